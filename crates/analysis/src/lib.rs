@@ -1,0 +1,1 @@
+//! Verification, shape inference and deadness over the IR. Knows no text and no salsa.

@@ -1,0 +1,1 @@
+//! The salsa database: what is memoized, and at what grain. Knows no LSP.

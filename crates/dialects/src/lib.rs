@@ -1,0 +1,1 @@
+//! The bundled dialects: definitions, syntax, verifiers and shape rules. Knows no salsa and no pass.

@@ -1,0 +1,199 @@
+//! Ops, values, blocks and regions in arenas.
+//!
+//! A [`Body`] holds a segment of a file, a whole function or a whole module alike. Read it through
+//! the handles ([`Op`], [`Value`], [`Block`], [`Region`]) and change it through its own methods,
+//! which keep the use lists right.
+
+mod copy;
+mod edit;
+mod handles;
+
+use std::sync::Arc;
+
+use la_arena::{Arena, Idx};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+pub use self::copy::Mapping;
+pub use self::edit::{NewOp, Place};
+pub use self::handles::{Block, List, Op, Region, Value};
+use crate::{Attr, Dict, Name, Type};
+
+pub type OpId = Idx<OpData>;
+pub type ValueId = Idx<ValueData>;
+pub type BlockId = Idx<BlockData>;
+pub type RegionId = Idx<RegionData>;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Body {
+    ops: Arena<OpData>,
+    values: Arena<ValueData>,
+    blocks: Arena<BlockData>,
+    regions: Arena<RegionData>,
+    imports: Vec<ValueId>,
+    top: BlockId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OpData {
+    name: Name,
+    operands: SmallVec<[ValueId; 4]>,
+    results: SmallVec<[ValueId; 4]>,
+    attrs: Dict,
+    location: Option<Attr>,
+    origin: Origin,
+    rare: Option<Box<RareParts>>,
+    parent: Option<BlockId>,
+    previous: Option<OpId>,
+    next: Option<OpId>,
+}
+
+/// What most ops lack, boxed to keep them small.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+struct RareParts {
+    regions: SmallVec<[RegionId; 4]>,
+    successors: SmallVec<[BlockId; 4]>,
+    properties: Option<Attr>,
+    form: Form,
+}
+
+/// How much of an op is understood.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// Its operands, attributes and types are all there.
+    #[default]
+    Exact,
+    /// Its syntax is not known, so only the values and regions that it mentions are.
+    Loose(Arc<[Fragment]>),
+    /// It has a syntax error.
+    Broken,
+    /// Not an op: it stands for a run of ops that other bodies hold. Holes are numbered in order.
+    Hole(usize),
+}
+
+/// A piece of a loose op's text, after its name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fragment {
+    Text(Box<str>),
+    Operand(usize),
+    Successor(usize),
+    Region(usize),
+}
+
+/// The op in the user's text from which an op descends, through copies and rewrites.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Origin {
+    /// Tells apart the bodies that were spliced together.
+    pub part: u32,
+    /// The op's index in that body.
+    pub op: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ValueData {
+    ty: Type,
+    def: Def,
+    name: SmolStr,
+    uses: SmallVec<[Use; 2]>,
+}
+
+/// What defines a value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Def {
+    Result(OpId, u32),
+    Argument(BlockId, u32),
+    /// Nothing in this body: the value is known by its name, and by the type that its use states.
+    Import,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Use {
+    pub op: OpId,
+    pub operand: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct BlockData {
+    arguments: Vec<ValueId>,
+    /// Empty, or one for each argument.
+    argument_locations: Vec<Option<Attr>>,
+    label: SmolStr,
+    parent: Option<RegionId>,
+    first: Option<OpId>,
+    last: Option<OpId>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct RegionData {
+    blocks: SmallVec<[BlockId; 4]>,
+    parent: Option<OpId>,
+}
+
+impl Default for Body {
+    fn default() -> Body {
+        let mut blocks = Arena::new();
+        let top = blocks.alloc(BlockData::default());
+        let (ops, values, regions) = Default::default();
+        Body { ops, values, blocks, regions, imports: Vec::new(), top }
+    }
+}
+
+impl Body {
+    /// The block that holds the outermost ops. It is in no region.
+    pub fn top(&self) -> Block<'_> {
+        self.block(self.top)
+    }
+
+    pub fn op(&self, id: OpId) -> Op<'_> {
+        Op { body: self, id }
+    }
+
+    pub fn value(&self, id: ValueId) -> Value<'_> {
+        Value { body: self, id }
+    }
+
+    pub fn block(&self, id: BlockId) -> Block<'_> {
+        Block { body: self, id }
+    }
+
+    pub fn region(&self, id: RegionId) -> Region<'_> {
+        Region { body: self, id }
+    }
+
+    /// Every op at any depth, in the order of the text.
+    pub fn walk(&self) -> impl Iterator<Item = Op<'_>> {
+        self.top().walk()
+    }
+
+    /// The values that are used here and defined elsewhere.
+    pub fn imports(&self) -> impl Iterator<Item = Value<'_>> {
+        self.imports.iter().map(|&id| self.value(id)).filter(|value| value.def() == Def::Import)
+    }
+
+    /// More than the index of any value, for sizing side tables.
+    pub fn value_capacity(&self) -> usize {
+        self.values.len()
+    }
+
+    /// More than the index of any op, for sizing side tables.
+    pub fn op_capacity(&self) -> usize {
+        self.ops.len()
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.ops.shrink_to_fit();
+        self.values.shrink_to_fit();
+        self.blocks.shrink_to_fit();
+        self.regions.shrink_to_fit();
+    }
+}
+
+/// The position of an entity in its arena, for side tables that are plain vectors.
+pub fn index_of<T>(id: Idx<T>) -> usize {
+    id.into_raw().into_u32() as usize
+}
+
+/// The inverse of [`index_of`].
+pub fn id_at<T>(index: usize) -> Idx<T> {
+    Idx::from_raw((index as u32).into())
+}

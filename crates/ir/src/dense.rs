@@ -1,0 +1,223 @@
+//! The elements of a `dense<...>` attribute.
+
+use std::hash::{Hash, Hasher};
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use crate::{Type, TypeKind, wrap_integer};
+
+/// The longest list that [`Dense::to_ints`] and [`Dense::to_floats`] expand a splat into.
+const EXPANSION_LIMIT: usize = 1 << 24;
+
+/// Elements in row-major order. Equal elements are stored once, as a splat.
+///
+/// A *scalar* is an element, or half of a complex one.
+#[derive(Clone, Debug)]
+pub struct Dense {
+    ty: Type,
+    storage: Storage,
+}
+
+#[derive(Clone, Debug)]
+enum Storage {
+    /// Little-endian scalars, each in a whole number of bytes.
+    Bytes(Box<[u8]>),
+    /// Digits in the source text, decoded when first asked for: weights are most of a real file.
+    Hex {
+        source: Arc<str>,
+        digits: Range<usize>,
+        decoded: OnceLock<Box<[u8]>>,
+    },
+    Strings(Vec<Box<[u8]>>),
+}
+
+impl Dense {
+    /// The bytes that one element takes, if `element` is a number of at most 128 bits a scalar.
+    pub fn element_bytes(element: Type) -> Option<usize> {
+        match element.kind() {
+            TypeKind::Complex(part) => Some(2 * Dense::element_bytes(*part)?),
+            _ => element.width().filter(|&w| w <= 128).map(|w| w.max(1).div_ceil(8) as usize),
+        }
+    }
+
+    /// From the bits of every scalar, or of one element for a splat.
+    pub fn from_bits(ty: Type, scalars: impl IntoIterator<Item = u128>) -> Dense {
+        let scalar = scalar_type(ty);
+        let size = Dense::element_bytes(scalar).unwrap_or(1);
+        let mask = u128::MAX.checked_shr(128 - scalar.width().unwrap_or(8).min(128)).unwrap_or(0);
+        let mut bytes = Vec::new();
+        for bits in scalars {
+            bytes.extend_from_slice(&(bits & mask).to_le_bytes()[..size]);
+        }
+        Dense { ty, storage: Storage::Bytes(compact(ty, bytes)) }
+    }
+
+    pub fn from_ints(ty: Type, scalars: impl IntoIterator<Item = i64>) -> Dense {
+        Dense::from_bits(ty, scalars.into_iter().map(|value| i128::from(value) as u128))
+    }
+
+    pub fn from_floats(ty: Type, scalars: impl IntoIterator<Item = f64>) -> Dense {
+        let kind = scalar_type(ty).as_float();
+        Dense::from_bits(ty, scalars.into_iter().map(|value| kind.map_or(0, |k| k.encode(value))))
+    }
+
+    pub fn from_strings(ty: Type, mut strings: Vec<Box<[u8]>>) -> Dense {
+        if strings.iter().all(|string| *string == strings[0]) {
+            strings.truncate(1);
+        }
+        Dense { ty, storage: Storage::Strings(strings) }
+    }
+
+    /// `digits` must be hex digits, as many as every element or one element takes.
+    pub fn from_hex(ty: Type, source: Arc<str>, digits: Range<usize>) -> Dense {
+        Dense { ty, storage: Storage::Hex { source, digits, decoded: OnceLock::new() } }
+    }
+
+    pub fn ty(&self) -> Type {
+        self.ty
+    }
+
+    /// The same elements under a type with as many of them, such as another shape.
+    #[must_use]
+    pub fn with_type(&self, ty: Type) -> Dense {
+        Dense { ty, storage: self.storage.clone() }
+    }
+
+    /// The number of elements; `usize::MAX` if it overflows.
+    pub fn len(&self) -> usize {
+        self.ty.element_count().and_then(|count| count.try_into().ok()).unwrap_or(usize::MAX)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn is_splat(&self) -> bool {
+        match &self.storage {
+            Storage::Strings(strings) => strings.len() == 1,
+            _ => Some(self.bytes().len()) == Dense::element_bytes(self.ty.element()),
+        }
+    }
+
+    /// The stored bytes: one element's for a splat, none for strings.
+    pub fn bytes(&self) -> &[u8] {
+        match &self.storage {
+            Storage::Bytes(bytes) => bytes,
+            Storage::Hex { source, digits, decoded } => {
+                decoded.get_or_init(|| compact(self.ty, decode_hex(&source[digits.clone()])))
+            }
+            Storage::Strings(_) => &[],
+        }
+    }
+
+    /// The stored strings: one for a splat.
+    pub fn strings(&self) -> Option<&[Box<[u8]>]> {
+        match &self.storage {
+            Storage::Strings(strings) => Some(strings),
+            _ => None,
+        }
+    }
+
+    /// The bits of the scalar at `index`, or 0 if there are no numbers.
+    pub fn bits(&self, index: usize) -> u128 {
+        let (bytes, size) = (self.bytes(), Dense::element_bytes(scalar_type(self.ty)).unwrap_or(1));
+        let mut word = [0; 16];
+        if let Some(at) = index.checked_rem(bytes.len() / size) {
+            word[..size].copy_from_slice(&bytes[at * size..][..size]);
+        }
+        u128::from_le_bytes(word)
+    }
+
+    /// The scalar at `index`, if the scalars are integers.
+    pub fn int(&self, index: usize) -> Option<i128> {
+        let scalar = scalar_type(self.ty);
+        (scalar.is_integer() || scalar.is_index())
+            .then(|| wrap_integer(self.bits(index) as i128, scalar))
+    }
+
+    /// The scalar at `index`, if the scalars are floats.
+    pub fn float(&self, index: usize) -> Option<f64> {
+        Some(scalar_type(self.ty).as_float()?.decode(self.bits(index)))
+    }
+
+    /// Every element, if they are integers and not too many to list. `ui64` wraps around.
+    pub fn to_ints(&self) -> Option<Vec<i64>> {
+        let element = self.ty.element();
+        if !element.is_integer() && !element.is_index() || self.len() > EXPANSION_LIMIT {
+            return None;
+        }
+        (0..self.len()).map(|index| Some(self.int(index)? as i64)).collect()
+    }
+
+    /// Every element, if they are real floats and not too many to list.
+    pub fn to_floats(&self) -> Option<Vec<f64>> {
+        if !self.ty.element().is_float() || self.len() > EXPANSION_LIMIT {
+            return None;
+        }
+        (0..self.len()).map(|index| self.float(index)).collect()
+    }
+
+    fn hex_digits(&self) -> Option<&str> {
+        match &self.storage {
+            Storage::Hex { source, digits, .. } => Some(&source[digits.clone()]),
+            _ => None,
+        }
+    }
+}
+
+fn scalar_type(ty: Type) -> Type {
+    let element = ty.element();
+    element.as_complex().unwrap_or(element)
+}
+
+/// Keeps one element of `bytes` if all are equal.
+fn compact(ty: Type, mut bytes: Vec<u8>) -> Box<[u8]> {
+    let size = Dense::element_bytes(ty.element()).unwrap_or(1);
+    if bytes.len() > size && bytes[size..] == bytes[..bytes.len() - size] {
+        bytes.truncate(size);
+    }
+    bytes.into()
+}
+
+/// The bytes that pairs of hex digits spell.
+pub fn decode_hex(digits: &str) -> Vec<u8> {
+    let nibble = |digit: u8| ((digit & 0xF) + 9 * (digit >> 6)) & 0xF;
+    digits.as_bytes().chunks_exact(2).map(|pair| nibble(pair[0]) << 4 | nibble(pair[1])).collect()
+}
+
+impl PartialEq for Dense {
+    fn eq(&self, other: &Dense) -> bool {
+        let same_digits = || self.hex_digits().is_some_and(|d| Some(d) == other.hex_digits());
+        self.ty == other.ty
+            && (same_digits() || self.bytes() == other.bytes() && self.strings() == other.strings())
+    }
+}
+
+impl Eq for Dense {}
+
+impl Hash for Dense {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.ty, self.bytes(), self.strings()).hash(state);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_elements_are_a_splat_however_they_are_spelled() {
+        let ty = Type::tensor([3], Type::int(16));
+        let hex = Dense::from_hex(ty, "feffFEFFfeff".into(), 0..12);
+        assert!(hex.is_splat());
+        assert_eq!(hex, Dense::from_ints(ty, [-2]));
+        assert_eq!(hex.to_ints(), Some(vec![-2, -2, -2]));
+        assert!(!Dense::from_ints(ty, [1, 1, 2]).is_splat());
+    }
+
+    #[test]
+    fn a_huge_splat_is_not_expanded() {
+        let dense = Dense::from_ints(Type::tensor([1 << 40, 1 << 40], Type::int(32)), [7]);
+        assert_eq!((dense.to_ints(), dense.int(123_456)), (None, Some(7)));
+    }
+}

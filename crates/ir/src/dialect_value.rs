@@ -1,0 +1,58 @@
+//! The types and attributes that dialects add.
+
+use std::sync::Arc;
+
+use crate::{Attr, Dict, Name};
+
+/// A dialect's type or attribute: its parameters, and the spelling that its dialect gives them.
+/// Carrying the spelling lets any layer show it without knowing the dialect.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct DialectValue {
+    name: Name,
+    text: Arc<str>,
+    params: Option<Dict>,
+}
+
+impl DialectValue {
+    /// `name` is the dialect and the mnemonic (`quant.uniform`), however the two are spelled.
+    /// `text` is the canonical spelling after the `!` or `#`.
+    pub fn new(name: impl Into<Name>, params: Dict, text: impl Into<Arc<str>>) -> DialectValue {
+        DialectValue { name: name.into(), text: text.into(), params: Some(params) }
+    }
+
+    /// One with no parameters, spelled as its name.
+    pub fn plain(name: &str) -> DialectValue {
+        DialectValue::new(name, Dict::default(), name)
+    }
+
+    /// One whose grammar is not known.
+    pub fn opaque(name: impl Into<Name>, text: impl Into<Arc<str>>) -> DialectValue {
+        DialectValue { name: name.into(), text: text.into(), params: None }
+    }
+
+    pub fn name(&self) -> Name {
+        self.name
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The spelling without the name: `<none>` for `#arith.fastmath<none>`.
+    pub fn body(&self) -> &str {
+        self.text.find('<').map_or("", |start| &self.text[start..])
+    }
+
+    pub fn params(&self) -> Option<&Dict> {
+        self.params.as_ref()
+    }
+
+    pub fn param(&self, name: &str) -> Option<&Attr> {
+        self.params.as_ref()?.get(name)
+    }
+
+    /// Whether it, or one of its parameters, is known only by its spelling.
+    pub fn is_opaque(&self) -> bool {
+        self.params.as_ref().is_none_or(|params| params.iter().any(|(_, attr)| attr.is_opaque()))
+    }
+}

@@ -1,0 +1,112 @@
+//! Which blocks of a region dominate which.
+
+use rustc_hash::FxHashMap;
+
+use crate::{Block, BlockId, Region};
+
+/// The dominator tree of one region, by the iterative method of Cooper, Harvey and Kennedy.
+#[derive(Debug)]
+pub struct Dominance {
+    /// The post-order number of each block that the entry reaches.
+    numbers: FxHashMap<BlockId, usize>,
+    /// The immediate dominator of each number; the entry, which is last, is its own.
+    parents: Vec<usize>,
+}
+
+impl Dominance {
+    pub fn new(region: Region<'_>) -> Dominance {
+        let order = post_order(region);
+        let numbers: FxHashMap<_, _> = order.iter().map(|block| block.id()).zip(0..).collect();
+        let mut predecessors = vec![Vec::new(); order.len()];
+        for (number, &block) in order.iter().enumerate() {
+            successors(block).for_each(|next| predecessors[numbers[&next.id()]].push(number));
+        }
+        let entry = order.len().saturating_sub(1);
+        let mut parents = vec![usize::MAX; entry];
+        parents.push(entry);
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for number in (0..entry).rev() {
+                let known =
+                    predecessors[number].iter().copied().filter(|&p| parents[p] != usize::MAX);
+                let parent = known.reduce(|a, b| common_ancestor(&parents, a, b)).unwrap_or(entry);
+                changed |= std::mem::replace(&mut parents[number], parent) != parent;
+            }
+        }
+        Dominance { numbers, parents }
+    }
+
+    pub fn is_reachable(&self, block: BlockId) -> bool {
+        self.numbers.contains_key(&block)
+    }
+
+    /// A block dominates itself, and every block dominates one that is unreachable.
+    pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
+        let Some(&below) = self.numbers.get(&below) else { return true };
+        self.numbers.get(&above).is_some_and(|&n| common_ancestor(&self.parents, n, below) == n)
+    }
+}
+
+fn common_ancestor(parents: &[usize], mut a: usize, mut b: usize) -> usize {
+    while a != b {
+        if a < b { a = parents[a] } else { b = parents[b] }
+    }
+    a
+}
+
+fn successors(block: Block<'_>) -> impl Iterator<Item = Block<'_>> {
+    block.last().into_iter().flat_map(|op| op.successors())
+}
+
+fn post_order(region: Region<'_>) -> Vec<Block<'_>> {
+    let mut order = Vec::new();
+    let mut stack: Vec<_> =
+        region.entry().map(|entry| (entry, successors(entry))).into_iter().collect();
+    let mut seen: rustc_hash::FxHashSet<_> = region.entry().map(Block::id).into_iter().collect();
+    while let Some((block, rest)) = stack.last_mut() {
+        match rest.find(|next| seen.insert(next.id())) {
+            Some(next) => stack.push((next, successors(next))),
+            None => {
+                order.push(*block);
+                stack.pop();
+            }
+        }
+    }
+    order
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Body, NewOp, Place};
+
+    #[test]
+    fn a_block_dominates_what_cannot_be_reached_without_it() {
+        let mut rng = fastrand::Rng::with_seed(4);
+        for _ in 0..300 {
+            let edges: Vec<Vec<usize>> =
+                (0..7).map(|_| (0..rng.usize(..3)).map(|_| rng.usize(1..7)).collect()).collect();
+            let mut body = Body::default();
+            let region = body.new_region();
+            let blocks: Vec<_> = edges.iter().map(|_| body.new_block()).collect();
+            for (&block, targets) in blocks.iter().zip(&edges) {
+                body.append_block(region, block);
+                let mut branch = NewOp::new("test.branch");
+                branch.successors = targets.iter().map(|&target| blocks[target]).collect();
+                body.insert(Place::End(block), branch);
+            }
+            let dominance = Dominance::new(body.region(region));
+            for above in 0..7 {
+                let (mut reached, mut pending) = ([false; 7], vec![0]);
+                while let Some(next) = pending.pop() {
+                    if next != above && !std::mem::replace(&mut reached[next], true) {
+                        pending.extend(&edges[next]);
+                    }
+                }
+                for below in 0..7 {
+                    assert_eq!(dominance.dominates(blocks[above], blocks[below]), !reached[below]);
+                }
+            }
+        }
+    }
+}

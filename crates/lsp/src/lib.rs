@@ -1,0 +1,1 @@
+//! The language server. Knows nothing of how an answer is computed.

@@ -1,0 +1,1 @@
+//! An incremental analyzer, optimizer and language server for textual MLIR.

@@ -1,0 +1,1 @@
+//! The rewrite driver and the passes. Knows no text and no salsa.

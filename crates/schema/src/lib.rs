@@ -1,0 +1,1 @@
+//! Op definitions as data: their model, file format and TableGen import. Knows no one dialect.

@@ -1,0 +1,1 @@
+//! Shape algebra for tensor operations. Knows no op.

@@ -29,9 +29,17 @@ impl EnumDef {
         self.cases.iter().find(|(name, _)| *name == case).map(|&(_, number)| number)
     }
 
+    /// The number of a case, or of flags joined by the separator.
+    pub fn number_of_flags(&self, text: &str) -> Option<i64> {
+        let Some(separator) = self.separator else { return self.number(text) };
+        text.split(separator.trim())
+            .try_fold(0, |bits, case| Some(bits | self.number(case.trim())?))
+    }
+
     /// The case, or the joined flags, that `number` stands for.
     pub fn spell(&self, number: i64) -> Option<String> {
-        let exact = || self.cases.iter().find(|case| case.1 == number).map(|case| case.0.to_string());
+        let exact =
+            || self.cases.iter().find(|case| case.1 == number).map(|case| case.0.to_string());
         let Some(separator) = self.separator.filter(|_| number != 0) else { return exact() };
         let mut rest = number;
         let mut names = Vec::new();
@@ -51,16 +59,24 @@ impl EnumDef {
             EnumStorage::Integer(ty) => return Some(Attr::int(number, ty)),
             EnumStorage::String => return Some(Attr::string(case)),
             EnumStorage::Bracketed(name) => (name, format!("{name}<{case}>")),
-            EnumStorage::Bare(name) => (name, format!("{}<{} {case}>", name.dialect(), name.mnemonic())),
+            EnumStorage::Bare(name) => {
+                (name, format!("{}<{} {case}>", name.dialect(), name.mnemonic()))
+            }
         };
-        Some(DialectValue::new(name, Dict::default().with("value", Attr::string(case)), text).into())
+        Some(
+            DialectValue::new(name, Dict::default().with("value", Attr::string(case)), text).into(),
+        )
     }
 
     /// The case, or the joined flags, that `attr` holds; `None` if it is not of this enumeration.
     pub fn case_of(&self, attr: &Attr) -> Option<String> {
         match self.storage {
-            EnumStorage::Integer(ty) => self.spell(attr.as_int().filter(|_| attr.value_type() == Some(ty))?),
-            EnumStorage::String => attr.as_str().filter(|case| self.number(case).is_some()).map(Into::into),
+            EnumStorage::Integer(ty) => {
+                self.spell(attr.as_int().filter(|_| attr.value_type() == Some(ty))?)
+            }
+            EnumStorage::String => {
+                attr.as_str().filter(|case| self.number(case).is_some()).map(Into::into)
+            }
             EnumStorage::Bracketed(name) | EnumStorage::Bare(name) => {
                 attr.as_dialect().filter(|value| value.name() == name)?;
                 attr.as_case().map(Into::into)

@@ -26,7 +26,10 @@ pub enum Element {
     AttrDictWithKeyword,
     PropDict,
     /// `type(...)`; `qualified(type(...))` is the same with `qualified` set.
-    Type { of: Typed, qualified: bool },
+    Type {
+        of: Typed,
+        qualified: bool,
+    },
     FunctionalType(Typed, Typed),
     /// `custom<Name>(...)`. Its arguments are variables, types, `attr-dict`, references and strings.
     Custom(Name, Vec<Element>),
@@ -35,7 +38,11 @@ pub enum Element {
     /// A string of code among a custom directive's arguments.
     Code(String),
     /// `(a^ b) : (c)?`. `anchor` is an index into `then`.
-    Optional { then: Vec<Element>, anchor: usize, otherwise: Vec<Element> },
+    Optional {
+        then: Vec<Element>,
+        anchor: usize,
+        otherwise: Vec<Element>,
+    },
     /// `oilist(a | b)`: clauses in any order, each starting with a literal.
     Clauses(Vec<Vec<Element>>),
 }

@@ -1,0 +1,279 @@
+//! Reads `op` and `base` items.
+
+use std::ops::Range;
+
+use mlir_analyzer_ir::{Attr, Name};
+
+use super::constraints::Reader;
+use super::cursor::{Cursor, Parsed};
+use super::{Item, format};
+use crate::{
+    Arity, Aspect, AttrConstraint, AttrDef, Derivation, OpDef, Part, Presence, RegionDef, Relation,
+    ResultNames, Spelling, SuccessorDef, Syntax, Trait, Traits, TypeConstraint, ValueDef,
+};
+
+/// An op while its bases and lines are read. A base may name parts that only the op declares, so
+/// relations and the format are resolved last.
+struct Draft<'a> {
+    def: OpDef,
+    relations: Vec<(bool, Cursor<'a>)>,
+    format: Vec<Range<usize>>,
+}
+
+pub(super) fn read(reader: &mut Reader<'_>, name: Name, item: &Item) -> Parsed<OpDef> {
+    let mut draft = Draft::new(name);
+    draft.read(reader, &mut reader.file.cursor(item))?;
+    let Draft { mut def, relations, format } = draft;
+    for (is_same, mut cursor) in relations {
+        let relation =
+            if is_same { same(&def, &mut cursor)? } else { derived(reader, &def, &mut cursor)? };
+        cursor.finish()?;
+        def.relations.push(relation);
+    }
+    if !format.is_empty() {
+        def.syntax =
+            Syntax::Format(format::read(&def, &mut Cursor::joining(&reader.file.text, &format))?);
+    }
+    Ok(def)
+}
+
+pub(super) fn check_base(reader: &mut Reader<'_>, item: &Item) -> Parsed<()> {
+    Draft::new(reader.file.name).read(reader, &mut reader.file.cursor(item))
+}
+
+impl<'a> Draft<'a> {
+    fn new(name: Name) -> Draft<'a> {
+        let def = OpDef {
+            name,
+            summary: String::new(),
+            operands: Vec::new(),
+            results: Vec::new(),
+            attrs: Vec::new(),
+            regions: Vec::new(),
+            successors: Vec::new(),
+            traits: Traits::default(),
+            relations: Vec::new(),
+            parents: Vec::new(),
+            implicit_terminator: None,
+            default_dialect: None,
+            result_names: ResultNames::Numbered,
+            syntax: Syntax::Generic,
+        };
+        Draft { def, relations: Vec::new(), format: Vec::new() }
+    }
+
+    fn read(&mut self, reader: &mut Reader<'a>, cursor: &mut Cursor<'a>) -> Parsed<()> {
+        let file = reader.file;
+        if cursor.eat(":") {
+            let name = cursor.word("the name of a base")?;
+            let base = file
+                .bases
+                .get(name)
+                .ok_or_else(|| cursor.error(format!("there is no base `{name}`")))?;
+            reader.nested(&mut file.cursor(base), |reader, cursor| self.read(reader, cursor))?;
+        }
+        if cursor.at("(") {
+            self.def.operands = cursor.delimited("(", ")", |cursor| value(reader, cursor))?;
+        }
+        if cursor.eat("->") {
+            self.def.results = cursor.delimited("(", ")", |cursor| value(reader, cursor))?;
+        }
+        if let Some(summary) = cursor.string()? {
+            self.def.summary = summary;
+        }
+        let inherited = std::mem::take(&mut self.format);
+        let mut inherits = true;
+        while !cursor.at_end() {
+            let keyword = cursor.word("a keyword")?;
+            inherits &= !matches!(keyword, "format" | "syntax");
+            self.line(keyword, reader, cursor)?;
+        }
+        if inherits {
+            self.format = inherited;
+        }
+        Ok(())
+    }
+
+    fn line(
+        &mut self,
+        keyword: &str,
+        reader: &mut Reader<'a>,
+        cursor: &mut Cursor<'a>,
+    ) -> Parsed<()> {
+        let def = &mut self.def;
+        match keyword {
+            "attr" => put(&mut def.attrs, attr(reader, cursor)?, |attr| attr.name),
+            "region" => put(&mut def.regions, region(cursor)?, |region| region.name),
+            "successor" => {
+                let successor = SuccessorDef { name: name(cursor)?, variadic: cursor.eat("...") };
+                put(&mut def.successors, successor, |successor| successor.name);
+            }
+            "traits" => {
+                cursor.separated(one_trait)?.into_iter().for_each(|added| def.traits.insert(added))
+            }
+            "same" | "derive" => {
+                self.relations.push((
+                    keyword == "same",
+                    Cursor::new(&reader.file.text, cursor.rest_of_line()),
+                ));
+            }
+            "parent" => {
+                for parent in cursor.separated(name)? {
+                    def.parents.push(qualified(reader, parent));
+                }
+            }
+            "terminator" => def.implicit_terminator = Some(qualified(reader, name(cursor)?)),
+            "default-dialect" => def.default_dialect = Some(name(cursor)?),
+            "names" if cursor.eat_word("declared") => def.result_names = ResultNames::Declared,
+            "names" => {
+                let name =
+                    cursor.string()?.ok_or_else(|| cursor.expected("`declared` or a string"))?;
+                def.result_names = ResultNames::Fixed(Name::new(&name));
+            }
+            "format" => self.format.push(cursor.rest_of_line()),
+            "syntax" if cursor.eat_word("custom") => {
+                def.syntax = Syntax::Custom;
+                self.format.clear();
+            }
+            "syntax" => return Err(cursor.expected("`custom`")),
+            other => return Err(cursor.error(format!("`{other}` does not start a line of an op"))),
+        }
+        Ok(())
+    }
+}
+
+/// Adds `item`, in the place of the base's if that has the same name.
+fn put<T>(list: &mut Vec<T>, item: T, name: impl Fn(&T) -> Name) {
+    match list.iter_mut().find(|old| name(old) == name(&item)) {
+        Some(old) => *old = item,
+        None => list.push(item),
+    }
+}
+
+fn name(cursor: &mut Cursor<'_>) -> Parsed<Name> {
+    cursor.word("a name").map(Name::new)
+}
+
+/// An op of the same dialect may be named by its mnemonic alone.
+fn qualified(reader: &Reader<'_>, op: Name) -> Name {
+    match reader.file.ops.contains_key(op.as_str()) {
+        true => Name::new(&format!("{}.{op}", reader.file.name)),
+        false => op,
+    }
+}
+
+fn one_trait(cursor: &mut Cursor<'_>) -> Parsed<Trait> {
+    let word = cursor.word("a trait")?;
+    let found = Trait::ALL.iter().find(|each| each.name() == word);
+    found.copied().ok_or_else(|| cursor.error(format!("`{word}` is not a trait")))
+}
+
+fn value<'a>(reader: &mut Reader<'a>, cursor: &mut Cursor<'a>) -> Parsed<ValueDef> {
+    let (value_name, optional) = (name(cursor)?, cursor.eat("?"));
+    cursor.expect(":")?;
+    let constraint = TypeConstraint(reader.formula(cursor)?);
+    let arity = if optional {
+        Arity::Optional
+    } else if !cursor.eat("...") {
+        Arity::One
+    } else if cursor.eat_word("by") {
+        Arity::Nested(name(cursor)?)
+    } else {
+        Arity::Variadic
+    };
+    Ok(ValueDef { name: value_name, arity, constraint })
+}
+
+fn attr<'a>(reader: &mut Reader<'a>, cursor: &mut Cursor<'a>) -> Parsed<AttrDef> {
+    let (name, optional) = (name(cursor)?, cursor.eat("?"));
+    cursor.expect(":")?;
+    let constraint = AttrConstraint(reader.formula(cursor)?);
+    let spelling = constraint.spelling();
+    let mut default = None;
+    if cursor.eat("=") {
+        let text = reader.file.text[cursor.rest_of_line()].trim();
+        let value = default_value(reader, text, &spelling)
+            .filter(|value| constraint.check(value) != Some(false));
+        default = Some(
+            value.ok_or_else(|| cursor.error(format!("`{text}` is not a value of `{name}`")))?,
+        );
+    }
+    let presence = match (optional, &default) {
+        (true, _) => Presence::Optional,
+        (false, Some(_)) => Presence::Populated,
+        (false, None) => Presence::Required,
+    };
+    Ok(AttrDef { name, presence, default, constraint, spelling })
+}
+
+fn default_value(reader: &Reader<'_>, text: &str, spelling: &Spelling) -> Option<Attr> {
+    match spelling {
+        Spelling::Enum(def) => match def.number_of_flags(text.trim_matches('"')) {
+            Some(number) => def.attr(number),
+            None => reader.literals.attr(text, None),
+        },
+        Spelling::Untyped(ty) => reader.literals.attr(text, Some(*ty)),
+        _ => reader.literals.attr(text, None),
+    }
+}
+
+fn region(cursor: &mut Cursor<'_>) -> Parsed<RegionDef> {
+    let mut region = RegionDef {
+        name: name(cursor)?,
+        variadic: cursor.eat("..."),
+        min_blocks: 0,
+        max_blocks: None,
+    };
+    if cursor.eat_word("blocks") {
+        region.min_blocks = cursor.number()?;
+        if !cursor.eat("..") {
+            region.max_blocks = Some(region.min_blocks);
+        } else if cursor.at_digit() {
+            region.max_blocks = Some(cursor.number()?);
+        }
+    }
+    Ok(region)
+}
+
+/// The operand, result or attribute of that name.
+pub(super) fn find_part(def: &OpDef, name: &str) -> Option<Part> {
+    let among = |values: &[ValueDef]| values.iter().position(|value| value.name == name);
+    (among(&def.operands).map(Part::Operand))
+        .or_else(|| among(&def.results).map(Part::Result))
+        .or_else(|| def.attrs.iter().position(|attr| attr.name == name).map(Part::Attr))
+}
+
+fn part(def: &OpDef, cursor: &mut Cursor<'_>) -> Parsed<Part> {
+    let name = cursor.word("a name")?;
+    find_part(def, name)
+        .ok_or_else(|| cursor.error(format!("`{}` has nothing called `{name}`", def.name)))
+}
+
+fn same(def: &OpDef, cursor: &mut Cursor<'_>) -> Parsed<Relation> {
+    let aspect = match cursor.word("what is the same")? {
+        "type" => Aspect::Type,
+        "element" => Aspect::Element,
+        "shape" => Aspect::Shape,
+        "rank" => Aspect::Rank,
+        "count" => Aspect::ElementCount,
+        other => return Err(cursor.error(format!("`{other}` cannot follow `same`"))),
+    };
+    Ok(Relation::Same(aspect, cursor.separated(|cursor| part(def, cursor))?))
+}
+
+fn derived<'a>(reader: &Reader<'a>, def: &OpDef, cursor: &mut Cursor<'a>) -> Parsed<Relation> {
+    let to = part(def, cursor)?;
+    cursor.expect("=")?;
+    let function = cursor.word("a derivation")?;
+    cursor.parenthesized(|cursor| {
+        let from = part(def, cursor)?;
+        let by = match function {
+            "element" => Derivation::Element,
+            "part" => Derivation::ComplexPart,
+            "tensor" => Derivation::Tensor,
+            "with" => Derivation::WithElement(cursor.expect(",").and_then(|()| reader.ty(cursor))?),
+            other => return Err(cursor.error(format!("`{other}` is not a derivation"))),
+        };
+        Ok(Relation::Derived { from, to, by })
+    })
+}

@@ -19,6 +19,7 @@ pub(crate) enum TypeTest {
     Element(Box<Formula<TypeTest>>),
     Nested(Box<Formula<TypeTest>>),
     Quantized(Box<Formula<TypeTest>>),
+    PerAxis,
     Ranked,
     Static,
     Rank(Vec<usize>),
@@ -124,6 +125,12 @@ impl TypeTest {
                 },
                 _ => unless_foreign(false),
             },
+            TypeTest::PerAxis => match ty.as_dialect() {
+                Some(value) if value.name().dialect() == "quant" => {
+                    Some(value.params()?.contains("axis"))
+                }
+                _ => Some(false),
+            },
             TypeTest::Ranked => shape(&|_| true),
             TypeTest::Static => shape(&|shape| !shape.contains(&DYNAMIC)),
             TypeTest::Rank(ranks) => shape(&|shape| ranks.contains(&shape.len())),
@@ -171,6 +178,7 @@ impl TypeTest {
             TypeTest::Quantized(storage) => {
                 storage.describe_elements(number.noun("quantized type"), &TypeTest::describe)
             }
+            TypeTest::PerAxis => "quantized per axis".into(),
             TypeTest::Ranked => "of known rank".into(),
             TypeTest::Static => "of static shape".into(),
             TypeTest::Rank(ranks) => format!("of rank {}", alternatives(ranks.iter())),

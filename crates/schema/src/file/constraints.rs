@@ -173,6 +173,7 @@ impl Test for TypeTest {
             "element" => TypeTest::Element(inner(cursor)?),
             "nested" => TypeTest::Nested(inner(cursor)?),
             "quantized" => TypeTest::Quantized(inner(cursor)?),
+            "per_axis" => TypeTest::PerAxis,
             "ranked" => TypeTest::Ranked,
             "static" => TypeTest::Static,
             "rank" => TypeTest::Rank(cursor.delimited("(", ")", Cursor::number)?),

@@ -30,6 +30,8 @@ enum Extent {
 pub enum Source {
     /// In the type of an operand of the op at hand. It means nothing beyond that op.
     Operand { operand: u32, axis: u32 },
+    /// Among the elements of such an operand.
+    OperandElement { operand: u32, index: u32 },
     /// In the type of a value.
     Size(Axis),
     /// Among the elements of a value, such as a constant shape.

@@ -29,6 +29,8 @@ traits! {
     Involution,
     /// Gives the value of its `value` attribute.
     ConstantLike,
+    /// Stays even when all its operands are constants.
+    NoConstantFold,
     Terminator,
     /// Its blocks need no terminator.
     NoTerminator,
@@ -58,6 +60,10 @@ traits! {
     SameOperandsElementType,
     /// As HLO has it: a format may give one type for all, and the dialect says what is compatible.
     CompatibleOperandsAndResultType,
+    /// One element type, as the dialect counts sameness.
+    CompatibleOperandsAndResultElementType,
+    /// The first result has the first operand's element type, as the dialect counts sameness.
+    KeepsElementType,
     /// The operands broadcast to the result, by NumPy's rule.
     ResultsBroadcastableShape,
     /// Works element by element on operands of one shape, or scalars.

@@ -2,6 +2,8 @@
 
 use mlir_analyzer_ir::Name;
 
+use crate::{Aspect, OpDef, Part, Relation, Trait};
+
 /// Indices refer to the lists of the op's definition.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Element {
@@ -54,4 +56,61 @@ pub enum Typed {
     Result(usize),
     Operands,
     Results,
+}
+
+/// Whether the type of every operand and result is in `format`, or follows from the definition.
+pub(crate) fn gives_all_types(def: &OpDef, format: &[Element]) -> bool {
+    let operands = || (0..def.operands.len()).map(Part::Operand);
+    let results = || (0..def.results.len()).map(Part::Result);
+    let mut written = Vec::new();
+    collect_types(format, &mut written);
+    let mut known: Vec<Part> = (0..def.attrs.len()).map(Part::Attr).collect();
+    for typed in written {
+        match typed {
+            Typed::Operand(index) => known.push(Part::Operand(index)),
+            Typed::Result(index) => known.push(Part::Result(index)),
+            Typed::Operands => known.extend(operands()),
+            Typed::Results => known.extend(results()),
+        }
+    }
+    let values = operands().chain(results()).zip(def.operands.iter().chain(&def.results));
+    known.extend(
+        values.filter(|(_, value)| value.constraint.only_type().is_some()).map(|(part, _)| part),
+    );
+
+    let mut relations = def.relations.clone();
+    if def.traits.has(Trait::SameOperandsAndResultType) {
+        relations.push(Relation::Same(Aspect::Type, operands().chain(results()).collect()));
+    } else if def.traits.has(Trait::SameTypeOperands) {
+        relations.push(Relation::Same(Aspect::Type, operands().collect()));
+    }
+    for relation in relations.iter().cycle().take(relations.len().pow(2)) {
+        match relation {
+            Relation::Same(Aspect::Type, parts)
+                if parts.iter().any(|part| known.contains(part)) =>
+            {
+                known.extend(parts)
+            }
+            Relation::Derived { from, to, .. } if known.contains(from) => known.push(*to),
+            _ => {}
+        }
+    }
+    operands().chain(results()).all(|part| known.contains(&part))
+}
+
+fn collect_types(elements: &[Element], into: &mut Vec<Typed>) {
+    for element in elements {
+        match element {
+            Element::Type { of, .. } => into.push(*of),
+            Element::FunctionalType(inputs, results) => into.extend([inputs, results]),
+            Element::Custom(_, arguments) => collect_types(arguments, into),
+            Element::Optional { then, otherwise, .. } => {
+                [then, otherwise].iter().for_each(|branch| collect_types(branch, into))
+            }
+            Element::Clauses(clauses) => {
+                clauses.iter().for_each(|clause| collect_types(clause, into))
+            }
+            _ => {}
+        }
+    }
 }

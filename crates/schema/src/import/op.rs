@@ -1,0 +1,203 @@
+//! Imports one op.
+
+use itertools::Itertools;
+
+use super::constraints::{Constraints, Subject};
+use super::expr::Expr;
+use super::records::{Record, normalized};
+use super::traits;
+use crate::Trait;
+
+/// An op, as the pieces of text that make its item.
+pub(super) struct OpText<'a> {
+    pub(super) record: Record<'a>,
+    pub(super) name: String,
+    pub(super) signature: String,
+    pub(super) traits: Vec<Trait>,
+    /// All lines but those of the traits and the syntax.
+    pub(super) lines: Vec<String>,
+    pub(super) syntax: SyntaxText,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) enum SyntaxText {
+    Generic,
+    Custom,
+    Format(String),
+    /// A format that cannot be used as it is, kept as a comment for whoever mends it.
+    Unusable(String),
+}
+
+impl OpText<'_> {
+    pub(super) fn give_up_format(&mut self) {
+        if let SyntaxText::Format(format) = &mut self.syntax {
+            self.syntax = SyntaxText::Unusable(std::mem::take(format));
+        }
+    }
+}
+
+pub(super) fn import<'a>(record: Record<'a>, constraints: &mut Constraints<'a>) -> OpText<'a> {
+    let parts = |field| {
+        record.dag(field).map(|(part, name)| (part.record("constraint").unwrap_or(part), name))
+    };
+    let (attrs, operands): (Vec<_>, Vec<_>) =
+        parts("arguments").partition(|(part, _)| part.is("Attr") || part.is("Property"));
+    let results = parts("results").collect_vec();
+    let mut signature = values(&operands, "operand", constraints).unwrap_or_default();
+    if let Some(results) = values(&results, "result", constraints) {
+        signature += &format!(" -> {results}");
+    }
+
+    let attrs = attrs
+        .into_iter()
+        .filter(|(attr, name)| !name.is_empty() && !attr.is("DerivedAttr"))
+        .collect_vec();
+    let mut lines =
+        attrs.iter().map(|&(attr, name)| attr_line(attr, name, constraints)).collect_vec();
+    lines.extend(
+        record.dag("regions").enumerate().map(|(index, (region, name))| {
+            region_line(region, &or_numbered(name, "region", index))
+        }),
+    );
+    for (index, (successor, name)) in record.dag("successors").enumerate() {
+        let dots = if successor.is("VariadicSuccessor") { "..." } else { "" };
+        lines.push(format!("successor {}{dots}", or_numbered(name, "successor", index)));
+    }
+    let traits = traits::import(record, &mut lines);
+
+    let format = record
+        .text("assemblyFormat")
+        .lines()
+        .map(|line| line.split("//").next().unwrap_or(line).trim())
+        .join(" ");
+    let syntax = match format.trim() {
+        _ if record.flag("hasCustomAssemblyFormat") => SyntaxText::Custom,
+        "" => SyntaxText::Generic,
+        format => SyntaxText::Format(format.into()),
+    };
+    let mut op =
+        OpText { record, name: record.text("opName").into(), signature, traits, lines, syntax };
+    let has_own_syntax =
+        |attr: Record<'_>| attr.is("Property") && property_constraint(attr) == Expr::Unchecked;
+    if attrs
+        .iter()
+        .any(|&(attr, name)| has_own_syntax(attr) && format.contains(&format!("${name}")))
+    {
+        op.give_up_format();
+    }
+    op
+}
+
+/// A name for what TableGen leaves without one.
+fn or_numbered(name: &str, kind: &str, index: usize) -> String {
+    match (name, index) {
+        ("", 0) => kind.into(),
+        ("", _) => format!("{kind}{index}"),
+        _ => name.into(),
+    }
+}
+
+fn values<'a>(
+    values: &[(Record<'a>, &str)],
+    kind: &str,
+    constraints: &mut Constraints<'a>,
+) -> Option<String> {
+    let mut texts = values.iter().enumerate().map(|(index, &(value, name))| {
+        let name = or_numbered(name, kind, index);
+        let constraint = constraints.constraint(
+            Subject::Type,
+            value.record("baseType").filter(|_| !value.is("Type")).unwrap_or(value),
+        );
+        if value.is("VariadicOfVariadic") {
+            format!("{name}: {constraint}... by {}", value.text("segmentAttrName"))
+        } else if value.is("Variadic") {
+            format!("{name}: {constraint}...")
+        } else if value.is("Optional") {
+            format!("{name}?: {constraint}")
+        } else {
+            format!("{name}: {constraint}")
+        }
+    });
+    (!values.is_empty()).then(|| format!("({})", texts.join(", ")))
+}
+
+fn attr_line<'a>(attr: Record<'a>, name: &str, constraints: &mut Constraints<'a>) -> String {
+    let is_property = attr.is("Property");
+    let constraint = if is_property {
+        property_constraint(attr)
+    } else {
+        constraints.constraint(Subject::Attr, attr)
+    };
+    let default = default_value(attr, &constraint.to_string());
+    // Upstream lets any property be left out.
+    let optional =
+        is_property || attr.flag("isOptional") || attr.has("defaultValue") && default.is_none();
+    let default = default.map(|value| format!(" = {value}")).unwrap_or_default();
+    format!("attr {name}{}: {constraint}{default}", if optional { "?" } else { "" })
+}
+
+fn property_constraint(property: Record<'_>) -> Expr {
+    Expr::word(match &*normalized(property.text("storageType")) {
+        "bool" if property.is("_cls_UnitProp") || property.is("UnitProperty") => "unit",
+        "bool" => "bool",
+        "int32_t" => "i32",
+        "int64_t" => "i64",
+        "std::string" => "string",
+        _ => return Expr::Unchecked,
+    })
+}
+
+/// The default as MLIR, if its C++ is simple enough.
+fn default_value(attr: Record<'_>, constraint: &str) -> Option<String> {
+    let code = attr.text("defaultValue").trim();
+    let cases = attr
+        .chain("baseAttr")
+        .find_map(|base| base.record("enum").or(base.is("EnumAttrInfo").then_some(base)));
+    if let Some(cases) = cases {
+        let symbol = code
+            .rsplit("::")
+            .next()
+            .filter(|_| !constraint.starts_with('#') && constraint != "unchecked")?;
+        return cases
+            .list("enumerants")
+            .find(|case| case.text("symbol") == symbol)
+            .map(|case| case.text("str").into());
+    }
+    let class = constraint.split(" & ").next()?;
+    let is_sized =
+        |prefix: &str| class.strip_prefix(prefix).is_some_and(|width| width.parse::<u32>().is_ok());
+    match class {
+        "bool" => matches!(code, "true" | "false").then(|| code.into()),
+        "string" => (code.starts_with('"') && code.ends_with('"')).then(|| code.into()),
+        _ if code == "{}" && class.starts_with("list") => Some("[]".into()),
+        _ if code == "{}" => {
+            Some(format!("array<{}>", class.strip_prefix("array(")?.strip_suffix(')')?))
+        }
+        _ if is_sized("f") => {
+            code.trim_end_matches('f').parse::<f64>().ok().map(|value| format!("{value:.17e}"))
+        }
+        _ if class == "index" || ["i", "si", "ui"].into_iter().any(is_sized) => {
+            code.parse::<i64>().ok().map(|value| value.to_string())
+        }
+        _ => None,
+    }
+}
+
+fn region_line(region: Record<'_>, name: &str) -> String {
+    let code = region.record("predicate").map(Record::condition).unwrap_or_default();
+    let count = |function: &str| {
+        code.strip_prefix(function)?
+            .strip_prefix("($_self,")?
+            .strip_suffix(')')?
+            .parse::<usize>()
+            .ok()
+    };
+    let blocks = (count("hasNItems").map(|count| format!(" blocks {count}")))
+        .or_else(|| count("hasNItemsOrMore").map(|count| format!(" blocks {count}..")))
+        .or_else(|| count("hasNItemsOrLess").map(|count| format!(" blocks 0..{count}")));
+    format!(
+        "region {name}{}{}",
+        if region.is("VariadicRegion") { "..." } else { "" },
+        blocks.unwrap_or_default()
+    )
+}

@@ -12,7 +12,34 @@ fn toy() -> Value {
 #[test]
 fn imports_a_dialect() {
     let [dialect] = &import_tablegen(&toy(), None).unwrap()[..] else { panic!("one dialect") };
-    expect![[]].assert_eq(&dialect.text);
+    expect![[r#"
+        version 1
+        dialect toy
+
+        type token
+
+        constraint Operand = tensor(f32 | i8) & ranked & unchecked
+
+        enum Padding #toy.padding<> { same, valid = 2 }
+
+        base BinaryOp(lhs: Operand, rhs: Operand) -> (result: Operand)
+          same type lhs, rhs, result
+          traits Pure
+          format $lhs `,` $rhs attr-dict `:` type($lhs)
+        op add: BinaryOp "Adds \"tiled\" tensors"
+          traits Commutative
+        op sub: BinaryOp
+
+        op pool(after: !toy.token...)
+          attr padding: Padding = valid
+          attr stride?: i64 = 1
+          traits HasVerifier
+          syntax custom
+
+        op rank -> (result: Operand)
+          // format attr-dict
+          syntax custom
+    "#]].assert_eq(&dialect.text);
 }
 
 #[test]

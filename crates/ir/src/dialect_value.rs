@@ -38,9 +38,14 @@ impl DialectValue {
         &self.text
     }
 
-    /// The spelling without the name: `<none>` for `#arith.fastmath<none>`.
-    pub fn body(&self) -> &str {
-        self.text.find('<').map_or("", |start| &self.text[start..])
+    /// What follows the mnemonic: `<none>` for `#arith.fastmath<none>`, `EQ` for
+    /// `#stablehlo<comparison_direction EQ>`.
+    pub fn stripped(&self) -> &str {
+        let wrapped = || {
+            let inner = self.text.strip_prefix(self.name.dialect())?.strip_prefix('<')?.strip_suffix('>')?;
+            inner.strip_prefix(self.name.mnemonic())
+        };
+        self.text.strip_prefix(self.name.as_str()).or_else(wrapped).unwrap_or_default().trim_start()
     }
 
     pub fn params(&self) -> Option<&Dict> {

@@ -4,6 +4,7 @@
 //! the handles ([`Op`], [`Value`], [`Block`], [`Region`]) and change it through its own methods,
 //! which keep the use lists right.
 
+mod bind;
 mod copy;
 mod edit;
 mod handles;
@@ -14,6 +15,7 @@ use la_arena::{Arena, Idx};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+pub use self::bind::NameTables;
 pub use self::copy::Mapping;
 pub use self::edit::{NewOp, Place};
 pub use self::handles::{Block, List, Op, Region, Value};
@@ -67,6 +69,8 @@ pub enum Form {
     Loose(Arc<[Fragment]>),
     /// It has a syntax error.
     Broken,
+    /// Not an op: its results are the names that the loose or broken op around it may bind.
+    Binder,
     /// Not an op: it stands for a run of ops that other bodies hold. Holes are numbered in order.
     Hole(usize),
 }

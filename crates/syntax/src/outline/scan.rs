@@ -1,0 +1,137 @@
+//! One quick pass over the bytes that notes braces, labels, cuts and chunk separators.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::FxBuildHasher;
+
+use super::Grain;
+use crate::landmarks::{Boundary, boundary_at, is_inline_brace};
+use crate::lexer::{byte_at, line_end, skip_blanks, skip_trivia, skip_while, string_end};
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Event {
+    /// For a mark that starts its line, the start of the line.
+    pub(super) at: usize,
+    pub(super) mark: Mark,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mark {
+    Open { is_module: bool },
+    Close { starts_line: bool },
+    Cut { is_function: bool },
+    /// A block's name, as a label or as a successor.
+    Label,
+    Separator { is_log: bool },
+}
+
+impl Mark {
+    pub(super) fn is_open(self) -> bool {
+        matches!(self, Mark::Open { .. })
+    }
+}
+
+impl Event {
+    pub(super) fn depth_change(&self) -> isize {
+        match self.mark {
+            Mark::Open { .. } => 1,
+            Mark::Close { .. } => -1,
+            _ => 0,
+        }
+    }
+}
+
+static NOTABLE: [bool; 256] = {
+    let mut table = [false; 256];
+    let (notable, mut index) = (b"\n\"/{}^", 0);
+    while index < notable.len() {
+        table[notable[index] as usize] = true;
+        index += 1;
+    }
+    table
+};
+
+struct Scanner<'a> {
+    text: &'a [u8],
+    grain: Grain,
+    events: Vec<Event>,
+    /// For each open brace, whether it is inline, and the index of its event.
+    open: Vec<(bool, usize)>,
+}
+
+pub(super) fn scan(text: &[u8], grain: Grain) -> Vec<Event> {
+    let mut scanner = Scanner { text, grain, events: Vec::new(), open: Vec::new() };
+    let mut start = 0;
+    while start < text.len() {
+        start = scanner.line(start) + 1;
+    }
+    scanner.events
+}
+
+impl Scanner<'_> {
+    /// Returns the end of the line.
+    fn line(&mut self, start: usize) -> usize {
+        let text = self.text;
+        let first = skip_blanks(text, start);
+        let boundary = boundary_at(text, first);
+        while boundary.is_some() && self.open.last().is_some_and(|&(is_inline, _)| is_inline) {
+            self.close(start, false);
+        }
+        let first_event = self.events.len();
+        let mut at = first;
+        let code_end = loop {
+            at = skip_while(text, at, |byte| !NOTABLE[usize::from(byte)]);
+            match byte_at(text, at) {
+                b'"' => at = string_end(text, at).0 - 1,
+                b'/' if byte_at(text, at + 1) != b'/' => {}
+                b'^' => self.events.push(Event { at, mark: Mark::Label }),
+                b'}' if at == first => self.close(start, true),
+                b'}' => self.close(at, false),
+                b'{' => {
+                    let is_module = boundary == Some(Boundary::Module) && skip_trivia(text, at + 1).1;
+                    self.open.push((is_inline_brace(text, at), self.events.len()));
+                    self.events.push(Event { at, mark: Mark::Open { is_module } });
+                }
+                _ => break at,
+            }
+            at += 1;
+        };
+        let end = line_end(text, code_end);
+        let mark = match boundary {
+            Some(Boundary::Definition(names_end)) => {
+                let length = text[first..code_end].trim_ascii_end().len();
+                self.is_cut(&text[first..names_end], length).then_some(Mark::Cut { is_function: false })
+            }
+            Some(_) => Some(Mark::Cut { is_function: true }),
+            None => separator(text[first..end].trim_ascii_end()),
+        };
+        if let Some(mark) = mark {
+            self.events.insert(first_event.min(self.events.len()), Event { at: start, mark });
+            let moved = self.open.iter_mut().rev().take_while(|(_, event)| *event >= first_event);
+            moved.for_each(|(_, event)| *event += 1);
+        }
+        end
+    }
+
+    fn close(&mut self, at: usize, starts_line: bool) {
+        match self.open.pop() {
+            // Most braces hold attributes, and are of no interest once closed.
+            Some((true, event)) if !starts_line && event + 1 == self.events.len() => {
+                self.events.pop();
+            }
+            _ => self.events.push(Event { at, mark: Mark::Close { starts_line } }),
+        }
+    }
+
+    /// A line is a cut with a chance that grows with its length, drawn from its names.
+    fn is_cut(&self, names: &[u8], length: usize) -> bool {
+        let Grain::Bytes(mean) = self.grain else { return false };
+        let draw = FxBuildHasher.hash_one(names).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        (draw * u64::from(mean)) >> 32 < length as u64
+    }
+}
+
+fn separator(line: &[u8]) -> Option<Mark> {
+    let is_log = [&b"// -----// IR Dump "[..], b"// *** IR Dump "].iter().any(|start| line.starts_with(start));
+    (is_log || line == b"// -----").then_some(Mark::Separator { is_log })
+}

@@ -1,0 +1,174 @@
+//! What starts with `!` or `#`: aliases, and the types and attributes of dialects.
+
+use mlir_analyzer_ir::{Attr, AttrKind, Code, Diagnostic, DialectValue, Name, Type, closest};
+use mlir_analyzer_schema::{EnumDef, EnumStorage};
+
+use super::{Parse, Parser};
+use crate::lexer::{skip_trivia, token_at};
+use crate::{AliasValue, SyntaxKind, ValueSyntax};
+
+impl Parser<'_> {
+    pub(super) fn alias(&mut self, name: &str) -> Option<AliasValue> {
+        let alias = self.source.aliases.get(name)?;
+        self.alias_weight = self.alias_weight.saturating_add(alias.weight);
+        Some(alias.value)
+    }
+
+    /// Takes the name of an alias, if that comes next.
+    fn optional_alias(&mut self) -> Parse<Option<AliasValue>> {
+        let (at, name) = (self.range(), self.peek());
+        if name.contains('.') || self.has_body() {
+            return Ok(None);
+        }
+        self.bump();
+        let undefined = || format!("the alias `{name}` is not defined");
+        self.alias(name).map(Some).ok_or_else(|| self.fail(Code::UndefinedAlias, at, undefined()))
+    }
+
+    /// Whether a `<` follows the next token with no space between.
+    fn has_body(&self) -> bool {
+        self.text[self.cursor.end..].starts_with('<')
+    }
+
+    pub(super) fn dialect_type(&mut self) -> Parse<Type> {
+        match self.optional_alias()? {
+            Some(AliasValue::Type(ty)) => Ok(ty),
+            Some(_) => Err(self.stop_quietly()),
+            None => Ok(Type::dialect(self.dialect_value(true)?)),
+        }
+    }
+
+    pub(super) fn dialect_attr(&mut self, ty: Option<Type>) -> Parse<Attr> {
+        match self.optional_alias()? {
+            Some(AliasValue::Attr(attr)) => return Ok(attr),
+            Some(_) => return Err(self.stop_quietly()),
+            None => {}
+        }
+        let value = self.dialect_value(false)?;
+        let is_typed = ty.is_none() && self.at(":") && self.peek_second() != ":";
+        let written = if is_typed { self.attempt(Parser::colon_type) } else { None };
+        Ok(Attr::new(AttrKind::Dialect { value, ty: written }))
+    }
+
+    /// Leaves the op broken by an error that is reported elsewhere.
+    fn stop_quietly(&mut self) -> super::Stop {
+        self.op.has_error = true;
+        self.give_up()
+    }
+
+    /// `dialect.mnemonic...` or `dialect<mnemonic...>`, after its sigil.
+    fn dialect_value(&mut self, is_type: bool) -> Parse<DialectValue> {
+        let (head, bytes) = (&self.peek()[1..], self.text.as_bytes());
+        let is_wrapped = !head.contains('.');
+        let name = if is_wrapped {
+            let start = skip_trivia(bytes, self.cursor.end + 1).0;
+            let (kind, end) = token_at(bytes, start);
+            Name::new(&format!("{head}.{}", if kind == SyntaxKind::Ident { &self.text[start..end] } else { "" }))
+        } else {
+            Name::new(head)
+        };
+        let grammar = self.source.grammar;
+        let syntax = if is_type { grammar.type_syntax(name) } else { grammar.attr_syntax(name) };
+        let has_body = self.has_body();
+        self.bump();
+        let Some(syntax) = syntax else {
+            let body = if has_body { self.balanced_text()? } else { String::new() };
+            return Ok(opaque(name, head, &body));
+        };
+        if is_wrapped {
+            self.expect("<")?;
+            self.keyword()?;
+        }
+        let value = self.value_body(name, &syntax)?;
+        if is_wrapped {
+            self.expect(">")?;
+        }
+        Ok(value)
+    }
+
+    fn value_body(&mut self, name: Name, syntax: &ValueSyntax) -> Parse<DialectValue> {
+        match syntax {
+            ValueSyntax::Plain => Ok(DialectValue::plain(&name)),
+            ValueSyntax::Custom(parse) => parse(self, name),
+            ValueSyntax::Enum(def) => {
+                let attr = self.enum_attr(def)?;
+                attr.as_dialect().cloned().ok_or_else(|| self.give_up())
+            }
+        }
+    }
+
+    /// The dialect attribute of that full name, in full or as what follows its mnemonic.
+    pub fn stripped_attr(&mut self, name: Name) -> Parse<Attr> {
+        if self.kind() == SyntaxKind::HashName {
+            return self.attr();
+        }
+        let value = match self.source.grammar.attr_syntax(name) {
+            Some(syntax) => self.value_body(name, &syntax)?,
+            None if self.at("<") => opaque(name, &name, &self.balanced_text()?),
+            None => return Err(self.give_up()),
+        };
+        Ok(value.into())
+    }
+
+    /// A case of an enumeration, or several flags, as a format shows them.
+    pub fn enum_attr(&mut self, def: &EnumDef) -> Parse<Attr> {
+        let is_bracketed = matches!(def.storage, EnumStorage::Bracketed(_)) && self.eat("<");
+        let mut number = self.enum_case(def)?;
+        while def.separator.is_some_and(|separator| self.at(separator.trim()))
+            && (is_bracketed || def.number(self.peek_second()).is_some())
+        {
+            self.bump();
+            number |= self.enum_case(def)?;
+        }
+        if is_bracketed {
+            self.expect(">")?;
+        }
+        def.attr(number).ok_or_else(|| self.give_up())
+    }
+
+    fn enum_case(&mut self, def: &EnumDef) -> Parse<i64> {
+        let (at, word) = (self.range(), self.peek().trim_matches('"'));
+        if let Some(number) = def.number(word) {
+            self.bump();
+            return Ok(number);
+        }
+        let cases: Vec<&str> = def.cases.iter().map(|(name, _)| name.as_str()).collect();
+        let choices = format!("one of `{}`", cases.join("`, `"));
+        Err(match closest(word, cases) {
+            Some(meant) => self.stop_with(Diagnostic::new(Code::Syntax, at, format!("expected {choices}")).suggest(at, meant)),
+            None => self.expected(&choices),
+        })
+    }
+
+    /// The text from a `<` to its `>`, whatever is between.
+    pub fn balanced_text(&mut self) -> Parse<String> {
+        let (mut text, mut closers) = (String::new(), Vec::new());
+        loop {
+            match (self.peek(), closers.last()) {
+                ("<", _) => closers.push(">"),
+                ("(", _) => closers.push(")"),
+                ("[", _) => closers.push("]"),
+                ("{", _) => closers.push("}"),
+                (token, Some(&closer)) if token == closer => drop(closers.pop()),
+                ("" | ")" | "]" | "}", closer) => {
+                    return Err(self.expected(&format!("`{}`", closer.unwrap_or(&"<"))));
+                }
+                _ => {}
+            }
+            self.expand_token(&mut text);
+            if closers.is_empty() {
+                return Ok(text);
+            }
+            text.push_str(&self.text[self.cursor.previous_end..self.cursor.start]);
+        }
+    }
+}
+
+/// MLIR prints `d<name<...>>` as `d.name<...>` where it can.
+fn opaque(name: Name, head: &str, body: &str) -> DialectValue {
+    let inner = body.get(1..body.len().saturating_sub(1)).filter(|_| !head.contains('.')).unwrap_or("");
+    let rest = inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "._".contains(c));
+    let is_simple = inner.starts_with(|c: char| c.is_ascii_alphabetic())
+        && (rest.is_empty() || rest.starts_with('<') && rest.ends_with('>'));
+    DialectValue::opaque(name, if is_simple { format!("{head}.{inner}") } else { format!("{head}{body}") })
+}

@@ -1,0 +1,198 @@
+//! The parser. One pass over a segment yields its IR, its source map, its errors and, on request,
+//! its lossless tree, so each piece of syntax is described once.
+//!
+//! An error ends the op that has it and no more: the op is read again loosely, so that its
+//! results and its regions are still there.
+
+mod affine;
+mod attr;
+mod block;
+mod cursor;
+mod dense;
+mod dialect_value;
+mod format;
+mod location;
+mod loose;
+mod number;
+mod op;
+mod resources;
+mod scope;
+mod state;
+mod types;
+
+use std::sync::Arc;
+
+use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Name, RegionId, Type};
+use rowan::TextRange;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use self::cursor::Cursor;
+pub use self::resources::Resource;
+use self::scope::Scopes;
+pub use self::state::{Argument, OpState, Operand};
+use crate::tree::Trace;
+use crate::{Alias, AliasTable, AliasValue, Aliases, Grammar, Repair, SourceMap, SyntaxNode};
+
+/// The deepest nesting of types, attributes and affine expressions.
+const DEEPEST_VALUE: usize = 200;
+/// The deepest nesting of regions.
+const DEEPEST_REGION: usize = 2000;
+/// The most bytes that the aliases in one alias may expand to.
+const HEAVIEST_ALIAS: usize = 1 << 26;
+
+/// Parsing stopped, and the parser has been told why.
+#[derive(Clone, Copy, Debug)]
+pub struct Stop(());
+
+pub type Parse<T> = Result<T, Stop>;
+
+/// A segment, and all that its parse depends on.
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub text: &'a Arc<str>,
+    /// The offset of each hole.
+    pub holes: &'a [usize],
+    pub repairs: &'a [Repair],
+    pub context: Context,
+    pub grammar: &'a dyn Grammar,
+    pub aliases: &'a dyn Aliases,
+}
+
+/// How the ops around a run of statements bear on its syntax.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Context {
+    /// The number of regions around it.
+    pub depth: usize,
+    pub default_dialect: Option<Name>,
+    /// It is inside an op whose syntax is not known, where names may shadow outer ones and any
+    /// dialect may be the default.
+    pub in_loose_op: bool,
+    /// Lines at the top level that are not MLIR are passed over.
+    pub is_log: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Parsed {
+    pub body: Arc<Body>,
+    pub map: SourceMap,
+    pub diagnostics: Vec<Diagnostic<TextRange>>,
+    /// The context of each hole.
+    pub holes: Vec<Context>,
+    pub aliases: Vec<AliasDefinition>,
+    /// The aliases that locations use. They may be defined later in the file.
+    pub location_aliases: Vec<TextRange>,
+    pub resources: Vec<Resource>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct AliasDefinition {
+    /// With its `#` or `!`.
+    pub name: SmolStr,
+    pub range: TextRange,
+    /// What it stands for, if that is a location.
+    pub location: Option<Attr>,
+}
+
+pub struct Parser<'a> {
+    source: Source<'a>,
+    text: &'a str,
+    cursor: Cursor,
+    /// The offset of each open `{`, and whether it is inline.
+    braces: Vec<(usize, bool)>,
+    trace: Option<Trace>,
+    body: Body,
+    out: Parsed,
+    /// Why the op in hand stopped. An op that stops with no reason is read loosely, in silence.
+    failure: Option<Diagnostic<TextRange>>,
+    context: Context,
+    scopes: Scopes<'a>,
+    /// The regions and the attribute ranges of the ops in hand, innermost last.
+    regions: Vec<RegionId>,
+    attr_ranges: Vec<(Name, TextRange)>,
+    op: op::OpInHand,
+    value_depth: usize,
+    alias_weight: usize,
+    /// Few spellings of types recur, so each is parsed once.
+    known_types: FxHashMap<&'a str, Type>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(source: Source<'a>, trace: Option<Trace>) -> Parser<'a> {
+        let body = Body::default();
+        let mut parser = Parser {
+            source,
+            text: source.text,
+            cursor: Cursor::default(),
+            braces: Vec::new(),
+            trace,
+            scopes: Scopes::new(body.top().id()),
+            body,
+            out: Parsed::default(),
+            failure: None,
+            context: source.context,
+            regions: Vec::new(),
+            attr_ranges: Vec::new(),
+            op: op::OpInHand::default(),
+            value_depth: 0,
+            alias_weight: 0,
+            known_types: FxHashMap::default(),
+        };
+        parser.advance(0);
+        parser
+    }
+
+    /// Runs one level of a recursion through types or attributes.
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Parse<T> {
+        if self.value_depth >= DEEPEST_VALUE {
+            let message = format!("types and attributes nest at most {DEEPEST_VALUE} deep");
+            return Err(self.fail(Code::LimitExceeded, self.range(), message));
+        }
+        self.value_depth += 1;
+        let parsed = if self.value_depth.is_multiple_of(8) {
+            mlir_analyzer_ir::with_stack(|| parse(self))
+        } else {
+            parse(self)
+        };
+        self.value_depth -= 1;
+        parsed
+    }
+}
+
+impl Source<'_> {
+    pub fn parse(self) -> Parsed {
+        let mut parser = Parser::new(self, None);
+        parser.segment();
+        parser.body.shrink_to_fit();
+        parser.out.map.shrink_to_fit();
+        Parsed { body: Arc::new(parser.body), ..parser.out }
+    }
+
+    /// The lossless tree: its text is the segment's, whatever errors that has.
+    pub fn tree(self) -> SyntaxNode {
+        let mut parser = Parser::new(self, Some(Trace::default()));
+        parser.segment();
+        parser.trace.unwrap_or_default().into_tree(self.text)
+    }
+}
+
+/// Runs `parse` on a text that is no segment, such as a default value in a definition.
+pub fn parse_fragment<T>(
+    text: &str,
+    grammar: &dyn Grammar,
+    parse: impl FnOnce(&mut Parser<'_>) -> Parse<T>,
+) -> Option<T> {
+    let (text, aliases) = (text.into(), AliasTable::default());
+    let mut parser = fragment_parser(&text, grammar, &aliases);
+    parse(&mut parser).ok().filter(|_| parser.kind() == crate::SyntaxKind::End)
+}
+
+fn fragment_parser<'a>(text: &'a Arc<str>, grammar: &'a dyn Grammar, aliases: &'a dyn Aliases) -> Parser<'a> {
+    Parser::new(Source { text, holes: &[], repairs: &[], context: Context::default(), grammar, aliases }, None)
+}
+
+pub(crate) fn parse_alias_value(name: &str, text: &Arc<str>, grammar: &dyn Grammar, aliases: &dyn Aliases) -> Alias {
+    let mut parser = fragment_parser(text, grammar, aliases);
+    let value = parser.alias_value(name).unwrap_or(AliasValue::Broken);
+    Alias { value, weight: parser.cursor.previous_end + parser.alias_weight }
+}

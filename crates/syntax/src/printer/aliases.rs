@@ -1,0 +1,144 @@
+//! The aliases that the printer makes up: `#map`, `#set`, `#loc`, `#distinct` and `!tuple`.
+
+use mlir_analyzer_ir::display::{Style, Writer};
+use mlir_analyzer_ir::{Attr, AttrKind, Type};
+use rustc_hash::FxHashMap;
+
+use super::PrintOptions;
+
+/// Tuples with more members than this get an alias.
+const LONGEST_TUPLE: usize = 16;
+
+struct Entry {
+    /// A type is held as a type attribute.
+    value: Attr,
+    stem: &'static str,
+    name: String,
+    /// The length of the longest chain of aliases that it uses.
+    depth: usize,
+    /// Whether its definition may follow the module.
+    may_follow: bool,
+}
+
+#[derive(Default)]
+pub(super) struct AliasNames {
+    options: PrintOptions,
+    entries: Vec<Entry>,
+    indices: FxHashMap<Attr, usize>,
+    counts: FxHashMap<&'static str, usize>,
+    distinct: FxHashMap<u64, u64>,
+    pub(super) resources: Vec<String>,
+    pub(super) in_op_location: bool,
+}
+
+fn stem(attr: &Attr) -> Option<&'static str> {
+    match attr.kind() {
+        AttrKind::AffineMap(_) => Some("#map"),
+        AttrKind::IntegerSet(_) => Some("#set"),
+        AttrKind::Location(_) => Some("#loc"),
+        AttrKind::Distinct { value, .. } if !value.is_unit() => Some("#distinct"),
+        _ => None,
+    }
+}
+
+fn next_name(counts: &mut FxHashMap<&'static str, usize>, stem: &'static str) -> String {
+    let count = counts.entry(stem).or_default();
+    *count += 1;
+    if *count == 1 { stem.into() } else { format!("{stem}{}", *count - 1) }
+}
+
+impl AliasNames {
+    pub(super) fn new(options: PrintOptions) -> AliasNames {
+        AliasNames { options, ..AliasNames::default() }
+    }
+
+    /// Meets the aliases in `attr` before it is printed.
+    pub(super) fn note(&mut self, attr: &Attr) {
+        attr.walk(&mut |part| drop(self.alias(part)));
+    }
+
+    pub(super) fn note_location(&mut self, location: &Attr, may_follow: bool) {
+        if !self.options.local_scope {
+            self.add(location, "#loc", may_follow);
+        }
+    }
+
+    fn add(&mut self, value: &Attr, stem: &'static str, may_follow: bool) -> usize {
+        let index = match self.indices.get(value) {
+            Some(&index) if may_follow || !self.entries[index].may_follow => return index,
+            Some(&index) => index,
+            None => {
+                let name = next_name(&mut self.counts, stem);
+                self.indices.insert(value.clone(), self.entries.len());
+                self.entries.push(Entry { value: value.clone(), stem, name, depth: 1, may_follow });
+                self.entries.len() - 1
+            }
+        };
+        self.entries[index].may_follow = may_follow;
+        for child in value.as_location().into_iter().flat_map(|location| location.children()) {
+            let child = mlir_analyzer_ir::with_stack(|| self.add(child, "#loc", may_follow));
+            self.entries[index].depth = self.entries[index].depth.max(self.entries[child].depth + 1);
+        }
+        index
+    }
+
+    /// Puts the aliases in their final order, and tells whether that changed a name.
+    pub(super) fn settle(&mut self) -> bool {
+        self.entries.sort_by_key(|entry| (entry.depth, entry.stem));
+        self.counts.clear();
+        let mut changed = false;
+        for (index, entry) in self.entries.iter_mut().enumerate() {
+            self.indices.insert(entry.value.clone(), index);
+            let name = next_name(&mut self.counts, entry.stem);
+            changed |= std::mem::replace(&mut entry.name, name) != entry.name;
+        }
+        changed
+    }
+
+    /// The definitions that go before the module, and those that go after it.
+    pub(super) fn definitions(&mut self) -> (String, String) {
+        let (mut before, mut after) = (String::new(), String::new());
+        self.in_op_location = true;
+        let mut index = 0;
+        while let Some(entry) = self.entries.get(index) {
+            let (value, out) = (entry.value.clone(), if entry.may_follow { &mut after } else { &mut before });
+            out.push_str(&format!("{} = ", entry.name));
+            match value.as_type() {
+                Some(ty) => Writer::new(out, self).type_in_full(ty),
+                None => Writer::new(out, self).attr_in_full(&value),
+            }
+            out.push('\n');
+            index += 1;
+        }
+        (before, after)
+    }
+}
+
+impl Style for AliasNames {
+    fn alias(&mut self, attr: &Attr) -> Option<&str> {
+        let stem = stem(attr).filter(|_| !self.options.local_scope)?;
+        let index = self.add(attr, stem, self.in_op_location && stem == "#loc");
+        Some(&self.entries[index].name)
+    }
+
+    fn type_alias(&mut self, ty: Type) -> Option<&str> {
+        ty.as_tuple().filter(|members| members.len() > LONGEST_TUPLE && !self.options.local_scope)?;
+        let index = self.add(&ty.into(), "!tuple", false);
+        Some(&self.entries[index].name)
+    }
+
+    fn elision_limit(&self) -> Option<usize> {
+        self.options.elision_limit
+    }
+
+    fn distinct(&mut self, id: u64) -> u64 {
+        let next = self.distinct.len() as u64;
+        *self.distinct.entry(id).or_insert(next)
+    }
+
+    fn resource(&mut self, key: &str) {
+        if self.resources.last().is_none_or(|last| last != key) {
+            self.resources.push(key.into());
+        }
+    }
+}

@@ -121,7 +121,7 @@ impl Parser<'_> {
         let depth = self.braces.len();
         let closes = |p: &Self| p.at("}") || p.kind() == SyntaxKind::MissingBrace;
         while self.kind() != SyntaxKind::End && (self.braces.len() > depth || !closes(self)) {
-            if self.at_marker() { self.pass_marker() } else { drop(self.bump()) }
+            if self.at_marker() { self.pass_marker() } else { _ = self.bump() }
         }
     }
 
@@ -219,7 +219,7 @@ impl Parser<'_> {
     fn broken_header(&mut self) {
         let mut names = Vec::new();
         while !self.cursor.starts_line && !self.at_marker() && !self.at("{") && !self.at("}") {
-            if self.at_operand() { names.extend(self.value_name()) } else { drop(self.bump()) }
+            if self.at_operand() { names.extend(self.value_name()) } else { _ = self.bump() }
         }
         self.bind(&names);
     }

@@ -78,7 +78,7 @@ impl<'a> Parser<'a> {
         }
         match self.text.as_bytes()[start] {
             b'{' => self.braces.push((start, is_inline_brace(self.text.as_bytes(), start))),
-            b'}' => drop(self.braces.pop()),
+            b'}' => _ = self.braces.pop(),
             _ => {}
         }
         self.bump_as(kind, end - start)

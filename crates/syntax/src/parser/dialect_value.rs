@@ -149,7 +149,7 @@ impl Parser<'_> {
                 ("(", _) => closers.push(")"),
                 ("[", _) => closers.push("]"),
                 ("{", _) => closers.push("}"),
-                (token, Some(&closer)) if token == closer => drop(closers.pop()),
+                (token, Some(&closer)) if token == closer => _ = closers.pop(),
                 ("" | ")" | "]" | "}", closer) => {
                     return Err(self.expected(&format!("`{}`", closer.unwrap_or(&"<"))));
                 }

@@ -40,7 +40,7 @@ pub(super) fn parse(p: &mut Parser<'_>, state: &mut OpState<'_>, elements: &[Ele
     Ok(())
 }
 
-impl FormatParser<'_, '_, '_> {
+impl<'a> FormatParser<'_, 'a, '_> {
     fn index(&self, typed: Typed) -> usize {
         match typed {
             Typed::Operand(index) => index,
@@ -168,7 +168,7 @@ impl FormatParser<'_, '_, '_> {
     }
 
     /// `(a, b), (c)`, or nothing.
-    fn lists<T>(&mut self, item: fn(&mut Parser<'_>) -> Parse<T>) -> Parse<Vec<Vec<T>>> {
+    fn lists<T>(&mut self, item: fn(&mut Parser<'a>) -> Parse<T>) -> Parse<Vec<Vec<T>>> {
         if self.p.at("(") { self.p.separated(|p| p.delimited("()", item)) } else { Ok(Vec::new()) }
     }
 

@@ -169,7 +169,7 @@ impl Parser<'_> {
             let error = Diagnostic::new(Code::Syntax, range(open, open + 1), "this `{` is never closed");
             self.out.diagnostics.push(error);
         }
-        if self.kind() == SyntaxKind::MissingBrace { self.pass_marker() } else { drop(self.braces.pop()) }
+        if self.kind() == SyntaxKind::MissingBrace { self.pass_marker() } else { _ = self.braces.pop() }
     }
 
     fn ends_loose_op(&self, loose: &Loose) -> bool {

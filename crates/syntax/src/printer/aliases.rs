@@ -54,7 +54,7 @@ impl AliasNames {
 
     /// Meets the aliases in `attr` before it is printed.
     pub(super) fn note(&mut self, attr: &Attr) {
-        attr.walk(&mut |part| drop(self.alias(part)));
+        attr.walk(&mut |part| _ = self.alias(part));
     }
 
     pub(super) fn note_location(&mut self, location: &Attr, may_follow: bool) {

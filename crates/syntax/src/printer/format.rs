@@ -76,7 +76,7 @@ fn mentions(elements: &[Element], index: usize) -> bool {
     })
 }
 
-impl<'o> FormatPrinter<'_, '_, 'o> {
+impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
     fn elements(&mut self, elements: &[Element]) -> Option<()> {
         elements.iter().try_for_each(|element| self.element(element))
     }
@@ -149,7 +149,7 @@ impl<'o> FormatPrinter<'_, '_, 'o> {
     }
 
     /// `a, b`; with `lengths`, `(a, b), (c)`.
-    fn lists<T: Copy>(&mut self, mut items: &[T], lengths: &[i64], each: fn(&mut Printer<'_>, T)) -> Option<()> {
+    fn lists<T: Copy>(&mut self, mut items: &[T], lengths: &[i64], each: fn(&mut Printer<'a>, T)) -> Option<()> {
         for (index, &length) in lengths.iter().enumerate() {
             self.p.text(if index > 0 { ", (" } else { "(" });
             self.p.list(items.split_off(..usize::try_from(length).ok()?)?.iter().copied(), each);

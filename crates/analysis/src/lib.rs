@@ -1,1 +1,5 @@
 //! Verification, shape inference and deadness over the IR. Knows no text and no salsa.
+
+mod verifier;
+
+pub use self::verifier::verify;

@@ -21,7 +21,13 @@ thread_local! {
 /// A name that compares and hashes by address. Names are never freed, so they are for the
 /// vocabulary of a program (op and attribute names), not for its values or symbols.
 #[derive(Clone, Copy)]
-pub struct Name(&'static &'static str);
+pub struct Name(&'static Entry);
+
+struct Entry {
+    text: &'static str,
+    /// The text before and after its first dot.
+    parts: (&'static str, &'static str),
+}
 
 impl Name {
     pub fn new(text: &str) -> Name {
@@ -41,21 +47,27 @@ impl Name {
             return name;
         }
         let text: &'static str = Box::leak(text.into());
-        *names.entry(text).or_insert(Name(Box::leak(Box::new(text))))
+        let entry = Entry { text, parts: text.split_once('.').unwrap_or((text, "")) };
+        *names.entry(text).or_insert(Name(Box::leak(Box::new(entry))))
     }
 
     pub fn as_str(self) -> &'static str {
-        self.0
+        self.0.text
     }
 
     /// `tf` for `tf.AddV2`.
     pub fn dialect(self) -> &'static str {
-        self.0.split_once('.').map_or(self.0, |(dialect, _)| dialect)
+        self.parts().0
     }
 
     /// `AddV2` for `tf.AddV2`.
     pub fn mnemonic(self) -> &'static str {
-        self.0.split_once('.').map_or("", |(_, mnemonic)| mnemonic)
+        self.parts().1
+    }
+
+    /// The dialect and the mnemonic.
+    pub fn parts(self) -> (&'static str, &'static str) {
+        self.0.parts
     }
 }
 
@@ -95,7 +107,7 @@ impl Deref for Name {
     type Target = str;
 
     fn deref(&self) -> &str {
-        self.0
+        self.0.text
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use mlir_analyzer_ir::{Attr, Name, Op, Type};
+use mlir_analyzer_ir::{Attr, List, Name, Op, Type, Value};
 
 use crate::{AttrConstraint, Element, EnumDef, Relation, Traits, TypeConstraint};
 
@@ -144,6 +144,13 @@ impl OpDef {
         let sized = self.traits.has(crate::Trait::AttrSizedOperandSegments);
         let sizes = if sized { Some(op.attr(OPERAND_SEGMENTS)?.as_ints()?) } else { None };
         groups(&self.operands, op.operand_ids().len(), sizes)
+    }
+
+    /// The values that the operand of that name stands for in `op`.
+    pub fn operands_named<'a>(&self, op: Op<'a>, name: &str) -> Option<impl List<Value<'a>> + use<'a>> {
+        let index = self.operands.iter().position(|operand| operand.name == name)?;
+        let group = self.operand_groups(op)?.swap_remove(index);
+        Some(op.operand_ids()[group].iter().map(move |&id| op.body().value(id)))
     }
 
     /// As [`OpDef::operand_groups`], for results.

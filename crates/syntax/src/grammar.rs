@@ -44,8 +44,8 @@ pub struct OpSyntax {
 pub struct SyntaxHooks {
     /// Takes the place of the definition's format.
     pub custom: Option<(ParseOp, PrintOp)>,
-    /// Runs after either form is parsed, to bring older spellings up to date.
-    pub upgrade: Option<ParseOp>,
+    /// They run after either form is parsed, to bring older spellings up to date.
+    pub upgrades: Vec<ParseOp>,
     pub infer_results: Option<InferResults>,
     pub name_results: Option<NameResults>,
     pub name_argument: Option<NameArgument>,

@@ -129,6 +129,11 @@ impl<'a> Parser<'a> {
         &self.text[self.cursor.start..self.cursor.end]
     }
 
+    /// The segment's text from the next token on. Look no further than the end of its line.
+    pub fn rest(&self) -> &'a str {
+        &self.text[self.cursor.start..]
+    }
+
     /// The text of the token after the next.
     pub fn peek_second(&self) -> &'a str {
         let bytes = self.text.as_bytes();

@@ -173,7 +173,7 @@ impl<'a> Parser<'a> {
         if !state.attrs.is_empty() {
             self.upgrade_segment_sizes(&mut state);
         }
-        if let Some(upgrade) = syntax.hooks.upgrade {
+        for upgrade in &syntax.hooks.upgrades {
             upgrade(self, &mut state)?;
         }
         let OpState { operands, result_types, attrs, regions, successors, .. } = state;

@@ -1,0 +1,83 @@
+//! The verifier. For each op it checks, in order, and reports the first failure:
+//!
+//! 1. its place: in its block, and in the op around it;
+//! 2. that its blocks end in terminators;
+//! 3. its definition: the numbers and kinds of operands, results, attributes and regions;
+//! 4. its traits, and the relations between its types;
+//! 5. its own rules, its parent's rules for it, and those of the dialects of its attributes.
+//!
+//! An op that is not known, or was not parsed in full, is not checked. Nor is one whose operands
+//! are already in error. Scope, dominance and the uniqueness of names are settled by linking.
+
+mod definition;
+mod structure;
+mod traits;
+
+use mlir_analyzer_dialects::verify::{AttrOwner, Check, Fault, Surroundings, Verdict};
+use mlir_analyzer_dialects::{OpInfo, Registry};
+use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Op};
+use mlir_analyzer_schema::Trait;
+
+/// `is_excused` tells the ops that have an error from an earlier stage.
+pub fn verify(
+    body: &Body,
+    registry: &Registry,
+    surroundings: &dyn Surroundings,
+    is_excused: impl Fn(Op<'_>) -> bool,
+) -> Vec<Diagnostic> {
+    let mut found = Vec::new();
+    for op in body.walk().filter(|&op| op.is_exact() && !is_excused(op)) {
+        let verdict = match registry.info(op.name()) {
+            Some(info) => known_op(&Check { op, def: info.def(), registry, surroundings }, info),
+            None => unknown_op(op, registry),
+        };
+        if let Err(Fault::Error(error)) = verdict {
+            found.push(*error);
+        }
+    }
+    found
+}
+
+/// Goes on after a rule that could not be evaluated.
+fn only_errors(verdict: Verdict) -> Verdict {
+    if let Err(Fault::Unchecked) = verdict { Ok(()) } else { verdict }
+}
+
+fn known_op(cx: &Check<'_>, info: &OpInfo) -> Verdict {
+    let parent = cx.registry.info(cx.parent_name());
+    structure::place(cx, parent)?;
+    structure::blocks(cx)?;
+    definition::check(cx)?;
+    let semantics = &info.semantics;
+    if !cx.op.operand_types().chain(cx.op.result_types()).any(|ty| ty.is_opaque()) {
+        traits::check(cx, &semantics.trait_verifiers)?;
+        definition::relations(cx)?;
+        semantics.verifiers.iter().try_for_each(|verify| only_errors(verify(cx)))?;
+    }
+    let as_child = parent.into_iter().flat_map(|parent| &parent.semantics.child_verifiers);
+    semantics.opaque_verifiers.iter().chain(as_child).try_for_each(|verify| only_errors(verify(cx)))?;
+    dialect_attrs(cx, AttrOwner::Op, cx.op.attrs())?;
+    if info.has(Trait::Function) {
+        for (list, owner) in [("arg_attrs", AttrOwner::Argument as fn(_) -> _), ("res_attrs", AttrOwner::Result)] {
+            for (index, attrs) in cx.op.attr(list).and_then(Attr::as_array).unwrap_or_default().iter().enumerate() {
+                attrs.as_dict().map_or(Ok(()), |attrs| dialect_attrs(cx, owner(index), attrs))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn dialect_attrs(cx: &Check<'_>, owner: AttrOwner, attrs: &Dict) -> Verdict {
+    for (name, value) in attrs.iter().filter(|(name, _)| !name.mnemonic().is_empty()) {
+        if let Some(verify) = cx.registry.attr_verifier(name.dialect()) {
+            only_errors(verify(cx, owner, name, value))?;
+        }
+    }
+    Ok(())
+}
+
+fn unknown_op(op: Op<'_>, registry: &Registry) -> Verdict {
+    let Some(known) = registry.similar(op.name()) else { return Ok(()) };
+    let warning = Diagnostic::new(Code::MisspeltOp, op, format!("`{}` is not a known op", op.name()));
+    Err(warning.suggest(op, format!("\"{known}\"")).into())
+}

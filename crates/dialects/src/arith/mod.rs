@@ -1,0 +1,9 @@
+//! The `arith` dialect: arithmetic on integers and floats.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "arith",
+    definitions: || include_str!("arith.dialect").into(),
+    hooks: &[],
+};

@@ -1,0 +1,9 @@
+//! The `bufferization` dialect: the passage from tensors to buffers.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "bufferization",
+    definitions: || include_str!("bufferization.dialect").into(),
+    hooks: &[],
+};

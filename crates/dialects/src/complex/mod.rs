@@ -1,0 +1,9 @@
+//! The `complex` dialect: complex numbers.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "complex",
+    definitions: || include_str!("complex.dialect").into(),
+    hooks: &[],
+};

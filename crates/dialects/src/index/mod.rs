@@ -1,0 +1,9 @@
+//! The `index` dialect: arithmetic on indices.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "index",
+    definitions: || include_str!("index.dialect").into(),
+    hooks: &[],
+};

@@ -1,0 +1,9 @@
+//! The `memref` dialect: buffers.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "memref",
+    definitions: || include_str!("memref.dialect").into(),
+    hooks: &[],
+};

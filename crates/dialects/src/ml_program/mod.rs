@@ -1,0 +1,9 @@
+//! The `ml_program` dialect: the globals and functions of ML programs.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "ml_program",
+    definitions: || include_str!("ml_program.dialect").into(),
+    hooks: &[],
+};

@@ -1,0 +1,9 @@
+//! The `quant` dialect: quantized types, and casts to and from them.
+
+mod types;
+
+pub use self::types::Uniform;
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "quant", definitions: || include_str!("quant.dialect").into(), hooks: &[types::register] };

@@ -1,0 +1,9 @@
+//! The `quantfork` dialect: TensorFlow's quantization casts and statistics.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "quantfork",
+    definitions: || include_str!("quantfork.dialect").into(),
+    hooks: &[],
+};

@@ -1,0 +1,9 @@
+//! The `shape` dialect: computing with shapes.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "shape",
+    definitions: || include_str!("shape.dialect").into(),
+    hooks: &[],
+};

@@ -1,0 +1,9 @@
+//! The `tf_saved_model` dialect: the structure of a SavedModel.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "tf_saved_model",
+    definitions: || include_str!("tf_saved_model.dialect").into(),
+    hooks: &[],
+};

@@ -1,0 +1,9 @@
+//! The `tfl` dialect: TensorFlow Lite's ops.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "tfl",
+    definitions: || include_str!("tfl.dialect").into(),
+    hooks: &[],
+};

@@ -1,0 +1,9 @@
+//! The `tosa` dialect: the Tensor Operator Set Architecture.
+
+use crate::Bundle;
+
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "tosa",
+    definitions: || include_str!("tosa.dialect").into(),
+    hooks: &[],
+};

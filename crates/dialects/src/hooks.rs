@@ -120,7 +120,9 @@ impl Hooks {
     /// Of two hooks that fill one place, the later holds.
     pub(crate) fn of(&self, mnemonic: &str) -> (SyntaxHooks, Semantics) {
         let (mut syntax, mut semantics) = (SyntaxHooks::default(), Semantics::default());
-        let applies = |ops: &str| ops == "*" || ops.contains(mnemonic) && ops.split_whitespace().any(|op| op == mnemonic);
+        let applies = |ops: &str| {
+            ops == "*" || ops.contains(mnemonic) && ops.split_whitespace().any(|op| op == mnemonic)
+        };
         for &(_, hook) in self.ops.iter().filter(|(ops, _)| applies(ops)) {
             match hook {
                 Hook::Syntax(parse, print) => syntax.custom = Some((parse, print)),

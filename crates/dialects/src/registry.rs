@@ -62,7 +62,9 @@ pub struct Registry {
 
 impl Default for Registry {
     fn default() -> Registry {
-        let entry = |bundle: &'static Bundle| (bundle.name, Entry { bundle: Some(bundle), dialect: OnceLock::new() });
+        let entry = |bundle: &'static Bundle| {
+            (bundle.name, Entry { bundle: Some(bundle), dialect: OnceLock::new() })
+        };
         Registry { dialects: BUNDLED.iter().map(entry).collect(), similar: Mutex::default() }
     }
 }
@@ -92,7 +94,11 @@ impl Registry {
     fn dialect(&self, name: &str) -> Option<&Dialect> {
         let Entry { bundle, dialect } = self.dialects.get(name)?;
         // A test sees to it that the bundled files have no errors.
-        let load = || bundle.and_then(|it| Some(Dialect::new(DialectFile::new((it.definitions)()).ok()?, it.hooks)));
+        let load = || {
+            bundle.and_then(|it| {
+                Some(Dialect::new(DialectFile::new((it.definitions)()).ok()?, it.hooks))
+            })
+        };
         dialect.get_or_init(load).as_ref()
     }
 
@@ -119,10 +125,12 @@ impl Registry {
     /// The op of a known dialect that the unknown `name` is likely a slip for.
     pub fn similar(&self, name: Name) -> Option<Name> {
         let dialect = self.dialect(name.dialect())?;
-        *self.similar.lock().unwrap_or_else(PoisonError::into_inner).entry(name).or_insert_with(|| {
-            let meant = closest(name.mnemonic(), dialect.file.op_names())?;
-            Some(Name::new(&format!("{}.{meant}", name.dialect())))
-        })
+        *self.similar.lock().unwrap_or_else(PoisonError::into_inner).entry(name).or_insert_with(
+            || {
+                let meant = closest(name.mnemonic(), dialect.file.op_names())?;
+                Some(Name::new(&format!("{}.{meant}", name.dialect())))
+            },
+        )
     }
 
     /// The rule for attributes whose names start with `dialect`.
@@ -133,9 +141,12 @@ impl Registry {
     fn load_op(&self, dialect: &Dialect, mnemonic: &str) -> Option<Box<OpInfo>> {
         let def = dialect.file.op(mnemonic, self)?.ok()?;
         let (mut hooks, mut semantics) = dialect.hooks.of(mnemonic);
-        semantics.trait_verifiers = dialect.hooks.traits.iter().copied().filter(|&(it, _)| def.traits.has(it)).collect();
-        if matches!(&def.syntax, Syntax::Format(elements) if elements.iter().any(may_hold_directive)) {
-            let shared = self.dialect("builtin").into_iter().flat_map(|builtin| &builtin.hooks.directives);
+        semantics.trait_verifiers =
+            dialect.hooks.traits.iter().copied().filter(|&(it, _)| def.traits.has(it)).collect();
+        if matches!(&def.syntax, Syntax::Format(elements) if elements.iter().any(may_hold_directive))
+        {
+            let shared =
+                self.dialect("builtin").into_iter().flat_map(|builtin| &builtin.hooks.directives);
             hooks.directives = dialect.hooks.directives.iter().chain(shared).copied().collect();
         }
         Some(Box::new(OpInfo { syntax: OpSyntax { def, hooks }, semantics }))
@@ -147,7 +158,10 @@ fn may_hold_directive(element: &Element) -> bool {
 }
 
 fn custom_syntax(hooks: &[(&str, ParseValue)], name: Name) -> Option<ValueSyntax> {
-    hooks.iter().find(|(mnemonic, _)| *mnemonic == name.mnemonic()).map(|&(_, parse)| ValueSyntax::Custom(parse))
+    hooks
+        .iter()
+        .find(|(mnemonic, _)| *mnemonic == name.mnemonic())
+        .map(|&(_, parse)| ValueSyntax::Custom(parse))
 }
 
 impl Grammar for Registry {
@@ -161,12 +175,14 @@ impl Grammar for Registry {
 
     fn type_syntax(&self, name: Name) -> Option<ValueSyntax> {
         let dialect = self.dialect(name.dialect())?;
-        custom_syntax(&dialect.hooks.types, name).or_else(|| dialect.file.has_type(name.mnemonic()).then_some(ValueSyntax::Plain))
+        custom_syntax(&dialect.hooks.types, name)
+            .or_else(|| dialect.file.has_type(name.mnemonic()).then_some(ValueSyntax::Plain))
     }
 
     fn attr_syntax(&self, name: Name) -> Option<ValueSyntax> {
         let dialect = self.dialect(name.dialect())?;
-        custom_syntax(&dialect.hooks.attrs, name).or_else(|| dialect.file.enum_stored_as(&name).map(ValueSyntax::Enum))
+        custom_syntax(&dialect.hooks.attrs, name)
+            .or_else(|| dialect.file.enum_stored_as(&name).map(ValueSyntax::Enum))
     }
 }
 
@@ -190,12 +206,18 @@ mod tests {
         let registry = Registry::bundled();
         let mut faults = Vec::new();
         for bundle in BUNDLED {
-            let file = DialectFile::new((bundle.definitions)()).unwrap_or_else(|it| panic!("{}: {it}", bundle.name));
+            let file = DialectFile::new((bundle.definitions)())
+                .unwrap_or_else(|it| panic!("{}: {it}", bundle.name));
             assert_eq!(file.name(), bundle.name);
-            faults.extend(file.validate(registry).iter().map(|error| format!("{}: {error}", bundle.name)));
+            faults.extend(
+                file.validate(registry).iter().map(|error| format!("{}: {error}", bundle.name)),
+            );
             let dialect = registry.dialect(bundle.name).unwrap();
             let strays = dialect.hooks.op_names().filter(|name| !dialect.ops.contains_key(*name));
-            faults.extend(strays.map(|name| format!("{}: a hook names `{name}`, which is no op", bundle.name)));
+            faults.extend(
+                strays
+                    .map(|name| format!("{}: a hook names `{name}`, which is no op", bundle.name)),
+            );
         }
         assert!(faults.is_empty(), "{}", faults.join("\n"));
     }

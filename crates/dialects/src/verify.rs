@@ -181,7 +181,9 @@ impl<'a> Check<'a> {
 
     /// The value of a constant op's result.
     pub fn constant(&self, value: Value<'a>) -> Option<&'a Attr> {
-        self.producer(value).filter(|&op| self.registry.has_trait(op, Trait::ConstantLike))?.attr("value")
+        self.producer(value)
+            .filter(|&op| self.registry.has_trait(op, Trait::ConstantLike))?
+            .attr("value")
     }
 
     /// The integers of an operand that is a constant: a tensor, or one number.
@@ -202,11 +204,14 @@ impl<'a> Check<'a> {
 
     /// Whether every op at any depth of `block`, and so every use of its values, is in view.
     pub fn sees_all_of(&self, block: Block<'_>) -> bool {
-        (block.region().is_some() || !self.surroundings.is_partial()) && block.walk().all(|op| op.as_hole().is_none())
+        (block.region().is_some() || !self.surroundings.is_partial())
+            && block.walk().all(|op| op.as_hole().is_none())
     }
 
     pub fn lookup(&self, reference: &Attr) -> Lookup {
-        reference.as_symbol().map_or(Lookup::Unknown, |name| self.surroundings.symbol(self.op, name))
+        reference
+            .as_symbol()
+            .map_or(Lookup::Unknown, |name| self.surroundings.symbol(self.op, name))
     }
 
     /// The symbol that the attribute `attr` refers to, which must be an op named `kind`.
@@ -225,7 +230,9 @@ impl<'a> Check<'a> {
             Lookup::Found(_) | Lookup::Unknown => Err(Fault::Unchecked),
             Lookup::Missing(similar) => {
                 let mut error = error(format!("`{reference}` is not defined"));
-                error.notes.extend(similar.map(|name| format!("did you mean `{}`?", Attr::symbol(name))));
+                error
+                    .notes
+                    .extend(similar.map(|name| format!("did you mean `{}`?", Attr::symbol(name))));
                 Err(error.into())
             }
         }
@@ -248,9 +255,20 @@ impl<'a> Check<'a> {
 
     /// Fails unless the operands from `first` on have the types that `what` (such as "the
     /// callee") takes. It is sound for opaque types.
-    pub fn operands_match(&self, first: usize, count: usize, wanted: &[Type], what: &str) -> Verdict {
+    pub fn operands_match(
+        &self,
+        first: usize,
+        count: usize,
+        wanted: &[Type],
+        what: &str,
+    ) -> Verdict {
         let takes = mlir_analyzer_ir::count(wanted.len(), "value");
-        ensure!(self, count == wanted.len(), Code::Arity, "{what} takes {takes}, but is given {count}");
+        ensure!(
+            self,
+            count == wanted.len(),
+            Code::Arity,
+            "{what} takes {takes}, but is given {count}"
+        );
         for (index, wanted) in (first..).zip(wanted) {
             let given = self.operand(index)?;
             ensure!(self at self.at_operand(index), given.may_equal(*wanted), Code::TypeMismatch,

@@ -42,7 +42,11 @@ impl DialectValue {
     /// `#stablehlo<comparison_direction EQ>`.
     pub fn stripped(&self) -> &str {
         let wrapped = || {
-            let inner = self.text.strip_prefix(self.name.dialect())?.strip_prefix('<')?.strip_suffix('>')?;
+            let inner = self
+                .text
+                .strip_prefix(self.name.dialect())?
+                .strip_prefix('<')?
+                .strip_suffix('>')?;
             inner.strip_prefix(self.name.mnemonic())
         };
         self.text.strip_prefix(self.name.as_str()).or_else(wrapped).unwrap_or_default().trim_start()

@@ -147,7 +147,11 @@ impl OpDef {
     }
 
     /// The values that the operand of that name stands for in `op`.
-    pub fn operands_named<'a>(&self, op: Op<'a>, name: &str) -> Option<impl List<Value<'a>> + use<'a>> {
+    pub fn operands_named<'a>(
+        &self,
+        op: Op<'a>,
+        name: &str,
+    ) -> Option<impl List<Value<'a>> + use<'a>> {
         let index = self.operands.iter().position(|operand| operand.name == name)?;
         let group = self.operand_groups(op)?.swap_remove(index);
         Some(op.operand_ids()[group].iter().map(move |&id| op.body().value(id)))

@@ -51,12 +51,19 @@ pub fn alias_sources(text: &str) -> Vec<AliasSource> {
     loop {
         let (start, new_line) = skip_trivia(bytes, at);
         let (kind, end) = token_at(bytes, start);
-        let is_alias = matches!(kind, SyntaxKind::HashName | SyntaxKind::BangName) && !text[start..end].contains('.');
-        let equals = is_alias.then(|| skip_trivia(bytes, end).0).filter(|&at| byte_at(bytes, at) == b'=');
+        let is_alias = matches!(kind, SyntaxKind::HashName | SyntaxKind::BangName)
+            && !text[start..end].contains('.');
+        let equals =
+            is_alias.then(|| skip_trivia(bytes, end).0).filter(|&at| byte_at(bytes, at) == b'=');
         let is_boundary = || new_line && crate::landmarks::boundary_at(bytes, start).is_some();
-        if let Some((name, from)) = open.take_if(|_| equals.is_some() || kind == SyntaxKind::End || is_boundary()) {
+        if let Some((name, from)) =
+            open.take_if(|_| equals.is_some() || kind == SyntaxKind::End || is_boundary())
+        {
             let value = text[from..at].trim_start();
-            sources.push(AliasSource { name: name.into(), text: (!value.starts_with("loc(")).then(|| value.into()) });
+            sources.push(AliasSource {
+                name: name.into(),
+                text: (!value.starts_with("loc(")).then(|| value.into()),
+            });
         }
         match equals {
             Some(equals) => (open, at) = (Some((&text[start..end], equals + 1)), equals + 1),
@@ -71,12 +78,18 @@ pub struct AliasTable(FxHashMap<SmolStr, Alias>);
 
 impl AliasTable {
     /// Each definition sees those before it. Of two with one name, the first holds.
-    pub fn new<'a>(sources: impl IntoIterator<Item = &'a AliasSource>, grammar: &dyn Grammar) -> AliasTable {
+    pub fn new<'a>(
+        sources: impl IntoIterator<Item = &'a AliasSource>,
+        grammar: &dyn Grammar,
+    ) -> AliasTable {
         let mut table = AliasTable::default();
         for AliasSource { name, text } in sources {
             let alias = match text {
                 Some(text) => parse_alias_value(name, text, grammar, &table),
-                None => Alias { value: AliasValue::Attr(Location::Alias(name[1..].into()).into()), weight: 0 },
+                None => Alias {
+                    value: AliasValue::Attr(Location::Alias(name[1..].into()).into()),
+                    weight: 0,
+                },
             };
             table.0.entry(name.clone()).or_insert(alias);
         }

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use mlir_analyzer_ir::{Attr, Block, BlockId, DialectValue, Dict, Name, Op, Region, RegionId, Type, Value};
+use mlir_analyzer_ir::{
+    Attr, Block, BlockId, DialectValue, Dict, Name, Op, Region, RegionId, Type, Value,
+};
 use mlir_analyzer_schema::{EnumDef, OpDef};
 
 use crate::{OpState, Operand, Parse, Parser, Printer};

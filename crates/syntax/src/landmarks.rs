@@ -18,7 +18,8 @@ pub(crate) fn boundary_at(text: &[u8], at: usize) -> Option<Boundary> {
     match byte_at(text, at) {
         b'%' => {
             let equals = results_end(text, at)?;
-            is_qualified_op_name(text, skip_blanks(text, equals + 1)).then_some(Boundary::Definition(equals))
+            is_qualified_op_name(text, skip_blanks(text, equals + 1))
+                .then_some(Boundary::Definition(equals))
         }
         b'#' | b'!' => {
             let end = token_at(text, at).1;
@@ -30,7 +31,9 @@ pub(crate) fn boundary_at(text: &[u8], at: usize) -> Option<Boundary> {
             let next = byte_at(text, skip_blanks(text, end));
             match &text[at..end] {
                 b"module" | b"builtin.module" if b"@{a".contains(&next) => Some(Boundary::Module),
-                name if name.ends_with(b".func") && b"@pn".contains(&next) => Some(Boundary::Function),
+                name if name.ends_with(b".func") && b"@pn".contains(&next) => {
+                    Some(Boundary::Function)
+                }
                 _ => None,
             }
         }
@@ -43,7 +46,9 @@ pub(crate) fn results_end(text: &[u8], mut at: usize) -> Option<usize> {
         let (SyntaxKind::ValueName, end) = token_at(text, at) else { return None };
         at = skip_blanks(text, end);
         if byte_at(text, at) == b':' {
-            let (SyntaxKind::Integer, end) = token_at(text, skip_blanks(text, at + 1)) else { return None };
+            let (SyntaxKind::Integer, end) = token_at(text, skip_blanks(text, at + 1)) else {
+                return None;
+            };
             at = skip_blanks(text, end);
         }
         match byte_at(text, at) {

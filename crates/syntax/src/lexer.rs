@@ -83,7 +83,9 @@ pub(crate) fn token_at(text: &[u8], at: usize) -> (SyntaxKind, usize) {
     };
     let suffix = |kind| match second {
         b'0'..=b'9' => (kind, skip_while(text, at + 1, |byte| byte.is_ascii_digit())),
-        _ if SUFFIX[usize::from(second)] => (kind, skip_while(text, at + 1, |byte| SUFFIX[usize::from(byte)])),
+        _ if SUFFIX[usize::from(second)] => {
+            (kind, skip_while(text, at + 1, |byte| SUFFIX[usize::from(byte)]))
+        }
         _ => (SyntaxKind::Unknown, at + 1),
     };
     match first {
@@ -93,13 +95,15 @@ pub(crate) fn token_at(text: &[u8], at: usize) -> (SyntaxKind, usize) {
         b'#' => suffix(SyntaxKind::HashName),
         b'!' => suffix(SyntaxKind::BangName),
         b'@' if second == b'"' => string(SyntaxKind::SymbolName, at + 1),
-        b'@' if second.is_ascii_alphabetic() || second == b'_' => (SyntaxKind::SymbolName, ident(at + 1)),
+        b'@' if second.is_ascii_alphabetic() || second == b'_' => {
+            (SyntaxKind::SymbolName, ident(at + 1))
+        }
         b'"' => string(SyntaxKind::String, at),
         b'0'..=b'9' => number(text, at),
         b'-' if second == b'>' => (SyntaxKind::Punctuation, at + 2),
         b'.' if text[at..].starts_with(b"...") => (SyntaxKind::Punctuation, at + 3),
-        b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b',' | b':' | b'=' | b'+' | b'-'
-        | b'*' | b'?' | b'|' | b'/' => (SyntaxKind::Punctuation, at + 1),
+        b'(' | b')' | b'[' | b']' | b'{' | b'}' | b'<' | b'>' | b',' | b':' | b'=' | b'+'
+        | b'-' | b'*' | b'?' | b'|' | b'/' => (SyntaxKind::Punctuation, at + 1),
         _ => (SyntaxKind::Unknown, skip_while(text, at + 1, |byte| byte & 0xC0 == 0x80)),
     }
 }
@@ -115,7 +119,8 @@ fn number(text: &[u8], at: usize) -> (SyntaxKind, usize) {
     }
     let end = digits(end + 1);
     let exponent = end + 1 + usize::from(matches!(byte_at(text, end + 1), b'+' | b'-'));
-    let has_exponent = byte_at(text, end) | 0x20 == b'e' && byte_at(text, exponent).is_ascii_digit();
+    let has_exponent =
+        byte_at(text, end) | 0x20 == b'e' && byte_at(text, exponent).is_ascii_digit();
     (SyntaxKind::Float, if has_exponent { digits(exponent) } else { end })
 }
 

@@ -34,7 +34,8 @@ pub fn parse_module(text: &str, grammar: &dyn Grammar) -> (Body, Vec<Diagnostic<
     let outline = Outline::new(text, Grain::Uncut, false);
     let aliases = AliasTable::new(&alias_sources(text), grammar);
     let (text, repairs, context) = (text.into(), &outline.segments[0].repairs, Context::default());
-    let parsed = Source { text: &text, holes: &[], repairs, context, grammar, aliases: &aliases }.parse();
+    let parsed =
+        Source { text: &text, holes: &[], repairs, context, grammar, aliases: &aliases }.parse();
     let mut body = std::sync::Arc::unwrap_or_clone(parsed.body);
     body.bind_imports();
     (body, parsed.diagnostics)

@@ -27,7 +27,8 @@ impl Trace {
         builder.start_node(Mlir::kind_to_raw(SyntaxKind::Root));
         for (kind, range) in self.tokens {
             add_skipped(&mut builder, &text[done..range.start().into()]);
-            while let Some((kind, node)) = nodes.next_if(|(_, node)| node.start() <= range.start()) {
+            while let Some((kind, node)) = nodes.next_if(|(_, node)| node.start() <= range.start())
+            {
                 builder.start_node(Mlir::kind_to_raw(kind));
                 open.push(node.end());
             }

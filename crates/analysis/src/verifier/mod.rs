@@ -55,11 +55,19 @@ fn known_op(cx: &Check<'_>, info: &OpInfo) -> Verdict {
         semantics.verifiers.iter().try_for_each(|verify| only_errors(verify(cx)))?;
     }
     let as_child = parent.into_iter().flat_map(|parent| &parent.semantics.child_verifiers);
-    semantics.opaque_verifiers.iter().chain(as_child).try_for_each(|verify| only_errors(verify(cx)))?;
+    semantics
+        .opaque_verifiers
+        .iter()
+        .chain(as_child)
+        .try_for_each(|verify| only_errors(verify(cx)))?;
     dialect_attrs(cx, AttrOwner::Op, cx.op.attrs())?;
     if info.has(Trait::Function) {
-        for (list, owner) in [("arg_attrs", AttrOwner::Argument as fn(_) -> _), ("res_attrs", AttrOwner::Result)] {
-            for (index, attrs) in cx.op.attr(list).and_then(Attr::as_array).unwrap_or_default().iter().enumerate() {
+        for (list, owner) in
+            [("arg_attrs", AttrOwner::Argument as fn(_) -> _), ("res_attrs", AttrOwner::Result)]
+        {
+            for (index, attrs) in
+                cx.op.attr(list).and_then(Attr::as_array).unwrap_or_default().iter().enumerate()
+            {
                 attrs.as_dict().map_or(Ok(()), |attrs| dialect_attrs(cx, owner(index), attrs))?;
             }
         }
@@ -78,6 +86,7 @@ fn dialect_attrs(cx: &Check<'_>, owner: AttrOwner, attrs: &Dict) -> Verdict {
 
 fn unknown_op(op: Op<'_>, registry: &Registry) -> Verdict {
     let Some(known) = registry.similar(op.name()) else { return Ok(()) };
-    let warning = Diagnostic::new(Code::MisspeltOp, op, format!("`{}` is not a known op", op.name()));
+    let warning =
+        Diagnostic::new(Code::MisspeltOp, op, format!("`{}` is not a known op", op.name()));
     Err(warning.suggest(op, format!("\"{known}\"")).into())
 }

@@ -15,7 +15,8 @@ pub(super) fn check(cx: &Check<'_>, own: &[(Trait, Verify)]) -> Verdict {
     if types.all(|ty| Some(ty) == first) {
         return Ok(());
     }
-    let mut general = cx.def.traits.iter().filter(|&each| own.iter().all(|(other, _)| *other != each));
+    let mut general =
+        cx.def.traits.iter().filter(|&each| own.iter().all(|(other, _)| *other != each));
     general.try_for_each(|each| general_rule(cx, each))
 }
 
@@ -25,17 +26,26 @@ fn general_rule(cx: &Check<'_>, which: Trait) -> Verdict {
     match which {
         Trait::SameOperandsAndResultType => {
             let agree = |a: Type, b: Type| {
-                let encodings = a.rank().is_none() || b.rank().is_none() || a.encoding() == b.encoding();
+                let encodings =
+                    a.rank().is_none() || b.rank().is_none() || a.encoding() == b.encoding();
                 elements(a, b) && compatible_shapes(a, b) && encodings
             };
             all_agree(cx, true, agree, Code::TypeMismatch, "type")
         }
-        Trait::SameOperandsAndResultShape => all_agree(cx, true, compatible_shapes, Code::ShapeMismatch, "shape"),
-        Trait::SameOperandsAndResultElementType => all_agree(cx, true, elements, Code::TypeMismatch, "element type"),
+        Trait::SameOperandsAndResultShape => {
+            all_agree(cx, true, compatible_shapes, Code::ShapeMismatch, "shape")
+        }
+        Trait::SameOperandsAndResultElementType => {
+            all_agree(cx, true, elements, Code::TypeMismatch, "element type")
+        }
         Trait::SameOperandsAndResultRank => all_agree(cx, true, ranks, Code::ShapeMismatch, "rank"),
         Trait::SameTypeOperands => all_agree(cx, false, |a, b| a == b, Code::TypeMismatch, "type"),
-        Trait::SameOperandsShape => all_agree(cx, false, compatible_shapes, Code::ShapeMismatch, "shape"),
-        Trait::SameOperandsElementType => all_agree(cx, false, elements, Code::TypeMismatch, "element type"),
+        Trait::SameOperandsShape => {
+            all_agree(cx, false, compatible_shapes, Code::ShapeMismatch, "shape")
+        }
+        Trait::SameOperandsElementType => {
+            all_agree(cx, false, elements, Code::TypeMismatch, "element type")
+        }
         Trait::Elementwise => elementwise(cx),
         Trait::ResultsBroadcastableShape => broadcastable(cx),
         _ => Ok(()),
@@ -47,19 +57,33 @@ fn compatible_sizes(a: &[i64], b: &[i64]) -> bool {
 }
 
 fn compatible_shapes(a: Type, b: Type) -> bool {
-    a.is_shaped() == b.is_shaped() && a.shape().zip(b.shape()).is_none_or(|(a, b)| compatible_sizes(a, b))
+    a.is_shaped() == b.is_shaped()
+        && a.shape().zip(b.shape()).is_none_or(|(a, b)| compatible_sizes(a, b))
 }
 
-fn all_agree(cx: &Check<'_>, with_results: bool, agree: impl Fn(Type, Type) -> bool, code: Code, what: &str) -> Verdict {
+fn all_agree(
+    cx: &Check<'_>,
+    with_results: bool,
+    agree: impl Fn(Type, Type) -> bool,
+    code: Code,
+    what: &str,
+) -> Verdict {
     let operands = cx.op.operands().enumerate().map(|(index, value)| (value, cx.at_operand(index)));
-    let results = cx.op.results().filter(|_| with_results).map(|value| (value, Anchor::from(cx.op)));
+    let results =
+        cx.op.results().filter(|_| with_results).map(|value| (value, Anchor::from(cx.op)));
     // Agreeing with one value is not enough when that one is vague, so each distinct type is kept.
     let mut seen = smallvec::SmallVec::<[Value<'_>; 4]>::new();
     for (value, at) in operands.chain(results) {
         if let Some(&other) = seen.iter().find(|other| !agree(other.ty(), value.ty())) {
             let whose = if with_results { "operands and results" } else { "operands" };
-            let message = format!("the {whose} must agree in {what}, but `{}` and `{}` do not", other.ty(), value.ty());
-            return Err(Diagnostic::new(code, at, message).label(other, format!("this is `{}`", other.ty())).into());
+            let message = format!(
+                "the {whose} must agree in {what}, but `{}` and `{}` do not",
+                other.ty(),
+                value.ty()
+            );
+            return Err(Diagnostic::new(code, at, message)
+                .label(other, format!("this is `{}`", other.ty()))
+                .into());
         }
         if seen.iter().all(|other| other.ty() != value.ty()) {
             seen.push(value);
@@ -71,10 +95,16 @@ fn all_agree(cx: &Check<'_>, with_results: bool, agree: impl Fn(Type, Type) -> b
 fn elementwise(cx: &Check<'_>) -> Verdict {
     let is_mapped = |ty: &Type| ty.is_tensor() || ty.is_vector();
     let first = cx.op.operand_types().find(is_mapped);
-    ensure!(cx, cx.op.result_types().all(|ty| is_mapped(&ty) == first.is_some()), Code::ShapeMismatch,
-        "the results are scalars if all operands are, and not otherwise");
+    ensure!(
+        cx,
+        cx.op.result_types().all(|ty| is_mapped(&ty) == first.is_some()),
+        Code::ShapeMismatch,
+        "the results are scalars if all operands are, and not otherwise"
+    );
     let agree = |a: Type, b: Type| {
-        !is_mapped(&a) || !is_mapped(&b) || a.is_tensor() == b.is_tensor() && compatible_shapes(a, b)
+        !is_mapped(&a)
+            || !is_mapped(&b)
+            || a.is_tensor() == b.is_tensor() && compatible_shapes(a, b)
     };
     all_agree(cx, true, agree, Code::ShapeMismatch, "shape")
 }
@@ -89,9 +119,13 @@ fn broadcastable(cx: &Check<'_>) -> Verdict {
             if *known == 1 || *known == DYNAMIC && size != 1 {
                 *known = size;
             } else if ![1, DYNAMIC, *known].contains(&size) {
-                let message = format!("`{ty}` does not broadcast with the other operands: {size} meets {known}");
+                let message = format!(
+                    "`{ty}` does not broadcast with the other operands: {size} meets {known}"
+                );
                 let error = Diagnostic::new(Code::ShapeMismatch, cx.at_operand(index), message);
-                return Err(error.label(cx.op.body().value(cx.op.operand_ids()[index]), "defined here").into());
+                return Err(error
+                    .label(cx.op.body().value(cx.op.operand_ids()[index]), "defined here")
+                    .into());
             }
         }
     }
@@ -100,8 +134,13 @@ fn broadcastable(cx: &Check<'_>) -> Verdict {
         let Some(shape) = result.shape() else { continue };
         // An unranked operand may add axes in front.
         let shape = &shape[shape.len().saturating_sub(sizes.len())..];
-        ensure!(cx, compatible_sizes(shape, &sizes), Code::ShapeMismatch,
-            "the operands broadcast to `{}`, not to `{result}`", result.with_shape(&*sizes));
+        ensure!(
+            cx,
+            compatible_sizes(shape, &sizes),
+            Code::ShapeMismatch,
+            "the operands broadcast to `{}`, not to `{result}`",
+            result.with_shape(&*sizes)
+        );
     }
     Ok(())
 }

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "affine",
-    definitions: || include_str!("affine.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "affine", definitions: || include_str!("affine.dialect").into(), hooks: &[] };

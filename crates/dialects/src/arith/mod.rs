@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "arith",
-    definitions: || include_str!("arith.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "arith", definitions: || include_str!("arith.dialect").into(), hooks: &[] };

@@ -5,8 +5,11 @@ use mlir_analyzer_ir::Code;
 use crate::verify::{Check, Verdict, ensure};
 use crate::{Bundle, Hooks};
 
-pub(crate) const DIALECT: Bundle =
-    Bundle { name: "builtin", definitions: || include_str!("builtin.dialect").into(), hooks: &[register] };
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "builtin",
+    definitions: || include_str!("builtin.dialect").into(),
+    hooks: &[register],
+};
 
 fn register(hooks: &mut Hooks) {
     hooks.verify("module", verify_module);

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "cf",
-    definitions: || include_str!("cf.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "cf", definitions: || include_str!("cf.dialect").into(), hooks: &[] };

@@ -4,6 +4,8 @@ use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "chlo",
-    definitions: || concat!(include_str!("chlo.dialect"), include_str!("../hlo/elements.defs")).into(),
+    definitions: || {
+        concat!(include_str!("chlo.dialect"), include_str!("../hlo/elements.defs")).into()
+    },
     hooks: &[],
 };

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "complex",
-    definitions: || include_str!("complex.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "complex", definitions: || include_str!("complex.dialect").into(), hooks: &[] };

@@ -15,7 +15,8 @@ pub(crate) fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Par
     if matches!(p.peek(), "public" | "private" | "nested") {
         state.attrs.set("sym_visibility", Attr::string(p.bump()));
     }
-    let name = p.named_attr("sym_name".into(), |p| Ok(Attr::string(p.symbol_name()?.as_bytes())))?;
+    let name =
+        p.named_attr("sym_name".into(), |p| Ok(Attr::string(p.symbol_name()?.as_bytes())))?;
     state.attrs.set("sym_name", name);
     let mut arguments: Vec<Argument> = Vec::new();
     let is_named = p.peek_second().starts_with('%');
@@ -34,17 +35,20 @@ pub(crate) fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Par
         true => vec![(p.ty()?, Dict::default())],
         false => Vec::new(),
     };
-    let [inputs, results] = [("arg_attrs", inputs), ("res_attrs", results)].map(|(name, entries)| {
-        let (types, attrs): (Vec<Type>, Vec<Dict>) = entries.into_iter().unzip();
-        if attrs.iter().any(|attrs| !attrs.is_empty()) {
-            state.attrs.set(name, Attr::array(attrs.into_iter().map(Attr::from)));
-        }
-        types
-    });
+    let [inputs, results] =
+        [("arg_attrs", inputs), ("res_attrs", results)].map(|(name, entries)| {
+            let (types, attrs): (Vec<Type>, Vec<Dict>) = entries.into_iter().unzip();
+            if attrs.iter().any(|attrs| !attrs.is_empty()) {
+                state.attrs.set(name, Attr::array(attrs.into_iter().map(Attr::from)));
+            }
+            types
+        });
     state.attrs.set("function_type", Type::function(inputs, results));
     p.keyword_attr_dict(&mut state.attrs)?;
     if p.at("{") && p.peek_second() == "}" && arguments.is_empty() {
-        return Err(p.error(p.range(), "a function's body cannot be empty; a declaration has no braces"));
+        return Err(
+            p.error(p.range(), "a function's body cannot be empty; a declaration has no braces")
+        );
     }
     state.regions.push(if p.at("{") { p.region(&arguments)? } else { p.empty_region() });
     Ok(())
@@ -72,7 +76,9 @@ pub(crate) fn print_function(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
     p.writer().symbol(op.symbol_name()?);
     p.text("(");
     match op.entry(0) {
-        Some(entry) => p.list(entry.arguments().enumerate(), |p, (index, it)| p.argument(it, attrs_of(op, "arg_attrs", index))),
+        Some(entry) => p.list(entry.arguments().enumerate(), |p, (index, it)| {
+            p.argument(it, attrs_of(op, "arg_attrs", index))
+        }),
         None => p.list(inputs.iter().enumerate(), |p, input| typed(p, "arg_attrs", input)),
     }
     p.text(")");
@@ -83,7 +89,10 @@ pub(crate) fn print_function(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
     } else {
         p.optional_arrow_types(results.iter().copied());
     }
-    p.keyword_attr_dict(op, &["sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"]);
+    p.keyword_attr_dict(
+        op,
+        &["sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"],
+    );
     if op.entry(0).is_some() {
         p.text(" ");
         p.region(op.region(0)?, RegionStyle::BODY);

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "linalg",
-    definitions: || include_str!("linalg.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "linalg", definitions: || include_str!("linalg.dialect").into(), hooks: &[] };

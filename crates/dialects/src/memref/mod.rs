@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "memref",
-    definitions: || include_str!("memref.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "memref", definitions: || include_str!("memref.dialect").into(), hooks: &[] };

@@ -5,5 +5,8 @@ mod types;
 pub use self::types::Uniform;
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle =
-    Bundle { name: "quant", definitions: || include_str!("quant.dialect").into(), hooks: &[types::register] };
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "quant",
+    definitions: || include_str!("quant.dialect").into(),
+    hooks: &[types::register],
+};

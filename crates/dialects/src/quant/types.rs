@@ -2,7 +2,9 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::display::float_literal;
-use mlir_analyzer_ir::{Attr, AttrKind, Code, DialectValue, Dict, FloatKind, Name, Signedness, Type};
+use mlir_analyzer_ir::{
+    Attr, AttrKind, Code, DialectValue, Dict, FloatKind, Name, Signedness, Type,
+};
 use mlir_analyzer_syntax::{Parse, Parser, TextRange};
 
 use crate::Hooks;
@@ -31,7 +33,9 @@ impl Uniform {
     /// The parameters of a quantized type, or of a container's elements.
     pub fn of(ty: Type) -> Option<Uniform> {
         let value = ty.element().as_dialect().filter(|value| value.name() == "quant.uniform")?;
-        let AttrKind::DenseArray { values: scales, .. } = value.param("scales")?.kind() else { return None };
+        let AttrKind::DenseArray { values: scales, .. } = value.param("scales")?.kind() else {
+            return None;
+        };
         Some(Uniform {
             storage: value.param("storage")?.as_type()?,
             min: value.param("min")?.as_int()?,
@@ -52,7 +56,13 @@ impl Uniform {
         let mut params = storage
             .params()
             .with("expressed", self.expressed)
-            .with("scales", Attr::dense_array(Type::f64(), self.scales.iter().map(|scale| scale.to_bits() as i64)))
+            .with(
+                "scales",
+                Attr::dense_array(
+                    Type::f64(),
+                    self.scales.iter().map(|scale| scale.to_bits() as i64),
+                ),
+            )
             .with("zero_points", Attr::i64_array(self.zero_points.iter().copied()));
         params.extend(self.axis.map(|axis| ("axis", Attr::i64(axis))));
         let pair = |(&scale, &zero_point): (&f64, &i64)| match zero_point {
@@ -60,8 +70,13 @@ impl Uniform {
             _ => format!("{}:{zero_point}", spell_float(scale)),
         };
         let pairs = self.scales.iter().zip(&self.zero_points).map(pair).join(",");
-        let pairs = self.axis.map_or_else(|| format!(", {pairs}"), |axis| format!(":{axis}, {{{pairs}}}"));
-        DialectValue::new("quant.uniform", params, format!("quant.uniform<{}:{}{pairs}>", storage.spell(), self.expressed))
+        let pairs =
+            self.axis.map_or_else(|| format!(", {pairs}"), |axis| format!(":{axis}, {{{pairs}}}"));
+        DialectValue::new(
+            "quant.uniform",
+            params,
+            format!("quant.uniform<{}:{}{pairs}>", storage.spell(), self.expressed),
+        )
     }
 }
 
@@ -78,16 +93,27 @@ struct Storage {
 impl Storage {
     fn full(width: u32, is_signed: bool) -> Storage {
         match is_signed {
-            true => Storage { ty: Type::int(width), min: -1 << (width - 1), max: (1 << (width - 1)) - 1 },
-            false => Storage { ty: Type::integer(width, Signedness::Unsigned), min: 0, max: (1 << width) - 1 },
+            true => Storage {
+                ty: Type::int(width),
+                min: -1 << (width - 1),
+                max: (1 << (width - 1)) - 1,
+            },
+            false => Storage {
+                ty: Type::integer(width, Signedness::Unsigned),
+                min: 0,
+                max: (1 << width) - 1,
+            },
         }
     }
 
     /// `i8`, `u8` or `i8<-127:127>`.
     fn parse(p: &mut Parser<'_>) -> Parse<Storage> {
         let (start, word) = (p.range(), p.peek());
-        let width = word.strip_prefix(['u', 's']).unwrap_or(word).trim_start_matches('i').parse::<u32>();
-        let Ok(width) = width else { return Err(p.expected("a storage type such as `i8` or `u8`")) };
+        let width =
+            word.strip_prefix(['u', 's']).unwrap_or(word).trim_start_matches('i').parse::<u32>();
+        let Ok(width) = width else {
+            return Err(p.expected("a storage type such as `i8` or `u8`"));
+        };
         p.bump();
         if !(1..=32).contains(&width) {
             return Err(invalid(p, start, "quantized values are stored in 1 to 32 bits"));
@@ -98,20 +124,31 @@ impl Storage {
         }
         let (min, max) = bounds(p, Parser::integer)?;
         if min < full.min || max > full.max || min >= max {
-            return Err(invalid(p, start, &format!("the range must go upwards, within {} to {}", full.min, full.max)));
+            return Err(invalid(
+                p,
+                start,
+                &format!("the range must go upwards, within {} to {}", full.min, full.max),
+            ));
         }
         Ok(Storage { min, max, ..full })
     }
 
     fn params(&self) -> Dict {
-        Dict::default().with("storage", self.ty).with("min", Attr::i64(self.min)).with("max", Attr::i64(self.max))
+        Dict::default()
+            .with("storage", self.ty)
+            .with("min", Attr::i64(self.min))
+            .with("max", Attr::i64(self.max))
     }
 
     fn spell(&self) -> String {
         let width = self.ty.width().unwrap_or(8).clamp(1, 32);
         let full = Storage::full(width, !self.ty.is_unsigned());
         let name = format!("{}{width}", if self.ty.is_unsigned() { 'u' } else { 'i' });
-        if (self.min, self.max) == (full.min, full.max) { name } else { format!("{name}<{}:{}>", self.min, self.max) }
+        if (self.min, self.max) == (full.min, full.max) {
+            name
+        } else {
+            format!("{name}<{}:{}>", self.min, self.max)
+        }
     }
 }
 
@@ -183,5 +220,9 @@ fn parse_calibrated(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     p.expect(">")?;
     let [low, high] = [min, max].map(|bound| Attr::float(bound, Type::f64()));
     let params = Dict::default().with("expressed", expressed).with("min", low).with("max", high);
-    Ok(DialectValue::new(name, params, format!("{name}<{expressed}<{}:{}>>", spell_float(min), spell_float(max))))
+    Ok(DialectValue::new(
+        name,
+        params,
+        format!("{name}<{expressed}<{}:{}>>", spell_float(min), spell_float(max)),
+    ))
 }

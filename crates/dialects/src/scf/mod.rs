@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "scf",
-    definitions: || include_str!("scf.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "scf", definitions: || include_str!("scf.dialect").into(), hooks: &[] };

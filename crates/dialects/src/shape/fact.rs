@@ -287,7 +287,7 @@ fn with_shape(ty: Type, shape: &Shape) -> Type {
     let Some(old) = bounded else { return ty.with_shape(sizes) };
     let encoding = dims.iter().any(|dim| dim.bound().is_some()).then(|| {
         let bounds = dims.iter().map(|dim| Dim::from(dim.bound())).format(", ");
-        let text = match old.body().contains('[') {
+        let text = match old.text().contains('[') {
             true => format!("{}<bounds = [{bounds}]>", old.name()),
             false => format!("{}<{bounds}>", old.name()),
         };

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "shape",
-    definitions: || include_str!("shape.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "shape", definitions: || include_str!("shape.dialect").into(), hooks: &[] };

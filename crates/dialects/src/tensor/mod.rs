@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "tensor",
-    definitions: || include_str!("tensor.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "tensor", definitions: || include_str!("tensor.dialect").into(), hooks: &[] };

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "tf",
-    definitions: || include_str!("tf.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "tf", definitions: || include_str!("tf.dialect").into(), hooks: &[] };

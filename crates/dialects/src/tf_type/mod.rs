@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "tf_type",
-    definitions: || include_str!("tf_type.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "tf_type", definitions: || include_str!("tf_type.dialect").into(), hooks: &[] };

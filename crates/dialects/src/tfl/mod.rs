@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "tfl",
-    definitions: || include_str!("tfl.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "tfl", definitions: || include_str!("tfl.dialect").into(), hooks: &[] };

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "tosa",
-    definitions: || include_str!("tosa.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "tosa", definitions: || include_str!("tosa.dialect").into(), hooks: &[] };

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "ub",
-    definitions: || include_str!("ub.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "ub", definitions: || include_str!("ub.dialect").into(), hooks: &[] };

@@ -2,8 +2,5 @@
 
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle = Bundle {
-    name: "vector",
-    definitions: || include_str!("vector.dialect").into(),
-    hooks: &[],
-};
+pub(crate) const DIALECT: Bundle =
+    Bundle { name: "vector", definitions: || include_str!("vector.dialect").into(), hooks: &[] };

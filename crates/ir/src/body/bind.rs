@@ -16,7 +16,10 @@ impl<'a> Block<'a> {
     /// The blocks that share this one's names: those of its region.
     pub fn scope(self) -> impl Iterator<Item = Block<'a>> {
         let region = self.region();
-        region.into_iter().flat_map(|region| region.blocks()).chain(region.is_none().then_some(self))
+        region
+            .into_iter()
+            .flat_map(|region| region.blocks())
+            .chain(region.is_none().then_some(self))
     }
 
     /// Its arguments and the results of its ops, in order.
@@ -39,13 +42,16 @@ pub struct NameTables<'a> {
 impl<'a> NameTables<'a> {
     /// The first value with that key in the region of `block`.
     pub fn get(&mut self, block: Block<'a>, key: &str) -> Option<Value<'a>> {
-        let table = self.tables.entry(block.region().map(|region| region.id())).or_insert_with(|| {
-            let mut table = FxHashMap::default();
-            for value in block.scope().flat_map(Block::values).filter(|value| !value.name().is_empty()) {
-                table.entry(value.key()).or_insert(value.id());
-            }
-            table
-        });
+        let table =
+            self.tables.entry(block.region().map(|region| region.id())).or_insert_with(|| {
+                let mut table = FxHashMap::default();
+                for value in
+                    block.scope().flat_map(Block::values).filter(|value| !value.name().is_empty())
+                {
+                    table.entry(value.key()).or_insert(value.id());
+                }
+                table
+            });
         table.get(key).map(|&id| block.body().value(id))
     }
 }
@@ -57,7 +63,10 @@ impl Body {
         let mut names = NameTables::default();
         let target = |import: Value<'_>| {
             let block = self.value(import.id()).users().next()?.block()?;
-            Some((import.id(), block.ancestors().find_map(|block| names.get(block, import.key()))?.id()))
+            Some((
+                import.id(),
+                block.ancestors().find_map(|block| names.get(block, import.key()))?.id(),
+            ))
         };
         let bindings: Vec<_> = self.imports().filter_map(target).collect();
         for &(import, value) in &bindings {
@@ -67,7 +76,8 @@ impl Body {
             self.replace_uses(import, value);
         }
         // Uses stay in the order of the text, wherever that was cut.
-        for value in bindings.iter().map(|&(_, value)| value).collect::<rustc_hash::FxHashSet<_>>() {
+        for value in bindings.iter().map(|&(_, value)| value).collect::<rustc_hash::FxHashSet<_>>()
+        {
             self.values[value].uses.sort_by_key(|usage| (usage.op, usage.operand));
         }
         self.drop_unused_imports();

@@ -39,7 +39,8 @@ fn imports_a_dialect() {
         op rank -> (result: Operand)
           // format attr-dict
           syntax custom
-    "#]].assert_eq(&dialect.text);
+    "#]]
+    .assert_eq(&dialect.text);
 }
 
 #[test]

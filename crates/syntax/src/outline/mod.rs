@@ -91,21 +91,28 @@ impl Outline {
 
     fn add_chunk(&mut self, text: &str, range: Range<usize>, events: &[Event], grain: Grain) {
         let (events, repairs) = repair::balance(&text.as_bytes()[..range.end], events);
-        let mut holes = if grain == Grain::Uncut { Vec::new() } else { find_holes(&events, range.end) };
+        let mut holes =
+            if grain == Grain::Uncut { Vec::new() } else { find_holes(&events, range.end) };
         holes.sort_unstable_by_key(|cuts| std::cmp::Reverse(cuts[0]));
         let root = self.add_segment(range, &mut holes, &repairs);
         self.chunks.push(root);
     }
 
     /// `holes` has the cuts of each hole that is yet to be placed, the first one last.
-    fn add_segment(&mut self, range: Range<usize>, holes: &mut Vec<Vec<usize>>, repairs: &[Repair]) -> usize {
+    fn add_segment(
+        &mut self,
+        range: Range<usize>,
+        holes: &mut Vec<Vec<usize>>,
+        repairs: &[Repair],
+    ) -> usize {
         let index = self.segments.len();
         self.segments.push(SegmentOutline::default());
         let mut segment = SegmentOutline::default();
         let mut start = range.start;
         while let Some(cuts) = holes.pop_if(|cuts| cuts[0] < range.end) {
             segment.add_piece(start..cuts[0], repairs);
-            let children = cuts.windows(2).map(|pair| self.add_segment(pair[0]..pair[1], holes, repairs));
+            let children =
+                cuts.windows(2).map(|pair| self.add_segment(pair[0]..pair[1], holes, repairs));
             segment.holes.push(children.collect());
             start = cuts[cuts.len() - 1];
         }

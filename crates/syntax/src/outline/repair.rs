@@ -47,9 +47,12 @@ pub(super) fn balance<'a>(text: &[u8], events: &'a [Event]) -> (Cow<'a, [Event]>
             missing -= 1;
         }
         match event.mark {
-            Mark::Open { .. } => balancer.open.push((balancer.events.len(), statement_indent(text, event.at))),
+            Mark::Open { .. } => {
+                balancer.open.push((balancer.events.len(), statement_indent(text, event.at)))
+            }
             Mark::Close { starts_line } => {
-                let too_deep = |&(_, opener): &(usize, usize)| stray > 0 && starts_line && indent() > opener;
+                let too_deep =
+                    |&(_, opener): &(usize, usize)| stray > 0 && starts_line && indent() > opener;
                 if balancer.open.last().is_none_or(too_deep) {
                     balancer.repairs.push(Repair::Stray(skip_blanks(text, event.at)));
                     stray = stray.saturating_sub(1);
@@ -80,7 +83,9 @@ impl Balancer<'_> {
     /// Whether a line that starts with `mark` is too far left to be inside the innermost brace.
     fn is_outdented(&self, mark: Mark, indent: usize) -> bool {
         match (mark, self.open.as_slice()) {
-            (Mark::Close { starts_line: true }, [.., (_, outer), (_, inner)]) => *inner > indent && *outer >= indent,
+            (Mark::Close { starts_line: true }, [.., (_, outer), (_, inner)]) => {
+                *inner > indent && *outer >= indent
+            }
             (Mark::Cut { is_function: true }, [.., (event, inner)]) => {
                 *inner >= indent && self.events[*event].mark != Mark::Open { is_module: true }
             }
@@ -124,10 +129,13 @@ impl Balancer<'_> {
 /// The indentation of the line on which the statement around `at` starts.
 fn statement_indent(text: &[u8], at: usize) -> usize {
     let own = line_start(text, at);
-    let lines = std::iter::successors(Some(own), |&start| Some(line_start(text, start.checked_sub(1)?)));
+    let lines =
+        std::iter::successors(Some(own), |&start| Some(line_start(text, start.checked_sub(1)?)));
     let starts_statement = |&start: &usize| {
         let first = skip_blanks(text, start);
-        byte_at(text, first) == b'}' || boundary_at(text, first).is_some() || is_qualified_op_name(text, first)
+        byte_at(text, first) == b'}'
+            || boundary_at(text, first).is_some()
+            || is_qualified_op_name(text, first)
     };
     let start = lines.take(LONGEST_HEADER).find(starts_statement).unwrap_or(own);
     skip_blanks(text, start) - start

@@ -17,12 +17,20 @@ pub(super) struct Event {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Mark {
-    Open { is_module: bool },
-    Close { starts_line: bool },
-    Cut { is_function: bool },
+    Open {
+        is_module: bool,
+    },
+    Close {
+        starts_line: bool,
+    },
+    Cut {
+        is_function: bool,
+    },
     /// A block's name, as a label or as a successor.
     Label,
-    Separator { is_log: bool },
+    Separator {
+        is_log: bool,
+    },
 }
 
 impl Mark {
@@ -88,7 +96,8 @@ impl Scanner<'_> {
                 b'}' if at == first => self.close(start, true),
                 b'}' => self.close(at, false),
                 b'{' => {
-                    let is_module = boundary == Some(Boundary::Module) && skip_trivia(text, at + 1).1;
+                    let is_module =
+                        boundary == Some(Boundary::Module) && skip_trivia(text, at + 1).1;
                     self.open.push((is_inline_brace(text, at), self.events.len()));
                     self.events.push(Event { at, mark: Mark::Open { is_module } });
                 }
@@ -100,7 +109,8 @@ impl Scanner<'_> {
         let mark = match boundary {
             Some(Boundary::Definition(names_end)) => {
                 let length = text[first..code_end].trim_ascii_end().len();
-                self.is_cut(&text[first..names_end], length).then_some(Mark::Cut { is_function: false })
+                self.is_cut(&text[first..names_end], length)
+                    .then_some(Mark::Cut { is_function: false })
             }
             Some(_) => Some(Mark::Cut { is_function: true }),
             None => separator(text[first..end].trim_ascii_end()),
@@ -132,6 +142,8 @@ impl Scanner<'_> {
 }
 
 fn separator(line: &[u8]) -> Option<Mark> {
-    let is_log = [&b"// -----// IR Dump "[..], b"// *** IR Dump "].iter().any(|start| line.starts_with(start));
+    let is_log = [&b"// -----// IR Dump "[..], b"// *** IR Dump "]
+        .iter()
+        .any(|start| line.starts_with(start));
     (is_log || line == b"// -----").then_some(Mark::Separator { is_log })
 }

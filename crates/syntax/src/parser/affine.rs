@@ -44,7 +44,11 @@ impl<'a> Parser<'a> {
             inputs.terms = 0;
             p.affine_sum(inputs)
         })?;
-        Ok(AffineMap { dims: inputs.dims.len() as u32, symbols: inputs.symbols.len() as u32, results })
+        Ok(AffineMap {
+            dims: inputs.dims.len() as u32,
+            symbols: inputs.symbols.len() as u32,
+            results,
+        })
     }
 
     pub(super) fn integer_set(&mut self) -> Parse<IntegerSet> {
@@ -53,7 +57,8 @@ impl<'a> Parser<'a> {
         let mut constraints = self.delimited("()", |p| {
             inputs.terms = 0;
             let left = p.affine_sum(&mut inputs)?;
-            let Some(relation) = [">", "<", "="].into_iter().find(|relation| p.eat(relation)) else {
+            let Some(relation) = [">", "<", "="].into_iter().find(|relation| p.eat(relation))
+            else {
                 return Err(p.expected("`>=`, `<=` or `==`"));
             };
             p.expect("=")?;
@@ -63,14 +68,22 @@ impl<'a> Parser<'a> {
         if constraints.is_empty() {
             constraints.push((AffineExpr::Constant(0), true));
         }
-        Ok(IntegerSet { dims: inputs.dims.len() as u32, symbols: inputs.symbols.len() as u32, constraints })
+        Ok(IntegerSet {
+            dims: inputs.dims.len() as u32,
+            symbols: inputs.symbols.len() as u32,
+            constraints,
+        })
     }
 
     fn affine_inputs(&mut self) -> Parse<Inputs<'a>> {
         let mut seen = rustc_hash::FxHashSet::default();
         let mut name = |p: &mut Self| {
             let (at, name) = (p.range(), p.token(SyntaxKind::Ident, "a name such as `d0`")?);
-            if seen.insert(name) { Ok(name) } else { Err(p.error(at, format!("`{name}` is declared twice"))) }
+            if seen.insert(name) {
+                Ok(name)
+            } else {
+                Err(p.error(at, format!("`{name}` is declared twice")))
+            }
         };
         let dims = self.delimited("()", &mut name)?;
         let symbols = if self.at("[") { self.delimited("[]", &mut name)? } else { Vec::new() };
@@ -124,7 +137,8 @@ impl<'a> Parser<'a> {
         }
         let Some(operands) = &mut inputs.operands else {
             let (at, name) = (self.range(), self.token(SyntaxKind::Ident, "an affine expression")?);
-            return known_input(inputs, name).ok_or_else(|| self.error(at, format!("`{name}` is not declared")));
+            return known_input(inputs, name)
+                .ok_or_else(|| self.error(at, format!("`{name}` is not declared")));
         };
         let is_symbol = self.eat("symbol");
         if is_symbol {
@@ -144,6 +158,9 @@ impl<'a> Parser<'a> {
 }
 
 fn known_input(inputs: &Inputs<'_>, name: &str) -> Option<AffineExpr> {
-    let position = |names: &[&str]| names.iter().position(|other| *other == name).map(|index| index as u32);
-    position(&inputs.dims).map(AffineExpr::Dim).or_else(|| position(&inputs.symbols).map(AffineExpr::Symbol))
+    let position =
+        |names: &[&str]| names.iter().position(|other| *other == name).map(|index| index as u32);
+    position(&inputs.dims)
+        .map(AffineExpr::Dim)
+        .or_else(|| position(&inputs.symbols).map(AffineExpr::Symbol))
 }

@@ -7,8 +7,18 @@ use super::{Parse, Parser};
 use crate::SyntaxKind;
 
 const KEYWORDS: [&str; 12] = [
-    "true", "false", "unit", "dense", "dense_resource", "sparse", "array", "affine_map", "affine_set", "strided",
-    "distinct", "loc",
+    "true",
+    "false",
+    "unit",
+    "dense",
+    "dense_resource",
+    "sparse",
+    "array",
+    "affine_map",
+    "affine_set",
+    "strided",
+    "distinct",
+    "loc",
 ];
 
 impl Parser<'_> {
@@ -67,7 +77,11 @@ impl Parser<'_> {
             (_, "affine_set") => AttrKind::IntegerSet(self.bracketed(Parser::integer_set)?),
             (_, "strided") => self.bracketed(Parser::strided)?,
             (_, "distinct") => self.distinct()?,
-            _ if self.at_type() || self.kind() == SyntaxKind::Ident && self.peek_second() == "<" => AttrKind::Type(self.ty()?),
+            _ if self.at_type()
+                || self.kind() == SyntaxKind::Ident && self.peek_second() == "<" =>
+            {
+                AttrKind::Type(self.ty()?)
+            }
             _ => return Err(self.expected("an attribute's value")),
         };
         Ok(Attr::new(kind))
@@ -93,7 +107,11 @@ impl Parser<'_> {
     }
 
     /// Parses the attribute `name` of the op in hand, and notes where it stands.
-    pub fn named_attr(&mut self, name: Name, parse: impl FnOnce(&mut Self) -> Parse<Attr>) -> Parse<Attr> {
+    pub fn named_attr(
+        &mut self,
+        name: Name,
+        parse: impl FnOnce(&mut Self) -> Parse<Attr>,
+    ) -> Parse<Attr> {
         let start = self.range();
         let attr = parse(self)?;
         self.attr_ranges.push((name, self.range_since(start)));
@@ -157,11 +175,17 @@ impl Parser<'_> {
                 p.attr_ranges.push((name, p.range_since(start)));
             }
             match dict.set(name, value) {
-                Some(_) => Err(p.fail(Code::Redefinition, start, format!("the attribute `{name}` is given twice"))),
+                Some(_) => Err(p.fail(
+                    Code::Redefinition,
+                    start,
+                    format!("the attribute `{name}` is given twice"),
+                )),
                 None => Ok(()),
             }
         };
-        self.node(SyntaxKind::Dictionary, |p| p.delimited("{}", |p| p.node(SyntaxKind::DictionaryEntry, &mut entry)))?;
+        self.node(SyntaxKind::Dictionary, |p| {
+            p.delimited("{}", |p| p.node(SyntaxKind::DictionaryEntry, &mut entry))
+        })?;
         Ok(())
     }
 
@@ -172,7 +196,8 @@ impl Parser<'_> {
             let message = "an array holds `i1`, or numbers of whole bytes and up to 64 bits";
             return Err(self.fail(Code::InvalidType, at, message));
         }
-        let values = if self.eat(":") { self.separated(|p| p.array_item(element))? } else { Vec::new() };
+        let values =
+            if self.eat(":") { self.separated(|p| p.array_item(element))? } else { Vec::new() };
         Ok(AttrKind::DenseArray { element, values })
     }
 
@@ -184,7 +209,8 @@ impl Parser<'_> {
     fn array_item(&mut self, element: Type) -> Parse<i64> {
         let number = self.number()?;
         let bits = self.number_bits(number, element)? as i128;
-        Ok(if element.is_float() { bits } else { mlir_analyzer_ir::wrap_integer(bits, element) } as i64)
+        Ok(if element.is_float() { bits } else { mlir_analyzer_ir::wrap_integer(bits, element) }
+            as i64)
     }
 
     /// A whole number, or `?` for [`DYNAMIC`].

@@ -14,7 +14,8 @@ impl Parser<'_> {
     pub(super) fn segment(&mut self) {
         for repair in self.source.repairs {
             if let Repair::Stray(at) = *repair {
-                let error = Diagnostic::new(Code::Syntax, range(at, at + 1), "this `}` closes nothing");
+                let error =
+                    Diagnostic::new(Code::Syntax, range(at, at + 1), "this `}` closes nothing");
                 self.out.diagnostics.push(error);
             }
         }
@@ -45,7 +46,8 @@ impl Parser<'_> {
         let grammar = self.source.grammar;
         let implied = self.op.kind.and_then(|name| grammar.op(name)?.def.implicit_terminator);
         let ends = self.body.block(block).last().is_some_and(|op| {
-            matches!(op.form(), Form::Broken) || grammar.op(op.name()).is_some_and(|it| it.def.traits.has(Trait::Terminator))
+            matches!(op.form(), Form::Broken)
+                || grammar.op(op.name()).is_some_and(|it| it.def.traits.has(Trait::Terminator))
         });
         if let Some(terminator) = implied.filter(|_| !ends) {
             self.implied_op(block, NewOp::new(terminator));
@@ -84,7 +86,11 @@ impl Parser<'_> {
     }
 
     /// What follows a `{`, and its `}`. `mentioned` are names that a loose op may bind.
-    pub(super) fn region_contents(&mut self, arguments: &[Argument], mentioned: &[Operand]) -> RegionId {
+    pub(super) fn region_contents(
+        &mut self,
+        arguments: &[Argument],
+        mentioned: &[Operand],
+    ) -> RegionId {
         let (region, entry) = (self.body.new_region(), self.body.new_block());
         let (open, is_inline) = self.braces.last().copied().unwrap_or_default();
         self.in_region(region, entry, |p| {
@@ -102,7 +108,8 @@ impl Parser<'_> {
             }
         });
         if !self.eat("}") {
-            let error = Diagnostic::new(Code::Syntax, range(open, open + 1), "this `{` is never closed");
+            let error =
+                Diagnostic::new(Code::Syntax, range(open, open + 1), "this `{` is never closed");
             let end = self.cursor.previous_end;
             self.out.diagnostics.push(error.label(range(end, end), "a `}` may be missing here"));
             self.op.has_error = true;
@@ -117,7 +124,11 @@ impl Parser<'_> {
 
     fn skip_region(&mut self, open: usize) {
         let message = format!("regions nest at most {DEEPEST_REGION} deep");
-        self.out.diagnostics.push(Diagnostic::new(Code::LimitExceeded, range(open, open + 1), message));
+        self.out.diagnostics.push(Diagnostic::new(
+            Code::LimitExceeded,
+            range(open, open + 1),
+            message,
+        ));
         let depth = self.braces.len();
         let closes = |p: &Self| p.at("}") || p.kind() == SyntaxKind::MissingBrace;
         while self.kind() != SyntaxKind::End && (self.braces.len() > depth || !closes(self)) {
@@ -154,12 +165,16 @@ impl Parser<'_> {
         loop {
             match self.kind() {
                 SyntaxKind::End | SyntaxKind::MissingBrace => return,
-                SyntaxKind::Boundary | SyntaxKind::Hole if matches!(region, Some((_, true))) => return,
+                SyntaxKind::Boundary | SyntaxKind::Hole if matches!(region, Some((_, true))) => {
+                    return;
+                }
                 SyntaxKind::Boundary => self.pass_marker(),
                 SyntaxKind::Hole => self.hole(),
                 _ if self.at("}") => return,
                 SyntaxKind::HashName | SyntaxKind::BangName if is_top => {
-                    self.node(SyntaxKind::AliasDefinition, |p| p.recovering(Parser::alias_definition));
+                    self.node(SyntaxKind::AliasDefinition, |p| {
+                        p.recovering(Parser::alias_definition)
+                    });
                 }
                 _ if is_top && self.text[self.cursor.start..].starts_with("{-#") => {
                     self.node(SyntaxKind::Resources, |p| p.recovering(Parser::resources));
@@ -186,8 +201,11 @@ impl Parser<'_> {
     fn skip_log_line(&mut self) -> bool {
         let (bytes, start) = (self.text.as_bytes(), self.cursor.start);
         let line = &self.text[start..line_end(bytes, start)];
-        let is_op = boundary_at(bytes, start).is_some() || is_qualified_op_name(bytes, start) && line.contains(['{', '(']);
-        let is_noise = self.cursor.starts_line && !is_op && line.matches('{').count() == line.matches('}').count();
+        let is_op = boundary_at(bytes, start).is_some()
+            || is_qualified_op_name(bytes, start) && line.contains(['{', '(']);
+        let is_noise = self.cursor.starts_line
+            && !is_op
+            && line.matches('{').count() == line.matches('}').count();
         if is_noise {
             self.bump_as(SyntaxKind::LogLine, line.len());
         }
@@ -202,9 +220,12 @@ impl Parser<'_> {
             p.scopes.set_block(block);
             let start = p.checkpoint();
             p.bump();
-            let arguments = if p.at("(") { p.delimited("()", |p| p.argument(false)) } else { Ok(Vec::new()) };
+            let arguments =
+                if p.at("(") { p.delimited("()", |p| p.argument(false)) } else { Ok(Vec::new()) };
             match arguments.and_then(|arguments| p.expect(":").map(|()| arguments)) {
-                Ok(arguments) => arguments.iter().for_each(|argument| p.add_argument(block, argument)),
+                Ok(arguments) => {
+                    arguments.iter().for_each(|argument| p.add_argument(block, argument))
+                }
                 Err(_) => {
                     p.retreat(start);
                     p.bump();
@@ -229,7 +250,9 @@ impl Parser<'_> {
         let name = self.bump();
         self.expect("=")?;
         if name.contains('.') {
-            return Err(self.error(range, "an alias has no `.` in its name: such names belong to dialects"));
+            return Err(
+                self.error(range, "an alias has no `.` in its name: such names belong to dialects")
+            );
         }
         let index = self.out.aliases.len();
         self.out.aliases.push(AliasDefinition { name: name.into(), range, location: None });
@@ -242,9 +265,14 @@ impl Parser<'_> {
     pub(super) fn alias_value(&mut self, name: &str) -> Parse<AliasValue> {
         let start = self.range();
         self.alias_weight = 0;
-        let value = if name.starts_with('!') { AliasValue::Type(self.ty()?) } else { AliasValue::Attr(self.attr()?) };
+        let value = if name.starts_with('!') {
+            AliasValue::Type(self.ty()?)
+        } else {
+            AliasValue::Attr(self.attr()?)
+        };
         if self.alias_weight > super::HEAVIEST_ALIAS {
-            let message = format!("this alias expands to more than {} MB", super::HEAVIEST_ALIAS >> 20);
+            let message =
+                format!("this alias expands to more than {} MB", super::HEAVIEST_ALIAS >> 20);
             return Err(self.fail(Code::LimitExceeded, self.range_since(start), message));
         }
         Ok(value)

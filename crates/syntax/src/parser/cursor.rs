@@ -50,7 +50,8 @@ impl<'a> Parser<'a> {
         starts_line |= from == 0;
         let mut marker = None;
         let hole = self.source.holes.get(self.cursor.holes).copied().filter(|&hole| hole <= start);
-        match self.source.repairs.get(self.cursor.repairs).filter(|repair| repair.offset() <= start) {
+        match self.source.repairs.get(self.cursor.repairs).filter(|repair| repair.offset() <= start)
+        {
             Some(&Repair::Missing(at)) if hole.is_none_or(|hole| at <= hole) => {
                 (marker, start) = (Some(SyntaxKind::MissingBrace), at.max(from));
             }
@@ -67,7 +68,13 @@ impl<'a> Parser<'a> {
             }
         }
         let (kind, end) = marker.map_or_else(|| token_at(bytes, start), |kind| (kind, start));
-        self.cursor = Cursor { kind, start, end, starts_line: starts_line || marker.is_some(), ..self.cursor };
+        self.cursor = Cursor {
+            kind,
+            start,
+            end,
+            starts_line: starts_line || marker.is_some(),
+            ..self.cursor
+        };
     }
 
     /// Takes the token, and returns its text.
@@ -203,7 +210,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Any number of items with commas between, inside a pair such as `"()"` or `"[]"`.
-    pub fn delimited<T>(&mut self, pair: &str, mut item: impl FnMut(&mut Self) -> Parse<T>) -> Parse<Vec<T>> {
+    pub fn delimited<T>(
+        &mut self,
+        pair: &str,
+        mut item: impl FnMut(&mut Self) -> Parse<T>,
+    ) -> Parse<Vec<T>> {
         let (open, close) = pair.split_at(1);
         self.expect(open)?;
         let mut items = Vec::new();
@@ -245,7 +256,10 @@ impl<'a> Parser<'a> {
         Checkpoint {
             cursor: self.cursor,
             braces: self.braces.len(),
-            traced: self.trace.as_ref().map_or((0, 0), |trace| (trace.tokens.len(), trace.nodes.len())),
+            traced: self
+                .trace
+                .as_ref()
+                .map_or((0, 0), |trace| (trace.tokens.len(), trace.nodes.len())),
             diagnostics: self.out.diagnostics.len(),
             attr_ranges: self.attr_ranges.len(),
             location_aliases: self.out.location_aliases.len(),
@@ -283,7 +297,9 @@ impl<'a> Parser<'a> {
             return self.error(range(previous_end, previous_end), format!("expected {what}"));
         }
         let message = match self.peek() {
-            text if kind == SyntaxKind::Unknown && text.contains('"') => "this string does not end on its line".into(),
+            text if kind == SyntaxKind::Unknown && text.contains('"') => {
+                "this string does not end on its line".into()
+            }
             text if text.len() > 40 => format!("expected {what}"),
             text => format!("expected {what}, found `{text}`"),
         };

@@ -40,7 +40,8 @@ impl Parser<'_> {
         })?;
         let ty = self.constant_type(ty)?;
         let shape = ty.shape().unwrap_or_default();
-        let index_shape = indices.shape.clone().unwrap_or(vec![indices.scalars.len() as i64, shape.len() as i64]);
+        let index_shape =
+            indices.shape.clone().unwrap_or(vec![indices.scalars.len() as i64, shape.len() as i64]);
         let value_shape = values.shape.clone().unwrap_or(vec![index_shape[0]]);
         let fits = match index_shape[..] {
             [count] => shape.len() == 1 && value_shape == [count],
@@ -50,8 +51,17 @@ impl Parser<'_> {
         let at = indices.range;
         let indices = self.elements(&indices, Type::tensor(index_shape, Type::int(64)))?;
         let coordinates = indices.to_ints().unwrap_or_default();
-        if !fits || coordinates.iter().zip(shape.iter().cycle()).any(|(index, size)| !(0..*size).contains(index)) {
-            return Err(self.fail(Code::InvalidLiteral, at, format!("each value needs one index into `{ty}`")));
+        if !fits
+            || coordinates
+                .iter()
+                .zip(shape.iter().cycle())
+                .any(|(index, size)| !(0..*size).contains(index))
+        {
+            return Err(self.fail(
+                Code::InvalidLiteral,
+                at,
+                format!("each value needs one index into `{ty}`"),
+            ));
         }
         let values = self.elements(&values, Type::tensor(value_shape, ty.element()))?;
         Ok(Attr::new(AttrKind::Sparse { indices, values, ty }))
@@ -88,9 +98,11 @@ impl Parser<'_> {
                 false => p.literal_element(literal).map(|()| Vec::new())?,
             };
             match &inner {
-                Some(first) if *first != shape => {
-                    Err(p.fail(Code::InvalidLiteral, p.range_since(start), "this item's shape is not that of the first"))
-                }
+                Some(first) if *first != shape => Err(p.fail(
+                    Code::InvalidLiteral,
+                    p.range_since(start),
+                    "this item's shape is not that of the first",
+                )),
                 _ => {
                     inner = Some(shape);
                     Ok(())
@@ -102,7 +114,11 @@ impl Parser<'_> {
 
     fn literal_element(&mut self, literal: &mut Literal) -> Parse<()> {
         if self.kind() == SyntaxKind::String {
-            literal.scalars.push(Number { range: self.range(), kind: SyntaxKind::String, is_negative: false });
+            literal.scalars.push(Number {
+                range: self.range(),
+                kind: SyntaxKind::String,
+                is_negative: false,
+            });
             self.bump();
         } else if self.eat("(") {
             literal.scalars.push(self.number()?);
@@ -123,42 +139,76 @@ impl Parser<'_> {
     fn elements(&mut self, literal: &Literal, ty: Type) -> Parse<Dense> {
         let element = ty.element();
         if let Some(shape) = literal.shape.as_deref().filter(|&shape| Some(shape) != ty.shape()) {
-            return Err(self.invalid_literal(literal, format!("these elements have the shape {shape:?}, but their type is `{ty}`")));
+            return Err(self.invalid_literal(
+                literal,
+                format!("these elements have the shape {shape:?}, but their type is `{ty}`"),
+            ));
         }
         if literal.scalars.is_empty() && ty.element_count() != Some(0) {
             return Err(self.invalid_literal(literal, format!("`{ty}` needs elements")));
         }
         let Some(size) = Dense::element_bytes(element) else {
             let strings = literal.scalars.iter().map(|scalar| match scalar.kind {
-                SyntaxKind::String => Ok(self.unescaped(self.text_of(scalar.range), scalar.range)?.into()),
-                _ => Err(self.fail(Code::InvalidLiteral, scalar.range, format!("elements of type `{element}` are strings"))),
+                SyntaxKind::String => {
+                    Ok(self.unescaped(self.text_of(scalar.range), scalar.range)?.into())
+                }
+                _ => Err(self.fail(
+                    Code::InvalidLiteral,
+                    scalar.range,
+                    format!("elements of type `{element}` are strings"),
+                )),
             });
             return Ok(Dense::from_strings(ty, strings.collect::<Parse<_>>()?));
         };
-        if let ([Number { range, kind: SyntaxKind::String, .. }], None) = (&literal.scalars[..], &literal.shape) {
-            return self.hex_elements(literal, usize::from(range.start()) + 1..usize::from(range.end()) - 1, ty, size);
+        if let ([Number { range, kind: SyntaxKind::String, .. }], None) =
+            (&literal.scalars[..], &literal.shape)
+        {
+            return self.hex_elements(
+                literal,
+                usize::from(range.start()) + 1..usize::from(range.end()) - 1,
+                ty,
+                size,
+            );
         }
         let part = element.as_complex();
         if 2 * literal.complex_count != if part.is_some() { literal.scalars.len() } else { 0 } {
-            return Err(self.invalid_literal(literal, format!("these elements are not of type `{element}`")));
+            return Err(self
+                .invalid_literal(literal, format!("these elements are not of type `{element}`")));
         }
-        let bits = literal.scalars.iter().map(|&scalar| self.number_bits(scalar, part.unwrap_or(element)));
+        let bits =
+            literal.scalars.iter().map(|&scalar| self.number_bits(scalar, part.unwrap_or(element)));
         Ok(Dense::from_bits(ty, bits.collect::<Parse<Vec<_>>>()?))
     }
 
-    fn hex_elements(&mut self, literal: &Literal, string: Range<usize>, ty: Type, size: usize) -> Parse<Dense> {
-        let digits = self.text[string.clone()].strip_prefix("0x").filter(|digits| is_hex(digits.as_bytes()));
+    fn hex_elements(
+        &mut self,
+        literal: &Literal,
+        string: Range<usize>,
+        ty: Type,
+        size: usize,
+    ) -> Parse<Dense> {
+        let digits =
+            self.text[string.clone()].strip_prefix("0x").filter(|digits| is_hex(digits.as_bytes()));
         let Some(digits) = digits else {
-            return Err(self.invalid_literal(literal, "expected `0x` and pairs of hex digits".into()));
+            return Err(
+                self.invalid_literal(literal, "expected `0x` and pairs of hex digits".into())
+            );
         };
-        let count = ty.element_count().and_then(|count| usize::try_from(count).ok()).unwrap_or(usize::MAX);
+        let count =
+            ty.element_count().and_then(|count| usize::try_from(count).ok()).unwrap_or(usize::MAX);
         let bytes = digits.len() / 2;
         if ty.element().width() == Some(1) && bytes == count.div_ceil(8) {
             let packed = decode_hex(digits);
-            return Ok(Dense::from_bits(ty, (0..count).map(|index| (packed[index / 8] >> (index % 8)).into())));
+            return Ok(Dense::from_bits(
+                ty,
+                (0..count).map(|index| (packed[index / 8] >> (index % 8)).into()),
+            ));
         }
         if bytes != size && Some(bytes) != count.checked_mul(size) {
-            return Err(self.invalid_literal(literal, format!("{bytes} bytes are not the elements of `{ty}`")));
+            return Err(self.invalid_literal(
+                literal,
+                format!("{bytes} bytes are not the elements of `{ty}`"),
+            ));
         }
         Ok(Dense::from_hex(ty, self.source.text.clone(), string.start + 2..string.end))
     }
@@ -166,6 +216,7 @@ impl Parser<'_> {
 
 /// With no early exit, so that it compiles to vector instructions.
 fn is_hex(digits: &[u8]) -> bool {
-    let is_digit = |byte: u8| (byte.wrapping_sub(b'0') < 10) | ((byte | 0x20).wrapping_sub(b'a') < 6);
+    let is_digit =
+        |byte: u8| (byte.wrapping_sub(b'0') < 10) | ((byte | 0x20).wrapping_sub(b'a') < 6);
     digits.len().is_multiple_of(2) && digits.iter().fold(true, |all, &byte| all & is_digit(byte))
 }

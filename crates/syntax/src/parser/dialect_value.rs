@@ -63,7 +63,10 @@ impl Parser<'_> {
         let name = if is_wrapped {
             let start = skip_trivia(bytes, self.cursor.end + 1).0;
             let (kind, end) = token_at(bytes, start);
-            Name::new(&format!("{head}.{}", if kind == SyntaxKind::Ident { &self.text[start..end] } else { "" }))
+            Name::new(&format!(
+                "{head}.{}",
+                if kind == SyntaxKind::Ident { &self.text[start..end] } else { "" }
+            ))
         } else {
             Name::new(head)
         };
@@ -135,7 +138,9 @@ impl Parser<'_> {
         let cases: Vec<&str> = def.cases.iter().map(|(name, _)| name.as_str()).collect();
         let choices = format!("one of `{}`", cases.join("`, `"));
         Err(match closest(word, cases) {
-            Some(meant) => self.stop_with(Diagnostic::new(Code::Syntax, at, format!("expected {choices}")).suggest(at, meant)),
+            Some(meant) => self.stop_with(
+                Diagnostic::new(Code::Syntax, at, format!("expected {choices}")).suggest(at, meant),
+            ),
             None => self.expected(&choices),
         })
     }
@@ -166,9 +171,13 @@ impl Parser<'_> {
 
 /// MLIR prints `d<name<...>>` as `d.name<...>` where it can.
 fn opaque(name: Name, head: &str, body: &str) -> DialectValue {
-    let inner = body.get(1..body.len().saturating_sub(1)).filter(|_| !head.contains('.')).unwrap_or("");
+    let inner =
+        body.get(1..body.len().saturating_sub(1)).filter(|_| !head.contains('.')).unwrap_or("");
     let rest = inner.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "._".contains(c));
     let is_simple = inner.starts_with(|c: char| c.is_ascii_alphabetic())
         && (rest.is_empty() || rest.starts_with('<') && rest.ends_with('>'));
-    DialectValue::opaque(name, if is_simple { format!("{head}.{inner}") } else { format!("{head}{body}") })
+    DialectValue::opaque(
+        name,
+        if is_simple { format!("{head}.{inner}") } else { format!("{head}{body}") },
+    )
 }

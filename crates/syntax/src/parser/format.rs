@@ -2,7 +2,8 @@
 
 use mlir_analyzer_ir::{Attr, BlockId, Dict, RegionId, Type};
 use mlir_analyzer_schema::{
-    Arity, Aspect, AttrDef, Element, EnumStorage, OpDef, Part, RESULT_SEGMENTS, Relation, Spelling, Trait, Typed,
+    Arity, Aspect, AttrDef, Element, EnumStorage, OpDef, Part, RESULT_SEGMENTS, Relation, Spelling,
+    Trait, Typed,
 };
 use smallvec::SmallVec;
 
@@ -29,10 +30,16 @@ struct FormatParser<'p, 'a, 's> {
     successors: Vec<(usize, BlockId)>,
 }
 
-pub(super) fn parse(p: &mut Parser<'_>, state: &mut OpState<'_>, elements: &[Element]) -> Parse<()> {
+pub(super) fn parse(
+    p: &mut Parser<'_>,
+    state: &mut OpState<'_>,
+    elements: &[Element],
+) -> Parse<()> {
     let def = state.def();
-    let groups = (0..def.operands.len() + def.results.len() + 2).map(|_| Group::default()).collect();
-    let mut parser = FormatParser { p, state, def, groups, regions: Vec::new(), successors: Vec::new() };
+    let groups =
+        (0..def.operands.len() + def.results.len() + 2).map(|_| Group::default()).collect();
+    let mut parser =
+        FormatParser { p, state, def, groups, regions: Vec::new(), successors: Vec::new() };
     parser.elements(elements)?;
     parser.finish_operands()?;
     parser.finish_results()?;
@@ -70,19 +77,28 @@ impl<'a> FormatParser<'_, 'a, '_> {
     fn element(&mut self, element: &Element) -> Parse<()> {
         match element {
             Element::Literal(token) => self.p.expect(token)?,
-            Element::Space | Element::NoSpace | Element::Newline | Element::Ref(_) | Element::Code(_) => {}
+            Element::Space
+            | Element::NoSpace
+            | Element::Newline
+            | Element::Ref(_)
+            | Element::Code(_) => {}
             Element::Operand(index) => self.operands(*index)?,
             Element::Operands => self.group(Typed::Operands).operands = self.p.operands()?.into(),
             Element::Attr(index) | Element::QualifiedAttr(index) => {
                 let def = &self.def.attrs[*index];
-                if def.presence != mlir_analyzer_schema::Presence::Optional || def.default.is_some() || self.is_at(element) {
+                if def.presence != mlir_analyzer_schema::Presence::Optional
+                    || def.default.is_some()
+                    || self.is_at(element)
+                {
                     let value = self.p.named_attr(def.name, |p| p.spelled_attr(def))?;
                     self.state.attrs.set(def.name, value);
                 }
             }
             Element::Region(index) => self.regions(*index, self.def.regions[*index].variadic)?,
             Element::Regions => self.regions(usize::MAX, true)?,
-            Element::Successor(index) => self.successors(*index, self.def.successors[*index].variadic)?,
+            Element::Successor(index) => {
+                self.successors(*index, self.def.successors[*index].variadic)?
+            }
             Element::Successors => self.successors(0, true)?,
             Element::AttrDict => self.p.attr_dict(&mut self.state.attrs)?,
             Element::AttrDictWithKeyword => self.p.keyword_attr_dict(&mut self.state.attrs)?,
@@ -94,9 +110,13 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 self.group(*results).types = Some(result_types.into());
             }
             Element::Custom(..) => self.directive(element)?,
-            Element::Optional { then, anchor, otherwise } => self.optional(then, *anchor, otherwise)?,
+            Element::Optional { then, anchor, otherwise } => {
+                self.optional(then, *anchor, otherwise)?
+            }
             Element::Clauses(clauses) => {
-                while let Some(clause) = clauses.iter().find(|clause| clause.first().is_some_and(|it| self.is_at(it))) {
+                while let Some(clause) =
+                    clauses.iter().find(|clause| clause.first().is_some_and(|it| self.is_at(it)))
+                {
                     self.elements(clause)?;
                 }
             }
@@ -105,7 +125,9 @@ impl<'a> FormatParser<'_, 'a, '_> {
     }
 
     fn optional(&mut self, then: &[Element], anchor: usize, otherwise: &[Element]) -> Parse<()> {
-        let is_blank = |element: &Element| matches!(element, Element::Space | Element::NoSpace | Element::Newline);
+        let is_blank = |element: &Element| {
+            matches!(element, Element::Space | Element::NoSpace | Element::Newline)
+        };
         let Some(first) = then.iter().position(|element| !is_blank(element)) else { return Ok(()) };
         let is_present = if let Element::Custom(..) = then[first] {
             // Such a directive takes nothing where it is absent.
@@ -131,7 +153,11 @@ impl<'a> FormatParser<'_, 'a, '_> {
         let p = &*self.p;
         match element {
             Element::Literal(token) => p.at(token),
-            Element::Operand(index) if matches!(self.def.operands[*index].arity, Arity::Nested(_)) => p.at("("),
+            Element::Operand(index)
+                if matches!(self.def.operands[*index].arity, Arity::Nested(_)) =>
+            {
+                p.at("(")
+            }
             Element::Operand(_) | Element::Operands => p.at_operand(),
             Element::Region(_) | Element::Regions => p.at("{"),
             Element::Successor(_) | Element::Successors => p.kind() == SyntaxKind::BlockName,
@@ -145,9 +171,12 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 Spelling::SymbolName => p.kind() == SyntaxKind::SymbolName,
                 Spelling::Unit => true,
                 Spelling::Enum(def) if !matches!(def.storage, EnumStorage::Bracketed(_)) => {
-                    def.number(p.peek().trim_matches('"')).is_some() || p.kind() == SyntaxKind::HashName
+                    def.number(p.peek().trim_matches('"')).is_some()
+                        || p.kind() == SyntaxKind::HashName
                 }
-                Spelling::Enum(_) | Spelling::Stripped(_) => p.at("<") || p.kind() == SyntaxKind::HashName,
+                Spelling::Enum(_) | Spelling::Stripped(_) => {
+                    p.at("<") || p.kind() == SyntaxKind::HashName
+                }
             },
             _ => false,
         }
@@ -160,7 +189,9 @@ impl<'a> FormatParser<'_, 'a, '_> {
             Arity::Variadic => self.p.operands()?.into(),
             Arity::Nested(sizes) => {
                 let lists = self.lists(Parser::operand)?;
-                self.state.attrs.set(sizes, Attr::i32_array(lists.iter().map(|list| list.len() as i64)));
+                self.state
+                    .attrs
+                    .set(sizes, Attr::i32_array(lists.iter().map(|list| list.len() as i64)));
                 lists.concat().into()
             }
         };
@@ -178,7 +209,11 @@ impl<'a> FormatParser<'_, 'a, '_> {
             return Err(self.p.give_up());
         }
         Ok(match arity {
-            Arity::Optional | Arity::Variadic if !self.p.at_type() && self.p.peek_second() != "<" => Types::new(),
+            Arity::Optional | Arity::Variadic
+                if !self.p.at_type() && self.p.peek_second() != "<" =>
+            {
+                Types::new()
+            }
             Arity::One | Arity::Optional => smallvec::smallvec![self.p.ty()?],
             Arity::Variadic => self.p.types()?.into(),
             Arity::Nested(_) => self.lists(|p| p.ty())?.concat().into(),
@@ -212,8 +247,11 @@ impl<'a> FormatParser<'_, 'a, '_> {
 
     fn directive(&mut self, element: &Element) -> Parse<()> {
         let Element::Custom(name, arguments) = element else { return Ok(()) };
-        let Some(directive) = self.state.syntax.hooks.directive(*name) else { return Err(self.p.give_up()) };
-        let mut slots: SmallVec<[Slot; 4]> = arguments.iter().map(|argument| self.slot(argument)).collect();
+        let Some(directive) = self.state.syntax.hooks.directive(*name) else {
+            return Err(self.p.give_up());
+        };
+        let mut slots: SmallVec<[Slot; 4]> =
+            arguments.iter().map(|argument| self.slot(argument)).collect();
         (directive.parse)(self.p, &mut slots)?;
         for (argument, slot) in arguments.iter().zip(slots) {
             match *argument {
@@ -226,11 +264,17 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 Element::Operands => self.group(Typed::Operands).operands = slot.operands.into(),
                 Element::Type { of, .. } => self.group(of).types = Some(slot.types.into()),
                 Element::Attr(index) | Element::QualifiedAttr(index) => {
-                    self.state.attrs.extend(slot.attr.map(|attr| (self.def.attrs[index].name, attr)));
+                    self.state
+                        .attrs
+                        .extend(slot.attr.map(|attr| (self.def.attrs[index].name, attr)));
                 }
                 Element::AttrDict | Element::PropDict => self.state.attrs.extend(slot.dict),
-                Element::Region(index) => self.regions.extend(slot.regions.into_iter().map(|it| (index, it))),
-                Element::Successor(index) => self.successors.extend(slot.successors.into_iter().map(|it| (index, it))),
+                Element::Region(index) => {
+                    self.regions.extend(slot.regions.into_iter().map(|it| (index, it)))
+                }
+                Element::Successor(index) => {
+                    self.successors.extend(slot.successors.into_iter().map(|it| (index, it)))
+                }
                 _ => {}
             }
         }
@@ -243,10 +287,18 @@ impl<'a> FormatParser<'_, 'a, '_> {
             Element::Code(code) => slot.attr = Some(Attr::string(code)),
             Element::Ref(earlier) => match **earlier {
                 Element::Operand(index) => slot.operands = self.groups[index].operands.to_vec(),
-                Element::Type { of, .. } => slot.types = self.groups[self.index(of)].types.iter().flatten().copied().collect(),
-                Element::Attr(index) => slot.attr = self.state.attrs.get(&self.def.attrs[index].name).cloned(),
+                Element::Type { of, .. } => {
+                    slot.types =
+                        self.groups[self.index(of)].types.iter().flatten().copied().collect()
+                }
+                Element::Attr(index) => {
+                    slot.attr = self.state.attrs.get(&self.def.attrs[index].name).cloned()
+                }
                 Element::AttrDict => slot.dict = Dict::clone(&self.state.attrs),
-                Element::Region(index) => slot.regions = self.regions.iter().filter(|it| it.0 == index).map(|it| it.1).collect(),
+                Element::Region(index) => {
+                    slot.regions =
+                        self.regions.iter().filter(|it| it.0 == index).map(|it| it.1).collect()
+                }
                 _ => {}
             },
             _ => {}
@@ -258,9 +310,13 @@ impl<'a> FormatParser<'_, 'a, '_> {
     fn written(&self, part: Part) -> Option<Types> {
         let (own, whole, defs, index) = match part {
             Part::Attr(index) => {
-                return Some(smallvec::smallvec![self.state.attrs.get(&self.def.attrs[index].name)?.value_type()?]);
+                return Some(smallvec::smallvec![
+                    self.state.attrs.get(&self.def.attrs[index].name)?.value_type()?
+                ]);
             }
-            Part::Operand(index) => (Typed::Operand(index), Typed::Operands, &self.def.operands, index),
+            Part::Operand(index) => {
+                (Typed::Operand(index), Typed::Operands, &self.def.operands, index)
+            }
             Part::Result(index) => (Typed::Result(index), Typed::Results, &self.def.results, index),
         };
         if let Some(types) = &self.groups[self.index(own)].types {
@@ -279,24 +335,40 @@ impl<'a> FormatParser<'_, 'a, '_> {
             return Some(types);
         }
         let steps = steps.checked_sub(1)?;
-        let known = |other: Part| self.types_of(other, steps).filter(|types| other != part && !types.is_empty());
-        let same_as_results = [Trait::SameOperandsAndResultType, Trait::CompatibleOperandsAndResultType];
+        let known = |other: Part| {
+            self.types_of(other, steps).filter(|types| other != part && !types.is_empty())
+        };
+        let same_as_results =
+            [Trait::SameOperandsAndResultType, Trait::CompatibleOperandsAndResultType];
         let with_results = same_as_results.into_iter().any(|it| self.def.traits.has(it));
-        let is_peer = with_results || self.def.traits.has(Trait::SameTypeOperands) && matches!(part, Part::Operand(_));
-        let peers = (0..self.def.operands.len()).map(Part::Operand).chain((0..self.def.results.len()).map(Part::Result).filter(|_| with_results));
-        if let Some(types) = peers.filter(|_| is_peer).find_map(|peer| self.written(peer).filter(|types| !types.is_empty())) {
+        let is_peer = with_results
+            || self.def.traits.has(Trait::SameTypeOperands) && matches!(part, Part::Operand(_));
+        let peers = (0..self.def.operands.len())
+            .map(Part::Operand)
+            .chain((0..self.def.results.len()).map(Part::Result).filter(|_| with_results));
+        if let Some(types) = peers
+            .filter(|_| is_peer)
+            .find_map(|peer| self.written(peer).filter(|types| !types.is_empty()))
+        {
             return Some(smallvec::smallvec![types[0]]);
         }
         let related = self.def.relations.iter().find_map(|relation| match relation {
-            Relation::Same(Aspect::Type, parts) if parts.contains(&part) => {
-                parts.iter().find_map(|&other| self.written(other)).or_else(|| parts.iter().copied().find_map(known))
+            Relation::Same(Aspect::Type, parts) if parts.contains(&part) => parts
+                .iter()
+                .find_map(|&other| self.written(other))
+                .or_else(|| parts.iter().copied().find_map(known)),
+            Relation::Derived { from, to, by } if *to == part => {
+                known(*from)?.into_iter().map(|ty| by.apply(ty)).collect()
             }
-            Relation::Derived { from, to, by } if *to == part => known(*from)?.into_iter().map(|ty| by.apply(ty)).collect(),
             _ => None,
         });
         related.or_else(|| match part {
-            Part::Operand(index) => Some(smallvec::smallvec![self.def.operands[index].constraint.only_type()?]),
-            Part::Result(index) => Some(smallvec::smallvec![self.def.results[index].constraint.only_type()?]),
+            Part::Operand(index) => {
+                Some(smallvec::smallvec![self.def.operands[index].constraint.only_type()?])
+            }
+            Part::Result(index) => {
+                Some(smallvec::smallvec![self.def.results[index].constraint.only_type()?])
+            }
             Part::Attr(_) => None,
         })
     }
@@ -305,21 +377,35 @@ impl<'a> FormatParser<'_, 'a, '_> {
         let whole = &self.groups[self.index(Typed::Operands)];
         let named = &self.groups[..self.def.operands.len()];
         if let Some(types) = &whole.types {
-            let operands: SmallVec<[Operand; 4]> = named.iter().chain([whole]).flat_map(|group| group.operands.iter().copied()).collect();
+            let operands: SmallVec<[Operand; 4]> = named
+                .iter()
+                .chain([whole])
+                .flat_map(|group| group.operands.iter().copied())
+                .collect();
             self.p.add_operands(self.state, &operands, types)?;
         } else {
             // With `operands` as a whole, each stands for the named operand in its place.
-            let singles = whole.operands.chunks(1).enumerate().map(|(index, one)| (index.min(named.len().saturating_sub(1)), one));
-            for (index, operands) in named.iter().map(|group| &group.operands[..]).enumerate().chain(singles) {
+            let singles = whole
+                .operands
+                .chunks(1)
+                .enumerate()
+                .map(|(index, one)| (index.min(named.len().saturating_sub(1)), one));
+            for (index, operands) in
+                named.iter().map(|group| &group.operands[..]).enumerate().chain(singles)
+            {
                 let is_written = named.get(index).is_some_and(|group| group.types.is_some());
                 if operands.is_empty() && !is_written {
                     continue;
                 }
-                let Some(types) = named.get(index).and_then(|_| self.types_of(Part::Operand(index), 3)) else {
+                let Some(types) =
+                    named.get(index).and_then(|_| self.types_of(Part::Operand(index), 3))
+                else {
                     return Err(self.p.give_up());
                 };
                 match types[..] {
-                    [ty] if !is_written || operands.len() == 1 => self.state.add_operands(operands, ty),
+                    [ty] if !is_written || operands.len() == 1 => {
+                        self.state.add_operands(operands, ty)
+                    }
                     _ => self.p.add_operands(self.state, operands, &types)?,
                 }
             }
@@ -336,9 +422,16 @@ impl<'a> FormatParser<'_, 'a, '_> {
             return Ok(());
         }
         let named = &self.groups[self.def.operands.len()..][..self.def.results.len()];
-        if let Some(infer) = self.state.syntax.hooks.infer_results.filter(|_| named.iter().all(|it| it.types.is_none())) {
+        if let Some(infer) = self
+            .state
+            .syntax
+            .hooks
+            .infer_results
+            .filter(|_| named.iter().all(|it| it.types.is_none()))
+        {
             let message = "the types of this op's results do not follow from what is written";
-            let types = infer(self.state).ok_or_else(|| self.p.error(self.p.op_name_range(), message))?;
+            let types =
+                infer(self.state).ok_or_else(|| self.p.error(self.p.op_name_range(), message))?;
             self.state.result_types = types.into();
             return Ok(());
         }
@@ -351,7 +444,9 @@ impl<'a> FormatParser<'_, 'a, '_> {
             };
             let types = match def.arity {
                 Arity::One => self.types_of(part, 3).ok_or_else(|| self.p.give_up())?,
-                _ if self.def.relations.iter().any(is_related) => self.types_of(part, 3).unwrap_or_default(),
+                _ if self.def.relations.iter().any(is_related) => {
+                    self.types_of(part, 3).unwrap_or_default()
+                }
                 _ => self.written(part).unwrap_or_default(),
             };
             sizes.push(types.len() as i64);

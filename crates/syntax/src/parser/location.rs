@@ -44,7 +44,10 @@ impl Parser<'_> {
             }
             _ if p.eat("fused") => {
                 let metadata = if p.at("<") { Some(p.bracketed_attr()?) } else { None };
-                Ok(Location::Fused { metadata, locations: p.delimited("[]", Parser::inner_location)? })
+                Ok(Location::Fused {
+                    metadata,
+                    locations: p.delimited("[]", Parser::inner_location)?,
+                })
             }
             _ => Err(p.expected("a location")),
         })?;
@@ -56,7 +59,10 @@ impl Parser<'_> {
         let name = self.string()?.into();
         if !self.eat(":") {
             let child = if self.at("(") { Some(self.parenthesized_location()?) } else { None };
-            return Ok(Location::Name { name, child: child.filter(|it| it.as_location() != Some(&Location::Unknown)) });
+            return Ok(Location::Name {
+                name,
+                child: child.filter(|it| it.as_location() != Some(&Location::Unknown)),
+            });
         }
         let line = self.coordinate()?;
         let start = (line, if self.eat(":") { self.coordinate()? } else { 0 });
@@ -72,6 +78,8 @@ impl Parser<'_> {
     fn coordinate(&mut self) -> Parse<u32> {
         let at = self.range();
         let digits = self.token(SyntaxKind::Integer, "a line or column number")?;
-        digits.parse().map_err(|_| self.error(at, "this number is too large for a line or a column"))
+        digits
+            .parse()
+            .map_err(|_| self.error(at, "this number is too large for a line or a column"))
     }
 }

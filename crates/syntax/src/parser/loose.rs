@@ -70,7 +70,11 @@ impl Parser<'_> {
         }
         loose.flush();
         op.regions = self.regions[self.op.first_region..].into();
-        op.form = if self.op.has_error || !is_whole { Form::Broken } else { Form::Loose(loose.fragments.into()) };
+        op.form = if self.op.has_error || !is_whole {
+            Form::Broken
+        } else {
+            Form::Loose(loose.fragments.into())
+        };
         Draft { op, operands: loose.operands }
     }
 
@@ -94,7 +98,11 @@ impl Parser<'_> {
                 loose.push(Fragment::Successor(op.successors.len()));
                 op.successors.extend(self.successor());
             }
-            SyntaxKind::SymbolName if !op.attrs.contains("sym_name") && loose.fragments.is_empty() && loose.depth == 0 => {
+            SyntaxKind::SymbolName
+                if !op.attrs.contains("sym_name")
+                    && loose.fragments.is_empty()
+                    && loose.depth == 0 =>
+            {
                 let start = self.range();
                 if let Some(name) = self.attempt(Parser::symbol_name) {
                     op.attrs.set("sym_name", mlir_analyzer_ir::Attr::string(name.as_bytes()));
@@ -111,7 +119,12 @@ impl Parser<'_> {
                     p.region_contents(&[], &loose.mentioned);
                 });
             }
-            _ if self.at("loc") && self.peek_second() == "(" && loose.depth == 0 && previous != "=" && self.braces.len() == self.op.braces => {
+            _ if self.at("loc")
+                && self.peek_second() == "("
+                && loose.depth == 0
+                && previous != "="
+                && self.braces.len() == self.op.braces =>
+            {
                 match self.attempt(Parser::optional_location) {
                     Some(location) => {
                         op.location = location;
@@ -127,7 +140,8 @@ impl Parser<'_> {
                     ")" | "]" => loose.depth = loose.depth.saturating_sub(1),
                     _ => {}
                 }
-                loose.previous = CONTINUATIONS.into_iter().find(|&other| other == token).unwrap_or("");
+                loose.previous =
+                    CONTINUATIONS.into_iter().find(|&other| other == token).unwrap_or("");
                 self.expand_token(&mut loose.text);
             }
         }
@@ -136,16 +150,21 @@ impl Parser<'_> {
     fn at_loose_region(&self) -> bool {
         let (bytes, brace) = (self.text.as_bytes(), self.cursor.start);
         let next = skip_trivia(bytes, brace + 1).0;
-        self.source.holes.get(self.cursor.holes).is_some_and(|&hole| hole <= next) || opens_region(bytes, brace)
+        self.source.holes.get(self.cursor.holes).is_some_and(|&hole| hole <= next)
+            || opens_region(bytes, brace)
     }
 
     /// Takes a token into `text`, an alias as what it stands for: printing drops its definition.
     pub(super) fn expand_token(&mut self, text: &mut String) {
-        let is_alias = matches!(self.kind(), SyntaxKind::HashName | SyntaxKind::BangName) && !self.peek().contains('.');
+        let is_alias = matches!(self.kind(), SyntaxKind::HashName | SyntaxKind::BangName)
+            && !self.peek().contains('.');
         let token = self.bump();
-        let alias = (is_alias && !self.text[self.cursor.previous_end..].starts_with('<')).then(|| self.alias(token));
+        let alias = (is_alias && !self.text[self.cursor.previous_end..].starts_with('<'))
+            .then(|| self.alias(token));
         match alias.flatten() {
-            _ if self.alias_weight > super::HEAVIEST_ALIAS && self.context.depth == 0 => text.push_str(token),
+            _ if self.alias_weight > super::HEAVIEST_ALIAS && self.context.depth == 0 => {
+                text.push_str(token)
+            }
             Some(AliasValue::Type(ty)) => text.push_str(&ty.to_string()),
             Some(AliasValue::Attr(attr)) if attr.as_location().is_some() => {
                 text.push_str(if text.ends_with("loc(") { "unknown" } else { "loc(unknown)" });
@@ -158,7 +177,8 @@ impl Parser<'_> {
     /// A statement starts, or a brace is missing, inside a brace that the op opened.
     fn inside_open_brace(&mut self, loose: &mut Loose) {
         let (open, is_inline) = self.braces.last().copied().unwrap_or_default();
-        let is_unclosed = is_inline || matches!(self.kind(), SyntaxKind::MissingBrace | SyntaxKind::End);
+        let is_unclosed =
+            is_inline || matches!(self.kind(), SyntaxKind::MissingBrace | SyntaxKind::End);
         if !is_unclosed {
             // It was a region after all, whose start made no sense to us.
             self.region_contents(&[], &loose.mentioned);
@@ -166,10 +186,15 @@ impl Parser<'_> {
             return;
         }
         if !std::mem::replace(&mut self.op.has_error, true) {
-            let error = Diagnostic::new(Code::Syntax, range(open, open + 1), "this `{` is never closed");
+            let error =
+                Diagnostic::new(Code::Syntax, range(open, open + 1), "this `{` is never closed");
             self.out.diagnostics.push(error);
         }
-        if self.kind() == SyntaxKind::MissingBrace { self.pass_marker() } else { _ = self.braces.pop() }
+        if self.kind() == SyntaxKind::MissingBrace {
+            self.pass_marker()
+        } else {
+            _ = self.braces.pop()
+        }
     }
 
     fn ends_loose_op(&self, loose: &Loose) -> bool {
@@ -188,7 +213,8 @@ impl Parser<'_> {
             let equals = results_end(bytes, start);
             let name = equals.map(|equals| skip_trivia(bytes, equals + 1).0);
             name.is_some_and(|name| {
-                is_qualified_op_name(bytes, name) || self.cursor.starts_line && token_at(bytes, name).0 == SyntaxKind::Ident
+                is_qualified_op_name(bytes, name)
+                    || self.cursor.starts_line && token_at(bytes, name).0 == SyntaxKind::Ident
             })
         };
         if !self.cursor.starts_line {
@@ -204,7 +230,9 @@ impl Parser<'_> {
             SyntaxKind::BlockName => is_outdented || matches!(self.peek_second(), ":"),
             SyntaxKind::ValueName => defines_values(),
             SyntaxKind::Ident if !self.peek().contains('.') => {
-                is_outdented && (matches!(self.peek(), "return" | "yield") || self.unprefixed_op(self.peek()).is_some())
+                is_outdented
+                    && (matches!(self.peek(), "return" | "yield")
+                        || self.unprefixed_op(self.peek()).is_some())
             }
             _ => is_qualified_op_name(bytes, start) || self.text[start..].starts_with("{-#"),
         }

@@ -187,11 +187,23 @@ pub fn parse_fragment<T>(
     parse(&mut parser).ok().filter(|_| parser.kind() == crate::SyntaxKind::End)
 }
 
-fn fragment_parser<'a>(text: &'a Arc<str>, grammar: &'a dyn Grammar, aliases: &'a dyn Aliases) -> Parser<'a> {
-    Parser::new(Source { text, holes: &[], repairs: &[], context: Context::default(), grammar, aliases }, None)
+fn fragment_parser<'a>(
+    text: &'a Arc<str>,
+    grammar: &'a dyn Grammar,
+    aliases: &'a dyn Aliases,
+) -> Parser<'a> {
+    Parser::new(
+        Source { text, holes: &[], repairs: &[], context: Context::default(), grammar, aliases },
+        None,
+    )
 }
 
-pub(crate) fn parse_alias_value(name: &str, text: &Arc<str>, grammar: &dyn Grammar, aliases: &dyn Aliases) -> Alias {
+pub(crate) fn parse_alias_value(
+    name: &str,
+    text: &Arc<str>,
+    grammar: &dyn Grammar,
+    aliases: &dyn Aliases,
+) -> Alias {
     let mut parser = fragment_parser(text, grammar, aliases);
     let value = parser.alias_value(name).unwrap_or(AliasValue::Broken);
     Alias { value, weight: parser.cursor.previous_end + parser.alias_weight }

@@ -76,7 +76,11 @@ impl Parser<'_> {
         let magnitude = match number.kind {
             SyntaxKind::Ident if width == 1 => return Ok((text == "true").into()),
             SyntaxKind::Integer => magnitude(text),
-            _ => return Err(self.invalid_number(number, format!("`{text}` is not a value of type `{ty}`"))),
+            _ => {
+                return Err(
+                    self.invalid_number(number, format!("`{text}` is not a value of type `{ty}`"))
+                );
+            }
         };
         let bits_needed = |value: u128| 128 - value.leading_zeros();
         let fits = |&magnitude: &u128| match (signedness, number.is_negative && magnitude > 0) {
@@ -99,11 +103,16 @@ impl Parser<'_> {
             return Ok(kind.encode(if number.is_negative { -value } else { value }));
         }
         if !text.starts_with("0x") || number.is_negative {
-            let message = format!("a value of type `{}` has a decimal point, or is its bits in hex", kind.name());
+            let message = format!(
+                "a value of type `{}` has a decimal point, or is its bits in hex",
+                kind.name()
+            );
             return Err(self.invalid_number(number, message));
         }
         let bits = magnitude(text).filter(|bits| bits.checked_shr(kind.width()).unwrap_or(0) == 0);
-        bits.ok_or_else(|| self.invalid_number(number, format!("these bits do not fit in `{}`", kind.name())))
+        bits.ok_or_else(|| {
+            self.invalid_number(number, format!("these bits do not fit in `{}`", kind.name()))
+        })
     }
 
     /// A number of type `ty`, or else of the type that follows it.
@@ -118,13 +127,20 @@ impl Parser<'_> {
             (None, SyntaxKind::Float) => Type::f64(),
             (None, _) => Type::int(64),
         };
-        let is_huge = || magnitude(self.text_of(number.range)).is_none_or(|value| value > i128::MAX as u128);
+        let is_huge =
+            || magnitude(self.text_of(number.range)).is_none_or(|value| value > i128::MAX as u128);
         match ty.width() {
-            Some(_) if ty.is_float() => Ok(Attr::new(AttrKind::Float { bits: self.number_bits(number, ty)?, ty })),
-            Some(129..) if number.kind == SyntaxKind::Integer && is_huge() => Ok(verbatim(text, ty)),
+            Some(_) if ty.is_float() => {
+                Ok(Attr::new(AttrKind::Float { bits: self.number_bits(number, ty)?, ty }))
+            }
+            Some(129..) if number.kind == SyntaxKind::Integer && is_huge() => {
+                Ok(verbatim(text, ty))
+            }
             Some(_) => Ok(Attr::int(self.integer_value(number, ty)?, ty)),
             None if ty.is_opaque() => Ok(verbatim(text, ty)),
-            None => Err(self.invalid_number(number, format!("a number cannot have the type `{ty}`"))),
+            None => {
+                Err(self.invalid_number(number, format!("a number cannot have the type `{ty}`")))
+            }
         }
     }
 }

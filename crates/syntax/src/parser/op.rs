@@ -71,8 +71,14 @@ impl<'a> Parser<'a> {
             new.result_types.resize(named, Type::unknown());
         }
         new.operands = operands.iter().map(|&(operand, ty)| self.resolve(operand, ty)).collect();
-        let (whole, operands) = (self.range_since(first), operands.iter().map(|(operand, _)| operand.range));
-        self.out.map.add_op(whole, self.op.name, operands, self.attr_ranges.drain(self.op.first_attr..));
+        let (whole, operands) =
+            (self.range_since(first), operands.iter().map(|(operand, _)| operand.range));
+        self.out.map.add_op(
+            whole,
+            self.op.name,
+            operands,
+            self.attr_ranges.drain(self.op.first_attr..),
+        );
         self.regions.truncate(self.op.first_region);
         let op = self.body.insert(Place::End(self.scopes.block()), new);
         let mut index = 0;
@@ -105,7 +111,8 @@ impl<'a> Parser<'a> {
         let at = self.range();
         let size = self.token(SyntaxKind::Integer, "the number of results")?.parse().ok();
         let message = || format!("a name stands for 1 to {LARGEST_GROUP} results");
-        size.filter(|size| (1..=LARGEST_GROUP).contains(size)).ok_or_else(|| self.error(at, message()))
+        size.filter(|size| (1..=LARGEST_GROUP).contains(size))
+            .ok_or_else(|| self.error(at, message()))
     }
 
     /// The op's full name, and whether it is in the generic form.
@@ -118,7 +125,9 @@ impl<'a> Parser<'a> {
         let text = self.node(SyntaxKind::OpName, Parser::bump);
         let name = match text {
             "\"\"" => return Err(self.error(at, "an op's name cannot be empty")),
-            _ if is_generic && text.contains('\\') => Name::new(&String::from_utf8_lossy(&self.unescaped(text, at)?)),
+            _ if is_generic && text.contains('\\') => {
+                Name::new(&String::from_utf8_lossy(&self.unescaped(text, at)?))
+            }
             _ if is_generic => Name::new(&text[1..text.len() - 1]),
             _ if text.contains('.') => Name::new(text),
             _ => self.unprefixed_op(text).unwrap_or_else(|| Name::new(text)),
@@ -129,9 +138,13 @@ impl<'a> Parser<'a> {
 
     /// The known op that a name with no dialect stands for here.
     pub(super) fn unprefixed_op(&self, mnemonic: &str) -> Option<Name> {
-        let dialects = [self.context.default_dialect.map(Name::as_str), Some("builtin"), Some("func")];
+        let dialects =
+            [self.context.default_dialect.map(Name::as_str), Some("builtin"), Some("func")];
         // Within an unknown op, `return` may be that of its own dialect.
-        let candidates = dialects.into_iter().flatten().filter(|_| !self.context.in_loose_op || mnemonic == "module");
+        let candidates = dialects
+            .into_iter()
+            .flatten()
+            .filter(|_| !self.context.in_loose_op || mnemonic == "module");
         let mut names = candidates.map(|dialect| Name::new(&[dialect, ".", mnemonic].concat()));
         names.find(|&name| self.source.grammar.op(name).is_some())
     }
@@ -153,10 +166,15 @@ impl<'a> Parser<'a> {
         }
         let dialect = self.context.default_dialect.map_or("func", Name::as_str);
         let full = if is_bare { Name::new(&format!("{dialect}.{name}")) } else { name };
-        let error = Diagnostic::new(Code::UnknownOp, self.op.name, format!("there is no op `{name}`"));
+        let error =
+            Diagnostic::new(Code::UnknownOp, self.op.name, format!("there is no op `{name}`"));
         match self.source.grammar.similar_op(full) {
-            Some(known) => self.stop_with(error.suggest(self.op.name, if is_bare { known.mnemonic() } else { known.as_str() })),
-            None if is_bare => self.stop_with(error.note("an op's name starts with its dialect, as in `arith.addf`")),
+            Some(known) => self.stop_with(
+                error
+                    .suggest(self.op.name, if is_bare { known.mnemonic() } else { known.as_str() }),
+            ),
+            None if is_bare => self
+                .stop_with(error.note("an op's name starts with its dialect, as in `arith.addf`")),
             None => self.give_up(),
         }
     }
@@ -177,7 +195,10 @@ impl<'a> Parser<'a> {
             upgrade(self, &mut state)?;
         }
         let OpState { operands, result_types, attrs, regions, successors, .. } = state;
-        Ok(Draft { op: NewOp { result_types, attrs, regions, successors, ..NewOp::new(syntax.def.name) }, operands })
+        Ok(Draft {
+            op: NewOp { result_types, attrs, regions, successors, ..NewOp::new(syntax.def.name) },
+            operands,
+        })
     }
 
     /// Parses the op by the format in its definition.
@@ -187,19 +208,28 @@ impl<'a> Parser<'a> {
             Syntax::Custom => Err(self.give_up()),
             Syntax::Generic => {
                 let name = state.def().name;
-                Err(self.error(self.op.name, format!("`{name}` has only the generic form, `\"{name}\"(...)`")))
+                Err(self.error(
+                    self.op.name,
+                    format!("`{name}` has only the generic form, `\"{name}\"(...)`"),
+                ))
             }
         }
     }
 
     fn upgrade_segment_sizes(&mut self, state: &mut OpState<'_>) {
-        for (old, new) in [("operand_segment_sizes", OPERAND_SEGMENTS), ("result_segment_sizes", RESULT_SEGMENTS)] {
+        for (old, new) in
+            [("operand_segment_sizes", OPERAND_SEGMENTS), ("result_segment_sizes", RESULT_SEGMENTS)]
+        {
             if state.def().is_inherent(new)
                 && let Some(sizes) = state.attrs.get(old).and_then(Attr::as_ints)
             {
                 let sizes = Attr::i32_array(sizes);
                 if let Some(at) = self.attr_range(old) {
-                    self.old_spelling(at, format!("`{old}` is now `{new}`"), format!("{new} = {sizes}"));
+                    self.old_spelling(
+                        at,
+                        format!("`{old}` is now `{new}`"),
+                        format!("{new} = {sizes}"),
+                    );
                 }
                 state.attrs.remove(old);
                 state.attrs.set(new, sizes);
@@ -213,7 +243,9 @@ impl<'a> Parser<'a> {
         state.operands.extend(operands);
         state.result_types.extend(op.result_types);
         state.attrs.extend(op.attrs);
-        state.attrs.extend(op.properties.as_ref().and_then(Attr::as_dict).cloned().unwrap_or_default());
+        state
+            .attrs
+            .extend(op.properties.as_ref().and_then(Attr::as_dict).cloned().unwrap_or_default());
         state.regions.extend(op.regions);
         state.successors.extend(op.successors);
         Ok(())

@@ -49,7 +49,10 @@ impl Parser<'_> {
     }
 
     /// `{ key: ..., key: ... }`.
-    fn keyed_entries(&mut self, mut entry: impl FnMut(&mut Self, SmolStr) -> Parse<()>) -> Parse<()> {
+    fn keyed_entries(
+        &mut self,
+        mut entry: impl FnMut(&mut Self, SmolStr) -> Parse<()>,
+    ) -> Parse<()> {
         self.delimited("{}", |p| {
             let key = p.keyword_or_string()?;
             p.expect(":")?;

@@ -53,7 +53,12 @@ impl Scope<'_> {
 
 impl Scopes<'_> {
     pub(super) fn new(top: BlockId) -> Self {
-        Scopes { visible: FxHashMap::default(), defined: Vec::new(), current: Scope::new(top), outer: Vec::new() }
+        Scopes {
+            visible: FxHashMap::default(),
+            defined: Vec::new(),
+            current: Scope::new(top),
+            outer: Vec::new(),
+        }
     }
 
     /// The block that ops go into.
@@ -89,7 +94,8 @@ impl Scopes<'_> {
 
     fn reaches(&self, definition: &Definition) -> bool {
         let scope = self.outer.get(definition.scope).unwrap_or(&self.current);
-        definition.scope >= self.current.isolation && [scope.entry, scope.block].contains(&definition.block)
+        definition.scope >= self.current.isolation
+            && [scope.entry, scope.block].contains(&definition.block)
     }
 }
 
@@ -109,7 +115,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn report_undefined_blocks(&mut self) {
-        for (name, &(_, range, _)) in self.scopes.current.blocks.iter().filter(|(_, block)| !block.2) {
+        for (name, &(_, range, _)) in
+            self.scopes.current.blocks.iter().filter(|(_, block)| !block.2)
+        {
             let message = format!("this region has no block `{name}`");
             self.out.diagnostics.push(Diagnostic::new(Code::UndefinedBlock, range, message));
         }
@@ -120,15 +128,22 @@ impl<'a> Parser<'a> {
         let name = &self.text[range][1..];
         for index in 0..count {
             let value = id_at(index_of(first) + index as usize);
-            self.body.set_name(value, if count == 1 { SmolStr::new(name) } else { format_smolstr!("{name}#{index}") });
+            self.body.set_name(
+                value,
+                if count == 1 { SmolStr::new(name) } else { format_smolstr!("{name}#{index}") },
+            );
             self.out.map.add_value(value, range);
         }
         let scopes = &mut self.scopes;
-        let definition = Definition { first, count, block: scopes.block(), scope: scopes.outer.len(), range };
+        let definition =
+            Definition { first, count, block: scopes.block(), scope: scopes.outer.len(), range };
         let hidden = scopes.visible.insert(name, definition);
         scopes.defined.push((name, hidden));
-        if let Some(earlier) = hidden.filter(|it| it.scope >= scopes.current.shadowing && !it.range.is_empty()) {
-            let error = Diagnostic::new(Code::Redefinition, range, format!("`%{name}` is defined twice"));
+        if let Some(earlier) =
+            hidden.filter(|it| it.scope >= scopes.current.shadowing && !it.range.is_empty())
+        {
+            let error =
+                Diagnostic::new(Code::Redefinition, range, format!("`%{name}` is defined twice"));
             self.out.diagnostics.push(error.label(earlier.range, "first defined here"));
         }
     }
@@ -170,7 +185,11 @@ impl<'a> Parser<'a> {
             Some(&(block, _, false)) => block,
             known => {
                 if let Some(&(_, earlier, _)) = known {
-                    let error = Diagnostic::new(Code::Redefinition, range, format!("`{name}` is defined twice"));
+                    let error = Diagnostic::new(
+                        Code::Redefinition,
+                        range,
+                        format!("`{name}` is defined twice"),
+                    );
                     self.out.diagnostics.push(error.label(earlier, "first defined here"));
                 }
                 fresh.unwrap_or_else(|| self.body.new_block())

@@ -65,7 +65,8 @@ impl<'a> OpState<'a> {
 
     /// Says how many operands each named operand stands for.
     pub fn set_segment_sizes(&mut self, sizes: impl IntoIterator<Item = usize>) {
-        self.attrs.set(OPERAND_SEGMENTS, Attr::i32_array(sizes.into_iter().map(|size| size as i64)));
+        self.attrs
+            .set(OPERAND_SEGMENTS, Attr::i32_array(sizes.into_iter().map(|size| size as i64)));
     }
 }
 
@@ -108,7 +109,12 @@ impl Parser<'_> {
     }
 
     /// Adds operands with a type each, and fails if the two lists differ in length.
-    pub fn add_operands(&mut self, state: &mut OpState<'_>, operands: &[Operand], types: &[Type]) -> Parse<()> {
+    pub fn add_operands(
+        &mut self,
+        state: &mut OpState<'_>,
+        operands: &[Operand],
+        types: &[Type],
+    ) -> Parse<()> {
         self.check_type_count(operands.len(), types.len())?;
         state.operands.extend(operands.iter().copied().zip(types.iter().copied()));
         Ok(())
@@ -119,7 +125,11 @@ impl Parser<'_> {
             return Ok(());
         }
         let count = mlir_analyzer_ir::count;
-        let message = format!("the op has {}, but {} for them", count(operands, "operand"), count(types, "type"));
+        let message = format!(
+            "the op has {}, but {} for them",
+            count(operands, "operand"),
+            count(types, "type")
+        );
         Err(self.fail(Code::Arity, self.op_name_range(), message))
     }
 

@@ -1,6 +1,8 @@
 //! Types.
 
-use mlir_analyzer_ir::{Attr, AttrKind, Code, DYNAMIC, Diagnostic, FloatKind, Signedness, Type, TypeKind, closest};
+use mlir_analyzer_ir::{
+    Attr, AttrKind, Code, DYNAMIC, Diagnostic, FloatKind, Signedness, Type, TypeKind, closest,
+};
 use rowan::TextRange;
 
 use super::{Parse, Parser};
@@ -13,7 +15,9 @@ const CONTAINERS: [&str; 5] = ["tensor", "memref", "vector", "complex", "tuple"]
 /// The type that a single word names.
 fn scalar_type(word: &str) -> Option<TypeKind> {
     let integer = |prefix, signedness| {
-        let digits = word.strip_prefix(prefix).filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))?;
+        let digits = word
+            .strip_prefix(prefix)
+            .filter(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))?;
         let width = digits.parse().ok().filter(|&width| width <= WIDEST_INTEGER)?;
         Some(TypeKind::Integer { width, signedness })
     };
@@ -30,7 +34,9 @@ fn scalar_type(word: &str) -> Option<TypeKind> {
 impl<'a> Parser<'a> {
     pub fn at_type(&self) -> bool {
         match self.kind() {
-            SyntaxKind::Ident => CONTAINERS.contains(&self.peek()) || scalar_type(self.peek()).is_some(),
+            SyntaxKind::Ident => {
+                CONTAINERS.contains(&self.peek()) || scalar_type(self.peek()).is_some()
+            }
             kind => kind == SyntaxKind::BangName || self.at("("),
         }
     }
@@ -51,7 +57,8 @@ impl<'a> Parser<'a> {
 
     /// The text of the next type if it is quick to find, and else nothing.
     fn simple_spelling(&self) -> &'a str {
-        if self.trace.is_some() || !matches!(self.kind(), SyntaxKind::Ident | SyntaxKind::BangName) {
+        if self.trace.is_some() || !matches!(self.kind(), SyntaxKind::Ident | SyntaxKind::BangName)
+        {
             return "";
         }
         let (bytes, mut end, mut depth) = (self.text.as_bytes(), self.cursor.end, 0);
@@ -86,7 +93,10 @@ impl<'a> Parser<'a> {
     pub fn signature(&mut self) -> Parse<(Vec<Type>, Vec<Type>)> {
         if self.kind() == SyntaxKind::BangName {
             let at = self.range();
-            let (inputs, results) = self.ty()?.as_function().ok_or_else(|| self.error(at, "expected a function type"))?;
+            let (inputs, results) = self
+                .ty()?
+                .as_function()
+                .ok_or_else(|| self.error(at, "expected a function type"))?;
             return Ok((inputs.to_vec(), results.to_vec()));
         }
         if !self.at("(") {
@@ -124,7 +134,11 @@ impl<'a> Parser<'a> {
             let Some(meant) = closest(word, CONTAINERS.into_iter().chain(["index"])) else {
                 return Err(self.expected("a type"));
             };
-            let error = Diagnostic::new(Code::Syntax, self.range(), format!("expected a type, found `{word}`"));
+            let error = Diagnostic::new(
+                Code::Syntax,
+                self.range(),
+                format!("expected a type, found `{word}`"),
+            );
             return Err(self.stop_with(error.suggest(self.range(), meant)));
         }
         self.bump();
@@ -168,7 +182,8 @@ impl<'a> Parser<'a> {
 
     fn memref(&mut self) -> Parse<TypeKind> {
         let shape = self.shape()?;
-        let element = self.element_type("memref", |ty| is_number_or_vector(ty) || ty.is_memref())?;
+        let element =
+            self.element_type("memref", |ty| is_number_or_vector(ty) || ty.is_memref())?;
         let mut attrs: Vec<Attr> = Vec::new();
         let start = self.range();
         while attrs.len() < 2 && self.eat(",") {
@@ -183,8 +198,14 @@ impl<'a> Parser<'a> {
             return Err(self.invalid_type(start, "a memref's layout must have its rank"));
         }
         let layout = (layout_rank.is_some() || attrs.len() == 2).then(|| attrs.remove(0));
-        let layout = layout.filter(|layout| !layout.as_affine_map().is_some_and(|map| map.is_identity()));
-        Ok(TypeKind::MemRef { shape, element, layout, space: attrs.pop().filter(|space| space.as_int() != Some(0)) })
+        let layout =
+            layout.filter(|layout| !layout.as_affine_map().is_some_and(|map| map.is_identity()));
+        Ok(TypeKind::MemRef {
+            shape,
+            element,
+            layout,
+            space: attrs.pop().filter(|space| space.as_int() != Some(0)),
+        })
     }
 
     fn vector(&mut self) -> Parse<TypeKind> {
@@ -241,7 +262,8 @@ impl<'a> Parser<'a> {
             return Ok(DYNAMIC);
         }
         // The lexer reads `0x4` as one hex number.
-        let (at, digits) = (self.range(), skip_while(self.peek().as_bytes(), 0, |byte| byte.is_ascii_digit()));
+        let (at, digits) =
+            (self.range(), skip_while(self.peek().as_bytes(), 0, |byte| byte.is_ascii_digit()));
         if digits == 0 {
             return Err(self.expected("a size"));
         }

@@ -77,7 +77,8 @@ impl AliasNames {
         self.entries[index].may_follow = may_follow;
         for child in value.as_location().into_iter().flat_map(|location| location.children()) {
             let child = mlir_analyzer_ir::with_stack(|| self.add(child, "#loc", may_follow));
-            self.entries[index].depth = self.entries[index].depth.max(self.entries[child].depth + 1);
+            self.entries[index].depth =
+                self.entries[index].depth.max(self.entries[child].depth + 1);
         }
         index
     }
@@ -101,7 +102,8 @@ impl AliasNames {
         self.in_op_location = true;
         let mut index = 0;
         while let Some(entry) = self.entries.get(index) {
-            let (value, out) = (entry.value.clone(), if entry.may_follow { &mut after } else { &mut before });
+            let (value, out) =
+                (entry.value.clone(), if entry.may_follow { &mut after } else { &mut before });
             out.push_str(&format!("{} = ", entry.name));
             match value.as_type() {
                 Some(ty) => Writer::new(out, self).type_in_full(ty),
@@ -122,7 +124,8 @@ impl Style for AliasNames {
     }
 
     fn type_alias(&mut self, ty: Type) -> Option<&str> {
-        ty.as_tuple().filter(|members| members.len() > LONGEST_TUPLE && !self.options.local_scope)?;
+        ty.as_tuple()
+            .filter(|members| members.len() > LONGEST_TUPLE && !self.options.local_scope)?;
         let index = self.add(&ty.into(), "!tuple", false);
         Some(&self.entries[index].name)
     }

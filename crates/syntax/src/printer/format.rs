@@ -24,7 +24,12 @@ struct Spacing {
     after_punctuation: bool,
 }
 
-pub(super) fn print(p: &mut Printer<'_>, op: Op<'_>, syntax: &OpSyntax, format: &[Element]) -> Option<()> {
+pub(super) fn print(
+    p: &mut Printer<'_>,
+    op: Op<'_>,
+    syntax: &OpSyntax,
+    format: &[Element],
+) -> Option<()> {
     let def = &syntax.def;
     let (operands, results) = (def.operand_groups(op)?, def.result_groups(op)?);
     let spacing = Spacing { wants_space: true, after_punctuation: false };
@@ -45,7 +50,9 @@ impl Spacing {
             Element::Space => (true, false, false),
             Element::NoSpace => (false, false, true),
             Element::Newline => (false, wants_space, after_punctuation),
-            Element::AttrDict | Element::AttrDictWithKeyword | Element::PropDict => (false, wants_space, false),
+            Element::AttrDict | Element::AttrDictWithKeyword | Element::PropDict => {
+                (false, wants_space, false)
+            }
             Element::Optional { .. } | Element::Clauses(_) => return false,
             _ => (wants_space || !after_punctuation, true, false),
         };
@@ -70,7 +77,9 @@ fn mentions(elements: &[Element], index: usize) -> bool {
     elements.iter().any(|element| match element {
         Element::Attr(other) | Element::QualifiedAttr(other) => *other == index,
         Element::Custom(_, arguments) => mentions(arguments, index),
-        Element::Optional { then, otherwise, .. } => mentions(then, index) || mentions(otherwise, index),
+        Element::Optional { then, otherwise, .. } => {
+            mentions(then, index) || mentions(otherwise, index)
+        }
         Element::Clauses(clauses) => clauses.iter().any(|clause| mentions(clause, index)),
         _ => false,
     })
@@ -98,24 +107,37 @@ impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
                 let view = self.view(element);
                 self.lists(&view.types, &view.lengths, Printer::ty)?;
             }
-            Element::Attr(index) | Element::QualifiedAttr(index) => match (self.attr(*index), element) {
-                (Some(attr), Element::Attr(_)) => self.p.spelled_attr(&self.def.attrs[*index], attr)?,
-                (Some(attr), _) => self.p.attr(attr),
-                (None, _) if self.def.attrs[*index].presence == Presence::Required => return None,
-                (None, _) => {}
-            },
+            Element::Attr(index) | Element::QualifiedAttr(index) => {
+                match (self.attr(*index), element) {
+                    (Some(attr), Element::Attr(_)) => {
+                        self.p.spelled_attr(&self.def.attrs[*index], attr)?
+                    }
+                    (Some(attr), _) => self.p.attr(attr),
+                    (None, _) if self.def.attrs[*index].presence == Presence::Required => {
+                        return None;
+                    }
+                    (None, _) => {}
+                }
+            }
             Element::Region(_) | Element::Regions => {
                 for (index, region) in self.view(element).regions.into_iter().enumerate() {
                     self.p.text(if index > 0 { ", " } else { "" });
-                    self.p.region(region, RegionStyle::FULL.with_terminator(self.shows_terminator(region)));
+                    self.p.region(
+                        region,
+                        RegionStyle::FULL.with_terminator(self.shows_terminator(region)),
+                    );
                 }
             }
-            Element::Successor(_) | Element::Successors => self.p.list(self.view(element).successors, Printer::successor),
+            Element::Successor(_) | Element::Successors => {
+                self.p.list(self.view(element).successors, Printer::successor)
+            }
             Element::AttrDict => self.attr_dict(" "),
             Element::AttrDictWithKeyword => self.attr_dict(" attributes "),
             Element::PropDict => {
                 let attrs = all_attrs(self.op, Some(self.def)).into_iter();
-                let shown = attrs.filter(|&(name, attr)| self.def.attr(&name).is_some() && !self.is_elided(name, attr));
+                let shown = attrs.filter(|&(name, attr)| {
+                    self.def.attr(&name).is_some() && !self.is_elided(name, attr)
+                });
                 self.p.dict(" <", shown.collect::<Vec<_>>(), ">");
             }
             Element::FunctionalType(inputs, results) => {
@@ -123,7 +145,8 @@ impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
                 self.p.writer().signature(&inputs, &results);
             }
             Element::Custom(name, arguments) => {
-                let views: Vec<View<'_>> = arguments.iter().map(|argument| self.view(argument)).collect();
+                let views: Vec<View<'_>> =
+                    arguments.iter().map(|argument| self.view(argument)).collect();
                 (self.syntax.hooks.directive(*name)?.print)(self.p, self.op, &views)?;
             }
             Element::Optional { then, anchor, otherwise } => {
@@ -149,7 +172,12 @@ impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
     }
 
     /// `a, b`; with `lengths`, `(a, b), (c)`.
-    fn lists<T: Copy>(&mut self, mut items: &[T], lengths: &[i64], each: fn(&mut Printer<'a>, T)) -> Option<()> {
+    fn lists<T: Copy>(
+        &mut self,
+        mut items: &[T],
+        lengths: &[i64],
+        each: fn(&mut Printer<'a>, T),
+    ) -> Option<()> {
         for (index, &length) in lengths.iter().enumerate() {
             self.p.text(if index > 0 { ", (" } else { "(" });
             self.p.list(items.split_off(..usize::try_from(length).ok()?)?.iter().copied(), each);
@@ -165,22 +193,30 @@ impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
     }
 
     fn is_elided(&self, name: Name, attr: &Attr) -> bool {
-        let is_lengths = self.def.operands.iter().any(|operand| operand.arity == Arity::Nested(name));
+        let is_lengths =
+            self.def.operands.iter().any(|operand| operand.arity == Arity::Nested(name));
         let index = self.def.attrs.iter().position(|def| def.name == name);
-        is_lengths || index.is_some_and(|index| self.def.attrs[index].default.as_ref() == Some(attr) || mentions(self.format, index))
+        is_lengths
+            || index.is_some_and(|index| {
+                self.def.attrs[index].default.as_ref() == Some(attr) || mentions(self.format, index)
+            })
     }
 
     fn attr_dict(&mut self, before: &str) {
         let has_properties = self.format.contains(&Element::PropDict);
         let attrs = all_attrs(self.op, Some(self.def)).into_iter();
-        let is_elided = |&(name, attr): &(Name, &Attr)| has_properties && self.def.attr(&name).is_some() || self.is_elided(name, attr);
+        let is_elided = |&(name, attr): &(Name, &Attr)| {
+            has_properties && self.def.attr(&name).is_some() || self.is_elided(name, attr)
+        };
         let elided: Vec<Name> = attrs.filter(is_elided).map(|(name, _)| name).collect();
         self.p.attrs_except(before, self.op, |name, _| elided.contains(&name));
     }
 
     fn shows_terminator(&self, region: Region<'_>) -> bool {
         let Some(last) = region.entry().and_then(Block::last) else { return true };
-        let is_bare = last.operand_ids().is_empty() && last.result_ids().is_empty() && last.attrs().is_empty();
+        let is_bare = last.operand_ids().is_empty()
+            && last.result_ids().is_empty()
+            && last.attrs().is_empty();
         !(is_bare && Some(last.name()) == self.def.implicit_terminator)
     }
 
@@ -210,9 +246,16 @@ impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
             Element::Operand(index) => view.operands = self.values(Typed::Operand(index)),
             Element::Operands => view.operands = self.values(Typed::Operands),
             Element::Type { of, .. } => view.types = self.types(of),
-            Element::Attr(index) | Element::QualifiedAttr(index) => view.attr = self.attr(index).cloned(),
+            Element::Attr(index) | Element::QualifiedAttr(index) => {
+                view.attr = self.attr(index).cloned()
+            }
             Element::Region(index) => {
-                view.regions = self.op.regions().skip(index).take(share(self.def.regions[index].variadic)).collect();
+                view.regions = self
+                    .op
+                    .regions()
+                    .skip(index)
+                    .take(share(self.def.regions[index].variadic))
+                    .collect();
             }
             Element::Regions => view.regions = self.op.regions().collect(),
             Element::Successor(index) => {
@@ -230,13 +273,18 @@ impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
     /// Whether there is anything for `element` to show.
     fn is_present(&self, element: &Element) -> bool {
         match element {
-            Element::Attr(index) | Element::QualifiedAttr(index) => self.attr(*index) != self.def.attrs[*index].default.as_ref(),
-            Element::Custom(_, arguments) => arguments.iter().any(|argument| self.is_present(argument)),
+            Element::Attr(index) | Element::QualifiedAttr(index) => {
+                self.attr(*index) != self.def.attrs[*index].default.as_ref()
+            }
+            Element::Custom(_, arguments) => {
+                arguments.iter().any(|argument| self.is_present(argument))
+            }
             Element::FunctionalType(inputs, _) => !self.values(*inputs).is_empty(),
             Element::Ref(_) | Element::Code(_) => false,
             _ => {
                 let View { operands, types, regions, successors, .. } = self.view(element);
-                operands.len() + types.len() + successors.len() > 0 || regions.iter().any(|region| !region.is_empty())
+                operands.len() + types.len() + successors.len() > 0
+                    || regions.iter().any(|region| !region.is_empty())
             }
         }
     }

@@ -48,7 +48,8 @@ pub struct Printer<'a> {
 /// Prints the ops of `body` as a module, adding one around them if they are not one already.
 pub fn print_module(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> Printed {
     let top = body.top();
-    let is_module = top.first() == top.last() && top.first().is_some_and(|op| op.is("builtin.module"));
+    let is_module =
+        top.first() == top.last() && top.first().is_some_and(|op| op.is("builtin.module"));
     print(body, grammar, options, |printer| match (is_module, options.generic) {
         (true, _) => printer.top_ops(top),
         (false, generic) => {
@@ -71,12 +72,25 @@ pub fn print_ops(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> P
     print(body, grammar, options, |printer| printer.top_ops(body.top()))
 }
 
-fn print(body: &Body, grammar: &dyn Grammar, mut options: PrintOptions, print: impl Fn(&mut Printer<'_>)) -> Printed {
+fn print(
+    body: &Body,
+    grammar: &dyn Grammar,
+    mut options: PrintOptions,
+    print: impl Fn(&mut Printer<'_>),
+) -> Printed {
     // Loose text may bind names in ways that we cannot follow, so none can be changed.
     options.keep_names |= body.walk().any(|op| !op.is_exact() && op.regions().len() > 0);
     let names = Names::new(body, grammar, options);
     let aliases = AliasNames::new(options);
-    let mut printer = Printer { grammar, options, names: &names, aliases, out: String::new(), indent: 0, default_dialect: "builtin" };
+    let mut printer = Printer {
+        grammar,
+        options,
+        names: &names,
+        aliases,
+        out: String::new(),
+        indent: 0,
+        default_dialect: "builtin",
+    };
     print(&mut printer);
     if printer.aliases.settle() {
         printer.out.clear();
@@ -153,7 +167,8 @@ impl<'a> Printer<'a> {
 
     fn custom_op(&mut self, op: Op<'_>) -> Option<()> {
         let syntax = self.grammar.op(op.name())?;
-        let is_short = op.name().dialect() == self.default_dialect && !op.name().mnemonic().contains('.');
+        let is_short =
+            op.name().dialect() == self.default_dialect && !op.name().mnemonic().contains('.');
         self.text(if is_short { op.name().mnemonic() } else { op.name().as_str() });
         match syntax.hooks.custom {
             Some((_, print)) => print(self, op),
@@ -176,9 +191,15 @@ impl<'a> Printer<'a> {
                     let next_line = format!("\n{}", " ".repeat(self.indent + 4));
                     self.out.push_str(&text.replace('\n', &next_line));
                 }
-                Fragment::Operand(index) => op.operand(*index).into_iter().for_each(|value| self.value(value)),
-                Fragment::Successor(index) => op.successors().nth(*index).into_iter().for_each(|it| self.successor(it)),
-                Fragment::Region(index) => op.region(*index).into_iter().for_each(|it| self.region(it, RegionStyle::FULL)),
+                Fragment::Operand(index) => {
+                    op.operand(*index).into_iter().for_each(|value| self.value(value))
+                }
+                Fragment::Successor(index) => {
+                    op.successors().nth(*index).into_iter().for_each(|it| self.successor(it))
+                }
+                Fragment::Region(index) => {
+                    op.region(*index).into_iter().for_each(|it| self.region(it, RegionStyle::FULL))
+                }
             }
         }
     }
@@ -212,8 +233,11 @@ impl<'a> Printer<'a> {
         let def = self.def(op);
         let attrs = all_attrs(op, def);
         attrs.iter().for_each(|(_, attr)| self.aliases.note(attr));
-        let is_property = |name: Name| def.is_some_and(|def| def.is_inherent(&name) && !def.traits.has(Trait::NoProperties));
-        let (properties, attrs): (Vec<_>, Vec<_>) = attrs.into_iter().partition(|&(name, _)| is_property(name));
+        let is_property = |name: Name| {
+            def.is_some_and(|def| def.is_inherent(&name) && !def.traits.has(Trait::NoProperties))
+        };
+        let (properties, attrs): (Vec<_>, Vec<_>) =
+            attrs.into_iter().partition(|&(name, _)| is_property(name));
         self.insert(attrs_at, |printer| printer.dict(" ", attrs, ""));
         self.insert(properties_at, |printer| match op.properties() {
             Some(written) => {
@@ -238,7 +262,8 @@ impl<'a> Printer<'a> {
     pub fn region(&mut self, region: Region<'_>, style: RegionStyle) {
         self.text("{\n");
         let default_dialect = region.parent().and_then(|op| self.def(op)?.default_dialect);
-        let outer = std::mem::replace(&mut self.default_dialect, default_dialect.map_or("", Name::as_str));
+        let outer =
+            std::mem::replace(&mut self.default_dialect, default_dialect.map_or("", Name::as_str));
         let mut predecessors = rustc_hash::FxHashMap::<_, Vec<_>>::default();
         for block in region.blocks() {
             for next in block.last().into_iter().flat_map(Op::successors) {
@@ -246,14 +271,22 @@ impl<'a> Printer<'a> {
             }
         }
         for (index, block) in region.blocks().enumerate() {
-            let is_needed = style.entry_arguments && block.arguments().len() > 0 || style.empty_block && block.first().is_none();
+            let is_needed = style.entry_arguments && block.arguments().len() > 0
+                || style.empty_block && block.first().is_none();
             if index > 0 || is_needed || predecessors.contains_key(&block.id()) {
                 self.block_header(block, predecessors.get(&block.id()).map_or(&[], Vec::as_slice));
             }
-            let is_terminator = |op: &Op<'_>| self.def(*op).is_some_and(|def| def.traits.has(Trait::Terminator));
-            let omitted = block.last().filter(|op| index == 0 && !style.terminator && is_terminator(op));
+            let is_terminator =
+                |op: &Op<'_>| self.def(*op).is_some_and(|def| def.traits.has(Trait::Terminator));
+            let omitted =
+                block.last().filter(|op| index == 0 && !style.terminator && is_terminator(op));
             self.indented(|printer| {
-                with_stack(|| block.ops().filter(|&op| Some(op) != omitted).for_each(|op| printer.statement(op)));
+                with_stack(|| {
+                    block
+                        .ops()
+                        .filter(|&op| Some(op) != omitted)
+                        .for_each(|op| printer.statement(op))
+                });
             });
         }
         self.default_dialect = outer;
@@ -313,8 +346,12 @@ fn location_of(location: Option<&Attr>) -> Attr {
 /// An op's attributes by name, with the defaults that upstream fills in.
 fn all_attrs<'o>(op: Op<'o>, def: Option<&'o OpDef>) -> Vec<(Name, &'o Attr)> {
     let mut attrs: Vec<_> = op.attrs().iter().collect();
-    for attr in def.iter().flat_map(|def| &def.attrs).filter(|attr| attr.presence == Presence::Populated) {
-        if let (Some(default), Err(at)) = (&attr.default, attrs.binary_search_by_key(&attr.name, |entry| entry.0)) {
+    for attr in
+        def.iter().flat_map(|def| &def.attrs).filter(|attr| attr.presence == Presence::Populated)
+    {
+        if let (Some(default), Err(at)) =
+            (&attr.default, attrs.binary_search_by_key(&attr.name, |entry| entry.0))
+        {
             attrs.insert(at, (attr.name, default));
         }
     }

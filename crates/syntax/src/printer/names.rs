@@ -45,11 +45,21 @@ struct Namer<'a> {
 impl Names {
     /// A region is numbered whole before the regions in it, which go on from its last number.
     pub(super) fn new(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> Names {
-        let names = Names { values: vec![ValueName::default(); body.value_capacity()], blocks: FxHashMap::default() };
+        let names = Names {
+            values: vec![ValueName::default(); body.value_capacity()],
+            blocks: FxHashMap::default(),
+        };
         let mut reserved = FxHashSet::default();
         if options.keep_names {
-            let arguments = |op: Op<'_>| op.regions().flat_map(|it| it.blocks()).flat_map(Block::arguments).map(Value::id).collect::<Vec<_>>();
-            let values = body.walk().flat_map(|op| op.result_ids().iter().copied().chain(arguments(op)));
+            let arguments = |op: Op<'_>| {
+                op.regions()
+                    .flat_map(|it| it.blocks())
+                    .flat_map(Block::arguments)
+                    .map(Value::id)
+                    .collect::<Vec<_>>()
+            };
+            let values =
+                body.walk().flat_map(|op| op.result_ids().iter().copied().chain(arguments(op)));
             reserved.extend(values.map(|id| body.value(id)).chain(body.imports()).map(group_name));
         }
         let (counters, taken, taken_order) = Default::default();
@@ -65,7 +75,9 @@ impl Names {
             }
             blocks.iter().enumerate().for_each(|(index, &block)| namer.block(block, index));
             let regions = blocks.iter().flat_map(|block| block.ops()).flat_map(Op::regions);
-            pending.extend(regions.map(|region| (region.blocks().collect(), namer.counters, namer.taken_order.len())));
+            pending.extend(regions.map(|region| {
+                (region.blocks().collect(), namer.counters, namer.taken_order.len())
+            }));
         }
         namer.names
     }
@@ -105,11 +117,17 @@ fn group_name(value: Value<'_>) -> &str {
 impl Namer<'_> {
     fn block(&mut self, block: Block<'_>, index: usize) {
         self.names.blocks.insert(block.id(), format_smolstr!("bb{index}"));
-        let hook = block.parent_op().and_then(|op| Some((op, self.grammar.op(op.name())?.hooks.name_argument?)));
+        let hook = block
+            .parent_op()
+            .and_then(|op| Some((op, self.grammar.op(op.name())?.hooks.name_argument?)));
         for argument in block.arguments() {
-            let asked = hook.filter(|_| index == 0 && !self.options.generic).and_then(|(op, name)| name(op, argument));
+            let asked = hook
+                .filter(|_| index == 0 && !self.options.generic)
+                .and_then(|(op, name)| name(op, argument));
             let group = match asked {
-                _ if self.options.keep_names && !argument.name().is_empty() => argument.name().into(),
+                _ if self.options.keep_names && !argument.name().is_empty() => {
+                    argument.name().into()
+                }
                 Some(name) => self.unique(name),
                 None if index > 0 => self.number(),
                 None => {
@@ -126,17 +144,21 @@ impl Namer<'_> {
         let results = op.result_ids();
         let mut groups = self.kept_groups(op).unwrap_or_else(|| {
             let asked = if self.options.generic { Vec::new() } else { self.asked_names(op) };
-            let asked = asked.into_iter().filter(|(first, name)| *first < results.len() && !name.is_empty());
+            let asked = asked
+                .into_iter()
+                .filter(|(first, name)| *first < results.len() && !name.is_empty());
             asked.map(|(first, name)| (first, self.unique(&sanitized(&name)))).collect()
         });
         if groups.first().is_none_or(|&(first, _)| first > 0) {
             groups.insert(0, (0, self.number()));
         }
         for (position, (first, group)) in groups.iter().enumerate() {
-            let members = &results[*first..groups.get(position + 1).map_or(results.len(), |next| next.0)];
+            let members =
+                &results[*first..groups.get(position + 1).map_or(results.len(), |next| next.0)];
             for (index, &value) in members.iter().enumerate() {
                 let (index, size) = (index as u32, members.len() as u32);
-                self.names.values[index_of(value)] = ValueName { group: group.clone(), index, size };
+                self.names.values[index_of(value)] =
+                    ValueName { group: group.clone(), index, size };
             }
         }
     }
@@ -145,7 +167,8 @@ impl Namer<'_> {
         if !self.options.keep_names || op.results().any(|result| result.name().is_empty()) {
             return None;
         }
-        let mut groups: Vec<_> = op.results().map(|result| SmolStr::new(group_name(result))).enumerate().collect();
+        let mut groups: Vec<_> =
+            op.results().map(|result| SmolStr::new(group_name(result))).enumerate().collect();
         groups.dedup_by(|next, first| next.1 == first.1);
         Some(groups)
     }
@@ -158,7 +181,8 @@ impl Namer<'_> {
             (None, ResultNames::Fixed(name)) => vec![(0, name.to_string())],
             (None, ResultNames::Declared) => {
                 let groups = syntax.def.result_groups(op).unwrap_or_default();
-                let named = groups.iter().zip(&syntax.def.results).filter(|(group, _)| !group.is_empty());
+                let named =
+                    groups.iter().zip(&syntax.def.results).filter(|(group, _)| !group.is_empty());
                 named.map(|(group, def)| (group.start, def.name.to_string())).collect()
             }
         }
@@ -187,7 +211,8 @@ impl Namer<'_> {
 
 /// A name that can follow a `%`, and is not a number.
 fn sanitized(name: &str) -> String {
-    let mut clean = String::from(if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" });
+    let mut clean =
+        String::from(if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" });
     for byte in name.bytes() {
         match byte {
             b' ' => clean.push('_'),

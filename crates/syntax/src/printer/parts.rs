@@ -18,7 +18,8 @@ pub struct RegionStyle {
 }
 
 impl RegionStyle {
-    pub const FULL: RegionStyle = RegionStyle { entry_arguments: true, terminator: true, empty_block: false };
+    pub const FULL: RegionStyle =
+        RegionStyle { entry_arguments: true, terminator: true, empty_block: false };
     /// For an op that shows the arguments itself.
     pub const BODY: RegionStyle = RegionStyle { entry_arguments: false, ..RegionStyle::FULL };
     pub(super) const GENERIC: RegionStyle = RegionStyle { empty_block: true, ..RegionStyle::FULL };
@@ -37,7 +38,11 @@ impl Printer<'_> {
     }
 
     /// Items with commas between.
-    pub fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut each: impl FnMut(&mut Self, T)) {
+    pub fn list<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut each: impl FnMut(&mut Self, T),
+    ) {
         for (index, item) in items.into_iter().enumerate() {
             self.text(if index > 0 { ", " } else { "" });
             each(self, item);
@@ -110,7 +115,12 @@ impl Printer<'_> {
     }
 
     /// A dictionary between `before` and `after`, or nothing if it is empty.
-    pub fn dict<'d>(&mut self, before: &str, entries: impl IntoIterator<Item = (Name, &'d Attr)>, after: &str) {
+    pub fn dict<'d>(
+        &mut self,
+        before: &str,
+        entries: impl IntoIterator<Item = (Name, &'d Attr)>,
+        after: &str,
+    ) {
         let mut entries = entries.into_iter().peekable();
         if entries.peek().is_some() {
             self.text(before);
@@ -129,9 +139,16 @@ impl Printer<'_> {
         self.attrs_except(" attributes ", op, |name, _| elided.contains(&name.as_str()));
     }
 
-    pub(super) fn attrs_except(&mut self, before: &str, op: Op<'_>, is_elided: impl Fn(Name, &Attr) -> bool) {
+    pub(super) fn attrs_except(
+        &mut self,
+        before: &str,
+        op: Op<'_>,
+        is_elided: impl Fn(Name, &Attr) -> bool,
+    ) {
         let attrs = all_attrs(op, self.def(op)).into_iter();
-        let is_shown = |&(name, attr): &(Name, &Attr)| name != OPERAND_SEGMENTS && name != RESULT_SEGMENTS && !is_elided(name, attr);
+        let is_shown = |&(name, attr): &(Name, &Attr)| {
+            name != OPERAND_SEGMENTS && name != RESULT_SEGMENTS && !is_elided(name, attr)
+        };
         self.dict(before, attrs.filter(is_shown), "");
     }
 
@@ -167,7 +184,12 @@ impl Printer<'_> {
     }
 
     /// `%i + symbol(%n)`.
-    pub fn affine_expr_of_values(&mut self, expr: &AffineExpr, dims: &[Value<'_>], symbols: &[Value<'_>]) {
+    pub fn affine_expr_of_values(
+        &mut self,
+        expr: &AffineExpr,
+        dims: &[Value<'_>],
+        symbols: &[Value<'_>],
+    ) {
         let names = self.names;
         write_affine_expr(&mut self.out, expr, &|out, leaf| {
             let (value, open, close) = match *leaf {

@@ -1,6 +1,7 @@
 //! What shape rules are made of: facts about values, the context that a rule gets, and the rules
 //! that dialects share. `docs/shapes.md` shows how to write one.
 
+pub mod array;
 mod context;
 mod fact;
 mod fallback;

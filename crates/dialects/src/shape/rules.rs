@@ -94,14 +94,18 @@ pub fn bitcast(cx: &mut Context<'_>) -> Outcome {
 
 /// Each result lists the sizes of the operand at its position.
 pub fn shape_of(cx: &mut Context<'_>) -> Outcome {
-    for index in 0..cx.result_count() {
-        let shape = cx.shape(index);
-        cx.set(index, [Dim::from(shape.rank().map(|rank| rank as i64))])?;
-        if let Some(dims) = shape.dims() {
-            cx.set_values(index, dims.to_vec())?;
-        }
-    }
-    Ok(())
+    (0..cx.result_count()).try_for_each(|index| set_listed(cx, index, &cx.shape(index)))
+}
+
+/// Says that a result lists the sizes of `shape`.
+pub fn set_listed(cx: &mut Context<'_>, result: usize, shape: &Shape) -> Outcome {
+    cx.set(result, [Dim::from(shape.rank().map(|rank| rank as i64))])?;
+    shape.dims().map_or(Ok(()), |dims| cx.set_values(result, dims.to_vec()))
+}
+
+/// Says that the result is one of the values that `facts` describe.
+pub fn set_either(cx: &mut Context<'_>, facts: &[Fact]) -> Outcome {
+    cx.set_fact(0, &facts.iter().cloned().reduce(|all, fact| all.join(&fact)).known()?)
 }
 
 /// The result is the operand's rank.

@@ -12,6 +12,12 @@ pub fn binary(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome 
     combine(cx, apply)
 }
 
+/// As [`binary`], for operands of one shape.
+pub fn elementwise(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
+    rules::same_shape(cx)?;
+    combine(cx, apply)
+}
+
 /// The elements of [`binary`] alone, for an op with another rule for its shape.
 pub fn combine(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
     cx.fact(0).values().or(cx.fact(1).values()).known()?;
@@ -42,26 +48,48 @@ pub fn multiply(cx: &mut Context<'_>) -> Outcome {
     binary(cx, |a, b| a * b)
 }
 
-/// Only where every way of rounding towards zero or down agrees, so that all dialects can share it.
 pub fn divide(cx: &mut Context<'_>) -> Outcome {
-    binary(cx, |a, b| a.checked_div(b).unwrap_or_else(|| natural(a, b, i64::checked_div)))
+    binary(cx, quotient)
 }
 
-/// As [`divide`].
 pub fn remainder(cx: &mut Context<'_>) -> Outcome {
-    binary(cx, |a, b| natural(a, b, i64::checked_rem))
+    binary(cx, modulus)
+}
+
+pub fn maximum(cx: &mut Context<'_>) -> Outcome {
+    binary(cx, greater)
+}
+
+pub fn minimum(cx: &mut Context<'_>) -> Outcome {
+    binary(cx, lesser)
+}
+
+/// Known only for operands that are not negative, where all dialects round alike.
+pub fn quotient(lhs: Dim, rhs: Dim) -> Dim {
+    let exact = lhs.checked_div(rhs).filter(|_| !lhs.is_negative() && !rhs.is_negative());
+    exact.unwrap_or_else(|| natural(lhs, rhs, i64::checked_div))
+}
+
+/// As [`quotient`], rounded up.
+pub fn ceiling_quotient(lhs: Dim, rhs: Dim) -> Dim {
+    rhs.size().filter(|&by| by > 0 && !lhs.is_negative()).map_or(Dim::UNKNOWN, |by| lhs.div_ceil(by))
+}
+
+/// What [`quotient`] leaves.
+pub fn modulus(lhs: Dim, rhs: Dim) -> Dim {
+    natural(lhs, rhs, i64::checked_rem)
 }
 
 fn natural(lhs: Dim, rhs: Dim, apply: fn(i64, i64) -> Option<i64>) -> Dim {
     on_static(lhs, rhs, |a, b| apply(a, b).filter(|_| a >= 0 && b > 0))
 }
 
-pub fn maximum(cx: &mut Context<'_>) -> Outcome {
-    binary(cx, |a, b| if a.must_equal(b) { a } else { on_static(a, b, |a, b| Some(a.max(b))) })
+pub fn greater(lhs: Dim, rhs: Dim) -> Dim {
+    if lhs.must_equal(rhs) { lhs } else { on_static(lhs, rhs, |a, b| Some(a.max(b))) }
 }
 
-pub fn minimum(cx: &mut Context<'_>) -> Outcome {
-    binary(cx, |a, b| if a.must_equal(b) { a } else { on_static(a, b, |a, b| Some(a.min(b))) })
+pub fn lesser(lhs: Dim, rhs: Dim) -> Dim {
+    if lhs.must_equal(rhs) { lhs } else { on_static(lhs, rhs, |a, b| Some(a.min(b))) }
 }
 
 pub fn negate(cx: &mut Context<'_>) -> Outcome {

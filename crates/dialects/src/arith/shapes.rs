@@ -1,0 +1,27 @@
+//! The `arith` ops of which sizes are computed. The shapes of all follow from their traits.
+
+use crate::shape::values::{self, elementwise};
+use crate::shape::{Rule, rules};
+
+pub(crate) const RULES: &[(&str, Rule)] = &[
+    ("addi", |cx| elementwise(cx, |a, b| a + b)),
+    ("subi", |cx| elementwise(cx, |a, b| a - b)),
+    ("muli", |cx| elementwise(cx, |a, b| a * b)),
+    ("divsi divui floordivsi", |cx| elementwise(cx, values::quotient)),
+    ("ceildivsi ceildivui", |cx| elementwise(cx, values::ceiling_quotient)),
+    ("remsi remui", |cx| elementwise(cx, values::modulus)),
+    ("maxsi", |cx| elementwise(cx, values::greater)),
+    ("minsi", |cx| elementwise(cx, values::lesser)),
+    ("index_cast extsi trunci", |cx| match cx.fact(0).base_type().element().is_int(1) {
+        // True is 1 in a fact, but extends to -1.
+        true => rules::like::<0>(cx),
+        false => rules::cast(cx),
+    }),
+    ("select", |cx| {
+        let sides = cx.facts_from(1);
+        match cx.shape(0).rank() {
+            None | Some(0) => rules::set_either(cx, &sides),
+            _ => rules::same_shape(cx),
+        }
+    }),
+];

@@ -1,0 +1,15 @@
+//! The `index` ops of which sizes are computed.
+
+use crate::shape::values::{self, combine};
+use crate::shape::Rule;
+
+pub(crate) const RULES: &[(&str, Rule)] = &[
+    ("add", |cx| combine(cx, |a, b| a + b)),
+    ("sub", |cx| combine(cx, |a, b| a - b)),
+    ("mul", |cx| combine(cx, |a, b| a * b)),
+    ("divs divu floordivs", |cx| combine(cx, values::quotient)),
+    ("ceildivs ceildivu", |cx| combine(cx, values::ceiling_quotient)),
+    ("rems remu", |cx| combine(cx, values::modulus)),
+    ("maxs", |cx| combine(cx, values::greater)),
+    ("mins", |cx| combine(cx, values::lesser)),
+];

@@ -1,0 +1,23 @@
+//! Shapes in executor graphs. What comes round a loop is known only by its written type.
+
+use mlir_analyzer_tensor::Shape;
+
+use crate::shape::{Context, Outcome, Rule, rules};
+
+pub(crate) const RULES: &[(&str, Rule)] = &[
+    ("graph island", rules::inline_region),
+    ("Switch _SwitchN Enter Exit LoopCond", pass_on),
+    ("Merge", merge),
+];
+
+/// Every result but the last, which is a control, is the first operand.
+fn pass_on(cx: &mut Context<'_>) -> Outcome {
+    (0..cx.result_count().saturating_sub(1)).try_for_each(|result| cx.forward(0, result))
+}
+
+fn merge(cx: &mut Context<'_>) -> Outcome {
+    let mut inputs = cx.facts_from(0);
+    inputs.retain(|input| !input.base_type().is("tf_executor.control"));
+    cx.set(1, Shape::SCALAR)?;
+    rules::set_either(cx, &inputs)
+}

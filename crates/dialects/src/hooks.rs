@@ -102,6 +102,11 @@ impl Hooks {
         self.ops.push((ops, Hook::Shape(rule)));
     }
 
+    /// A table of [`Hooks::shape`].
+    pub(crate) fn shapes(&mut self, rules: &[(Ops, shape::Rule)]) {
+        rules.iter().for_each(|&(ops, rule)| self.shape(ops, rule));
+    }
+
     /// The code for `custom<name>`. Those of the builtin dialect serve every dialect.
     pub(crate) fn directive(&mut self, name: &str, directive: Directive) {
         self.directives.push((name.into(), directive));

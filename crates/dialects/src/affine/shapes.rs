@@ -3,12 +3,15 @@
 use mlir_analyzer_ir::{AffineExpr, AffineOp, with_stack};
 use mlir_analyzer_tensor::Dim;
 
+use crate::Hooks;
 use crate::shape::{Context, Known, Outcome, Rule, values};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
-    ("apply min", |cx| apply(cx, values::lesser)),
-    ("max", |cx| apply(cx, values::greater)),
-];
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] =
+    &[("apply min", |cx| apply(cx, values::lesser)), ("max", |cx| apply(cx, values::greater))];
 
 fn apply(cx: &mut Context<'_>, choose: fn(Dim, Dim) -> Dim) -> Outcome {
     let map = cx.attr("map")?.as_affine_map().known()?;
@@ -23,7 +26,8 @@ fn evaluate(cx: &Context<'_>, expr: &AffineExpr, dims: u32) -> Dim {
         AffineExpr::Dim(index) => cx.value(*index as usize),
         AffineExpr::Symbol(index) => cx.value(dims as usize + *index as usize),
         AffineExpr::Binary(op, operands) => {
-            let (lhs, rhs) = with_stack(|| (evaluate(cx, &operands.0, dims), evaluate(cx, &operands.1, dims)));
+            let (lhs, rhs) =
+                with_stack(|| (evaluate(cx, &operands.0, dims), evaluate(cx, &operands.1, dims)));
             match op {
                 AffineOp::Add => lhs + rhs,
                 AffineOp::Mul => lhs * rhs,

@@ -1,9 +1,14 @@
 //! The `arith` ops of which sizes are computed. The shapes of all follow from their traits.
 
+use crate::Hooks;
 use crate::shape::values::{self, elementwise};
 use crate::shape::{Rule, rules};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("addi", |cx| elementwise(cx, |a, b| a + b)),
     ("subi", |cx| elementwise(cx, |a, b| a - b)),
     ("muli", |cx| elementwise(cx, |a, b| a * b)),

@@ -1,9 +1,11 @@
 //! The `bufferization` dialect: the passage from tensors to buffers.
 
+mod shapes;
+
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "bufferization",
     definitions: || include_str!("bufferization.dialect").into(),
-    hooks: &[],
+    hooks: &[shapes::register],
 };

@@ -1,9 +1,14 @@
 //! The `index` ops of which sizes are computed.
 
-use crate::shape::values::{self, combine};
+use crate::Hooks;
 use crate::shape::Rule;
+use crate::shape::values::{self, combine};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("add", |cx| combine(cx, |a, b| a + b)),
     ("sub", |cx| combine(cx, |a, b| a - b)),
     ("mul", |cx| combine(cx, |a, b| a * b)),

@@ -4,9 +4,14 @@ use mlir_analyzer_ir::{AffineExpr, Attr};
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape};
 use rustc_hash::FxHashMap;
 
+use crate::Hooks;
 use crate::shape::{Context, Known, Outcome, Rule, rules};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("*", structured),
     ("index yield", rules::nothing),
     ("pack unpack", rules::like::<1>),
@@ -21,11 +26,14 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
 fn structured(cx: &mut Context<'_>) -> Outcome {
     let first = cx.operand_count().checked_sub(cx.result_count()).known()?;
     cx.set_each(cx.shapes(first..cx.operand_count()))?;
-    let maps: Option<Vec<_>> = cx.attr("indexing_maps")?.as_array().known()?.iter().map(Attr::as_affine_map).collect();
+    let maps: Option<Vec<_>> =
+        cx.attr("indexing_maps")?.as_array().known()?.iter().map(Attr::as_affine_map).collect();
     let maps = maps.filter(|maps| maps.len() == cx.operand_count()).known()?;
     let mut loops = FxHashMap::default();
     for (map, shape) in maps.iter().zip(cx.shapes(0..maps.len())) {
-        for (axis, index) in map.results.iter().enumerate().filter_map(|(axis, e)| Some((axis, e.as_dim()?))) {
+        for (axis, index) in
+            map.results.iter().enumerate().filter_map(|(axis, e)| Some((axis, e.as_dim()?)))
+        {
             let size = loops.entry(index).or_insert(Dim::UNKNOWN);
             *size = size.meet(shape.dim(axis), &format!("the sizes along loop {index}"))?;
         }

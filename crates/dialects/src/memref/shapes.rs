@@ -1,9 +1,14 @@
 //! The shape rule of each `memref` op that gives a buffer of dynamic sizes.
 
+use crate::Hooks;
 use crate::shape::{Rule, rules};
 use crate::tensor::shapes::{collapse, dim, expand, sized, slice};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("alloc alloca", sized::<0>),
     ("realloc", sized::<1>),
     ("view", sized::<2>),

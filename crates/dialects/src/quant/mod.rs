@@ -1,5 +1,6 @@
 //! The `quant` dialect: quantized types, and casts to and from them.
 
+pub(crate) mod shapes;
 mod types;
 
 pub use self::types::Uniform;
@@ -8,5 +9,5 @@ use crate::Bundle;
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "quant",
     definitions: || include_str!("quant.dialect").into(),
-    hooks: &[types::register],
+    hooks: &[types::register, shapes::register],
 };

@@ -5,5 +5,5 @@ use crate::Bundle;
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "quantfork",
     definitions: || include_str!("quantfork.dialect").into(),
-    hooks: &[],
+    hooks: &[crate::quant::shapes::register],
 };

@@ -1,8 +1,13 @@
 //! Shapes through structured control flow.
 
+use crate::Hooks;
 use crate::shape::{Context, Fact, Known, Outcome, Rule, rules};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("if index_switch", rules::branch_regions),
     ("execute_region", rules::inline_region),
     ("for", for_loop),
@@ -12,7 +17,9 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
 
 /// `(lower, upper, step, initial values...)`. The body takes the counter first.
 fn for_loop(cx: &mut Context<'_>) -> Outcome {
-    let state = cx.fixed_point(cx.facts_from(3), |cx, state| cx.region(0, &[&[Fact::unknown()], state].concat()));
+    let state = cx.fixed_point(cx.facts_from(3), |cx, state| {
+        cx.region(0, &[&[Fact::unknown()], state].concat())
+    });
     cx.set_facts(&state)
 }
 

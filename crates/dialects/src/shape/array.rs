@@ -7,7 +7,10 @@ use super::{Context, Known, Outcome, Stop, values};
 
 /// Unknown sizes, `extra` more of them than `shape` has.
 pub fn rank_only(shape: &Shape, extra: isize) -> Shape {
-    shape.rank().and_then(|rank| rank.checked_add_signed(extra)).map_or(Shape::UNRANKED, Shape::of_rank)
+    shape
+        .rank()
+        .and_then(|rank| rank.checked_add_signed(extra))
+        .map_or(Shape::UNRANKED, Shape::of_rank)
 }
 
 /// The elements of an operand that has one for each axis of `shape`.
@@ -41,10 +44,14 @@ pub fn transpose(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
     let Ok(permutation) = cx.ints(1) else {
         let rank = input.rank().or(cx.values(1).ok().map(|axes| axes.len())).known()?;
-        return cx.set(0, if rank <= 1 && input.rank().is_some() { input } else { Shape::of_rank(rank) });
+        return cx.set(
+            0,
+            if rank <= 1 && input.rank().is_some() { input } else { Shape::of_rank(rank) },
+        );
     };
     let rank = permutation.len();
-    let axes: Result<Vec<_>, _> = permutation.iter().map(|&a| wrap_axis(a, rank).map(|a| a as i64)).collect();
+    let axes: Result<Vec<_>, _> =
+        permutation.iter().map(|&a| wrap_axis(a, rank).map(|a| a as i64)).collect();
     cx.set(0, tensor::transpose(&input, &axes?)?)
 }
 
@@ -84,7 +91,8 @@ pub fn range(cx: &mut Context<'_>) -> Outcome {
     let (start, limit, step) = (cx.value(0), cx.value(1), cx.int(2)?);
     require!(step != 0, "the step of a range is 0");
     let Some((start, limit)) = start.size().zip(limit.size()) else {
-        return cx.set(0, [if start.is(0) && step > 0 { limit.div_ceil(step) } else { Dim::UNKNOWN }]);
+        return cx
+            .set(0, [if start.is(0) && step > 0 { limit.div_ceil(step) } else { Dim::UNKNOWN }]);
     };
     let count = tensor::range_length(start, limit, step).known()?;
     cx.set(0, [Dim::new(count)])?;
@@ -131,19 +139,25 @@ pub fn split_sized(cx: &mut Context<'_>) -> Outcome {
     let given: Dim = sizes.iter().copied().filter(|size| !size.is_negative()).sum();
     let rest = input.dim(axis) - given;
     require!(
-        if sizes.iter().any(|size| size.is(-1)) { !rest.is_negative() } else { rest.size().unwrap_or(0) == 0 },
+        if sizes.iter().any(|size| size.is(-1)) {
+            !rest.is_negative()
+        } else {
+            rest.size().unwrap_or(0) == 0
+        },
         [input.dim(axis)],
         "parts of {given} in all do not split the size {}",
         input.dim(axis)
     );
-    let part = |size: Dim| input.clone().with_dim(axis, if size.is_negative() { rest } else { size });
+    let part =
+        |size: Dim| input.clone().with_dim(axis, if size.is_negative() { rest } else { size });
     cx.set_each(sizes.into_iter().map(part))
 }
 
 /// `(input, starts, sizes)`.
 pub fn slice(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
-    let sizes = per_axis(cx, 2, &input).or_else(|_| Ok::<_, Stop>(vec![Dim::UNKNOWN; cx.values(1)?.len()]))?;
+    let sizes = per_axis(cx, 2, &input)
+        .or_else(|_| Ok::<_, Stop>(vec![Dim::UNKNOWN; cx.values(1)?.len()]))?;
     let starts = per_axis(cx, 1, &Shape::of_rank(sizes.len()))?;
     let shape = tensor::slice_sized(&input, &starts, &sizes)?;
     cx.set(0, shape.clone())?;

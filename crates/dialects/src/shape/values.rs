@@ -72,7 +72,9 @@ pub fn quotient(lhs: Dim, rhs: Dim) -> Dim {
 
 /// As [`quotient`], rounded up.
 pub fn ceiling_quotient(lhs: Dim, rhs: Dim) -> Dim {
-    rhs.size().filter(|&by| by > 0 && !lhs.is_negative()).map_or(Dim::UNKNOWN, |by| lhs.div_ceil(by))
+    rhs.size()
+        .filter(|&by| by > 0 && !lhs.is_negative())
+        .map_or(Dim::UNKNOWN, |by| lhs.div_ceil(by))
 }
 
 /// What [`quotient`] leaves.

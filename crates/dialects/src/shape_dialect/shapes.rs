@@ -2,15 +2,24 @@
 
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape};
 
+use crate::Hooks;
 use crate::shape::values::{self, combine};
 use crate::shape::{Context, Known, Outcome, Rule, rules};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("const_shape", |cx| rules::set_listed(cx, 0, &Shape::new(&cx.attr_ints("shape")?))),
     ("shape_of", rules::shape_of),
-    ("from_extent_tensor to_extent_tensor value_as_shape", |cx| rules::set_listed(cx, 0, &cx.shape_from(0))),
+    ("from_extent_tensor to_extent_tensor value_as_shape", |cx| {
+        rules::set_listed(cx, 0, &cx.shape_from(0))
+    }),
     ("index_to_size size_to_index", |cx| cx.set_values(0, vec![cx.value(0)])),
-    ("from_extents", |cx| cx.set_values(0, (0..cx.operand_count()).map(|at| cx.value(at)).collect())),
+    ("from_extents", |cx| {
+        cx.set_values(0, (0..cx.operand_count()).map(|at| cx.value(at)).collect())
+    }),
     ("add", |cx| combine(cx, |a, b| a + b)),
     ("mul", |cx| combine(cx, |a, b| a * b)),
     ("div", |cx| combine(cx, values::quotient)),

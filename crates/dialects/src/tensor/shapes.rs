@@ -3,10 +3,15 @@
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_tensor::{self as tensor, Dim, Pad, Shape};
 
+use crate::Hooks;
 use crate::shape::rules::{self, like};
 use crate::shape::{Context, Known, Outcome, Rule, array, values};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("bitcast", like::<0>),
     ("cast", rules::identity),
     ("insert insert_slice scatter", like::<1>),
@@ -18,8 +23,12 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("empty generate", sized::<0>),
     ("splat", sized::<1>),
     ("reshape", rules::reshape),
-    ("extract", |cx| values::pick(cx, 0, 0, [if cx.operand_count() == 1 { 0 } else { cx.int(1)? }])),
-    ("from_elements", |cx| cx.set_values(0, (0..cx.operand_count()).map(|at| cx.value(at)).collect())),
+    ("extract", |cx| {
+        values::pick(cx, 0, 0, [if cx.operand_count() == 1 { 0 } else { cx.int(1)? }])
+    }),
+    ("from_elements", |cx| {
+        cx.set_values(0, (0..cx.operand_count()).map(|at| cx.value(at)).collect())
+    }),
     ("extract_slice", slice),
     ("pad", pad),
     ("gather", |cx| {
@@ -31,7 +40,10 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
 /// `sizes`, with the operands from `first` on in the place of those that are not static.
 fn filled(cx: &Context<'_>, sizes: &[Dim], first: usize) -> Vec<Dim> {
     let mut operands = (first..).map(|operand| cx.value(operand));
-    sizes.iter().filter_map(|&size| if size.is_static() { Some(size) } else { operands.next() }).collect()
+    sizes
+        .iter()
+        .filter_map(|&size| if size.is_static() { Some(size) } else { operands.next() })
+        .collect()
 }
 
 /// A list that is partly in an attribute and partly in a group of operands.
@@ -56,17 +68,26 @@ pub(crate) fn dim(cx: &mut Context<'_>) -> Outcome {
 }
 
 fn groups(cx: &Context<'_>) -> Outcome<Vec<Vec<i64>>> {
-    cx.attr("reassociation")?.as_array().known()?.iter().map(|group: &Attr| group.as_ints().known()).collect()
+    cx.attr("reassociation")?
+        .as_array()
+        .known()?
+        .iter()
+        .map(|group: &Attr| group.as_ints().known())
+        .collect()
 }
 
 pub(crate) fn collapse(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
-    let merge = |group: Vec<i64>| group.into_iter().map(|axis| input.dim(axis as usize)).product::<Dim>();
+    let merge =
+        |group: Vec<i64>| group.into_iter().map(|axis| input.dim(axis as usize)).product::<Dim>();
     rules::set_reshaped(cx, groups(cx)?.into_iter().map(merge).collect())
 }
 
 pub(crate) fn expand(cx: &mut Context<'_>) -> Outcome {
-    let stated = mixed(cx, "static_output_shape", "output_shape")?.into_iter().map(array::count).collect::<Shape>();
+    let stated = mixed(cx, "static_output_shape", "output_shape")?
+        .into_iter()
+        .map(array::count)
+        .collect::<Shape>();
     let mut sizes = Vec::new();
     for (axis, group) in groups(cx)?.into_iter().enumerate() {
         let target: Vec<_> = group.into_iter().map(|axis| stated.dim(axis as usize)).collect();

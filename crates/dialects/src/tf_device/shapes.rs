@@ -1,8 +1,13 @@
 //! Shapes through the regions and functions that run on devices.
 
+use crate::Hooks;
 use crate::shape::{Context, Fact, Known, Outcome, Rule, rules};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("launch cluster", rules::inline_region),
     ("launch_func cluster_func remote_run", rules::call),
     ("parallel_execute", parallel_execute),
@@ -25,5 +30,6 @@ fn replicate(cx: &mut Context<'_>) -> Outcome {
     let either = |facts: &[Fact]| facts.iter().cloned().reduce(|all, fact| all.join(&fact));
     let arguments = replicated.chunks(replicas).filter_map(either).chain(packed.iter().cloned());
     let yielded = cx.region(0, &arguments.collect::<Vec<_>>())?;
-    (0..cx.result_count()).try_for_each(|result| cx.set_fact(result, yielded.get(result / replicas).known()?))
+    (0..cx.result_count())
+        .try_for_each(|result| cx.set_fact(result, yielded.get(result / replicas).known()?))
 }

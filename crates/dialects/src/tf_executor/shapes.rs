@@ -2,9 +2,14 @@
 
 use mlir_analyzer_tensor::Shape;
 
+use crate::Hooks;
 use crate::shape::{Context, Outcome, Rule, rules};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("graph island", rules::inline_region),
     ("Switch _SwitchN Enter Exit LoopCond", pass_on),
     ("Merge", merge),

@@ -1,6 +1,11 @@
 //! The `tfl` dialect: TensorFlow Lite's ops.
 
+mod shapes;
+
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle =
-    Bundle { name: "tfl", definitions: || include_str!("tfl.dialect").into(), hooks: &[] };
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "tfl",
+    definitions: || include_str!("tfl.dialect").into(),
+    hooks: &[shapes::register],
+};

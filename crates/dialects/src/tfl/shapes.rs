@@ -1,12 +1,19 @@
 //! The shape rule of each `tfl` op. Those that work element by element follow from their traits.
 
-use mlir_analyzer_tensor::{self as tensor, ConvDims, Convolution, Dim, Pad, Padding, Shape, Window};
+use mlir_analyzer_tensor::{
+    self as tensor, ConvDims, Convolution, Dim, Pad, Padding, Shape, Window,
+};
 
+use crate::Hooks;
 use crate::shape::rules::{self, like, shaped_by};
 use crate::shape::{Context, Known, Outcome, Rule, Stop, array, values};
 use crate::tf::shapes::{batch_matmul, lookup};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("pseudo_qconst pseudo_sparse_const pseudo_sparse_qconst", |cx| {
         cx.set(0, Shape::of(cx.attr("value")?.value_type().known()?))
     }),
@@ -43,7 +50,9 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("where", array::where_true),
     ("average_pool_2d max_pool_2d", pool),
     ("conv_2d", |cx| conv(cx, &["h", "w"], ConvDims::channels_last(2))),
-    ("depthwise_conv_2d", |cx| conv(cx, &["h", "w"], ConvDims { batch: 3, feature: 0, spatial: vec![1, 2] })),
+    ("depthwise_conv_2d", |cx| {
+        conv(cx, &["h", "w"], ConvDims { batch: 3, feature: 0, spatial: vec![1, 2] })
+    }),
     ("conv_3d", |cx| conv(cx, &["d", "h", "w"], ConvDims::spatial_first(3))),
     ("transpose_conv", |cx| transposed_conv(cx, 4, cx.shape(1).dim(0))),
     ("conv_3d_transpose", |cx| transposed_conv(cx, 5, cx.shape(1).dim(3))),
@@ -81,14 +90,23 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("matrix_diag", array::matrix_diag),
     ("space_to_batch_nd", array::space_to_batch),
     ("batch_to_space_nd", array::batch_to_space),
-    ("space_to_depth", |cx| cx.set(0, tensor::space_to_depth(&cx.shape(0), cx.attr_int("block_size")?, 3)?)),
-    ("depth_to_space", |cx| cx.set(0, tensor::depth_to_space(&cx.shape(0), cx.attr_int("block_size")?, 3)?)),
+    ("space_to_depth", |cx| {
+        cx.set(0, tensor::space_to_depth(&cx.shape(0), cx.attr_int("block_size")?, 3)?)
+    }),
+    ("depth_to_space", |cx| {
+        cx.set(0, tensor::depth_to_space(&cx.shape(0), cx.attr_int("block_size")?, 3)?)
+    }),
     ("basic_lstm", basic_lstm),
     // The recurrent weights of the output gate have a column for each output.
     ("lstm unidirectional_sequence_lstm", |cx| set_features(cx, &[cx.shape(8).dim(1)])),
     ("bidirectional_sequence_lstm", bidirectional_lstm),
     ("unidirectional_sequence_rnn", |cx| set_features(cx, &[cx.shape(1).dim(0)])),
-    ("svdf", |cx| set_features(cx, &[cx.shape(1).dim(0).divide(cx.attr_int("rank")?, "the number of filters")?])),
+    ("svdf", |cx| {
+        set_features(
+            cx,
+            &[cx.shape(1).dim(0).divide(cx.attr_int("rank")?, "the number of filters")?],
+        )
+    }),
     ("read_variable", |cx| cx.set_facts(&cx.fact(0).parts())),
     ("hashtable_find", lookup),
     ("random_uniform random_standard_normal", shaped_by::<0>),
@@ -142,7 +160,8 @@ fn transposed_conv(cx: &mut Context<'_>, rank: usize, features: Dim) -> Outcome 
 fn fully_connected(cx: &mut Context<'_>) -> Outcome {
     let (input, [units, depth]) = (cx.shape(0), cx.shape(1).unpack("the filter")?);
     if !cx.flag("keep_num_dims") {
-        return cx.set(0, [input.element_count().divide(depth, "the number of input elements")?, units]);
+        return cx
+            .set(0, [input.element_count().divide(depth, "the number of input elements")?, units]);
     }
     input.dim_back(0).meet(depth, "the contracted sizes")?;
     set_features(cx, &[units])

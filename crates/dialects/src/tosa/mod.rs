@@ -1,6 +1,11 @@
 //! The `tosa` dialect: the Tensor Operator Set Architecture.
 
+mod shapes;
+
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle =
-    Bundle { name: "tosa", definitions: || include_str!("tosa.dialect").into(), hooks: &[] };
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "tosa",
+    definitions: || include_str!("tosa.dialect").into(),
+    hooks: &[shapes::register],
+};

@@ -2,11 +2,16 @@
 
 use mlir_analyzer_tensor::{self as tensor, ConvDims, Convolution, Dim, Padding, Shape, Window};
 
+use crate::Hooks;
 use crate::shape::rules::{self, like};
 use crate::shape::values::{self, combine};
 use crate::shape::{Context, Fact, Known, Outcome, Rule, array};
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     ("const const_shape", |cx| cx.set_fact(0, &Fact::constant(cx.attr("values")?))),
     ("identity", rules::identity),
     ("negate rescale reverse scatter table cast_from_block_scaled", like::<0>),
@@ -31,13 +36,16 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
         let [batch, height, width] = cx.shape(0).unpack("the input")?;
         cx.set_all([batch, height, width.map(|width| Some(width / 2 + 1))])
     }),
-    ("concat", |cx| cx.set(0, tensor::concat(&cx.shapes(0..cx.operand_count()), cx.attr_int("axis")?)?)),
+    ("concat", |cx| {
+        cx.set(0, tensor::concat(&cx.shapes(0..cx.operand_count()), cx.attr_int("axis")?)?)
+    }),
     ("pad", array::pad),
     ("reshape", rules::reshape),
     ("slice", array::slice),
     ("tile", |cx| {
         let input = cx.shape(0);
-        let multiples: Vec<_> = array::per_axis(cx, 1, &input)?.into_iter().map(array::count).collect();
+        let multiples: Vec<_> =
+            array::per_axis(cx, 1, &input)?.into_iter().map(array::count).collect();
         cx.set(0, tensor::tile(&input, &multiples)?)
     }),
     ("transpose", |cx| cx.set(0, tensor::transpose(&cx.shape(0), &cx.attr_ints("perms")?)?)),
@@ -82,11 +90,18 @@ fn windows(cx: &Context<'_>, pad: &str) -> Outcome<Vec<Window>> {
         let dilation = dilations.get(axis).copied().unwrap_or(1);
         Window { stride, dilation, padding: Padding::Explicit(pad[0], pad[1]), ..Window::default() }
     };
-    Ok(cx.attr_ints("stride")?.into_iter().zip(pads.chunks_exact(2)).enumerate().map(window).collect())
+    Ok(cx
+        .attr_ints("stride")?
+        .into_iter()
+        .zip(pads.chunks_exact(2))
+        .enumerate()
+        .map(window)
+        .collect())
 }
 
 fn pool(cx: &mut Context<'_>) -> Outcome {
-    let sizes: Vec<_> = [vec![1], cx.attr_ints("kernel")?, vec![1]].concat().into_iter().map(Dim::new).collect();
+    let sizes: Vec<_> =
+        [vec![1], cx.attr_ints("kernel")?, vec![1]].concat().into_iter().map(Dim::new).collect();
     let windows = [vec![Window::default()], windows(cx, "pad")?, vec![Window::default()]].concat();
     cx.set(0, tensor::pool(&cx.shape(0), &sizes, &windows)?)
 }
@@ -105,7 +120,8 @@ fn depthwise_conv(cx: &mut Context<'_>) -> Outcome {
 }
 
 fn transposed_conv(cx: &mut Context<'_>) -> Outcome {
-    let (input, kernel) = (cx.shape(0).unpack::<4>("the input")?, cx.shape(1).unpack::<4>("the weights")?);
+    let (input, kernel) =
+        (cx.shape(0).unpack::<4>("the input")?, cx.shape(1).unpack::<4>("the weights")?);
     let mut output = [input[0], Dim::UNKNOWN, Dim::UNKNOWN, kernel[0]];
     for (axis, mut window) in (1..3).zip(windows(cx, "out_pad")?) {
         // The amounts are added to the output, where a window's padding would crop it.
@@ -135,7 +151,10 @@ fn resize(cx: &mut Context<'_>) -> Outcome {
     let (scale, offset, border) = (cx.ints(1)?, cx.ints(2)?, cx.ints(3)?);
     let scaled = |axis: usize, size: Dim| {
         let span = (size - 1) * *scale.get(2 * axis)? - *offset.get(axis)? + *border.get(axis)?;
-        span.size()?.checked_div(*scale.get(2 * axis + 1)?)?.checked_add(1).filter(|&size| size >= 0)
+        span.size()?
+            .checked_div(*scale.get(2 * axis + 1)?)?
+            .checked_add(1)
+            .filter(|&size| size >= 0)
     };
     cx.set(0, [batch, scaled(0, height).into(), scaled(1, width).into(), channels])
 }

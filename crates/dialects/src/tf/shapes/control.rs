@@ -51,7 +51,8 @@ fn iterate(
     mut round: impl FnMut(&mut Context<'_>, &[Fact]) -> Outcome<Vec<Fact>>,
 ) -> Vec<Fact> {
     let initial = cx.facts_from(0);
-    let promise = |fact: &Fact| fact.clone().without_elements().map_dims(&|dim| dim.with_identity(None));
+    let promise =
+        |fact: &Fact| fact.clone().without_elements().map_dims(&|dim| dim.with_identity(None));
     let promised: Vec<_> = initial.iter().map(promise).collect();
     let may_change = cx.flag("shape_invariant");
     cx.fixed_point(initial, |cx, state| {

@@ -11,7 +11,9 @@ use crate::shape::{Context, Known, MAX_VALUES, Outcome, array, rules, values};
 pub(super) fn concat(cx: &mut Context<'_>, operands: Range<usize>, axis: usize) -> Outcome {
     match cx.int(axis) {
         Ok(axis) => values::concat(cx, operands, axis),
-        Err(_) => cx.set(0, Shape::of_rank(cx.shapes(operands).iter().find_map(Shape::rank).known()?)),
+        Err(_) => {
+            cx.set(0, Shape::of_rank(cx.shapes(operands).iter().find_map(Shape::rank).known()?))
+        }
     }
 }
 
@@ -31,7 +33,8 @@ pub(super) fn broadcast_gradient_args(cx: &mut Context<'_>) -> Outcome {
     let shapes = [cx.ints(0)?, cx.ints(1)?];
     let rank = shapes[0].len().max(shapes[1].len());
     for (result, sizes) in shapes.iter().enumerate() {
-        let is_stretched = |axis: &usize| (axis + sizes.len()).checked_sub(rank).is_none_or(|at| sizes[at] == 1);
+        let is_stretched =
+            |axis: &usize| (axis + sizes.len()).checked_sub(rank).is_none_or(|at| sizes[at] == 1);
         let axes = (0..rank).filter(is_stretched).filter(|_| shapes[0] != shapes[1]);
         let axes: Vec<_> = axes.map(|axis| Dim::new(axis as i64)).collect();
         cx.set(result, [Dim::new(axes.len() as i64)])?;
@@ -43,13 +46,17 @@ pub(super) fn broadcast_gradient_args(cx: &mut Context<'_>) -> Outcome {
 /// Lists of indices, and then as many tensors whose slices go there.
 pub(super) fn stitch(cx: &mut Context<'_>) -> Outcome {
     let count = cx.operand_count() / 2;
-    let slice = |list| cx.shape(list).rank().map_or(Shape::UNRANKED, |rank| cx.shape(count + list).skip(rank));
+    let slice = |list| {
+        cx.shape(list).rank().map_or(Shape::UNRANKED, |rank| cx.shape(count + list).skip(rank))
+    };
     let slice = rules::common_shape(&(0..count).map(slice).collect::<Vec<_>>())?;
     let indices = (0..count).map(|list| cx.ints(list)).collect::<Outcome<Vec<_>>>();
-    let last = indices.as_ref().ok().map(|lists| lists.iter().flatten().copied().max().unwrap_or(-1));
+    let last =
+        indices.as_ref().ok().map(|lists| lists.iter().flatten().copied().max().unwrap_or(-1));
     let length = array::count(Dim::from(last) + 1);
     cx.set(0, Shape::from([length]).then(&slice))?;
-    let length = length.size().filter(|&length| length <= MAX_VALUES as i64 && slice.rank() == Some(0));
+    let length =
+        length.size().filter(|&length| length <= MAX_VALUES as i64 && slice.rank() == Some(0));
     let mut merged = vec![Dim::UNKNOWN; length.known()? as usize];
     for (list, indices) in indices?.into_iter().enumerate() {
         for (index, value) in indices.into_iter().zip(cx.values(count + list)?) {

@@ -53,7 +53,10 @@ pub(super) fn new_list(cx: &mut Context<'_>) -> Outcome {
 
 /// The rows of the first operand; another gives their shape.
 pub(super) fn list_of_rows<const SHAPE: usize>(cx: &mut Context<'_>) -> Outcome {
-    let rows = cx.shape(0).skip(1).meet(&element_shape(cx, SHAPE), "the shapes of a row and an element")?;
+    let rows = cx
+        .shape(0)
+        .skip(1)
+        .meet(&element_shape(cx, SHAPE), "the shapes of a row and an element")?;
     set_list(cx, Some(cx.fact(0).base_type()), rows)
 }
 

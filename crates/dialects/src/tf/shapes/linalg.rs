@@ -48,7 +48,8 @@ pub(super) fn eigen(cx: &mut Context<'_>) -> Outcome {
 }
 
 pub(super) fn solve(cx: &mut Context<'_>) -> Outcome {
-    let ((batch, rows, unknowns), (others, equations, columns)) = (matrices(cx, 0)?, matrices(cx, 1)?);
+    let ((batch, rows, unknowns), (others, equations, columns)) =
+        (matrices(cx, 0)?, matrices(cx, 1)?);
     rows.meet(equations, "the numbers of equations")?;
     cx.set(0, tensor::broadcast(&batch, &others)?.then(&[unknowns, columns].into()))
 }
@@ -104,10 +105,10 @@ pub(super) fn matrix_from_band(cx: &mut Context<'_>) -> Outcome {
     let length = diagonals.dim_back(0);
     let (least_rows, least_columns) = (length - high.min(0), length + low.max(0));
     let sides = match (cx.value(2), cx.value(3)) {
-        (rows, columns) if rows.is(-1) && columns.is(-1) => {
-            [greater(least_rows, least_columns); 2]
+        (rows, columns) if rows.is(-1) && columns.is(-1) => [greater(least_rows, least_columns); 2],
+        (rows, columns) if !rows.is_static() || !columns.is_static() => {
+            [rows, columns].map(array::count)
         }
-        (rows, columns) if !rows.is_static() || !columns.is_static() => [rows, columns].map(array::count),
         (rows, columns) => [
             if rows.is_negative() { least_rows } else { rows },
             if columns.is_negative() { least_columns } else { columns },

@@ -15,6 +15,7 @@ use mlir_analyzer_tensor::{self as tensor, Dim, Shape};
 use self::data::fixed;
 pub(crate) use self::data::lookup;
 pub(crate) use self::linalg::batch_matmul;
+use crate::Hooks;
 use crate::shape::rules::{self, like, ranked, shaped_by};
 use crate::shape::{Rule, array, values};
 
@@ -24,7 +25,11 @@ fn attr_shape(attr: &Attr) -> Shape {
     sizes.map_or(Shape::UNRANKED, |sizes| Shape::new(&sizes).map(|_, size| array::count(size)))
 }
 
-pub(crate) const RULES: &[(&str, Rule)] = &[
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.shapes(RULES);
+}
+
+const RULES: &[(&str, Rule)] = &[
     // Families.
     (uniform::LIKE_FIRST, like::<0>),
     (uniform::SAME_SHAPE, rules::same_shape),
@@ -99,11 +104,20 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("ArgMax ArgMin", array::arg_extreme),
     ("NthElement", |cx| cx.set(0, cx.shape(0).skip_back(1))),
     ("SegmentMax SegmentMean SegmentMin SegmentProd SegmentSum", array::sorted_segments),
-    ("SegmentMaxV2 SegmentMinV2 SegmentProdV2 SegmentSumV2 UnsortedSegmentJoin", array::unsorted_segments),
-    ("UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum", array::unsorted_segments),
+    (
+        "SegmentMaxV2 SegmentMinV2 SegmentProdV2 SegmentSumV2 UnsortedSegmentJoin",
+        array::unsorted_segments,
+    ),
+    (
+        "UnsortedSegmentMax UnsortedSegmentMin UnsortedSegmentProd UnsortedSegmentSum",
+        array::unsorted_segments,
+    ),
     (uniform::SPARSE_SEGMENTS, data::with_rows::<3>),
     // Linear algebra and signals.
-    ("MatMul SparseMatMul _FusedMatMul UniformQuantizedDot UniformQuantizedDotHybrid", linalg::matmul),
+    (
+        "MatMul SparseMatMul _FusedMatMul UniformQuantizedDot UniformQuantizedDotHybrid",
+        linalg::matmul,
+    ),
     ("BatchMatMul BatchMatMulV2 BatchMatMulV3", batch_matmul),
     ("Einsum XlaEinsum", linalg::einsum),
     ("Cholesky CholeskyGrad Lu MatrixInverse MatrixLogarithm MatrixSquareRoot", linalg::square),
@@ -154,7 +168,9 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("SpaceToBatchND", array::space_to_batch),
     ("BatchToSpaceND", array::batch_to_space),
     ("QuantizeV2 QuantizeDownAndShrinkRange Requantize CustomAggregator", data::with_range),
-    ("FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannelGradient", |cx| cx.set_each(cx.shapes(1..4))),
+    ("FakeQuantWithMinMaxVarsGradient FakeQuantWithMinMaxVarsPerChannelGradient", |cx| {
+        cx.set_each(cx.shapes(1..4))
+    }),
     ("UniformQuantizedAdd", |cx| cx.set(0, tensor::broadcast(&cx.shape(0), &cx.shape(1))?)),
     ("UniformQuantizedConvolution UniformQuantizedConvolutionHybrid", xla::quantized_conv),
     // Images.
@@ -168,20 +184,28 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("DecodeAndCropJpeg DecodeBmp DecodeJpeg DecodePng", nn::decode_image),
     ("DecodeGif", |cx| fixed(cx, &[&[-1, -1, -1, 3]])),
     ("EncodePng", |cx| cx.set(0, cx.shape(0).skip_back(3))),
-    ("NonMaxSuppressionV4 NonMaxSuppressionV5", |cx| array::non_max_suppression(cx, cx.flag("pad_to_max_output_size"))),
+    ("NonMaxSuppressionV4 NonMaxSuppressionV5", |cx| {
+        array::non_max_suppression(cx, cx.flag("pad_to_max_output_size"))
+    }),
     ("CombinedNonMaxSuppression", |cx| fixed(cx, &[&[-1, -1, 4], &[-1, -1], &[-1, -1], &[-1]])),
     // Random numbers.
     ("Multinomial StatelessMultinomial", array::multinomial),
-    ("RandomGamma RandomPoisson RandomPoissonV2", |cx| cx.set(0, cx.shape_from(0).then(&cx.shape(1)))),
+    ("RandomGamma RandomPoisson RandomPoissonV2", |cx| {
+        cx.set(0, cx.shape_from(0).then(&cx.shape(1)))
+    }),
     ("StatefulStandardNormalV2 StatefulTruncatedNormal StatefulUniform", shaped_by::<2>),
     ("StatefulUniformFullInt StatefulUniformInt", shaped_by::<2>),
-    ("StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", |cx| fixed(cx, &[&[1], &[2], &[]])),
+    ("StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg", |cx| {
+        fixed(cx, &[&[1], &[2], &[]])
+    }),
     ("RngReadAndSkip ExtractJpegShape SerializeSparse", |cx| fixed(cx, &[&[3]])),
     ("XlaRngBitGenerator", |cx| cx.set_each([cx.shape(1), cx.shape_from(2)])),
     // Strings, tables and sparse tensors.
     ("StringJoin", rules::elementwise),
     ("DecodeRaw DecodePaddedRaw", |cx| cx.set(0, cx.shape(0).then(&[Dim::UNKNOWN].into()))),
-    ("StringSplit StringSplitV2 SparseCross SparseCrossHashed SparseCrossV2", |cx| fixed(cx, &[&[-1, 2], &[-1], &[2]])),
+    ("StringSplit StringSplitV2 SparseCross SparseCrossHashed SparseCrossV2", |cx| {
+        fixed(cx, &[&[-1, 2], &[-1], &[2]])
+    }),
     (uniform::SPARSE, |cx| fixed(cx, &[&[-1, -1], &[-1], &[-1], &[-1]])),
     ("SparseTensorDenseMatMul", ranked::<2>),
     ("ParseExample ParseExampleV2 ParseSingleExample", data::parse_example),
@@ -230,7 +254,9 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("XlaSetDynamicDimensionSize XlaRemoveDynamicDimensionSize", xla::forget_size),
     ("XlaReduceScatter DTensorReduceScatter", xla::reduce_scatter),
     ("AllToAll", xla::all_to_all),
-    ("CollectiveGather CollectiveGatherV2 CollectiveReduceScatterV2", |cx| cx.set(0, cx.shape(0).with_dim(0, Dim::UNKNOWN))),
+    ("CollectiveGather CollectiveGatherV2 CollectiveReduceScatterV2", |cx| {
+        cx.set(0, cx.shape(0).with_dim(0, Dim::UNKNOWN))
+    }),
     ("XlaBroadcastHelper", xla::broadcast_helper),
     ("XlaSpmdFullToShardShape", xla::shard),
     ("TPUPartitionedInput TPUPartitionedInputV2", xla::join_partitions),
@@ -238,5 +264,7 @@ pub(crate) const RULES: &[(&str, Rule)] = &[
     ("TPUReplicatedInput", |cx| rules::set_either(cx, &cx.facts_from(0))),
     ("TPUCopyWithDynamicShape TPUAnnotateTensorsWithDynamicShape", rules::pairwise),
     ("ApproxTopK", xla::approximate_top_k),
-    ("_TPUCompileMlir", |cx| cx.set_each([Shape::SCALAR].into_iter().chain(std::iter::repeat(Shape::new(&[3]))))),
+    ("_TPUCompileMlir", |cx| {
+        cx.set_each([Shape::SCALAR].into_iter().chain(std::iter::repeat(Shape::new(&[3]))))
+    }),
 ];

@@ -1,6 +1,8 @@
 //! Convolutions, pooling, normalization and losses.
 
-use mlir_analyzer_tensor::{self as tensor, ConvDims, Convolution, Dim, Padding, Shape, Window, require};
+use mlir_analyzer_tensor::{
+    self as tensor, ConvDims, Convolution, Dim, Padding, Shape, Window, require,
+};
 
 use crate::shape::{Context, Known, Outcome, Stop, array, rules};
 
@@ -15,7 +17,8 @@ fn layout(cx: &Context<'_>, spatial: usize) -> Outcome<ConvDims> {
 
 /// The windows along `axes`, from attributes that have an entry for every axis of the input.
 fn windows(cx: &Context<'_>, strides: &[i64], axes: &[i64]) -> Outcome<Vec<Window>> {
-    let dilations = cx.attr_ints("dilations").or_else(|_| cx.attr_ints("rates")).unwrap_or_default();
+    let dilations =
+        cx.attr_ints("dilations").or_else(|_| cx.attr_ints("rates")).unwrap_or_default();
     let explicit = cx.attr_ints("explicit_paddings").unwrap_or_default();
     let window = |&axis: &i64| {
         let axis = axis as usize;
@@ -140,7 +143,8 @@ fn normalized(cx: &Context<'_>, operand: usize) -> Outcome<(Shape, Shape)> {
     let axis = channel_axis(cx, rank)?;
     let input = Shape::from(cx.shape(operand).with_rank(rank, "the input")?);
     let [scale] = cx.shape(operand + 1).unpack("the scale")?;
-    let channels = input.dim(axis).meet(scale, "the number of channels and the size of the scale")?;
+    let channels =
+        input.dim(axis).meet(scale, "the number of channels and the size of the scale")?;
     Ok((input.with_dim(axis, channels), [channels].into()))
 }
 
@@ -165,7 +169,8 @@ pub(super) fn cross_entropy(cx: &mut Context<'_>) -> Outcome {
 
 /// Labels that each name a class.
 pub(super) fn sparse_cross_entropy(cx: &mut Context<'_>) -> Outcome {
-    let ([batch, classes], [labels]) = (cx.shape(0).unpack("the logits")?, cx.shape(1).unpack("the labels")?);
+    let ([batch, classes], [labels]) =
+        (cx.shape(0).unpack("the logits")?, cx.shape(1).unpack("the labels")?);
     let batch = batch.meet(labels, "the batch sizes")?;
     cx.set_each([[batch].into(), [batch, classes].into()])
 }

@@ -1,7 +1,8 @@
 //! Ops that wrap XLA's, and the quantized and distributed ops that are modelled on them.
 
 use mlir_analyzer_tensor::{
-    self as tensor, ConvDims, Convolution, Dim, DotDims, GatherDims, Pad, Padding, Shape, Window, wrap_axis,
+    self as tensor, ConvDims, Convolution, Dim, DotDims, GatherDims, Pad, Padding, Shape, Window,
+    wrap_axis,
 };
 
 use super::control::note_scalar_functions;
@@ -14,7 +15,11 @@ fn message(cx: &Context<'_>, name: &str) -> Outcome<Message> {
 
 /// A layout from the fields that hold its batch, feature and spatial axes.
 fn layout(numbers: &Message, [batch, feature, spatial]: [u64; 3]) -> ConvDims {
-    ConvDims { batch: numbers.int(batch), feature: numbers.int(feature), spatial: numbers.list(spatial) }
+    ConvDims {
+        batch: numbers.int(batch),
+        feature: numbers.int(feature),
+        spatial: numbers.list(spatial),
+    }
 }
 
 /// Windows from the operands that hold strides, padding, and the input's and window's dilations.
@@ -57,7 +62,8 @@ pub(super) fn quantized_conv(cx: &mut Context<'_>) -> Outcome {
     let window = |axis: usize| {
         let entry = |name| cx.attr_ints(name).unwrap_or_default().get(axis).copied().unwrap_or(1);
         let padding = super::nn::padding(cx, explicit.get(2 * axis..).unwrap_or_default())?;
-        let [stride, input_dilation, dilation] = ["window_strides", "lhs_dilation", "rhs_dilation"].map(entry);
+        let [stride, input_dilation, dilation] =
+            ["window_strides", "lhs_dilation", "rhs_dilation"].map(entry);
         Ok(Window { stride, dilation, input_dilation, padding })
     };
     let windows = (0..spatial).map(window).collect::<Outcome<_>>()?;
@@ -69,16 +75,25 @@ pub(super) fn quantized_conv(cx: &mut Context<'_>) -> Outcome {
 
 pub(super) fn dot(cx: &mut Context<'_>) -> Outcome {
     let numbers = message(cx, "dimension_numbers")?;
-    let [lhs_contracting, rhs_contracting, lhs_batch, rhs_batch] = [1, 2, 3, 4].map(|f| numbers.list(f));
+    let [lhs_contracting, rhs_contracting, lhs_batch, rhs_batch] =
+        [1, 2, 3, 4].map(|f| numbers.list(f));
     let dims = DotDims { lhs_batch, rhs_batch, lhs_contracting, rhs_contracting };
     cx.set(0, tensor::dot_general(&cx.shape(0), &cx.shape(1), &dims)?)
 }
 
 pub(super) fn gather(cx: &mut Context<'_>) -> Outcome {
     let numbers = message(cx, "dimension_numbers")?;
-    let [window, collapsed, index_map, operand_batching, indices_batching] = [1, 2, 3, 5, 6].map(|f| numbers.list(f));
+    let [window, collapsed, index_map, operand_batching, indices_batching] =
+        [1, 2, 3, 5, 6].map(|f| numbers.list(f));
     let index_vector_dim = numbers.int(4);
-    let dims = GatherDims { window, collapsed, operand_batching, indices_batching, index_map, index_vector_dim };
+    let dims = GatherDims {
+        window,
+        collapsed,
+        operand_batching,
+        indices_batching,
+        index_map,
+        index_vector_dim,
+    };
     cx.set(0, tensor::gather(&cx.shape(0), &cx.shape(1), &cx.values(2)?, &dims)?)
 }
 
@@ -152,8 +167,11 @@ pub(super) fn broadcast_helper(cx: &mut Context<'_>) -> Outcome {
         if axes.is_empty() || shape.rank() == Some(rank) {
             return Ok(shape);
         }
-        let placed = tensor::distinct_axes(&axes, Some(rank), "the broadcast dimensions")?.into_iter();
-        Ok(placed.enumerate().fold(Shape::new(&vec![1; rank]), |all, (from, to)| all.with_dim(to, shape.dim(from))))
+        let placed =
+            tensor::distinct_axes(&axes, Some(rank), "the broadcast dimensions")?.into_iter();
+        Ok(placed
+            .enumerate()
+            .fold(Shape::new(&vec![1; rank]), |all, (from, to)| all.with_dim(to, shape.dim(from))))
     };
     cx.set_each(shapes.into_iter().map(raise).collect::<Outcome<Vec<_>>>()?)
 }
@@ -163,17 +181,26 @@ pub(super) fn shard(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
     cx.set(0, array::rank_only(&input, 0))?;
     let (tiles, only) = (message(cx, "manual_sharding")?.list(3), cx.attr_int("dim")?);
-    cx.set(0, input.map(|axis, dim| match tiles.get(axis) {
-        Some(&count) if count > 0 && (only < 0 || only == axis as i64) => dim.div_ceil(count),
-        _ => dim,
-    }))
+    cx.set(
+        0,
+        input.map(|axis, dim| match tiles.get(axis) {
+            Some(&count) if count > 0 && (only < 0 || only == axis as i64) => dim.div_ceil(count),
+            _ => dim,
+        }),
+    )
 }
 
 /// How many parts there are along each axis, from either version of the attributes.
 fn partitions(cx: &Context<'_>, parts: usize) -> Outcome<impl Fn(usize) -> i64 + use<>> {
     let only = cx.attr_int("partition_dim").ok();
     let counts = if only.is_some() { Vec::new() } else { cx.attr_ints("partition_dims")? };
-    Ok(move |axis| if only == Some(axis as i64) { parts as i64 } else { counts.get(axis).copied().unwrap_or(1) })
+    Ok(move |axis| {
+        if only == Some(axis as i64) {
+            parts as i64
+        } else {
+            counts.get(axis).copied().unwrap_or(1)
+        }
+    })
 }
 
 pub(super) fn join_partitions(cx: &mut Context<'_>) -> Outcome {
@@ -187,7 +214,9 @@ pub(super) fn join_partitions(cx: &mut Context<'_>) -> Outcome {
 
 pub(super) fn split_partitions(cx: &mut Context<'_>) -> Outcome {
     let count = partitions(cx, cx.result_count())?;
-    cx.set_all(cx.shape(0).map(|axis, dim| dim.checked_div(count(axis).into()).unwrap_or(Dim::UNKNOWN)))
+    cx.set_all(
+        cx.shape(0).map(|axis, dim| dim.checked_div(count(axis).into()).unwrap_or(Dim::UNKNOWN)),
+    )
 }
 
 pub(super) fn approximate_top_k(cx: &mut Context<'_>) -> Outcome {

@@ -1,17 +1,18 @@
-//! The `mhlo` dialect: XLA's HLO.
+//! The `mhlo` dialect: XLA's own HLO, with the ops that stablehlo leaves out.
 
-use crate::Bundle;
+mod attrs;
+mod verify;
+
+use crate::{Bundle, hlo};
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "mhlo",
-    definitions: || {
-        concat!(
-            include_str!("mhlo.dialect"),
-            include_str!("../hlo/elements.defs"),
-            include_str!("../hlo/ops.defs")
-        )
-        .replace("HLO.", "mhlo.")
-        .into()
-    },
-    hooks: &[],
+    definitions: || hlo::definitions("mhlo", include_str!("mhlo.dialect")),
+    hooks: &[
+        hlo::syntax::register_mhlo,
+        hlo::shapes::register_mhlo,
+        hlo::verify::register,
+        verify::register,
+        attrs::register,
+    ],
 };

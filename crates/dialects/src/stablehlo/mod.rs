@@ -1,17 +1,16 @@
 //! The `stablehlo` dialect: the portable HLO.
 
-use crate::Bundle;
+mod verify;
+
+use crate::{Bundle, hlo};
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "stablehlo",
-    definitions: || {
-        concat!(
-            include_str!("stablehlo.dialect"),
-            include_str!("../hlo/elements.defs"),
-            include_str!("../hlo/ops.defs")
-        )
-        .replace("HLO.", "stablehlo.")
-        .into()
-    },
-    hooks: &[],
+    definitions: || hlo::definitions("stablehlo", include_str!("stablehlo.dialect")),
+    hooks: &[
+        hlo::syntax::register_stablehlo,
+        hlo::shapes::register_stablehlo,
+        hlo::verify::register,
+        verify::register,
+    ],
 };

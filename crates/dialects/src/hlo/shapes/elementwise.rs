@@ -67,7 +67,7 @@ fn unless_scalar(shape: &Shape, other: &Shape, what: &str) -> tensor::Result<Sha
 }
 
 /// The shape that the operands of a `chlo.broadcast_*` op stretch to.
-pub(in crate::hlo) fn broadcast_operands(cx: &Context<'_>) -> Outcome<Shape> {
+pub(crate) fn broadcast_operands(cx: &Context<'_>) -> Outcome<Shape> {
     let mut shapes = cx.shapes(0..cx.operand_count());
     if let (Ok(axes), [lhs, rhs]) = (cx.attr_ints("broadcast_dimensions"), &mut shapes[..])
         && lhs.rank().known()? != rhs.rank().known()?

@@ -36,6 +36,11 @@ pub(super) fn iota(cx: &mut Context<'_>) -> Outcome {
     cx.set_values(0, (0..count.filter(|_| shape.rank() == Some(1)).known()?).map(Dim::new).collect())
 }
 
+pub(super) fn dynamic_iota(cx: &mut Context<'_>) -> Outcome {
+    cx.set(0, cx.shape_from(0))?;
+    iota(cx)
+}
+
 pub(super) fn reshape(cx: &mut Context<'_>) -> Outcome {
     reshape_to(cx, &cx.result(0).shape())
 }

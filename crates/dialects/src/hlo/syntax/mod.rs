@@ -7,71 +7,64 @@ mod ops;
 mod signature;
 mod values;
 
-use mlir_analyzer_ir::{Attr, Name};
-use mlir_analyzer_schema::{Element, OpDef, Spelling, Syntax};
-use mlir_analyzer_syntax::{Directive, OpState, Parse, Parser, SyntaxHooks};
+use mlir_analyzer_ir::Attr;
+use mlir_analyzer_schema::Spelling;
+use mlir_analyzer_syntax::{OpState, Parse, Parser};
 
-pub(crate) use self::values::{attr_syntax, type_syntax};
+use crate::Hooks;
 
-/// The code for the syntax of an op of any of the three dialects.
-pub(crate) fn hooks(def: &OpDef) -> SyntaxHooks {
-    let is_stable = def.name.dialect() == "stablehlo";
-    let mut hooks = SyntaxHooks::default();
-    if is_stable && def.attrs.iter().any(|attr| matches!(attr.spelling, Spelling::List(_))) {
-        hooks.upgrade = Some(upgrade_dense_lists);
-    }
-    match (def.name.mnemonic(), &def.syntax) {
-        (_, Syntax::Format(format)) => add_directives(format, is_stable, &mut hooks.directives),
-        ("constant", _) => {
-            hooks.custom = Some((ops::parse_constant, ops::print_constant));
-            hooks.name_results = is_stable.then_some(ops::name_constant);
-        }
-        ("reduce", _) => hooks.custom = Some((ops::parse_reduce, ops::print_reduce)),
-        ("while", _) => {
-            hooks.custom = Some((ops::parse_while, ops::print_while));
-            hooks.name_argument = Some(|_, _| Some("iterArg"));
-        }
-        ("scan", _) => {
-            hooks.custom = Some((ops::parse_scan, ops::print_scan));
-            hooks.name_argument = Some(ops::name_scan_argument);
-        }
-        _ => {}
-    }
-    hooks
+fn register_shared(hooks: &mut Hooks) {
+    hooks.directive("SameOperandsAndResultType", signature::SAME);
+    hooks.directive("VariadicSameOperandsAndResultType", signature::VARIADIC_SAME);
+    hooks.directive("ComplexOpType", signature::COMPLEX);
+    hooks.directive("SelectOpType", signature::SELECT);
+    hooks.directive("TupleOpType", signature::TUPLE);
+    hooks.directive("PairwiseOpType", signature::PAIRWISE);
+    hooks.directive("ExponentMantissa", clauses::EXPONENT_MANTISSA);
+    hooks.directive("CustomCallTarget", clauses::CALL_TARGET);
+    hooks.syntax("constant", ops::parse_constant, ops::print_constant);
+    hooks.syntax("reduce", ops::parse_reduce, ops::print_reduce);
+    hooks.syntax("while", ops::parse_while, ops::print_while);
+    hooks.name_argument("while", |_, _| Some("iterArg"));
+    hooks.attr("conv", convolution::parse_attr);
+    hooks.attr(
+        "dot dot_algorithm gather scatter channel_handle output_operand_alias result_accuracy \
+         axis_ref replica_group_mesh_axes",
+        values::parse_struct,
+    );
 }
 
-fn add_directives(format: &[Element], is_stable: bool, found: &mut Vec<(Name, Directive)>) {
-    for element in format {
-        match element {
-            Element::Custom(name, _) => {
-                found.extend(directive(name, is_stable).map(|directive| (*name, directive)));
-            }
-            Element::Optional { then, .. } => add_directives(then, is_stable, found),
-            _ => {}
-        }
-    }
+pub(crate) fn register_stablehlo(hooks: &mut Hooks) {
+    register_shared(hooks);
+    hooks.directive("VariadicOperandWithAttribute", clauses::LEADING_OPERANDS);
+    hooks.directive("SliceRanges", clauses::SLICE_RANGES);
+    hooks.directive("DotDimensionNumbers", clauses::DOT_DIMENSIONS);
+    hooks.directive("PrecisionConfig", clauses::PRECISION);
+    hooks.directive("ConvolutionDimensions", convolution::STABLEHLO_DIMENSIONS);
+    hooks.directive("WindowAttributes", convolution::STABLEHLO_WINDOW);
+    hooks.name_results("constant", ops::name_constant);
+    hooks.upgrade("*", upgrade_dense_lists);
+    hooks.ty("future", values::parse_holder);
+    hooks.attr("bounds type_extensions", values::parse_bounds);
+    hooks.attr("mesh", values::parse_mesh);
+    hooks.attr("mesh_axis", values::parse_struct);
 }
 
-fn directive(name: &str, is_stable: bool) -> Option<Directive> {
-    Some(match name {
-        "SameOperandsAndResultType" => signature::SAME,
-        "VariadicSameOperandsAndResultType" => signature::VARIADIC_SAME,
-        "ComplexOpType" => signature::COMPLEX,
-        "SelectOpType" => signature::SELECT,
-        "TupleOpType" => signature::TUPLE,
-        "PairwiseOpType" => signature::PAIRWISE,
-        "VariadicOperandWithAttribute" => clauses::LEADING_OPERANDS,
-        "ExponentMantissa" => clauses::EXPONENT_MANTISSA,
-        "CustomCallTarget" => clauses::CALL_TARGET,
-        "SliceRanges" => clauses::SLICE_RANGES,
-        "DotDimensionNumbers" => clauses::DOT_DIMENSIONS,
-        "PrecisionConfig" | "PrecisionConfigAndAlgorithm" => clauses::PRECISION,
-        "ConvolutionDimensions" if is_stable => convolution::STABLEHLO_DIMENSIONS,
-        "ConvolutionDimensions" => convolution::MHLO_DIMENSIONS,
-        "WindowAttributes" if is_stable => convolution::STABLEHLO_WINDOW,
-        "WindowAttributes" => convolution::MHLO_WINDOW,
-        _ => return None,
-    })
+pub(crate) fn register_mhlo(hooks: &mut Hooks) {
+    register_shared(hooks);
+    // It has chlo's scan and ragged dot too.
+    register_chlo(hooks);
+    hooks.directive("ConvolutionDimensions", convolution::MHLO_DIMENSIONS);
+    hooks.directive("WindowAttributes", convolution::MHLO_WINDOW);
+    hooks.ty("async_bundle", values::parse_holder);
+    hooks.attr("type_extensions cross_program_prefetch", values::parse_struct);
+    hooks.attr("result_alias", values::parse_result_alias);
+}
+
+pub(crate) fn register_chlo(hooks: &mut Hooks) {
+    hooks.syntax("scan", ops::parse_scan, ops::print_scan);
+    hooks.name_argument("scan", ops::name_scan_argument);
+    hooks.attr("ragged_dot", values::parse_struct);
 }
 
 /// Until 2024 stablehlo wrote its lists as dense tensors, as mhlo still does.

@@ -2,37 +2,21 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Code, DialectValue, Dict, Name};
-use mlir_analyzer_syntax::{Parse, ParseValue, Parser};
+use mlir_analyzer_syntax::{Parse, Parser};
 
-use super::convolution;
 use super::fields::{self, Field, Kind};
 use crate::hlo::numbers::{DOT, GATHER, SCATTER};
-
-pub(crate) fn type_syntax(name: Name) -> Option<ParseValue> {
-    matches!(name.as_str(), "stablehlo.future" | "mhlo.async_bundle").then_some(parse_holder)
-}
-
-pub(crate) fn attr_syntax(name: Name) -> Option<ParseValue> {
-    Some(match (name.dialect(), name.mnemonic()) {
-        ("stablehlo" | "mhlo", "conv") => convolution::parse_attr,
-        ("stablehlo", "bounds" | "type_extensions") => parse_bounds,
-        ("stablehlo", "mesh") => parse_mesh,
-        ("mhlo", "result_alias") => parse_result_alias,
-        _ => fields_of(name).map(|_| parse_struct as ParseValue)?,
-    })
-}
 
 fn lists<const N: usize>(names: [&'static str; N]) -> [Field; N] {
     names.map(|name| Field::optional(name, Kind::List))
 }
 
-fn fields_of(name: Name) -> Option<Vec<Field>> {
+fn fields_of(name: Name) -> Vec<Field> {
     let (required, optional) = (Field::required, Field::optional);
     let index_vector = [optional("index_vector_dim", Kind::Int)];
     let ragged = lists(["lhs_ragged_dimensions", "rhs_group_dimensions"]);
-    Some(match (name.dialect(), name.mnemonic()) {
+    match (name.dialect(), name.mnemonic()) {
         ("chlo", "ragged_dot") => [&lists(DOT)[..], &ragged].concat(),
-        ("chlo", _) => return None,
         ("mhlo", "ragged_dot") => {
             [&[required("dot_dimension_numbers", Kind::Attr)][..], &ragged].concat()
         }
@@ -71,13 +55,13 @@ fn fields_of(name: Name) -> Option<Vec<Field>> {
         (_, "replica_group_mesh_axes") => {
             vec![required("mesh", Kind::Attr), required("axes", Kind::Attr)]
         }
-        _ => return None,
-    })
+        _ => Vec::new(),
+    }
 }
 
-fn parse_struct(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
+pub(super) fn parse_struct(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     let at = p.range();
-    let value = fields::parse(p, name, &fields_of(name).unwrap_or_default())?;
+    let value = fields::parse(p, name, &fields_of(name))?;
     match name.mnemonic() {
         "dot_algorithm" if !is_known_algorithm(&value) => {
             let message = "no hardware is known to have this dot algorithm";
@@ -118,7 +102,7 @@ pub(super) fn dot_numbers(axes: impl Iterator<Item = Vec<i64>>) -> Attr {
 }
 
 /// Both spellings are read, and printed as `bounds<1, ?>`.
-fn parse_bounds(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
+pub(super) fn parse_bounds(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     let bounds = if name.mnemonic() == "bounds" {
         p.delimited("<>", Parser::integer_or_dynamic)?
     } else {
@@ -131,7 +115,7 @@ fn parse_bounds(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
 }
 
 /// `<axes=[<name = "x", size = 2>], device_ids=dense<...>>`, where the ids may be left out.
-fn parse_mesh(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
+pub(super) fn parse_mesh(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     ["<", "axes", "="].into_iter().try_for_each(|token| p.expect(token))?;
     let axes = p.delimited("[]", |p| p.stripped_attr(Name::new("stablehlo.mesh_axis")))?;
     let spelled = axes.iter().filter_map(Attr::as_dialect).map(DialectValue::body).join(", ");
@@ -149,7 +133,7 @@ fn parse_mesh(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
 }
 
 /// Its `result_index` lists a result, and then a path into that result's tuples.
-fn parse_result_alias(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
+pub(super) fn parse_result_alias(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     let fields = [
         Field::optional("tuple_indices", Kind::List),
         Field::required("result_index", Kind::List),
@@ -163,7 +147,7 @@ fn parse_result_alias(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
 }
 
 /// A future or an async bundle: `<type, ...>`.
-fn parse_holder(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
+pub(super) fn parse_holder(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     let (at, types) = (p.range(), p.delimited("<>", Parser::ty)?);
     let is_stable = name.dialect() == "stablehlo";
     if let Some(ty) = types.iter().find(|ty| is_stable && !(ty.is_tensor() && ty.rank().is_some())) {

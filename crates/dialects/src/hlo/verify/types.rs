@@ -1,0 +1,88 @@
+//! When two types are compatible: they may differ in what is dynamic, in their encodings, and in
+//! their scales and zero points.
+
+use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Type, count, with_stack};
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::Shape;
+
+use crate::Hooks;
+use crate::quant::Uniform;
+use crate::shape::rules;
+use crate::verify::{Check, Verdict, ensure};
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
+}
+
+pub(crate) fn compatible(a: Type, b: Type) -> bool {
+    if let Some((ours, theirs)) = a.as_tuple().zip(b.as_tuple()) {
+        let members = || ours.iter().zip(theirs).all(|(&a, &b)| compatible(a, b));
+        return ours.len() == theirs.len() && with_stack(members);
+    }
+    a == b || compatible_shapes(a, b) && compatible_elements(a, b)
+}
+
+pub(super) fn compatible_shapes(a: Type, b: Type) -> bool {
+    a.is_shaped() == b.is_shaped() && Shape::of(a).meet(&Shape::of(b), "").is_ok()
+}
+
+pub(super) fn compatible_elements(a: Type, b: Type) -> bool {
+    let essence = |ty| {
+        Uniform::of(ty).map(|it| (it.storage, it.min, it.max, it.expressed, it.axis.is_some()))
+    };
+    a.element().may_equal(b.element()) || essence(a).is_some() && essence(a) == essence(b)
+}
+
+/// The width of an element, or of what a quantized one is stored in.
+pub(super) fn bit_width(ty: Type) -> Option<u32> {
+    match ty.element().as_complex() {
+        Some(part) => part.width()?.checked_mul(2),
+        None => Uniform::of(ty).map_or(ty.element(), |it| it.storage).width(),
+    }
+}
+
+/// All operands and results have compatible types.
+pub(crate) fn same_types(cx: &Check<'_>) -> Verdict {
+    let first = cx.operand(0)?;
+    if cx.op.operand_types().chain(cx.op.result_types()).all(|ty| ty == first) {
+        return Ok(());
+    }
+    cx.shape_rule(rules::same_shape)?;
+    for (index, ty) in cx.op.operand_types().enumerate() {
+        require_compatible(cx.at_operand(index), "this operand", ty, first)?;
+    }
+    require_results(cx, &[first])
+}
+
+/// `what` names the value that has the type `actual`.
+pub(crate) fn require_compatible(at: impl Into<Anchor>, what: &str, actual: Type, wanted: Type) -> Verdict {
+    if compatible(actual, wanted) {
+        return Ok(());
+    }
+    let code = if compatible_elements(actual, wanted) { Code::ShapeMismatch } else { Code::TypeMismatch };
+    Err(Diagnostic::new(code, at, format!("{what} is `{actual}`, but must be compatible with `{wanted}`")).into())
+}
+
+/// `what` names the values that have the types `actual`, in the plural.
+pub(super) fn require_all(cx: &Check<'_>, what: &str, actual: &[Type], wanted: &[Type]) -> Verdict {
+    ensure!(cx, actual.len() == wanted.len(), Code::Arity,
+        "{what} must be {}, not {}", count(wanted.len(), "value"), actual.len());
+    let mut pairs = actual.iter().zip(wanted).enumerate();
+    pairs.try_for_each(|(index, (&actual, &wanted))| match compatible(actual, wanted) {
+        true => Ok(()),
+        false => require_compatible(cx.op, &format!("number {index} of {what}"), actual, wanted),
+    })
+}
+
+pub(crate) fn require_results(cx: &Check<'_>, wanted: &[Type]) -> Verdict {
+    match wanted {
+        &[wanted] if cx.op.result_ids().len() == 1 => {
+            require_compatible(cx.op, "the result", cx.result(0)?, wanted)
+        }
+        _ => require_all(cx, "the results", &cx.op.result_types().collect::<Vec<_>>(), wanted),
+    }
+}
+
+pub(super) fn scalar(element: Type) -> Type {
+    Type::tensor([], element)
+}

@@ -1,0 +1,65 @@
+//! The rules that stablehlo has and mhlo lacks.
+
+use itertools::Itertools;
+use mlir_analyzer_ir::{Attr, Code, Type};
+
+use crate::Hooks;
+use crate::hlo::verify::{
+    body_of, by_rule_with_constants, precision_config, require_results, same_types,
+};
+use crate::quant::Uniform;
+use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+
+/// The ops that can run asynchronously.
+const ASYNCHRONOUS: [&str; 10] = [
+    "all_gather",
+    "all_reduce",
+    "all_to_all",
+    "collective_broadcast",
+    "collective_permute",
+    "collective_reduce",
+    "reduce_scatter",
+    "slice",
+    "dynamic_slice",
+    "dynamic_update_slice",
+];
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.verify("add", add);
+    hooks.verify("dynamic_conv", precision_config);
+    hooks.verify("dynamic_conv dynamic_iota", by_rule_with_constants);
+    hooks.verify("async_start", async_start);
+    hooks.verify("async_done", |cx| require_results(cx, &held_types(cx.operand(0)?)?));
+}
+
+/// Unlike other arithmetic, it may mix per-tensor and per-axis quantization.
+fn add(cx: &Check<'_>) -> Verdict {
+    let types = [cx.operand(0)?, cx.operand(1)?, cx.result(0)?];
+    let [Some(lhs), Some(rhs), Some(result)] = types.map(Uniform::of) else { return same_types(cx) };
+    ensure!(cx, [&lhs, &rhs, &result].map(|it| (it.storage.width(), it.expressed)).iter().all_equal(), Code::TypeMismatch,
+        "the operands and the result must have one storage type and one expressed type");
+    let axes = [lhs.axis, rhs.axis];
+    let agree = axes.contains(&result.axis) && axes.iter().all(|&axis| axis.is_none() || axis == result.axis);
+    ensure!(cx, agree, Code::TypeMismatch,
+        "the result must be quantized along an axis exactly if an operand is, and along the same");
+    Ok(())
+}
+
+fn held_types(future: Type) -> Verdict<Vec<Type>> {
+    let types = future.as_dialect().and_then(|it| it.param("types")?.as_array()).or_unchecked()?;
+    Ok(types.iter().filter_map(Attr::as_type).collect())
+}
+
+fn async_start(cx: &Check<'_>) -> Verdict {
+    let (arguments, results) = body_of(cx, 0)?;
+    cx.operands_match(0, cx.op.operand_ids().len(), &arguments, "the region")?;
+    let future = cx.result(0)?;
+    ensure!(cx, held_types(future)? == results, Code::TypeMismatch,
+        "the region gives ({}), which `{future}` does not hold", results.iter().format(", "));
+    let block = cx.op.entry(0).filter(|&block| cx.sees_all_of(block)).or_unchecked()?;
+    let is_allowed = block.ops().collect_tuple().is_some_and(|(started, _)| {
+        started.name().dialect() == "stablehlo" && ASYNCHRONOUS.contains(&started.name().mnemonic())
+    });
+    ensure!(cx, is_allowed, Code::InvalidRegion, "the region must hold just one collective or slicing op, and a return");
+    Ok(())
+}

@@ -1,6 +1,6 @@
 //! The parts of an op while it is parsed, and the pieces of syntax that yield them.
 
-use mlir_analyzer_ir::{Attr, BlockId, Body, Code, Dict, NewOp, OpId, Place, RegionId, Type};
+use mlir_analyzer_ir::{Attr, BlockId, Body, Code, Dict, Name, NewOp, OpId, Place, RegionId, Type};
 use mlir_analyzer_schema::{OPERAND_SEGMENTS, OpDef};
 use rowan::TextRange;
 use smallvec::SmallVec;
@@ -175,6 +175,11 @@ impl Parser<'_> {
     pub fn attr_range(&self, name: &str) -> Option<TextRange> {
         let own = &self.attr_ranges[self.op.first_attr..];
         own.iter().find(|(other, _)| *other == name).map(|&(_, range)| range)
+    }
+
+    /// The definition of an op that the text names.
+    pub fn def(&self, name: Name) -> Option<&OpDef> {
+        self.source.grammar.op(name).map(|syntax| &syntax.def)
     }
 
     /// What has been built so far.

@@ -9,6 +9,7 @@ mod check;
 mod chlo;
 mod complex;
 mod func;
+pub mod hlo;
 mod index;
 mod linalg;
 mod math;

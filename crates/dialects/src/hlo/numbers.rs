@@ -43,7 +43,7 @@ pub(super) const CONV: [[&str; 3]; 3] = [
     ["output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"],
 ];
 
-pub(super) fn list(attr: &Attr, field: &str) -> Option<Vec<i64>> {
+pub(crate) fn list(attr: &Attr, field: &str) -> Option<Vec<i64>> {
     attr.param(field)?.as_ints()
 }
 

@@ -26,14 +26,31 @@ fn signature(cx: &Check<'_>) -> Option<(&'static [Type], &'static [Type])> {
 fn result_alias(cx: &Check<'_>, owner: AttrOwner, name: Name, alias: &Attr) -> Verdict {
     let signature = signature(cx);
     ensure!(cx, signature.is_some(), Code::InvalidAttribute, "`{name}` is only for functions");
-    let (Some((inputs, results)), AttrOwner::Argument(index)) = (signature, owner) else { return Ok(()) };
+    let (Some((inputs, results)), AttrOwner::Argument(index)) = (signature, owner) else {
+        return Ok(());
+    };
     let path = |field| numbers::list(alias, field).or_unchecked();
     let (from, to) = (path("tuple_indices")?, path("result_index")?);
     let argument = part(*inputs.get(index).or_unchecked()?, &from);
     let result = part(Type::tuple(results), &to);
-    ensure!(cx, argument.is_some(), Code::InvalidAttribute, "`{name}` names {from:?}, which is no part of argument {index}");
-    ensure!(cx, result.is_some(), Code::InvalidAttribute, "`{name}` names {to:?}, which is no part of the results");
-    require_compatible(cx.op, "the aliased result", result.or_unchecked()?, argument.or_unchecked()?)
+    ensure!(
+        cx,
+        argument.is_some(),
+        Code::InvalidAttribute,
+        "`{name}` names {from:?}, which is no part of argument {index}"
+    );
+    ensure!(
+        cx,
+        result.is_some(),
+        Code::InvalidAttribute,
+        "`{name}` names {to:?}, which is no part of the results"
+    );
+    require_compatible(
+        cx.op,
+        "the aliased result",
+        result.or_unchecked()?,
+        argument.or_unchecked()?,
+    )
 }
 
 fn leaves(ty: Type) -> usize {
@@ -44,7 +61,11 @@ fn leaves(ty: Type) -> usize {
 fn parameter_replication(cx: &Check<'_>, index: usize, value: &Attr) -> Verdict {
     let buffers = leaves(*signature(cx).and_then(|(inputs, _)| inputs.get(index)).or_unchecked()?);
     let flags = value.as_array().map(<[Attr]>::len);
-    ensure!(cx, flags.is_some_and(|flags| flags <= 1 || flags == buffers), Code::InvalidAttribute,
-        "`mhlo.parameter_replication` must list one flag, or one for each of the argument's {buffers} tensors");
+    ensure!(
+        cx,
+        flags.is_some_and(|flags| flags <= 1 || flags == buffers),
+        Code::InvalidAttribute,
+        "`mhlo.parameter_replication` must list one flag, or one for each of the argument's {buffers} tensors"
+    );
     Ok(())
 }

@@ -21,8 +21,12 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("stochastic_convert", stochastic_convert);
     hooks.verify("minimum_broadcast_shapes", |cx| {
         let count = cx.op.operand_ids().len();
-        ensure!(cx, count >= 2 && count == cx.op.result_ids().len(), Code::Arity,
-            "the op takes two or more shapes, and gives as many");
+        ensure!(
+            cx,
+            count >= 2 && count == cx.op.result_ids().len(),
+            Code::Arity,
+            "the op takes two or more shapes, and gives as many"
+        );
         Ok(())
     });
     hooks.verify("async_start", async_start);
@@ -33,8 +37,14 @@ pub(super) fn register(hooks: &mut Hooks) {
 fn lists_are_flat(cx: &Check<'_>) -> Verdict {
     for def in cx.def.attrs.iter().filter(|def| def.name != "padding") {
         let Some(dense) = cx.op.attr(&def.name).and_then(Attr::as_dense) else { continue };
-        ensure!(cx, dense.ty().rank() == Some(1), Code::InvalidAttribute,
-            "`{}` must have rank 1, but is `{}`", def.name, dense.ty());
+        ensure!(
+            cx,
+            dense.ty().rank() == Some(1),
+            Code::InvalidAttribute,
+            "`{}` must have rank 1, but is `{}`",
+            def.name,
+            dense.ty()
+        );
     }
     Ok(())
 }
@@ -49,7 +59,12 @@ fn stochastic_convert(cx: &Check<'_>) -> Verdict {
 /// The inputs and the results that a bundle starts with.
 fn components(cx: &Check<'_>, bundle: Type) -> Verdict<(Type, Type)> {
     let types = bundle.as_dialect().and_then(|it| it.param("types")?.as_array()).or_unchecked()?;
-    ensure!(cx, types.len() >= 2, Code::InvalidType, "`{bundle}` must start with the inputs and the results");
+    ensure!(
+        cx,
+        types.len() >= 2,
+        Code::InvalidType,
+        "`{bundle}` must start with the inputs and the results"
+    );
     types[0].as_type().zip(types[1].as_type()).or_unchecked()
 }
 
@@ -61,19 +76,37 @@ fn packs(component: Type, types: &[Type]) -> bool {
 fn async_start(cx: &Check<'_>) -> Verdict {
     let callee = cx.symbol("called_computation", "func.func")?;
     let thread = cx.case("execution_thread")?;
-    ensure!(cx, callee.attrs.get("execution_thread").and_then(Attr::as_str) == Some(thread), Code::InvalidAttribute,
-        "the callee must have `execution_thread = \"{thread}\"` too");
+    ensure!(
+        cx,
+        callee.attrs.get("execution_thread").and_then(Attr::as_str) == Some(thread),
+        Code::InvalidAttribute,
+        "the callee must have `execution_thread = \"{thread}\"` too"
+    );
     let (inputs, results) = callee.signature().or_unchecked()?;
     cx.operands_match(0, cx.op.operand_ids().len(), inputs, "the callee")?;
     let (taken, given) = components(cx, cx.result(0)?)?;
-    ensure!(cx, packs(taken, inputs), Code::TypeMismatch, "the bundle's `{taken}` is not what the callee takes");
-    ensure!(cx, packs(given, results), Code::TypeMismatch, "the bundle's `{given}` is not what the callee gives");
+    ensure!(
+        cx,
+        packs(taken, inputs),
+        Code::TypeMismatch,
+        "the bundle's `{taken}` is not what the callee takes"
+    );
+    ensure!(
+        cx,
+        packs(given, results),
+        Code::TypeMismatch,
+        "the bundle's `{given}` is not what the callee gives"
+    );
     Ok(())
 }
 
 fn async_done(cx: &Check<'_>) -> Verdict {
     let (_, given) = components(cx, cx.operand(0)?)?;
-    ensure!(cx, packs(given, &cx.op.result_types().collect::<Vec<_>>()), Code::TypeMismatch,
-        "the results must be those in the bundle, `{given}`");
+    ensure!(
+        cx,
+        packs(given, &cx.op.result_types().collect::<Vec<_>>()),
+        Code::TypeMismatch,
+        "the results must be those in the bundle, `{given}`"
+    );
     Ok(())
 }

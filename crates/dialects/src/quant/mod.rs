@@ -3,7 +3,7 @@
 pub(crate) mod shapes;
 mod types;
 
-pub use self::types::Uniform;
+pub use self::types::{Uniform, stored_width};
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {

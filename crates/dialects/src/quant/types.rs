@@ -15,6 +15,14 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.ty("calibrated", parse_calibrated);
 }
 
+/// The width of an element, or of what a quantized one is stored in.
+pub fn stored_width(ty: Type) -> Option<u32> {
+    match ty.element().as_complex() {
+        Some(part) => part.width()?.checked_mul(2),
+        None => Uniform::of(ty).map_or(ty.element(), |it| it.storage).width(),
+    }
+}
+
 /// The parameters of a `!quant.uniform`: a stored `q` stands for `(q - zero_point) * scale`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Uniform {

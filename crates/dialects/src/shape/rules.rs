@@ -3,6 +3,7 @@
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape};
 
 use super::{Context, Fact, Known, Outcome};
+use crate::quant;
 
 /// Says nothing, where the op's traits would say something wrong.
 pub fn nothing(_: &mut Context<'_>) -> Outcome {
@@ -78,10 +79,7 @@ pub fn cast(cx: &mut Context<'_>) -> Outcome {
 /// Reads the bits of each element as another type. A change of width adds or drops a last axis.
 pub fn bitcast(cx: &mut Context<'_>) -> Outcome {
     let width = |fact: Fact| {
-        let element = fact.base_type().element();
-        let bits =
-            element.as_complex().map_or(element.width(), |part| part.width()?.checked_mul(2));
-        bits.filter(|&bits| bits > 0).map(i64::from).known()
+        quant::stored_width(fact.base_type()).filter(|&bits| bits > 0).map(i64::from).known()
     };
     let (from, to, input) = (width(cx.fact(0))?, width(cx.result(0))?, cx.shape(0));
     if from < to {

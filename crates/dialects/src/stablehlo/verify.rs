@@ -35,13 +35,24 @@ pub(super) fn register(hooks: &mut Hooks) {
 /// Unlike other arithmetic, it may mix per-tensor and per-axis quantization.
 fn add(cx: &Check<'_>) -> Verdict {
     let types = [cx.operand(0)?, cx.operand(1)?, cx.result(0)?];
-    let [Some(lhs), Some(rhs), Some(result)] = types.map(Uniform::of) else { return same_types(cx) };
-    ensure!(cx, [&lhs, &rhs, &result].map(|it| (it.storage.width(), it.expressed)).iter().all_equal(), Code::TypeMismatch,
-        "the operands and the result must have one storage type and one expressed type");
+    let [Some(lhs), Some(rhs), Some(result)] = types.map(Uniform::of) else {
+        return same_types(cx);
+    };
+    ensure!(
+        cx,
+        [&lhs, &rhs, &result].map(|it| (it.storage.width(), it.expressed)).iter().all_equal(),
+        Code::TypeMismatch,
+        "the operands and the result must have one storage type and one expressed type"
+    );
     let axes = [lhs.axis, rhs.axis];
-    let agree = axes.contains(&result.axis) && axes.iter().all(|&axis| axis.is_none() || axis == result.axis);
-    ensure!(cx, agree, Code::TypeMismatch,
-        "the result must be quantized along an axis exactly if an operand is, and along the same");
+    let agree = axes.contains(&result.axis)
+        && axes.iter().all(|&axis| axis.is_none() || axis == result.axis);
+    ensure!(
+        cx,
+        agree,
+        Code::TypeMismatch,
+        "the result must be quantized along an axis exactly if an operand is, and along the same"
+    );
     Ok(())
 }
 
@@ -54,12 +65,22 @@ fn async_start(cx: &Check<'_>) -> Verdict {
     let (arguments, results) = body_of(cx, 0)?;
     cx.operands_match(0, cx.op.operand_ids().len(), &arguments, "the region")?;
     let future = cx.result(0)?;
-    ensure!(cx, held_types(future)? == results, Code::TypeMismatch,
-        "the region gives ({}), which `{future}` does not hold", results.iter().format(", "));
+    ensure!(
+        cx,
+        held_types(future)? == results,
+        Code::TypeMismatch,
+        "the region gives ({}), which `{future}` does not hold",
+        results.iter().format(", ")
+    );
     let block = cx.op.entry(0).filter(|&block| cx.sees_all_of(block)).or_unchecked()?;
     let is_allowed = block.ops().collect_tuple().is_some_and(|(started, _)| {
         started.name().dialect() == "stablehlo" && ASYNCHRONOUS.contains(&started.name().mnemonic())
     });
-    ensure!(cx, is_allowed, Code::InvalidRegion, "the region must hold just one collective or slicing op, and a return");
+    ensure!(
+        cx,
+        is_allowed,
+        Code::InvalidRegion,
+        "the region must hold just one collective or slicing op, and a return"
+    );
     Ok(())
 }

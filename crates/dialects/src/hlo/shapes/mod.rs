@@ -75,7 +75,10 @@ fn register_shared(hooks: &mut Hooks) {
     hooks.shape("all_gather", collective::all_gather);
     hooks.shape("reduce_scatter", collective::reduce_scatter);
     hooks.shape("all_to_all", collective::all_to_all);
-    hooks.shape("all_reduce collective_reduce collective_broadcast collective_permute", rules::pairwise);
+    hooks.shape(
+        "all_reduce collective_reduce collective_broadcast collective_permute",
+        rules::pairwise,
+    );
 }
 
 pub(crate) fn register_stablehlo(hooks: &mut Hooks) {

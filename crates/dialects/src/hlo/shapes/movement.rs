@@ -33,7 +33,10 @@ pub(super) fn iota(cx: &mut Context<'_>) -> Outcome {
     let shape = cx.result(0).shape();
     axis_of(cx, "iota_dimension", &shape)?;
     let count = shape.dim(0).size().filter(|&count| count <= MAX_VALUES as i64);
-    cx.set_values(0, (0..count.filter(|_| shape.rank() == Some(1)).known()?).map(Dim::new).collect())
+    cx.set_values(
+        0,
+        (0..count.filter(|_| shape.rank() == Some(1)).known()?).map(Dim::new).collect(),
+    )
 }
 
 pub(super) fn dynamic_iota(cx: &mut Context<'_>) -> Outcome {
@@ -78,7 +81,9 @@ pub(super) fn dynamic_broadcast_in_dim(cx: &mut Context<'_>) -> Outcome {
 fn repeat(cx: &mut Context<'_>, shape: Shape) -> Outcome {
     match cx.fact(0).values() {
         Some(&[value]) => values::fill(cx, shape, value),
-        Some(_) if cx.shape(0).rank() == Some(1) && shape.is_static() => rules::set_reshaped(cx, shape),
+        Some(_) if cx.shape(0).rank() == Some(1) && shape.is_static() => {
+            rules::set_reshaped(cx, shape)
+        }
         _ => cx.set(0, shape),
     }
 }
@@ -160,9 +165,9 @@ fn pad_by(cx: &mut Context<'_>, [low, high, interior]: [Vec<Dim>; 3]) -> Outcome
 pub(super) fn gather(cx: &mut Context<'_>) -> Outcome {
     let dims = numbers::gather_dims(cx.attr("dimension_numbers")?).known()?;
     let sizes = match cx.op().operand(2) {
-        Some(_) => cx.values(2).or_else(|_| {
-            cx.shape(0).rank().map(|rank| vec![Dim::UNKNOWN; rank]).known()
-        })?,
+        Some(_) => cx
+            .values(2)
+            .or_else(|_| cx.shape(0).rank().map(|rank| vec![Dim::UNKNOWN; rank]).known())?,
         None => sizes(cx, "slice_sizes")?,
     };
     cx.set(0, tensor::gather(&cx.shape(0), &cx.shape(1), &sizes, &dims)?)

@@ -19,10 +19,8 @@ pub(super) const STABLEHLO_DIMENSIONS: Directive =
 pub(super) const MHLO_DIMENSIONS: Directive =
     Directive { parse: |p, slots| parse_clause(p, "mhlo.conv", slots), print: print_clause };
 
-pub(super) const STABLEHLO_WINDOW: Directive = Directive {
-    parse: |p, slots| parse_window(p, slots, Attr::dense_array),
-    print: print_window,
-};
+pub(super) const STABLEHLO_WINDOW: Directive =
+    Directive { parse: |p, slots| parse_window(p, slots, Attr::dense_array), print: print_window };
 
 pub(super) const MHLO_WINDOW: Directive =
     Directive { parse: |p, slots| parse_window(p, slots, dense_list), print: print_window };
@@ -119,7 +117,8 @@ fn value(name: Name, params: Dict) -> DialectValue {
 fn layouts_text(attr: &Attr) -> Option<String> {
     let layout = |(dims, letters): (ConvDims, [&str; 2])| {
         let named = [dims.batch, dims.feature].into_iter().zip(letters.map(str::to_owned));
-        let numbered = dims.spatial.iter().copied().zip((0..).map(|number: u32| number.to_string()));
+        let numbered =
+            dims.spatial.iter().copied().zip((0..).map(|number: u32| number.to_string()));
         let mut roles = Vec::new();
         for (axis, role) in named.chain(numbered) {
             let axis = usize::try_from(axis).ok().filter(|&axis| axis < MAX_RANK)?;
@@ -133,7 +132,11 @@ fn layouts_text(attr: &Attr) -> Option<String> {
     Some(format!("[{}]x[{}]->[{}]", input?, kernel?, output?))
 }
 
-fn parse_window(p: &mut Parser<'_>, slots: &mut [Slot], list: fn(Type, Vec<i64>) -> Attr) -> Parse<()> {
+fn parse_window(
+    p: &mut Parser<'_>,
+    slots: &mut [Slot],
+    list: fn(Type, Vec<i64>) -> Attr,
+) -> Parse<()> {
     while !p.at("}") {
         let unseen = (0..WINDOW.len()).filter(|&index| slots[index].attr.is_none());
         let Some(index) = unseen.clone().find(|&index| p.at(WINDOW[index])) else {

@@ -80,7 +80,11 @@ fn parse_applied(p: &mut Parser<'_>, dialect: &str) -> Parse<Name> {
     if p.def(name).is_some_and(|def| can_be_applied(def, dialect)) {
         return Ok(name);
     }
-    Err(p.fail(Code::InvalidOp, at, format!("expected a commutative op of {dialect}, such as `{dialect}.add`")))
+    Err(p.fail(
+        Code::InvalidOp,
+        at,
+        format!("expected a commutative op of {dialect}, such as `{dialect}.add`"),
+    ))
 }
 
 fn can_be_applied(def: &OpDef, dialect: &str) -> bool {
@@ -171,7 +175,8 @@ pub(super) fn parse_while(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<
     let types = state.result_types.clone();
     p.add_operands(state, &operands, &types)?;
     p.keyword_attr_dict(&mut state.attrs)?;
-    let arguments: Vec<_> = names.into_iter().zip(types).map(|(n, ty)| Argument::new(n, ty)).collect();
+    let arguments: Vec<_> =
+        names.into_iter().zip(types).map(|(n, ty)| Argument::new(n, ty)).collect();
     for keyword in ["cond", "do"] {
         p.expect(keyword)?;
         state.regions.push(p.region(&arguments)?);

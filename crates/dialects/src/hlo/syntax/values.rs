@@ -26,7 +26,9 @@ fn fields_of(name: Name) -> Vec<Field> {
             required("indices", Kind::List),
             optional("offset", Kind::Count),
         ],
-        ("stablehlo", "mesh_axis") => vec![required("name", Kind::Attr), required("size", Kind::Int)],
+        ("stablehlo", "mesh_axis") => {
+            vec![required("name", Kind::Attr), required("size", Kind::Int)]
+        }
         (_, "dot") => lists(DOT).to_vec(),
         (_, "gather") => [&lists(GATHER)[..], &index_vector].concat(),
         (_, "scatter") => [&lists(SCATTER)[..], &index_vector].concat(),
@@ -51,7 +53,9 @@ fn fields_of(name: Name) -> Vec<Field> {
             optional("ulps", Kind::Int),
             required("mode", Kind::Attr),
         ],
-        (_, "axis_ref") => vec![required("name", Kind::Attr), optional("sub_axis_info", Kind::SubAxis)],
+        (_, "axis_ref") => {
+            vec![required("name", Kind::Attr), optional("sub_axis_info", Kind::SubAxis)]
+        }
         (_, "replica_group_mesh_axes") => {
             vec![required("mesh", Kind::Attr), required("axes", Kind::Attr)]
         }
@@ -118,7 +122,7 @@ pub(super) fn parse_bounds(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue
 pub(super) fn parse_mesh(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     ["<", "axes", "="].into_iter().try_for_each(|token| p.expect(token))?;
     let axes = p.delimited("[]", |p| p.stripped_attr(Name::new("stablehlo.mesh_axis")))?;
-    let spelled = axes.iter().filter_map(Attr::as_dialect).map(DialectValue::body).join(", ");
+    let spelled = axes.iter().filter_map(Attr::as_dialect).map(DialectValue::stripped).join(", ");
     let mut text = format!("{name}<axes=[{spelled}]");
     let mut params = Dict::default().with("axes", Attr::array(axes));
     if p.eat(",") {
@@ -150,7 +154,8 @@ pub(super) fn parse_result_alias(p: &mut Parser<'_>, name: Name) -> Parse<Dialec
 pub(super) fn parse_holder(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     let (at, types) = (p.range(), p.delimited("<>", Parser::ty)?);
     let is_stable = name.dialect() == "stablehlo";
-    if let Some(ty) = types.iter().find(|ty| is_stable && !(ty.is_tensor() && ty.rank().is_some())) {
+    if let Some(ty) = types.iter().find(|ty| is_stable && !(ty.is_tensor() && ty.rank().is_some()))
+    {
         let message = format!("a future holds ranked tensors, not `{ty}`");
         return Err(p.fail(Code::InvalidType, p.range_since(at), message));
     }

@@ -44,15 +44,28 @@ enum Groups {
 fn replica_groups(cx: &Check<'_>, kind: Groups) -> Verdict {
     let groups = cx.attr("replica_groups").or_unchecked()?;
     if let Some(mesh) = groups.param("mesh") {
-        ensure!(cx, !matches!(cx.lookup(mesh), Lookup::Missing(_)), Code::UndefinedSymbol,
-            "the mesh `{mesh}` is not defined");
+        ensure!(
+            cx,
+            !matches!(cx.lookup(mesh), Lookup::Missing(_)),
+            Code::UndefinedSymbol,
+            "the mesh `{mesh}` is not defined"
+        );
         return Ok(());
     }
     let rank = groups.value_type().and_then(Type::rank);
-    ensure!(cx, rank == Some(2), Code::InvalidAttribute, "`replica_groups` must have rank 2: a row for each group");
+    ensure!(
+        cx,
+        rank == Some(2),
+        Code::InvalidAttribute,
+        "`replica_groups` must have rank 2: a row for each group"
+    );
     let mut ids = groups.as_ints().or_unchecked()?;
-    ensure!(cx, !ids.is_empty() || !cx.flag("use_global_device_ids"), Code::InvalidAttribute,
-        "with global device ids, `replica_groups` cannot be empty");
+    ensure!(
+        cx,
+        !ids.is_empty() || !cx.flag("use_global_device_ids"),
+        Code::InvalidAttribute,
+        "with global device ids, `replica_groups` cannot be empty"
+    );
     ids.retain(|&id| id != -1 || kind != Groups::Padded);
     distinct_ids(cx, "`replica_groups`", &mut ids)?;
     for (wanted, id) in (0..).zip(ids).filter(|_| kind != Groups::Partial) {
@@ -79,8 +92,12 @@ fn channel(cx: &Check<'_>, field: &str) -> i64 {
 
 fn global_channel(cx: &Check<'_>, least: i64) -> Verdict {
     let handle = channel(cx, "handle");
-    ensure!(cx, handle >= least || !cx.flag("use_global_device_ids"), Code::InvalidAttribute,
-        "with global device ids, the channel's handle must be {least} or more, not {handle}");
+    ensure!(
+        cx,
+        handle >= least || !cx.flag("use_global_device_ids"),
+        Code::InvalidAttribute,
+        "with global device ids, the channel's handle must be {least} or more, not {handle}"
+    );
     Ok(())
 }
 
@@ -90,7 +107,12 @@ fn data_operands(cx: &Check<'_>) -> Verdict<usize> {
     if !cx.flag("has_dynamic_root") {
         return Ok(count);
     }
-    ensure!(cx, count >= 2, Code::Arity, "with a dynamic root, the op needs data and then the roots");
+    ensure!(
+        cx,
+        count >= 2,
+        Code::Arity,
+        "with a dynamic root, the op needs data and then the roots"
+    );
     let (roots, wanted) = (cx.operand(count - 1)?, Type::tensor([count as i64 - 1], Type::int(32)));
     require_compatible(cx.at_operand(count - 1), "the list of roots", roots, wanted)?;
     Ok(count - 1)
@@ -107,20 +129,33 @@ fn reduction(cx: &Check<'_>) -> Verdict {
 }
 
 fn split_count(cx: &Check<'_>) -> Verdict {
-    let given = ["split_dimension", "concat_dimension", "split_count"].map(|name| cx.attr(name).is_some());
-    ensure!(cx, given.iter().all_equal(), Code::InvalidAttribute,
-        "`split_dimension`, `concat_dimension` and `split_count` are given together or not at all");
+    let given =
+        ["split_dimension", "concat_dimension", "split_count"].map(|name| cx.attr(name).is_some());
+    ensure!(
+        cx,
+        given.iter().all_equal(),
+        Code::InvalidAttribute,
+        "`split_dimension`, `concat_dimension` and `split_count` are given together or not at all"
+    );
     let groups = cx.attr("replica_groups").and_then(Attr::value_type).or_unchecked()?;
     let (size, count) = (groups.dim(1).or_unchecked()?, cx.int("split_count")?);
-    ensure!(cx, size == count || groups.element_count() == Some(0), Code::InvalidAttribute,
-        "`split_count` is {count}, but a group has {size} processes");
+    ensure!(
+        cx,
+        size == count || groups.element_count() == Some(0),
+        Code::InvalidAttribute,
+        "`split_count` is {count}, but a group has {size} processes"
+    );
     Ok(())
 }
 
 fn source_target_pairs(cx: &Check<'_>) -> Verdict {
     let shape = cx.attr("source_target_pairs").and_then(|pairs| pairs.value_type()?.shape());
-    ensure!(cx, matches!(shape, Some([_, 2])), Code::InvalidAttribute,
-        "`source_target_pairs` must have a row of two ids for each pair");
+    ensure!(
+        cx,
+        matches!(shape, Some([_, 2])),
+        Code::InvalidAttribute,
+        "`source_target_pairs` must have a row of two ids for each pair"
+    );
     let pairs = cx.ints("source_target_pairs")?.into_iter().tuples();
     let (mut sources, mut targets): (Vec<i64>, Vec<i64>) = pairs.unzip();
     distinct_ids(cx, "the sources", &mut sources)?;
@@ -133,15 +168,23 @@ fn channel_type(cx: &Check<'_>, with_host: i64) -> Verdict {
         false => (DEVICE_TO_DEVICE, "another device"),
     };
     let actual = channel(cx, "type");
-    ensure!(cx, actual == wanted, Code::InvalidAttribute,
-        "for a transfer with {peer}, the channel's type must be {wanted}, not {actual}");
+    ensure!(
+        cx,
+        actual == wanted,
+        Code::InvalidAttribute,
+        "for a transfer with {peer}, the channel's type must be {wanted}, not {actual}"
+    );
     Ok(())
 }
 
 fn tensors_then_token(cx: &Check<'_>) -> Verdict {
     let tensors = cx.op.result_types().take_while(|ty| ty.is_tensor()).count();
-    ensure!(cx, tensors + 1 == cx.op.result_ids().len(), Code::ResultType,
-        "the results must be tensors, and then one token");
+    ensure!(
+        cx,
+        tensors + 1 == cx.op.result_ids().len(),
+        Code::ResultType,
+        "the results must be tensors, and then one token"
+    );
     Ok(())
 }
 
@@ -149,7 +192,11 @@ fn infeed_layout(cx: &Check<'_>) -> Verdict {
     let layouts = cx.attr("layout").and_then(Attr::as_array).or_unchecked()?;
     let tensors = cx.op.result_ids().len() - 1;
     let is_order = |layout: &Attr| layout.as_array().is_some() && layout.as_ints().is_some();
-    ensure!(cx, layouts.len() == tensors && layouts.iter().all(is_order), Code::InvalidAttribute,
-        "`layout` must have a list of integers for each of the {tensors} tensors");
+    ensure!(
+        cx,
+        layouts.len() == tensors && layouts.iter().all(is_order),
+        Code::InvalidAttribute,
+        "`layout` must have a list of integers for each of the {tensors} tensors"
+    );
     Ok(())
 }

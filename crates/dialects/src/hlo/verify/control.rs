@@ -21,8 +21,12 @@ pub(super) fn register(hooks: &mut Hooks) {
         require_results(cx, &[*members.get(cx.int("index")? as usize).or_unchecked()?])
     });
     hooks.verify("optimization_barrier", |cx| {
-        ensure!(cx, cx.op.operand_types().eq(cx.op.result_types()), Code::TypeMismatch,
-            "the results must have the types of the operands");
+        ensure!(
+            cx,
+            cx.op.operand_types().eq(cx.op.result_types()),
+            Code::TypeMismatch,
+            "the results must have the types of the operands"
+        );
         Ok(())
     });
 }
@@ -71,10 +75,19 @@ fn loop_while(cx: &Check<'_>) -> Verdict {
 pub(crate) fn scan(cx: &Check<'_>) -> Verdict {
     let (arguments, results) = body_of(cx, 0)?;
     let (operands, carries) = (cx.op.operand_ids().len(), cx.operands_named("inits")?.len());
-    ensure!(cx, arguments.len() == operands, Code::InvalidRegion,
-        "the body must take an argument for each of the {operands} operands, not {}", arguments.len());
-    ensure!(cx, results.len() == cx.op.result_ids().len() && results.len() >= carries, Code::InvalidRegion,
-        "the body must give a value for each output and each carry");
+    ensure!(
+        cx,
+        arguments.len() == operands,
+        Code::InvalidRegion,
+        "the body must take an argument for each of the {operands} operands, not {}",
+        arguments.len()
+    );
+    ensure!(
+        cx,
+        results.len() == cx.op.result_ids().len() && results.len() >= carries,
+        Code::InvalidRegion,
+        "the body must give a value for each output and each carry"
+    );
     by_rule(cx)?;
     arguments.iter().enumerate().try_for_each(|(index, &ty)| operand_element(cx, index, ty))?;
     results.iter().enumerate().try_for_each(|(index, &ty)| result_element(cx, index, ty))?;

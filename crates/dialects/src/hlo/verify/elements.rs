@@ -2,9 +2,9 @@
 
 use mlir_analyzer_ir::{Attr, Code, Type, count};
 
-use super::types::{bit_width, compatible_elements};
+use super::types::compatible_elements;
 use crate::Hooks;
-use crate::quant::Uniform;
+use crate::quant::{Uniform, stored_width};
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -58,8 +58,14 @@ pub(super) fn operand_element(cx: &Check<'_>, index: usize, like: Type) -> Verdi
 /// As [`operand_element`], for a result.
 pub(crate) fn result_element(cx: &Check<'_>, index: usize, like: Type) -> Verdict {
     let actual = cx.result(index)?;
-    ensure!(cx, compatible_elements(actual, like), Code::ResultType,
-        "the result must hold `{}`, not `{}`", like.element(), actual.element());
+    ensure!(
+        cx,
+        compatible_elements(actual, like),
+        Code::ResultType,
+        "the result must hold `{}`, not `{}`",
+        like.element(),
+        actual.element()
+    );
     Ok(())
 }
 
@@ -72,8 +78,13 @@ pub(super) fn pairwise(cx: &Check<'_>, inputs: usize) -> Verdict {
 pub(super) fn result_count(cx: &Check<'_>, inputs: usize) -> Verdict {
     let results = cx.op.result_ids().len();
     ensure!(cx, inputs > 0, Code::Arity, "the op needs at least one input");
-    ensure!(cx, results == inputs, Code::Arity,
-        "the op has {}, so it must have as many results, not {results}", count(inputs, "input"));
+    ensure!(
+        cx,
+        results == inputs,
+        Code::Arity,
+        "the op has {}, so it must have as many results, not {results}",
+        count(inputs, "input")
+    );
     Ok(())
 }
 
@@ -89,18 +100,30 @@ fn one_index_type(cx: &Check<'_>, first: usize) -> Verdict {
 
 fn bitcast(cx: &Check<'_>) -> Verdict {
     let (from, to) = (cx.operand(0)?.element(), cx.result(0)?.element());
-    ensure!(cx, from.as_complex().is_some() == to.as_complex().is_some(), Code::TypeMismatch,
-        "the bits of `{from}` cannot be read as `{to}`: both must be complex, or neither");
-    let (a, b) = bit_width(from).zip(bit_width(to)).or_unchecked()?;
-    ensure!(cx, a.is_multiple_of(b) || b.is_multiple_of(a), Code::TypeMismatch,
-        "neither of `{from}` and `{to}` is a whole number of the other");
+    ensure!(
+        cx,
+        from.as_complex().is_some() == to.as_complex().is_some(),
+        Code::TypeMismatch,
+        "the bits of `{from}` cannot be read as `{to}`: both must be complex, or neither"
+    );
+    let (a, b) = stored_width(from).zip(stored_width(to)).or_unchecked()?;
+    ensure!(
+        cx,
+        a.is_multiple_of(b) || b.is_multiple_of(a),
+        Code::TypeMismatch,
+        "neither of `{from}` and `{to}` is a whole number of the other"
+    );
     Ok(())
 }
 
 fn fft(cx: &Check<'_>) -> Verdict {
     let (kind, input) = (cx.case("fft_type")?, cx.operand(0)?.element());
     let (output, wanted) = match kind {
-        "RFFT" => (matches!(input.as_float().map(|it| it.width()), Some(32 | 64)).then(|| Type::complex(input)), "`f32` or `f64`"),
+        "RFFT" => (
+            matches!(input.as_float().map(|it| it.width()), Some(32 | 64))
+                .then(|| Type::complex(input)),
+            "`f32` or `f64`",
+        ),
         "IRFFT" => (input.as_complex(), "complex numbers"),
         _ => (input.as_complex().map(|_| input), "complex numbers"),
     };
@@ -109,14 +132,19 @@ fn fft(cx: &Check<'_>) -> Verdict {
 }
 
 fn constant(cx: &Check<'_>) -> Verdict {
-    let (value, result) = (cx.attr("value").and_then(Attr::value_type).or_unchecked()?, cx.result(0)?);
+    let (value, result) =
+        (cx.attr("value").and_then(Attr::value_type).or_unchecked()?, cx.result(0)?);
     // Quantized values are written as they are stored.
     let is_stored = Uniform::of(result).is_some()
         && value.element().is_integer()
-        && bit_width(value) == bit_width(result)
+        && stored_width(value) == stored_width(result)
         && value.shape() == result.shape();
-    ensure!(cx, value.may_equal(result) || is_stored, Code::TypeMismatch,
-        "the value is `{value}`, but the result is `{result}`");
+    ensure!(
+        cx,
+        value.may_equal(result) || is_stored,
+        Code::TypeMismatch,
+        "the value is `{value}`, but the result is `{result}`"
+    );
     Ok(())
 }
 

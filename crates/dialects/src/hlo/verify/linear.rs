@@ -22,10 +22,19 @@ pub(super) fn register(hooks: &mut Hooks) {
 
 pub(crate) fn precision_config(cx: &Check<'_>) -> Verdict {
     let config = cx.attr("precision_config").and_then(Attr::as_array).or_unchecked()?;
-    ensure!(cx, config.len() <= 2, Code::InvalidAttribute,
-        "`precision_config` has an entry for each of two operands, not {}", config.len());
+    ensure!(
+        cx,
+        config.len() <= 2,
+        Code::InvalidAttribute,
+        "`precision_config` has an entry for each of two operands, not {}",
+        config.len()
+    );
     let is_default = config.iter().all(|precision| precision.as_case() == Some("DEFAULT"));
-    ensure!(cx, is_default || cx.attr("algorithm").is_none(), Code::InvalidAttribute,
-        "with an algorithm, each precision must be `DEFAULT`");
+    ensure!(
+        cx,
+        is_default || cx.attr("algorithm").is_none(),
+        Code::InvalidAttribute,
+        "with an algorithm, each precision must be `DEFAULT`"
+    );
     Ok(())
 }

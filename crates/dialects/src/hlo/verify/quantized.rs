@@ -10,13 +10,18 @@ use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("*", |cx| {
         let types = cx.op.operand_types().chain(cx.op.result_types());
-        let mut quantized = types.filter(|ty| ty.is_tensor() && ty.element().as_dialect().is_some());
+        let mut quantized =
+            types.filter(|ty| ty.is_tensor() && ty.element().as_dialect().is_some());
         quantized.try_for_each(|ty| well_formed(cx, ty))
     });
     hooks.verify("uniform_quantize uniform_dequantize", |cx| {
         let (from, to) = (expressed(cx.operand(0)?), expressed(cx.result(0)?));
-        ensure!(cx, from == to, Code::TypeMismatch,
-            "the operand stands for `{from}`, so the result cannot stand for `{to}`");
+        ensure!(
+            cx,
+            from == to,
+            Code::TypeMismatch,
+            "the operand stands for `{from}`, so the result cannot stand for `{to}`"
+        );
         Ok(())
     });
     hooks.verify("reshape dynamic_reshape", reshape);
@@ -34,19 +39,32 @@ fn expressed(ty: Type) -> Type {
 fn well_formed(cx: &Check<'_>, ty: Type) -> Verdict {
     let Some(quantized) = Uniform::of(ty) else { return Ok(()) };
     let (min, max) = (quantized.min, quantized.max);
-    ensure!(cx, quantized.zero_points.iter().all(|point| (min..=max).contains(point)), Code::InvalidType,
-        "the zero points of `{ty}` must be from {min} to {max}");
+    ensure!(
+        cx,
+        quantized.zero_points.iter().all(|point| (min..=max).contains(point)),
+        Code::InvalidType,
+        "the zero points of `{ty}` must be from {min} to {max}"
+    );
     let kind = quantized.expressed.as_float().or_unchecked()?;
     let is_held = |&scale: &f64| {
         let rounded = kind.decode(kind.encode(scale));
         rounded.is_finite() && rounded > 0.0
     };
-    ensure!(cx, quantized.scales.iter().all(is_held), Code::InvalidType,
-        "the scales of `{ty}` must be positive and finite as `{}`", quantized.expressed);
+    ensure!(
+        cx,
+        quantized.scales.iter().all(is_held),
+        Code::InvalidType,
+        "the scales of `{ty}` must be positive and finite as `{}`",
+        quantized.expressed
+    );
     let Some((axis, rank)) = quantized.axis.zip(ty.rank()) else { return Ok(()) };
     let has_scales = |size| size == quantized.scales.len() as i64;
-    ensure!(cx, (0..rank as i64).contains(&axis) && ty.dim(axis as usize).is_none_or(has_scales), Code::InvalidType,
-        "`{ty}` must have an axis {axis}, and a scale for each index along it");
+    ensure!(
+        cx,
+        (0..rank as i64).contains(&axis) && ty.dim(axis as usize).is_none_or(has_scales),
+        Code::InvalidType,
+        "`{ty}` must have an axis {axis}, and a scale for each index along it"
+    );
     Ok(())
 }
 
@@ -56,8 +74,12 @@ fn from_and_to(cx: &Check<'_>) -> Verdict<(Uniform, Uniform)> {
 }
 
 fn same_scales(cx: &Check<'_>, from: &Uniform, to: &Uniform) -> Verdict {
-    ensure!(cx, from.scales == to.scales && from.zero_points == to.zero_points, Code::TypeMismatch,
-        "the op moves values, so the result must have the operand's scales and zero points");
+    ensure!(
+        cx,
+        from.scales == to.scales && from.zero_points == to.zero_points,
+        Code::TypeMismatch,
+        "the op moves values, so the result must have the operand's scales and zero points"
+    );
     Ok(())
 }
 
@@ -70,8 +92,12 @@ fn reshape(cx: &Check<'_>) -> Verdict {
     };
     let counts = before(cx.operand(0)?, from.axis).zip(before(cx.result(0)?, to.axis));
     let (ours, theirs) = counts.or_unchecked()?;
-    ensure!(cx, ours == theirs, Code::ShapeMismatch,
-        "the sizes before the quantized axis make {ours} in the operand, but {theirs} in the result");
+    ensure!(
+        cx,
+        ours == theirs,
+        Code::ShapeMismatch,
+        "the sizes before the quantized axis make {ours} in the operand, but {theirs} in the result"
+    );
     Ok(())
 }
 
@@ -85,8 +111,12 @@ fn transpose(cx: &Check<'_>) -> Verdict {
     let (from, to) = from_and_to(cx)?;
     same_scales(cx, &from, &to)?;
     let source = entry(cx, "permutation", to.axis)?;
-    ensure!(cx, from.axis == Some(source), Code::TypeMismatch,
-        "the result's quantized axis is axis {source} of the operand, which is not its quantized one");
+    ensure!(
+        cx,
+        from.axis == Some(source),
+        Code::TypeMismatch,
+        "the result's quantized axis is axis {source} of the operand, which is not its quantized one"
+    );
     Ok(())
 }
 
@@ -94,10 +124,15 @@ fn broadcast(cx: &Check<'_>) -> Verdict {
     let (mut from, to) = from_and_to(cx)?;
     if from.axis.is_some() {
         let target = entry(cx, "broadcast_dimensions", from.axis)?;
-        ensure!(cx, to.axis == Some(target), Code::TypeMismatch,
-            "the operand's quantized axis becomes axis {target}, so the result must be quantized along that");
+        ensure!(
+            cx,
+            to.axis == Some(target),
+            Code::TypeMismatch,
+            "the operand's quantized axis becomes axis {target}, so the result must be quantized along that"
+        );
         let (&[scale], &[point]) = (&from.scales[..], &from.zero_points[..]) else { return Ok(()) };
-        (from.scales, from.zero_points) = (vec![scale; to.scales.len()], vec![point; to.scales.len()]);
+        (from.scales, from.zero_points) =
+            (vec![scale; to.scales.len()], vec![point; to.scales.len()]);
     }
     same_scales(cx, &from, &to)
 }
@@ -107,16 +142,35 @@ fn product(cx: &Check<'_>) -> Verdict<(Uniform, Option<Uniform>)> {
     let types = [cx.operand(0)?, cx.operand(1)?, cx.result(0)?];
     let [lhs, rhs, result] = types.map(Uniform::of);
     lhs.as_ref().or(rhs.as_ref()).or(result.as_ref()).or_unchecked()?;
-    ensure!(cx, rhs.is_some() && lhs.is_some() == result.is_some(), Code::TypeMismatch,
-        "either the right operand alone is quantized, or both operands and the result are");
+    ensure!(
+        cx,
+        rhs.is_some() && lhs.is_some() == result.is_some(),
+        Code::TypeMismatch,
+        "either the right operand alone is quantized, or both operands and the result are"
+    );
     let rhs = rhs.or_unchecked()?;
-    ensure!(cx, types.into_iter().all(|ty| expressed(ty) == rhs.expressed), Code::TypeMismatch,
-        "the operands and the result must all be, or stand for, `{}`", rhs.expressed);
+    ensure!(
+        cx,
+        types.into_iter().all(|ty| expressed(ty) == rhs.expressed),
+        Code::TypeMismatch,
+        "the operands and the result must all be, or stand for, `{}`",
+        rhs.expressed
+    );
     if let Some((lhs, result)) = lhs.zip(result.as_ref()) {
-        ensure!(cx, lhs.storage.width() == rhs.storage.width(), Code::TypeMismatch,
-            "the operands are stored as `{}` and `{}`, which differ in width", lhs.storage, rhs.storage);
-        ensure!(cx, rhs.axis.is_some() || result.axis.is_none(), Code::TypeMismatch,
-            "the result can be quantized per axis only if the right operand is");
+        ensure!(
+            cx,
+            lhs.storage.width() == rhs.storage.width(),
+            Code::TypeMismatch,
+            "the operands are stored as `{}` and `{}`, which differ in width",
+            lhs.storage,
+            rhs.storage
+        );
+        ensure!(
+            cx,
+            rhs.axis.is_some() || result.axis.is_none(),
+            Code::TypeMismatch,
+            "the result can be quantized per axis only if the right operand is"
+        );
     }
     Ok((rhs, result))
 }
@@ -133,12 +187,20 @@ fn dot_general(cx: &Check<'_>) -> Verdict {
 
 fn convolution(cx: &Check<'_>) -> Verdict {
     let (rhs, result) = product(cx)?;
-    
-    let [_, kernel, output] = cx.attr("dimension_numbers").and_then(numbers::conv_dims).or_unchecked()?;
-    let axes = [("kernel", rhs.axis, kernel.batch), ("result", result.and_then(|it| it.axis), output.feature)];
+
+    let [_, kernel, output] =
+        cx.attr("dimension_numbers").and_then(numbers::conv_dims).or_unchecked()?;
+    let axes = [
+        ("kernel", rhs.axis, kernel.batch),
+        ("result", result.and_then(|it| it.axis), output.feature),
+    ];
     for (what, axis, features) in axes {
-        ensure!(cx, axis.is_none_or(|axis| axis == features), Code::TypeMismatch,
-            "the {what} can be quantized only along its output features, which are axis {features}");
+        ensure!(
+            cx,
+            axis.is_none_or(|axis| axis == features),
+            Code::TypeMismatch,
+            "the {what} can be quantized only along its output features, which are axis {features}"
+        );
     }
     Ok(())
 }

@@ -5,15 +5,15 @@ use mlir_analyzer_tensor::{Shape, wrap_axis};
 
 use super::control::body_of;
 use super::elements::{operand_element, result_count, result_element};
-use super::types::{
-    bit_width, compatible_shapes, require_all, require_compatible, scalar,
-};
+use super::types::{compatible_shapes, require_all, require_compatible, scalar};
 use crate::Hooks;
-use crate::quant::Uniform;
+use crate::quant::{Uniform, stored_width};
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
-    hooks.verify("reduce", |cx| reduce(cx, cx.result(0).ok().and_then(Type::shape).unwrap_or_default()));
+    hooks.verify("reduce", |cx| {
+        reduce(cx, cx.result(0).ok().and_then(Type::shape).unwrap_or_default())
+    });
     hooks.verify("reduce_window", |cx| reduce(cx, &cx.ints("window_dimensions")?));
     hooks.verify("scatter", scatter);
     hooks.verify("select_and_scatter", select_and_scatter);
@@ -28,31 +28,68 @@ fn is_promotable(from: Type, to: Type) -> bool {
     let is_akin = from.is_integer() && to.is_integer()
         || from.as_complex().is_some() && to.as_complex().is_some()
         || expressed(from).is_some() && expressed(from) == expressed(to);
-    from.is_float() && to.is_float() || is_akin && bit_width(from) <= bit_width(to)
+    from.is_float() && to.is_float() || is_akin && stored_width(from) <= stored_width(to)
 }
 
 /// Checks a region that folds `inputs` into accumulators which start as `inits`, and gives the
 /// accumulators' types. Their sizes must be among `room`, in order.
-pub(super) fn reducer(cx: &Check<'_>, region: usize, inputs: &[Type], inits: &[Type], room: &[i64]) -> Verdict<Vec<Type>> {
+pub(super) fn reducer(
+    cx: &Check<'_>,
+    region: usize,
+    inputs: &[Type],
+    inits: &[Type],
+    room: &[i64],
+) -> Verdict<Vec<Type>> {
     let (arguments, sums) = body_of(cx, region)?;
     let wanted = inputs.len();
-    ensure!(cx, arguments.len() == 2 * wanted, Code::InvalidRegion,
-        "the region must take {} arguments, two for each input, not {}", 2 * wanted, arguments.len());
-    ensure!(cx, sums.len() == wanted && sums.iter().all(|ty| ty.is_tensor()), Code::InvalidRegion,
-        "the region must give {}, one for each input", count(wanted, "tensor"));
+    ensure!(
+        cx,
+        arguments.len() == 2 * wanted,
+        Code::InvalidRegion,
+        "the region must take {} arguments, two for each input, not {}",
+        2 * wanted,
+        arguments.len()
+    );
+    ensure!(
+        cx,
+        sums.len() == wanted && sums.iter().all(|ty| ty.is_tensor()),
+        Code::InvalidRegion,
+        "the region must give {}, one for each input",
+        count(wanted, "tensor")
+    );
     require_all(cx, "the region's accumulators", &arguments[..wanted], &sums)?;
     require_all(cx, "the region's elements", &arguments[wanted..], &sums)?;
     for ((&sum, &input), &init) in sums.iter().zip(inputs).zip(inits) {
-        ensure!(cx, compatible_shapes(sum, init), Code::ShapeMismatch,
-            "the region gives `{sum}`, which has not the shape of the initial value, `{init}`");
+        ensure!(
+            cx,
+            compatible_shapes(sum, init),
+            Code::ShapeMismatch,
+            "the region gives `{sum}`, which has not the shape of the initial value, `{init}`"
+        );
         for from in [init, input] {
-            ensure!(cx, is_promotable(from, sum), Code::TypeMismatch,
-                "the region works on `{}`, to which `{}` cannot be promoted", sum.element(), from.element());
+            ensure!(
+                cx,
+                is_promotable(from, sum),
+                Code::TypeMismatch,
+                "the region works on `{}`, to which `{}` cannot be promoted",
+                sum.element(),
+                from.element()
+            );
         }
         let mut rest = room.iter();
         let shape = Shape::of(sum);
-        let fits = shape.dims().unwrap_or_default().iter().all(|dim| rest.any(|&size| dim.may_equal(size)));
-        ensure!(cx, fits, Code::ShapeMismatch, "the region works on `{sum}`, whose sizes are not among {}", Shape::new(room));
+        let fits = shape
+            .dims()
+            .unwrap_or_default()
+            .iter()
+            .all(|dim| rest.any(|&size| dim.may_equal(size)));
+        ensure!(
+            cx,
+            fits,
+            Code::ShapeMismatch,
+            "the region works on `{sum}`, whose sizes are not among {}",
+            Shape::new(room)
+        );
     }
     Ok(sums)
 }
@@ -104,10 +141,20 @@ fn map(cx: &Check<'_>) -> Verdict {
     let (arguments, results) = body_of(cx, 0)?;
     let wanted: Vec<Type> = cx.op.operand_types().map(|input| scalar(input.element())).collect();
     require_all(cx, "the region's arguments", &arguments, &wanted)?;
-    ensure!(cx, results.len() == 1, Code::InvalidRegion, "the region must give one value, not {}", results.len());
+    ensure!(
+        cx,
+        results.len() == 1,
+        Code::InvalidRegion,
+        "the region must give one value, not {}",
+        results.len()
+    );
     require_compatible(cx.op, "the region's result", results[0], scalar(cx.result(0)?.element()))?;
     let rank = cx.operand(0)?.rank().or_unchecked()?;
-    ensure!(cx, cx.ints("dimensions")?.into_iter().eq(0..rank as i64), Code::InvalidAttribute,
-        "`dimensions` must list all {rank} axes in order");
+    ensure!(
+        cx,
+        cx.ints("dimensions")?.into_iter().eq(0..rank as i64),
+        Code::InvalidAttribute,
+        "`dimensions` must list all {rank} axes in order"
+    );
     Ok(())
 }

@@ -55,7 +55,8 @@ struct Constants<'c, 'a>(&'c Check<'a>);
 impl Flow for Constants<'_, '_> {
     fn fact(&self, value: Value<'_>) -> Fact {
         let constant = self.0.constant(self.0.op.body().value(value.id()));
-        constant.map_or(Fact::of(value.ty()), |constant| Fact::constant(constant).as_type(value.ty()))
+        constant
+            .map_or(Fact::of(value.ty()), |constant| Fact::constant(constant).as_type(value.ty()))
     }
 }
 
@@ -66,9 +67,14 @@ fn at_most_one_bounded_size(cx: &Check<'_>) -> Verdict {
         return Ok(());
     }
     let shape = Shape::of(result);
-    let dynamic: Vec<_> = shape.dims().or_unchecked()?.iter().filter(|dim| !dim.is_static()).collect();
-    ensure!(cx, matches!(dynamic[..], [dim] if dim.bound().is_some()), Code::ResultType,
-        "the result's sizes must be static, but for at most one with a bound; it is `{result}`");
+    let dynamic: Vec<_> =
+        shape.dims().or_unchecked()?.iter().filter(|dim| !dim.is_static()).collect();
+    ensure!(
+        cx,
+        matches!(dynamic[..], [dim] if dim.bound().is_some()),
+        Code::ResultType,
+        "the result's sizes must be static, but for at most one with a bound; it is `{result}`"
+    );
     Ok(())
 }
 

@@ -33,14 +33,6 @@ pub(super) fn compatible_elements(a: Type, b: Type) -> bool {
     a.element().may_equal(b.element()) || essence(a).is_some() && essence(a) == essence(b)
 }
 
-/// The width of an element, or of what a quantized one is stored in.
-pub(super) fn bit_width(ty: Type) -> Option<u32> {
-    match ty.element().as_complex() {
-        Some(part) => part.width()?.checked_mul(2),
-        None => Uniform::of(ty).map_or(ty.element(), |it| it.storage).width(),
-    }
-}
-
 /// All operands and results have compatible types.
 pub(crate) fn same_types(cx: &Check<'_>) -> Verdict {
     let first = cx.operand(0)?;
@@ -55,18 +47,35 @@ pub(crate) fn same_types(cx: &Check<'_>) -> Verdict {
 }
 
 /// `what` names the value that has the type `actual`.
-pub(crate) fn require_compatible(at: impl Into<Anchor>, what: &str, actual: Type, wanted: Type) -> Verdict {
+pub(crate) fn require_compatible(
+    at: impl Into<Anchor>,
+    what: &str,
+    actual: Type,
+    wanted: Type,
+) -> Verdict {
     if compatible(actual, wanted) {
         return Ok(());
     }
-    let code = if compatible_elements(actual, wanted) { Code::ShapeMismatch } else { Code::TypeMismatch };
-    Err(Diagnostic::new(code, at, format!("{what} is `{actual}`, but must be compatible with `{wanted}`")).into())
+    let code =
+        if compatible_elements(actual, wanted) { Code::ShapeMismatch } else { Code::TypeMismatch };
+    Err(Diagnostic::new(
+        code,
+        at,
+        format!("{what} is `{actual}`, but must be compatible with `{wanted}`"),
+    )
+    .into())
 }
 
 /// `what` names the values that have the types `actual`, in the plural.
 pub(super) fn require_all(cx: &Check<'_>, what: &str, actual: &[Type], wanted: &[Type]) -> Verdict {
-    ensure!(cx, actual.len() == wanted.len(), Code::Arity,
-        "{what} must be {}, not {}", count(wanted.len(), "value"), actual.len());
+    ensure!(
+        cx,
+        actual.len() == wanted.len(),
+        Code::Arity,
+        "{what} must be {}, not {}",
+        count(wanted.len(), "value"),
+        actual.len()
+    );
     let mut pairs = actual.iter().zip(wanted).enumerate();
     pairs.try_for_each(|(index, (&actual, &wanted))| match compatible(actual, wanted) {
         true => Ok(()),

@@ -2,7 +2,7 @@
 
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::shape::Fact;
-use mlir_analyzer_ir::{Attr, Op, ValueId, with_stack};
+use mlir_analyzer_ir::{Attr, Block, Op, ValueId, with_stack};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
 
@@ -10,12 +10,12 @@ use super::{
     CallGraph, Engine, Environment, Facts, Inference, entry_facts, is_entry_point, references,
 };
 
-/// Infers each function directly in `module`. Those that only the module calls start from what
+/// Infers each function directly in the block of a module. Those that only the module calls start from what
 /// their calls agree on.
-pub fn infer_module<'a>(module: Op<'a>, registry: &Registry) -> Vec<(Op<'a>, Inference)> {
-    let members = module.entry(0).into_iter().flat_map(|block| block.ops());
+pub fn infer_module<'a>(module: Block<'a>, registry: &Registry) -> Vec<(Op<'a>, Inference)> {
+    let attrs = module.parent_op().map(|op| op.attrs().clone()).unwrap_or_default();
     let (functions, others): (Vec<_>, Vec<_>) =
-        members.partition(|&op| registry.has_trait(op, Trait::Function));
+        module.ops().partition(|&op| registry.has_trait(op, Trait::Function));
     let numbers: FxHashMap<_, _> = (0..functions.len())
         .rev()
         .filter_map(|at| Some((functions[at].symbol_name()?, at)))
@@ -30,7 +30,7 @@ pub fn infer_module<'a>(module: Op<'a>, registry: &Registry) -> Vec<(Op<'a>, Inf
     let edges: Vec<Vec<_>> =
         functions.iter().map(|op| op.walk().skip(1).flat_map(callees).collect()).collect();
     let mut is_open: Vec<_> =
-        functions.iter().map(|op| is_entry_point(op.attrs(), module.attrs())).collect();
+        functions.iter().map(|op| is_entry_point(op.attrs(), &attrs)).collect();
     others.into_iter().flat_map(callees).for_each(|(callee, _)| is_open[callee] = true);
 
     let graph = CallGraph::new(&edges);

@@ -1,0 +1,140 @@
+//! Facts through values, regions, loops and calls.
+
+use expect_test::{Expect, expect};
+
+use super::{describe, infer};
+
+/// Lists the values whose names start with `y`, and the conflicts.
+fn check(text: &str, expected: Expect) {
+    let text = text.replace("ANY", "tensor<*xf32>");
+    expected.assert_eq(&infer(&text, |function, inference| {
+        let values =
+            function.walk().flat_map(|op| op.results()).filter(|it| it.name().starts_with('y'));
+        let values =
+            values.map(|it| format!("%{}: {}", it.name(), describe(&inference.facts.of(it))));
+        let conflicts = inference.conflicts.iter().flat_map(|conflict| {
+            let labels = conflict.diagnostic.labels.iter().map(|(_, text)| text);
+            let labels = labels.chain(conflict.origins.iter().map(|(_, text)| text));
+            [conflict.diagnostic.message.clone()]
+                .into_iter()
+                .chain(labels.map(|it| format!("  {it}")))
+        });
+        values.chain(conflicts).collect()
+    }));
+}
+
+#[test]
+fn a_dynamic_size_keeps_its_identity_through_shape_tensors() {
+    check(
+        r#"func.func @f(%x: tensor<?x4x6xf32>) {
+          %zero = "tf.Const"() {value = dense<0> : tensor<i32>} : () -> tensor<i32>
+          %rest = "tf.Const"() {value = dense<-1> : tensor<i32>} : () -> tensor<i32>
+          %shape = "tf.Shape"(%x) : (tensor<?x4x6xf32>) -> tensor<*xi32>
+          %n = "tf.GatherV2"(%shape, %zero, %zero) : (tensor<*xi32>, tensor<i32>, tensor<i32>) -> tensor<*xi32>
+          %twice = "tf.AddV2"(%n, %n) : (tensor<*xi32>, tensor<*xi32>) -> tensor<*xi32>
+          %target = "tf.Pack"(%twice, %rest) : (tensor<*xi32>, tensor<i32>) -> tensor<*xi32>
+          %y = "tf.Reshape"(%x, %target) : (tensor<?x4x6xf32>, tensor<*xi32>) -> ANY
+          return
+        }"#,
+        expect!["%y: tensor<?x12xf32>; 2 * dim(%x, 0)"],
+    );
+}
+
+#[test]
+fn a_conflict_is_given_once_and_traces_both_sizes() {
+    check(
+        r#"func.func @f(%a: tensor<2x3xf32>, %b: tensor<20xf32>) {
+          %target = "tf.Const"() {value = dense<[4, 5]> : tensor<2xi32>} : () -> tensor<2xi32>
+          %l = "tf.Relu"(%a) : (tensor<2x3xf32>) -> ANY
+          %r = "tf.Reshape"(%b, %target) : (tensor<20xf32>, tensor<2xi32>) -> ANY
+          %y = "tf.MatMul"(%l, %r) : (ANY, ANY) -> ANY
+          %z = "tf.MatMul"(%y, %r) : (ANY, ANY) -> ANY
+          return
+        }"#,
+        expect![[r#"
+            %y: tensor<*xf32>
+            the contracted sizes differ: 3 and 4
+              3 comes from dimension 1 of %a
+              4 comes from element 0 of %target"#]],
+    );
+}
+
+#[test]
+fn a_loop_keeps_only_the_sizes_that_its_body_keeps() {
+    check(
+        r#"func.func @f(%x: tensor<2x3xf32>, %n: index) {
+          %start = "tensor.cast"(%x) : (tensor<2x3xf32>) -> ANY
+          %y:2 = "scf.for"(%n, %n, %n, %start, %start) ({
+          ^bb0(%i: index, %same: ANY, %grown: ANY):
+            %y_next = "tensor.concat"(%grown, %same) {dim = 0} : (ANY, ANY) -> ANY
+            "scf.yield"(%same, %y_next) : (ANY, ANY) -> ()
+          }) : (index, index, index, ANY, ANY) -> (ANY, ANY)
+          return
+        }"#,
+        expect![[r#"
+            %y#0: tensor<2x3xf32>
+            %y#1: tensor<?x3xf32>
+            %y_next: tensor<?x3xf32>"#]],
+    );
+}
+
+#[test]
+fn each_call_has_its_own_results_and_the_callee_shows_their_join() {
+    check(
+        r#"func.func @f(%a: tensor<2x3xf32>, %b: tensor<?x3xf32>, %p: tensor<i1>) {
+          %y0 = "tf.PartitionedCall"(%a) {f = @g} : (tensor<2x3xf32>) -> ANY
+          %y1 = "tf.If"(%p, %b) {then_branch = @g, else_branch = @g} : (tensor<i1>, tensor<?x3xf32>) -> ANY
+          return
+        }
+        func.func private @g(%x: ANY) -> ANY {
+          %y2 = "tf.Neg"(%x) : (ANY) -> ANY
+          return %y2 : ANY
+        }"#,
+        expect![[r#"
+            %y0: tensor<2x3xf32>
+            %y1: tensor<?x3xf32>; dim(%b, 0)
+            %y2: tensor<?x3xf32>; dim(%x, 0)"#]],
+    );
+}
+
+#[test]
+fn a_function_that_escapes_or_recurses_assumes_nothing() {
+    check(
+        r#"func.func @f(%a: tensor<2xf32>) {
+          %0 = "tf.PartitionedCall"(%a) {f = @escapes} : (tensor<2xf32>) -> ANY
+          "test.keep"() {functions = [@escapes]} : () -> ()
+          %y0 = "tf.PartitionedCall"(%a) {f = @recurses} : (tensor<2xf32>) -> ANY
+          return
+        }
+        func.func private @escapes(%x: ANY) -> ANY {
+          %y1 = "tf.Neg"(%x) : (ANY) -> ANY
+          return %y1 : ANY
+        }
+        func.func private @recurses(%x: ANY) -> ANY {
+          %y2 = "tensor.concat"(%x, %x) {dim = 0} : (ANY, ANY) -> ANY
+          %0 = call @recurses(%y2) : (ANY) -> ANY
+          return %0 : ANY
+        }"#,
+        expect![[r#"
+            %y0: tensor<*xf32>
+            %y1: tensor<*xf32>
+            %y2: tensor<*xf32>"#]],
+    );
+}
+
+#[test]
+fn deeply_nested_loops_take_no_exponential_time() {
+    let open = |depth| {
+        format!(
+            "%c{depth} = \"arith.constant\"() {{value = 0 : index}} : () -> index
+            %r{depth} = \"scf.for\"(%n, %n, %n, %c{depth}) ({{ ^bb0(%i{depth}: index, %a{depth}: index):\n"
+        )
+    };
+    let close = "\"scf.yield\"(%n) : (index) -> () }) : (index, index, index, index) -> index\n";
+    let loops = (0..60).map(open).collect::<String>() + &close.repeat(60);
+    let last = r#"%y = "tensor.empty"(%c0) : (index) -> tensor<?xf32>"#;
+    check(
+        &format!("func.func @f(%n: index) {{ {loops} {last}\n return }}"),
+        expect!["%y: tensor<0xf32>"],
+    );
+}

@@ -1,0 +1,77 @@
+//! Changes to a body that tell the driver which ops to look at again.
+
+use mlir_analyzer_ir::{Body, NewOp, OpId, Place, ValueId};
+
+use super::worklist::Worklist;
+
+pub(super) struct Rewriter<'a> {
+    body: &'a mut Body,
+    /// The op whose regions are being rewritten.
+    scope: OpId,
+    pub(super) worklist: Worklist,
+}
+
+impl<'a> Rewriter<'a> {
+    pub(super) fn new(body: &'a mut Body, scope: OpId) -> Rewriter<'a> {
+        Rewriter { body, scope, worklist: Worklist::default() }
+    }
+
+    pub(super) fn body(&self) -> &Body {
+        self.body
+    }
+
+    /// Makes an op with the origin and the location of `source`.
+    pub(super) fn insert(&mut self, place: Place, mut new: NewOp, source: OpId) -> OpId {
+        let source = self.body.op(source);
+        (new.origin, new.location) = (source.origin(), source.location().cloned());
+        let op = self.body.insert(place, new);
+        self.revisit(op);
+        op
+    }
+
+    pub(super) fn set_operands(&mut self, op: OpId, operands: Vec<ValueId>) {
+        self.body.set_operands(op, operands);
+        self.revisit(op);
+    }
+
+    /// Erases `op`, and has its users take `values`.
+    pub(super) fn replace(&mut self, op: OpId, values: &[ValueId]) {
+        for (old, &new) in self.body.op(op).result_ids().to_vec().into_iter().zip(values) {
+            let users: Vec<_> = self.body.value(old).uses().map(|usage| usage.op).collect();
+            users.into_iter().for_each(|user| self.revisit(user));
+            replace_value(self.body, old, new);
+        }
+        self.erase(op);
+    }
+
+    pub(super) fn erase(&mut self, op: OpId) {
+        // With one user left or none, a producer may match anew or be dead.
+        let operands = self.body.op(op).walk().flat_map(|op| op.operands());
+        let producers = operands.filter_map(|value| {
+            let mut others = value.users().filter(|user| user.id() != op);
+            let first = others.next();
+            value.producer().filter(|_| others.all(|user| Some(user) == first)).map(|it| it.id())
+        });
+        for producer in producers.collect::<Vec<_>>() {
+            self.revisit(producer);
+        }
+        self.body.erase(op);
+    }
+
+    /// Queues `op` and the ops around it.
+    fn revisit(&mut self, op: OpId) {
+        for op in self.body.op(op).ancestors().take_while(|op| op.id() != self.scope) {
+            self.worklist.push(op.id());
+        }
+    }
+}
+
+/// Moves the uses of `old` to `new`, and its name too if `new` has none.
+pub(super) fn replace_value(body: &mut Body, old: ValueId, new: ValueId) {
+    let name = body.value(old).name().to_owned();
+    // `%3#1` names a member of a group, which a lone value cannot be.
+    if body.value(new).name().is_empty() && !name.contains('#') {
+        body.set_name(new, name);
+    }
+    body.replace_uses(old, new);
+}

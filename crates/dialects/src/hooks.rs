@@ -112,12 +112,12 @@ impl Hooks {
         self.directives.push((name.into(), directive));
     }
 
-    /// The syntax of the types with these mnemonics.
+    /// The syntax of the types with these mnemonics; with `*`, of all that have no other.
     pub(crate) fn ty(&mut self, mnemonics: &'static str, parse: ParseValue) {
         self.types.extend(mnemonics.split_whitespace().map(|mnemonic| (mnemonic, parse)));
     }
 
-    /// The syntax of the attributes with these mnemonics. Enumerations need none.
+    /// The syntax of the attributes with these mnemonics, or with `*` as for types. Enumerations need none.
     pub(crate) fn attr(&mut self, mnemonics: &'static str, parse: ParseValue) {
         self.attrs.extend(mnemonics.split_whitespace().map(|mnemonic| (mnemonic, parse)));
     }

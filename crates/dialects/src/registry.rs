@@ -157,10 +157,10 @@ fn may_hold_directive(element: &Element) -> bool {
     matches!(element, Element::Custom(..) | Element::Optional { .. } | Element::Clauses(_))
 }
 
-fn custom_syntax(hooks: &[(&str, ParseValue)], name: Name) -> Option<ValueSyntax> {
+fn custom_syntax(hooks: &[(&str, ParseValue)], wanted: &str) -> Option<ValueSyntax> {
     hooks
         .iter()
-        .find(|(mnemonic, _)| *mnemonic == name.mnemonic())
+        .find(|(mnemonic, _)| *mnemonic == wanted)
         .map(|&(_, parse)| ValueSyntax::Custom(parse))
 }
 
@@ -175,14 +175,16 @@ impl Grammar for Registry {
 
     fn type_syntax(&self, name: Name) -> Option<ValueSyntax> {
         let dialect = self.dialect(name.dialect())?;
-        custom_syntax(&dialect.hooks.types, name)
+        custom_syntax(&dialect.hooks.types, name.mnemonic())
             .or_else(|| dialect.file.has_type(name.mnemonic()).then_some(ValueSyntax::Plain))
+            .or_else(|| custom_syntax(&dialect.hooks.types, "*"))
     }
 
     fn attr_syntax(&self, name: Name) -> Option<ValueSyntax> {
         let dialect = self.dialect(name.dialect())?;
-        custom_syntax(&dialect.hooks.attrs, name)
+        custom_syntax(&dialect.hooks.attrs, name.mnemonic())
             .or_else(|| dialect.file.enum_stored_as(&name).map(ValueSyntax::Enum))
+            .or_else(|| custom_syntax(&dialect.hooks.attrs, "*"))
     }
 }
 

@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
             None if is_generic => self.generic_form(name)?,
             None => return Err(self.unknown_op(name)),
         };
-        draft.op.location = self.optional_location()?;
+        draft.op.location = self.optional_location()?.or(draft.op.location);
         Ok(draft)
     }
 
@@ -194,9 +194,16 @@ impl<'a> Parser<'a> {
         for upgrade in &syntax.hooks.upgrades {
             upgrade(self, &mut state)?;
         }
-        let OpState { operands, result_types, attrs, regions, successors, .. } = state;
+        let OpState { operands, result_types, attrs, regions, successors, location, .. } = state;
         Ok(Draft {
-            op: NewOp { result_types, attrs, regions, successors, ..NewOp::new(syntax.def.name) },
+            op: NewOp {
+                result_types,
+                attrs,
+                regions,
+                successors,
+                location,
+                ..NewOp::new(syntax.def.name)
+            },
             operands,
         })
     }

@@ -42,12 +42,14 @@ pub struct OpState<'a> {
     pub attrs: Dict,
     pub regions: SmallVec<[RegionId; 4]>,
     pub successors: SmallVec<[BlockId; 4]>,
+    /// Holds unless a location follows the op.
+    pub location: Option<Attr>,
 }
 
 impl<'a> OpState<'a> {
     pub(super) fn new(syntax: &'a OpSyntax) -> OpState<'a> {
-        let (operands, result_types, attrs, regions, successors) = Default::default();
-        OpState { syntax, operands, result_types, attrs, regions, successors }
+        let (operands, result_types, attrs, regions, successors, location) = Default::default();
+        OpState { syntax, operands, result_types, attrs, regions, successors, location }
     }
 
     pub fn def(&self) -> &'a OpDef {

@@ -180,9 +180,13 @@ impl<'a> Parser<'a> {
         if let Some(bounds) = encoding.as_ref().and_then(|it| it.param("bounds")?.as_ints())
             && let Some(sizes) = &shape
             && (bounds.len() != sizes.len()
-                || bounds.iter().zip(sizes).any(|(&bound, &size)| bound != DYNAMIC && size != DYNAMIC))
+                || bounds
+                    .iter()
+                    .zip(sizes)
+                    .any(|(&bound, &size)| bound != DYNAMIC && size != DYNAMIC))
         {
-            let message = "there must be a bound for each size, and it must be `?` where the size is static";
+            let message =
+                "there must be a bound for each size, and it must be `?` where the size is static";
             return Err(self.invalid_type(start, message));
         }
         Ok(TypeKind::Tensor { shape, element, encoding })

@@ -8,7 +8,7 @@ use crate::{Bundle, Hooks};
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "builtin",
     definitions: || include_str!("builtin.dialect").into(),
-    hooks: &[register],
+    hooks: &[register, crate::tf_saved_model::register_module_rules],
 };
 
 fn register(hooks: &mut Hooks) {

@@ -1,9 +1,11 @@
 //! The `quantfork` dialect: TensorFlow's quantization casts and statistics.
 
+mod verify;
+
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "quantfork",
     definitions: || include_str!("quantfork.dialect").into(),
-    hooks: &[crate::quant::shapes::register],
+    hooks: &[verify::register, crate::quant::shapes::register],
 };

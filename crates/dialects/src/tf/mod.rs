@@ -1,5 +1,6 @@
 //! The `tf` dialect: TensorFlow's ops.
 
+pub(crate) mod checks;
 pub(crate) mod shapes;
 
 use crate::Bundle;
@@ -7,5 +8,5 @@ use crate::Bundle;
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "tf",
     definitions: || include_str!("tf.dialect").into(),
-    hooks: &[shapes::register],
+    hooks: &[crate::tf_type::register_former_names, shapes::register],
 };

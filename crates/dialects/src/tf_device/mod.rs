@@ -1,11 +1,13 @@
 //! The `tf_device` dialect: TensorFlow's devices and replicas.
 
 mod shapes;
+mod syntax;
+mod verify;
 
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "tf_device",
     definitions: || include_str!("tf_device.dialect").into(),
-    hooks: &[shapes::register],
+    hooks: &[syntax::register, verify::register, shapes::register],
 };

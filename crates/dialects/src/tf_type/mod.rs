@@ -1,6 +1,17 @@
 //! The `tf_type` dialect: TensorFlow's types and attributes.
 
+mod relations;
+mod values;
+
+pub(crate) use self::relations::{
+    broadcast_compatible, cast_compatible, elements_compatible, referent, shapes_broadcast,
+    shapes_compatible, subtypes, value_element,
+};
+pub(crate) use self::values::{name_range, parse_bytes, register_former_names};
 use crate::Bundle;
 
-pub(crate) const DIALECT: Bundle =
-    Bundle { name: "tf_type", definitions: || include_str!("tf_type.dialect").into(), hooks: &[] };
+pub(crate) const DIALECT: Bundle = Bundle {
+    name: "tf_type",
+    definitions: || include_str!("tf_type.dialect").into(),
+    hooks: &[values::register],
+};

@@ -1,11 +1,12 @@
 //! The `tfl` dialect: TensorFlow Lite's ops.
 
 mod shapes;
+mod syntax;
 
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "tfl",
     definitions: || include_str!("tfl.dialect").into(),
-    hooks: &[shapes::register],
+    hooks: &[syntax::register, shapes::register],
 };

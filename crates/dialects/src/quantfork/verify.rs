@@ -1,0 +1,54 @@
+//! The rules of statistics and quantized regions.
+
+use mlir_analyzer_ir::{Attr, Code, Type};
+use mlir_analyzer_tensor::{Dim, Shape};
+
+use crate::Hooks;
+use crate::tf::checks::lists_agree;
+use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.verify("stats", stats);
+    hooks.verify("region", region);
+}
+
+fn stats(cx: &Check<'_>) -> Verdict {
+    let input = cx.operand(0)?;
+    ensure!(cx at cx.at_operand(0), input.is_tensor(), Code::OperandType, "statistics are of a tensor");
+    let holds_ranges = |name: &str, shape: Shape| {
+        let ty = cx.attr(name).and_then(Attr::value_type).or_unchecked()?;
+        ensure!(cx at cx.at_attr(name), ty.element().is_float() && Shape::of(ty).meet(&shape, "").is_ok(),
+            Code::InvalidAttribute, "`{name}` must be floats of the shape {shape}, not `{ty}`");
+        Ok(())
+    };
+    holds_ranges("layerStats", Shape::new(&[2]))?;
+    if cx.attr("axisStats").is_none() {
+        return Ok(());
+    }
+    ensure!(cx, cx.attr("axis").is_some(), Code::MissingAttribute, "`axisStats` needs an `axis`");
+    let slices = usize::try_from(cx.int("axis")?)
+        .map_or(Dim::UNKNOWN, |axis| Shape::of(input).skip(axis).element_count());
+    holds_ranges("axisStats", [slices, Dim::new(2)].into())
+}
+
+fn region(cx: &Check<'_>) -> Verdict {
+    let sides = [
+        ("input_specs", cx.op.operand_types().collect::<Vec<_>>()),
+        ("output_specs", cx.op.result_types().collect()),
+    ];
+    for (name, values) in sides {
+        let specs = cx.attr(name).and_then(Attr::as_array).or_unchecked()?;
+        let specs: Vec<Type> = specs.iter().filter_map(Attr::as_type).collect();
+        lists_agree(
+            cx.op,
+            (&format!("the `{name}`"), &specs),
+            ("the values", &values),
+            |spec, value| {
+                let expressed =
+                    spec.as_dialect().and_then(|quantized| quantized.param("expressed")?.as_type());
+                spec.is_opaque() || expressed.unwrap_or(spec) == value.element()
+            },
+        )?;
+    }
+    Ok(())
+}

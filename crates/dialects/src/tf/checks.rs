@@ -1,0 +1,89 @@
+//! Pieces of which the rules of TensorFlow's and TFLite's dialects are made.
+
+use mlir_analyzer_ir::{Attr, Code, Op, Type, count};
+use mlir_analyzer_tensor::{Shape, ShapeError};
+
+use crate::shape::operand_shape;
+use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+
+pub(crate) fn shape(cx: &Check<'_>, operand: usize) -> Shape {
+    operand_shape(cx.op, operand)
+}
+
+pub(crate) fn rank(cx: &Check<'_>, operand: usize) -> Verdict<usize> {
+    cx.operand(operand)?.rank().or_unchecked()
+}
+
+/// The integers of a constant operand.
+pub(crate) fn constant(cx: &Check<'_>, operand: usize) -> Verdict<Vec<i64>> {
+    cx.constant_ints(operand).or_unchecked()
+}
+
+/// The first integer of a constant operand.
+pub(crate) fn scalar(cx: &Check<'_>, operand: usize) -> Verdict<i64> {
+    constant(cx, operand)?.first().copied().or_unchecked()
+}
+
+/// Fails unless a result can have the shape that follows from the operands.
+pub(crate) fn result_fits(cx: &Check<'_>, result: usize, expected: &Shape) -> Verdict {
+    let written = cx.result(result)?;
+    cx.shapes(expected.meet(&Shape::of(written), "").map(drop).map_err(|error| {
+        let expected = written.with_shape(
+            expected.dims().unwrap_or_default().iter().map(|dim| dim.written()).collect::<Vec<_>>(),
+        );
+        ShapeError::new(format!("the result is `{expected}`, not `{written}`")).blame(error.sizes)
+    }))
+}
+
+/// Fails unless an attribute that counts the op's operands or results says `actual`.
+pub(crate) fn attr_counts(cx: &Check<'_>, attr: &str, actual: usize, noun: &str) -> Verdict {
+    let stated = cx.int(attr)?;
+    ensure!(cx at cx.at_attr(attr), stated == actual as i64, Code::Arity,
+        "`{attr}` is {stated}, but the op has {}", count(actual, noun));
+    Ok(())
+}
+
+/// The terminator of one of the op's regions, if it is the one that the definition names.
+pub(crate) fn terminator<'a>(cx: &Check<'a>, region: usize) -> Verdict<Op<'a>> {
+    let last = cx.op.entry(region).and_then(|block| block.last());
+    last.filter(|op| op.is_exact() && Some(op.name()) == cx.def.implicit_terminator).or_unchecked()
+}
+
+/// A list of types, after the plural words for it.
+pub(crate) type Described<'a> = (&'a str, &'a [Type]);
+
+/// Fails at `op` unless the lists are equally long and agree pairwise.
+pub(crate) fn lists_agree(
+    op: Op<'_>,
+    (these, ours): Described<'_>,
+    (those, theirs): Described<'_>,
+    agree: impl Fn(Type, Type) -> bool,
+) -> Verdict {
+    ensure!(op at op, ours.len() == theirs.len(), Code::Arity,
+        "{these} number {}, but {those} {}", ours.len(), theirs.len());
+    for (index, (&ours, &theirs)) in ours.iter().zip(theirs).enumerate() {
+        ensure!(op at op, agree(ours, theirs), Code::TypeMismatch,
+            "{these} have `{ours}` at position {index}, where {those} have `{theirs}`");
+    }
+    Ok(())
+}
+
+/// The inputs and results of a function.
+pub(crate) type Signature = (&'static [Type], &'static [Type]);
+
+/// The function that an attribute refers to.
+pub(crate) fn function(cx: &Check<'_>, attr: &str) -> Verdict<Signature> {
+    referred_function(cx, attr, cx.attr(attr).or_unchecked()?)
+}
+
+/// The same for `reference`, which is a part of the attribute.
+pub(crate) fn referred_function(
+    cx: &Check<'_>,
+    attr: &str,
+    reference: &Attr,
+) -> Verdict<Signature> {
+    let header = cx.referred_symbol(attr, reference, "func.func")?;
+    ensure!(cx at cx.at_attr(attr), !crate::tf_saved_model::is_exported(&header.attrs), Code::InvalidOp,
+        "`{reference}` is exported from the saved model, so nothing in the model may call it");
+    header.signature().or_unchecked()
+}

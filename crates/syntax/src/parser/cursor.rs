@@ -331,4 +331,9 @@ impl<'a> Parser<'a> {
         hint.fix = Some(Fix { title: "Use today's spelling".into(), at, replacement });
         self.out.diagnostics.push(hint);
     }
+
+    /// Notes that upstream no longer reads the text at `at`, where no simple edit mends that.
+    pub fn old_construct(&mut self, at: TextRange, message: impl Into<String>) {
+        self.out.diagnostics.push(Diagnostic::new(Code::OldSpelling, at, message));
+    }
 }

@@ -129,6 +129,12 @@ impl Parser<'_> {
         def.attr(number).ok_or_else(|| self.give_up())
     }
 
+    /// A case of the enumeration that the dialect attribute of that full name holds.
+    pub fn enum_case_attr(&self, name: Name, case: &str) -> Option<Attr> {
+        let ValueSyntax::Enum(def) = self.source.grammar.attr_syntax(name)? else { return None };
+        def.attr(def.number(case)?)
+    }
+
     fn enum_case(&mut self, def: &EnumDef) -> Parse<i64> {
         let (at, word) = (self.range(), self.peek().trim_matches('"'));
         if let Some(number) = def.number(word) {

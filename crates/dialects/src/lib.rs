@@ -30,6 +30,7 @@ mod tf_type;
 mod tfl;
 mod tosa;
 mod ub;
+mod upstream;
 mod vector;
 
 mod hooks;

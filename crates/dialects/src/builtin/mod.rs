@@ -8,7 +8,11 @@ use crate::{Bundle, Hooks};
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "builtin",
     definitions: || include_str!("builtin.dialect").into(),
-    hooks: &[register, crate::tf_saved_model::register_module_rules],
+    hooks: &[
+        crate::upstream::lists::register,
+        register,
+        crate::tf_saved_model::register_module_rules,
+    ],
 };
 
 fn register(hooks: &mut Hooks) {

@@ -1,11 +1,15 @@
 //! The `linalg` dialect: structured linear algebra.
 
+mod body;
+mod named;
 mod shapes;
+pub(crate) mod syntax;
+pub(crate) mod verify;
 
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "linalg",
     definitions: || include_str!("linalg.dialect").into(),
-    hooks: &[shapes::register],
+    hooks: &[syntax::register, verify::register, shapes::register],
 };

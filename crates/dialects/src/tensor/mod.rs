@@ -1,11 +1,12 @@
 //! The `tensor` dialect: building and slicing tensors.
 
 pub(crate) mod shapes;
+pub(crate) mod verify;
 
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "tensor",
     definitions: || include_str!("tensor.dialect").into(),
-    hooks: &[shapes::register],
+    hooks: &[verify::register, crate::upstream::views::register_reshapes, shapes::register],
 };

@@ -1,0 +1,47 @@
+//! The syntax of `select`, and the names of constants.
+
+use mlir_analyzer_ir::{AttrKind, Op, Type};
+use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer};
+
+use crate::Hooks;
+use crate::upstream::lists::{after, print_between};
+use crate::upstream::retired::renamed;
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.syntax("select", parse_select, print_select);
+    hooks.name_results("constant", |op| vec![(0, constant_name(op))]);
+    hooks.upgrade("maxf", |p, _| renamed(p, "arith.maximumf"));
+    hooks.upgrade("minf", |p, _| renamed(p, "arith.minimumf"));
+}
+
+fn constant_name(op: Op<'_>) -> String {
+    match op.attr("value").map(|value| value.kind()) {
+        Some(AttrKind::Integer { value, ty }) if ty.is_int(1) => (*value != 0).to_string(),
+        Some(AttrKind::Integer { value, ty }) if ty.is_index() => format!("c{value}"),
+        Some(AttrKind::Integer { value, ty }) => format!("c{value}_{ty}"),
+        _ => "cst".into(),
+    }
+}
+
+/// `%c, %a, %b : type`; the type of a shaped condition comes before the other.
+fn parse_select(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
+    let condition = p.operand()?;
+    let choices = [after(p, ",", Parser::operand)?, after(p, ",", Parser::operand)?];
+    p.attr_dict(&mut state.attrs)?;
+    let first = p.colon_type()?;
+    let (condition_type, ty) = if p.eat(",") { (first, p.ty()?) } else { (Type::int(1), first) };
+    state.add_operands(&[condition], condition_type);
+    state.add_operands(&choices, ty);
+    state.result_types.push(ty);
+    Ok(())
+}
+
+fn print_select(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
+    print_between(p, " ", op.operands(), "");
+    p.attr_dict(op, &[]);
+    p.text(" : ");
+    p.types(
+        Some(op.operand(0)?.ty()).filter(|ty| ty.is_shaped()).into_iter().chain(op.result_types()),
+    );
+    Some(())
+}

@@ -42,14 +42,15 @@ pub(super) fn find(
         search: Search::new(terms, first.op.body()),
         blame: Blame { graph, solution, terms, budget: Budget(20 * graph.nodes.len() + 100_000) },
     };
+    let doomed = doomed(graph, solution);
     let mut found = Vec::new();
     for (index, node) in graph.nodes.iter().enumerate() {
         match node.kind {
             Kind::Fetch => found.extend(finder.dead_fetches(node)),
             Kind::Merge if graph.back_edge(node).is_none() => found.extend(finder.race(node)),
             Kind::Merge | Kind::Source(_) | Kind::Trigger => {}
-            _ if finder.trust[index] == Trust::Nothing => {}
-            _ if solution.runs[index] == Predicate::FALSE => found.extend(finder.clash(node)),
+            _ if doomed[index] || finder.trust[index] == Trust::Nothing => {}
+            _ if solution.runs[index] == Predicate::FALSE => found.push(finder.clash(node)),
             _ => found.extend(finder.dead_sides(node, &solution.results[index])),
         }
     }
@@ -69,6 +70,23 @@ fn trust(graph: &Graph<'_>, layout: &Layout, solution: &Solution, terms: &Terms)
         trust.push(inherited.fold(own, Trust::min));
     }
     trust
+}
+
+/// The nodes that never run since an input is never live, which is reported further up. In a loop
+/// their predicates need not be `#false`.
+fn doomed(graph: &Graph<'_>, solution: &Solution) -> Vec<bool> {
+    let mut doomed: Vec<bool> = Vec::new();
+    for node in &graph.nodes {
+        let is_dead = |input: &Input<'_>| {
+            solution.of(input) == Predicate::FALSE || input.port.is_some_and(|it| doomed[it.node])
+        };
+        doomed.push(match node.kind {
+            Kind::Merge => node.data().all(|it| graph.sink_of(it).is_some() || is_dead(it)),
+            Kind::Trigger => false,
+            _ => node.inputs.iter().any(is_dead),
+        });
+    }
+    doomed
 }
 
 struct Finder<'a> {
@@ -112,23 +130,16 @@ impl Finder<'_> {
     }
 
     /// A node that never runs, although each of its inputs may be live.
-    fn clash(&mut self, node: &Node<'_>) -> Option<Diagnostic> {
+    fn clash(&mut self, node: &Node<'_>) -> Diagnostic {
         let solution = self.solution;
         let conditional = node.inputs.iter().filter(|it| solution.of(it) != Predicate::TRUE);
         let inputs: Vec<_> = conditional.unique_by(|input| solution.of(input)).collect();
-        if inputs.iter().any(|input| solution.of(input) == Predicate::FALSE) {
-            return None;
-        }
         let tested = self.blame.selectors(inputs.iter().map(|input| solution.of(input)));
         let is_contested = |it| tested.contains(&(it, true)) && tested.contains(&(it, false));
         let labels = self.blame.switches(inputs.iter().copied(), is_contested);
         let notes = inputs.iter().take(MAX_SHOWN_SYMBOLS).map(|it| self.live_when(it)).collect();
         let message = "this never runs: its inputs are never all live";
-        Some(Diagnostic {
-            labels,
-            notes,
-            ..Diagnostic::new(Code::NeverLiveTogether, node.op, message)
-        })
+        Diagnostic { labels, notes, ..Diagnostic::new(Code::NeverLiveTogether, node.op, message) }
     }
 
     fn race(&mut self, merge: &Node<'_>) -> Option<Diagnostic> {

@@ -113,14 +113,14 @@ mod tests {
             expect![[r#"
                 module {
                   func.func @f(%arg0: i32) {
-                    %0 = arith.constant 3 : i32
-                    %1 = arith.constant 2 : i32
-                    %2 = arith.constant 1 : i32
-                    "my.use"(%2) : (i32) -> ()
-                    %3 = arith.addi %arg0, %1 : i32
+                    %c3_i32 = arith.constant 3 : i32
+                    %c2_i32 = arith.constant 2 : i32
+                    %c1_i32 = arith.constant 1 : i32
+                    "my.use"(%c1_i32) : (i32) -> ()
+                    %0 = arith.addi %arg0, %c2_i32 : i32
                     "my.region"() ({
-                      %4 = arith.constant 1 : i32
-                      "my.use"(%4, %3, %0, %2) : (i32, i32, i32, i32) -> ()
+                      %c1_i32_0 = arith.constant 1 : i32
+                      "my.use"(%c1_i32_0, %0, %c3_i32, %c1_i32) : (i32, i32, i32, i32) -> ()
                     }) : () -> ()
                     return
                   }

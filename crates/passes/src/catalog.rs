@@ -1,9 +1,14 @@
 //! The list of passes.
 
 use crate::step::Run;
-use crate::{OptionInfo, tf};
+use crate::{OptionInfo, shapes, tf};
 
-static PASSES: &[PassInfo] = &[tf::broadcast_fold::PASS, tf::fused_kernel_matcher::PASS];
+static PASSES: &[PassInfo] = &[
+    shapes::stablehlo::PASS,
+    tf::broadcast_fold::PASS,
+    tf::fused_kernel_matcher::PASS,
+    shapes::tf::PASS,
+];
 
 #[derive(Debug)]
 pub struct PassInfo {

@@ -1,9 +1,11 @@
 //! The rewrite driver and the passes. Knows no text and no salsa.
 
 mod catalog;
+mod edit;
 mod options;
 mod pipeline;
 mod rewrite;
+mod shapes;
 mod step;
 #[cfg(test)]
 mod testing;

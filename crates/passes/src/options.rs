@@ -41,6 +41,14 @@ impl Options {
         }
         Ok(Options(values))
     }
+
+    pub(crate) fn text(&self, option: &OptionInfo) -> &str {
+        self.0.get(option.name).map_or(option.default, String::as_str)
+    }
+
+    pub(crate) fn integer(&self, option: &OptionInfo) -> i64 {
+        self.text(option).parse().unwrap_or_default()
+    }
 }
 
 /// Without the quotes or braces around it.

@@ -28,6 +28,7 @@ pub struct Outcome {
 pub(crate) struct Run<'a> {
     pub(crate) body: &'a mut Body,
     pub(crate) registry: &'a Registry,
+    pub(crate) options: &'a Options,
     pub(crate) outcome: Outcome,
 }
 
@@ -45,7 +46,7 @@ impl Step {
 
     /// The top block of `body` holds one function or a whole file, as the pass's scope says.
     pub fn run(&self, body: &mut Body, registry: &Registry) -> Outcome {
-        let mut run = Run { body, registry, outcome: Outcome::default() };
+        let mut run = Run { body, registry, options: &self.options, outcome: Outcome::default() };
         (self.pass.run)(&mut run);
         run.outcome
     }

@@ -5,7 +5,7 @@ use mlir_analyzer_ir::{Attr, BlockId, Body, Op, OpId, Place, Type};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::rewriter::replace_value;
+use crate::edit::replace_value;
 
 /// Ops that could take a constant from outside, but whose dialects want it to stay inside.
 const KEEP_CONSTANTS: &[&str] = &["tf_executor.island", "tfl.while"];

@@ -14,18 +14,20 @@ const MAX_ROUNDS: usize = 10;
 /// op, the first applies.
 pub(crate) fn apply_greedily(run: &mut Run<'_>, patterns: &[Pattern]) {
     let scopes: Vec<_> = run.body.top().ops().map(|op| op.id()).collect();
-    for scope in scopes {
-        // Only the last round's misses are about the ops that remain.
-        let mut misses = Vec::new();
-        for _ in 0..MAX_ROUNDS {
-            misses.clear();
-            if !round(run, scope, patterns, &mut misses) {
-                break;
-            }
-            run.outcome.changed = true;
+    scopes.into_iter().for_each(|scope| apply_greedily_in(run, scope, patterns));
+}
+
+pub(crate) fn apply_greedily_in(run: &mut Run<'_>, scope: OpId, patterns: &[Pattern]) {
+    // Only the last round's misses are about the ops that remain.
+    let mut misses = Vec::new();
+    for _ in 0..MAX_ROUNDS {
+        misses.clear();
+        if !round(run, scope, patterns, &mut misses) {
+            break;
         }
-        run.outcome.misses.extend(misses.into_iter().rev());
+        run.outcome.changed = true;
     }
+    run.outcome.misses.extend(misses.into_iter().rev());
 }
 
 /// Returns whether another round is needed, which moving constants alone does not call for.

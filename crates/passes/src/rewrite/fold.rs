@@ -56,7 +56,10 @@ fn forward(at: Match<'_>, value: Value<'_>) -> Option<Rewrite> {
 
 fn constants_last(at: Match<'_>) -> Option<Rewrite> {
     let is_constant = |value: Value<'_>| at.constant(value).is_some();
-    if !at.has(Trait::Commutative) || at.op.operands().map(is_constant).is_sorted() {
+    // StableHLO has no folds, so that a program stays as its exporter wrote it.
+    let may_swap =
+        at.has(Trait::Commutative) && !matches!(at.op.name().dialect(), "stablehlo" | "chlo");
+    if !may_swap || at.op.operands().map(is_constant).is_sorted() {
         return None;
     }
     let (op, mut operands) = (at.op.id(), at.op.operand_ids().to_vec());

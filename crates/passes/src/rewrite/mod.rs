@@ -14,7 +14,7 @@ use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, NewOp, Op, Place, Value};
 use mlir_analyzer_schema::Trait;
 
-pub(crate) use self::driver::apply_greedily;
+pub(crate) use self::driver::{apply_greedily, apply_greedily_in};
 pub(crate) use self::fold::Folded;
 use self::rewriter::Rewriter;
 

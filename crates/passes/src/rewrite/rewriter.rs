@@ -3,6 +3,7 @@
 use mlir_analyzer_ir::{Body, NewOp, OpId, Place, ValueId};
 
 use super::worklist::Worklist;
+use crate::edit::{insert_for, replace_value};
 
 pub(super) struct Rewriter<'a> {
     body: &'a mut Body,
@@ -20,11 +21,8 @@ impl<'a> Rewriter<'a> {
         self.body
     }
 
-    /// Makes an op with the origin and the location of `source`.
-    pub(super) fn insert(&mut self, place: Place, mut new: NewOp, source: OpId) -> OpId {
-        let source = self.body.op(source);
-        (new.origin, new.location) = (source.origin(), source.location().cloned());
-        let op = self.body.insert(place, new);
+    pub(super) fn insert(&mut self, place: Place, new: NewOp, source: OpId) -> OpId {
+        let op = insert_for(self.body, source, place, new);
         self.revisit(op);
         op
     }
@@ -64,14 +62,4 @@ impl<'a> Rewriter<'a> {
             self.worklist.push(op.id());
         }
     }
-}
-
-/// Moves the uses of `old` to `new`, and its name too if `new` has none.
-pub(super) fn replace_value(body: &mut Body, old: ValueId, new: ValueId) {
-    let name = body.value(old).name().to_owned();
-    // `%3#1` names a member of a group, which a lone value cannot be.
-    if body.value(new).name().is_empty() && !name.contains('#') {
-        body.set_name(new, name);
-    }
-    body.replace_uses(old, new);
 }

@@ -106,12 +106,22 @@ pub(super) fn slice(cx: &mut Context<'_>) -> Outcome {
     let (starts, limits) = (cx.attr_ints("start_indices")?, cx.attr_ints("limit_indices")?);
     let strides = cx.attr_ints("strides")?;
     cx.set(0, tensor::slice(&cx.shape(0), &starts, &limits, &strides)?)?;
-    match (&starts[..], &limits[..], &strides[..]) {
-        (&[start], &[limit], &[stride]) => {
-            values::pick(cx, 0, 0, (start..limit).step_by(stride as usize))
-        }
-        _ => Ok(()),
+    let values = cx.values(0)?;
+    // The row-major positions of the kept elements, one axis at a time.
+    let mut positions = vec![0];
+    for (axis, (&start, (&limit, &stride))) in
+        starts.iter().zip(limits.iter().zip(&strides)).enumerate()
+    {
+        let size = cx.shape(0).dim(axis).size().filter(|_| !values.is_empty()).known()?;
+        let kept = (start..limit).step_by(stride as usize);
+        positions = positions
+            .iter()
+            .flat_map(|outer| kept.clone().map(move |at| outer * size + at))
+            .collect();
     }
+    let picked: Option<_> =
+        positions.into_iter().map(|at| values.get(at as usize).copied()).collect();
+    cx.set_values(0, picked.known()?)
 }
 
 pub(super) fn dynamic_slice(cx: &mut Context<'_>) -> Outcome {

@@ -2,6 +2,7 @@
 
 pub(crate) mod shapes;
 mod types;
+mod verify;
 
 pub use self::types::{Uniform, stored_width};
 use crate::Bundle;
@@ -9,5 +10,5 @@ use crate::Bundle;
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "quant",
     definitions: || include_str!("quant.dialect").into(),
-    hooks: &[types::register, shapes::register],
+    hooks: &[verify::register, types::register, shapes::register],
 };

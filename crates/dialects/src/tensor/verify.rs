@@ -5,10 +5,12 @@ use std::iter::repeat_n;
 use mlir_analyzer_ir::{Code, DYNAMIC, Type, count};
 
 use crate::Hooks;
+use crate::linalg::verify::packing;
 use crate::upstream::regions::{gives, takes, terminator};
+use crate::upstream::retired::renamed;
 use crate::upstream::rules::{
     axes, axis, compatible_shapes, fills_dynamic, fits_shape, from_and_to, has_shape, indexes,
-    keeps_element, same_element, shape_of, without,
+    keeps_count, keeps_element, same_element, shape_of, without,
 };
 use crate::upstream::views::slice;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
@@ -46,16 +48,11 @@ pub(super) fn register(hooks: &mut Hooks) {
         takes(cx, 0, repeat_n(Type::index(), shape_of(result)?.len()))?;
         gives(cx, terminator(cx, cx.op.entry(0))?, 0, repeat_n(result.element(), 1))
     });
-    hooks.verify("reshape", |cx| {
-        let (from, to) = from_and_to(cx)?;
-        ensure!(
-            cx,
-            from.element_count().or_unchecked()? == to.element_count().or_unchecked()?,
-            Code::ShapeMismatch,
-            "`{from}` and `{to}` must have equally many elements"
-        );
-        Ok(())
-    });
+    hooks.verify("reshape", keeps_count);
+    hooks.verify("pack", |cx| packing(cx, cx.operand(0)?, cx.operand(1)?));
+    hooks.verify("unpack", |cx| packing(cx, cx.operand(1)?, cx.operand(0)?));
+    hooks.upgrade("pack", |p, _| renamed(p, "linalg.pack"));
+    hooks.upgrade("unpack", |p, _| renamed(p, "linalg.unpack"));
     hooks.verify("gather", |cx| {
         slices_at(cx, "gather_dims", cx.operand(0)?, cx.operand(1)?, cx.result(0)?)
     });

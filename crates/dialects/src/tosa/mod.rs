@@ -1,11 +1,13 @@
 //! The `tosa` dialect: the Tensor Operator Set Architecture.
 
 mod shapes;
+mod syntax;
+mod verify;
 
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "tosa",
     definitions: || include_str!("tosa.dialect").into(),
-    hooks: &[shapes::register],
+    hooks: &[syntax::register, verify::register, shapes::register],
 };

@@ -48,6 +48,14 @@ pub(crate) fn keeps_element(cx: &Check<'_>) -> Verdict {
     same_element(cx, cx.operand(0)?, cx.result(0)?)
 }
 
+/// The rule of ops whose first result has as many elements as their first operand.
+pub(crate) fn keeps_count(cx: &Check<'_>) -> Verdict {
+    let (from, to) = from_and_to(cx)?;
+    let agree = from.element_count().or_unchecked()? == to.element_count().or_unchecked()?;
+    ensure!(cx, agree, Code::ShapeMismatch, "`{from}` and `{to}` must have equally many elements");
+    Ok(())
+}
+
 pub(crate) fn compatible_shapes(cx: &Check<'_>, a: Type, b: Type) -> Verdict {
     let agree = a.shape().zip(b.shape()).is_none_or(|(a, b)| compatible_sizes(a, b));
     ensure!(cx, agree, Code::ShapeMismatch, "`{a}` and `{b}` must have the same shape");

@@ -55,6 +55,11 @@ impl AttrConstraint {
         self.0.describe(Number::Singular, &AttrTest::describe)
     }
 
+    /// The enumeration of which the attribute, or each item of a list, is a case.
+    pub fn enumeration(&self) -> Option<Arc<EnumDef>> {
+        self.0.enumeration()
+    }
+
     pub(crate) fn spelling(&self) -> Spelling {
         let spelling = self.0.find_required(&|test| {
             Some(match test {
@@ -73,6 +78,14 @@ impl AttrConstraint {
 }
 
 impl Formula<AttrTest> {
+    fn enumeration(&self) -> Option<Arc<EnumDef>> {
+        self.find_required(&|test| match test {
+            AttrTest::Enum(def) => Some(def.clone()),
+            AttrTest::List(items) => items.enumeration(),
+            _ => None,
+        })
+    }
+
     fn check(&self, attr: &Attr) -> Option<bool> {
         self.evaluate(&|test| test.check(attr))
     }

@@ -332,6 +332,11 @@ impl<'a> Parser<'a> {
         self.out.diagnostics.push(hint);
     }
 
+    /// Stops with a hint: the op has a form that upstream no longer reads, and is parsed loosely.
+    pub fn outdated(&mut self, message: &str) -> Stop {
+        self.fail(Code::OldSpelling, self.op.name, message)
+    }
+
     /// Notes that upstream no longer reads the text at `at`, where no simple edit mends that.
     pub fn old_construct(&mut self, at: TextRange, message: impl Into<String>) {
         self.out.diagnostics.push(Diagnostic::new(Code::OldSpelling, at, message));

@@ -57,8 +57,8 @@ impl Parser<'_> {
     /// Reads the rest of the op in hand, and reports why it stopped.
     pub(super) fn loose_op(&mut self) -> Draft {
         if let Some(failure) = self.failure.take().filter(|_| !self.op.has_error) {
+            self.op.has_error = failure.code != Code::OldSpelling;
             self.out.diagnostics.push(failure);
-            self.op.has_error = true;
         }
         // The text before a region that is already parsed is not recorded.
         let is_whole = self.regions.len() == self.op.first_region;

@@ -1,0 +1,38 @@
+//! The rules of constants and casts.
+
+use mlir_analyzer_ir::{Attr, Code};
+
+use crate::Hooks;
+use crate::quant::stored_width;
+use crate::upstream::rules::from_and_to;
+use crate::verify::{OrUnchecked, ensure};
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.verify("constant", |cx| {
+        let part = cx.result(0)?.as_complex().or_unchecked()?;
+        let parts = cx.attr("value").and_then(Attr::as_array).or_unchecked()?;
+        ensure!(
+            cx,
+            parts.iter().map(Attr::value_type).eq([Some(part); 2]),
+            Code::InvalidAttribute,
+            "the value must be two numbers of `{part}`"
+        );
+        Ok(())
+    });
+    hooks.verify("bitcast", |cx| {
+        let (from, to) = from_and_to(cx)?;
+        ensure!(
+            cx,
+            from == to || from.as_complex().or(to.as_complex()).is_some(),
+            Code::TypeMismatch,
+            "`{from}` or `{to}` must be complex"
+        );
+        ensure!(
+            cx,
+            stored_width(from) == stored_width(to),
+            Code::TypeMismatch,
+            "`{from}` and `{to}` must be equally wide"
+        );
+        Ok(())
+    });
+}

@@ -1,0 +1,81 @@
+//! The syntax of globals, and of the tokens that order their uses.
+
+use mlir_analyzer_ir::{Attr, Op};
+use mlir_analyzer_syntax::{Directive, Parse, Parser, Printer, Slot, View};
+
+use crate::Hooks;
+use crate::func::syntax::{parse_function, print_function};
+use crate::upstream::lists::after;
+
+pub(super) fn register(hooks: &mut Hooks) {
+    hooks.syntax("func subgraph", parse_function, print_function);
+    hooks.directive(
+        "SymbolVisibility",
+        Directive { parse: parse_visibility, print: print_visibility },
+    );
+    hooks.directive(
+        "TypedInitialValue",
+        Directive { parse: parse_initial_value, print: print_initial_value },
+    );
+    hooks.directive("TokenOrdering", Directive { parse: parse_ordering, print: print_ordering });
+}
+
+fn parse_visibility(p: &mut Parser<'_>, slots: &mut [Slot]) -> Parse<()> {
+    let ([visibility], "public" | "private" | "nested") = (slots, p.peek()) else {
+        return Err(p.expected("`public`, `private` or `nested`"));
+    };
+    visibility.attr = Some(Attr::string(p.bump()));
+    Ok(())
+}
+
+fn print_visibility(p: &mut Printer<'_>, _: Op<'_>, views: &[View<'_>]) -> Option<()> {
+    p.text(views.first()?.attr.as_ref().map_or(Some("public"), Attr::as_str)?);
+    Some(())
+}
+
+/// `(value) : type`, where the value may be absent.
+fn parse_initial_value(p: &mut Parser<'_>, slots: &mut [Slot]) -> Parse<()> {
+    let [ty, value] = slots else { return Err(p.give_up()) };
+    if p.eat("(") {
+        value.attr = Some(p.attr()?);
+        p.expect(")")?;
+    }
+    ty.attr = Some(p.colon_type()?.into());
+    Ok(())
+}
+
+fn print_initial_value(p: &mut Printer<'_>, _: Op<'_>, views: &[View<'_>]) -> Option<()> {
+    let [ty, value] = views else { return None };
+    if let Some(value) = &value.attr {
+        p.text("(");
+        p.attr(value);
+        p.text(")");
+    }
+    p.text(" : ");
+    p.ty(ty.attr.as_ref()?.as_type()?);
+    Some(())
+}
+
+/// `ordering(%a, %b -> type)`, with `()` for no tokens.
+fn parse_ordering(p: &mut Parser<'_>, slots: &mut [Slot]) -> Parse<()> {
+    let [consumed, produced] = slots else { return Err(p.give_up()) };
+    p.expect("ordering")?;
+    consumed.operands =
+        after(
+            p,
+            "(",
+            |p| if p.eat("(") { p.expect(")").map(|()| Vec::new()) } else { p.operands() },
+        )?;
+    produced.types.push(after(p, "->", Parser::ty)?);
+    p.expect(")")
+}
+
+fn print_ordering(p: &mut Printer<'_>, _: Op<'_>, views: &[View<'_>]) -> Option<()> {
+    let [consumed, produced] = views else { return None };
+    p.text(if consumed.operands.is_empty() { " ordering(()" } else { " ordering(" });
+    p.values(consumed.operands.iter().copied());
+    p.text(" -> ");
+    p.types(produced.types.iter().copied());
+    p.text(")");
+    Some(())
+}

@@ -98,7 +98,13 @@ const RULES: &[(&str, Rule)] = &[
     }),
     ("basic_lstm", basic_lstm),
     // The recurrent weights of the output gate have a column for each output.
-    ("lstm unidirectional_sequence_lstm", |cx| set_features(cx, &[cx.shape(8).dim(1)])),
+    ("lstm unidirectional_sequence_lstm", |cx| {
+        let output_state = cx.shape(18).dim_back(0);
+        set_features(
+            cx,
+            &[Some(cx.shape(8).dim(1)).filter(|it| it.is_static()).unwrap_or(output_state)],
+        )
+    }),
     ("bidirectional_sequence_lstm", bidirectional_lstm),
     ("unidirectional_sequence_rnn", |cx| set_features(cx, &[cx.shape(1).dim(0)])),
     ("svdf", |cx| {

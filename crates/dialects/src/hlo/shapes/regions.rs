@@ -1,11 +1,11 @@
 //! Ops that apply a region or outside code to their operands, and tuples.
 
-use mlir_analyzer_ir::Attr;
+use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape, distinct_axes, require};
 
 use super::movement::{axis_of, sizes};
 use crate::hlo::numbers;
-use crate::shape::{Context, Known, Outcome, rules};
+use crate::shape::{Context, Fact, Known, Outcome, rules};
 
 /// The one shape of the operands that the definition calls `name`.
 fn common(cx: &Context<'_>, name: &str) -> Outcome<Shape> {
@@ -87,8 +87,18 @@ pub(super) fn custom_call(cx: &mut Context<'_>) -> Outcome {
         return rules::pairwise(cx);
     }
     let operands = cx.attr_ints("indices_of_shape_operands")?;
-    for (result, operand) in operands.into_iter().enumerate() {
-        cx.set(result, cx.shape_from(usize::try_from(operand).ok().known()?))?;
+    let shape = |operand| usize::try_from(operand).map_or(Shape::UNRANKED, |it| cx.shape_from(it));
+    let mut shapes = operands.into_iter().map(shape);
+    let facts: Vec<_> =
+        cx.op().result_types().map(|ty| with_next_shapes(ty, &mut shapes)).collect();
+    cx.set_facts(&facts)
+}
+
+/// Each tensor in `ty`, at any depth of tuples, takes one of `shapes`.
+fn with_next_shapes(ty: Type, shapes: &mut dyn Iterator<Item = Shape>) -> Fact {
+    match ty.as_tuple() {
+        Some(members) => Fact::of(ty)
+            .with_parts(members.iter().map(|&it| with_next_shapes(it, shapes)).collect()),
+        None => Fact::of(ty).with_shape(shapes.next().unwrap_or(Shape::UNRANKED)),
     }
-    Ok(())
 }

@@ -44,7 +44,9 @@ pub(super) fn callees(op: Op<'_>) -> Option<Callees<'_>> {
         "tf.While" | "tf.StatelessWhile" => Callees::Loop([op.attr("cond")?, op.attr("body")?]),
         "tf.MapDataset" => Callees::PerElement(op.attr("f")?, 0),
         "tf.TakeWhileDataset" => Callees::PerElement(op.attr("predicate")?, 0),
-        "tf.ReduceDataset" => Callees::PerElement(op.attr("f")?, op.result_ids().len()),
+        "tf.ReduceDataset" => {
+            Callees::PerElement(op.attr("f")?, op.attr("Tstate")?.as_array()?.len())
+        }
         "tf.XlaHostCompute" => Callees::Host(op.attr("shape_inference_graph")?),
         _ => return None,
     })

@@ -1,7 +1,7 @@
 //! The result types of one op.
 
 use mlir_analyzer_dialects::shape::Fact;
-use mlir_analyzer_ir::{Attr, Op, OpId, Type, Value};
+use mlir_analyzer_ir::{Attr, DYNAMIC, Op, OpId, Type, Value};
 use mlir_analyzer_schema::Trait;
 
 use super::Inference;
@@ -63,7 +63,8 @@ impl Inference<'_, '_> {
                     || infers_types(op)
                     || registry.has_trait(op, Trait::SameOperandsAndResultShape) =>
             {
-                self.refine_results(id, facts.iter().map(Fact::refined_type).collect());
+                let types = facts.iter().map(|fact| as_upstream(op, fact.refined_type()));
+                self.refine_results(id, types.collect());
             }
             _ => {}
         }
@@ -135,6 +136,20 @@ impl Inference<'_, '_> {
         if let Some((source, input)) = source.zip(op.operand(1)) {
             self.overwrite_results(source.id(), vec![input.ty()]);
         }
+    }
+}
+
+/// Forgets what our rules infer and upstream's do not, so that both give one output.
+fn as_upstream(op: Op<'_>, inferred: Type) -> Type {
+    let has_unranked = || op.operand_types().take(2).any(|ty| ty.rank().is_none());
+    let nothing = || Type::unranked_tensor(inferred.element());
+    match op.name().as_str() {
+        "tf.Equal" | "tf.NotEqual" if op.attr("incompatible_shape_error").is_none() => nothing(),
+        "tf.XlaConvV2" if has_unranked() => nothing(),
+        "tf.Conv2D" if has_unranked() => {
+            inferred.with_shape([inferred.dim(0).unwrap_or(DYNAMIC), DYNAMIC, DYNAMIC, DYNAMIC])
+        }
+        _ => inferred,
     }
 }
 

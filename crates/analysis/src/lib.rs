@@ -1,5 +1,6 @@
 //! Verification, shape inference and deadness over the IR. Knows no text and no salsa.
 
+pub mod dead_code;
 pub mod deadness;
 mod effects;
 pub mod shapes;

@@ -47,6 +47,10 @@ traits! {
     Function,
     /// Calls the function that its one symbol attribute names.
     Call,
+    /// Its first operand, a boolean, picks the first or else the second of its regions or successors.
+    IfElse,
+    /// Its first operand is the number of the region to run; the last is the default.
+    IndexedBranch,
     AffineScope,
     AttrSizedOperandSegments,
     AttrSizedResultSegments,

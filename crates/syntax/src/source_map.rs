@@ -1,7 +1,7 @@
 //! Where each entity of a body stands in its segment's text. It is kept apart from the body, so
 //! that moving text changes no meaning.
 
-use mlir_analyzer_ir::{BlockId, Name, OpId, ValueId, id_at, index_of};
+use mlir_analyzer_ir::{BlockId, Name, OpId, RegionId, ValueId, id_at, index_of};
 use rowan::{TextRange, TextSize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -12,6 +12,7 @@ pub struct SourceMap {
     /// A definition, or an import's first use. Values that the text only implies are empty.
     values: Vec<TextRange>,
     labels: Vec<(BlockId, TextRange)>,
+    regions: Vec<(RegionId, TextRange)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +48,10 @@ impl SourceMap {
 
     pub(crate) fn add_label(&mut self, block: BlockId, range: TextRange) {
         self.labels.push((block, range));
+    }
+
+    pub(crate) fn add_region(&mut self, region: RegionId, range: TextRange) {
+        self.regions.push((region, range));
     }
 
     pub(crate) fn shrink_to_fit(&mut self) {
@@ -88,6 +93,11 @@ impl SourceMap {
 
     pub fn label(&self, block: BlockId) -> Option<TextRange> {
         self.labels.iter().find(|(other, _)| *other == block).map(|&(_, range)| range)
+    }
+
+    /// With its braces, if it has any.
+    pub fn region(&self, region: RegionId) -> Option<TextRange> {
+        self.regions.iter().find(|(other, _)| *other == region).map(|&(_, range)| range)
     }
 
     /// The op that is written at exactly `range`. One that it implies is added before it.

@@ -119,6 +119,7 @@ impl Parser<'_> {
                 self.braces.pop();
             }
         }
+        self.out.map.add_region(region, range(open, self.cursor.previous_end.max(open)));
         region
     }
 

@@ -1,1 +1,33 @@
 //! The salsa database: what is memoized, and at what grain. Knows no LSP.
+//!
+//! The grain is the *segment*: a function, or a run of a few hundred ops of a long one (see
+//! [`mlir_analyzer_syntax::Outline`]). Each is an input, and an edit sets the text of one.
+//!
+//! ```text
+//! text -> parse -> body -> interface -> name_index, symbol_tables -> links -> verified
+//! ```
+//!
+//! `body` drops the positions, so nothing after it runs when text only moves. `links` re-runs
+//! cheaply when names change elsewhere, and shields what follows unless its answers change.
+
+mod aliases;
+mod database;
+mod diagnostics;
+mod document;
+mod functions;
+mod inputs;
+mod interface;
+mod link;
+mod module;
+mod parse;
+mod symbols;
+mod verify;
+
+#[cfg(test)]
+mod tests;
+
+pub use self::document::{Document, LineColumn, Options};
+pub use self::functions::Function;
+pub use self::inputs::Segment;
+pub use self::link::Site;
+pub use self::module::{Chunk, Rewritten};

@@ -108,7 +108,7 @@ pub trait Surroundings {
     /// The name of the op that holds the body's outermost ops.
     fn parent_name(&self) -> Name;
 
-    /// The ops around the body, innermost first. The last is a module.
+    /// The ops around the body, innermost first. A module that the text only implies is not one.
     fn ancestors(&self) -> &[Header];
 
     /// Whether the body holds only some of the ops of its outermost block.

@@ -39,11 +39,12 @@ pub struct AliasSource {
     text: Option<Arc<str>>,
 }
 
-/// The aliases that `text`, a segment at the top level, defines.
+/// The aliases that a segment defines.
 pub fn alias_sources(text: &str) -> Vec<AliasSource> {
     let bytes = text.as_bytes();
     let mut sources = Vec::new();
-    if memchr::memchr2(b'#', b'!', bytes).is_none() {
+    let is_defined = |at| byte_at(bytes, skip_trivia(bytes, token_at(bytes, at).1).0) == b'=';
+    if !memchr::memchr2_iter(b'#', b'!', bytes).any(is_defined) {
         return sources;
     }
     let mut open: Option<(&str, usize)> = None;

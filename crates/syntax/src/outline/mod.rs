@@ -171,7 +171,7 @@ fn find_holes(events: &[Event], end: usize) -> Vec<Vec<usize>> {
             Mark::Open { .. } => outer.push((std::mem::take(&mut cuts), event.mark)),
             Mark::Close { starts_line } => {
                 let Some((enclosing, open)) = outer.pop() else { continue };
-                if starts_line && open == (Mark::Open { is_module: true }) {
+                if starts_line && open.opens_module() {
                     cuts.push(event.at);
                 }
                 finish(std::mem::replace(&mut cuts, enclosing));

@@ -87,7 +87,7 @@ impl Balancer<'_> {
                 *inner > indent && *outer >= indent
             }
             (Mark::Cut { is_function: true }, [.., (event, inner)]) => {
-                *inner >= indent && self.events[*event].mark != Mark::Open { is_module: true }
+                *inner >= indent && !self.events[*event].mark.opens_module()
             }
             _ => false,
         }

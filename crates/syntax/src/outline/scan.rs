@@ -19,6 +19,7 @@ pub(super) struct Event {
 pub(super) enum Mark {
     Open {
         is_module: bool,
+        is_inline: bool,
     },
     Close {
         starts_line: bool,
@@ -34,6 +35,10 @@ pub(super) enum Mark {
 }
 
 impl Mark {
+    pub(super) fn opens_module(self) -> bool {
+        matches!(self, Mark::Open { is_module: true, .. })
+    }
+
     pub(super) fn is_open(self) -> bool {
         matches!(self, Mark::Open { .. })
     }
@@ -98,8 +103,9 @@ impl Scanner<'_> {
                 b'{' => {
                     let is_module =
                         boundary == Some(Boundary::Module) && skip_trivia(text, at + 1).1;
-                    self.open.push((is_inline_brace(text, at), self.events.len()));
-                    self.events.push(Event { at, mark: Mark::Open { is_module } });
+                    let is_inline = is_inline_brace(text, at);
+self.open.push((is_inline, self.events.len()));
+                    self.events.push(Event { at, mark: Mark::Open { is_module, is_inline } });
                 }
                 _ => break at,
             }

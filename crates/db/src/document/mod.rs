@@ -1,0 +1,177 @@
+//! A file's text as the inputs of its database, and edits to it.
+
+mod positions;
+mod rebuild;
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_syntax::{Grain, Outline, TextRange};
+use rayon::prelude::*;
+use salsa::Setter;
+
+pub use self::positions::LineColumn;
+use crate::database::{Database, Db};
+use crate::inputs::{Content, Hole, Segment};
+
+/// With fewer segments than this, other threads are not worth waking.
+const FEWEST_IN_PARALLEL: usize = 16;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// Whether `// -----` starts a chunk that stands alone.
+    pub split: bool,
+    /// Whether other threads may help. The answers are the same either way.
+    pub parallel: bool,
+    pub grain: Grain,
+}
+
+impl Default for Options {
+    fn default() -> Options {
+        Options { split: true, parallel: true, grain: Grain::default() }
+    }
+}
+
+/// A file of less than 4 GiB, and all that has been computed about it.
+pub struct Document {
+    db: Database,
+    options: Options,
+    /// The root of each chunk.
+    chunks: Vec<Segment>,
+    /// The text, in order; never empty. No piece starts within a line.
+    pieces: Vec<Piece>,
+    /// Every segment by its number, with the indices of its pieces. Those with none are spare,
+    /// since salsa never frees an input.
+    numbered: Vec<(Segment, Vec<usize>)>,
+    spare_holes: Vec<Hole>,
+    is_repaired: bool,
+    /// Whether so much is new that working on all cores pays.
+    is_cold: AtomicBool,
+}
+
+/// A stretch of the file that is a stretch of one segment's text.
+#[derive(Clone, Debug)]
+struct Piece {
+    segment: Segment,
+    own: Range<usize>,
+    /// Whether the segment starts with it.
+    is_first: bool,
+    /// Where it starts in the file.
+    offset: usize,
+    line: usize,
+    /// Whether it may have an `expected-error` comment or the like.
+    has_expectation: bool,
+}
+
+fn count_lines(text: &str) -> usize {
+    memchr::memchr_iter(b'\n', text.as_bytes()).count()
+}
+
+fn has_expectation(text: &str) -> bool {
+    memchr::memmem::find(text.as_bytes(), b"expected-").is_some()
+}
+
+impl Document {
+    pub fn new(text: &str, registry: Arc<Registry>, options: Options) -> Document {
+        let (chunks, pieces, numbered, spare_holes, is_cold) = Default::default();
+        let db = Database::new(registry);
+        let mut document = Document { db, options, chunks, pieces, numbered, spare_holes, is_repaired: false, is_cold };
+        document.set_text(text);
+        document
+    }
+
+    pub(crate) fn db(&self) -> &dyn Db {
+        &self.db
+    }
+
+    #[cfg(test)]
+    pub(crate) fn take_executed(&self) -> Vec<String> {
+        self.db.take_executed()
+    }
+
+    pub fn registry(&self) -> &Registry {
+        self.db.registry()
+    }
+
+    pub(crate) fn roots(&self) -> &[Segment] {
+        &self.chunks
+    }
+
+    /// Every segment, in the order in which they start.
+    pub fn segments(&self) -> impl Iterator<Item = Segment> {
+        self.pieces.iter().filter(|piece| piece.is_first).map(|piece| piece.segment)
+    }
+
+    /// The segment that the `part` of an origin names.
+    pub(crate) fn numbered(&self, number: u32) -> Option<Segment> {
+        self.numbered.get(number as usize).map(|&(segment, _)| segment)
+    }
+
+    fn pieces_of(&self, segment: Segment) -> &[usize] {
+        &self.numbered[segment.number(&self.db) as usize].1
+    }
+
+    fn piece_text(&self, piece: &Piece) -> &str {
+        &piece.segment.content(&self.db).text[piece.own.clone()]
+    }
+
+    /// Replaces `range`, whose ends must be character boundaries within the text.
+    pub fn edit(&mut self, range: TextRange, replacement: &str) {
+        let range = Range::<usize>::from(range);
+        let index = self.piece_at(range.start);
+        // Text that is inserted between two pieces may belong to either.
+        let previous = index.checked_sub(1).filter(|_| range.end == self.pieces[index].offset);
+        if !self.is_repaired && [Some(index), previous].into_iter().flatten().any(|it| self.edit_piece(it, &range, replacement)) {
+            return;
+        }
+        let mut text = self.text();
+        text.replace_range(range, replacement);
+        self.set_text(&text);
+    }
+
+    /// Makes the edit if it lies within a piece and changes no cut.
+    fn edit_piece(&mut self, index: usize, range: &Range<usize>, replacement: &str) -> bool {
+        let piece = self.pieces[index].clone();
+        let (old, start, end) = (self.piece_text(&piece), range.start - piece.offset, range.end - piece.offset);
+        let Some(tail) = old.get(end..) else { return false };
+        let new = [&old[..start], replacement, tail].concat();
+        if !Outline::survives(old, &new, self.options.grain) {
+            return false;
+        }
+        let bytes = new.len() as isize - old.len() as isize;
+        let lines = count_lines(replacement) as isize - count_lines(&old[start..end]) as isize;
+        let Content { text, holes, .. } = piece.segment.content(&self.db);
+        let text = [&text[..piece.own.start], &new, &text[piece.own.end..]].concat().into();
+        let own_index = self.pieces_of(piece.segment).partition_point(|&other| other < index);
+        let mut holes = holes.clone();
+        holes[own_index..].iter_mut().for_each(|hole| *hole = hole.wrapping_add_signed(bytes));
+        piece.segment.set_content(&mut self.db).to(Content { text, holes, repairs: Vec::new() });
+        self.pieces[index].own.end = piece.own.start + new.len();
+        self.pieces[index].has_expectation = has_expectation(&new);
+        for later in &mut self.pieces[index + 1..] {
+            (later.offset, later.line) = (later.offset.wrapping_add_signed(bytes), later.line.wrapping_add_signed(lines));
+            if later.segment == piece.segment {
+                later.own = later.own.start.wrapping_add_signed(bytes)..later.own.end.wrapping_add_signed(bytes);
+            }
+        }
+        true
+    }
+
+    /// If much is new, runs each stage for every segment on all cores, to fill the memos.
+    pub(crate) fn prepare(&self, stages: &[fn(&dyn Db, Segment)]) {
+        if self.is_cold.swap(false, Ordering::Relaxed) {
+            let segments: Vec<Segment> = self.segments().collect();
+            stages.iter().for_each(|&stage| _ = self.map_all(&segments, |db, &segment| stage(db, segment)));
+        }
+    }
+
+    /// Maps `items`, on all cores if they are many.
+    pub(crate) fn map_all<T: Sync, R: Send>(&self, items: &[T], each: impl Fn(&dyn Db, &T) -> R + Sync) -> Vec<R> {
+        if !self.options.parallel || items.len() < FEWEST_IN_PARALLEL {
+            return items.iter().map(|item| each(&self.db, item)).collect();
+        }
+        items.par_iter().map_with(self.db.clone(), |db, item| each(db, item)).collect()
+    }
+}

@@ -1,0 +1,148 @@
+//! Cutting a whole text again. Segments whose text is still there keep their inputs, wherever they
+//! have moved, and so keep their memos.
+
+use std::borrow::Cow;
+use std::sync::atomic::Ordering;
+
+use mlir_analyzer_syntax::{Outline, SegmentOutline};
+use rustc_hash::{FxHashMap, FxHashSet};
+use salsa::Setter;
+
+use super::{Document, FEWEST_IN_PARALLEL, Piece, count_lines, has_expectation};
+use crate::inputs::{Content, Hole, Place, Segment};
+
+struct Plan<'a> {
+    text: &'a str,
+    outline: &'a Outline,
+    /// For each segment of the outline, its text and the input that it takes over.
+    texts: Vec<Cow<'a, str>>,
+    reused: Vec<Option<Segment>>,
+    line: usize,
+    changed: usize,
+}
+
+fn own_text<'a>(text: &'a str, segment: &SegmentOutline) -> Cow<'a, str> {
+    match &segment.pieces[..] {
+        [only] => text[only.clone()].into(),
+        pieces => pieces.iter().map(|piece| &text[piece.clone()]).collect::<String>().into(),
+    }
+}
+
+/// What a segment is recognized by after an edit: the start of its first statement.
+fn head(text: &str) -> &str {
+    let text = text.trim_start();
+    &text[..text.find(['(', '=', '\n']).unwrap_or(text.len())]
+}
+
+impl Document {
+    /// Replaces the whole text. What it has in common with the old one is not computed again.
+    pub fn set_text(&mut self, text: &str) {
+        let outline = Outline::new(text, self.options.grain, self.options.split);
+        let texts: Vec<_> = outline.segments.iter().map(|segment| own_text(text, segment)).collect();
+        let (reused, left_over) = self.reusable(&texts);
+        for segment in left_over {
+            self.update_content(segment, Cow::default(), &SegmentOutline::default());
+            self.update_holes(segment, 0);
+        }
+        self.pieces.clear();
+        self.numbered.iter_mut().for_each(|(_, pieces)| pieces.clear());
+        let mut plan = Plan { text, outline: &outline, texts, reused, line: 0, changed: 0 };
+        let root = Place::Root { is_log: outline.is_log };
+        self.chunks = outline.chunks.iter().map(|&index| self.place(&mut plan, index, root)).collect();
+        self.is_repaired = outline.is_repaired;
+        self.is_cold.fetch_or(plan.changed >= FEWEST_IN_PARALLEL, Ordering::Relaxed);
+    }
+
+    /// The input for each text: one with that text, or else with its head, or else any that is
+    /// left. Also the inputs that are then still left.
+    fn reusable(&self, texts: &[Cow<'_, str>]) -> (Vec<Option<Segment>>, Vec<Segment>) {
+        let spare = self.numbered.iter().filter(|(_, pieces)| pieces.is_empty()).map(|&(segment, _)| segment);
+        let mut old: Vec<Segment> = self.segments().chain(spare).collect();
+        let mut reused = vec![None; texts.len()];
+        for key in [(|text| text) as fn(&str) -> &str, head, |_| ""] {
+            if old.is_empty() {
+                break;
+            }
+            let mut by_key = FxHashMap::<&str, Vec<Segment>>::default();
+            old.iter().rev().for_each(|&it| by_key.entry(key(&it.content(&self.db).text)).or_default().push(it));
+            for (input, text) in reused.iter_mut().zip(texts).filter(|(input, _)| input.is_none()) {
+                *input = by_key.get_mut(key(text)).and_then(Vec::pop);
+            }
+            let left: FxHashSet<Segment> = by_key.into_values().flatten().collect();
+            old.retain(|segment| left.contains(segment));
+        }
+        (reused, old)
+    }
+
+    fn place(&mut self, plan: &mut Plan<'_>, index: usize, place: Place) -> Segment {
+        let (outline, text) = (&plan.outline.segments[index], std::mem::take(&mut plan.texts[index]));
+        let segment = match plan.reused[index] {
+            Some(segment) => {
+                plan.changed += usize::from(self.update_content(segment, text, outline));
+                if segment.place(&self.db) != place {
+                    segment.set_place(&mut self.db).to(place);
+                }
+                segment
+            }
+            None => {
+                let segment = Segment::new(&self.db, self.numbered.len() as u32, content(text, outline), Vec::new(), place);
+                self.numbered.push((segment, Vec::new()));
+                plan.changed += 1;
+                segment
+            }
+        };
+        self.update_holes(segment, outline.holes.len());
+        let mut start = 0;
+        for (position, range) in outline.pieces.iter().enumerate() {
+            let (text, own) = (&plan.text[range.clone()], start..start + range.len());
+            start = own.end;
+            self.numbered[segment.number(&self.db) as usize].1.push(self.pieces.len());
+            let (is_first, has_expectation) = (position == 0, has_expectation(text));
+            self.pieces.push(Piece { segment, own, is_first, offset: range.start, line: plan.line, has_expectation });
+            plan.line += count_lines(text);
+            if let Some(children) = outline.holes.get(position) {
+                let hole = segment.holes(&self.db)[position];
+                let children: Vec<_> = children.iter().map(|&child| self.place(plan, child, Place::In(hole))).collect();
+                if hole.segments(&self.db) != children {
+                    hole.set_segments(&mut self.db).to(children);
+                }
+            }
+        }
+        segment
+    }
+
+    /// Tells whether it changed. Setters never compare values themselves.
+    fn update_content(&mut self, segment: Segment, text: Cow<'_, str>, outline: &SegmentOutline) -> bool {
+        let old = segment.content(&self.db);
+        let changed = *old.text != *text || old.holes != hole_offsets(outline) || old.repairs != outline.repairs;
+        if changed {
+            segment.set_content(&mut self.db).to(content(text, outline));
+        }
+        changed
+    }
+
+    fn update_holes(&mut self, segment: Segment, count: usize) {
+        let mut holes = segment.holes(&self.db).to_vec();
+        if holes.len() == count {
+            return;
+        }
+        self.spare_holes.extend(holes.drain(count.min(holes.len())..));
+        for index in holes.len()..count {
+            let spare = self.spare_holes.pop().inspect(|hole| _ = hole.set_owner(&mut self.db).to((segment, index)));
+            holes.push(spare.unwrap_or_else(|| Hole::new(&self.db, (segment, index), Vec::new())));
+        }
+        segment.set_holes(&mut self.db).to(holes);
+    }
+}
+
+fn hole_offsets(outline: &SegmentOutline) -> Vec<usize> {
+    let ends = outline.pieces.iter().scan(0, |end, piece| {
+        *end += piece.len();
+        Some(*end)
+    });
+    ends.take(outline.holes.len()).collect()
+}
+
+fn content(text: Cow<'_, str>, outline: &SegmentOutline) -> Content {
+    Content { text: text.into(), holes: hole_offsets(outline), repairs: outline.repairs.clone() }
+}

@@ -1,0 +1,68 @@
+//! The inputs: a tree of segments for each chunk of the file.
+
+use std::sync::Arc;
+
+use mlir_analyzer_syntax::Repair;
+
+use crate::database::Db;
+
+/// A run of statements of one block, without the middle of any long region in it.
+#[salsa::input(debug)]
+pub struct Segment {
+    /// Tells it apart in the origins of spliced ops.
+    #[returns(copy)]
+    pub(crate) number: u32,
+    pub(crate) content: Content,
+    #[returns(deref)]
+    pub(crate) holes: Vec<Hole>,
+    #[returns(copy)]
+    pub(crate) place: Place,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Content {
+    pub(crate) text: Arc<str>,
+    /// The offset of each hole.
+    pub(crate) holes: Vec<usize>,
+    pub(crate) repairs: Vec<Repair>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Place {
+    /// The outermost segment of a chunk. The chunks of a log are parts of a program.
+    Root { is_log: bool },
+    In(Hole),
+}
+
+/// The middle of a long region.
+#[salsa::input(debug)]
+pub(crate) struct Hole {
+    /// The segment that has it, and which of that one's holes it is.
+    #[returns(copy)]
+    pub(crate) owner: (Segment, usize),
+    #[returns(deref)]
+    pub(crate) segments: Vec<Segment>,
+}
+
+impl Segment {
+    pub(crate) fn hole(self, db: &dyn Db) -> Option<Hole> {
+        match self.place(db) {
+            Place::In(hole) => Some(hole),
+            Place::Root { .. } => None,
+        }
+    }
+
+    pub(crate) fn root(self, db: &dyn Db) -> Segment {
+        self.hole(db).map_or(self, |hole| hole.owner(db).0.root(db))
+    }
+
+    /// This segment and all those in its holes, each before its children.
+    pub(crate) fn descendants(self, db: &dyn Db) -> Vec<Segment> {
+        let (mut all, mut pending) = (Vec::new(), vec![self]);
+        while let Some(segment) = pending.pop() {
+            all.push(segment);
+            pending.extend(segment.holes(db).iter().flat_map(|hole| hole.segments(db)).rev());
+        }
+        all
+    }
+}

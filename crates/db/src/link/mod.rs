@@ -1,0 +1,121 @@
+//! Linking: finding what a segment's imports and symbol references stand for, and checking that
+//! each such value exists, has the stated type and reaches its use.
+
+mod clashes;
+mod index;
+mod names;
+mod reach;
+
+use mlir_analyzer_dialects::verify::Lookup;
+use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Form, Fragment, Op, Use, Value, ValueId};
+use smol_str::SmolStr;
+
+pub(crate) use self::clashes::clashes;
+pub(crate) use self::index::IndexCache;
+pub(crate) use self::names::{Definition, Finder};
+pub(crate) use self::reach::Point;
+use self::reach::{Reach, Reaches};
+use crate::database::Db;
+use crate::inputs::Segment;
+use crate::interface::interface;
+use crate::parse::body;
+use crate::symbols::outer_table;
+
+/// An entity of a segment's body.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Site {
+    pub segment: Segment,
+    pub anchor: Anchor,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Links {
+    /// The segment that defines each import which has a definition, in the order of their ids.
+    /// The value's own id is left out, since any edit before it would change that.
+    sources: Vec<(ValueId, Segment)>,
+    /// Each reference of the interface, as the table around the segment has it.
+    pub(crate) symbols: Vec<(SmolStr, Lookup)>,
+    /// Each is at an operand.
+    pub(crate) errors: Vec<Diagnostic<Site>>,
+    /// The imports that are in error, whose users are not checked further.
+    pub(crate) faulty: Vec<ValueId>,
+}
+
+#[salsa::tracked]
+pub(crate) fn links(db: &dyn Db, segment: Segment) -> Links {
+    let mut links = Links::default();
+    let references = &interface(db, segment).references;
+    if let Some(table) = (!references.is_empty()).then(|| outer_table(db, segment)).flatten() {
+        links.symbols = references.iter().map(|name| (name.clone(), table.lookup(db, name))).collect();
+    }
+    let (mut finder, mut reaches) = (Finder::new(db, segment), Reaches::new(db));
+    for import in body(db, segment).imports() {
+        let definition = finder.import(import);
+        links.sources.extend(definition.map(|it| (import.id(), it.segment)));
+        let errors = links.errors.len();
+        judge(segment, import, definition, &mut reaches, &mut links.errors);
+        links.faulty.extend((links.errors.len() > errors).then_some(import.id()));
+    }
+    links
+}
+
+/// What `value`, of the body of `segment`, stands for: itself, unless it is an import.
+pub(crate) fn resolve<'db>(db: &'db dyn Db, segment: Segment, value: Value<'db>) -> Option<Definition<'db>> {
+    if value.block().is_some() {
+        return Some(Definition { segment, value });
+    }
+    let sources = &links(db, segment).sources;
+    let source = sources[sources.binary_search_by_key(&value.id(), |&(import, _)| import).ok()?].1;
+    // Asking the source alone keeps the caller from depending on the names of other segments.
+    names::exported(db, source, value.key())
+        .filter(|_| source != segment && source.holes(db).is_empty())
+        .or_else(|| Some(Definition { segment: source, value: body(db, source).value(defining_value(db, segment, value.id())?) }))
+}
+
+#[salsa::tracked(returns(copy))]
+fn defining_value(db: &dyn Db, segment: Segment, import: ValueId) -> Option<ValueId> {
+    Some(Finder::new(db, segment).import(body(db, segment).value(import))?.value.id())
+}
+
+fn judge<'db>(
+    segment: Segment,
+    import: Value<'db>,
+    definition: Option<Definition<'db>>,
+    reaches: &mut Reaches<'db>,
+    errors: &mut Vec<Diagnostic<Site>>,
+) {
+    let (body, name) = (import.body(), import.name());
+    let at = |usage: Use| Site { segment, anchor: Anchor::Operand(usage.op, usage.operand as usize) };
+    let mut uses = import.uses().rev().filter(|usage| is_surely_a_use(body.op(usage.op)));
+    let Some(definition) = definition else {
+        errors.extend(uses.next().map(|it| Diagnostic::new(Code::UndefinedValue, at(it), format!("`%{name}` is not defined"))));
+        return;
+    };
+    let defined_at = Site { segment: definition.segment, anchor: Anchor::Value(definition.value.id()) };
+    let (stated, actual) = (import.ty(), definition.value.ty());
+    if !stated.may_equal(actual) {
+        let message = format!("`%{name}` has the type `{actual}`, but is used as `{stated}`");
+        let error = |usage| Diagnostic::new(Code::TypeMismatch, at(usage), &message).label(defined_at, "defined here");
+        return errors.extend(uses.next().map(error));
+    }
+    for usage in uses.filter(|usage| body.op(usage.op).is_exact()) {
+        let message = match reaches.check(definition, Point { segment, op: body.op(usage.op) }) {
+            Reach::Reaches => continue,
+            Reach::Later => format!("`%{name}` is used before it is defined"),
+            Reach::OtherPath => format!("`%{name}` is not defined on every path to this use"),
+            Reach::Isolated(op) => format!("`%{name}` is defined outside `{op}`, which cannot use such values"),
+        };
+        errors.push(Diagnostic::new(Code::Dominance, at(usage), message).label(defined_at, "defined here"));
+    }
+}
+
+/// A loose op may declare a name, in a signature or for its regions, rather than use it.
+fn is_surely_a_use(op: Op<'_>) -> bool {
+    match op.form() {
+        Form::Loose(fragments) => {
+            let has_list = fragments.iter().any(|it| matches!(it, Fragment::Text(text) if text.contains('(')));
+            op.regions().len() == 0 && !op.result_ids().is_empty() && !has_list
+        }
+        form => *form == Form::Exact,
+    }
+}

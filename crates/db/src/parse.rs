@@ -1,0 +1,59 @@
+//! From a segment's text to its IR.
+
+use std::sync::Arc;
+
+use mlir_analyzer_ir::{Body, Name, Op, OpId};
+use mlir_analyzer_syntax::{Context, Parsed, Source};
+
+use crate::aliases::SegmentAliases;
+use crate::database::Db;
+use crate::inputs::{Hole, Place, Segment};
+
+pub(crate) fn with_source<T>(db: &dyn Db, segment: Segment, read: impl FnOnce(Source<'_>) -> T) -> T {
+    let content = segment.content(db);
+    let context = match segment.place(db) {
+        Place::Root { is_log } => Context { is_log, ..Context::default() },
+        Place::In(hole) => hole_context(db, hole).syntax,
+    };
+    let aliases = SegmentAliases::new(db, segment);
+    let (text, holes, repairs) = (&content.text, &content.holes, &content.repairs);
+    read(Source { text, holes, repairs, context, grammar: db.registry(), aliases: &aliases })
+}
+
+/// Not compared with its last result, since nearly every edit moves a position.
+#[salsa::tracked(no_eq)]
+pub(crate) fn parse(db: &dyn Db, segment: Segment) -> Parsed {
+    with_source(db, segment, |source| source.parse())
+}
+
+/// The meaning of a segment, without its positions.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn body(db: &dyn Db, segment: Segment) -> Arc<Body> {
+    parse(db, segment).body.clone()
+}
+
+/// What every segment in a hole needs to know of the ops around it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct HoleContext {
+    pub(crate) syntax: Context,
+    pub(crate) parent_name: Name,
+}
+
+#[salsa::tracked(returns(copy))]
+pub(crate) fn hole_context(db: &dyn Db, hole: Hole) -> HoleContext {
+    let (owner, index) = hole.owner(db);
+    let syntax = parse(db, owner).holes.get(index).copied().unwrap_or_default();
+    let parent = hole_op(db, hole).and_then(Op::parent);
+    HoleContext { syntax, parent_name: parent.map_or_else(|| "builtin.module".into(), Op::name) }
+}
+
+/// The op that stands for a hole in its owner's body. A region that is nested too deep has none.
+pub(crate) fn hole_op(db: &dyn Db, hole: Hole) -> Option<Op<'_>> {
+    Some(body(db, hole.owner(db).0).op(hole_op_id(db, hole)?))
+}
+
+#[salsa::tracked(returns(copy))]
+fn hole_op_id(db: &dyn Db, hole: Hole) -> Option<OpId> {
+    let (owner, index) = hole.owner(db);
+    body(db, owner).walk().find(|op| op.as_hole() == Some(index)).map(Op::id)
+}

@@ -1,0 +1,162 @@
+//! Symbol tables.
+
+use mlir_analyzer_dialects::verify::{Header, Lookup};
+use mlir_analyzer_ir::{Anchor, Block, BlockId, Code, Diagnostic, Op, closest};
+use mlir_analyzer_schema::Trait;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use crate::database::Db;
+use crate::inputs::{Hole, Place, Segment};
+use crate::interface::{interface, symbol_of};
+use crate::link::Site;
+use crate::parse::{body, hole_op};
+
+/// A table, by its block. The outermost block of a chunk is one too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct TableId {
+    segment: Segment,
+    block: BlockId,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Symbol {
+    /// Where its op is. The op's own id would change with every edit to its body.
+    segment: Segment,
+    block: Option<BlockId>,
+    pub(crate) header: Header,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Table {
+    pub(crate) symbols: FxHashMap<SmolStr, Symbol>,
+    repeated: Vec<(SmolStr, Symbol)>,
+}
+
+impl Symbol {
+    fn ops<'db>(&self, db: &'db dyn Db, name: &str) -> impl Iterator<Item = Op<'db>> {
+        let body = body(db, self.segment);
+        self.block.map_or(body.top(), |id| body.block(id)).ops().filter(move |&op| symbol_of(op) == Some(name))
+    }
+
+    /// Its op, which makes the caller depend on the whole of that op's segment.
+    pub(crate) fn op<'db>(&self, db: &'db dyn Db, name: &str) -> Option<(Segment, Op<'db>)> {
+        Some((self.segment, self.ops(db, name).next()?))
+    }
+}
+
+impl Table {
+    fn add(&mut self, name: SmolStr, symbol: Symbol) {
+        match self.symbols.get(&name) {
+            Some(first) if first.header.is_exact && symbol.header.is_exact => self.repeated.push((name, symbol)),
+            Some(_) if !symbol.header.is_exact => {}
+            _ => _ = self.symbols.insert(name, symbol),
+        }
+    }
+}
+
+/// The tables whose blocks are in `segment`, with the symbols in their holes.
+#[salsa::tracked]
+pub(crate) fn symbol_tables(db: &dyn Db, segment: Segment) -> FxHashMap<BlockId, Table> {
+    let body = body(db, segment);
+    let owners = body.walk().filter(|&op| is_table(db, op));
+    let blocks = owners.filter_map(|op| op.entry(0)).chain(segment.hole(db).is_none().then(|| body.top()));
+    let table = |block: Block<'_>| {
+        let mut table = Table::default();
+        for op in block.ops() {
+            if let Some(name) = symbol_of(op) {
+                table.add(name.into(), Symbol { segment, block: Some(block.id()), header: Header::of(op) });
+            }
+            for &child in op.as_hole().map_or(&[][..], |index| segment.holes(db)[index].segments(db)) {
+                for (name, header) in &interface(db, child).symbols {
+                    table.add(name.clone(), Symbol { segment: child, block: None, header: header.clone() });
+                }
+            }
+        }
+        (block.id(), table)
+    };
+    blocks.map(table).collect()
+}
+
+pub(crate) fn is_table(db: &dyn Db, op: Op<'_>) -> bool {
+    op.regions().len() > 0 && db.registry().has_trait(op, Trait::SymbolTable)
+}
+
+/// Where the references of an op are looked up.
+pub(crate) enum Scope {
+    Table(TableId),
+    /// In the table around its segment.
+    Outside,
+    /// An op that is not known lies between, and may be a table itself.
+    Unknown,
+}
+
+pub(crate) fn scope_of(db: &dyn Db, segment: Segment, from: Op<'_>) -> Scope {
+    for op in from.ancestors().filter(|op| op.regions().len() > 0) {
+        if let Some(block) = op.entry(0).filter(|_| is_table(db, op)) {
+            return Scope::Table(TableId { segment, block: block.id() });
+        }
+        if op != from && db.registry().info(op.name()).is_none() {
+            return Scope::Unknown;
+        }
+    }
+    Scope::Outside
+}
+
+/// The table for the outermost ops of `segment`.
+pub(crate) fn outer_table(db: &dyn Db, segment: Segment) -> Option<TableId> {
+    match segment.place(db) {
+        Place::Root { .. } => Some(TableId { segment, block: body(db, segment).top().id() }),
+        Place::In(hole) => hole_table(db, hole),
+    }
+}
+
+#[salsa::tracked(returns(copy))]
+fn hole_table(db: &dyn Db, hole: Hole) -> Option<TableId> {
+    table_of(db, hole.owner(db).0, hole_op(db, hole)?)
+}
+
+pub(crate) fn table_of(db: &dyn Db, segment: Segment, from: Op<'_>) -> Option<TableId> {
+    match scope_of(db, segment, from) {
+        Scope::Table(table) => Some(table),
+        Scope::Outside => outer_table(db, segment),
+        Scope::Unknown => None,
+    }
+}
+
+impl TableId {
+    pub(crate) fn table(self, db: &dyn Db) -> Option<&Table> {
+        symbol_tables(db, self.segment).get(&self.block)
+    }
+
+    pub(crate) fn lookup(self, db: &dyn Db, name: &str) -> Lookup {
+        let Some(table) = self.table(db) else { return Lookup::Unknown };
+        match table.symbols.get(name) {
+            Some(symbol) => Lookup::Found(symbol.header.clone()),
+            // A log shows one function at a time.
+            None if self.segment.root(db).place(db) == (Place::Root { is_log: true }) => Lookup::Unknown,
+            None => Lookup::Missing(closest(name, table.symbols.keys().map(SmolStr::as_str)).map(Into::into)),
+        }
+    }
+}
+
+/// The op that defines the symbol `name` for `from`.
+pub(crate) fn definition<'db>(db: &'db dyn Db, segment: Segment, from: Op<'_>, name: &str) -> Option<(Segment, Op<'db>)> {
+    table_of(db, segment, from)?.table(db)?.symbols.get(name)?.op(db, name)
+}
+
+/// The symbols that the tables of `segment` have twice.
+pub(crate) fn repeated_symbols(db: &dyn Db, segment: Segment) -> Vec<Diagnostic<Site>> {
+    let site = |segment, op: Op<'_>| Site { segment, anchor: Anchor::Op(op.id()) };
+    let mut errors = Vec::new();
+    for table in symbol_tables(db, segment).values() {
+        for (name, symbol) in &table.repeated {
+            let Some((first_segment, first)) = table.symbols[name].op(db, name) else { continue };
+            for op in symbol.ops(db, name).filter(|&op| op != first && op.is_exact()) {
+                let error = Diagnostic::new(Code::Redefinition, site(symbol.segment, op), format!("`@{name}` is defined twice"));
+                errors.push(error.label(site(first_segment, first), "first defined here"));
+            }
+        }
+    }
+    errors
+}

@@ -1,0 +1,63 @@
+//! Verifying a segment, with what it needs from the others.
+
+use mlir_analyzer_dialects::verify::{Header, Lookup, Surroundings};
+use mlir_analyzer_ir::{Diagnostic, Name, Op, Value};
+
+use crate::database::Db;
+use crate::inputs::{Hole, Segment};
+use crate::link::{Links, Point, links, resolve};
+use crate::parse::{body, hole_context, hole_op};
+use crate::symbols::{Scope, scope_of};
+
+#[salsa::tracked(returns(deref))]
+pub(crate) fn verified(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
+    let (links, hole) = (links(db, segment), segment.hole(db));
+    let parent_name = hole.map_or_else(|| "builtin.module".into(), |hole| hole_context(db, hole).parent_name);
+    let is_excused = |op: Op<'_>| op.operand_ids().iter().any(|operand| links.faulty.binary_search(operand).is_ok());
+    let surroundings = Outside { db, segment, hole, links, parent_name };
+    mlir_analyzer_analysis::verify(body(db, segment), db.registry(), &surroundings, is_excused)
+}
+
+/// The ops around a hole, innermost first.
+#[salsa::tracked(returns(deref))]
+fn headers_around(db: &dyn Db, hole: Hole) -> Vec<Header> {
+    let start = hole_op(db, hole).map(|op| Point { segment: hole.owner(db).0, op });
+    start.into_iter().flat_map(|point| point.ancestors(db).skip(1)).map(|point| Header::of(point.op)).collect()
+}
+
+struct Outside<'db> {
+    db: &'db dyn Db,
+    segment: Segment,
+    hole: Option<Hole>,
+    links: &'db Links,
+    parent_name: Name,
+}
+
+impl Surroundings for Outside<'_> {
+    fn producer(&self, import: Value<'_>) -> Option<Op<'_>> {
+        resolve(self.db, self.segment, body(self.db, self.segment).value(import.id()))?.value.producer()
+    }
+
+    fn parent_name(&self) -> Name {
+        self.parent_name
+    }
+
+    fn ancestors(&self) -> &[Header] {
+        self.hole.map_or(&[], |hole| headers_around(self.db, hole))
+    }
+
+    fn is_partial(&self) -> bool {
+        self.hole.is_some()
+    }
+
+    fn symbol(&self, from: Op<'_>, name: &str) -> Lookup {
+        match scope_of(self.db, self.segment, from) {
+            Scope::Table(table) => table.lookup(self.db, name),
+            Scope::Outside => {
+                let found = self.links.symbols.binary_search_by_key(&name, |(name, _)| name);
+                found.map_or(Lookup::Unknown, |at| self.links.symbols[at].1.clone())
+            }
+            Scope::Unknown => Lookup::Unknown,
+        }
+    }
+}

@@ -46,7 +46,9 @@ impl Database {
     #[cfg(test)]
     pub(crate) fn take_executed(&self) -> Vec<String> {
         let keys = std::mem::take(&mut *self.executed.lock().unwrap());
-        keys.iter().map(|key| salsa::Database::ingredient_debug_name(self, key.ingredient_index()).into()).collect()
+        keys.iter()
+            .map(|key| salsa::Database::ingredient_debug_name(self, key.ingredient_index()).into())
+            .collect()
     }
 }
 

@@ -5,15 +5,15 @@ use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
 use rustc_hash::FxHashSet;
 
+use crate::Document;
 use crate::aliases::alias_errors;
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::interface::interface;
-use crate::link::{Finder, Point, Site, clashes, links};
+use crate::link::{Finder, Point, Site, links, redefinitions};
 use crate::parse::{body, parse};
 use crate::symbols::{is_table, repeated_symbols};
 use crate::verify::verified;
-use crate::Document;
 
 /// How many undefined names get a search for what was meant.
 const MOST_SUGGESTIONS: usize = 20;
@@ -32,9 +32,10 @@ struct Found {
 fn errors(db: &dyn Db, segment: Segment) -> Found {
     let parsed = parse(db, segment);
     let syntax = [parsed.diagnostics.clone(), alias_errors(db, segment, parsed)].concat();
-    let (mut ops, uses): (Vec<_>, _) = links(db, segment).errors.iter().cloned().partition(|it| it.code == Code::Dominance);
+    let (mut ops, uses): (Vec<_>, _) =
+        links(db, segment).errors.iter().cloned().partition(|it| it.code == Code::Dominance);
     ops.extend(verified(db, segment).iter().map(|error| in_segment(segment, error)));
-    ops.extend(segment.holes(db).iter().flat_map(|&hole| clashes(db, hole)).cloned());
+    ops.extend(segment.holes(db).iter().flat_map(|&hole| redefinitions(db, hole)).cloned());
     if segment.hole(db).is_none() || parsed.body.walk().any(|op| is_table(db, op)) {
         ops.extend(repeated_symbols(db, segment));
     }
@@ -42,12 +43,15 @@ fn errors(db: &dyn Db, segment: Segment) -> Found {
 }
 
 pub(crate) fn in_segment(segment: Segment, diagnostic: &Diagnostic) -> Diagnostic<Site> {
-    diagnostic.locate(Site { segment, anchor: diagnostic.at }, |&anchor| Some(Site { segment, anchor }))
+    diagnostic
+        .locate(Site { segment, anchor: diagnostic.at }, |&anchor| Some(Site { segment, anchor }))
 }
 
 fn op_of(db: &dyn Db, site: Site) -> Option<Op<'_>> {
     match site.anchor {
-        Anchor::Op(op) | Anchor::Operand(op, _) | Anchor::Attr(op, _) => Some(body(db, site.segment).op(op)),
+        Anchor::Op(op) | Anchor::Operand(op, _) | Anchor::Attr(op, _) => {
+            Some(body(db, site.segment).op(op))
+        }
         _ => None,
     }
 }
@@ -57,12 +61,20 @@ impl Document {
     /// order of the text.
     pub fn load_diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
-        self.prepare(&[|db, segment| _ = interface(db, segment), |db, segment| _ = errors(db, segment)]);
+        self.prepare(&[
+            |db, segment| _ = interface(db, segment),
+            |db, segment| _ = errors(db, segment),
+        ]);
         let (mut all, mut uses) = (Vec::new(), Vec::new());
         for segment in self.segments() {
             let found = errors(db, segment);
             let absolute = |range: &TextRange| self.absolute(segment, *range);
-            all.extend(found.syntax.iter().map(|it| it.locate(absolute(&it.at), |range| Some(absolute(range)))));
+            all.extend(
+                found
+                    .syntax
+                    .iter()
+                    .map(|it| it.locate(absolute(&it.at), |range| Some(absolute(range)))),
+            );
             all.extend(found.ops.iter().filter_map(|it| self.show(it)));
             uses.extend(found.uses.iter().filter_map(|it| Some((self.range_of(it.at)?, it))));
         }
@@ -90,7 +102,8 @@ impl Document {
     pub(crate) fn show(&self, diagnostic: &Diagnostic<Site>) -> Option<Diagnostic<TextRange>> {
         let detail = self.range_of(diagnostic.at)?;
         let mut shown = diagnostic.locate(detail, |&site| self.range_of(site));
-        let name = op_of(self.db(), diagnostic.at).and_then(|op| self.range_of(Site { anchor: op.into(), ..diagnostic.at }));
+        let name = op_of(self.db(), diagnostic.at)
+            .and_then(|op| self.range_of(Site { anchor: op.into(), ..diagnostic.at }));
         let line = |range: TextRange| self.line_column(range.start()).line;
         if let Some(name) = name.filter(|&name| name != detail && line(name) != line(detail)) {
             shown.labels.insert(0, (std::mem::replace(&mut shown.at, name), "here".into()));
@@ -102,19 +115,29 @@ impl Document {
 /// In the order of the text, and each once.
 fn sorted(mut all: Vec<Diagnostic<TextRange>>) -> Vec<Diagnostic<TextRange>> {
     let key = |it: &Diagnostic<TextRange>| (it.at.start(), it.at.end(), it.code);
-    let first_label = |it: &Diagnostic<TextRange>| it.labels.first().map(|(range, _)| range.start());
-    all.sort_by(|a, b| (key(a), &a.message, first_label(a)).cmp(&(key(b), &b.message, first_label(b))));
+    let first_label =
+        |it: &Diagnostic<TextRange>| it.labels.first().map(|(range, _)| range.start());
+    all.sort_by(|a, b| {
+        (key(a), &a.message, first_label(a)).cmp(&(key(b), &b.message, first_label(b)))
+    });
     all.dedup_by(|a, b| key(a) == key(b) && a.message == b.message);
     all
 }
 
 /// The nearest op that has names of its own, or else the chunk.
 fn function_around(db: &dyn Db, site: Site) -> Site {
-    let mut around = op_of(db, site).into_iter().flat_map(|op| Point { segment: site.segment, op }.ancestors(db).skip(1));
-    let is_isolated = |op: Op<'_>| db.registry().info(op.name()).is_none_or(|it| it.has(Trait::IsolatedFromAbove));
+    let mut around = op_of(db, site)
+        .into_iter()
+        .flat_map(|op| Point { segment: site.segment, op }.ancestors(db).skip(1));
+    let is_isolated = |op: Op<'_>| {
+        db.registry().info(op.name()).is_none_or(|it| it.has(Trait::IsolatedFromAbove))
+    };
     match around.find(|point| is_isolated(point.op)) {
         Some(Point { segment, op }) => Site { segment, anchor: op.into() },
-        None => Site { segment: site.segment.root(db), anchor: Anchor::Block(body(db, site.segment).top().id()) },
+        None => Site {
+            segment: site.segment.root(db),
+            anchor: Anchor::Block(body(db, site.segment).top().id()),
+        },
     }
 }
 
@@ -128,10 +151,16 @@ fn similar_value(db: &dyn Db, site: Site) -> Option<String> {
     }
     let splits = || (0..=name.len()).map(|at| name.split_at(at));
     let letters = || ('a'..='z').chain('A'..='Z').chain('0'..='9').chain(['_']);
-    let swaps = splits().filter_map(|(head, tail)| Some([head, tail.get(1..2)?, &tail[..1], &tail[2..]].concat()));
+    let swaps = splits()
+        .filter_map(|(head, tail)| Some([head, tail.get(1..2)?, &tail[..1], &tail[2..]].concat()));
     let deletions = splits().filter_map(|(head, tail)| Some([head, tail.get(1..)?].concat()));
     let others = splits().flat_map(|(head, tail)| {
-        letters().flat_map(move |letter| [Some(tail), tail.get(1..)].into_iter().flatten().map(move |it| format!("{head}{letter}{it}")))
+        letters().flat_map(move |letter| {
+            [Some(tail), tail.get(1..)]
+                .into_iter()
+                .flatten()
+                .map(move |it| format!("{head}{letter}{it}"))
+        })
     });
     let (block, mut finder) = (op.block()?, Finder::new(db, site.segment));
     let mut slips = swaps.chain(deletions).chain(others);

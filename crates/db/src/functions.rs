@@ -22,7 +22,8 @@ pub struct Function {
 
 #[salsa::tracked(returns(deref))]
 pub(crate) fn function_ops(db: &dyn Db, segment: Segment) -> Vec<OpId> {
-    let is_function = |op: &Op<'_>| op.regions().len() > 0 && db.registry().has_trait(*op, Trait::Function);
+    let is_function =
+        |op: &Op<'_>| op.regions().len() > 0 && db.registry().has_trait(*op, Trait::Function);
     body(db, segment).walk().filter(is_function).map(Op::id).collect()
 }
 
@@ -33,7 +34,10 @@ impl Function {
 
     /// The function that `op` is.
     pub(crate) fn of(db: &dyn Db, segment: Segment, op: OpId) -> Option<Function> {
-        Some(Function { segment, index: function_ops(db, segment).iter().position(|&other| other == op)? })
+        Some(Function {
+            segment,
+            index: function_ops(db, segment).iter().position(|&other| other == op)?,
+        })
     }
 
     pub(crate) fn op(self, db: &dyn Db) -> Option<Op<'_>> {
@@ -52,7 +56,11 @@ fn function_body(db: &dyn Db, segment: Segment, index: usize) -> Arc<Body> {
 }
 
 /// Copies ops of `segment` into one body, with their holes filled.
-pub(crate) fn splice<'db>(db: &'db dyn Db, segment: Segment, ops: impl IntoIterator<Item = Op<'db>>) -> Body {
+pub(crate) fn splice<'db>(
+    db: &'db dyn Db,
+    segment: Segment,
+    ops: impl IntoIterator<Item = Op<'db>>,
+) -> Body {
     let mut whole = Body::default();
     let end = Place::End(whole.top().id());
     copy(db, &mut whole, segment, ops, end);
@@ -60,7 +68,13 @@ pub(crate) fn splice<'db>(db: &'db dyn Db, segment: Segment, ops: impl IntoItera
     whole
 }
 
-fn copy<'db>(db: &'db dyn Db, whole: &mut Body, segment: Segment, ops: impl IntoIterator<Item = Op<'db>>, place: Place) {
+fn copy<'db>(
+    db: &'db dyn Db,
+    whole: &mut Body,
+    segment: Segment,
+    ops: impl IntoIterator<Item = Op<'db>>,
+    place: Place,
+) {
     let mut mapping = Mapping::marking(segment.number(db));
     for op in ops {
         whole.copy_op(op, place, &mut mapping);
@@ -82,7 +96,9 @@ impl Document {
 
     /// The innermost function that has `op`, or is it.
     pub fn function_around<'a>(&'a self, segment: Segment, op: Op<'a>) -> Option<Function> {
-        Point { segment, op }.ancestors(self.db()).find_map(|it| Function::of(self.db(), it.segment, it.op.id()))
+        Point { segment, op }
+            .ancestors(self.db())
+            .find_map(|it| Function::of(self.db(), it.segment, it.op.id()))
     }
 
     /// The function's op in its segment, which may have holes.
@@ -120,13 +136,24 @@ impl Document {
         };
         let (segment, anchor) = match anchor {
             Anchor::Op(id) => op(id).map(|(segment, op)| (segment, op.into()))?,
-            Anchor::Operand(id, index) => op(id).map(|(segment, op)| (segment, Anchor::Operand(op.id(), index)))?,
-            Anchor::Attr(id, name) => op(id).map(|(segment, op)| (segment, Anchor::Attr(op.id(), name)))?,
-            Anchor::Symbol(id, name) => op(id).map(|(segment, op)| (segment, Anchor::Symbol(op.id(), name)))?,
-            Anchor::Block(id) => block(id).map(|(segment, block)| (segment, Anchor::Block(block.id())))?,
+            Anchor::Operand(id, index) => {
+                op(id).map(|(segment, op)| (segment, Anchor::Operand(op.id(), index)))?
+            }
+            Anchor::Attr(id, name) => {
+                op(id).map(|(segment, op)| (segment, Anchor::Attr(op.id(), name)))?
+            }
+            Anchor::Symbol(id, name) => {
+                op(id).map(|(segment, op)| (segment, Anchor::Symbol(op.id(), name)))?
+            }
+            Anchor::Block(id) => {
+                block(id).map(|(segment, block)| (segment, Anchor::Block(block.id())))?
+            }
             Anchor::Value(id) => match spliced.value(id).def() {
-                Def::Result(id, index) => op(id).and_then(|(it, op)| Some((it, op.result(index as usize)?.into())))?,
-                Def::Argument(id, index) => block(id).and_then(|(it, block)| Some((it, block.argument(index as usize)?.into())))?,
+                Def::Result(id, index) => {
+                    op(id).and_then(|(it, op)| Some((it, op.result(index as usize)?.into())))?
+                }
+                Def::Argument(id, index) => block(id)
+                    .and_then(|(it, block)| Some((it, block.argument(index as usize)?.into())))?,
                 Def::Import => return None,
             },
         };
@@ -134,7 +161,11 @@ impl Document {
     }
 
     /// Gives its spans to a diagnostic about a spliced body.
-    pub(crate) fn show_spliced(&self, spliced: &Body, diagnostic: &Diagnostic) -> Option<Diagnostic<TextRange>> {
+    pub(crate) fn show_spliced(
+        &self,
+        spliced: &Body,
+        diagnostic: &Diagnostic,
+    ) -> Option<Diagnostic<TextRange>> {
         let find = |anchor: &Anchor| self.source_site(spliced, *anchor);
         self.show(&diagnostic.locate(find(&diagnostic.at)?, find))
     }

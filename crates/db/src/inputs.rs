@@ -20,7 +20,7 @@ pub struct Segment {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Content {
+pub struct Content {
     pub(crate) text: Arc<str>,
     /// The offset of each hole.
     pub(crate) holes: Vec<usize>,
@@ -28,15 +28,17 @@ pub(crate) struct Content {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Place {
+pub enum Place {
     /// The outermost segment of a chunk. The chunks of a log are parts of a program.
-    Root { is_log: bool },
+    Root {
+        is_log: bool,
+    },
     In(Hole),
 }
 
 /// The middle of a long region.
 #[salsa::input(debug)]
-pub(crate) struct Hole {
+pub struct Hole {
     /// The segment that has it, and which of that one's holes it is.
     #[returns(copy)]
     pub(crate) owner: (Segment, usize),

@@ -48,7 +48,9 @@ pub(crate) fn interface(db: &dyn Db, segment: Segment) -> Interface {
     let mut references = Vec::new();
     for op in body.walk() {
         for attr in op.attrs().iter().map(|(_, attr)| attr).chain(op.properties()) {
-            attr.walk(&mut |part| references.extend(part.as_symbol_path().map(|path| path[0].clone())));
+            attr.walk(&mut |part| {
+                references.extend(part.as_symbol_path().map(|path| path[0].clone()))
+            });
         }
     }
     references.sort_unstable();
@@ -58,7 +60,8 @@ pub(crate) fn interface(db: &dyn Db, segment: Segment) -> Interface {
 
 /// Whether names in the regions of `op` may repeat those outside.
 pub(crate) fn shields_names(db: &dyn Db, op: Op<'_>) -> bool {
-    matches!(op.form(), Form::Loose(_)) || db.registry().info(op.name()).is_some_and(|it| it.has(Trait::IsolatedFromAbove))
+    matches!(op.form(), Form::Loose(_))
+        || db.registry().info(op.name()).is_some_and(|it| it.has(Trait::IsolatedFromAbove))
 }
 
 /// The named values that no op of `body` shields from the names outside it.

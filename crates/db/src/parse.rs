@@ -9,7 +9,11 @@ use crate::aliases::SegmentAliases;
 use crate::database::Db;
 use crate::inputs::{Hole, Place, Segment};
 
-pub(crate) fn with_source<T>(db: &dyn Db, segment: Segment, read: impl FnOnce(Source<'_>) -> T) -> T {
+pub(crate) fn with_source<T>(
+    db: &dyn Db,
+    segment: Segment,
+    read: impl FnOnce(Source<'_>) -> T,
+) -> T {
     let content = segment.content(db);
     let context = match segment.place(db) {
         Place::Root { is_log } => Context { is_log, ..Context::default() },

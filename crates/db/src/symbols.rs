@@ -36,7 +36,10 @@ pub(crate) struct Table {
 impl Symbol {
     fn ops<'db>(&self, db: &'db dyn Db, name: &str) -> impl Iterator<Item = Op<'db>> {
         let body = body(db, self.segment);
-        self.block.map_or(body.top(), |id| body.block(id)).ops().filter(move |&op| symbol_of(op) == Some(name))
+        self.block
+            .map_or(body.top(), |id| body.block(id))
+            .ops()
+            .filter(move |&op| symbol_of(op) == Some(name))
     }
 
     /// Its op, which makes the caller depend on the whole of that op's segment.
@@ -48,7 +51,9 @@ impl Symbol {
 impl Table {
     fn add(&mut self, name: SmolStr, symbol: Symbol) {
         match self.symbols.get(&name) {
-            Some(first) if first.header.is_exact && symbol.header.is_exact => self.repeated.push((name, symbol)),
+            Some(first) if first.header.is_exact && symbol.header.is_exact => {
+                self.repeated.push((name, symbol))
+            }
             Some(_) if !symbol.header.is_exact => {}
             _ => _ = self.symbols.insert(name, symbol),
         }
@@ -60,16 +65,25 @@ impl Table {
 pub(crate) fn symbol_tables(db: &dyn Db, segment: Segment) -> FxHashMap<BlockId, Table> {
     let body = body(db, segment);
     let owners = body.walk().filter(|&op| is_table(db, op));
-    let blocks = owners.filter_map(|op| op.entry(0)).chain(segment.hole(db).is_none().then(|| body.top()));
+    let blocks =
+        owners.filter_map(|op| op.entry(0)).chain(segment.hole(db).is_none().then(|| body.top()));
     let table = |block: Block<'_>| {
         let mut table = Table::default();
         for op in block.ops() {
             if let Some(name) = symbol_of(op) {
-                table.add(name.into(), Symbol { segment, block: Some(block.id()), header: Header::of(op) });
+                table.add(
+                    name.into(),
+                    Symbol { segment, block: Some(block.id()), header: Header::of(op) },
+                );
             }
-            for &child in op.as_hole().map_or(&[][..], |index| segment.holes(db)[index].segments(db)) {
+            for &child in
+                op.as_hole().map_or(&[][..], |index| segment.holes(db)[index].segments(db))
+            {
                 for (name, header) in &interface(db, child).symbols {
-                    table.add(name.clone(), Symbol { segment: child, block: None, header: header.clone() });
+                    table.add(
+                        name.clone(),
+                        Symbol { segment: child, block: None, header: header.clone() },
+                    );
                 }
             }
         }
@@ -134,14 +148,23 @@ impl TableId {
         match table.symbols.get(name) {
             Some(symbol) => Lookup::Found(symbol.header.clone()),
             // A log shows one function at a time.
-            None if self.segment.root(db).place(db) == (Place::Root { is_log: true }) => Lookup::Unknown,
-            None => Lookup::Missing(closest(name, table.symbols.keys().map(SmolStr::as_str)).map(Into::into)),
+            None if self.segment.root(db).place(db) == (Place::Root { is_log: true }) => {
+                Lookup::Unknown
+            }
+            None => Lookup::Missing(
+                closest(name, table.symbols.keys().map(SmolStr::as_str)).map(Into::into),
+            ),
         }
     }
 }
 
 /// The op that defines the symbol `name` for `from`.
-pub(crate) fn definition<'db>(db: &'db dyn Db, segment: Segment, from: Op<'_>, name: &str) -> Option<(Segment, Op<'db>)> {
+pub(crate) fn definition<'db>(
+    db: &'db dyn Db,
+    segment: Segment,
+    from: Op<'_>,
+    name: &str,
+) -> Option<(Segment, Op<'db>)> {
     table_of(db, segment, from)?.table(db)?.symbols.get(name)?.op(db, name)
 }
 
@@ -153,7 +176,11 @@ pub(crate) fn repeated_symbols(db: &dyn Db, segment: Segment) -> Vec<Diagnostic<
         for (name, symbol) in &table.repeated {
             let Some((first_segment, first)) = table.symbols[name].op(db, name) else { continue };
             for op in symbol.ops(db, name).filter(|&op| op != first && op.is_exact()) {
-                let error = Diagnostic::new(Code::Redefinition, site(symbol.segment, op), format!("`@{name}` is defined twice"));
+                let error = Diagnostic::new(
+                    Code::Redefinition,
+                    site(symbol.segment, op),
+                    format!("`@{name}` is defined twice"),
+                );
                 errors.push(error.label(site(first_segment, first), "first defined here"));
             }
         }

@@ -12,8 +12,11 @@ use crate::symbols::{Scope, scope_of};
 #[salsa::tracked(returns(deref))]
 pub(crate) fn verified(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
     let (links, hole) = (links(db, segment), segment.hole(db));
-    let parent_name = hole.map_or_else(|| "builtin.module".into(), |hole| hole_context(db, hole).parent_name);
-    let is_excused = |op: Op<'_>| op.operand_ids().iter().any(|operand| links.faulty.binary_search(operand).is_ok());
+    let parent_name =
+        hole.map_or_else(|| "builtin.module".into(), |hole| hole_context(db, hole).parent_name);
+    let is_excused = |op: Op<'_>| {
+        op.operand_ids().iter().any(|operand| links.faulty.binary_search(operand).is_ok())
+    };
     let surroundings = Outside { db, segment, hole, links, parent_name };
     mlir_analyzer_analysis::verify(body(db, segment), db.registry(), &surroundings, is_excused)
 }
@@ -22,7 +25,11 @@ pub(crate) fn verified(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
 #[salsa::tracked(returns(deref))]
 fn headers_around(db: &dyn Db, hole: Hole) -> Vec<Header> {
     let start = hole_op(db, hole).map(|op| Point { segment: hole.owner(db).0, op });
-    start.into_iter().flat_map(|point| point.ancestors(db).skip(1)).map(|point| Header::of(point.op)).collect()
+    start
+        .into_iter()
+        .flat_map(|point| point.ancestors(db).skip(1))
+        .map(|point| Header::of(point.op))
+        .collect()
 }
 
 struct Outside<'db> {
@@ -35,7 +42,9 @@ struct Outside<'db> {
 
 impl Surroundings for Outside<'_> {
     fn producer(&self, import: Value<'_>) -> Option<Op<'_>> {
-        resolve(self.db, self.segment, body(self.db, self.segment).value(import.id()))?.value.producer()
+        resolve(self.db, self.segment, body(self.db, self.segment).value(import.id()))?
+            .value
+            .producer()
     }
 
     fn parent_name(&self) -> Name {

@@ -1,1 +1,29 @@
 //! Editor features as plain data. Knows no LSP.
+
+mod diagnostics;
+mod expectations;
+mod input;
+mod opt;
+mod settings;
+
+pub use mlir_analyzer_db::{Document, LineColumn, Options};
+pub use mlir_analyzer_dialects::Registry;
+pub use mlir_analyzer_ir::{Code, Severity, count};
+pub use mlir_analyzer_passes::{PassInfo, Step, find as find_pass, parse_pipeline, passes};
+pub use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
+
+pub use self::diagnostics::diagnostics;
+pub use self::expectations::unmet_expectations;
+pub use self::input::{NotText, decode};
+pub use self::opt::{Optimized, optimize};
+pub use self::settings::{SETTINGS_FILE, Settings, SettingsError};
+
+/// A diagnostic with its ranges in the file.
+pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;
+
+/// The line and the column of `offset` as people count them: from 1, and in characters.
+pub fn position(document: &Document, offset: TextSize) -> (usize, usize) {
+    let LineColumn { line, column } = document.line_column(offset);
+    let before = document.line(line).and_then(|(_, text)| text.get(..column));
+    (line + 1, before.map_or(column, |text| text.chars().count()) + 1)
+}

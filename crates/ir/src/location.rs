@@ -31,6 +31,30 @@ pub enum Location {
 }
 
 impl Location {
+    /// As MLIR fuses: fusions with the same metadata are flattened, and what is unknown or
+    /// repeated is dropped.
+    pub fn fuse(metadata: Option<Attr>, parts: impl IntoIterator<Item = Attr>) -> Attr {
+        let mut locations = Vec::new();
+        for part in parts {
+            match part.as_location() {
+                Some(Location::Fused { metadata: own, locations: inner }) if *own == metadata => {
+                    locations.extend(inner.iter().cloned());
+                }
+                Some(Location::Unknown) => {}
+                _ => locations.push(part),
+            }
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        locations.retain(|location| seen.insert(location.clone()));
+        if locations.is_empty() {
+            locations.push(Location::Unknown.into());
+        }
+        match (&metadata, &locations[..]) {
+            (None, [only]) => only.clone(),
+            _ => Location::Fused { metadata, locations }.into(),
+        }
+    }
+
     pub fn children(&self) -> impl Iterator<Item = &Attr> {
         let (pair, rest): ([Option<&Attr>; 2], &[Attr]) = match self {
             Location::Name { child, .. } => ([child.as_ref(), None], &[]),

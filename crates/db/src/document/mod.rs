@@ -77,7 +77,16 @@ impl Document {
     pub fn new(text: &str, registry: Arc<Registry>, options: Options) -> Document {
         let (chunks, pieces, numbered, spare_holes, is_cold) = Default::default();
         let db = Database::new(registry);
-        let mut document = Document { db, options, chunks, pieces, numbered, spare_holes, is_repaired: false, is_cold };
+        let mut document = Document {
+            db,
+            options,
+            chunks,
+            pieces,
+            numbered,
+            spare_holes,
+            is_repaired: false,
+            is_cold,
+        };
         document.set_text(text);
         document
     }
@@ -123,7 +132,12 @@ impl Document {
         let index = self.piece_at(range.start);
         // Text that is inserted between two pieces may belong to either.
         let previous = index.checked_sub(1).filter(|_| range.end == self.pieces[index].offset);
-        if !self.is_repaired && [Some(index), previous].into_iter().flatten().any(|it| self.edit_piece(it, &range, replacement)) {
+        if !self.is_repaired
+            && [Some(index), previous]
+                .into_iter()
+                .flatten()
+                .any(|it| self.edit_piece(it, &range, replacement))
+        {
             return;
         }
         let mut text = self.text();
@@ -134,7 +148,8 @@ impl Document {
     /// Makes the edit if it lies within a piece and changes no cut.
     fn edit_piece(&mut self, index: usize, range: &Range<usize>, replacement: &str) -> bool {
         let piece = self.pieces[index].clone();
-        let (old, start, end) = (self.piece_text(&piece), range.start - piece.offset, range.end - piece.offset);
+        let (old, start, end) =
+            (self.piece_text(&piece), range.start - piece.offset, range.end - piece.offset);
         let Some(tail) = old.get(end..) else { return false };
         let new = [&old[..start], replacement, tail].concat();
         if !Outline::survives(old, &new, self.options.grain) {
@@ -151,9 +166,11 @@ impl Document {
         self.pieces[index].own.end = piece.own.start + new.len();
         self.pieces[index].has_expectation = has_expectation(&new);
         for later in &mut self.pieces[index + 1..] {
-            (later.offset, later.line) = (later.offset.wrapping_add_signed(bytes), later.line.wrapping_add_signed(lines));
+            (later.offset, later.line) =
+                (later.offset.wrapping_add_signed(bytes), later.line.wrapping_add_signed(lines));
             if later.segment == piece.segment {
-                later.own = later.own.start.wrapping_add_signed(bytes)..later.own.end.wrapping_add_signed(bytes);
+                later.own = later.own.start.wrapping_add_signed(bytes)
+                    ..later.own.end.wrapping_add_signed(bytes);
             }
         }
         true
@@ -163,12 +180,18 @@ impl Document {
     pub(crate) fn prepare(&self, stages: &[fn(&dyn Db, Segment)]) {
         if self.is_cold.swap(false, Ordering::Relaxed) {
             let segments: Vec<Segment> = self.segments().collect();
-            stages.iter().for_each(|&stage| _ = self.map_all(&segments, |db, &segment| stage(db, segment)));
+            stages
+                .iter()
+                .for_each(|&stage| _ = self.map_all(&segments, |db, &segment| stage(db, segment)));
         }
     }
 
     /// Maps `items`, on all cores if they are many.
-    pub(crate) fn map_all<T: Sync, R: Send>(&self, items: &[T], each: impl Fn(&dyn Db, &T) -> R + Sync) -> Vec<R> {
+    pub(crate) fn map_all<T: Sync, R: Send>(
+        &self,
+        items: &[T],
+        each: impl Fn(&dyn Db, &T) -> R + Sync,
+    ) -> Vec<R> {
         if !self.options.parallel || items.len() < FEWEST_IN_PARALLEL {
             return items.iter().map(|item| each(&self.db, item)).collect();
         }

@@ -34,8 +34,14 @@ impl Document {
     /// The text of a range whose ends are character boundaries.
     pub fn slice(&self, range: TextRange) -> String {
         let (start, end) = (usize::from(range.start()), usize::from(range.end()));
-        let pieces = self.pieces[self.piece_at(start)..].iter().take_while(|piece| piece.offset < end);
-        pieces.map(|it| &self.piece_text(it)[start.saturating_sub(it.offset)..(end - it.offset).min(it.own.len())]).collect()
+        let pieces =
+            self.pieces[self.piece_at(start)..].iter().take_while(|piece| piece.offset < end);
+        pieces
+            .map(|it| {
+                &self.piece_text(it)
+                    [start.saturating_sub(it.offset)..(end - it.offset).min(it.own.len())]
+            })
+            .collect()
     }
 
     /// The last of `pieces` that has text, if any has.
@@ -47,16 +53,27 @@ impl Document {
         self.last_with_text(self.pieces.partition_point(|piece| piece.offset <= offset))
     }
 
+    /// Whether a character starts at `offset`, or the text ends there.
+    pub fn is_char_boundary(&self, offset: TextSize) -> bool {
+        let piece = &self.pieces[self.piece_at(offset.into())];
+        self.piece_text(piece).is_char_boundary(usize::from(offset) - piece.offset)
+    }
+
     pub fn line_column(&self, offset: TextSize) -> LineColumn {
         let piece = &self.pieces[self.piece_at(offset.into())];
-        let before = &self.piece_text(piece)[..(usize::from(offset) - piece.offset).min(piece.own.len())];
+        let before =
+            &self.piece_text(piece)[..(usize::from(offset) - piece.offset).min(piece.own.len())];
         let line_start = memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |newline| newline + 1);
-        LineColumn { line: piece.line + count_lines(&before[..line_start]), column: before.len() - line_start }
+        LineColumn {
+            line: piece.line + count_lines(&before[..line_start]),
+            column: before.len() - line_start,
+        }
     }
 
     /// Where a line starts, and its text without its `\n`.
     pub fn line(&self, line: usize) -> Option<(TextSize, &str)> {
-        let piece = &self.pieces[self.last_with_text(self.pieces.partition_point(|piece| piece.line <= line))];
+        let piece = &self.pieces
+            [self.last_with_text(self.pieces.partition_point(|piece| piece.line <= line))];
         let text = self.piece_text(piece);
         let start = match (line - piece.line).checked_sub(1) {
             Some(newlines) => memchr::memchr_iter(b'\n', text.as_bytes()).nth(newlines)? + 1,
@@ -76,7 +93,10 @@ impl Document {
     /// The segment that has the text at `offset`, and the offset in that segment's text.
     pub fn segment_at(&self, offset: TextSize) -> (Segment, TextSize) {
         let piece = &self.pieces[self.piece_at(offset.into())];
-        (piece.segment, size(piece.own.start + (usize::from(offset) - piece.offset).min(piece.own.len())))
+        (
+            piece.segment,
+            size(piece.own.start + (usize::from(offset) - piece.offset).min(piece.own.len())),
+        )
     }
 
     /// Where a range of a segment's text is in the file. It covers any holes within it.
@@ -88,7 +108,11 @@ impl Document {
             size(piece.offset + offset - piece.own.start)
         };
         let end = place(range.end().into(), |piece, offset| piece.own.end < offset);
-        let start = if range.is_empty() { end } else { place(range.start().into(), |piece, offset| piece.own.end <= offset) };
+        let start = if range.is_empty() {
+            end
+        } else {
+            place(range.start().into(), |piece, offset| piece.own.end <= offset)
+        };
         TextRange::new(start, end)
     }
 
@@ -104,7 +128,11 @@ impl Document {
     }
 
     /// The value that one of `segment` stands for, and the segment that defines it.
-    pub fn definition<'a>(&'a self, segment: Segment, value: Value<'a>) -> Option<(Segment, Value<'a>)> {
+    pub fn definition<'a>(
+        &'a self,
+        segment: Segment,
+        value: Value<'a>,
+    ) -> Option<(Segment, Value<'a>)> {
         resolve(self.db(), segment, value).map(|definition| (definition.segment, definition.value))
     }
 
@@ -117,7 +145,10 @@ impl Document {
     /// The name of the alias that `name`, with its `#` or `!`, stands for in `segment`.
     pub fn alias_definition(&self, segment: Segment, name: &str) -> Option<TextRange> {
         let owner = *aliases::alias_owners(self.db(), segment.root(self.db())).get(name)?;
-        Some(self.absolute(owner, self.parsed(owner).aliases.iter().find(|alias| alias.name == name)?.range))
+        Some(self.absolute(
+            owner,
+            self.parsed(owner).aliases.iter().find(|alias| alias.name == name)?.range,
+        ))
     }
 
     /// The text of an entity: for an op, its name. A part that is not written falls back on its op.
@@ -125,14 +156,19 @@ impl Document {
         let Parsed { body, map, .. } = self.parsed(segment);
         let range = match anchor {
             Anchor::Op(op) => map.op_name(op),
-            Anchor::Operand(op, index) => map.operands(op).get(index).copied().unwrap_or(map.op_name(op)),
+            Anchor::Operand(op, index) => {
+                map.operands(op).get(index).copied().unwrap_or(map.op_name(op))
+            }
             Anchor::Attr(op, name) => map.attr(op, name).unwrap_or(map.op_name(op)),
             Anchor::Block(block) => map.label(block)?,
             Anchor::Value(value) => {
                 let (segment, value) = self.definition(segment, body.value(value))?;
                 let map = &self.parsed(segment).map;
                 let op = || value.producer().or_else(|| value.block()?.parent_op());
-                return Some(self.absolute(segment, map.value(value.id()).or_else(|| Some(map.op_name(op()?.id())))?));
+                return Some(self.absolute(
+                    segment,
+                    map.value(value.id()).or_else(|| Some(map.op_name(op()?.id())))?,
+                ));
             }
             Anchor::Symbol(op, attr) => {
                 let name = body.op(op).attr(&attr).and_then(Attr::as_symbol)?;

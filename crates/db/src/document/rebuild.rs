@@ -38,7 +38,8 @@ impl Document {
     /// Replaces the whole text. What it has in common with the old one is not computed again.
     pub fn set_text(&mut self, text: &str) {
         let outline = Outline::new(text, self.options.grain, self.options.split);
-        let texts: Vec<_> = outline.segments.iter().map(|segment| own_text(text, segment)).collect();
+        let texts: Vec<_> =
+            outline.segments.iter().map(|segment| own_text(text, segment)).collect();
         let (reused, left_over) = self.reusable(&texts);
         for segment in left_over {
             self.update_content(segment, Cow::default(), &SegmentOutline::default());
@@ -48,7 +49,8 @@ impl Document {
         self.numbered.iter_mut().for_each(|(_, pieces)| pieces.clear());
         let mut plan = Plan { text, outline: &outline, texts, reused, line: 0, changed: 0 };
         let root = Place::Root { is_log: outline.is_log };
-        self.chunks = outline.chunks.iter().map(|&index| self.place(&mut plan, index, root)).collect();
+        self.chunks =
+            outline.chunks.iter().map(|&index| self.place(&mut plan, index, root)).collect();
         self.is_repaired = outline.is_repaired;
         self.is_cold.fetch_or(plan.changed >= FEWEST_IN_PARALLEL, Ordering::Relaxed);
     }
@@ -56,7 +58,11 @@ impl Document {
     /// The input for each text: one with that text, or else with its head, or else any that is
     /// left. Also the inputs that are then still left.
     fn reusable(&self, texts: &[Cow<'_, str>]) -> (Vec<Option<Segment>>, Vec<Segment>) {
-        let spare = self.numbered.iter().filter(|(_, pieces)| pieces.is_empty()).map(|&(segment, _)| segment);
+        let spare = self
+            .numbered
+            .iter()
+            .filter(|(_, pieces)| pieces.is_empty())
+            .map(|&(segment, _)| segment);
         let mut old: Vec<Segment> = self.segments().chain(spare).collect();
         let mut reused = vec![None; texts.len()];
         for key in [(|text| text) as fn(&str) -> &str, head, |_| ""] {
@@ -64,7 +70,9 @@ impl Document {
                 break;
             }
             let mut by_key = FxHashMap::<&str, Vec<Segment>>::default();
-            old.iter().rev().for_each(|&it| by_key.entry(key(&it.content(&self.db).text)).or_default().push(it));
+            old.iter().rev().for_each(|&it| {
+                by_key.entry(key(&it.content(&self.db).text)).or_default().push(it)
+            });
             for (input, text) in reused.iter_mut().zip(texts).filter(|(input, _)| input.is_none()) {
                 *input = by_key.get_mut(key(text)).and_then(Vec::pop);
             }
@@ -75,7 +83,8 @@ impl Document {
     }
 
     fn place(&mut self, plan: &mut Plan<'_>, index: usize, place: Place) -> Segment {
-        let (outline, text) = (&plan.outline.segments[index], std::mem::take(&mut plan.texts[index]));
+        let (outline, text) =
+            (&plan.outline.segments[index], std::mem::take(&mut plan.texts[index]));
         let segment = match plan.reused[index] {
             Some(segment) => {
                 plan.changed += usize::from(self.update_content(segment, text, outline));
@@ -85,7 +94,13 @@ impl Document {
                 segment
             }
             None => {
-                let segment = Segment::new(&self.db, self.numbered.len() as u32, content(text, outline), Vec::new(), place);
+                let segment = Segment::new(
+                    &self.db,
+                    self.numbered.len() as u32,
+                    content(text, outline),
+                    Vec::new(),
+                    place,
+                );
                 self.numbered.push((segment, Vec::new()));
                 plan.changed += 1;
                 segment
@@ -98,11 +113,21 @@ impl Document {
             start = own.end;
             self.numbered[segment.number(&self.db) as usize].1.push(self.pieces.len());
             let (is_first, has_expectation) = (position == 0, has_expectation(text));
-            self.pieces.push(Piece { segment, own, is_first, offset: range.start, line: plan.line, has_expectation });
+            self.pieces.push(Piece {
+                segment,
+                own,
+                is_first,
+                offset: range.start,
+                line: plan.line,
+                has_expectation,
+            });
             plan.line += count_lines(text);
             if let Some(children) = outline.holes.get(position) {
                 let hole = segment.holes(&self.db)[position];
-                let children: Vec<_> = children.iter().map(|&child| self.place(plan, child, Place::In(hole))).collect();
+                let children: Vec<_> = children
+                    .iter()
+                    .map(|&child| self.place(plan, child, Place::In(hole)))
+                    .collect();
                 if hole.segments(&self.db) != children {
                     hole.set_segments(&mut self.db).to(children);
                 }
@@ -112,9 +137,16 @@ impl Document {
     }
 
     /// Tells whether it changed. Setters never compare values themselves.
-    fn update_content(&mut self, segment: Segment, text: Cow<'_, str>, outline: &SegmentOutline) -> bool {
+    fn update_content(
+        &mut self,
+        segment: Segment,
+        text: Cow<'_, str>,
+        outline: &SegmentOutline,
+    ) -> bool {
         let old = segment.content(&self.db);
-        let changed = *old.text != *text || old.holes != hole_offsets(outline) || old.repairs != outline.repairs;
+        let changed = *old.text != *text
+            || old.holes != hole_offsets(outline)
+            || old.repairs != outline.repairs;
         if changed {
             segment.set_content(&mut self.db).to(content(text, outline));
         }
@@ -128,7 +160,10 @@ impl Document {
         }
         self.spare_holes.extend(holes.drain(count.min(holes.len())..));
         for index in holes.len()..count {
-            let spare = self.spare_holes.pop().inspect(|hole| _ = hole.set_owner(&mut self.db).to((segment, index)));
+            let spare = self
+                .spare_holes
+                .pop()
+                .inspect(|hole| _ = hole.set_owner(&mut self.db).to((segment, index)));
             holes.push(spare.unwrap_or_else(|| Hole::new(&self.db, (segment, index), Vec::new())));
         }
         segment.set_holes(&mut self.db).to(holes);

@@ -33,12 +33,17 @@ pub(crate) struct NameIndex {
 
 #[salsa::tracked(no_eq)]
 pub(super) fn name_index(db: &dyn Db, hole: Hole) -> NameIndex {
-    let named = |(&segment, position): (&Segment, u32)| (segment, (position, interface(db, segment).names.clone()));
+    let named = |(&segment, position): (&Segment, u32)| {
+        (segment, (position, interface(db, segment).names.clone()))
+    };
     let segments: FxHashMap<_, _> = hole.segments(db).iter().zip(0..).map(named).collect();
     let cache = || db.index_cache().0.lock().unwrap_or_else(PoisonError::into_inner);
     let shards = segments.len().next_power_of_two();
     let previous = cache().remove(&hole).filter(|index| index.shards.len() * 4 > shards);
-    let mut index = previous.unwrap_or_else(|| NameIndex { shards: vec![Arc::default(); shards], ..NameIndex::default() });
+    let mut index = previous.unwrap_or_else(|| NameIndex {
+        shards: vec![Arc::default(); shards],
+        ..NameIndex::default()
+    });
     let mut old = std::mem::take(&mut index.segments);
     for (&segment, (_, names)) in &segments {
         match old.remove(&segment) {
@@ -58,7 +63,8 @@ impl NameIndex {
     }
 
     fn update(&mut self, segment: Segment, before: &[DefinedName], after: &[DefinedName]) {
-        let [before, after] = [before, after].map(|names| names.iter().map(|it| (it.hash, it.value.is_some())).dedup());
+        let [before, after] = [before, after]
+            .map(|names| names.iter().map(|it| (it.hash, it.value.is_some())).dedup());
         for change in before.merge_join_by(after, Ord::cmp) {
             let ((hash, is_outermost), is_added) = match change {
                 EitherOrBoth::Both(..) => continue,
@@ -92,7 +98,8 @@ impl NameIndex {
 
     /// The segments that have an outermost name with that hash, in order.
     pub(super) fn owners(&self, hash: u64) -> SmallVec<[Segment; 2]> {
-        let mut owners: SmallVec<[Segment; 2]> = self.entries(hash).iter().take_while(|it| it.1).map(|it| it.0).collect();
+        let mut owners: SmallVec<[Segment; 2]> =
+            self.entries(hash).iter().take_while(|it| it.1).map(|it| it.0).collect();
         owners.sort_unstable_by_key(|&segment| self.position(segment));
         owners
     }

@@ -10,7 +10,7 @@ use mlir_analyzer_dialects::verify::Lookup;
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Form, Fragment, Op, Use, Value, ValueId};
 use smol_str::SmolStr;
 
-pub(crate) use self::clashes::clashes;
+pub(crate) use self::clashes::redefinitions;
 pub(crate) use self::index::IndexCache;
 pub(crate) use self::names::{Definition, Finder};
 pub(crate) use self::reach::Point;
@@ -46,7 +46,8 @@ pub(crate) fn links(db: &dyn Db, segment: Segment) -> Links {
     let mut links = Links::default();
     let references = &interface(db, segment).references;
     if let Some(table) = (!references.is_empty()).then(|| outer_table(db, segment)).flatten() {
-        links.symbols = references.iter().map(|name| (name.clone(), table.lookup(db, name))).collect();
+        links.symbols =
+            references.iter().map(|name| (name.clone(), table.lookup(db, name))).collect();
     }
     let (mut finder, mut reaches) = (Finder::new(db, segment), Reaches::new(db));
     for import in body(db, segment).imports() {
@@ -60,7 +61,11 @@ pub(crate) fn links(db: &dyn Db, segment: Segment) -> Links {
 }
 
 /// What `value`, of the body of `segment`, stands for: itself, unless it is an import.
-pub(crate) fn resolve<'db>(db: &'db dyn Db, segment: Segment, value: Value<'db>) -> Option<Definition<'db>> {
+pub(crate) fn resolve<'db>(
+    db: &'db dyn Db,
+    segment: Segment,
+    value: Value<'db>,
+) -> Option<Definition<'db>> {
     if value.block().is_some() {
         return Some(Definition { segment, value });
     }
@@ -69,7 +74,12 @@ pub(crate) fn resolve<'db>(db: &'db dyn Db, segment: Segment, value: Value<'db>)
     // Asking the source alone keeps the caller from depending on the names of other segments.
     names::exported(db, source, value.key())
         .filter(|_| source != segment && source.holes(db).is_empty())
-        .or_else(|| Some(Definition { segment: source, value: body(db, source).value(defining_value(db, segment, value.id())?) }))
+        .or_else(|| {
+            Some(Definition {
+                segment: source,
+                value: body(db, source).value(defining_value(db, segment, value.id())?),
+            })
+        })
 }
 
 #[salsa::tracked(returns(copy))]
@@ -85,17 +95,24 @@ fn judge<'db>(
     errors: &mut Vec<Diagnostic<Site>>,
 ) {
     let (body, name) = (import.body(), import.name());
-    let at = |usage: Use| Site { segment, anchor: Anchor::Operand(usage.op, usage.operand as usize) };
+    let at =
+        |usage: Use| Site { segment, anchor: Anchor::Operand(usage.op, usage.operand as usize) };
     let mut uses = import.uses().rev().filter(|usage| is_surely_a_use(body.op(usage.op)));
     let Some(definition) = definition else {
-        errors.extend(uses.next().map(|it| Diagnostic::new(Code::UndefinedValue, at(it), format!("`%{name}` is not defined"))));
+        errors.extend(uses.next().map(|it| {
+            Diagnostic::new(Code::UndefinedValue, at(it), format!("`%{name}` is not defined"))
+        }));
         return;
     };
-    let defined_at = Site { segment: definition.segment, anchor: Anchor::Value(definition.value.id()) };
+    let defined_at =
+        Site { segment: definition.segment, anchor: Anchor::Value(definition.value.id()) };
     let (stated, actual) = (import.ty(), definition.value.ty());
     if !stated.may_equal(actual) {
         let message = format!("`%{name}` has the type `{actual}`, but is used as `{stated}`");
-        let error = |usage| Diagnostic::new(Code::TypeMismatch, at(usage), &message).label(defined_at, "defined here");
+        let error = |usage| {
+            Diagnostic::new(Code::TypeMismatch, at(usage), &message)
+                .label(defined_at, "defined here")
+        };
         return errors.extend(uses.next().map(error));
     }
     for usage in uses.filter(|usage| body.op(usage.op).is_exact()) {
@@ -103,9 +120,13 @@ fn judge<'db>(
             Reach::Reaches => continue,
             Reach::Later => format!("`%{name}` is used before it is defined"),
             Reach::OtherPath => format!("`%{name}` is not defined on every path to this use"),
-            Reach::Isolated(op) => format!("`%{name}` is defined outside `{op}`, which cannot use such values"),
+            Reach::Isolated(op) => {
+                format!("`%{name}` is defined outside `{op}`, which cannot use such values")
+            }
         };
-        errors.push(Diagnostic::new(Code::Dominance, at(usage), message).label(defined_at, "defined here"));
+        errors.push(
+            Diagnostic::new(Code::Dominance, at(usage), message).label(defined_at, "defined here"),
+        );
     }
 }
 
@@ -113,7 +134,8 @@ fn judge<'db>(
 fn is_surely_a_use(op: Op<'_>) -> bool {
     match op.form() {
         Form::Loose(fragments) => {
-            let has_list = fragments.iter().any(|it| matches!(it, Fragment::Text(text) if text.contains('(')));
+            let has_list =
+                fragments.iter().any(|it| matches!(it, Fragment::Text(text) if text.contains('(')));
             op.regions().len() == 0 && !op.result_ids().is_empty() && !has_list
         }
         form => *form == Form::Exact,

@@ -39,7 +39,11 @@ fn regions_around_holes(db: &dyn Db, segment: Segment) -> Regions {
         for outer in block.ancestors() {
             regions.entry(region_of(outer)).or_insert_with(|| {
                 let values: Vec<_> = outer.scope().flat_map(Block::values).collect();
-                let values = values.into_iter().rev().map(|value| (value.key().into(), value.id())).collect();
+                let values = values
+                    .into_iter()
+                    .rev()
+                    .map(|value| (value.key().into(), value.id()))
+                    .collect();
                 RegionNames { values, holes: Vec::new() }
             });
         }
@@ -53,7 +57,9 @@ fn regions_around_holes(db: &dyn Db, segment: Segment) -> Regions {
 fn local_imports(db: &dyn Db, segment: Segment) -> Vec<(ValueId, ValueId)> {
     let (body, mut tables) = (body(db, segment), NameTables::default());
     let find = |import: Value<'_>| {
-        let value = use_block(body, import)?.ancestors().find_map(|block| tables.get(block, import.key()))?;
+        let value = use_block(body, import)?
+            .ancestors()
+            .find_map(|block| tables.get(block, import.key()))?;
         Some((import.id(), value.id()))
     };
     body.imports().filter_map(find).collect()
@@ -65,15 +71,26 @@ fn use_block<'db>(body: &'db Body, import: Value<'_>) -> Option<Block<'db>> {
 }
 
 /// The outermost value of `segment` that has that key.
-pub(super) fn exported<'db>(db: &'db dyn Db, segment: Segment, key: &str) -> Option<Definition<'db>> {
+pub(super) fn exported<'db>(
+    db: &'db dyn Db,
+    segment: Segment,
+    key: &str,
+) -> Option<Definition<'db>> {
     let (names, hash, body) = (&interface(db, segment).names, name_hash(key), body(db, segment));
-    let candidates = names[names.partition_point(|name| name.hash < hash)..].iter().take_while(|name| name.hash == hash);
-    let value = candidates.filter_map(|name| Some(body.value(name.value?))).find(|value| value.key() == key)?;
+    let candidates = names[names.partition_point(|name| name.hash < hash)..]
+        .iter()
+        .take_while(|name| name.hash == hash);
+    let value = candidates
+        .filter_map(|name| Some(body.value(name.value?)))
+        .find(|value| value.key() == key)?;
     Some(Definition { segment, value })
 }
 
 fn in_hole<'db>(db: &'db dyn Db, hole: Hole, key: &str) -> Option<Definition<'db>> {
-    name_index(db, hole).owners(name_hash(key)).into_iter().find_map(|segment| exported(db, segment, key))
+    name_index(db, hole)
+        .owners(name_hash(key))
+        .into_iter()
+        .find_map(|segment| exported(db, segment, key))
 }
 
 /// Looks for names from within one segment.
@@ -127,5 +144,7 @@ fn outside<'db>(db: &'db dyn Db, segment: Segment, key: &str) -> Option<Definiti
     let owner = hole.owner(db).0;
     let regions = regions_around_holes(db, owner);
     let mut blocks = hole_op(db, hole)?.block()?.ancestors();
-    blocks.find_map(|block| regions.get(&region_of(block))?.find(db, owner, key)).or_else(|| outside(db, owner, key))
+    blocks
+        .find_map(|block| regions.get(&region_of(block))?.find(db, owner, key))
+        .or_else(|| outside(db, owner, key))
 }

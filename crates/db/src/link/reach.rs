@@ -34,7 +34,11 @@ impl<'db> Point<'db> {
             return Some(Spot { segment: self.segment, block, order: [order, 0, 0] });
         };
         let (op, position) = (hole_op(db, hole)?, name_index(db, hole).position(self.segment));
-        Some(Spot { segment: hole.owner(db).0, block: op.block()?, order: [index_of(op.id()) + 1, position as usize, order] })
+        Some(Spot {
+            segment: hole.owner(db).0,
+            block: op.block()?,
+            order: [index_of(op.id()) + 1, position as usize, order],
+        })
     }
 
     /// The op around this one.
@@ -107,9 +111,11 @@ impl<'db> Reaches<'db> {
             return Some(Reach::Reaches);
         }
         let region = used.block.region()?;
-        let is_graph = registry.info_of(region.parent()?).is_none_or(|info| info.has(Trait::GraphRegions));
+        let is_graph =
+            registry.info_of(region.parent()?).is_none_or(|info| info.has(Trait::GraphRegions));
         // A branch that was not parsed in full may have lost its targets.
-        let is_unsure = region.blocks().len() > 1 && region.blocks().any(|it| it.last().is_some_and(|op| !op.is_exact()));
+        let is_unsure = region.blocks().len() > 1
+            && region.blocks().any(|it| it.last().is_some_and(|op| !op.is_exact()));
         if is_graph && region.blocks().len() == 1 || is_unsure {
             return Some(Reach::Reaches);
         }

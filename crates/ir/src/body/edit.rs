@@ -110,13 +110,18 @@ impl Body {
     pub fn add_argument(&mut self, block: BlockId, ty: Type, location: Option<Attr>) -> ValueId {
         let index = self.blocks[block].arguments.len();
         let value = self.new_value(ty, Def::Argument(block, index as u32));
-        let data = &mut self.blocks[block];
-        data.arguments.push(value);
-        if location.is_some() {
-            data.argument_locations.resize(index, None);
-            data.argument_locations.push(location);
-        }
+        self.blocks[block].arguments.push(value);
+        self.set_argument_location(value, location);
         value
+    }
+
+    pub fn set_argument_location(&mut self, argument: ValueId, location: Option<Attr>) {
+        let Def::Argument(block, index) = self.values[argument].def else { return };
+        let (locations, index) = (&mut self.blocks[block].argument_locations, index as usize);
+        if location.is_some() || index < locations.len() {
+            locations.resize(locations.len().max(index + 1), None);
+            locations[index] = location;
+        }
     }
 
     /// Removes an argument that nothing uses.

@@ -119,7 +119,7 @@ pub struct Use {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct BlockData {
     arguments: Vec<ValueId>,
-    /// Empty, or one for each argument.
+    /// By the index of the argument, as far as any has one.
     argument_locations: Vec<Option<Attr>>,
     label: SmolStr,
     parent: Option<RegionId>,

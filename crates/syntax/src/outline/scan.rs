@@ -104,7 +104,7 @@ impl Scanner<'_> {
                     let is_module =
                         boundary == Some(Boundary::Module) && skip_trivia(text, at + 1).1;
                     let is_inline = is_inline_brace(text, at);
-self.open.push((is_inline, self.events.len()));
+                    self.open.push((is_inline, self.events.len()));
                     self.events.push(Event { at, mark: Mark::Open { is_module, is_inline } });
                 }
                 _ => break at,

@@ -1,0 +1,1 @@
+//! What an edit recomputes, and that the answers do not depend on it.

@@ -1,0 +1,119 @@
+//! Comments such as `// expected-error @+1 {{words}}`, by which lit tests announce diagnostics.
+
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use mlir_analyzer_db::Document;
+use mlir_analyzer_ir::{Code, Severity};
+use mlir_analyzer_syntax::{TextRange, TextSize};
+use regex::Regex;
+
+use crate::Diagnostic;
+
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"expected-(error|warning|remark|note)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+struct Expectation<'a> {
+    kind: &'a str,
+    /// `None` stands for any line.
+    line: Option<usize>,
+    words: &'a str,
+    /// Whether the parts of `words` in `{{...}}` are regular expressions.
+    is_pattern: bool,
+    range: TextRange,
+}
+
+fn expectations(document: &Document) -> Vec<Expectation<'_>> {
+    let comments: Vec<_> = document
+        .expectation_lines()
+        .filter_map(|(line, text)| Some((line, COMMENT.captures(text)?)))
+        .collect();
+    let lines: HashSet<usize> = comments.iter().map(|&(line, _)| line).collect();
+    let expectation = |(own, parts): &(usize, regex::Captures<'_>)| {
+        let line = match parts.get(3).map(|place| place.as_str()) {
+            None => Some(*own),
+            Some("unknown") => None,
+            Some("above") => (0..*own).rev().find(|line| !lines.contains(line)),
+            Some("below") => (own + 1..usize::MAX).find(|line| !lines.contains(line)),
+            Some(offset) => own.checked_add_signed(offset.parse().ok()?),
+        };
+        let (start, text) = document.line(*own)?;
+        let part =
+            |index| parts.get(index).map_or("", |part: regex::Match<'_>| &text[part.range()]);
+        let range = TextRange::at(
+            start + TextSize::new(parts.get_match().start() as u32),
+            TextSize::of(part(0)),
+        );
+        Some(Expectation {
+            kind: part(1),
+            line,
+            words: part(4),
+            is_pattern: !part(2).is_empty(),
+            range,
+        })
+    };
+    comments.iter().filter_map(expectation).collect()
+}
+
+impl Expectation<'_> {
+    fn matches(&self, kind: &str, line: usize, message: &str) -> bool {
+        if self.kind != kind || self.line.is_some_and(|wanted| wanted != line) {
+            return false;
+        }
+        if !self.is_pattern {
+            return message.contains(self.words);
+        }
+        let parts = self.words.split("{{").map(|part| match part.split_once("}}") {
+            Some((pattern, literal)) => format!("(?:{pattern}){}", regex::escape(literal)),
+            None => regex::escape(part),
+        });
+        Regex::new(&parts.collect::<String>()).is_ok_and(|pattern| pattern.is_match(message))
+    }
+}
+
+pub(crate) fn announced_error_lines(document: &Document) -> HashSet<usize> {
+    expectations(document)
+        .into_iter()
+        .filter(|it| it.kind == "error")
+        .filter_map(|it| it.line)
+        .collect()
+}
+
+/// What `--verify-diagnostics` reports: each of `found` that no comment announces, and each comment
+/// that announces none. A hint is announced as a remark. A label may be announced as a note.
+pub fn unmet_expectations(document: &Document, found: &[Diagnostic]) -> Vec<Diagnostic> {
+    let expectations = expectations(document);
+    let mut met = vec![false; expectations.len()];
+    let mut meet = |kind, at: TextRange, message: &str| {
+        let line = document.line_column(at.start()).line;
+        let matching =
+            (0..met.len()).filter(|&index| expectations[index].matches(kind, line, message));
+        matching.min_by_key(|&index| met[index]).map(|index| met[index] = true).is_some()
+    };
+    let mut errors = Vec::new();
+    for diagnostic in found {
+        let kind = match diagnostic.severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Hint => "remark",
+        };
+        if !meet(kind, diagnostic.at, &diagnostic.message) {
+            let message = format!("unexpected {kind}: {}", diagnostic.message);
+            errors.push(Diagnostic { severity: Severity::Error, message, ..diagnostic.clone() });
+        }
+        diagnostic.labels.iter().for_each(|(at, message)| _ = meet("note", *at, message));
+    }
+    for (Expectation { kind, words, range, .. }, _) in
+        expectations.iter().zip(met).filter(|(_, met)| !met)
+    {
+        errors.push(Diagnostic::new(
+            Code::UnmetExpectation,
+            *range,
+            format!("expected {kind} \"{words}\" was not produced"),
+        ));
+    }
+    errors.sort_by_key(|error| error.at.start());
+    errors
+}

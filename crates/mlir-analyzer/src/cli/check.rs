@@ -1,0 +1,90 @@
+//! `mlir-analyzer check`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use mlir_analyzer_ide::{Diagnostic, Options, Severity};
+use rayon::prelude::*;
+
+use super::files::{self, Input};
+use super::report::{self, Format, Report};
+use super::{Status, watch};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Files, folders to search for .mlir files, or `-` for standard input
+    #[arg(required = true)]
+    pub(super) paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Fail on these too, not only on errors
+    #[arg(long, value_enum)]
+    deny: Option<Deny>,
+    /// Show hints too, such as unused values; the JSON and SARIF formats always have them
+    #[arg(long)]
+    hints: bool,
+    /// Check again whenever a file changes
+    #[arg(long)]
+    watch: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Deny {
+    Warnings,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    if arguments.watch {
+        return watch::run(arguments);
+    }
+    let paths = files::expand(&arguments.paths)?;
+    let check = |path: &PathBuf| {
+        let input =
+            Input::open(path, Options { parallel: paths.len() == 1, ..Options::default() })?;
+        let report = arguments.report(&input);
+        if paths.len() == 1 {
+            // Freeing a large file piece by piece takes longer than leaving it to the system.
+            std::mem::forget(input);
+        }
+        Ok(report)
+    };
+    let outcomes: Vec<Result<Report>> = match paths.len() {
+        1 => paths.iter().map(check).collect(),
+        _ => paths.par_iter().map(check).collect(),
+    };
+    arguments.conclude(outcomes)
+}
+
+impl Arguments {
+    pub(super) fn report(&self, input: &Input) -> Report {
+        let mut diagnostics: Vec<Diagnostic> = mlir_analyzer_ide::diagnostics(&input.document);
+        diagnostics.extend(input.refusal.clone());
+        diagnostics
+            .retain(|it| it.severity != Severity::Hint || self.hints || self.format.is_data());
+        Report::new(input, &diagnostics, self.format)
+    }
+
+    /// Shows what the readable files gave, and then fails if any could not be read.
+    pub(super) fn conclude(&self, outcomes: Vec<Result<Report>>) -> Result<Status> {
+        let (mut reports, mut failures) = (Vec::new(), Vec::new());
+        for outcome in outcomes {
+            match outcome {
+                Ok(report) => reports.push(report),
+                Err(error) => failures.push(error),
+            }
+        }
+        report::emit(&reports, self.format)?;
+        if self.format == Format::Human && !reports.is_empty() {
+            report::summarize(&reports)?;
+        }
+        failures.dedup_by_key(|error| error.to_string());
+        if let Some(last) = failures.pop() {
+            failures.iter().for_each(report::complain);
+            return Err(last);
+        }
+        Ok(Status::faulty_if(
+            reports.iter().any(|it| it.errors > 0 || self.deny.is_some() && it.warnings > 0),
+        ))
+    }
+}

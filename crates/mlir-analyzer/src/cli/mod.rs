@@ -1,0 +1,67 @@
+//! The command line. Each command is a module with its `Arguments` and a `run`.
+
+mod check;
+mod dialect;
+mod files;
+mod opt;
+mod report;
+mod watch;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+/// An incremental analyzer, optimizer and language server for textual MLIR.
+#[derive(Parser)]
+#[command(name = "mlir-analyzer", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Parse and verify files, infer their shapes and analyse their deadness
+    Check(check::Arguments),
+    /// Run passes and print the result, as mlir-opt and tf-opt do
+    Opt(opt::Arguments),
+    /// Work with definitions of your own dialects
+    #[command(subcommand)]
+    Dialect(dialect::Command),
+}
+
+/// How a command ended, if it was called rightly.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Fine,
+    InputAtFault,
+}
+
+impl Status {
+    fn faulty_if(condition: bool) -> Status {
+        if condition { Status::InputAtFault } else { Status::Fine }
+    }
+}
+
+pub(crate) fn main() -> ExitCode {
+    let outcome = match Cli::parse_from(opt::normalized(std::env::args_os().collect())).command {
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Opt(arguments) => opt::run(&arguments),
+        Command::Dialect(command) => dialect::run(&command),
+    };
+    match outcome {
+        Ok(Status::Fine) => ExitCode::SUCCESS,
+        Ok(Status::InputAtFault) => ExitCode::from(1),
+        Err(error) => {
+            // A reader that has seen enough, such as `head`, is not worth a message.
+            let is_closed_pipe = error
+                .downcast_ref::<io::Error>()
+                .is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe);
+            if !is_closed_pipe {
+                report::complain(&error);
+            }
+            ExitCode::from(2)
+        }
+    }
+}

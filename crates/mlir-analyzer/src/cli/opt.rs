@@ -1,0 +1,122 @@
+//! `mlir-analyzer opt`.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use mlir_analyzer_ide::{
+    Options, PrintOptions, Severity, Step, find_pass, optimize, parse_pipeline, passes,
+    unmet_expectations,
+};
+
+use super::files::{self, Input};
+use super::{Status, report};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "A pass is a flag too: -PASS, or -PASS='option=1 other=a,b'. Flags take one dash or two."
+)]
+pub(super) struct Arguments {
+    /// The file to read, or `-` for standard input
+    #[arg(default_value = "-")]
+    file: PathBuf,
+    /// Where to write the result
+    #[arg(short, default_value = "-", value_name = "FILE")]
+    output: PathBuf,
+    /// Passes to run, such as 'builtin.module(func.func(tf-broadcast-fold))'
+    #[arg(long, value_name = "PIPELINE")]
+    pass_pipeline: Vec<String>,
+    /// List the passes, and do nothing else
+    #[arg(long)]
+    list_passes: bool,
+    /// Treat the parts between `// -----` lines as files of their own
+    #[arg(long)]
+    split_input_file: bool,
+    /// Succeed if the diagnostics are those that `expected-error` comments announce
+    #[arg(long)]
+    verify_diagnostics: bool,
+    /// Print every op in the generic form
+    #[arg(long)]
+    mlir_print_op_generic: bool,
+    /// Print locations
+    #[arg(long)]
+    mlir_print_debuginfo: bool,
+    /// Print no aliases
+    #[arg(long)]
+    mlir_print_local_scope: bool,
+    /// Leave out constants with more elements than this
+    #[arg(long, value_name = "COUNT")]
+    mlir_elide_elementsattrs_if_larger: Option<usize>,
+    /// Use one thread
+    #[arg(long)]
+    mlir_disable_threading: bool,
+    /// Does nothing: unknown dialects are always allowed
+    #[arg(long)]
+    allow_unregistered_dialect: bool,
+}
+
+/// Rewrites an `opt` command line from LLVM's conventions into clap's: long flags get two dashes,
+/// and each pass becomes a `--pass-pipeline`, which keeps their order.
+pub(super) fn normalized(arguments: Vec<OsString>) -> Vec<OsString> {
+    if arguments.get(1).is_none_or(|command| command != "opt") {
+        return arguments;
+    }
+    let known = <Arguments as clap::Args>::augment_args(clap::Command::new("opt"));
+    let normalize = |argument: OsString| {
+        let Some(flag) = argument.to_str().filter(|text| text.starts_with('-')) else {
+            return Some(argument);
+        };
+        let flag = flag.trim_start_matches('-');
+        let (name, value) = flag.split_once('=').unwrap_or((flag, ""));
+        let own = known.get_arguments().find(|it| it.get_long() == Some(name));
+        let is_switch = own.is_some_and(|it| !it.get_action().takes_values());
+        Some(match value {
+            "false" | "0" if is_switch => return None,
+            "true" | "1" if is_switch => format!("--{name}").into(),
+            _ if name.len() <= 1 => argument,
+            _ if own.is_some() || name == "help" => format!("--{flag}").into(),
+            _ if find_pass(name).is_some() || !name.starts_with("mlir-") => {
+                format!("--pass-pipeline={name}{{{value}}}").into()
+            }
+            _ => format!("--{flag}").into(),
+        })
+    };
+    arguments.into_iter().filter_map(normalize).collect()
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    if arguments.list_passes {
+        let list: String =
+            passes().iter().map(|pass| format!("{:40} {}\n", pass.name, pass.summary)).collect();
+        return files::write(&arguments.output, &list).map(|()| Status::Fine);
+    }
+    let pipelines = arguments
+        .pass_pipeline
+        .iter()
+        .map(|text| parse_pipeline(text).map_err(|error| anyhow!(error)));
+    let steps: Vec<Step> = pipelines.collect::<Result<Vec<_>>>()?.concat();
+    let (split, parallel) = (arguments.split_input_file, !arguments.mlir_disable_threading);
+    let input = Input::open(&arguments.file, Options { split, parallel, ..Options::default() })?;
+    if let Some(refusal) = &input.refusal {
+        return report::show(&input, std::slice::from_ref(refusal)).map(|()| Status::InputAtFault);
+    }
+    let options = PrintOptions {
+        generic: arguments.mlir_print_op_generic,
+        debug_info: arguments.mlir_print_debuginfo,
+        local_scope: arguments.mlir_print_local_scope,
+        elision_limit: arguments.mlir_elide_elementsattrs_if_larger,
+        keep_names: false,
+    };
+    let mut result = optimize(&input.document, &input.name, &steps, options);
+    if arguments.verify_diagnostics {
+        result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
+    }
+    report::show(&input, &result.diagnostics)?;
+    let has_failed = result.diagnostics.iter().any(|it| it.severity == Severity::Error);
+    // A file is left as it was rather than lose the chunks that failed.
+    if !has_failed || arguments.output.as_os_str() == "-" {
+        files::write(&arguments.output, &result.text)?;
+    }
+    std::mem::forget(input);
+    Ok(Status::faulty_if(has_failed))
+}

@@ -1,0 +1,89 @@
+//! A file, and the queries on it.
+
+use std::ops::Range;
+use std::path::Path;
+
+use mlir_analyzer_ide::{self as ide, Document, Options, PrintOptions, TextRange, TextSize};
+
+use crate::{Diagnostic, Error, Severity};
+
+/// The dialects that are known. The default is the bundled ones; a clone shares what is loaded.
+#[derive(Clone, Default)]
+pub struct Settings(ide::Settings);
+
+impl Settings {
+    /// Reads an `mlir-analyzer.toml`, and the definition files that it lists.
+    pub fn load(path: impl AsRef<Path>) -> Result<Settings, Error> {
+        ide::Settings::load(path.as_ref())
+            .map(Settings)
+            .map_err(|error| Error::Settings(error.to_string()))
+    }
+}
+
+/// A text, and what has been computed about it. The parts between `// -----` lines stand alone.
+pub struct File {
+    pub(crate) document: Document,
+}
+
+fn check_size(bytes: usize) -> Result<(), Error> {
+    TextSize::try_from(bytes).map(drop).map_err(|_| Error::TooLarge)
+}
+
+impl File {
+    /// Nothing is parsed until it is asked for.
+    pub fn new(text: &str) -> Result<File, Error> {
+        File::with_settings(text, &Settings::default())
+    }
+
+    pub fn with_settings(text: &str, settings: &Settings) -> Result<File, Error> {
+        check_size(text.len())?;
+        Ok(File { document: Document::new(text, settings.0.registry.clone(), Options::default()) })
+    }
+
+    pub fn text(&self) -> String {
+        self.document.text()
+    }
+
+    fn offset(&self, offset: usize) -> Option<TextSize> {
+        TextSize::try_from(offset).ok().filter(|&offset| self.document.is_char_boundary(offset))
+    }
+
+    /// Replaces a range of the text.
+    pub fn edit(&mut self, range: Range<usize>, replacement: &str) -> Result<(), Error> {
+        let ends = self
+            .offset(range.start)
+            .zip(self.offset(range.end))
+            .filter(|(start, end)| start <= end);
+        let (start, end) = ends.ok_or_else(|| Error::InvalidRange(range.clone()))?;
+        check_size(usize::from(self.document.len()) - range.len() + replacement.len())?;
+        self.document.edit(TextRange::new(start, end), replacement);
+        Ok(())
+    }
+
+    /// Replaces the whole text. What it has in common with the old one is not computed again.
+    pub fn set_text(&mut self, text: &str) -> Result<(), Error> {
+        check_size(text.len())?;
+        self.document.set_text(text);
+        Ok(())
+    }
+
+    /// The line and the column of an offset, if a character starts there or the text ends there.
+    pub fn position(&self, offset: usize) -> Option<(usize, usize)> {
+        Some(ide::position(&self.document, self.offset(offset)?))
+    }
+
+    /// Every error, warning and hint, in the order of the text.
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        Diagnostic::all(ide::diagnostics(&self.document))
+    }
+
+    /// The file as MLIR prints it after a pipeline such as `tf-broadcast-fold,tf-fused-kernel-matcher`.
+    /// The file itself stays as it is.
+    pub fn run_passes(&self, pipeline: &str) -> Result<String, Error> {
+        let steps = ide::parse_pipeline(pipeline).map_err(Error::InvalidArgument)?;
+        let result = ide::optimize(&self.document, "", &steps, PrintOptions::default());
+        let mut errors = Diagnostic::all(result.diagnostics);
+        errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
+        if errors.is_empty() { Ok(result.text) } else { Err(Error::Diagnostics(errors)) }
+    }
+}

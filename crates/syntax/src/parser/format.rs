@@ -384,22 +384,20 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 .collect();
             self.p.add_operands(self.state, &operands, types)?;
         } else {
-            // With `operands` as a whole, each stands for the named operand in its place.
-            let singles = whole
-                .operands
-                .chunks(1)
-                .enumerate()
-                .map(|(index, one)| (index.min(named.len().saturating_sub(1)), one));
-            for (index, operands) in
-                named.iter().map(|group| &group.operands[..]).enumerate().chain(singles)
-            {
-                let is_written = named.get(index).is_some_and(|group| group.types.is_some());
+            // With `operands` as a whole, each stands for the named operand in its place, and the
+            // last of those for all the rest.
+            let mut rest = &whole.operands[..];
+            for (index, group) in named.iter().enumerate() {
+                let share = if index + 1 < named.len() { rest.len().min(1) } else { rest.len() };
+                let operands = match rest.split_off(..share) {
+                    Some(dealt @ [_, ..]) => dealt,
+                    _ => &group.operands[..],
+                };
+                let is_written = group.types.is_some();
                 if operands.is_empty() && !is_written {
                     continue;
                 }
-                let Some(types) =
-                    named.get(index).and_then(|_| self.types_of(Part::Operand(index), 3))
-                else {
+                let Some(types) = self.types_of(Part::Operand(index), 3) else {
                     return Err(self.p.give_up());
                 };
                 match types[..] {

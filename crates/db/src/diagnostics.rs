@@ -1,6 +1,6 @@
 //! Gathering a file's diagnostics, and giving them their spans.
 
-use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Op};
+use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Op, Severity};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
 use rustc_hash::FxHashSet;
@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use crate::Document;
 use crate::aliases::alias_errors;
 use crate::database::Db;
+use crate::dead_code::usage;
 use crate::inputs::Segment;
 use crate::interface::interface;
 use crate::link::{Finder, Point, Site, links, redefinitions};
@@ -94,7 +95,13 @@ impl Document {
 
     /// Those of [`Document::load_diagnostics`], and the findings of the analyses.
     pub fn diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
-        sorted(self.load_diagnostics())
+        self.prepare(&[
+            |db, segment| _ = interface(db, segment),
+            |db, segment| _ = (errors(db, segment), usage(db, segment)),
+        ]);
+        let mut all = self.load_diagnostics();
+        all.extend(self.dead_code(all.iter().any(|it| it.severity == Severity::Error)));
+        sorted(all)
     }
 
     /// Gives a diagnostic its spans. One about an op is on the line of that op's name, as

@@ -12,6 +12,8 @@
 
 mod aliases;
 mod database;
+mod dead_code;
+mod deadness;
 mod diagnostics;
 mod document;
 mod functions;
@@ -26,6 +28,7 @@ mod verify;
 #[cfg(test)]
 mod tests;
 
+pub use self::deadness::Liveness;
 pub use self::document::{Document, LineColumn, Options};
 pub use self::functions::Function;
 pub use self::inputs::Segment;

@@ -6,7 +6,8 @@ mod input;
 mod opt;
 mod settings;
 
-pub use mlir_analyzer_db::{Document, LineColumn, Options};
+pub use mlir_analyzer_analysis::deadness::Length;
+pub use mlir_analyzer_db::{Document, LineColumn, Liveness, Options};
 pub use mlir_analyzer_dialects::Registry;
 pub use mlir_analyzer_ir::{Code, Severity, count};
 pub use mlir_analyzer_passes::{PassInfo, Step, find as find_pass, parse_pipeline, passes};

@@ -24,10 +24,12 @@
 //!
 //! Ranges count bytes from 0; lines and columns count from 1, columns in characters.
 
+mod deadness;
 mod diagnostic;
 mod error;
 mod file;
 
+pub use self::deadness::Liveness;
 pub use self::diagnostic::{Diagnostic, Label, Severity};
 pub use self::error::Error;
 pub use self::file::{File, Settings};

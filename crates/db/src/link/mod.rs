@@ -41,6 +41,13 @@ pub(crate) struct Links {
     pub(crate) faulty: Vec<ValueId>,
 }
 
+impl Links {
+    /// The segment that defines an import.
+    pub(crate) fn source(&self, import: ValueId) -> Option<Segment> {
+        Some(self.sources[self.sources.binary_search_by_key(&import, |&(id, _)| id).ok()?].1)
+    }
+}
+
 #[salsa::tracked]
 pub(crate) fn links(db: &dyn Db, segment: Segment) -> Links {
     let mut links = Links::default();
@@ -69,8 +76,7 @@ pub(crate) fn resolve<'db>(
     if value.block().is_some() {
         return Some(Definition { segment, value });
     }
-    let sources = &links(db, segment).sources;
-    let source = sources[sources.binary_search_by_key(&value.id(), |&(import, _)| import).ok()?].1;
+    let source = links(db, segment).source(value.id())?;
     // Asking the source alone keeps the caller from depending on the names of other segments.
     names::exported(db, source, value.key())
         .filter(|_| source != segment && source.holes(db).is_empty())

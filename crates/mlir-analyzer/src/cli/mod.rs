@@ -1,6 +1,7 @@
 //! The command line. Each command is a module with its `Arguments` and a `run`.
 
 mod check;
+mod deadness;
 mod dialect;
 mod files;
 mod opt;
@@ -26,6 +27,8 @@ enum Command {
     Check(check::Arguments),
     /// Run passes and print the result, as mlir-opt and tf-opt do
     Opt(opt::Arguments),
+    /// Say when each value of a tf_executor graph is live
+    Deadness(deadness::Arguments),
     /// Work with definitions of your own dialects
     #[command(subcommand)]
     Dialect(dialect::Command),
@@ -48,6 +51,7 @@ pub(crate) fn main() -> ExitCode {
     let outcome = match Cli::parse_from(opt::normalized(std::env::args_os().collect())).command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Deadness(arguments) => deadness::run(&arguments),
         Command::Dialect(command) => dialect::run(&command),
     };
     match outcome {

@@ -1,0 +1,194 @@
+//! Deadness, memoized for each function. It needs a function whole, so only one that has an
+//! executor graph is ever spliced for it.
+
+use itertools::Itertools;
+use mlir_analyzer_analysis::deadness::{Deadness, Length, is_graph};
+use mlir_analyzer_ir::{Anchor, Diagnostic, OpId, Origin, Value, index_of};
+use mlir_analyzer_syntax::TextRange;
+use rustc_hash::FxHashMap;
+
+use crate::database::Db;
+use crate::dead_code::usage;
+use crate::inputs::Segment;
+use crate::link::Point;
+use crate::parse::body;
+use crate::{Document, Function};
+
+#[derive(Debug, PartialEq, Eq)]
+struct Analysed {
+    deadness: Deadness,
+    /// The copy of each op in the spliced body.
+    copies: FxHashMap<Origin, OpId>,
+}
+
+#[salsa::tracked]
+fn deadness(db: &dyn Db, segment: Segment, index: usize) -> Analysed {
+    let spliced = Function { segment, index }.body(db);
+    let copies = spliced.walk().map(|op| (op.origin(), op.id())).collect();
+    Analysed { deadness: Deadness::of(spliced), copies }
+}
+
+impl Function {
+    fn analysed(self, db: &dyn Db) -> &Analysed {
+        deadness(db, self.segment, self.index)
+    }
+}
+
+/// When a value in an executor graph is live.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Liveness {
+    /// Where the value is defined.
+    pub range: TextRange,
+    /// As a use spells it, with its `%`.
+    pub name: String,
+    pub live_when: String,
+}
+
+impl Document {
+    /// The predicate of a value that `segment` defines, if that is in an executor graph.
+    pub fn live_when(&self, segment: Segment, value: Value<'_>, length: Length) -> Option<String> {
+        let db = self.db();
+        let op = body(db, segment).op(value.producer()?.id());
+        let graph = Point { segment, op }.ancestors(db).find(|point| is_graph(point.op))?;
+        let function = self.function_around(graph.segment, graph.op)?;
+        let Analysed { deadness, copies } = function.analysed(db);
+        let origin = Origin { part: segment.number(db), op: index_of(op.id()) as u32 };
+        let copy = function.body(db).op(*copies.get(&origin)?).result(value.position()?)?;
+        deadness.live_when(copy.id(), length)
+    }
+
+    /// Every named value that has a predicate, in the order of the text.
+    pub fn liveness(&self, length: Length) -> Vec<Liveness> {
+        let mut all = Vec::new();
+        for (function, deadness) in self.analysed_functions(self.segments()) {
+            let spliced = function.body(self.db());
+            let named =
+                spliced.walk().flat_map(|op| op.results()).filter(|it| !it.name().is_empty());
+            all.extend(named.filter_map(|value| {
+                let live_when = deadness.live_when(value.id(), length)?;
+                let range = self.range_of(self.source_site(spliced, Anchor::Value(value.id()))?)?;
+                Some(Liveness { range, name: format!("%{}", value.name()), live_when })
+            }));
+        }
+        all.sort_by_key(|liveness| liveness.range.start());
+        all
+    }
+
+    /// The findings in the graphs that start in `segments`.
+    pub(crate) fn deadness_findings(
+        &self,
+        segments: impl Iterator<Item = Segment>,
+    ) -> Vec<Diagnostic<TextRange>> {
+        let show = |(function, deadness): (Function, &Deadness)| {
+            let findings = deadness.findings.iter();
+            findings.filter_map(|it| self.show_spliced(function.body(self.db()), it)).collect_vec()
+        };
+        self.analysed_functions(segments).flat_map(show).collect()
+    }
+
+    fn analysed_functions(
+        &self,
+        segments: impl Iterator<Item = Segment>,
+    ) -> impl Iterator<Item = (Function, &Deadness)> {
+        let db = self.db();
+        let graphs =
+            segments.flat_map(|it| usage(db, it).graphs.iter().map(move |&graph| (it, graph)));
+        let functions =
+            graphs.filter_map(|(it, graph)| self.function_around(it, body(db, it).op(graph)));
+        let functions = functions.unique().collect_vec();
+        functions.into_iter().map(move |function| (function, &function.analysed(db).deadness))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use mlir_analyzer_syntax::{Grain, TextSize};
+
+    use super::*;
+    use crate::Options;
+
+    fn graph(name: &str) -> String {
+        format!(
+            r#"func.func @{name}(%x: tensor<f32>, %p: tensor<i1>, %q: tensor<i1>) -> tensor<f32> {{
+  %result = tf_executor.graph {{
+    %a:3 = tf_executor.Switch %x, %p : tensor<f32>
+    %b:3 = tf_executor.Switch %a#1, %q : tensor<f32>
+    %c:2 = tf_executor.island wraps "tf.Neg"(%b#0) : (tensor<f32>) -> tensor<f32>
+    %d:2 = tf_executor.island {{
+      %sum = "tf.AddV2"(%c#0, %a#1) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+      tf_executor.yield %sum : tensor<f32>
+    }}
+    %e:3 = tf_executor.Merge %d#0, %b#1 : tensor<f32>
+    %f:3 = tf_executor.Merge %e#0, %a#0 : tensor<f32>
+    tf_executor.fetch %f#0 : tensor<f32>
+  }}
+  return %result : tensor<f32>
+}}
+"#
+        )
+    }
+
+    fn open(text: &str, grain: Grain) -> Document {
+        Document::new(text, Arc::default(), Options { grain, ..Options::default() })
+    }
+
+    fn replace(document: &mut Document, at: usize, old: &str, new: &str) {
+        document.edit(TextRange::at(TextSize::new(at as u32), TextSize::of(old)), new);
+    }
+
+    #[test]
+    fn only_an_edited_function_with_a_graph_is_spliced_and_analysed() {
+        let plain = "func.func @plain(%i: i32, %j: i32) -> i32 {\n  return %i : i32\n}\n";
+        let mut document = open(&[&graph("f"), plain, &graph("g")].concat(), Grain::default());
+        let mut runs_after = |old: &str, new: &str| {
+            let at = document.text().find(old).unwrap();
+            replace(&mut document, at, old, new);
+            document.diagnostics();
+            let executed = document.take_executed();
+            ["function_body", "deadness"]
+                .map(|query| executed.iter().filter(|it| *it == query).count())
+        };
+        assert_eq!(runs_after("", ""), [2, 2]);
+        assert_eq!(runs_after("    %b:3", "    // A remark.\n    %b:3"), [0, 0]);
+        assert_eq!(runs_after("return %i", "return %j"), [0, 0]);
+        assert_eq!(runs_after("%a#1, %q", "%a#1, %p"), [1, 1]);
+    }
+
+    #[test]
+    fn answers_after_random_edits_are_those_of_the_uncut_text() {
+        let words = ["%a#0", "%a#1", "%b#0", "%b#1", "%c#0", "%e#0"];
+        let (mut rng, mut findings) = (fastrand::Rng::with_seed(5), 0);
+        for _ in 0..20 {
+            let mut document = open(&(graph("f") + &graph("g")), Grain::Bytes(rng.u32(1..200)));
+            for _ in 0..5 {
+                let ([old, new], text) =
+                    ([(); 2].map(|()| rng.choice(words).unwrap()), document.text());
+                if let Some(at) =
+                    rng.choice(text.match_indices(old).map(|(at, _)| at).collect_vec())
+                {
+                    replace(&mut document, at, old, new);
+                }
+                let fresh = open(&document.text(), Grain::Uncut);
+                let values = fresh.liveness(Length::Full);
+                assert_eq!(document.liveness(Length::Full), values);
+                assert_eq!(document.diagnostics(), fresh.diagnostics());
+                findings += document.deadness_findings(document.segments()).len();
+
+                for listed in
+                    values.iter().filter(|it| !it.name.contains('#') || it.name.ends_with("#0"))
+                {
+                    let (segment, offset) = document.segment_at(listed.range.start());
+                    let parsed = document.parsed(segment);
+                    let value = parsed.body.value(parsed.map.value_at(offset).unwrap());
+                    assert_eq!(
+                        document.live_when(segment, value, Length::Full).unwrap(),
+                        listed.live_when
+                    );
+                }
+            }
+        }
+        assert!(findings > 20);
+    }
+}

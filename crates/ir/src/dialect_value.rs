@@ -11,13 +11,14 @@ pub struct DialectValue {
     name: Name,
     text: Arc<str>,
     params: Option<Dict>,
+    alias: Option<Name>,
 }
 
 impl DialectValue {
     /// `name` is the dialect and the mnemonic (`quant.uniform`), however the two are spelled.
     /// `text` is the canonical spelling after the `!` or `#`.
     pub fn new(name: impl Into<Name>, params: Dict, text: impl Into<Arc<str>>) -> DialectValue {
-        DialectValue { name: name.into(), text: text.into(), params: Some(params) }
+        DialectValue { name: name.into(), text: text.into(), params: Some(params), alias: None }
     }
 
     /// One with no parameters, spelled as its name.
@@ -27,7 +28,17 @@ impl DialectValue {
 
     /// One whose grammar is not known.
     pub fn opaque(name: impl Into<Name>, text: impl Into<Arc<str>>) -> DialectValue {
-        DialectValue { name: name.into(), text: text.into(), params: None }
+        DialectValue { name: name.into(), text: text.into(), params: None, alias: None }
+    }
+
+    /// Asks the printer to give it an alias that starts with `stem`, such as `#extern`.
+    #[must_use]
+    pub fn with_alias(self, stem: &str) -> DialectValue {
+        DialectValue { alias: Some(stem.into()), ..self }
+    }
+
+    pub fn alias(&self) -> Option<Name> {
+        self.alias
     }
 
     pub fn name(&self) -> Name {

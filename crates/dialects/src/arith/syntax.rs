@@ -10,6 +10,9 @@ use crate::upstream::retired::renamed;
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.syntax("select", parse_select, print_select);
     hooks.name_results("constant", |op| vec![(0, constant_name(op))]);
+    hooks.name_results("muli", |op| {
+        multiple_of_vscale(op).map(|factor| (0, format!("c{factor}_vscale"))).into_iter().collect()
+    });
     hooks.upgrade("maxf", |p, _| renamed(p, "arith.maximumf"));
     hooks.upgrade("minf", |p, _| renamed(p, "arith.minimumf"));
 }
@@ -21,6 +24,13 @@ fn constant_name(op: Op<'_>) -> String {
         Some(AttrKind::Integer { value, ty }) => format!("c{value}_{ty}"),
         _ => "cst".into(),
     }
+}
+
+/// The constant by which `op` multiplies `vector.vscale`, if that is what it does.
+fn multiple_of_vscale(op: Op<'_>) -> Option<i64> {
+    let producer =
+        |name| op.operands().filter_map(|operand| operand.producer()).find(|it| it.is(name));
+    producer("vector.vscale").and(producer("arith.constant"))?.attr("value")?.as_int()
 }
 
 /// `%c, %a, %b : type`; the type of a shaped condition comes before the other.

@@ -127,6 +127,14 @@ fn parse_named(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
         let rank = state.operands.last().and_then(|(_, ty)| ty.rank()).unwrap_or(0);
         state.attrs.set(MAPS, identity_maps(rank, state.operands.len()));
     }
+    if def.name == "linalg.fill"
+        && !elements(state).windows(2).all(|pair| pair[0].may_equal(pair[1]))
+    {
+        p.old_construct(
+            p.op_name_range(),
+            "since LLVM 22 the value must have the type of the output's elements",
+        );
+    }
     let is_unsigned = state.attrs.get("cast").and_then(Attr::as_case) == Some("cast_unsigned");
     state.regions.push(body::of_step(p, step, &elements(state), is_unsigned));
     Ok(())

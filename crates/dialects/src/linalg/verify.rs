@@ -25,6 +25,7 @@ pub(super) fn register(hooks: &mut Hooks) {
         drops_dimensions(cx, cx.operand(1)?, "the input", cx.operand(0)?)
     });
     hooks.verify("reduce", reduce);
+    hooks.verify("transpose broadcast", |cx| same_element(cx, cx.operand(0)?, cx.operand(1)?));
     hooks.verify("*", structured);
     hooks.verify("yield", yields_outputs);
     hooks.verify("index", |cx| {
@@ -220,7 +221,6 @@ fn reduce(cx: &Check<'_>) -> Verdict {
 
 /// `packed` has the axes of `plain`, counted in tiles and maybe reordered, and then those of a tile.
 pub(crate) fn packing(cx: &Check<'_>, plain: Type, packed: Type) -> Verdict {
-    same_element(cx, plain, packed)?;
     let (mut sizes, tiles) = (shape_of(plain)?.to_vec(), cx.ints("static_inner_tiles")?);
     let tiled = axes(cx, "inner_dims_pos", sizes.len())?;
     ensure!(

@@ -42,7 +42,7 @@ pub(super) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks.verify("cast realloc reinterpret_cast transpose", keeps_element);
+    hooks.verify("cast extract_strided_metadata realloc reinterpret_cast transpose", keeps_element);
     hooks.verify("cast realloc reinterpret_cast subview view", |cx| {
         let (from, to) = from_and_to(cx)?;
         ensure!(
@@ -224,10 +224,9 @@ fn subview(cx: &Check<'_>) -> Verdict {
         .zip(&whole.strides)
         .map(|(&step, &stride)| product(step, stride))
         .collect_vec();
-    let mut kept = shape_of(result)?.iter().zip(&written.strides).peekable();
-    let fits =
-        sizes.iter().zip(&strides).all(|axis| kept.next_if_eq(&axis).is_some() || *axis.0 == 1)
-            && kept.peek().is_none();
+    // Upstream tells which axes are dropped by their strides alone.
+    let mut all = strides.iter();
+    let fits = written.strides.iter().all(|kept| all.any(|stride| stride == kept));
     ensure!(
         cx,
         fits && offset == written.offset,

@@ -1,6 +1,6 @@
 //! The syntax of globals, and of the tokens that order their uses.
 
-use mlir_analyzer_ir::{Attr, Op};
+use mlir_analyzer_ir::{Attr, DialectValue, Op};
 use mlir_analyzer_syntax::{Directive, Parse, Parser, Printer, Slot, View};
 
 use crate::Hooks;
@@ -9,6 +9,17 @@ use crate::upstream::lists::after;
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.syntax("func subgraph", parse_function, print_function);
+    hooks.attr("extern", |p, name| {
+        // Upstream reads a body, and keeps nothing of it.
+        if p.at("<") {
+            p.balanced_text()?;
+        }
+        Ok(DialectValue::plain(&name).with_alias("#extern"))
+    });
+    hooks.name_results("global_load global_load_const", |op| {
+        let global = op.attr("global").and_then(|global| global.as_symbol_path()?.last());
+        global.map(|name| (0, name.to_string())).into_iter().collect()
+    });
     hooks.directive(
         "SymbolVisibility",
         Directive { parse: parse_visibility, print: print_visibility },

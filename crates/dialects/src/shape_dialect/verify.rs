@@ -5,6 +5,7 @@ use mlir_analyzer_ir::{Code, Type};
 use crate::Hooks;
 use crate::func::verify::{function, return_matches_function};
 use crate::upstream::regions::{carries, regions_give_results};
+use crate::upstream::rules::{fits_shape, shape_of};
 use crate::verify::{Check, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -20,6 +21,12 @@ pub(super) fn register(hooks: &mut Hooks) {
         carries(cx, [Type::index(), size].into_iter(), cx.op.operands().skip(1))
     });
     hooks.verify("add div mul get_extent num_elements rank broadcast shape_of", passes_errors_on);
+    hooks.verify("shape_of", |cx| {
+        fits_shape(cx, "the result", cx.result(0)?, &[shape_of(cx.operand(0)?)?.len() as i64])
+    });
+    hooks.verify("const_shape", |cx| {
+        fits_shape(cx, "the result", cx.result(0)?, &[cx.ints("shape")?.len() as i64])
+    });
     hooks.verify("assuming_all", |cx| at_least(cx, 1));
     hooks.verify("cstr_broadcastable", |cx| at_least(cx, 2));
 }

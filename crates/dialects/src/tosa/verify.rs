@@ -1,6 +1,6 @@
 //! The rules of the TOSA ops. Those about shapes are the shape rules, held against the written types.
 
-use mlir_analyzer_ir::{Attr, Code, Type, Value};
+use mlir_analyzer_ir::{Attr, Code, DYNAMIC, Type, Value};
 
 use super::syntax::variable_type;
 use crate::Hooks;
@@ -8,7 +8,8 @@ use crate::quant::Uniform;
 use crate::shape::{Fact, infer_written};
 use crate::upstream::regions::{gives, regions_give_results, takes, terminator};
 use crate::upstream::rules::{
-    axis, compatible_shapes, has_type, keeps_count, keeps_element, permuted, same_element, shape_of,
+    axis, compatible_shapes, fits_shape, has_type, keeps_count, keeps_element, permuted,
+    same_element, shape_of,
 };
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
@@ -27,7 +28,8 @@ pub(super) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks.verify("concat gather max_pool2d pad reshape reverse scatter slice tile", keeps_element);
+    hooks.verify("concat gather max_pool2d pad reduce_all reduce_any reduce_max reduce_min reduce_product reduce_sum \
+        reshape reverse scatter slice tile", keeps_element);
     hooks.verify("mul", |cx| same_element(cx, cx.operand(0)?, cx.operand(1)?));
     hooks.verify("select", |cx| {
         (1..3).try_for_each(|choice| same_element(cx, cx.operand(choice)?, cx.result(0)?))
@@ -37,8 +39,26 @@ pub(super) fn register(hooks: &mut Hooks) {
     });
     hooks.verify("transpose", |cx| permuted(cx, "perms", shape_of(cx.operand(0)?)?).map(drop));
     hooks.verify("avg_pool2d max_pool2d conv2d conv3d depthwise_conv2d transpose_conv2d", window);
-    hooks.verify("argmax avg_pool2d concat conv2d conv3d depthwise_conv2d gather matmul max_pool2d mul negate reduce_all \
+    hooks.verify("argmax concat conv2d conv3d depthwise_conv2d gather matmul negate reduce_all \
         reduce_any reduce_max reduce_min reduce_product reduce_sum rescale reverse rfft2d scatter transpose", follows_shape_rule);
+    hooks.verify("scatter", |cx| {
+        let (values, indices, rows) = (cx.operand(0)?, cx.operand(1)?, cx.operand(2)?);
+        same_element(cx, values, rows)?;
+        let size = |ty: Type, axis| ty.dim(axis).unwrap_or(DYNAMIC);
+        fits_shape(cx, "the rows", rows, &[size(indices, 0), size(indices, 1), size(values, 2)])
+    });
+    hooks.verify("*", |cx| {
+        let is_scalar = |name: &str| {
+            name.ends_with("_zp") || name == "pad_const" || name == "shift" && cx.op.is("tosa.mul")
+        };
+        let mut scalars = cx
+            .def
+            .operands
+            .iter()
+            .zip(cx.op.operand_types())
+            .filter(|(def, _)| is_scalar(&def.name));
+        scalars.try_for_each(|(def, ty)| fits_shape(cx, &format!("`{}`", def.name), ty, &[1]))
+    });
     hooks.verify("pad", |cx| lists_per_axis(cx, 1, 2));
     hooks.verify("tile", |cx| lists_per_axis(cx, 1, 1));
     hooks.verify("slice", |cx| (1..3).try_for_each(|list| lists_per_axis(cx, list, 1)));

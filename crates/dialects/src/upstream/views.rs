@@ -89,7 +89,7 @@ fn groups(cx: &Check<'_>, wide: Type, narrow: Type) -> Verdict {
     );
     let axes = groups.iter().filter_map(Attr::as_array).flatten().map(Attr::as_int);
     if groups.is_empty() {
-        let is_unit = sizes.iter().all(|&size| size == 1 || size == DYNAMIC);
+        let is_unit = wide.is_tensor() || sizes.iter().all(|&size| size == 1 || size == DYNAMIC);
         ensure!(
             cx,
             is_unit,

@@ -347,6 +347,19 @@ fn transfer(cx: &Check<'_>) -> Verdict {
         "`in_bounds` needs {}",
         count(rank, "flag")
     );
+    let row_bits = |ty: Type| {
+        ty.shape().and_then(<[i64]>::last).unwrap_or(&1).checked_mul(ty.element().width()?.into())
+    };
+    if let Some((row, element)) =
+        row_bits(moved).zip(row_bits(base.element())).filter(|(_, element)| *element > 0)
+    {
+        ensure!(
+            cx,
+            row % element == 0,
+            Code::TypeMismatch,
+            "a row of `{moved}` is not a whole number of the elements of `{base}`"
+        );
+    }
     if let Ok(padding) = named_type(cx, "padding") {
         has_type(cx, "the padding", padding, base.element())?;
     }

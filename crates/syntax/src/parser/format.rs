@@ -3,7 +3,7 @@
 use mlir_analyzer_ir::{Attr, BlockId, Dict, RegionId, Type};
 use mlir_analyzer_schema::{
     Arity, Aspect, AttrDef, Element, EnumStorage, OpDef, Part, RESULT_SEGMENTS, Relation, Spelling,
-    Trait, Typed,
+    Syntax, Trait, Typed,
 };
 use smallvec::SmallVec;
 
@@ -100,7 +100,10 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 self.successors(*index, self.def.successors[*index].variadic)?
             }
             Element::Successors => self.successors(0, true)?,
-            Element::AttrDict => self.p.attr_dict(&mut self.state.attrs)?,
+            Element::AttrDict => {
+                self.keyed_attrs()?;
+                self.p.attr_dict(&mut self.state.attrs)?;
+            }
             Element::AttrDictWithKeyword => self.p.keyword_attr_dict(&mut self.state.attrs)?,
             Element::PropDict => self.p.prop_dict(&mut self.state.attrs)?,
             Element::Type { of, .. } => self.group(*of).types = Some(self.types(self.arity(*of))?),
@@ -119,6 +122,24 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 {
                     self.elements(clause)?;
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// `name = value, ...`: after LLVM 22, upstream writes an op's own attributes so, outside `{}`.
+    fn keyed_attrs(&mut self) -> Parse<()> {
+        let Syntax::Format(format) = &self.def.syntax else { return Ok(()) };
+        while self.p.kind() == SyntaxKind::Ident
+            && self.p.peek_second() == "="
+            && let Some(def) = self.def.attr(self.p.peek())
+            && !format.contains(&Element::Literal(def.name))
+        {
+            self.p.bump();
+            self.p.bump();
+            self.state.attrs.set(def.name, self.p.named_attr(def.name, |p| p.spelled_attr(def))?);
+            if self.def.attr(self.p.peek_second()).is_some() {
+                self.p.eat(",");
             }
         }
         Ok(())

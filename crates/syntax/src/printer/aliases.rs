@@ -37,6 +37,7 @@ fn stem(attr: &Attr) -> Option<&'static str> {
         AttrKind::IntegerSet(_) => Some("#set"),
         AttrKind::Location(_) => Some("#loc"),
         AttrKind::Distinct { value, .. } if !value.is_unit() => Some("#distinct"),
+        AttrKind::Dialect { value, .. } => value.alias().map(|stem| stem.as_str()),
         _ => None,
     }
 }

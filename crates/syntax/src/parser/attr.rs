@@ -164,6 +164,8 @@ impl Parser<'_> {
     }
 
     fn entries(&mut self, dict: &mut Dict, belong_to_op: bool) -> Parse<()> {
+        // An entry replaces what an op's other syntax has set, as it does upstream.
+        let mut seen = Dict::default();
         let mut entry = |p: &mut Self| {
             let start = p.range();
             let name = match p.kind() {
@@ -174,7 +176,7 @@ impl Parser<'_> {
             if belong_to_op {
                 p.attr_ranges.push((name, p.range_since(start)));
             }
-            match dict.set(name, value) {
+            match seen.set(name, value) {
                 Some(_) => Err(p.fail(
                     Code::Redefinition,
                     start,
@@ -186,6 +188,11 @@ impl Parser<'_> {
         self.node(SyntaxKind::Dictionary, |p| {
             p.delimited("{}", |p| p.node(SyntaxKind::DictionaryEntry, &mut entry))
         })?;
+        if dict.is_empty() {
+            *dict = seen;
+        } else {
+            dict.extend(seen);
+        }
         Ok(())
     }
 

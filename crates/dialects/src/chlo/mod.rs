@@ -5,7 +5,7 @@ use mlir_analyzer_schema::Trait;
 
 use crate::hlo::shapes::broadcast_operands;
 use crate::hlo::verify::{
-    all_elements, by_rule, precision_config, result_element, same_types, scan, top_k,
+    all_elements, by_rule, operand_element, precision_config, result_element, same_types, scan, top_k,
 };
 use crate::verify::OrUnchecked;
 use crate::{Bundle, Hooks, hlo};
@@ -26,6 +26,10 @@ fn register(hooks: &mut Hooks) {
     hooks.shape(BROADCASTING, |cx| cx.set(0, broadcast_operands(cx)?));
     // Upstream loads operands that do not broadcast, so that is left to inference.
     hooks.verify(BROADCASTING, |cx| {
+        let lowest = cx.op.operand_types().map(Type::rank).min().flatten();
+        if cx.ints("broadcast_dimensions").is_ok_and(|axes| Some(axes.len()) != lowest) {
+            return Ok(());
+        }
         cx.shape_rule(|cx| broadcast_operands(cx).map_or(Ok(()), |shape| cx.set(0, shape)))
     });
     hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
@@ -33,6 +37,7 @@ fn register(hooks: &mut Hooks) {
         "broadcast_add broadcast_maximum broadcast_minimum broadcast_and broadcast_or broadcast_xor",
         all_elements,
     );
+    hooks.verify("broadcast_compare broadcast_complex", |cx| operand_element(cx, 1, cx.operand(0)?));
     hooks.verify("broadcast_complex", |cx| {
         result_element(cx, 0, Type::complex(cx.operand(0)?.element()))
     });

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Code, Type};
 
 use crate::Hooks;
-use crate::hlo::verify::{
+use crate::hlo::shapes;
+use crate::hlo::verify::{all_elements, constant_shape, operand_element, 
     body_of, by_rule_with_constants, precision_config, require_results, same_types,
 };
 use crate::quant::Uniform;
@@ -27,7 +28,11 @@ const ASYNCHRONOUS: [&str; 10] = [
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("add", add);
     hooks.verify("dynamic_conv", precision_config);
-    hooks.verify("dynamic_conv dynamic_iota", by_rule_with_constants);
+    hooks.verify("convolution dynamic_conv", kernel_element);
+    hooks.verify("dynamic_conv", by_rule_with_constants);
+    hooks.verify("dynamic_iota", |cx| cx.shape_rule(shapes::iota));
+    hooks.verify("dynamic_iota", |cx| constant_shape(cx, 0));
+    hooks.verify("batch_norm_inference batch_norm_training batch_norm_grad", all_elements);
     hooks.verify("async_start", async_start);
     hooks.verify("async_done", |cx| require_results(cx, &held_types(cx.operand(0)?)?));
 }
@@ -40,7 +45,7 @@ fn add(cx: &Check<'_>) -> Verdict {
     };
     ensure!(
         cx,
-        [&lhs, &rhs, &result].map(|it| (it.storage.width(), it.expressed)).iter().all_equal(),
+        [&lhs, &rhs, &result].map(|it| (it.storage, it.expressed)).iter().all_equal(),
         Code::TypeMismatch,
         "the operands and the result must have one storage type and one expressed type"
     );
@@ -54,6 +59,14 @@ fn add(cx: &Check<'_>) -> Verdict {
         "the result must be quantized along an axis exactly if an operand is, and along the same"
     );
     Ok(())
+}
+
+/// Floats of 8 bits may be mixed, and a quantized kernel has its own rules.
+fn kernel_element(cx: &Check<'_>) -> Verdict {
+    let (input, kernel) = (cx.operand(0)?, cx.operand(1)?);
+    let is_small = |ty: Type| ty.element().as_float().is_some_and(|kind| kind.width() == 8);
+    let is_exempt = Uniform::of(kernel).is_some() || is_small(input) && is_small(kernel);
+    if is_exempt { Ok(()) } else { operand_element(cx, 1, input) }
 }
 
 fn held_types(future: Type) -> Verdict<Vec<Type>> {

@@ -40,8 +40,7 @@ pub(super) fn compare(cx: &mut Context<'_>) -> Outcome {
 
 pub(super) fn select(cx: &mut Context<'_>) -> Outcome {
     let shape = rules::common_shape(&cx.shapes(1..3))?;
-    let shape = unless_scalar(&shape, &cx.shape(0), "the shapes of the choices and the predicate")?;
-    cx.set(0, shape)?;
+    cx.set(0, unless_scalar(&shape, &cx.shape(0))?)?;
     cx.fact(1).values().or(cx.fact(2).values()).known()?;
     let choices = cx.values(1)?.into_iter().zip(cx.values(2)?);
     let pick = |((on_true, on_false), pred): ((Dim, Dim), Dim)| match pred.size() {
@@ -53,16 +52,16 @@ pub(super) fn select(cx: &mut Context<'_>) -> Outcome {
 }
 
 pub(super) fn clamp(cx: &mut Context<'_>) -> Outcome {
-    let what = "the shapes of the operand and its limit";
-    let shape = unless_scalar(&cx.shape(1), &cx.shape(0), what)?;
-    cx.set(0, unless_scalar(&shape, &cx.shape(2), what)?)?;
+    let shape = unless_scalar(&cx.shape(1), &cx.shape(0))?;
+    cx.set(0, unless_scalar(&shape, &cx.shape(2))?)?;
     let limits = cx.ints(0)?.into_iter().cycle().zip(cx.ints(2)?.into_iter().cycle());
     let clamp = |(value, (min, max)): (i64, (i64, i64))| Dim::new(value.max(min).min(max));
     cx.set_values(0, cx.ints(1)?.into_iter().zip(limits).map(clamp).collect())
 }
 
 /// `shape`, which `other` has too unless it is a scalar.
-fn unless_scalar(shape: &Shape, other: &Shape, what: &str) -> tensor::Result<Shape> {
+pub(crate) fn unless_scalar(shape: &Shape, other: &Shape) -> tensor::Result<Shape> {
+    let what = "the shapes of the operands that are not scalars";
     if other.rank() == Some(0) { Ok(shape.clone()) } else { shape.meet(other, what) }
 }
 

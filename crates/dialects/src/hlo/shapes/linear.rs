@@ -4,7 +4,7 @@ use mlir_analyzer_tensor::{self as tensor, Dim, DotDims, Padding, Shape, distinc
 
 use super::movement::{axis_of, sizes};
 use crate::hlo::numbers;
-use crate::shape::{Context, Known, Outcome, rules};
+use crate::shape::{Context, Known, Outcome, Stop, rules};
 
 pub(super) fn dot(cx: &mut Context<'_>) -> Outcome {
     let (lhs, rhs) = (cx.shape(0), cx.shape(1));
@@ -79,6 +79,10 @@ pub(super) fn convolution(cx: &mut Context<'_>) -> Outcome {
         "a convolution cannot have both batch groups and feature groups"
     );
     let mut input = cx.shape(0);
+    // mhlo allows axes with no role, written `?`, and gives them no meaning.
+    if cx.op().name().dialect() == "mhlo" && input.rank() > Some(convolution.windows.len() + 2) {
+        return Err(Stop::Unknown);
+    }
     if cx.op().operand(2).is_some() {
         let count = convolution.windows.len();
         // mhlo leaves the layout of its padding operand open.

@@ -6,7 +6,8 @@ mod linear;
 mod movement;
 mod regions;
 
-pub(crate) use self::elementwise::broadcast_operands;
+pub(crate) use self::elementwise::{broadcast_operands, unless_scalar};
+pub(crate) use self::movement::{broadcast_in_dim, iota};
 use crate::Hooks;
 use crate::shape::{rules, values};
 

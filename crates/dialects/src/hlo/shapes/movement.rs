@@ -29,7 +29,7 @@ fn target(cx: &Context<'_>, operand: usize) -> Outcome<Shape> {
     Ok(cx.result(0).shape().meet(&cx.shape_from(operand), what)?)
 }
 
-pub(super) fn iota(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn iota(cx: &mut Context<'_>) -> Outcome {
     let shape = cx.result(0).shape();
     axis_of(cx, "iota_dimension", &shape)?;
     let count = shape.dim(0).size().filter(|&count| count <= MAX_VALUES as i64);
@@ -60,7 +60,7 @@ pub(super) fn broadcast(cx: &mut Context<'_>) -> Outcome {
     repeat(cx, Shape::from(sizes(cx, "broadcast_sizes")?).then(&cx.shape(0)))
 }
 
-pub(super) fn broadcast_in_dim(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn broadcast_in_dim(cx: &mut Context<'_>) -> Outcome {
     let (input, axes) = (cx.shape(0), cx.attr_ints("broadcast_dimensions")?);
     let mut shape = tensor::broadcast_in_dim(&input, &cx.result(0).shape(), &axes)?;
     // Nothing says how far to stretch along a dynamic axis, so that is the operand's own.

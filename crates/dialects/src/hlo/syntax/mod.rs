@@ -26,6 +26,7 @@ fn register_shared(hooks: &mut Hooks) {
     hooks.syntax("reduce", ops::parse_reduce, ops::print_reduce);
     hooks.syntax("while", ops::parse_while, ops::print_while);
     hooks.name_argument("while", |_, _| Some("iterArg"));
+    hooks.ty("*", values::refuse_type);
     hooks.attr("conv", convolution::parse_attr);
     hooks.attr(
         "dot dot_algorithm gather scatter channel_handle output_operand_alias result_accuracy \

@@ -150,6 +150,10 @@ pub(super) fn parse_result_alias(p: &mut Parser<'_>, name: Name) -> Parse<Dialec
     }
 }
 
+pub(super) fn refuse_type(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
+    Err(p.fail(Code::InvalidType, p.last_range(), format!("there is no type `!{name}`")))
+}
+
 /// A future or an async bundle: `<type, ...>`.
 pub(super) fn parse_holder(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     let (at, types) = (p.range(), p.delimited("<>", Parser::ty)?);

@@ -16,7 +16,7 @@ const DEVICE_TO_HOST: i64 = 2;
 const HOST_TO_DEVICE: i64 = 3;
 
 pub(super) fn register(hooks: &mut Hooks) {
-    hooks.verify("all_gather reduce_scatter all_to_all", |cx| replica_groups(cx, Groups::Equal));
+    hooks.verify("all_gather reduce_scatter", |cx| replica_groups(cx, Groups::Equal));
     hooks.verify("all_reduce collective_reduce", |cx| replica_groups(cx, Groups::Padded));
     hooks.verify("collective_broadcast", |cx| replica_groups(cx, Groups::Partial));
     hooks.verify("collective_broadcast", |cx| pairwise(cx, data_operands(cx)?));
@@ -137,11 +137,12 @@ fn split_count(cx: &Check<'_>) -> Verdict {
         Code::InvalidAttribute,
         "`split_dimension`, `concat_dimension` and `split_count` are given together or not at all"
     );
-    let groups = cx.attr("replica_groups").and_then(Attr::value_type).or_unchecked()?;
-    let (size, count) = (groups.dim(1).or_unchecked()?, cx.int("split_count")?);
+    let count = cx.int("split_count")?;
+    replica_groups(cx, Groups::Equal)?;
+    let size = cx.attr("replica_groups").and_then(|it| it.value_type()?.dim(1)).or_unchecked()?;
     ensure!(
         cx,
-        size == count || groups.element_count() == Some(0),
+        size == count,
         Code::InvalidAttribute,
         "`split_count` is {count}, but a group has {size} processes"
     );

@@ -8,11 +8,8 @@ use crate::quant::{Uniform, stored_width};
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
-    hooks.verify(
-        "clamp cholesky reshape transpose broadcast_in_dim \
-         batch_norm_inference batch_norm_training batch_norm_grad",
-        all_elements,
-    );
+    hooks.verify("clamp cholesky reshape transpose broadcast_in_dim", all_elements);
+    hooks.verify("batch_norm_inference batch_norm_training batch_norm_grad", results_like_first);
     hooks.verify(
         "gather dynamic_gather set_dimension_size dynamic_reshape dynamic_broadcast_in_dim",
         |cx| result_element(cx, 0, cx.operand(0)?),
@@ -32,6 +29,12 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("dynamic_update_slice", |cx| one_index_type(cx, 2));
     hooks.verify("bitcast_convert", bitcast);
     hooks.verify("fft", fft);
+    hooks.verify("rng", |cx| {
+        let element = cx.operand(0)?.element();
+        ensure!(cx, element.is_float() || cx.case("rng_distribution")? != "NORMAL", Code::OperandType,
+            "a normal distribution is of floats, not of `{element}`");
+        Ok(())
+    });
     hooks.verify("constant", constant);
     hooks.verify(
         "cbrt cosine exponential exponential_minus_one log log_plus_one logistic rsqrt sine sqrt \
@@ -44,11 +47,15 @@ pub(super) fn register(hooks: &mut Hooks) {
 pub(crate) fn all_elements(cx: &Check<'_>) -> Verdict {
     let first = cx.operand(0)?;
     (1..cx.op.operand_ids().len()).try_for_each(|index| operand_element(cx, index, first))?;
-    (0..cx.op.result_ids().len()).try_for_each(|index| result_element(cx, index, first))
+    results_like_first(cx)
+}
+
+fn results_like_first(cx: &Check<'_>) -> Verdict {
+    (0..cx.op.result_ids().len()).try_for_each(|index| result_element(cx, index, cx.operand(0)?))
 }
 
 /// The operand's elements are compatible with those of `like`.
-pub(super) fn operand_element(cx: &Check<'_>, index: usize, like: Type) -> Verdict {
+pub(crate) fn operand_element(cx: &Check<'_>, index: usize, like: Type) -> Verdict {
     let actual = cx.operand(index)?;
     ensure!(cx at cx.at_operand(index), compatible_elements(actual, like), Code::TypeMismatch,
         "this operand must hold `{}`, not `{}`", like.element(), actual.element());
@@ -135,10 +142,10 @@ fn constant(cx: &Check<'_>) -> Verdict {
     let (value, result) =
         (cx.attr("value").and_then(Attr::value_type).or_unchecked()?, cx.result(0)?);
     // Quantized values are written as they are stored.
-    let is_stored = Uniform::of(result).is_some()
-        && value.element().is_integer()
-        && stored_width(value) == stored_width(result)
-        && value.shape() == result.shape();
+    let is_stored = Uniform::of(result).is_some_and(|quantized| {
+        let signless = quantized.storage.width().map(Type::int);
+        [Some(quantized.storage), signless].contains(&Some(value.element())) && value.shape() == result.shape()
+    });
     ensure!(
         cx,
         value.may_equal(result) || is_stored,
@@ -159,7 +166,7 @@ fn result_accuracy(cx: &Check<'_>) -> Verdict {
     let at = cx.at_attr("result_accuracy");
     ensure!(cx at at, !tolerances.iter().any(|&it| it < 0.0), Code::InvalidAttribute,
         "a tolerance cannot be negative");
-    ensure!(cx at at, tolerances.iter().any(|&it| it != 0.0) == (mode == "TOLERANCE"), Code::InvalidAttribute,
-        "the mode `TOLERANCE` needs a tolerance, and no other mode takes one");
+    ensure!(cx at at, tolerances == [0.0; 3] || mode == "TOLERANCE", Code::InvalidAttribute,
+        "only the mode `TOLERANCE` takes a tolerance");
     Ok(())
 }

@@ -1,22 +1,16 @@
-//! The precision and the element types of products and convolutions.
+//! The attributes of products, convolutions and solvers.
 
-use mlir_analyzer_ir::{Attr, Code, Type};
+use mlir_analyzer_ir::{Attr, Code};
 
-use super::elements::operand_element;
 use crate::Hooks;
-use crate::quant::Uniform;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("dot dot_general convolution", precision_config);
-    hooks.verify("convolution", |cx| {
-        let (input, kernel) = (cx.operand(0)?, cx.operand(1)?);
-        // Floats of 8 bits may be mixed, and quantized operands have their own rules.
-        let is_small = |ty: Type| ty.element().as_float().is_some_and(|it| it.width() == 8);
-        if Uniform::of(kernel).is_some() || is_small(input) && is_small(kernel) {
-            return Ok(());
-        }
-        operand_element(cx, 1, input)
+    hooks.verify("triangular_solve", |cx| {
+        ensure!(cx, cx.case("transpose_a")? != "TRANSPOSE_INVALID", Code::InvalidAttribute,
+            "`transpose_a` must be `NO_TRANSPOSE`, `TRANSPOSE` or `ADJOINT`");
+        Ok(())
     });
 }
 

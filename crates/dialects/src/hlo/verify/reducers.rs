@@ -124,8 +124,11 @@ fn predicate(cx: &Check<'_>, inputs: impl Iterator<Item = Type>) -> Verdict {
 
 fn select_and_scatter(cx: &Check<'_>) -> Verdict {
     let (operand, source) = (cx.operand(0)?, cx.operand(1)?);
-    predicate(cx, [operand].into_iter())?;
-    if !(operand.element().is_float() && source.element().is_float()) {
+    // Floats may be compared, and scattered, in another precision.
+    let are_floats = |other: Type| operand.element().is_float() && other.element().is_float();
+    let compared = cx.op.entry(0).and_then(|block| block.argument_types().next());
+    predicate(cx, [compared.filter(|&ty| are_floats(ty)).unwrap_or(operand)].into_iter())?;
+    if !are_floats(source) {
         operand_element(cx, 1, operand)?;
     }
     results_hold(cx, &reducer(cx, 1, &[source], &[cx.operand(2)?], &[])?)

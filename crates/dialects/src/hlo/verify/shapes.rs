@@ -4,25 +4,42 @@ use mlir_analyzer_ir::{Code, Value};
 use mlir_analyzer_tensor::{Shape, distinct_axes};
 
 use crate::Hooks;
+use crate::hlo::shapes::{self, unless_scalar};
 use crate::shape::{self, Context, Fact, Flow, Rule};
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("reshape broadcast_in_dim", at_most_one_bounded_size);
     hooks.verify(
-        "select clamp bitcast_convert iota broadcast broadcast_in_dim transpose reverse \
+        "bitcast_convert iota broadcast broadcast_in_dim transpose reverse \
          concatenate slice dynamic_slice dynamic_update_slice pad gather get_dimension_size dot \
          dot_general convolution cholesky triangular_solve fft batch_norm_inference \
          batch_norm_training batch_norm_grad reduce reduce_window select_and_scatter scatter \
          get_tuple_element rng_bit_generator partition_id replica_id all_gather reduce_scatter \
-         all_to_all all_reduce collective_reduce collective_broadcast collective_permute \
-         real_dynamic_slice",
+         all_to_all all_reduce collective_reduce collective_broadcast collective_permute",
         by_rule,
     );
-    hooks.verify(
-        "dynamic_broadcast_in_dim dynamic_pad dynamic_gather rng set_dimension_size",
-        by_rule_with_constants,
-    );
+    hooks.verify("dynamic_pad dynamic_gather rng set_dimension_size", by_rule_with_constants);
+    // Upstream checks these less than their rules do; inference warns of the rest.
+    hooks.verify("select", |cx| {
+        cx.shape_rule(|cx| {
+            unless_scalar(&cx.shape(1), &cx.shape(0))?;
+            cx.set(0, shape::rules::common_shape(&cx.shapes(1..3))?)
+        })
+    });
+    hooks.verify("clamp", |cx| {
+        cx.shape_rule(|cx| {
+            unless_scalar(&cx.shape(1), &cx.shape(0))?;
+            unless_scalar(&cx.shape(1), &cx.shape(2))?;
+            cx.set(0, cx.shape(1))
+        })
+    });
+    hooks.verify("real_dynamic_slice", |cx| {
+        cx.shape_rule(|cx| Ok(cx.shape(0).with_rank(cx.values(1)?.len(), "the operand").map(drop)?))
+    });
+    hooks.verify("dynamic_broadcast_in_dim", |cx| cx.shape_rule(shapes::broadcast_in_dim));
+    hooks.verify("dynamic_reshape dynamic_broadcast_in_dim", |cx| constant_shape(cx, 1));
+    hooks.verify("rng", |cx| constant_shape(cx, 2));
     hooks.verify("abs real imag complex compare map sort", |cx| match cx.operand(0)?.encoding() {
         // Without bounds, the ops' traits have checked the shapes.
         None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
@@ -43,11 +60,7 @@ pub(crate) fn by_rule(cx: &Check<'_>) -> Verdict {
 
 /// For the ops whose constant operands upstream looks at too.
 pub(crate) fn by_rule_with_constants(cx: &Check<'_>) -> Verdict {
-    with_constants(cx, rule_of(cx)?)
-}
-
-fn with_constants(cx: &Check<'_>, rule: Rule) -> Verdict {
-    cx.shapes(Context::run(rule, cx.op, Some(cx.def), &mut Constants(cx))).map(drop)
+    cx.shapes(Context::run(rule_of(cx)?, cx.op, Some(cx.def), &mut Constants(cx))).map(drop)
 }
 
 struct Constants<'c, 'a>(&'c Check<'a>);
@@ -85,13 +98,19 @@ fn static_reshape(cx: &Check<'_>) -> Verdict {
 }
 
 fn dynamic_reshape(cx: &Check<'_>) -> Verdict {
-    with_constants(cx, shape::rules::shaped_by::<1>)?;
+    cx.shape_rule(shape::rules::shaped_by::<1>)?;
     static_reshape(cx)?;
-    let sizes = cx.constant_ints(1).or_unchecked()?;
-    ensure!(cx at cx.at_operand(1), sizes.iter().all(|&size| size >= 0), Code::ShapeMismatch,
-        "the shape {sizes:?} has a negative size");
-    cx.operand(0)?.static_shape().or_unchecked()?;
+    cx.operand(0)?.static_shape().and(cx.constant_ints(1)).or_unchecked()?;
     by_rule_with_constants(cx)
+}
+
+/// If the operand is a constant, it spells the result's shape.
+pub(crate) fn constant_shape(cx: &Check<'_>, operand: usize) -> Verdict {
+    let sizes = cx.constant_ints(operand).or_unchecked()?;
+    ensure!(cx at cx.at_operand(operand), sizes.iter().all(|&size| size >= 0), Code::ShapeMismatch,
+        "the shape {sizes:?} has a negative size");
+    let what = "the result's written and computed shapes";
+    cx.shapes(Shape::of(cx.result(0)?).meet(&Shape::new(&sizes), what)).map(drop)
 }
 
 fn expansion_hints(cx: &Check<'_>) -> Verdict {

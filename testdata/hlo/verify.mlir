@@ -9,7 +9,7 @@ func.func @elements(%x: tensor<4xf32>, %h: tensor<4xf16>, %b: tensor<?xf32, #sta
   %3 = stablehlo.fft %h, type = RFFT, length = [4] : (tensor<4xf16>) -> tensor<3xcomplex<f32>>
   // expected-error@+1 {{ratio of the widths}}
   %4 = stablehlo.bitcast_convert %x : (tensor<4xf32>) -> tensor<f64>
-  // expected-error@+1 {{needs a tolerance}}
+  // expected-error@+1 {{takes a tolerance}}
   %5 = stablehlo.sine %x {result_accuracy = #stablehlo.result_accuracy<ulps = 1, mode = #stablehlo.result_accuracy_mode<HIGHEST>>} : tensor<4xf32>
   return
 }

@@ -5,7 +5,8 @@ use mlir_analyzer_schema::Trait;
 
 use crate::hlo::shapes::broadcast_operands;
 use crate::hlo::verify::{
-    all_elements, by_rule, operand_element, precision_config, result_element, same_types, scan, top_k,
+    all_elements, by_rule, operand_element, precision_config, result_element, same_types, scan,
+    top_k,
 };
 use crate::verify::OrUnchecked;
 use crate::{Bundle, Hooks, hlo};
@@ -37,7 +38,8 @@ fn register(hooks: &mut Hooks) {
         "broadcast_add broadcast_maximum broadcast_minimum broadcast_and broadcast_or broadcast_xor",
         all_elements,
     );
-    hooks.verify("broadcast_compare broadcast_complex", |cx| operand_element(cx, 1, cx.operand(0)?));
+    hooks
+        .verify("broadcast_compare broadcast_complex", |cx| operand_element(cx, 1, cx.operand(0)?));
     hooks.verify("broadcast_complex", |cx| {
         result_element(cx, 0, Type::complex(cx.operand(0)?.element()))
     });

@@ -5,8 +5,9 @@ use mlir_analyzer_ir::{Attr, Code, Type};
 
 use crate::Hooks;
 use crate::hlo::shapes;
-use crate::hlo::verify::{all_elements, constant_shape, operand_element, 
-    body_of, by_rule_with_constants, precision_config, require_results, same_types,
+use crate::hlo::verify::{
+    all_elements, body_of, by_rule_with_constants, constant_shape, operand_element,
+    precision_config, require_results, same_types,
 };
 use crate::quant::Uniform;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};

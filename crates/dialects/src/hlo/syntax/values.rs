@@ -6,6 +6,7 @@ use mlir_analyzer_syntax::{Parse, Parser};
 
 use super::fields::{self, Field, Kind};
 use crate::hlo::numbers::{DOT, GATHER, SCATTER};
+use crate::tf_type::name_range;
 
 fn lists<const N: usize>(names: [&'static str; N]) -> [Field; N] {
     names.map(|name| Field::optional(name, Kind::List))
@@ -151,7 +152,7 @@ pub(super) fn parse_result_alias(p: &mut Parser<'_>, name: Name) -> Parse<Dialec
 }
 
 pub(super) fn refuse_type(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
-    Err(p.fail(Code::InvalidType, p.last_range(), format!("there is no type `!{name}`")))
+    Err(p.fail(Code::InvalidType, name_range(p, name), format!("there is no type `!{name}`")))
 }
 
 /// A future or an async bundle: `<type, ...>`.

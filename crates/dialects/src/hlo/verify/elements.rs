@@ -31,8 +31,12 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("fft", fft);
     hooks.verify("rng", |cx| {
         let element = cx.operand(0)?.element();
-        ensure!(cx, element.is_float() || cx.case("rng_distribution")? != "NORMAL", Code::OperandType,
-            "a normal distribution is of floats, not of `{element}`");
+        ensure!(
+            cx,
+            element.is_float() || cx.case("rng_distribution")? != "NORMAL",
+            Code::OperandType,
+            "a normal distribution is of floats, not of `{element}`"
+        );
         Ok(())
     });
     hooks.verify("constant", constant);
@@ -144,7 +148,8 @@ fn constant(cx: &Check<'_>) -> Verdict {
     // Quantized values are written as they are stored.
     let is_stored = Uniform::of(result).is_some_and(|quantized| {
         let signless = quantized.storage.width().map(Type::int);
-        [Some(quantized.storage), signless].contains(&Some(value.element())) && value.shape() == result.shape()
+        [Some(quantized.storage), signless].contains(&Some(value.element()))
+            && value.shape() == result.shape()
     });
     ensure!(
         cx,

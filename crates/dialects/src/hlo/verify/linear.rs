@@ -8,8 +8,12 @@ use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("dot dot_general convolution", precision_config);
     hooks.verify("triangular_solve", |cx| {
-        ensure!(cx, cx.case("transpose_a")? != "TRANSPOSE_INVALID", Code::InvalidAttribute,
-            "`transpose_a` must be `NO_TRANSPOSE`, `TRANSPOSE` or `ADJOINT`");
+        ensure!(
+            cx,
+            cx.case("transpose_a")? != "TRANSPOSE_INVALID",
+            Code::InvalidAttribute,
+            "`transpose_a` must be `NO_TRANSPOSE`, `TRANSPOSE` or `ADJOINT`"
+        );
         Ok(())
     });
 }

@@ -35,7 +35,9 @@ pub(super) fn register(hooks: &mut Hooks) {
         })
     });
     hooks.verify("real_dynamic_slice", |cx| {
-        cx.shape_rule(|cx| Ok(cx.shape(0).with_rank(cx.values(1)?.len(), "the operand").map(drop)?))
+        cx.shape_rule(|cx| {
+            Ok(cx.shape(0).with_rank(cx.values(1)?.len(), "the operand").map(drop)?)
+        })
     });
     hooks.verify("dynamic_broadcast_in_dim", |cx| cx.shape_rule(shapes::broadcast_in_dim));
     hooks.verify("dynamic_reshape dynamic_broadcast_in_dim", |cx| constant_shape(cx, 1));

@@ -1,7 +1,7 @@
 //! Pieces of which the rules of TensorFlow's and TFLite's dialects are made.
 
 use mlir_analyzer_ir::{Attr, Code, Op, Type, count};
-use mlir_analyzer_tensor::{Shape, ShapeError};
+use mlir_analyzer_tensor::{Dim, Shape, ShapeError};
 
 use crate::shape::operand_shape;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
@@ -17,6 +17,15 @@ pub(crate) fn rank(cx: &Check<'_>, operand: usize) -> Verdict<usize> {
 /// The integers of a constant operand.
 pub(crate) fn constant(cx: &Check<'_>, operand: usize) -> Verdict<Vec<i64>> {
     cx.constant_ints(operand).or_unchecked()
+}
+
+/// The integers of an operand that has `length` of them, each unknown if it is not constant.
+pub(crate) fn sizes(cx: &Check<'_>, operand: usize, length: usize) -> Vec<Dim> {
+    let known = cx.constant_ints(operand).filter(|values| values.len() == length);
+    known.map_or_else(
+        || vec![Dim::UNKNOWN; length],
+        |values| values.into_iter().map(Dim::new).collect(),
+    )
 }
 
 /// The first integer of a constant operand.
@@ -86,4 +95,17 @@ pub(crate) fn referred_function(
     ensure!(cx at cx.at_attr(attr), !crate::tf_saved_model::is_exported(&header.attrs), Code::InvalidOp,
         "`{reference}` is exported from the saved model, so nothing in the model may call it");
     header.signature().or_unchecked()
+}
+
+/// The sizes into which the constant second operand cuts `whole`, of which one may be -1 for "the rest".
+pub(crate) fn parts_of(cx: &Check<'_>, whole: Dim) -> Verdict<Vec<Dim>> {
+    let (sizes, at) = (constant(cx, 1)?, cx.at_operand(1));
+    let open = sizes.iter().filter(|&&size| size < 0).count();
+    ensure!(cx at at, open <= 1 && sizes.iter().all(|&size| size >= -1), Code::InvalidOp,
+        "only one size may be negative, and only -1");
+    let stated: Dim = sizes.iter().map(|&size| Dim::new(size.max(0))).sum();
+    let rest = whole - stated;
+    ensure!(cx at at, !rest.is_negative() && (open == 1 || rest.may_equal(0)), Code::ShapeMismatch,
+        "the sizes add up to {stated}, but the axis has the size {whole}");
+    Ok(sizes.into_iter().map(|size| if size < 0 { rest } else { Dim::new(size) }).collect())
 }

@@ -2,11 +2,12 @@
 
 pub(crate) mod checks;
 pub(crate) mod shapes;
+pub(crate) mod verify;
 
 use crate::Bundle;
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "tf",
     definitions: || include_str!("tf.dialect").into(),
-    hooks: &[crate::tf_type::register_former_names, shapes::register],
+    hooks: &[crate::tf_type::register_former_names, verify::register, shapes::register],
 };

@@ -148,6 +148,13 @@ fn pool(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, tensor::pool(&cx.shape(0), &sizes, &windows)?)
 }
 
+/// The sizes of `conv_2d`, whatever the input's channels and the filter's.
+pub(super) fn conv_sizes(cx: &mut Context<'_>) -> Outcome {
+    let (layout, windows) = (ConvDims::channels_last(2), vec![window(cx, "h")?, window(cx, "w")?]);
+    let filter = cx.shape(1).with_dim(3, Dim::UNKNOWN);
+    cx.set(0, Convolution::new(layout.clone(), layout, windows).apply(&cx.shape(0), &filter)?)
+}
+
 fn conv(cx: &mut Context<'_>, axes: &[&str], kernel: ConvDims) -> Outcome {
     let windows = axes.iter().map(|axis| window(cx, axis)).collect::<Outcome<_>>()?;
     let conv = Convolution::new(ConvDims::channels_last(axes.len()), kernel, windows);

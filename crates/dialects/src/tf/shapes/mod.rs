@@ -4,7 +4,7 @@ mod control;
 mod data;
 mod handles;
 mod linalg;
-mod nn;
+pub(super) mod nn;
 mod proto;
 mod uniform;
 mod xla;

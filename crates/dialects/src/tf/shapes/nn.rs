@@ -54,6 +54,12 @@ pub(super) fn conv<const SPATIAL: usize>(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, convolution(cx, SPATIAL)?.apply(&cx.shape(0), &cx.shape(1))?)
 }
 
+/// As [`conv`], whatever the input's channels and the filter's.
+pub(crate) fn conv_sizes<const SPATIAL: usize>(cx: &mut Context<'_>) -> Outcome {
+    let filter = cx.shape(1).with_dim(SPATIAL, Dim::UNKNOWN);
+    cx.set(0, convolution(cx, SPATIAL)?.apply(&cx.shape(0), &filter)?)
+}
+
 /// With any number of spatial axes, and one batch axis.
 pub(super) fn conv_any(cx: &mut Context<'_>) -> Outcome {
     let spatial = cx.shape(1).rank().and_then(|rank| rank.checked_sub(2));

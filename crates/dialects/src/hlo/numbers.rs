@@ -89,17 +89,23 @@ pub fn conv_dims(attr: &Attr) -> Option<[ConvDims; 3]> {
 
 /// What the attributes of a `convolution` or a `dynamic_conv` say.
 pub fn convolution(op: Op<'_>) -> Outcome<Convolution> {
+    let plain = windowless_convolution(op)?;
+    let count = plain.windows.len();
+    per_axis(op, "window_reversal", count, 0)?;
+    Ok(Convolution { windows: read_windows(op, count, "lhs_dilation", "rhs_dilation")?, ..plain })
+}
+
+/// Its layouts and groups alone.
+pub(crate) fn windowless_convolution(op: Op<'_>) -> Outcome<Convolution> {
     let [input, kernel, output] = op.attr("dimension_numbers").and_then(conv_dims).known()?;
     let groups = |name| op.attr(name).and_then(Attr::as_int).known();
-    per_axis(op, "window_reversal", input.spatial.len(), 0)?;
-    Ok(Convolution {
-        windows: read_windows(op, input.spatial.len(), "lhs_dilation", "rhs_dilation")?,
-        feature_groups: Some(groups("feature_group_count")?),
-        batch_groups: groups("batch_group_count")?,
-        input,
-        kernel,
-        output,
-    })
+    let (features, batch_groups) = (groups("feature_group_count")?, groups("batch_group_count")?);
+    require!(
+        features == 1 || batch_groups == 1,
+        "a convolution cannot have both batch groups and feature groups"
+    );
+    let windows = vec![Window::default(); input.spatial.len()];
+    Ok(Convolution { input, kernel, output, windows, feature_groups: Some(features), batch_groups })
 }
 
 /// How the window of a `reduce_window` or a `select_and_scatter` moves along each of `count` axes.

@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Code, Type};
+use mlir_analyzer_tensor::Shape;
 
 use crate::Hooks;
-use crate::hlo::shapes;
 use crate::hlo::verify::{
     all_elements, body_of, by_rule_with_constants, constant_shape, operand_element,
     precision_config, require_results, same_types,
 };
+use crate::hlo::{numbers, shapes};
 use crate::quant::Uniform;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
@@ -30,7 +31,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("add", add);
     hooks.verify("dynamic_conv", precision_config);
     hooks.verify("convolution dynamic_conv", kernel_element);
-    hooks.verify("dynamic_conv", by_rule_with_constants);
+    hooks.verify("dynamic_conv", dynamic_conv);
     hooks.verify("dynamic_iota", |cx| cx.shape_rule(shapes::iota));
     hooks.verify("dynamic_iota", |cx| constant_shape(cx, 0));
     hooks.verify("batch_norm_inference batch_norm_training batch_norm_grad", all_elements);
@@ -60,6 +61,18 @@ fn add(cx: &Check<'_>) -> Verdict {
         "the result must be quantized along an axis exactly if an operand is, and along the same"
     );
     Ok(())
+}
+
+/// Upstream looks at the window and the result only where the padding is a constant.
+fn dynamic_conv(cx: &Check<'_>) -> Verdict {
+    cx.shape_rule(|cx| {
+        let convolution = numbers::windowless_convolution(cx.op())?;
+        convolution.apply(&cx.shape(0), &cx.shape(1))?;
+        let table = Shape::new(&[convolution.windows.len() as i64, 2]);
+        Ok(cx.shape(2).meet(&table, "the actual and expected shapes of the padding").map(drop)?)
+    })?;
+    cx.constant_ints(2).or_unchecked()?;
+    by_rule_with_constants(cx)
 }
 
 /// Floats of 8 bits may be mixed, and a quantized kernel has its own rules.

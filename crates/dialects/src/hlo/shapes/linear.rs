@@ -74,24 +74,14 @@ pub(super) fn einsum(cx: &mut Context<'_>) -> Outcome {
 
 pub(super) fn convolution(cx: &mut Context<'_>) -> Outcome {
     let mut convolution = numbers::convolution(cx.op())?;
-    require!(
-        convolution.batch_groups == 1 || convolution.feature_groups == Some(1),
-        "a convolution cannot have both batch groups and feature groups"
-    );
     let mut input = cx.shape(0);
     // mhlo allows axes with no role, written `?`, and gives them no meaning.
     if cx.op().name().dialect() == "mhlo" && input.rank() > Some(convolution.windows.len() + 2) {
         return Err(Stop::Unknown);
     }
     if cx.op().operand(2).is_some() {
-        let count = convolution.windows.len();
-        // mhlo leaves the layout of its padding operand open.
-        let is_table = cx.group("padding").is_ok();
-        if is_table {
-            let what = "the actual and expected shapes of the padding";
-            cx.shape(2).meet(&Shape::new(&[count as i64, 2]), what)?;
-        }
-        let padding = cx.ints(2).ok().filter(|_| is_table).unwrap_or_default();
+        // mhlo's operand has another name, and no fixed layout.
+        let padding = cx.group("padding").and_then(|_| cx.ints(2)).unwrap_or_default();
         let axes = convolution.windows.iter_mut().zip(&convolution.input.spatial);
         for (index, (window, &axis)) in axes.enumerate() {
             match padding.get(2 * index..2 * index + 2) {

@@ -168,14 +168,16 @@ fn parse_padding(p: &mut Parser<'_>) -> Parse<Attr> {
     Ok(Dense::from_ints(ty, rows.concat()).into())
 }
 
-fn print_window(p: &mut Printer<'_>, _: Op<'_>, views: &[View<'_>]) -> Option<()> {
+fn print_window(p: &mut Printer<'_>, op: Op<'_>, views: &[View<'_>]) -> Option<()> {
     let mut entries = Vec::new();
     for (keyword, view) in WINDOW.into_iter().zip(views) {
         let Some(attr) = &view.attr else { continue };
         let values = attr.as_ints()?;
         let list = match keyword {
             "pad" => values.chunks(2).map(|row| format!("{row:?}")).join(", "),
-            "reverse" => values.iter().map(|&value| value != 0).join(", "),
+            "reverse" if op.name().dialect() == "stablehlo" => {
+                values.iter().map(|&value| value != 0).join(", ")
+            }
             _ => values.iter().join(", "),
         };
         entries.push(format!("{keyword} = [{list}]"));

@@ -49,12 +49,7 @@ pub(crate) fn in_segment(segment: Segment, diagnostic: &Diagnostic) -> Diagnosti
 }
 
 fn op_of(db: &dyn Db, site: Site) -> Option<Op<'_>> {
-    match site.anchor {
-        Anchor::Op(op) | Anchor::Operand(op, _) | Anchor::Attr(op, _) => {
-            Some(body(db, site.segment).op(op))
-        }
-        _ => None,
-    }
+    Some(body(db, site.segment).op(site.anchor.op()?))
 }
 
 impl Document {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mlir_analyzer_ir::{Anchor, Body, Def, Diagnostic, Mapping, Op, OpId, Place, id_at};
+use mlir_analyzer_ir::{Anchor, Body, Def, Diagnostic, Mapping, Op, OpId, Origin, Place, id_at};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
 
@@ -119,9 +119,19 @@ impl Document {
 
     /// The op of the text from which an op of a spliced body descends.
     pub fn source_op(&self, op: Op<'_>) -> Option<(Segment, Op<'_>)> {
-        let segment = self.numbered(op.origin().part)?;
-        let (source, index) = (body(self.db(), segment), op.origin().op as usize);
+        self.op_at_origin(op.origin())
+    }
+
+    fn op_at_origin(&self, origin: Origin) -> Option<(Segment, Op<'_>)> {
+        let segment = self.numbered(origin.part)?;
+        let (source, index) = (body(self.db(), segment), origin.op as usize);
         (index < source.op_capacity()).then(|| (segment, source.op(id_at(index))))
+    }
+
+    /// The name of the op that an origin stands for.
+    pub fn origin_range(&self, origin: Origin) -> Option<TextRange> {
+        let (segment, op) = self.op_at_origin(origin)?;
+        self.range_of(Site { segment, anchor: op.into() })
     }
 
     /// The entity of the text from which one of a spliced body descends.

@@ -1,10 +1,14 @@
 //! Editor features as plain data. Knows no LSP.
 
+mod definition;
 mod diagnostics;
 mod expectations;
+mod hover;
 mod input;
 mod opt;
+mod preview;
 mod settings;
+mod target;
 
 pub use mlir_analyzer_analysis::deadness::Length;
 pub use mlir_analyzer_db::{Document, LineColumn, Liveness, Options};
@@ -13,10 +17,13 @@ pub use mlir_analyzer_ir::{Code, Severity, count};
 pub use mlir_analyzer_passes::{PassInfo, Step, find as find_pass, parse_pipeline, passes};
 pub use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
 
+pub use self::definition::definition;
 pub use self::diagnostics::diagnostics;
 pub use self::expectations::unmet_expectations;
+pub use self::hover::{Hover, HoverSection, hover};
 pub use self::input::{NotText, decode};
 pub use self::opt::{Optimized, optimize};
+pub use self::preview::{NoPreview, Preview, passes_at, preview};
 pub use self::settings::{SETTINGS_FILE, Settings, SettingsError};
 
 /// A diagnostic with its ranges in the file.

@@ -25,6 +25,16 @@ pub enum Anchor {
     Symbol(OpId, Name),
 }
 
+impl Anchor {
+    /// The op that it is, or is a part of.
+    pub fn op(self) -> Option<OpId> {
+        match self {
+            Anchor::Op(op) | Anchor::Operand(op, _) | Anchor::Attr(op, _) => Some(op),
+            _ => None,
+        }
+    }
+}
+
 impl From<Op<'_>> for Anchor {
     fn from(op: Op<'_>) -> Anchor {
         Anchor::Op(op.id())
@@ -83,6 +93,11 @@ impl<At> Diagnostic<At> {
         let title = format!("Replace with `{replacement}`");
         self.fix = Some(Fix { title, at: at.into(), replacement });
         self
+    }
+
+    /// For formats that have one text for a diagnostic.
+    pub fn message_with_notes(&self) -> String {
+        self.notes.iter().fold(self.message.clone(), |text, note| text + "\n" + note)
     }
 
     /// The same diagnostic with its places in other terms. Labels and a fix that have no place

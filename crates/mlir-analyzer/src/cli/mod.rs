@@ -29,6 +29,12 @@ enum Command {
     Opt(opt::Arguments),
     /// Say when each value of a tf_executor graph is live
     Deadness(deadness::Arguments),
+    /// Serve an editor over standard input and output
+    Lsp {
+        /// Does nothing: some clients always pass it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
     /// Work with definitions of your own dialects
     #[command(subcommand)]
     Dialect(dialect::Command),
@@ -52,6 +58,9 @@ pub(crate) fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Deadness(arguments) => deadness::run(&arguments),
+        Command::Lsp { .. } => mlir_analyzer_lsp::serve()
+            .map(|is_orderly| Status::faulty_if(!is_orderly))
+            .map_err(Into::into),
         Command::Dialect(command) => dialect::run(&command),
     };
     match outcome {

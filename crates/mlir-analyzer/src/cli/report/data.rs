@@ -19,10 +19,6 @@ fn names(severity: Severity) -> [&'static str; 3] {
     }
 }
 
-fn with_notes(diagnostic: &Diagnostic) -> String {
-    diagnostic.notes.iter().fold(diagnostic.message.clone(), |text, note| text + "\n" + note)
-}
-
 pub(super) fn json(input: &Input, diagnostic: &Diagnostic) -> Value {
     let spanned = |range, message: &str| {
         let [(line, column), (end_line, end_column)] = ends(input, range);
@@ -56,7 +52,7 @@ pub(super) fn sarif_result(input: &Input, diagnostic: &Diagnostic) -> Value {
     json!({
         "ruleId": diagnostic.code.name(),
         "level": names(diagnostic.severity)[1],
-        "message": {"text": with_notes(diagnostic)},
+        "message": {"text": diagnostic.message_with_notes()},
         "locations": [{"physicalLocation": place(diagnostic.at)}],
         "relatedLocations": diagnostic.labels.iter().enumerate().map(related).collect::<Value>(),
     })
@@ -76,8 +72,11 @@ pub(super) fn github(input: &Input, diagnostic: &Diagnostic) -> String {
     let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     let file = escape(&input.name).replace(':', "%3A").replace(',', "%2C");
     let [(line, column), (end_line, end_column)] = ends(input, diagnostic.at);
-    let (level, code, message) =
-        (names(diagnostic.severity)[2], diagnostic.code.name(), escape(&with_notes(diagnostic)));
+    let (level, code, message) = (
+        names(diagnostic.severity)[2],
+        diagnostic.code.name(),
+        escape(&diagnostic.message_with_notes()),
+    );
     format!(
         "::{level} file={file},line={line},col={column},endLine={end_line},endColumn={end_column},title={code}::{message}\n"
     )

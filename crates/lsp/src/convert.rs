@@ -1,0 +1,88 @@
+//! Between the protocol's positions and diagnostics and ours.
+
+use mlir_analyzer_ide::{self as ide, Document, LineColumn, Severity, TextRange, TextSize};
+use tower_lsp::lsp_types::{
+    Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location,
+    NumberOrString, Position, Range, Url,
+};
+
+/// What the client counts columns in.
+#[derive(Clone, Copy)]
+pub(crate) enum Encoding {
+    Utf8,
+    Utf16,
+}
+
+pub(crate) struct OpenFile {
+    pub(crate) uri: Url,
+    pub(crate) version: i32,
+    pub(crate) encoding: Encoding,
+    pub(crate) document: Document,
+}
+
+impl OpenFile {
+    /// A position beyond its line or the file stands for that one's end.
+    pub(crate) fn offset(&self, position: Position) -> TextSize {
+        let Some((start, line)) = self.document.line(position.line as usize) else {
+            return self.document.len();
+        };
+        let (line, wanted) = (line.strip_suffix('\r').unwrap_or(line), position.character as usize);
+        let column = match self.encoding {
+            Encoding::Utf8 => line.floor_char_boundary(wanted),
+            Encoding::Utf16 => {
+                let mut units = 0;
+                let passes = |&(_, character): &(usize, char)| {
+                    units += character.len_utf16();
+                    units > wanted
+                };
+                line.char_indices().find(passes).map_or(line.len(), |(column, _)| column)
+            }
+        };
+        start + TextSize::new(column as u32)
+    }
+
+    pub(crate) fn text_range(&self, range: Range) -> TextRange {
+        TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
+    }
+
+    fn position(&self, offset: TextSize) -> Position {
+        let LineColumn { line, column } = self.document.line_column(offset);
+        let character = match (
+            self.encoding,
+            self.document.line(line).and_then(|(_, text)| text.get(..column)),
+        ) {
+            (Encoding::Utf16, Some(before)) if !before.is_ascii() => before.encode_utf16().count(),
+            _ => column,
+        };
+        Position::new(line as u32, character as u32)
+    }
+
+    pub(crate) fn range(&self, range: TextRange) -> Range {
+        Range::new(self.position(range.start()), self.position(range.end()))
+    }
+
+    pub(crate) fn location(&self, range: TextRange) -> Location {
+        Location::new(self.uri.clone(), self.range(range))
+    }
+
+    pub(crate) fn diagnostic(&self, diagnostic: &ide::Diagnostic) -> Diagnostic {
+        let related = |(range, message): &(TextRange, String)| DiagnosticRelatedInformation {
+            location: self.location(*range),
+            message: message.clone(),
+        };
+        Diagnostic {
+            range: self.range(diagnostic.at),
+            severity: Some(match diagnostic.severity {
+                Severity::Error => DiagnosticSeverity::ERROR,
+                Severity::Warning => DiagnosticSeverity::WARNING,
+                Severity::Hint => DiagnosticSeverity::HINT,
+            }),
+            code: Some(NumberOrString::String(diagnostic.code.name().into())),
+            source: Some("mlir-analyzer".into()),
+            message: diagnostic.message_with_notes(),
+            related_information: Some(diagnostic.labels.iter().map(related).collect()),
+            tags: diagnostic.code.marks_dead_code().then(|| vec![DiagnosticTag::UNNECESSARY]),
+            ..Diagnostic::default()
+        }
+    }
+}

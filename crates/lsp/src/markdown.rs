@@ -1,0 +1,53 @@
+//! Hovers as Markdown, in which text from the file stays text.
+
+use mlir_analyzer_ide::HoverSection;
+
+/// More backticks than any run in `code`, and at least `fewest`.
+fn fence(code: &str, fewest: usize) -> String {
+    let longest = code.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    "`".repeat(fewest.max(longest + 1))
+}
+
+fn escaped(text: &str) -> String {
+    let escape = |character: char| {
+        character.is_ascii_punctuation().then_some('\\').into_iter().chain([character])
+    };
+    text.chars().flat_map(escape).collect()
+}
+
+pub(crate) fn render(sections: &[HoverSection]) -> String {
+    let section = |HoverSection { heading, summary, facts }: &HoverSection| {
+        let block = format!("{0}mlir\n{heading}\n{0}", fence(heading, 3));
+        let fact = |(words, code): &(String, String)| {
+            let padding = if code.contains('`') { " " } else { "" };
+            format!(
+                "{}: {1}{padding}{2}{padding}{1}",
+                escaped(words),
+                fence(code, 1),
+                code.replace('\n', " ")
+            )
+        };
+        let parts = [block]
+            .into_iter()
+            .chain(summary.as_deref().map(escaped))
+            .chain(facts.iter().map(fact));
+        parts.collect::<Vec<_>>().join("\n\n")
+    };
+    sections.iter().map(section).collect::<Vec<_>>().join("\n\n---\n\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_from_the_file_cannot_become_markup() {
+        let facts = vec![("Live when".into(), "`<b>`".into())];
+        let section =
+            HoverSection { heading: "@\"```\"".into(), summary: Some("[a](b)".into()), facts };
+        assert_eq!(
+            render(&[section]),
+            "````mlir\n@\"```\"\n````\n\n\\[a\\]\\(b\\)\n\nLive when: `` `<b>` ``"
+        );
+    }
+}

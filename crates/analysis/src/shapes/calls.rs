@@ -1,7 +1,7 @@
 //! Which calls are followed into their callees, and what a function's callers agree on.
 
 use mlir_analyzer_dialects::shape::Fact;
-use mlir_analyzer_ir::{Attr, Dict, Op};
+use mlir_analyzer_ir::{Attr, Block, Dict, Op, Region};
 
 /// Calls are followed only where the chain below them is at most this long, which bounds the stack.
 const MAX_HEIGHT: u32 = 64;
@@ -34,6 +34,13 @@ pub fn is_entry_point(function: &Dict, module: &Dict) -> bool {
         || function.contains("tf.entry_function")
         || function.contains("tf_saved_model.exported_names");
     text("sym_visibility") != Some("private") && (is_marked || !module.contains("tf.versions"))
+}
+
+/// Whether the values that `op` defines all have static types. A function of only such ops is
+/// inferred without asking what its callers pass.
+pub fn is_static(op: Op<'_>) -> bool {
+    let arguments = op.regions().flat_map(Region::blocks).flat_map(Block::argument_types);
+    op.result_types().chain(arguments).all(Fact::is_static_type)
 }
 
 /// How far a call is followed.

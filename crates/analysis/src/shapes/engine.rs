@@ -76,7 +76,7 @@ impl<'a> Engine<'a> {
         if op.as_hole().is_some() {
             let defined = self.environment.hole(op, &self.facts, self.loops);
             self.filled.insert(op.id(), defined.iter().map(|(value, _)| *value).collect());
-            return defined.into_iter().for_each(|(value, fact)| self.facts.set(value, fact));
+            return self.facts.extend(defined);
         }
         let info = self.registry.info_of(op);
         if info.is_some_and(|info| info.has(Trait::Function)) {

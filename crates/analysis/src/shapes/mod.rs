@@ -13,7 +13,7 @@ use mlir_analyzer_ir::{Attr, Op, OpId, Value, ValueId};
 use mlir_analyzer_tensor::Axis;
 use rustc_hash::FxHashMap;
 
-pub use self::calls::{Call, CallGraph, Reach, is_entry_point, references};
+pub use self::calls::{Call, CallGraph, Reach, is_entry_point, is_static, references};
 pub use self::conflict::Conflict;
 pub use self::engine::Engine;
 pub use self::module::infer_module;
@@ -52,6 +52,19 @@ impl Facts {
 
     fn forget(&mut self, value: ValueId) {
         self.0.remove(&value);
+    }
+}
+
+impl Extend<(ValueId, Fact)> for Facts {
+    fn extend<I: IntoIterator<Item = (ValueId, Fact)>>(&mut self, facts: I) {
+        facts.into_iter().for_each(|(value, fact)| self.set(value, fact));
+    }
+}
+
+/// Gathers the facts of different parts of one body.
+impl FromIterator<Facts> for Facts {
+    fn from_iter<I: IntoIterator<Item = Facts>>(parts: I) -> Facts {
+        Facts(parts.into_iter().flat_map(|part| part.0).collect())
     }
 }
 

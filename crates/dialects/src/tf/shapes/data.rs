@@ -112,6 +112,7 @@ pub(super) fn parse_example(cx: &mut Context<'_>) -> Outcome {
                 0 => [Dim::UNKNOWN, rank].into(),
                 2 => [rank].into(),
                 3 => batch.then(&dense.get(index).map_or(Shape::UNRANKED, attr_shape)),
+                5 if batch.rank() == Some(1) => [batch.dim(0) + 1].into(),
                 _ => Shape::of_rank(1),
             };
             cx.set(result, shape)?;

@@ -1,0 +1,177 @@
+//! Shape inference, one segment at a time.
+//!
+//! ```text
+//! outline -> program -> callee, given_arguments -> run -> findings
+//! ```
+//!
+//! `run` infers a segment in a *context*: the facts of the values that it needs, or of a function's
+//! arguments. It drives the segments of its holes in a loop, and a call runs the callee in a context
+//! of its own. So an edit stops spreading where facts come out as they were. The call graph in
+//! `program` keeps recursive and very long chains of calls from being followed, so no query meets
+//! itself. A file whose types are all static never asks for it.
+
+mod program;
+mod run;
+#[cfg(test)]
+mod tests;
+
+use mlir_analyzer_analysis::shapes::{Conflict, Facts, entry_facts, is_static};
+use mlir_analyzer_dialects::shape::Fact;
+use mlir_analyzer_ir::{Anchor, Diagnostic, Op, Type, Value};
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_syntax::TextRange;
+use smol_str::SmolStr;
+
+use self::program::{given_arguments, is_entry};
+use self::run::{Context, Start, infer, run};
+use crate::database::Db;
+use crate::diagnostics::in_segment;
+use crate::inputs::Segment;
+use crate::link::{Finder, Site};
+use crate::parse::{body, hole_op};
+use crate::verify::verified;
+use crate::{Document, Function};
+
+/// How many conflicts get a search for an origin that is out of their scope.
+const MOST_SEARCHES: usize = 20;
+
+/// Infers as if an argument of each function of that name had the sizes of a type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assumption {
+    pub function: SmolStr,
+    pub argument: usize,
+    pub ty: Type,
+}
+
+#[salsa::input(singleton)]
+pub(crate) struct Assumptions {
+    #[returns(deref)]
+    all: Vec<Assumption>,
+}
+
+/// The context in which a function is shown, when its callers agree on `given`.
+fn entry_context<'db>(db: &'db dyn Db, function: Function, given: &[Fact]) -> Option<Context<'db>> {
+    let op = function.op(db)?;
+    let mut given = given.to_vec();
+    given.resize(op.entry(0)?.argument_ids().len(), Fact::unknown());
+    for assumption in Assumptions::get(db).all(db) {
+        if let Some(fact) = given.get_mut(assumption.argument).filter(|_| op.symbol_name() == Some(&assumption.function)) {
+            *fact = Fact::of(assumption.ty);
+        }
+    }
+    Some(Context::new(db, function.segment, Start::Function(function, entry_facts(op, &given))))
+}
+
+fn shown_context(db: &dyn Db, function: Function) -> Option<Context<'_>> {
+    let op = function.op(db)?;
+    let is_open = is_self_contained(op) || is_entry(db, function.segment, op);
+    entry_context(db, function, if is_open { &[] } else { given_arguments(db, function.segment, function.index) })
+}
+
+/// Whether nothing outside a function's own text has a bearing on what is shown of it.
+fn is_self_contained(function: Op<'_>) -> bool {
+    function.walk().all(|op| op.as_hole().is_none() && is_static(op))
+}
+
+/// The context in which the outermost ops of a segment are shown.
+fn block_context(db: &dyn Db, segment: Segment) -> Option<Context<'_>> {
+    let Some(hole) = segment.hole(db) else { return Some(Context::new(db, segment, Start::OUTERMOST)) };
+    let owner = hole.owner(db).0;
+    let outer = match hole_op(db, hole)?.ancestors().find_map(|op| Function::of(db, owner, op.id())) {
+        Some(function) => shown_context(db, function),
+        None => block_context(db, owner),
+    };
+    run(db, outer?).children.iter().copied().find(|child| child.segment(db) == segment)
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Findings {
+    /// Those of the functions that start in the segment, or of all the ops outside functions if it
+    /// is the outermost.
+    conflicts: Vec<(Segment, Conflict)>,
+    has_only_functions: bool,
+}
+
+/// All that a file's diagnostics need of a segment in one memo, so that an edit has few to look at.
+#[salsa::tracked]
+pub(crate) fn findings(db: &dyn Db, segment: Segment) -> Findings {
+    let mut conflicts = Vec::new();
+    for function in Function::all_in(db, segment) {
+        if function.op(db).is_some_and(is_self_contained) {
+            let (inference, _) = infer(db, segment, &Start::Function(function, Vec::new()));
+            conflicts.extend(inference.conflicts.into_iter().map(|conflict| (segment, conflict)));
+        } else if let Some(context) = shown_context(db, function) {
+            conflicts.extend_from_slice(&run(db, context).conflicts);
+        }
+    }
+    if segment.hole(db).is_none() {
+        conflicts.extend_from_slice(&run(db, Context::new(db, segment, Start::OUTERMOST)).conflicts);
+    }
+    let has_only_functions = body(db, segment).top().ops().all(|op| db.registry().has_trait(op, Trait::Function));
+    Findings { conflicts, has_only_functions }
+}
+
+impl Document {
+    /// Replaces what is assumed of arguments. One that contradicts the written type has no effect.
+    pub fn assume(&mut self, assumptions: Vec<Assumption>) {
+        use salsa::Setter;
+        Assumptions::get(self.db()).set_all(self.db_mut()).to(assumptions);
+    }
+
+    /// What is known of the values that a segment defines. These many facts are not kept, since
+    /// finding them again for one segment is quick.
+    pub fn facts(&self, segment: Segment) -> Facts {
+        let db = self.db();
+        let functions = Function::all_in(db, segment).map(|function| shown_context(db, function));
+        let contexts = functions.chain([block_context(db, segment)]).flatten();
+        contexts.map(|context| infer(db, segment, context.start(db)).0.facts).collect()
+    }
+
+    /// What is known of one value of a segment's body, wherever it is defined.
+    pub fn fact<'a>(&'a self, segment: Segment, value: Value<'a>) -> Fact {
+        let (segment, value) = self.definition(segment, value).unwrap_or((segment, value));
+        self.facts(segment).of(value)
+    }
+
+    /// The contradictions between inferred shapes, at ops in which the verifier finds no error.
+    pub(crate) fn shape_conflicts(&self) -> Vec<Diagnostic<TextRange>> {
+        let db = self.db();
+        let is_reported = |segment, conflict: &Conflict| {
+            verified(db, segment).iter().any(|error| {
+                matches!(error.at, Anchor::Op(op) | Anchor::Operand(op, _) | Anchor::Attr(op, _) if op == conflict.op)
+            })
+        };
+        let all = self.segments().flat_map(|segment| &findings(db, segment).conflicts);
+        let mut all: Vec<_> = all.filter(|(segment, conflict)| !is_reported(*segment, conflict)).collect();
+        all.sort_by_cached_key(|(segment, conflict)| self.start_of(*segment, conflict.diagnostic.at));
+        let show = |(index, &(segment, ref conflict)): (usize, &(Segment, Conflict))| {
+            let op = body(db, segment).op(conflict.op);
+            let mut diagnostic = in_segment(segment, &conflict.diagnostic);
+            for (name, text) in &conflict.origins {
+                let visible = op.block().and_then(|block| Finder::new(db, segment).find(block, name));
+                let site = visible.map(|it| Site { segment: it.segment, anchor: it.value.into() });
+                let site = site.or_else(|| (index < MOST_SEARCHES).then(|| self.last_definition(segment, op, name))?);
+                diagnostic.labels.extend(site.map(|site| (site, text.clone())));
+            }
+            self.show(&diagnostic)
+        };
+        all.into_iter().enumerate().filter_map(show).collect()
+    }
+
+    fn start_of(&self, segment: Segment, anchor: Anchor) -> Option<u32> {
+        self.range_of(Site { segment, anchor }).map(|range| range.start().into())
+    }
+
+    /// The last result of that name before `op` in its function, in whatever region.
+    fn last_definition(&self, segment: Segment, op: Op<'_>, name: &str) -> Option<Site> {
+        let db = self.db();
+        let (limit, op) = (self.start_of(segment, op.into()), body(db, segment).op(op.id()));
+        let named = |segment| {
+            let results = body(db, segment).walk().flat_map(Op::results);
+            results.filter(|value| value.name() == name).map(move |value| Site { segment, anchor: value.into() })
+        };
+        let all = self.function_around(segment, op)?.segment.descendants(db).into_iter().flat_map(named);
+        let start = |site: &Site| self.start_of(site.segment, site.anchor);
+        all.filter(|site| start(site) < limit).max_by_key(start)
+    }
+}

@@ -13,6 +13,7 @@ use crate::inputs::Segment;
 use crate::interface::interface;
 use crate::link::{Finder, Point, Site, links, redefinitions};
 use crate::parse::{body, parse};
+use crate::shapes::findings;
 use crate::symbols::{is_table, repeated_symbols};
 use crate::verify::verified;
 
@@ -93,9 +94,11 @@ impl Document {
         self.prepare(&[
             |db, segment| _ = interface(db, segment),
             |db, segment| _ = (errors(db, segment), usage(db, segment)),
+            |db, segment| _ = findings(db, segment),
         ]);
         let mut all = self.load_diagnostics();
         all.extend(self.dead_code(all.iter().any(|it| it.severity == Severity::Error)));
+        all.extend(self.shape_conflicts());
         sorted(all)
     }
 

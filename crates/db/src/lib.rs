@@ -22,6 +22,7 @@ mod interface;
 mod link;
 mod module;
 mod parse;
+mod shapes;
 mod symbols;
 mod verify;
 
@@ -34,3 +35,4 @@ pub use self::functions::Function;
 pub use self::inputs::Segment;
 pub use self::link::Site;
 pub use self::module::{Chunk, Rewritten};
+pub use self::shapes::Assumption;

@@ -13,7 +13,7 @@ use crate::link::Site;
 use crate::parse::{body, hole_op};
 
 /// A table, by its block. The outermost block of a chunk is one too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct TableId {
     segment: Segment,
     block: BlockId,

@@ -8,6 +8,7 @@ mod input;
 mod opt;
 mod preview;
 mod settings;
+mod shapes;
 mod target;
 
 pub use mlir_analyzer_analysis::deadness::Length;
@@ -25,6 +26,7 @@ pub use self::input::{NotText, decode};
 pub use self::opt::{Optimized, optimize};
 pub use self::preview::{NoPreview, Preview, passes_at, preview};
 pub use self::settings::{SETTINGS_FILE, Settings, SettingsError};
+pub use self::shapes::{ValueShape, assume_shapes, segment_shapes, shape_of, shapes};
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;

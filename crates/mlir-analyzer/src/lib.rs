@@ -28,8 +28,10 @@ mod deadness;
 mod diagnostic;
 mod error;
 mod file;
+mod shapes;
 
 pub use self::deadness::Liveness;
 pub use self::diagnostic::{Diagnostic, Label, Severity};
 pub use self::error::Error;
 pub use self::file::{File, Settings};
+pub use self::shapes::ValueShape;

@@ -7,7 +7,8 @@ use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
 
 use super::{
-    CallGraph, Engine, Environment, Facts, Inference, entry_facts, is_entry_point, is_static, references,
+    CallGraph, Engine, Environment, Facts, Inference, entry_facts, is_entry_point, is_static,
+    references,
 };
 
 /// Infers each function directly in the block of a module. Those that only the module calls start from what
@@ -29,8 +30,10 @@ pub fn infer_module<'a>(module: Block<'a>, registry: &Registry) -> Vec<(Op<'a>, 
     };
     let edges: Vec<Vec<_>> =
         functions.iter().map(|op| op.walk().skip(1).flat_map(callees).collect()).collect();
-    let mut is_open: Vec<_> =
-        functions.iter().map(|op| is_entry_point(op.attrs(), &attrs) || op.walk().all(is_static)).collect();
+    let mut is_open: Vec<_> = functions
+        .iter()
+        .map(|op| is_entry_point(op.attrs(), &attrs) || op.walk().all(is_static))
+        .collect();
     others.into_iter().flat_map(callees).for_each(|(callee, _)| is_open[callee] = true);
 
     let graph = CallGraph::new(&edges);

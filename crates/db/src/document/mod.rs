@@ -77,6 +77,7 @@ impl Document {
     pub fn new(text: &str, registry: Arc<Registry>, options: Options) -> Document {
         let (chunks, pieces, numbered, spare_holes, is_cold) = Default::default();
         let db = Database::new(registry);
+        crate::shapes::Assumptions::new(&db, Vec::new());
         let mut document = Document {
             db,
             options,
@@ -93,6 +94,10 @@ impl Document {
 
     pub(crate) fn db(&self) -> &dyn Db {
         &self.db
+    }
+
+    pub(crate) fn db_mut(&mut self) -> &mut dyn Db {
+        &mut self.db
     }
 
     #[cfg(test)]

@@ -32,7 +32,7 @@ pub struct Site {
 pub(crate) struct Links {
     /// The segment that defines each import which has a definition, in the order of their ids.
     /// The value's own id is left out, since any edit before it would change that.
-    sources: Vec<(ValueId, Segment)>,
+    pub(crate) sources: Vec<(ValueId, Segment)>,
     /// Each reference of the interface, as the table around the segment has it.
     pub(crate) symbols: Vec<(SmolStr, Lookup)>,
     /// Each is at an operand.

@@ -10,20 +10,21 @@
 //! `program` keeps recursive and very long chains of calls from being followed, so no query meets
 //! itself. A file whose types are all static never asks for it.
 
+mod driver;
 mod program;
-mod run;
 #[cfg(test)]
 mod tests;
 
 use mlir_analyzer_analysis::shapes::{Conflict, Facts, entry_facts, is_static};
 use mlir_analyzer_dialects::shape::Fact;
-use mlir_analyzer_ir::{Anchor, Diagnostic, Op, Type, Value};
+use mlir_analyzer_ir::{Anchor, Diagnostic, Op, Type};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
+use salsa::Setter;
 use smol_str::SmolStr;
 
+use self::driver::{Context, Start, infer, run};
 use self::program::{given_arguments, is_entry};
-use self::run::{Context, Start, infer, run};
 use crate::database::Db;
 use crate::diagnostics::in_segment;
 use crate::inputs::Segment;
@@ -55,7 +56,10 @@ fn entry_context<'db>(db: &'db dyn Db, function: Function, given: &[Fact]) -> Op
     let mut given = given.to_vec();
     given.resize(op.entry(0)?.argument_ids().len(), Fact::unknown());
     for assumption in Assumptions::get(db).all(db) {
-        if let Some(fact) = given.get_mut(assumption.argument).filter(|_| op.symbol_name() == Some(&assumption.function)) {
+        if let Some(fact) = given
+            .get_mut(assumption.argument)
+            .filter(|_| op.symbol_name() == Some(&assumption.function))
+        {
             *fact = Fact::of(assumption.ty);
         }
     }
@@ -65,7 +69,11 @@ fn entry_context<'db>(db: &'db dyn Db, function: Function, given: &[Fact]) -> Op
 fn shown_context(db: &dyn Db, function: Function) -> Option<Context<'_>> {
     let op = function.op(db)?;
     let is_open = is_self_contained(op) || is_entry(db, function.segment, op);
-    entry_context(db, function, if is_open { &[] } else { given_arguments(db, function.segment, function.index) })
+    entry_context(
+        db,
+        function,
+        if is_open { &[] } else { given_arguments(db, function.segment, function.index) },
+    )
 }
 
 /// Whether nothing outside a function's own text has a bearing on what is shown of it.
@@ -75,9 +83,12 @@ fn is_self_contained(function: Op<'_>) -> bool {
 
 /// The context in which the outermost ops of a segment are shown.
 fn block_context(db: &dyn Db, segment: Segment) -> Option<Context<'_>> {
-    let Some(hole) = segment.hole(db) else { return Some(Context::new(db, segment, Start::OUTERMOST)) };
+    let Some(hole) = segment.hole(db) else {
+        return Some(Context::new(db, segment, Start::OUTERMOST));
+    };
     let owner = hole.owner(db).0;
-    let outer = match hole_op(db, hole)?.ancestors().find_map(|op| Function::of(db, owner, op.id())) {
+    let outer = match hole_op(db, hole)?.ancestors().find_map(|op| Function::of(db, owner, op.id()))
+    {
         Some(function) => shown_context(db, function),
         None => block_context(db, owner),
     };
@@ -105,16 +116,17 @@ pub(crate) fn findings(db: &dyn Db, segment: Segment) -> Findings {
         }
     }
     if segment.hole(db).is_none() {
-        conflicts.extend_from_slice(&run(db, Context::new(db, segment, Start::OUTERMOST)).conflicts);
+        conflicts
+            .extend_from_slice(&run(db, Context::new(db, segment, Start::OUTERMOST)).conflicts);
     }
-    let has_only_functions = body(db, segment).top().ops().all(|op| db.registry().has_trait(op, Trait::Function));
+    let has_only_functions =
+        body(db, segment).top().ops().all(|op| db.registry().has_trait(op, Trait::Function));
     Findings { conflicts, has_only_functions }
 }
 
 impl Document {
     /// Replaces what is assumed of arguments. One that contradicts the written type has no effect.
     pub fn assume(&mut self, assumptions: Vec<Assumption>) {
-        use salsa::Setter;
         Assumptions::get(self.db()).set_all(self.db_mut()).to(assumptions);
     }
 
@@ -127,14 +139,8 @@ impl Document {
         contexts.map(|context| infer(db, segment, context.start(db)).0.facts).collect()
     }
 
-    /// What is known of one value of a segment's body, wherever it is defined.
-    pub fn fact<'a>(&'a self, segment: Segment, value: Value<'a>) -> Fact {
-        let (segment, value) = self.definition(segment, value).unwrap_or((segment, value));
-        self.facts(segment).of(value)
-    }
-
     /// The contradictions between inferred shapes, at ops in which the verifier finds no error.
-    pub(crate) fn shape_conflicts(&self) -> Vec<Diagnostic<TextRange>> {
+    pub fn shape_conflicts(&self) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
         let is_reported = |segment, conflict: &Conflict| {
             verified(db, segment).iter().any(|error| {
@@ -142,15 +148,21 @@ impl Document {
             })
         };
         let all = self.segments().flat_map(|segment| &findings(db, segment).conflicts);
-        let mut all: Vec<_> = all.filter(|(segment, conflict)| !is_reported(*segment, conflict)).collect();
-        all.sort_by_cached_key(|(segment, conflict)| self.start_of(*segment, conflict.diagnostic.at));
+        let mut all: Vec<_> =
+            all.filter(|(segment, conflict)| !is_reported(*segment, conflict)).collect();
+        all.sort_by_cached_key(|(segment, conflict)| {
+            self.start_of(*segment, conflict.diagnostic.at)
+        });
         let show = |(index, &(segment, ref conflict)): (usize, &(Segment, Conflict))| {
             let op = body(db, segment).op(conflict.op);
             let mut diagnostic = in_segment(segment, &conflict.diagnostic);
             for (name, text) in &conflict.origins {
-                let visible = op.block().and_then(|block| Finder::new(db, segment).find(block, name));
+                let visible =
+                    op.block().and_then(|block| Finder::new(db, segment).find(block, name));
                 let site = visible.map(|it| Site { segment: it.segment, anchor: it.value.into() });
-                let site = site.or_else(|| (index < MOST_SEARCHES).then(|| self.last_definition(segment, op, name))?);
+                let site = site.or_else(|| {
+                    (index < MOST_SEARCHES).then(|| self.last_definition(segment, op, name))?
+                });
                 diagnostic.labels.extend(site.map(|site| (site, text.clone())));
             }
             self.show(&diagnostic)
@@ -168,9 +180,12 @@ impl Document {
         let (limit, op) = (self.start_of(segment, op.into()), body(db, segment).op(op.id()));
         let named = |segment| {
             let results = body(db, segment).walk().flat_map(Op::results);
-            results.filter(|value| value.name() == name).map(move |value| Site { segment, anchor: value.into() })
+            results
+                .filter(|value| value.name() == name)
+                .map(move |value| Site { segment, anchor: value.into() })
         };
-        let all = self.function_around(segment, op)?.segment.descendants(db).into_iter().flat_map(named);
+        let all =
+            self.function_around(segment, op)?.segment.descendants(db).into_iter().flat_map(named);
         let start = |site: &Site| self.start_of(site.segment, site.anchor);
         all.filter(|site| start(site) < limit).max_by_key(start)
     }

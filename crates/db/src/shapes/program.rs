@@ -6,8 +6,8 @@ use mlir_analyzer_ir::{Attr, Op};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::driver::run;
 use super::entry_context;
-use super::run::run;
 use crate::Function;
 use crate::database::Db;
 use crate::functions::function_ops;
@@ -21,7 +21,12 @@ use crate::symbols::{TableId, table_of};
 pub(super) struct Reference(TableId, SmolStr);
 
 impl Reference {
-    pub(super) fn new(db: &dyn Db, segment: Segment, from: Op<'_>, symbol: &Attr) -> Option<Reference> {
+    pub(super) fn new(
+        db: &dyn Db,
+        segment: Segment,
+        from: Op<'_>,
+        symbol: &Attr,
+    ) -> Option<Reference> {
         Some(Reference(table_of(db, segment, from)?, symbol.as_symbol()?.into()))
     }
 }
@@ -50,16 +55,22 @@ fn outline(db: &dyn Db, segment: Segment) -> Vec<Part> {
     let numbers: FxHashMap<_, _> = functions.iter().copied().zip(0..).collect();
     let mut parts = vec![Part::default(); functions.len() + 1];
     for op in body.walk() {
-        let part = &mut parts[op.ancestors().find_map(|op| numbers.get(&op.id()).copied()).unwrap_or(functions.len())];
+        let part = &mut parts[op
+            .ancestors()
+            .find_map(|op| numbers.get(&op.id()).copied())
+            .unwrap_or(functions.len())];
         part.has_dynamic_types |= !is_static(op);
         part.holes.extend(op.as_hole());
         if numbers.contains_key(&op.id()) {
-            part.name = op.symbol_name().and_then(|name| Reference::new(db, segment, op, &Attr::symbol(name)));
+            part.name = op
+                .symbol_name()
+                .and_then(|name| Reference::new(db, segment, op, &Attr::symbol(name)));
             part.is_entry = is_entry(db, segment, op);
             continue;
         }
         let is_dynamic = !op.result_types().all(Fact::is_static_type);
-        let found = references(op).into_iter().filter_map(|symbol| Reference::new(db, segment, op, symbol));
+        let found =
+            references(op).into_iter().filter_map(|symbol| Reference::new(db, segment, op, symbol));
         part.references.extend(found.map(|reference| (reference, is_dynamic)));
     }
     parts
@@ -99,22 +110,40 @@ fn program(db: &dyn Db, root: Segment) -> Program {
         pending[first..].reverse();
     }
     program.by_function = program.functions.iter().copied().zip(0..).collect();
-    program.by_name = owned.iter().enumerate().rev().filter_map(|(at, parts)| Some((parts[0].name.clone()?, at))).collect();
+    program.by_name = owned
+        .iter()
+        .enumerate()
+        .rev()
+        .filter_map(|(at, parts)| Some((parts[0].name.clone()?, at)))
+        .collect();
     let callees = |parts: &Vec<&Part>| -> Vec<_> {
         let references = parts.iter().flat_map(|part| &part.references);
-        references.filter_map(|(name, is_dynamic)| Some((*program.by_name.get(name)?, *is_dynamic))).collect()
+        references
+            .filter_map(|(name, is_dynamic)| Some((*program.by_name.get(name)?, *is_dynamic)))
+            .collect()
     };
     let edges: Vec<_> = owned.iter().map(callees).collect();
-    program.is_open = owned.iter().map(|parts| parts[0].is_entry || parts.iter().all(|part| !part.has_dynamic_types)).collect();
+    program.is_open = owned
+        .iter()
+        .map(|parts| parts[0].is_entry || parts.iter().all(|part| !part.has_dynamic_types))
+        .collect();
     callees(&outside).into_iter().for_each(|(callee, _)| program.is_open[callee] = true);
-    program.is_caller = edges.iter().map(|callees| callees.iter().any(|&(callee, _)| !program.is_open[callee])).collect();
+    program.is_caller = edges
+        .iter()
+        .map(|callees| callees.iter().any(|&(callee, _)| !program.is_open[callee]))
+        .collect();
     program.graph = CallGraph::new(&edges);
     program
 }
 
 /// The function that a call leads to, and how far it is followed.
 #[salsa::tracked(returns(copy))]
-pub(super) fn callee(db: &dyn Db, root: Segment, caller: Option<Function>, name: Reference) -> Option<(Function, Reach)> {
+pub(super) fn callee(
+    db: &dyn Db,
+    root: Segment,
+    caller: Option<Function>,
+    name: Reference,
+) -> Option<(Function, Reach)> {
     let program = program(db, root);
     let (caller, callee) = (*program.by_function.get(&caller?)?, *program.by_name.get(&name)?);
     Some((program.functions[callee], program.graph.reach(caller, callee)))
@@ -126,17 +155,31 @@ pub(super) fn callee(db: &dyn Db, root: Segment, caller: Option<Function>, name:
 fn all_arguments(db: &dyn Db, root: Segment) -> Vec<Vec<Fact>> {
     let program = program(db, root);
     let calls_of = |caller: usize, given: &[Fact]| {
-        let made = program.is_caller[caller].then(|| calls(db, program.functions[caller].segment, program.functions[caller].index, given.to_vec()));
+        let made = program.is_caller[caller].then(|| {
+            calls(
+                db,
+                program.functions[caller].segment,
+                program.functions[caller].index,
+                given.to_vec(),
+            )
+        });
         let made = made.into_iter().flatten();
-        made.filter_map(|(name, arguments)| Some((*program.by_name.get(name)?, arguments.clone()))).collect()
+        made.filter_map(|(name, arguments)| Some((*program.by_name.get(name)?, arguments.clone())))
+            .collect()
     };
     program.graph.arguments(|function| program.is_open[function], calls_of)
 }
 
 /// Shields [`all_arguments`] from the edits to a body that leave its calls as they were.
 #[salsa::tracked(returns(deref))]
-fn calls(db: &dyn Db, segment: Segment, index: usize, given: Vec<Fact>) -> Vec<(Reference, Vec<Fact>)> {
-    entry_context(db, Function { segment, index }, &given).map_or(Vec::new(), |context| run(db, context).calls.clone())
+fn calls(
+    db: &dyn Db,
+    segment: Segment,
+    index: usize,
+    given: Vec<Fact>,
+) -> Vec<(Reference, Vec<Fact>)> {
+    entry_context(db, Function { segment, index }, &given)
+        .map_or(Vec::new(), |context| run(db, context).calls.clone())
 }
 
 #[salsa::tracked(returns(deref))]

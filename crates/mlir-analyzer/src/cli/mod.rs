@@ -6,6 +6,7 @@ mod dialect;
 mod files;
 mod opt;
 mod report;
+mod shapes;
 mod watch;
 
 use std::io;
@@ -35,6 +36,8 @@ enum Command {
         #[arg(long, hide = true)]
         stdio: bool,
     },
+    /// Show the inferred type of every value
+    Shapes(shapes::Arguments),
     /// Work with definitions of your own dialects
     #[command(subcommand)]
     Dialect(dialect::Command),
@@ -61,6 +64,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Lsp { .. } => mlir_analyzer_lsp::serve()
             .map(|is_orderly| Status::faulty_if(!is_orderly))
             .map_err(Into::into),
+        Command::Shapes(arguments) => shapes::run(&arguments),
         Command::Dialect(command) => dialect::run(&command),
     };
     match outcome {

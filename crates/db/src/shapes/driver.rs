@@ -31,7 +31,8 @@ pub(super) enum Start {
 }
 
 impl Start {
-    pub(super) const OUTERMOST: Start = Start::Block { function: None, loops: 0, given: Vec::new() };
+    pub(super) const OUTERMOST: Start =
+        Start::Block { function: None, loops: 0, given: Vec::new() };
 }
 
 /// A value of another segment, with the type that its use states.
@@ -57,14 +58,16 @@ fn needs(db: &dyn Db, segment: Segment) -> Vec<Need> {
     let children = segment.holes(db).iter().flat_map(|hole| hole.segments(db));
     let mut inside: FxHashSet<_> = children.clone().copied().collect();
     inside.insert(segment);
-    let all = imports(db, segment).map(|(_, need)| need).chain(children.flat_map(|&child| needs(db, child)).cloned());
+    let all = imports(db, segment)
+        .map(|(_, need)| need)
+        .chain(children.flat_map(|&child| needs(db, child)).cloned());
     let mut seen = FxHashSet::default();
     all.filter(|need| !inside.contains(&need.source) && seen.insert(need.clone())).collect()
 }
 
 /// What others need of an inference. It covers the segments in the holes, and is free of the ids
 /// of values, so most edits leave it as it was.
-#[derive(Clone, Debug, Default, PartialEq, Eq, salsa::Update)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
 pub(super) struct Run<'db> {
     /// The facts of the outermost values, by their keys.
     exports: FxHashMap<SmolStr, Fact>,
@@ -88,14 +91,24 @@ pub(super) fn run<'db>(db: &'db dyn Db, context: Context<'db>) -> Run<'db> {
     }
     let inner = || children.iter().map(|&child| run(db, child));
     let conflicts = conflicts.into_iter().map(|conflict| (segment, conflict));
-    let conflicts = conflicts.chain(inner().flat_map(|run| run.conflicts.iter().cloned())).collect();
-    let calls = calls.into_iter().filter_map(|(op, call)| Some((Reference::new(db, segment, body.op(op), &call.callee)?, call.arguments)));
-    let calls = itertools::Itertools::unique(calls.chain(inner().flat_map(|run| run.calls.iter().cloned()))).collect();
+    let conflicts =
+        conflicts.chain(inner().flat_map(|run| run.conflicts.iter().cloned())).collect();
+    let calls = calls.into_iter().filter_map(|(op, call)| {
+        Some((Reference::new(db, segment, body.op(op), &call.callee)?, call.arguments))
+    });
+    let calls = itertools::Itertools::unique(
+        calls.chain(inner().flat_map(|run| run.calls.iter().cloned())),
+    )
+    .collect();
     Run { exports, results, conflicts, calls, children }
 }
 
 /// Also gives the contexts in which the segments of the holes were last run.
-pub(super) fn infer<'db>(db: &'db dyn Db, segment: Segment, start: &Start) -> (Inference, Vec<Context<'db>>) {
+pub(super) fn infer<'db>(
+    db: &'db dyn Db,
+    segment: Segment,
+    start: &Start,
+) -> (Inference, Vec<Context<'db>>) {
     let (function, loops, given) = match start {
         Start::Function(function, _) => (Some(*function), 0, &[][..]),
         Start::Block { function, loops, given } => (*function, *loops, &given[..]),
@@ -103,9 +116,13 @@ pub(super) fn infer<'db>(db: &'db dyn Db, segment: Segment, start: &Start) -> (I
     let given: FxHashMap<_, _> = given.iter().map(|(need, fact)| (need, fact)).collect();
     let mut facts = Facts::default();
     if !given.is_empty() {
-        facts.extend(imports(db, segment).filter_map(|(import, need)| Some((import, (*given.get(&need)?).clone()))));
+        facts.extend(
+            imports(db, segment)
+                .filter_map(|(import, need)| Some((import, (*given.get(&need)?).clone()))),
+        );
     }
-    let mut driver = Driver { db, segment, function, given, holes: Vec::new(), done: FxHashMap::default() };
+    let mut driver =
+        Driver { db, segment, function, given, holes: Vec::new(), done: FxHashMap::default() };
     let engine = Engine::new(db.registry(), &mut driver, facts, loops);
     let inference = match start {
         Start::Function(function, arguments) => {
@@ -155,7 +172,11 @@ impl Environment for Driver<'_, '_> {
                 continue;
             }
             let known = |need: &Need| {
-                let fact = if need.source == segment { facts.get(own(need)?) } else { self.elsewhere(need, index) };
+                let fact = if need.source == segment {
+                    facts.get(own(need)?)
+                } else {
+                    self.elsewhere(need, index)
+                };
                 Some((need.clone(), fact.filter(|fact| fact.base_type() == need.ty)?.clone()))
             };
             let given = needs(db, child).iter().filter_map(known).collect();
@@ -165,7 +186,10 @@ impl Environment for Driver<'_, '_> {
         }
         let defined = |(import, need): (ValueId, Need)| {
             let (_, run) = self.done.get(&need.source).filter(|(from, _)| *from == index)?;
-            Some((import, run.exports.get(&need.key).filter(|fact| fact.base_type() == need.ty)?.clone()))
+            Some((
+                import,
+                run.exports.get(&need.key).filter(|fact| fact.base_type() == need.ty)?.clone(),
+            ))
         };
         imports(db, segment).filter_map(defined).collect()
     }
@@ -174,7 +198,11 @@ impl Environment for Driver<'_, '_> {
         let Driver { db, segment, function, .. } = *self;
         let reference = Reference::new(db, segment, op, symbol)?;
         let (function, reach) = callee(db, segment.root(db), function, reference)?;
-        let context = Context::new(db, function.segment, Start::Function(function, reach.arguments(arguments)?));
+        let context = Context::new(
+            db,
+            function.segment,
+            Start::Function(function, reach.arguments(arguments)?),
+        );
         with_stack(|| results(db, context)).clone()
     }
 }

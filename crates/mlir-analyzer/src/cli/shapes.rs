@@ -1,0 +1,79 @@
+//! `mlir-analyzer shapes`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use clap::ValueEnum;
+use mlir_analyzer_ide::{self as ide, Code, Document, Options, Severity, ValueShape};
+use serde_json::{Value, json};
+
+use super::files::Input;
+use super::{Status, report};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A file, or `-` for standard input
+    file: PathBuf,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    /// Infer as if an argument had this shape, such as main:0=1x224x224x3 or main:%x=?x8
+    #[arg(long = "arg", value_name = "FUNCTION:ARGUMENT=SIZES")]
+    arguments: Vec<String>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    /// A line for each value
+    #[default]
+    Human,
+    Json,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let mut input = Input::open(&arguments.file, Options::default())?;
+    ide::assume_shapes(&mut input.document, &arguments.arguments)
+        .map_err(|why| anyhow!("--arg {why}"))?;
+    let mut diagnostics = ide::diagnostics(&input.document);
+    diagnostics.retain(|it| it.severity == Severity::Error || it.code == Code::ShapeConflict);
+    diagnostics.extend(input.refusal.clone());
+
+    let mut output = BufWriter::new(io::stdout().lock());
+    write_values(&mut output, &input.document, arguments.format)?;
+    output.flush()?;
+    report::show(&input, &diagnostics)?;
+    std::mem::forget(input);
+    Ok(Status::faulty_if(diagnostics.iter().any(|it| it.severity == Severity::Error)))
+}
+
+fn write_values(output: &mut impl Write, document: &Document, format: Format) -> Result<()> {
+    let shapes = ide::shapes(document);
+    let line = |shape: &ValueShape| document.line_column(shape.range.start()).line + 1;
+    if let Format::Json = format {
+        let object = |shape: &ValueShape| {
+            let symbols =
+                shape.symbols.iter().map(|(axis, size)| json!({"axis": axis, "size": size}));
+            let mut object = json!({"line": line(shape), "name": shape.name, "type": shape.ty});
+            if !shape.symbols.is_empty() {
+                object["symbols"] = symbols.collect();
+            }
+            object
+        };
+        return write_array(output, shapes.iter().map(object));
+    }
+    for shape in &shapes {
+        let remarks = shape.remarks().join(", ");
+        let gap = if remarks.is_empty() { "" } else { "  // " };
+        writeln!(output, "{}: {} : {}{gap}{remarks}", line(shape), shape.name, shape.ty)?;
+    }
+    Ok(())
+}
+
+/// One item at a time, since there may be millions.
+fn write_array(output: &mut impl Write, items: impl Iterator<Item = Value>) -> Result<()> {
+    write!(output, "[")?;
+    for (index, item) in items.enumerate() {
+        write!(output, "{}{item}", if index == 0 { "" } else { ",\n" })?;
+    }
+    Ok(writeln!(output, "]")?)
+}

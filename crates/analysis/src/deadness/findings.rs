@@ -164,7 +164,8 @@ impl Finder<'_> {
 
     /// Whether the first can hold, and never does without the second.
     fn implies(&mut self, [first, second]: [Predicate; 2]) -> bool {
-        matches!(self.search.solve(&[(first, true), (second, false)]), Answer::Impossible)
+        !self.terms.are_opposed(&[first, second])
+            && matches!(self.search.solve(&[(first, true), (second, false)]), Answer::Impossible)
             && matches!(self.search.solve(&[(first, true)]), Answer::Found(_))
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use la_arena::{Arena, Idx};
 use mlir_analyzer_ir::{Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -107,6 +108,17 @@ impl Terms {
             Term::Join(connective, operands) if *connective == of => Some(operands),
             _ => None,
         }
+    }
+
+    /// Whether one needs a symbol and the other its negation, as the two sides of a Switch do.
+    pub(super) fn are_opposed(&self, pair: &[Predicate; 2]) -> bool {
+        let [first, second] = pair
+            .each_ref()
+            .map(|it| self.operands(*it, Connective::And).unwrap_or(std::slice::from_ref(it)));
+        let denies = |factor: &Predicate, others: &[Predicate]| matches!(self.get(*factor), Term::Not(inner) if others.binary_search(inner).is_ok());
+        // The newest symbols, which come last, are the likeliest to differ.
+        let ours = first.iter().rev().map(|factor| denies(factor, second));
+        ours.interleave(second.iter().rev().map(|factor| denies(factor, first))).any(|it| it)
     }
 }
 
@@ -299,10 +311,15 @@ impl Builder {
 
     fn has_complement(&mut self, connective: Connective, operands: &[Predicate]) -> bool {
         let is_present = |predicate: &Predicate| operands.binary_search(predicate).is_ok();
-        operands.iter().any(|&operand| {
-            let negation = self.not(operand);
-            let parts = self.terms.operands(negation, connective);
-            is_present(&negation) || parts.is_some_and(|parts| parts.iter().all(is_present))
+        operands.iter().any(|&operand| match self.terms.get(operand) {
+            Term::Not(inner) => is_present(inner),
+            // Its negation, if that is an operand, will find it.
+            Term::Symbol { .. } | Term::Recurrence { .. } => false,
+            Term::Join(..) => {
+                let negation = self.not(operand);
+                let parts = self.terms.operands(negation, connective);
+                is_present(&negation) || parts.is_some_and(|parts| parts.iter().all(is_present))
+            }
         })
     }
 

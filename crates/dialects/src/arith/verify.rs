@@ -12,7 +12,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("constant", constant);
     hooks.verify("bitcast extf extsi extui fptosi fptoui index_cast index_castui sitofp truncf trunci uitofp", |cx| {
         let (from, to) = from_and_to(cx)?;
-        ensure!(cx, from.shape() == to.shape(), Code::ShapeMismatch, "`{from}` and `{to}` must have the same shape");
+        ensure!(cx, from.shape() == to.shape() || from.is_memref(), Code::ShapeMismatch, "`{from}` and `{to}` must have the same shape");
         Ok(())
     });
     hooks.verify("extf extsi extui scaling_extf", |cx| width(cx, Ordering::Greater, "wider than"));

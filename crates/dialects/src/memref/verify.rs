@@ -17,9 +17,7 @@ pub(super) fn register(hooks: &mut Hooks) {
         fills_dynamic(cx, shape_of(cx.result(0)?)?, "dynamicSizes")
     });
     hooks.verify_opaque("alloc alloca assume_alignment global load realloc store", alignment);
-    hooks.verify_opaque("load prefetch generic_atomic_rmw", |cx| {
-        indexes(cx, cx.operand(0)?, "indices")
-    });
+    hooks.verify_opaque("load prefetch", |cx| indexes(cx, cx.operand(0)?, "indices"));
     hooks.verify_opaque("store atomic_rmw", |cx| indexes(cx, cx.operand(1)?, "indices"));
     hooks.verify_opaque("dma_wait", |cx| indexes(cx, cx.operand(0)?, "tagIndices"));
     hooks.verify_opaque("alloca_scope", regions_give_results);

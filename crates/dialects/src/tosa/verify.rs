@@ -39,7 +39,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     });
     hooks.verify("transpose", |cx| permuted(cx, "perms", shape_of(cx.operand(0)?)?).map(drop));
     hooks.verify("avg_pool2d max_pool2d conv2d conv3d depthwise_conv2d transpose_conv2d", window);
-    hooks.verify("argmax concat conv2d conv3d depthwise_conv2d gather matmul negate reduce_all \
+    hooks.verify("argmax concat gather negate reduce_all \
         reduce_any reduce_max reduce_min reduce_product reduce_sum rescale reverse rfft2d scatter transpose", follows_shape_rule);
     hooks.verify("scatter", |cx| {
         let (values, indices, rows) = (cx.operand(0)?, cx.operand(1)?, cx.operand(2)?);
@@ -63,6 +63,26 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("tile", |cx| lists_per_axis(cx, 1, 1));
     hooks.verify("slice", |cx| (1..3).try_for_each(|list| lists_per_axis(cx, list, 1)));
     hooks.verify("reshape", keeps_count);
+    hooks.verify("reshape", |cx| {
+        let shape = cx
+            .op
+            .operand(1)
+            .and_then(|shape| cx.producer(shape))
+            .filter(|op| op.is("tosa.const_shape"));
+        let sizes = shape.and_then(|op| op.attr("values")?.as_ints()).or_unchecked()?;
+        fits_shape(
+            cx,
+            "the result",
+            cx.result(0)?,
+            &sizes
+                .into_iter()
+                .map(|size| if size < 0 { DYNAMIC } else { size })
+                .collect::<Vec<_>>(),
+        )
+    });
+    hooks.verify("avg_pool2d max_pool2d conv2d conv3d depthwise_conv2d", spatial_sizes);
+    hooks.verify("conv2d conv3d depthwise_conv2d transpose_conv2d", |cx| zero_points(cx, 3));
+    hooks.verify("matmul", |cx| zero_points(cx, 2));
     hooks.verify("clamp", clamp);
     hooks.verify("const", |cx| {
         let (values, result) =
@@ -103,10 +123,36 @@ pub(super) fn register(hooks: &mut Hooks) {
     });
 }
 
-fn follows_shape_rule(cx: &Check<'_>) -> Verdict {
+/// The shape rule says more than upstream checks: a wrong batch or channel count is only a warning.
+fn spatial_sizes(cx: &Check<'_>) -> Verdict {
+    let inferred =
+        inferred(cx).ok().and_then(|facts| Some(facts.first()?.refined_type())).or_unchecked()?;
+    let (result, mut sizes) = (cx.result(0)?, shape_of(inferred)?.to_vec());
+    if let [batch, .., channels] = &mut sizes[..] {
+        (*batch, *channels) = (DYNAMIC, DYNAMIC);
+    }
+    fits_shape(cx, "the result", result, &sizes)
+}
+
+/// The operands from `first` on are the zero points of the first two.
+fn zero_points(cx: &Check<'_>, first: usize) -> Verdict {
+    let mut pairs = cx.op.operand_types().zip(cx.op.operand_types().skip(first));
+    pairs.try_for_each(|(values, zero)| {
+        if values.element().as_dialect().is_some() {
+            Ok(())
+        } else {
+            same_element(cx, values, zero)
+        }
+    })
+}
+
+fn inferred(cx: &Check<'_>) -> Verdict<Vec<Fact>> {
     let rule = cx.registry.info_of(cx.op).and_then(|info| info.semantics.shape).or_unchecked()?;
-    let facts = cx.shapes(infer_written(rule, cx.op, cx.def))?;
-    facts.iter().zip(cx.op.result_types()).try_for_each(|(fact, written)| {
+    cx.shapes(infer_written(rule, cx.op, cx.def))
+}
+
+fn follows_shape_rule(cx: &Check<'_>) -> Verdict {
+    inferred(cx)?.iter().zip(cx.op.result_types()).try_for_each(|(fact, written)| {
         cx.shapes(Fact::of(written).meet(fact, "the result")).map(drop)
     })
 }

@@ -4,4 +4,6 @@ pub(crate) mod lists;
 pub(crate) mod regions;
 pub(crate) mod retired;
 pub(crate) mod rules;
+#[cfg(test)]
+mod tests;
 pub(crate) mod views;

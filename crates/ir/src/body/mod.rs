@@ -78,6 +78,8 @@ pub enum Form {
 /// A piece of a loose op's text, after its name.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fragment {
+    /// Comes first if the op is in the generic form, and so has its name in quotes.
+    Generic,
     Text(Box<str>),
     Operand(usize),
     Successor(usize),

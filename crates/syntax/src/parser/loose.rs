@@ -64,6 +64,9 @@ impl Parser<'_> {
         let is_whole = self.regions.len() == self.op.first_region;
         self.op.is_loose = !self.op.has_error;
         let mut loose = Loose::default();
+        if self.text[self.op.name].starts_with('"') {
+            loose.push(Fragment::Generic);
+        }
         let mut op = NewOp::new(self.op.kind.unwrap_or_else(|| Name::new("broken")));
         while !self.ends_loose_op(&loose) {
             self.loose_step(&mut loose, &mut op);

@@ -184,9 +184,13 @@ impl<'a> Printer<'a> {
     }
 
     fn loose_op(&mut self, op: Op<'_>, fragments: &[Fragment]) {
-        self.text(&op.name());
+        match fragments {
+            [Fragment::Generic, ..] => self.writer().string(op.name().as_bytes()),
+            _ => self.text(&op.name()),
+        }
         for fragment in fragments {
             match fragment {
+                Fragment::Generic => {}
                 Fragment::Text(text) => {
                     let next_line = format!("\n{}", " ".repeat(self.indent + 4));
                     self.out.push_str(&text.replace('\n', &next_line));

@@ -197,7 +197,7 @@ func.func @f(%t: tensor<2x3xf32>) {
 }
 // -----
 func.func @f(%t: tensor<1x8x8x3xf32>) {
-  // expected-error @+1 {{the result must be `tensor<?x4x4x?xf32>`}}
+  // expected-error @+1 {{along axis 2 there are 4 windows}}
   %0 = tosa.max_pool2d %t {kernel = array<i64: 2, 2>, pad = array<i64: 0, 0, 0, 0>, stride = array<i64: 2, 2>} : (tensor<1x8x8x3xf32>) -> tensor<1x4x5x3xf32>
   return
 }

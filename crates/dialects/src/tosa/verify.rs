@@ -1,17 +1,17 @@
 //! The rules of the TOSA ops. Those about shapes are the shape rules, held against the written types.
 
+use itertools::izip;
 use mlir_analyzer_ir::{Attr, Code, DYNAMIC, Type, Value};
 
 use super::syntax::variable_type;
 use crate::Hooks;
 use crate::quant::Uniform;
-use crate::shape::{Fact, infer_written};
 use crate::upstream::regions::{gives, regions_give_results, takes, terminator};
 use crate::upstream::rules::{
     axis, compatible_shapes, fits_shape, has_type, keeps_count, keeps_element, permuted,
     same_element, shape_of,
 };
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+use crate::verify::{Check, Fault, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("*", |cx| {
@@ -123,15 +123,40 @@ pub(super) fn register(hooks: &mut Hooks) {
     });
 }
 
-/// The shape rule says more than upstream checks: a wrong batch or channel count is only a warning.
+/// The windows must end with the padded input. Upstream leaves the batch and the channels unchecked.
 fn spatial_sizes(cx: &Check<'_>) -> Verdict {
-    let inferred =
-        inferred(cx).ok().and_then(|facts| Some(facts.first()?.refined_type())).or_unchecked()?;
-    let (result, mut sizes) = (cx.result(0)?, shape_of(inferred)?.to_vec());
-    if let [batch, .., channels] = &mut sizes[..] {
-        (*batch, *channels) = (DYNAMIC, DYNAMIC);
+    let (input, result, pad, strides) =
+        (cx.operand(0)?, cx.result(0)?, cx.ints("pad")?, cx.ints("stride")?);
+    let first = usize::from(!cx.op.is("tosa.depthwise_conv2d"));
+    let kernel = cx
+        .ints("kernel")
+        .or_else(|_| Ok::<_, Fault>(shape_of(cx.operand(1)?)?[first..].to_vec()))?;
+    let dilations = cx.ints("dilation").unwrap_or_else(|_| vec![1; strides.len()]);
+    for (axis, (pad, stride, kernel, dilation)) in
+        (1..).zip(izip!(pad.chunks(2), strides, kernel, dilations))
+    {
+        let Some(size) = input.dim(axis).filter(|_| kernel != DYNAMIC && stride > 0) else {
+            continue;
+        };
+        let [size, stride, kernel, dilation] = [size, stride, kernel, dilation].map(i128::from);
+        let slack =
+            size + pad.iter().copied().map(i128::from).sum::<i128>() - (kernel - 1) * dilation - 1;
+        let Some(written) = result.dim(axis) else { continue };
+        ensure!(
+            cx,
+            slack % stride == 0,
+            Code::ShapeMismatch,
+            "along axis {axis} the last window does not end with the padded input"
+        );
+        let windows = slack / stride + 1;
+        ensure!(
+            cx,
+            windows == written.into(),
+            Code::ShapeMismatch,
+            "along axis {axis} there are {windows} windows, but the result is `{result}`"
+        );
     }
-    fits_shape(cx, "the result", result, &sizes)
+    Ok(())
 }
 
 /// The operands from `first` on are the zero points of the first two.
@@ -146,15 +171,8 @@ fn zero_points(cx: &Check<'_>, first: usize) -> Verdict {
     })
 }
 
-fn inferred(cx: &Check<'_>) -> Verdict<Vec<Fact>> {
-    let rule = cx.registry.info_of(cx.op).and_then(|info| info.semantics.shape).or_unchecked()?;
-    cx.shapes(infer_written(rule, cx.op, cx.def))
-}
-
 fn follows_shape_rule(cx: &Check<'_>) -> Verdict {
-    inferred(cx)?.iter().zip(cx.op.result_types()).try_for_each(|(fact, written)| {
-        cx.shapes(Fact::of(written).meet(fact, "the result")).map(drop)
-    })
+    cx.shape_rule(cx.registry.info_of(cx.op).and_then(|info| info.semantics.shape).or_unchecked()?)
 }
 
 fn window(cx: &Check<'_>) -> Verdict {

@@ -208,3 +208,13 @@ func.func @f(%n: i32) {
   ml_program.global_store @limit = %n : i32
   return
 }
+// -----
+// The operands of a broken op are not taken for names that it defines again.
+func.func @f(%a: memref<2xf32>) {
+  // expected-error @+1 {{expected a type}}
+  linalg.generic {indexing_maps = [], iterator_types = []} outs(%a : memerf<2xf32>) {
+  ^bb0(%x: f32):
+    linalg.yield %x : f32
+  }
+  return
+}

@@ -154,10 +154,13 @@ impl Parser<'_> {
         let mut binder = NewOp::new("binder").results(names.iter().map(|_| Type::unknown()));
         binder.form = Form::Binder;
         let binder = self.implied_op(self.scopes.block(), binder);
+        let reported = self.out.diagnostics.len();
         for (index, name) in names.into_iter().enumerate() {
             self.define(name, self.body.op(binder).result_ids()[index], 1);
             self.scopes.allow_redefinition(&self.text[name][1..]);
         }
+        // A name that is defined already was a use, not a second definition.
+        self.out.diagnostics.truncate(reported);
     }
 
     /// Parses up to the end of a region, which is given with whether its brace is inline.

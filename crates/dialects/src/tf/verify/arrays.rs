@@ -30,9 +30,6 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("Pack", pack);
     hooks.verify("Unpack", unpack);
     hooks.verify("Reshape", reshape);
-    hooks.verify("Reshape", |cx| {
-        super::passed_on(cx, |input, output| elements_compatible(input.element(), output.element()))
-    });
     hooks.verify("Select", select);
     hooks.verify("Shape ShapeN", shapes);
     hooks.verify("VariableShape", variable_shape);
@@ -59,7 +56,9 @@ fn axes_in_range(cx: &Check<'_>, axes: &[i64]) -> Verdict {
 
 fn broadcasts(cx: &Check<'_>) -> Verdict {
     let both = cx.shapes(tensor::broadcast(&shape(cx, 0), &shape(cx, 1)))?;
-    result_fits(cx, 0, &both)
+    // Upstream lets the result have further axes in front.
+    let extra = cx.result(0)?.rank().or_unchecked()?.saturating_sub(both.rank().or_unchecked()?);
+    result_fits(cx, 0, &Shape::of_rank(extra).then(&both))
 }
 
 fn broadcast_gradient_args(cx: &Check<'_>) -> Verdict {
@@ -163,15 +162,20 @@ pub(crate) fn reshape(cx: &Check<'_>) -> Verdict {
     if let Some(sizes) = output.dims().filter(|_| input.is_static() && output.is_static()) {
         cx.shapes(tensor::reshape(&input, sizes))?;
     }
-    result_fits(cx, 0, &expected)
+    result_fits(cx, 0, &expected)?;
+    expected.rank().or_unchecked()?;
+    super::passed_on(cx, |input, output| elements_compatible(input.element(), output.element()))
 }
 
 fn select(cx: &Check<'_>) -> Verdict {
+    let (chosen, other) = (cx.operand(1)?, cx.operand(2)?);
+    ensure!(cx at cx.at_operand(2), elements_compatible(chosen.element(), other.element()), Code::TypeMismatch,
+        "the two choices, `{chosen}` and `{other}`, differ in element type");
     let values = cx.shapes(shape(cx, 1).meet(&shape(cx, 2), "the shapes of the two choices"))?;
     let (condition, choices) = (rank(cx, 0)?, values.rank().or_unchecked()?);
     ensure!(cx at cx.at_operand(0), [0, choices].contains(&condition) || condition == 1 && choices > 0,
         Code::ShapeMismatch, "the condition must be a scalar, a vector over the rows, or of the choices' rank");
-    if condition == 1 {
+    if condition == 1 && choices > 1 {
         cx.shapes(
             shape(cx, 0).dim(0).meet(values.dim(0), "the lengths of the condition and the choices"),
         )?;
@@ -180,7 +184,9 @@ fn select(cx: &Check<'_>) -> Verdict {
 }
 
 fn lists_sizes(cx: &Check<'_>, result: usize, of: Type) -> Verdict {
-    result_fits(cx, result, &[Dim::from(of.rank().map(|rank| rank as i64))].into())
+    // Upstream lets any length through for a scalar.
+    let length = of.rank().filter(|&rank| rank > 0).map(|rank| rank as i64);
+    result_fits(cx, result, &[Dim::from(length)].into())
 }
 
 fn shapes(cx: &Check<'_>) -> Verdict {
@@ -211,11 +217,10 @@ fn split(cx: &Check<'_>) -> Verdict {
 }
 
 fn split_sizes(cx: &Check<'_>) -> Verdict {
-    let axis = cx.shapes(wrap_axis(scalar(cx, 2)?, rank(cx, 0)?))?;
-    let whole = shape(cx, 0).dim(axis);
-    whole.size().and(cx.operand(1)?.rank()).or_unchecked()?;
     let parts = Shape::new(&[cx.op.results().len() as i64]);
     cx.shapes(shape(cx, 1).meet(&parts, "the shape of the sizes and the number of results"))?;
+    let whole = shape(cx, 0).dim(cx.shapes(wrap_axis(scalar(cx, 2)?, rank(cx, 0)?))?);
+    whole.size().or_unchecked()?;
     parts_of(cx, whole).map(drop)
 }
 

@@ -10,7 +10,7 @@ mod runtime;
 mod slices;
 mod xla;
 
-use mlir_analyzer_ir::{Code, Diagnostic, Type};
+use mlir_analyzer_ir::{Attr, Code, Diagnostic, Type};
 use mlir_analyzer_schema::Trait;
 
 pub(crate) use self::arrays::reshape;
@@ -19,7 +19,7 @@ use crate::Hooks;
 use crate::tf_type::{
     cast_compatible, elements_compatible, referent, shapes_compatible, value_element,
 };
-use crate::verify::{Check, Verdict};
+use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_type);
@@ -32,8 +32,16 @@ pub(super) fn register(hooks: &mut Hooks) {
                 && shapes_compatible(input, output)
         })
     });
-    hooks.verify("CrossReplicaSum InplaceAdd MatrixBandPart StopGradient", |cx| {
-        passed_on(cx, cast_compatible)
+    hooks.verify(
+        "CrossReplicaSum Cumprod Cumsum CumulativeLogsumexp InplaceAdd MatrixBandPart StopGradient",
+        |cx| passed_on(cx, cast_compatible),
+    );
+    hooks.verify("Const", |cx| {
+        let (value, result) =
+            (cx.attr("value").and_then(Attr::value_type).or_unchecked()?, cx.result(0)?);
+        ensure!(cx at cx.at_attr("value"), cast_compatible(value, result), Code::TypeMismatch,
+            "the value has the type `{value}`, but the result `{result}`");
+        Ok(())
     });
     for register in [
         arrays::register,
@@ -49,7 +57,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 
 fn passed_on(cx: &Check<'_>, agree: fn(Type, Type) -> bool) -> Verdict {
     let (input, output) = (cx.operand(0)?, cx.result(0)?);
-    crate::ensure!(cx at cx.at_operand(0), agree(input, output), Code::TypeMismatch,
+    ensure!(cx at cx.at_operand(0), agree(input, output), Code::TypeMismatch,
         "`{input}` cannot be passed on as `{output}`");
     Ok(())
 }

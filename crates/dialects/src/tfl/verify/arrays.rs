@@ -98,6 +98,10 @@ fn pack(cx: &Check<'_>) -> Verdict {
 fn unpack(cx: &Check<'_>) -> Verdict {
     attr_counts(cx, "num", cx.op.results().len(), "result")?;
     let axis = cx.shapes(wrap_axis(cx.int("axis")?, rank(cx, 0)?))?;
+    let results = cx.op.results().len() as i64;
+    cx.shapes(
+        shape(cx, 0).dim(axis).meet(results, "the size of the axis and the number of results"),
+    )?;
     ensure!(cx at cx.at_operand(0), cx.operand(0)?.element_count() != Some(0), Code::ShapeMismatch,
         "an empty tensor cannot be unpacked");
     let each = cx.shapes(tensor::reduce(&shape(cx, 0), &[axis as i64], false))?;
@@ -158,14 +162,14 @@ fn scatter(cx: &Check<'_>) -> Verdict {
             .dim(0)
             .meet(rank, "the length of the shape and the rank that the updates imply"),
     )?;
-    let static_rank = cx.result(0)?.static_shape().map(|sizes| sizes.len() as i64);
+    let result_rank = cx.result(0)?.rank().map(|rank| rank as i64);
     cx.shapes(
-        shape(cx, 2).dim(0).meet(static_rank, "the length of the shape and the result's rank"),
+        shape(cx, 2).dim(0).meet(result_rank, "the length of the shape and the result's rank"),
     )?;
     let sizes = constant(cx, 2)?;
     ensure!(cx at cx.at_operand(2), sizes.iter().all(|&size| size > 0), Code::InvalidOp, "the sizes must be positive");
     let (whole, depth) =
         (Shape::new(&sizes), depth.size().and_then(|it| it.try_into().ok()).or_unchecked()?);
     cx.shapes(slice.meet(&whole.skip(depth), "the trailing sizes of the updates and the shape"))?;
-    static_rank.map_or(Ok(()), |_| result_fits(cx, 0, &whole))
+    result_fits(cx, 0, &whole)
 }

@@ -7,7 +7,7 @@ use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::link::{Links, Point, links, resolve};
 use crate::parse::{body, hole_context, hole_op};
-use crate::symbols::{Scope, scope_of};
+use crate::symbols::{Scope, scope_of, table_of};
 
 #[salsa::tracked(returns(deref))]
 pub(crate) fn verified(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
@@ -68,5 +68,11 @@ impl Surroundings for Outside<'_> {
             }
             Scope::Unknown => Lookup::Unknown,
         }
+    }
+
+    fn symbols(&self, from: Op<'_>) -> Vec<(&str, &Header)> {
+        let table = table_of(self.db, self.segment, from).and_then(|id| id.table(self.db));
+        let symbols = table.into_iter().flat_map(|table| &table.symbols);
+        symbols.map(|(name, symbol)| (name.as_str(), &symbol.header)).collect()
     }
 }

@@ -116,6 +116,9 @@ pub trait Surroundings {
 
     /// Looks in the symbol table nearest to `from`, which may be `from` itself.
     fn symbol(&self, from: Op<'_>, name: &str) -> Lookup;
+
+    /// Every symbol of that table, in no order. The rule then depends on all of them.
+    fn symbols(&self, from: Op<'_>) -> Vec<(&str, &Header)>;
 }
 
 /// An op that meets its definition: its operands, results, regions and attributes have the numbers

@@ -85,6 +85,13 @@ pub(super) fn blocks(cx: &Check<'_>) -> Verdict {
 
 fn terminator(cx: &Check<'_>, last: Op<'_>) -> Verdict {
     let Some(info) = cx.registry.info_of(last) else { return Ok(()) };
+    // A terminator that is not last has its own error.
+    let has_one = || {
+        last.block()
+            .is_some_and(|it| it.ops().any(|op| cx.registry.has_trait(op, Trait::Terminator)))
+    };
+    ensure!(cx at last, info.has(Trait::Terminator) || has_one(), Code::Terminator,
+        "the block ends with `{}`, which is no terminator", last.name());
     if let Some(wanted) = cx.def.implicit_terminator.filter(|&wanted| wanted != last.name()) {
         let error = Diagnostic::new(
             Code::Terminator,
@@ -93,12 +100,5 @@ fn terminator(cx: &Check<'_>, last: Op<'_>) -> Verdict {
         );
         return Err(error.label(last, "but this is its last op").into());
     }
-    // A terminator that is not last has its own error.
-    let has_one = || {
-        last.block()
-            .is_some_and(|it| it.ops().any(|op| cx.registry.has_trait(op, Trait::Terminator)))
-    };
-    ensure!(cx at last, info.has(Trait::Terminator) || has_one(), Code::Terminator,
-        "the block ends with `{}`, which is no terminator", last.name());
     Ok(())
 }

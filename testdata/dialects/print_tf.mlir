@@ -13,7 +13,7 @@ module attributes {demo.func = #tf_type.func<@graph, {k = 1 : i64}>, demo.shapes
       %output_4, %token, %control_5 = tf_executor.NextIteration.Source : tensor<f32>
       %output_6, %value_index, %control_7 = tf_executor.Merge %output, %output_4 : tensor<f32>
       %output_8, %control_9 = tf_executor.LoopCond %arg1 : tensor<i1>
-      tf_executor.NextIteration.Sink [%token] %output_6 : tensor<f32>
+      tf_executor.NextIteration.Sink[%token] %output_6 : tensor<f32>
       %output_10, %control_11 = tf_executor.Exit %output_6 : tensor<f32>
       %1 = tf_executor.ControlTrigger %control_2, %control_11
       tf_executor.fetch %output_10, %1 : tensor<f32>, !tf_executor.control

@@ -1,7 +1,6 @@
 //! The rules of saved models: what they export, and what is bound to their functions.
 
-use itertools::Itertools;
-use mlir_analyzer_ir::{Attr, Code, Dict, Name, Op, Type};
+use mlir_analyzer_ir::{Attr, Code, Diagnostic, Dict, Name, Op, Type};
 
 use crate::Hooks;
 use crate::func::syntax::attrs_of;
@@ -71,13 +70,10 @@ fn session_initializer(cx: &Check<'_>) -> Verdict {
 fn attribute(cx: &Check<'_>, owner: AttrOwner, name: Name, value: &Attr) -> Verdict {
     let (holds, rule) = match (owner, name.as_str()) {
         (AttrOwner::Op, UNDER_CONSTRUCTION) => return Ok(()),
-        (AttrOwner::Op, SEMANTICS) if cx.op.is("builtin.module") => return no_repeats(cx),
+        (AttrOwner::Op, SEMANTICS) if cx.op.is("builtin.module") => return Ok(()),
         (AttrOwner::Op, EXPORTED_NAMES) => return export(cx, value),
         (AttrOwner::Argument(index), BOUND_INPUT) => return bound_input(cx, index, value),
-        (AttrOwner::Op, INITIALIZER_TYPE) => (
-            cx.op.is("func.func") && matches!(value.as_str(), Some("restore_op" | "init_op")),
-            "is `\"restore_op\"` or `\"init_op\"`, on a function",
-        ),
+        (AttrOwner::Op, INITIALIZER_TYPE) => return initializer_type(cx, value),
         (AttrOwner::Argument(_) | AttrOwner::Result(_), INDEX_PATH) => {
             let is_step = |step: &Attr| {
                 step.as_bytes().is_some()
@@ -92,6 +88,19 @@ fn attribute(cx: &Check<'_>, owner: AttrOwner, name: Name, value: &Attr) -> Verd
     };
     ensure!(cx, holds, Code::InvalidAttribute, "`{name}` {rule}");
     Ok(())
+}
+
+fn initializer_type(cx: &Check<'_>, kind: &Attr) -> Verdict {
+    ensure!(
+        cx,
+        cx.op.is("func.func") && matches!(kind.as_str(), Some("restore_op" | "init_op")),
+        Code::InvalidAttribute,
+        "`{INITIALIZER_TYPE}` is `\"restore_op\"` or `\"init_op\"`, on a function"
+    );
+    parent_has(cx, SEMANTICS).then_some(()).or_unchecked()?;
+    is_unique(cx, "initializer type", |attrs| {
+        attrs.get(INITIALIZER_TYPE).map_or(&[], std::slice::from_ref)
+    })
 }
 
 fn export(cx: &Check<'_>, names: &Attr) -> Verdict {
@@ -158,7 +167,7 @@ fn exported_function(cx: &Check<'_>) -> Verdict {
             "result {index} of an exported function needs `{INDEX_PATH}`"
         );
     }
-    Ok(())
+    is_unique(cx, "exported name", exported_names)
 }
 
 fn bound_input(cx: &Check<'_>, index: usize, reference: &Attr) -> Verdict {
@@ -223,32 +232,15 @@ fn member(cx: &Check<'_>) -> Verdict {
     Ok(())
 }
 
-/// What a saved model has only one of.
-fn no_repeats(cx: &Check<'_>) -> Verdict {
-    let body = cx.op.entry(0).filter(|&body| cx.sees_all_of(body)).or_unchecked()?;
-    let exports =
-        body.ops().flat_map(|op| exported_names(op.attrs()).iter().map(move |name| (op, name)));
-    none_repeated(exports, "exported name")?;
-    let mut sessions = body.ops().filter(|op| op.is("tf_saved_model.session_initializer"));
-    let initializers =
-        sessions.next().and_then(|op| op.attr("initializers")?.as_array()).or_unchecked()?;
-    let second = sessions.next();
-    ensure!(cx at second.unwrap_or(cx.op), second.is_none(), Code::Redefinition,
-        "a saved model has one session initializer at most");
-    let named = |reference: &Attr| body.ops().find(|op| op.symbol_name() == reference.as_symbol());
-    let kinds = initializers
-        .iter()
-        .filter_map(named)
-        .filter_map(|op| Some((op, op.attr(INITIALIZER_TYPE)?)));
-    none_repeated(kinds, "initializer type")
-}
-
-fn none_repeated<'a>(marks: impl Iterator<Item = (Op<'a>, &'a Attr)>, what: &str) -> Verdict {
-    let Some((op, mark)) = marks.duplicates_by(|&(_, mark)| mark).next() else { return Ok(()) };
-    Err(mlir_analyzer_ir::Diagnostic::new(
-        Code::Redefinition,
-        op,
-        format!("the {what} {mark} is taken"),
-    )
-    .into())
+/// Fails if another symbol has one of the function's `marks`. Of two functions, one is at fault.
+fn is_unique(cx: &Check<'_>, what: &str, marks: fn(&Dict) -> &[Attr]) -> Verdict {
+    let (own, ours) = (cx.op.symbol_name().or_unchecked()?, marks(cx.op.attrs()));
+    let others = cx.surroundings.symbols(cx.op).into_iter();
+    let rivals = others.filter(|(name, other)| *name < own || other.name != cx.op.name());
+    let clashes = rivals.filter_map(|(name, other)| {
+        Some((name, marks(&other.attrs).iter().find(|mark| ours.contains(mark))?))
+    });
+    let Some((name, mark)) = clashes.min_by_key(|&(name, _)| name) else { return Ok(()) };
+    let message = format!("the {what} {mark} is taken by `{}`", Attr::symbol(name));
+    Err(Diagnostic::new(Code::Redefinition, cx.op, message).into())
 }

@@ -8,6 +8,8 @@ use crate::Hooks;
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.ty("resource variant", parse_handle);
+    // TensorFlow reads no further than `resource`, and its own tests rely on that.
+    hooks.ty("resource_handle", |p, _| parse_handle(p, "tf_type.resource".into()));
     hooks.attr("shape", parse_shape);
     hooks.attr("func", parse_func);
     hooks.attr("tensor_proto", parse_bytes);

@@ -244,6 +244,7 @@ fn transpose(cx: &Check<'_>) -> Verdict {
             .dim(0)
             .meet(rank as i64, "the length of the permutation and the operand's rank"),
     )?;
+    cx.result(0)?.rank().or_unchecked()?;
     let axes = constant(cx, 1)?
         .into_iter()
         .map(|axis| Ok(shape(cx, 0).dim(cx.shapes(wrap_axis(axis, rank))?)));

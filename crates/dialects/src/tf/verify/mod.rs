@@ -17,7 +17,8 @@ pub(crate) use self::arrays::reshape;
 pub(crate) use self::layers::batch_matmul;
 use crate::Hooks;
 use crate::tf_type::{
-    cast_compatible, elements_compatible, referent, shapes_compatible, value_element,
+    broadcast_compatible, cast_compatible, elements_compatible, referent, shapes_compatible,
+    value_element,
 };
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
@@ -39,7 +40,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("Const", |cx| {
         let (value, result) =
             (cx.attr("value").and_then(Attr::value_type).or_unchecked()?, cx.result(0)?);
-        ensure!(cx at cx.at_attr("value"), cast_compatible(value, result), Code::TypeMismatch,
+        ensure!(cx at cx.at_attr("value"), broadcast_compatible(value, result), Code::TypeMismatch,
             "the value has the type `{value}`, but the result `{result}`");
         Ok(())
     });

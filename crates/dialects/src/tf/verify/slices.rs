@@ -52,9 +52,9 @@ fn slice(cx: &Check<'_>) -> Verdict {
 fn strided_slice(cx: &Check<'_>) -> Verdict {
     let mut length = Dim::UNKNOWN;
     for operand in 1..4 {
-        length = cx.shapes(
-            length.meet(shape(cx, operand).dim(0), "the lengths of begin, end and strides"),
-        )?;
+        let listed = cx.constant_ints(operand).map(|values| values.len() as i64);
+        let own = shape(cx, operand).dim(0).size().or(listed);
+        length = cx.shapes(length.meet(own, "the lengths of begin, end and strides"))?;
     }
     ensure!(
         cx,

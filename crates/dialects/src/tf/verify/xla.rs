@@ -98,8 +98,7 @@ fn takes_two(cx: &Check<'_>, attr: &str) -> Verdict<&'static [Type]> {
 }
 
 fn select_and_scatter(cx: &Check<'_>) -> Verdict {
-    let gives_boolean =
-        matches!(takes_two(cx, "select")?, [ty] if ty.element().is_int(1) && ty.rank() == Some(0));
+    let gives_boolean = matches!(takes_two(cx, "select")?, [ty] if ty.element().is_int(1) && ty.rank().unwrap_or(0) == 0);
     ensure!(cx at cx.at_attr("select"), gives_boolean, Code::TypeMismatch, "the function `select` must give one `tensor<i1>`");
     takes_two(cx, "scatter").map(drop)
 }

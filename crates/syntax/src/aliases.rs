@@ -53,6 +53,7 @@ pub fn alias_sources(text: &str) -> Vec<AliasSource> {
         let (start, new_line) = skip_trivia(bytes, at);
         let (kind, end) = token_at(bytes, start);
         let is_alias = matches!(kind, SyntaxKind::HashName | SyntaxKind::BangName)
+            && (new_line || at == 0 || open.is_some())
             && !text[start..end].contains('.');
         let equals =
             is_alias.then(|| skip_trivia(bytes, end).0).filter(|&at| byte_at(bytes, at) == b'=');

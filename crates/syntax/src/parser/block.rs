@@ -175,7 +175,9 @@ impl Parser<'_> {
                 SyntaxKind::Boundary => self.pass_marker(),
                 SyntaxKind::Hole => self.hole(),
                 _ if self.at("}") => return,
-                SyntaxKind::HashName | SyntaxKind::BangName if is_top => {
+                SyntaxKind::HashName | SyntaxKind::BangName
+                    if is_top || self.peek_second() == "=" =>
+                {
                     self.node(SyntaxKind::AliasDefinition, |p| {
                         p.recovering(Parser::alias_definition)
                     });
@@ -260,6 +262,9 @@ impl Parser<'_> {
         }
         let index = self.out.aliases.len();
         self.out.aliases.push(AliasDefinition { name: name.into(), range, location: None });
+        if self.context.depth > 0 {
+            return Err(self.error(range, "an alias is defined at the top level, outside every op"));
+        }
         if let AliasValue::Attr(attr) = self.alias_value(name)? {
             self.out.aliases[index].location = attr.as_location().is_some().then_some(attr);
         }

@@ -1,1 +1,0 @@
-//! What an edit recomputes, and that the answers do not depend on it.

@@ -1,0 +1,116 @@
+//! Answers depend on the text alone: not on the edits that led to it, nor on where it is cut.
+
+use fastrand::Rng;
+use mlir_analyzer_analysis::deadness::Length;
+use mlir_analyzer_ir::{Code, Severity};
+use mlir_analyzer_passes::parse_pipeline;
+use mlir_analyzer_syntax::{Grain, PrintOptions, TextRange, TextSize, print_module};
+
+use super::open;
+use super::program::{edit, program};
+use crate::Document;
+
+const TINY: Grain = Grain::Bytes(90);
+
+fn answers(document: &Document) -> Vec<String> {
+    let diagnostics = document.diagnostics();
+    let mut all: Vec<String> = diagnostics.iter().map(|it| format!("{it:?}")).collect();
+    all.extend(document.liveness(Length::Full).iter().map(|it| format!("{it:?}")));
+    if diagnostics.iter().all(|it| it.severity != Severity::Error) {
+        for chunk in document.chunks() {
+            let (body, _) =
+                document.rewrite_chunk(chunk, &parse_pipeline("tf-fused-kernel-matcher").unwrap());
+            all.push(print_module(&body, document.registry(), PrintOptions::default()).text);
+        }
+    }
+    all
+}
+
+fn assert_same(ours: &Document, theirs: &Document, seed: u64) {
+    let (ours, text, theirs) = (answers(ours), ours.text(), answers(theirs));
+    let only = |a: &[String], b: &[String]| {
+        a.iter().filter(|it| !b.contains(it)).cloned().collect::<Vec<_>>().join("\n")
+    };
+    assert!(
+        ours == theirs,
+        "seed {seed}:\n{text}\n{}\nagainst\n{}",
+        only(&ours, &theirs),
+        only(&theirs, &ours)
+    );
+}
+
+/// Edits a program at random, taking most edits back, and calls `check` after each change.
+fn wander(seed: u64, mut check: impl FnMut(&Document, &str)) {
+    let mut rng = Rng::with_seed(seed);
+    let mut text = program(&mut rng);
+    let mut document = open(&text, TINY);
+    assert_eq!(document.load_diagnostics(), [], "{text}");
+    let mut undo: Vec<(TextRange, String)> = Vec::new();
+    for _ in 0..24 {
+        let (range, replacement) = undo.pop_if(|_| rng.u32(..5) < 3).unwrap_or_else(|| {
+            let (range, replacement) = edit(&mut rng, &text);
+            undo.push((
+                TextRange::at(range.start(), TextSize::of(&replacement)),
+                text[range].into(),
+            ));
+            (range, replacement)
+        });
+        text.replace_range(std::ops::Range::<usize>::from(range), &replacement);
+        document.edit(range, &replacement);
+        check(&document, &text);
+    }
+}
+
+fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("SEEDS").map_or(8, |count| count.parse().unwrap())
+}
+
+#[test]
+fn after_any_edits_every_answer_is_that_of_a_fresh_database() {
+    for seed in seeds() {
+        wander(seed, |document, text| {
+            assert_eq!(document.text(), text);
+            assert_same(document, &open(text, TINY), seed);
+        });
+    }
+}
+
+#[test]
+fn tiny_segments_give_the_answers_of_the_uncut_text() {
+    for seed in seeds() {
+        wander(seed, |document, text| {
+            let uncut = open(text, Grain::Uncut);
+            // The uses of a name that is defined twice may be bound to either definition.
+            let redefined = |document: &Document| -> Vec<_> {
+                document
+                    .load_diagnostics()
+                    .iter()
+                    .filter(|it| it.code == Code::Redefinition)
+                    .map(|it| it.at)
+                    .collect()
+            };
+            assert_eq!(redefined(document), redefined(&uncut), "seed {seed}:\n{text}");
+            if redefined(document).is_empty() {
+                assert_same(document, &uncut, seed);
+            }
+        });
+    }
+}
+
+#[test]
+fn trees_keep_every_byte_and_lines_are_found() {
+    for seed in seeds() {
+        wander(seed, |document, text| {
+            for segment in document.segments() {
+                assert_eq!(
+                    document.tree(segment).to_string(),
+                    *segment.content(document.db()).text
+                );
+            }
+            for (number, line) in text.split('\n').enumerate() {
+                let (start, found) = document.line(number).unwrap();
+                assert_eq!((found, document.line_column(start).line), (line, number));
+            }
+        });
+    }
+}

@@ -1,0 +1,137 @@
+//! Which queries an edit runs again.
+
+use std::collections::BTreeMap;
+
+use expect_test::{Expect, expect};
+use mlir_analyzer_analysis::deadness::Length;
+use mlir_analyzer_passes::parse_pipeline;
+use mlir_analyzer_syntax::{Grain, TextRange, TextSize};
+
+use super::open;
+use super::program::program;
+use crate::Document;
+
+fn ask_everything(document: &Document) {
+    document.diagnostics();
+    document.liveness(Length::Full);
+    for function in document.functions() {
+        document.rewrite_function(function, &parse_pipeline("tf-fused-kernel-matcher").unwrap());
+    }
+}
+
+/// How often each query runs after `change`.
+fn executions(
+    text: &str,
+    grain: Grain,
+    change: impl FnOnce(&mut Document),
+) -> BTreeMap<String, usize> {
+    let mut document = open(text, grain);
+    ask_everything(&document);
+    document.take_executed();
+    change(&mut document);
+    ask_everything(&document);
+    let mut counts = BTreeMap::new();
+    document.take_executed().into_iter().for_each(|query| *counts.entry(query).or_default() += 1);
+    counts
+}
+
+fn replace(document: &mut Document, old: &str, new: &str) {
+    let start = TextSize::new(document.text().find(old).unwrap() as u32);
+    document.edit(TextRange::at(start, TextSize::of(old)), new);
+}
+
+fn check(counts: &BTreeMap<String, usize>, expected: Expect) {
+    expected.assert_eq(
+        &counts
+            .iter()
+            .map(|(query, count)| format!("{count} {query}"))
+            .collect::<Vec<_>>()
+            .join(", "),
+    );
+}
+
+fn sample() -> String {
+    program(&mut fastrand::Rng::with_seed(1))
+}
+
+fn giant(ops: usize) -> String {
+    let op = |index: usize| format!("  %v{} = arith.addf %v{index}, %v0 : f32\n", index + 1);
+    format!(
+        "func.func @main(%v0: f32) -> f32 {{\n{}  return %v{ops} : f32\n}}\n",
+        (0..ops).map(op).collect::<String>()
+    )
+}
+
+#[test]
+fn a_comment_or_a_blank_line_is_parsed_and_no_more() {
+    for insertion in ["    // a note\n", "\n"] {
+        let edit = |document: &mut Document| {
+            replace(document, "      %abs,", &format!("{insertion}      %abs,"))
+        };
+        check(
+            &executions(&sample(), Grain::default(), edit),
+            expect!["1 alias_sources, 1 body, 1 errors, 1 parse"],
+        );
+    }
+}
+
+#[test]
+fn a_body_edit_recomputes_that_function_alone() {
+    let edit = |document: &mut Document| replace(document, "tf.Abs", "tf.Exp");
+    check(
+        &executions(&sample(), Grain::default(), edit),
+        expect![
+            "1 alias_sources, 1 body, 1 deadness, 1 errors, 1 function_body, 1 function_ops, 1 interface, 1 links, 1 parse, 2 rewritten, 1 usage, 1 verified"
+        ],
+    );
+}
+
+#[test]
+fn moving_a_function_recomputes_no_analysis() {
+    let text = sample();
+    let function =
+        &text[text.find("  func.func @dense").unwrap()..text.find("  func.func @branch").unwrap()];
+    let moved = text.replace(function, "").replace("module {\n", &format!("module {{\n{function}"));
+    check(
+        &executions(&text, Grain::default(), |document| document.set_text(&moved)),
+        expect!["1 alias_owners, 1 alias_table, 1 name_index, 1 redefinitions, 1 symbol_tables"],
+    );
+}
+
+#[test]
+fn a_changed_signature_verifies_the_callers_and_no_others() {
+    let callers = (0..6).map(|index| {
+        format!(
+            "func.func @f{index}(%x: f32) {{\n  call @g{}(%x) : (f32) -> ()\n  return\n}}\n",
+            index % 3
+        )
+    });
+    let callees = (0..3).map(|index| format!("func.func private @g{index}(f32)\n"));
+    let edit = |document: &mut Document| replace(document, "@g1(f32)", "@g1(f64)");
+    assert_eq!(
+        executions(&callers.chain(callees).collect::<String>(), Grain::default(), edit)["verified"],
+        1 + 2
+    );
+}
+
+#[test]
+fn an_edit_in_a_giant_function_costs_the_same_however_long_that_is() {
+    let edit = |document: &mut Document| replace(document, "addf %v500,", "mulf %v500,");
+    let [short, long] = [1000, 4000].map(|ops| executions(&giant(ops), Grain::Bytes(1000), edit));
+    assert_eq!(short, long);
+    check(
+        &long,
+        expect![
+            "1 body, 1 defining_value, 1 errors, 1 function_body, 1 function_ops, 1 interface, 2 links, 1 local_imports, 1 parse, 2 rewritten, 1 usage, 1 verified"
+        ],
+    );
+}
+
+#[test]
+fn a_new_value_in_a_giant_function_is_parsed_and_verified_in_one_segment() {
+    let edit = |document: &mut Document| {
+        replace(document, "%v500, %v0 : f32\n", "%v500, %v0 : f32\n  %new = arith.negf %v7 : f32\n")
+    };
+    let counts = executions(&giant(2000), Grain::Bytes(1000), edit);
+    assert_eq!((counts["parse"], counts["verified"]), (1, 1));
+}

@@ -1,10 +1,12 @@
 //! Hovers on values, ops and symbols.
 
+use mlir_analyzer_analysis::deadness::Length;
 use mlir_analyzer_db::{Document, Segment};
 use mlir_analyzer_ir::{Attr, Op, Value};
 use mlir_analyzer_schema::{Arity, Presence, ValueDef};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 
+use crate::shapes::shape_of;
 use crate::target::{Kind, Target, target_at};
 
 /// A per-axis quantized type runs to thousands of characters.
@@ -59,7 +61,13 @@ fn value(document: &Document, segment: Segment, mention: Value<'_>) -> HoverSect
     let heading = written
         .map_or_else(|| format!("%{}", value.name()), |ty| format!("%{}: {ty}", value.name()));
     let mut facts = Vec::new();
-    let _ = segment;
+    if let Some(shape) = shape_of(document, segment, value) {
+        facts.extend(shape.is_refined.then(|| ("Inferred".into(), shape.ty.clone())));
+        facts.extend(shape.remarks().into_iter().map(|remark| ("Known".into(), remark)));
+    }
+    facts.extend(
+        document.live_when(segment, value, Length::Readable).map(|when| ("Live when".into(), when)),
+    );
     HoverSection { heading, summary: None, facts }
 }
 

@@ -158,7 +158,8 @@ fn print_for(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
     print_bound(p, op.attr("lowerBoundMap")?, &group(p, op, "lowerBoundOperands")?, " max")?;
     p.text(" to");
     print_bound(p, op.attr("upperBoundMap")?, &group(p, op, "upperBoundOperands")?, " min")?;
-    if let step @ (..1 | 2..) = op.attr("step")?.as_int()? {
+    let step = op.attr("step")?.as_int()?;
+    if step != 1 {
         p.show(format_args!(" step {step}"));
     }
     print_assignments(

@@ -1,5 +1,6 @@
 //! The `complex` dialect: complex numbers.
 
+mod syntax;
 mod verify;
 
 use crate::Bundle;
@@ -7,5 +8,5 @@ use crate::Bundle;
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "complex",
     definitions: || include_str!("complex.dialect").into(),
-    hooks: &[verify::register],
+    hooks: &[syntax::register, verify::register],
 };

@@ -23,6 +23,7 @@ enum Hook {
     VerifyOpaque(Verify),
     VerifyChild(Verify),
     Shape(shape::Rule),
+    Products(shape::Products),
 }
 
 #[derive(Default)]
@@ -47,6 +48,7 @@ pub struct Semantics {
     /// The traits that its dialect checks in its own way.
     pub trait_verifiers: Vec<(Trait, Verify)>,
     pub shape: Option<shape::Rule>,
+    pub products: Option<shape::Products>,
 }
 
 impl Hooks {
@@ -107,6 +109,11 @@ impl Hooks {
         rules.iter().for_each(|&(ops, rule)| self.shape(ops, rule));
     }
 
+    /// How many multiply-adds these ops take.
+    pub(crate) fn products(&mut self, ops: Ops, count: shape::Products) {
+        self.ops.push((ops, Hook::Products(count)));
+    }
+
     /// The code for `custom<name>`. Those of the builtin dialect serve every dialect.
     pub(crate) fn directive(&mut self, name: &str, directive: Directive) {
         self.directives.push((name.into(), directive));
@@ -139,6 +146,7 @@ impl Hooks {
                 Hook::VerifyOpaque(verify) => semantics.opaque_verifiers.push(verify),
                 Hook::VerifyChild(verify) => semantics.child_verifiers.push(verify),
                 Hook::Shape(rule) => semantics.shape = Some(rule),
+                Hook::Products(count) => semantics.products = Some(count),
             }
         }
         (syntax, semantics)

@@ -12,6 +12,7 @@ mod shapes;
 mod target;
 
 pub use mlir_analyzer_analysis::deadness::Length;
+pub use mlir_analyzer_analysis::shapes::{Summary, Total};
 pub use mlir_analyzer_db::{Document, LineColumn, Liveness, Options};
 pub use mlir_analyzer_dialects::Registry;
 pub use mlir_analyzer_ir::{Code, Severity, count};
@@ -26,7 +27,7 @@ pub use self::input::{NotText, decode};
 pub use self::opt::{Optimized, optimize};
 pub use self::preview::{NoPreview, Preview, passes_at, preview};
 pub use self::settings::{SETTINGS_FILE, Settings, SettingsError};
-pub use self::shapes::{ValueShape, assume_shapes, segment_shapes, shape_of, shapes};
+pub use self::shapes::{ValueShape, assume_shapes, segment_shapes, shape_of, shapes, summaries};
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;

@@ -1,8 +1,12 @@
 //! The inferred type of each value, and what-if shapes for arguments.
 
-use mlir_analyzer_db::{Assumption, Document, Segment};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use mlir_analyzer_analysis::shapes::{Summary, summarize};
+use mlir_analyzer_db::{Assumption, Document, Segment, Site};
 use mlir_analyzer_dialects::shape::Fact;
-use mlir_analyzer_ir::{Block, DYNAMIC, Op, Region, Value};
+use mlir_analyzer_ir::{Anchor, Block, DYNAMIC, Op, Region, Value};
 use mlir_analyzer_syntax::TextRange;
 use mlir_analyzer_tensor::Dim;
 
@@ -77,6 +81,25 @@ pub fn shape_of<'a>(
 ) -> Option<ValueShape> {
     let (segment, value) = document.definition(segment, value)?;
     ValueShape::new(document, segment, value, &document.facts(segment).of(value))
+}
+
+/// The name and the summary of each function that has a body, in the order of the text.
+pub fn summaries(document: &Document) -> Vec<(String, Summary)> {
+    let summary = |function| {
+        let whole = document.function_body(function);
+        let op = whole.top().first().filter(|op| op.entry(0).is_some())?;
+        let known = RefCell::new(HashMap::new());
+        let fact = |value: Value<'_>| match document.source_site(whole, value.into()) {
+            Some(Site { segment, anchor: Anchor::Value(source) }) => {
+                let mut known = known.borrow_mut();
+                let facts = known.entry(segment).or_insert_with(|| document.facts(segment));
+                facts.of(document.parsed(segment).body.value(source))
+            }
+            _ => Fact::of(value.ty()),
+        };
+        Some((op.symbol_name()?.to_owned(), summarize(op, document.registry(), &fact)))
+    };
+    document.functions().into_iter().filter_map(summary).collect()
 }
 
 fn defined_values(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {

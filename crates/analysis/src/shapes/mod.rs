@@ -5,6 +5,7 @@ mod calls;
 mod conflict;
 mod engine;
 mod module;
+mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -17,6 +18,7 @@ pub use self::calls::{Call, CallGraph, Reach, is_entry_point, is_static, referen
 pub use self::conflict::Conflict;
 pub use self::engine::Engine;
 pub use self::module::infer_module;
+pub use self::summary::{Summary, Total, summarize};
 
 /// What inference needs from beyond its body.
 pub trait Environment {

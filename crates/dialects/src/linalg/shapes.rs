@@ -5,10 +5,13 @@ use mlir_analyzer_tensor::{self as tensor, Dim, Shape};
 use rustc_hash::FxHashMap;
 
 use crate::Hooks;
-use crate::shape::{Context, Known, Outcome, Rule, rules};
+use crate::shape::{Context, Known, Outcome, Rule, products, rules};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.shapes(RULES);
+    hooks.products("matmul batch_matmul matvec batch_matvec dot", products::matmul);
+    hooks.products("conv_2d_nchw_fchw conv_2d_nhwc_fhwc", products::kernel::<0>);
+    hooks.products("conv_2d_nhwc_hwcf depthwise_conv_2d_nhwc_hwc", products::kernel::<-1>);
 }
 
 const RULES: &[(&str, Rule)] = &[

@@ -6,7 +6,7 @@ use mlir_analyzer_ir::{Attr, Op};
 use mlir_analyzer_schema::OpDef;
 use mlir_analyzer_tensor::{Dim, Shape, ShapeError, Source};
 
-use super::{Fact, Flow, Known, MAX_VALUES, Outcome, Rule, Stop};
+use super::{Fact, Flow, Known, MAX_VALUES, Outcome, Products, Rule, Stop};
 
 /// An operand or result that the op lacks is unknown, so a rule need not check the op's arity.
 pub struct Context<'a> {
@@ -30,6 +30,12 @@ impl<'a> Context<'a> {
             Ok(()) | Err(Stop::Unknown) => Ok(cx.results),
             Err(Stop::Conflict(error)) => Err(error),
         }
+    }
+
+    /// The multiply-adds of an op whose results `flow` knows too.
+    pub fn measure(products: Products, op: Op<'a>, def: &'a OpDef, flow: &'a mut dyn Flow) -> Dim {
+        let results = op.results().map(|result| flow.fact(result)).collect();
+        products(&Context { op, def: Some(def), flow, results }).unwrap_or(Dim::UNKNOWN)
     }
 
     pub fn op(&self) -> Op<'a> {
@@ -149,6 +155,11 @@ impl<'a> Context<'a> {
             *known = known.clone().with_shape(known.shape().meet(&shape.into(), RESULT)?);
         }
         Ok(())
+    }
+
+    /// As [`Context::set`], for a shape that is only customary: a written type may say otherwise.
+    pub fn suggest(&mut self, result: usize, shape: impl Into<Shape>) {
+        _ = self.set(result, shape);
     }
 
     /// Says that every result has this shape.

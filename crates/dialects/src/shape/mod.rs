@@ -6,11 +6,12 @@ mod context;
 mod fact;
 mod fallback;
 mod flow;
+pub(crate) mod products;
 pub mod rules;
 pub mod values;
 mod written;
 
-use mlir_analyzer_tensor::ShapeError;
+use mlir_analyzer_tensor::{Dim, ShapeError};
 
 pub use self::context::Context;
 pub use self::fact::{Fact, MAX_VALUES};
@@ -20,6 +21,9 @@ pub use self::written::{explain, infer_written, mismatch, operand_shape, verify}
 
 /// Says what follows for an op's results from what is known of its operands.
 pub type Rule = fn(&mut Context<'_>) -> Outcome;
+
+/// Counts the multiply-adds of a product or a convolution.
+pub type Products = fn(&Context<'_>) -> Outcome<Dim>;
 
 pub type Outcome<T = ()> = Result<T, Stop>;
 

@@ -118,7 +118,7 @@ pub fn size_of(cx: &mut Context<'_>) -> Outcome {
 
 /// Says that the result is this one integer.
 pub fn set_scalar(cx: &mut Context<'_>, value: Dim) -> Outcome {
-    cx.set(0, Shape::SCALAR)?;
+    cx.suggest(0, Shape::SCALAR);
     cx.set_values(0, vec![value])
 }
 

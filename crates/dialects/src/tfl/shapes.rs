@@ -6,11 +6,17 @@ use mlir_analyzer_tensor::{
 
 use crate::Hooks;
 use crate::shape::rules::{self, like, shaped_by};
-use crate::shape::{Context, Known, Outcome, Rule, Stop, array, values};
+use crate::shape::{Context, Known, Outcome, Rule, Stop, array, products, values};
 use crate::tf::shapes::{batch_matmul, lookup};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.shapes(RULES);
+    hooks.products("conv_2d fully_connected", products::kernel::<0>);
+    hooks.products("conv_3d depthwise_conv_2d", products::kernel::<-1>);
+    hooks.products("batch_matmul", products::matmul);
+    hooks.products("transpose_conv", |cx| {
+        Ok(cx.shape(2).element_count() * products::per_feature(cx.shape(1), -1)?)
+    });
 }
 
 const RULES: &[(&str, Rule)] = &[

@@ -5,10 +5,13 @@ use mlir_analyzer_tensor::{self as tensor, ConvDims, Convolution, Dim, Padding, 
 use crate::Hooks;
 use crate::shape::rules::{self, like};
 use crate::shape::values::{self, combine};
-use crate::shape::{Context, Fact, Known, Outcome, Rule, array};
+use crate::shape::{Context, Fact, Known, Outcome, Rule, array, products};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.shapes(RULES);
+    hooks.products("conv2d conv3d", products::kernel::<0>);
+    hooks.products("depthwise_conv2d", products::depthwise);
+    hooks.products("matmul", products::matmul);
 }
 
 const RULES: &[(&str, Rule)] = &[

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use clap::ValueEnum;
-use mlir_analyzer_ide::{self as ide, Code, Document, Options, Severity, ValueShape};
+use mlir_analyzer_ide::{
+    self as ide, Code, Document, Options, Severity, Summary, Total, ValueShape,
+};
 use serde_json::{Value, json};
 
 use super::files::Input;
@@ -20,6 +22,9 @@ pub(super) struct Arguments {
     /// Infer as if an argument had this shape, such as main:0=1x224x224x3 or main:%x=?x8
     #[arg(long = "arg", value_name = "FUNCTION:ARGUMENT=SIZES")]
     arguments: Vec<String>,
+    /// Show each function's ops, parameters, FLOPs and peak live bytes instead
+    #[arg(long)]
+    summary: bool,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]
@@ -39,7 +44,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     diagnostics.extend(input.refusal.clone());
 
     let mut output = BufWriter::new(io::stdout().lock());
-    write_values(&mut output, &input.document, arguments.format)?;
+    let write = if arguments.summary { write_summaries } else { write_values };
+    write(&mut output, &input.document, arguments.format)?;
     output.flush()?;
     report::show(&input, &diagnostics)?;
     std::mem::forget(input);
@@ -65,6 +71,38 @@ fn write_values(output: &mut impl Write, document: &Document, format: Format) ->
         let remarks = shape.remarks().join(", ");
         let gap = if remarks.is_empty() { "" } else { "  // " };
         writeln!(output, "{}: {} : {}{gap}{remarks}", line(shape), shape.name, shape.ty)?;
+    }
+    Ok(())
+}
+
+fn write_summaries(output: &mut impl Write, document: &Document, format: Format) -> Result<()> {
+    let summaries = ide::summaries(document);
+    if let Format::Json = format {
+        let total = |it: Total| json!({"known": it.known, "partial": it.is_partial});
+        let object = |(name, it): &(String, Summary)| {
+            let ops: Value = it.ops.iter().map(|(op, &count)| (op.as_str(), count)).collect();
+            let [parameters, flops, peak] = [it.parameters, it.flops, it.peak_bytes].map(total);
+            json!({"function": name, "ops": ops, "parameters": parameters, "flops": flops, "peak_bytes": peak})
+        };
+        return write_array(output, summaries.iter().map(object));
+    }
+    for (name, it) in summaries {
+        writeln!(output, "@{}", name.escape_debug())?;
+        for (label, total) in
+            [("parameters", it.parameters), ("FLOPs", it.flops), ("peak live bytes", it.peak_bytes)]
+        {
+            writeln!(
+                output,
+                "  {label}: {}{}",
+                if total.is_partial { "at least " } else { "" },
+                total.known
+            )?;
+        }
+        writeln!(output, "  ops: {}", it.ops.values().sum::<usize>())?;
+        let mut ops: Vec<_> = it.ops.into_iter().collect();
+        ops.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+        ops.iter()
+            .try_for_each(|(op, count)| writeln!(output, "  {count:>8} {}", op.escape_debug()))?;
     }
     Ok(())
 }

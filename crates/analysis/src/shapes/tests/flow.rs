@@ -1,8 +1,10 @@
 //! Facts through values, regions, loops and calls.
 
 use expect_test::{Expect, expect};
+use mlir_analyzer_dialects::Registry;
 
 use super::{describe, infer};
+use crate::shapes::summarize;
 
 /// Lists the values whose names start with `y`, and the conflicts.
 fn check(text: &str, expected: Expect) {
@@ -137,4 +139,20 @@ fn deeply_nested_loops_take_no_exponential_time() {
         &format!("func.func @f(%n: index) {{ {loops} {last}\n return }}"),
         expect!["%y: tensor<0xf32>"],
     );
+}
+
+#[test]
+fn a_summary_counts_parameters_products_and_live_bytes() {
+    let text = r#"func.func @f(%x: tensor<4x8xf32>, %v: tensor<!tf_type.resource<tensor<5xf32>>>) {
+      %w = "tf.Const"() {value = dense<1.0> : tensor<8x2xf32>} : () -> tensor<8x2xf32>
+      %a = "tf.MatMul"(%x, %w) : (tensor<4x8xf32>, tensor<8x2xf32>) -> tensor<*xf32>
+      %b = "tf.Einsum"(%a, %a) {equation = "ab,cb->ac"} : (tensor<*xf32>, tensor<*xf32>) -> tensor<*xf32>
+      return
+    }"#;
+    let found = infer(text, |function, inference| {
+        let it = summarize(function, Registry::bundled(), &|value| inference.facts.of(value));
+        let totals = [it.parameters, it.flops, it.peak_bytes].map(|total| total.known);
+        vec![format!("{} {totals:?}", it.ops.len())]
+    });
+    assert_eq!(found, format!("4 {:?}", [5 + 16, 2 * (8 * 8 + 16 * 2), 4 * (32 + 8)]));
 }

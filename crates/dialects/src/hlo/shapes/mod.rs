@@ -9,7 +9,7 @@ mod regions;
 pub(crate) use self::elementwise::{broadcast_operands, unless_scalar};
 pub(crate) use self::movement::{broadcast_in_dim, iota};
 use crate::Hooks;
-use crate::shape::{rules, values};
+use crate::shape::{products, rules, values};
 
 /// An op that is not listed has the rule that its traits imply.
 fn register_shared(hooks: &mut Hooks) {
@@ -55,6 +55,21 @@ fn register_shared(hooks: &mut Hooks) {
     hooks.shape("dot_general", linear::dot_general);
     hooks.shape("einsum", linear::einsum);
     hooks.shape("convolution dynamic_conv", linear::convolution);
+    hooks.products("dot", products::matmul);
+    hooks.products("dot_general", |cx| {
+        let axes = cx.attr("dot_dimension_numbers")?.param("lhs_contracting_dimensions");
+        let axes = axes.and_then(|axes| axes.as_ints()).unwrap_or_default();
+        products::per_result(
+            cx,
+            axes.into_iter().map(|axis| cx.shape(0).dim(axis as usize)).product(),
+        )
+    });
+    hooks.products("einsum", |cx| products::einsum(cx, cx.attr_str("einsum_config")?));
+    hooks.products("convolution dynamic_conv", |cx| {
+        let axis = cx.attr("dimension_numbers")?.param("kernel_output_feature_dimension");
+        let axis = axis.and_then(|axis| axis.as_int()).unwrap_or(0);
+        products::per_result(cx, products::per_feature(cx.shape(1), axis)?)
+    });
     hooks.shape("cholesky", linear::cholesky);
     hooks.shape("triangular_solve", linear::triangular_solve);
     hooks.shape("fft", linear::fft);

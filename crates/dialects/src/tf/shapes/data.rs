@@ -6,7 +6,14 @@ use mlir_analyzer_ir::Attr;
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape, wrap_axis};
 
 use super::attr_shape;
-use crate::shape::{Context, Known, MAX_VALUES, Outcome, array, rules, values};
+use crate::shape::{Context, Fact, Known, MAX_VALUES, Outcome, array, rules, values};
+
+/// The written type counts where the value has another shape, as older exporters' lone numbers do.
+pub(super) fn constant(cx: &mut Context<'_>) -> Outcome {
+    let value = Fact::constant(cx.attr("value")?);
+    cx.suggest(0, value.shape());
+    cx.set_fact(0, &value.with_shape(Shape::UNRANKED))
+}
 
 pub(super) fn concat(cx: &mut Context<'_>, operands: Range<usize>, axis: usize) -> Outcome {
     match cx.int(axis) {
@@ -131,7 +138,8 @@ pub(super) fn with_range(cx: &mut Context<'_>) -> Outcome {
     let per_axis = cx.attr_int("axis").is_ok_and(|axis| axis != -1);
     let range = if per_axis { Shape::of_rank(1) } else { Shape::SCALAR };
     let bins = array::count(cx.attr_int("num_bins").ok().into());
-    cx.set_each([cx.shape(0), range.clone(), range, [bins].into()])
+    cx.suggest(3, [bins]);
+    cx.set_each([cx.shape(0), range.clone(), range])
 }
 
 /// `(table, keys, default)`: for each key, a value like the default.

@@ -17,7 +17,7 @@ pub(crate) use self::data::lookup;
 pub(crate) use self::linalg::batch_matmul;
 use crate::Hooks;
 use crate::shape::rules::{self, like, ranked, shaped_by};
-use crate::shape::{Rule, array, values};
+use crate::shape::{Rule, array, products, values};
 
 /// The sizes in a `#tf_type.shape`.
 fn attr_shape(attr: &Attr) -> Shape {
@@ -27,6 +27,22 @@ fn attr_shape(attr: &Attr) -> Shape {
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.shapes(RULES);
+    hooks.products("MatMul _FusedMatMul BatchMatMul BatchMatMulV2 BatchMatMulV3", products::matmul);
+    hooks.products("Einsum XlaEinsum", |cx| products::einsum(cx, cx.attr_str("equation")?));
+    hooks.products("Conv Conv2D Conv3D _FusedConv2D", products::kernel::<-1>);
+    hooks.products("DepthwiseConv2dNative", products::depthwise);
+    hooks.products("Conv2DBackpropInput Conv3DBackpropInputV2", |cx| {
+        nn::gradient_products(cx, cx.shape(1))
+    });
+    hooks.products("Conv2DBackpropFilter Conv3DBackpropFilterV2", |cx| {
+        nn::gradient_products(cx, cx.result(0).shape())
+    });
+    hooks.products("DepthwiseConv2dNativeBackpropInput", |cx| {
+        nn::gradient_products(cx, cx.shape(1).skip_back(1))
+    });
+    hooks.products("DepthwiseConv2dNativeBackpropFilter", |cx| {
+        nn::gradient_products(cx, cx.result(0).shape().skip_back(1))
+    });
 }
 
 const RULES: &[(&str, Rule)] = &[
@@ -40,7 +56,7 @@ const RULES: &[(&str, Rule)] = &[
     (uniform::STATED, data::stated),
     (uniform::IDENTITY, rules::identity),
     // Arithmetic on shapes.
-    ("Const", rules::constant),
+    ("Const", data::constant),
     ("Add AddV2", values::add),
     ("Sub", values::subtract),
     ("Mul", values::multiply),
@@ -265,6 +281,7 @@ const RULES: &[(&str, Rule)] = &[
     ("TPUCopyWithDynamicShape TPUAnnotateTensorsWithDynamicShape", rules::pairwise),
     ("ApproxTopK", xla::approximate_top_k),
     ("_TPUCompileMlir", |cx| {
-        cx.set_each([Shape::SCALAR].into_iter().chain(std::iter::repeat(Shape::new(&[3]))))
+        (1..cx.result_count()).for_each(|program| cx.suggest(program, Shape::new(&[3])));
+        cx.set(0, Shape::SCALAR)
     }),
 ];

@@ -93,6 +93,11 @@ pub(super) fn conv_input_gradient(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, data.write([batch])?)
 }
 
+/// Either gradient of a convolution takes as many multiply-adds as the convolution itself.
+pub(super) fn gradient_products(cx: &Context<'_>, kernel: Shape) -> Outcome<Dim> {
+    Ok(cx.shape(2).element_count() * kernel.skip_back(1).element_count())
+}
+
 /// The result has that rank, and the shape that an operand spells.
 pub(super) fn gradient<const OPERAND: usize, const RANK: usize>(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, cx.shape_from(OPERAND).with_rank(RANK, "the gradient")?)
@@ -162,7 +167,8 @@ pub(super) fn batch_norm(cx: &mut Context<'_>) -> Outcome {
 pub(super) fn batch_norm_gradient(cx: &mut Context<'_>) -> Outcome {
     let (input, list) = normalized(cx, 1)?;
     let input = rules::common_shape(&[cx.shape(0), input])?;
-    cx.set_each([input, list.clone(), list, Shape::new(&[0]), Shape::new(&[0])])
+    (3..5).for_each(|unused| cx.suggest(unused, Shape::new(&[0])));
+    cx.set_each([input, list.clone(), list])
 }
 
 /// Labels with a weight for each class.

@@ -91,7 +91,9 @@ impl Parser<'_> {
         match self.kind() {
             SyntaxKind::ValueName => {
                 let Ok(operand) = self.operand() else { return };
-                if previous != "=" && !self.at("as") {
+                // The generic form binds no names outside its regions.
+                let is_generic = self.text_of(self.op.name).starts_with('"');
+                if !is_generic && previous != "=" && !self.at("as") {
                     loose.mentioned.push(operand);
                 }
                 loose.push(Fragment::Operand(loose.operands.len()));

@@ -2,13 +2,14 @@
 
 use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::distinct_axes;
 
 use crate::hlo::shapes::broadcast_operands;
 use crate::hlo::verify::{
     all_elements, by_rule, operand_element, precision_config, result_element, same_types, scan,
     top_k,
 };
-use crate::verify::OrUnchecked;
+use crate::verify::{Check, OrUnchecked, Verdict};
 use crate::{Bundle, Hooks, hlo};
 
 pub(crate) const DIALECT: Bundle = Bundle {
@@ -25,14 +26,7 @@ const BROADCASTING: &str = "broadcast_add broadcast_and broadcast_atan2 broadcas
 
 fn register(hooks: &mut Hooks) {
     hooks.shape(BROADCASTING, |cx| cx.set(0, broadcast_operands(cx)?));
-    // Upstream loads operands that do not broadcast, so that is left to inference.
-    hooks.verify(BROADCASTING, |cx| {
-        let lowest = cx.op.operand_types().map(Type::rank).min().flatten();
-        if cx.ints("broadcast_dimensions").is_ok_and(|axes| Some(axes.len()) != lowest) {
-            return Ok(());
-        }
-        cx.shape_rule(|cx| broadcast_operands(cx).map_or(Ok(()), |shape| cx.set(0, shape)))
-    });
+    hooks.verify(BROADCASTING, broadcast_result);
     hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
     hooks.verify(
         "broadcast_add broadcast_maximum broadcast_minimum broadcast_and broadcast_or broadcast_xor",
@@ -53,4 +47,15 @@ fn register(hooks: &mut Hooks) {
     hooks.verify("top_k", top_k);
     hooks.verify("ragged_dot", precision_config);
     hooks.verify("scan", scan);
+}
+
+/// Upstream loads operands and dimensions that do not broadcast, so those are left to inference.
+fn broadcast_result(cx: &Check<'_>) -> Verdict {
+    if let Ok(axes) = cx.ints("broadcast_dimensions") {
+        let (lhs, rhs) = (cx.operand(0)?.rank(), cx.operand(1)?.rank());
+        if Some(axes.len()) != lhs.min(rhs) || distinct_axes(&axes, lhs.max(rhs), "").is_err() {
+            return Ok(());
+        }
+    }
+    cx.shape_rule(|cx| broadcast_operands(cx).map_or(Ok(()), |shape| cx.set(0, shape)))
 }

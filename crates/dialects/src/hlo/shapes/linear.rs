@@ -76,7 +76,9 @@ pub(super) fn convolution(cx: &mut Context<'_>) -> Outcome {
     let mut convolution = numbers::convolution(cx.op())?;
     let mut input = cx.shape(0);
     // mhlo allows axes with no role, written `?`, and gives them no meaning.
-    if cx.op().name().dialect() == "mhlo" && input.rank() > Some(convolution.windows.len() + 2) {
+    let has_spare_axes =
+        input.rank() > Some(convolution.windows.len() + 2) && input.rank() == cx.shape(1).rank();
+    if has_spare_axes && cx.op().name().dialect() == "mhlo" {
         return Err(Stop::Unknown);
     }
     if cx.op().operand(2).is_some() {

@@ -41,6 +41,9 @@ pub(super) fn register(hooks: &mut Hooks) {
     });
     hooks.verify("dynamic_broadcast_in_dim", |cx| cx.shape_rule(shapes::broadcast_in_dim));
     hooks.verify("dynamic_reshape dynamic_broadcast_in_dim", |cx| constant_shape(cx, 1));
+    hooks.verify("dynamic_broadcast_in_dim", |cx| {
+        cx.constant_ints(1).or_unchecked().and_then(|_| by_rule_with_constants(cx))
+    });
     hooks.verify("rng", |cx| constant_shape(cx, 2));
     hooks.verify("abs real imag complex compare map sort", |cx| match cx.operand(0)?.encoding() {
         // Without bounds, the ops' traits have checked the shapes.

@@ -8,8 +8,8 @@ use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify(
-        "broadcast dynamic_slice fft gather map pad reduce_window reverse select_and_scatter slice \
-         transpose",
+        "broadcast dynamic_slice fft gather map pad reduce reduce_window reverse \
+         select_and_scatter slice transpose",
         lists_are_flat,
     );
     hooks.verify("topk ragged_dot", by_rule);

@@ -6,7 +6,7 @@ use mlir_analyzer_tensor::Shape;
 
 use crate::Hooks;
 use crate::hlo::verify::{
-    all_elements, body_of, by_rule_with_constants, constant_shape, operand_element,
+    all_elements, body_of,  constant_shape, operand_element,
     precision_config, require_results, same_types,
 };
 use crate::hlo::{numbers, shapes};
@@ -63,7 +63,7 @@ fn add(cx: &Check<'_>) -> Verdict {
     Ok(())
 }
 
-/// Upstream looks at the window and the result only where the padding is a constant.
+/// Upstream looks at the window only where the padding is a constant, and never at the result.
 fn dynamic_conv(cx: &Check<'_>) -> Verdict {
     cx.shape_rule(|cx| {
         let convolution = numbers::windowless_convolution(cx.op())?;
@@ -72,7 +72,7 @@ fn dynamic_conv(cx: &Check<'_>) -> Verdict {
         Ok(cx.shape(2).meet(&table, "the actual and expected shapes of the padding").map(drop)?)
     })?;
     cx.constant_ints(2).or_unchecked()?;
-    by_rule_with_constants(cx)
+    cx.shape_rule(|cx| Ok(numbers::convolution(cx.op())?.apply(&cx.shape(0), &cx.shape(1)).map(drop)?))
 }
 
 /// Floats of 8 bits may be mixed, and a quantized kernel has its own rules.

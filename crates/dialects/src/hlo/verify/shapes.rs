@@ -64,7 +64,7 @@ pub(crate) fn by_rule(cx: &Check<'_>) -> Verdict {
 }
 
 /// For the ops whose constant operands upstream looks at too.
-pub(crate) fn by_rule_with_constants(cx: &Check<'_>) -> Verdict {
+fn by_rule_with_constants(cx: &Check<'_>) -> Verdict {
     cx.shapes(Context::run(rule_of(cx)?, cx.op, Some(cx.def), &mut Constants(cx))).map(drop)
 }
 

@@ -143,3 +143,57 @@ fn tosa_and_upstream() {
         shape.broadcast [2,1,3] [4,1] -> 3",
     );
 }
+
+#[test]
+fn hlo_movement() {
+    check(
+        "
+        stablehlo.add ?x3 2x? -> 2x3
+        stablehlo.add 1 3 -> conflict
+        stablehlo.select 4x? ?x5 * -> 4x5
+        stablehlo.clamp scalar ?x2 7x? -> 7x2
+        stablehlo.broadcast {broadcast_sizes = array<i64: 5>} ?x2 -> 5x?x2
+        stablehlo.dynamic_broadcast_in_dim {broadcast_dimensions = array<i64: 1>} 3 2 -> ?x3
+        stablehlo.dynamic_reshape 4x6 [3,8] -> 3x8
+        stablehlo.dynamic_iota {iota_dimension = 0} [2,5] -> 2x5
+        stablehlo.real_dynamic_slice ?x9 [0,1] [4,8] [1,3] -> 4x3
+        stablehlo.dynamic_pad 3 scalar [1] [-1] [2] -> 7
+        stablehlo.dynamic_slice {slice_sizes = array<i64: 2>} ? scalar -> 2
+        stablehlo.set_dimension_size {dimension = 0} 8x2 =5 -> ?<=8x2
+        stablehlo.set_dimension_size {dimension = 0} 8x2 =8 -> 8x2
+        mhlo.transpose {permutation = dense<[1, 0]> : tensor<2xi64>} ?x2 -> 2x?
+        mhlo.torch_index_select {dim = 1, batch_dims = 0} 5x6x7 2x3 -> 5x2x3x7
+        chlo.top_k {k = 2} ?x9 -> ?x2 ?x2
+        chlo.broadcast_add ?x1 4 -> ?x4
+        chlo.broadcast_add {broadcast_dimensions = array<i64: 0>} 3 1x5 -> 3x5
+        stablehlo.custom_call {call_target_name = \"f\", indices_of_shape_operands = [1]} 3 [4,2] -> 4x2
+        ",
+    );
+}
+
+#[test]
+fn hlo_products_and_collectives() {
+    let conv = "dimension_numbers = #stablehlo.conv<[b, 0, f]x[0, i, o]->[b, 0, f]>, \
+        feature_group_count = 1, batch_group_count = 1";
+    let ragged = "ragged_dot_dimension_numbers = #chlo.ragged_dot<\
+        lhs_contracting_dimensions = [1], rhs_contracting_dimensions";
+    let groups = "replica_groups = dense<[[0, 1]]> : tensor<1x2xi64>";
+    check(&format!(
+        "
+        stablehlo.dot ?x3 3 -> ?
+        stablehlo.einsum {{einsum_config = \"ab,bc->ca\"}} 2x3 3x4 -> 4x2
+        stablehlo.convolution {{{conv}, window_strides = array<i64: 2>}} ?x9x3 3x3x4 -> ?x4x4
+        stablehlo.dynamic_conv {{{conv}}} 1x9x3 3x3x4 [[2,1]] -> 1x10x4
+        stablehlo.dynamic_conv {{{conv}}} 1x9x3 3x3x4 1x2 -> 1x?x4
+        chlo.ragged_dot {{{ragged} = [1], lhs_ragged_dimensions = [0], rhs_group_dimensions = [0]>}} 9x5 3x5x7 3 -> 9x7
+        chlo.ragged_dot {{{ragged} = [0], lhs_ragged_dimensions = [1]>}} 9x5 5x7 3 -> 3x9x7
+        stablehlo.cholesky 2x?x4 -> 2x4x4
+        stablehlo.triangular_solve {{left_side = true}} 3x? ?x5 -> 3x5
+        stablehlo.fft {{fft_type = #stablehlo<fft_type RFFT>, fft_length = array<i64: 10>}} 2x? -> 2x6
+        stablehlo.batch_norm_training {{feature_index = 1}} 2x? 6 ? -> 2x6 6 6
+        stablehlo.all_gather {{all_gather_dim = 1, {groups}}} 3x4 -> 3x8
+        stablehlo.reduce_scatter {{scatter_dimension = 1, {groups}}} 3x4 -> 3x2
+        stablehlo.all_to_all {{split_dimension = 1, concat_dimension = 0, split_count = 2}} 3x4 -> 6x2
+        "
+    ));
+}

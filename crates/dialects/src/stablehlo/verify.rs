@@ -6,8 +6,8 @@ use mlir_analyzer_tensor::Shape;
 
 use crate::Hooks;
 use crate::hlo::verify::{
-    all_elements, body_of,  constant_shape, operand_element,
-    precision_config, require_results, same_types,
+    all_elements, body_of, constant_shape, operand_element, precision_config, require_results,
+    same_types,
 };
 use crate::hlo::{numbers, shapes};
 use crate::quant::Uniform;
@@ -72,7 +72,9 @@ fn dynamic_conv(cx: &Check<'_>) -> Verdict {
         Ok(cx.shape(2).meet(&table, "the actual and expected shapes of the padding").map(drop)?)
     })?;
     cx.constant_ints(2).or_unchecked()?;
-    cx.shape_rule(|cx| Ok(numbers::convolution(cx.op())?.apply(&cx.shape(0), &cx.shape(1)).map(drop)?))
+    cx.shape_rule(|cx| {
+        Ok(numbers::convolution(cx.op())?.apply(&cx.shape(0), &cx.shape(1)).map(drop)?)
+    })
 }
 
 /// Floats of 8 bits may be mixed, and a quantized kernel has its own rules.

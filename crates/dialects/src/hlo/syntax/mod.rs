@@ -87,3 +87,24 @@ fn upgrade_dense_lists(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()>
     }
     Ok(())
 }
+
+#[cfg(test)]
+mod tests {
+    use mlir_analyzer_ir::{Attr, Code};
+
+    use crate::Registry;
+
+    #[test]
+    fn a_dense_list_is_read_as_an_array_and_gets_a_fix() {
+        let text = r#"%x = stablehlo.constant dense<0> : tensor<2x2xi8>
+            "stablehlo.transpose"(%x) {permutation = dense<[1, 0]> : tensor<2xi64>}
+                : (tensor<2x2xi8>) -> tensor<2x2xi8>"#;
+        let (body, hints) = mlir_analyzer_syntax::parse_module(text, Registry::bundled());
+        let permutation = body.top().last().unwrap().attr("permutation");
+        assert_eq!(permutation, Some(&Attr::i64_array([1, 0])));
+        assert_eq!(hints.iter().map(|hint| hint.code).collect::<Vec<_>>(), [Code::OldSpelling]);
+        let fix = hints[0].fix.as_ref().unwrap();
+        assert_eq!(&text[fix.at], "permutation = dense<[1, 0]> : tensor<2xi64>");
+        assert_eq!(fix.replacement, "permutation = array<i64: 1, 0>");
+    }
+}

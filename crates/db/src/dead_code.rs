@@ -82,16 +82,22 @@ impl Document {
         let all: Vec<_> = self.segments().map(|it| (it, usage(self.db(), it))).collect();
         let with_graphs = all.iter().filter(|(_, usage)| !usage.graphs.is_empty());
         let mut found = self.deadness_findings(with_graphs.map(|&(segment, _)| segment));
-        if has_errors {
-            return found;
+        if !has_errors {
+            found.extend(self.first_hints(&all));
         }
+        found
+    }
 
+    fn first_hints(&self, all: &[(Segment, &Usage)]) -> Vec<Diagnostic<TextRange>> {
         let suspects = all.iter().flat_map(|(_, usage)| &usage.suspects);
         let mut unused: FxHashSet<_> = suspects.flat_map(|(_, handles)| handles).collect();
         if !unused.is_empty() {
             all.iter().flat_map(|(_, usage)| &usage.uses).for_each(|it| _ = unused.remove(it));
         }
-        for (segment, usage) in all {
+        // The hints of a segment with no holes are `settled`: they precede those of all later ones.
+        let (mut found, mut settled) = (Vec::new(), 0);
+        for &(segment, usage) in all {
+            let before = found.len();
             let is_unused = |handles: &[Handle]| handles.iter().all(|it| unused.contains(it));
             for (op, handles) in usage.suspects.iter().filter(|(_, handles)| is_unused(handles)) {
                 let op = body(self.db(), segment).op(*op);
@@ -102,7 +108,15 @@ impl Document {
                 found.extend(self.show_hint(segment, &hint));
             }
             found.extend(usage.unreachable.iter().filter_map(|it| self.show_hint(segment, it)));
+            if found.len() > before && segment.holes(self.db()).is_empty() {
+                settled += found.len() - before;
+            }
+            if settled >= self.options.most_hints {
+                break;
+            }
         }
+        found.sort_by_key(|hint| hint.at.start());
+        found.truncate(self.options.most_hints);
         found
     }
 
@@ -124,25 +138,27 @@ mod tests {
     use std::sync::Arc;
 
     use expect_test::{Expect, expect};
+    use itertools::Itertools;
     use mlir_analyzer_syntax::Grain;
 
     use crate::{Document, Options};
 
-    /// The diagnostics must be the same however the text is cut.
+    /// The diagnostics must be the same however the text is cut, and a limit must keep the first.
     fn check(text: &str, expected: Expect) {
-        let shown = |grain| {
-            let document =
-                Document::new(text, Arc::default(), Options { grain, ..Options::default() });
+        let shown = |grain, most_hints| {
+            let options = Options { grain, most_hints, ..Options::default() };
+            let document = Document::new(text, Arc::default(), options);
             let line = |it: &mlir_analyzer_ir::Diagnostic<_>| {
-                let covered =
-                    document.slice(it.at).split_whitespace().collect::<Vec<_>>().join(" ");
-                format!("{covered}: {}\n", it.message)
+                format!("{}: {}\n", document.slice(it.at).split_whitespace().join(" "), it.message)
             };
-            document.diagnostics().iter().map(line).collect::<String>()
+            document.diagnostics().iter().map(line).collect_vec()
         };
-        let uncut = shown(Grain::Uncut);
-        expected.assert_eq(&uncut);
-        (1..120).step_by(7).for_each(|bytes| assert_eq!(shown(Grain::Bytes(bytes)), uncut));
+        let uncut = shown(Grain::Uncut, usize::MAX);
+        expected.assert_eq(&uncut.concat());
+        for grain in (1..120).step_by(7).map(Grain::Bytes) {
+            assert_eq!(shown(grain, usize::MAX), uncut);
+            assert_eq!(shown(grain, 2), uncut[..uncut.len().min(2)]);
+        }
     }
 
     #[test]

@@ -16,6 +16,8 @@ use crate::convert::{Encoding, OpenFile};
 
 /// Editors slow down with more than this for one file. Errors come first.
 const MOST_DIAGNOSTICS: usize = 1000;
+/// Each is sent again after every edit.
+const MOST_HINTS: usize = 100;
 const STACK_BYTES: usize = 64 << 20;
 
 type Job = Box<dyn FnOnce(&mut State) + Send>;
@@ -87,8 +89,11 @@ impl State {
     }
 
     pub(crate) fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
-        let document =
-            Document::new(&text, self.settings_for(&uri).registry.clone(), Options::default());
+        let document = Document::new(
+            &text,
+            self.settings_for(&uri).registry.clone(),
+            Options { most_hints: MOST_HINTS, ..Options::default() },
+        );
         self.stale.insert(uri.clone());
         self.files
             .insert(uri.clone(), OpenFile { uri, version, encoding: self.encoding, document });

@@ -26,18 +26,20 @@ pub struct Options {
     /// Whether other threads may help. The answers are the same either way.
     pub parallel: bool,
     pub grain: Grain,
+    /// How many hints about dead code are given, from the start of the file.
+    pub most_hints: usize,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { split: true, parallel: true, grain: Grain::default() }
+        Options { split: true, parallel: true, grain: Grain::default(), most_hints: usize::MAX }
     }
 }
 
 /// A file of less than 4 GiB, and all that has been computed about it.
 pub struct Document {
     db: Database,
-    options: Options,
+    pub(crate) options: Options,
     /// The root of each chunk.
     chunks: Vec<Segment>,
     /// The text, in order; never empty. No piece starts within a line.

@@ -13,5 +13,5 @@ use crate::{Document, Options};
 
 pub(crate) fn open(text: &str, grain: Grain) -> Document {
     static REGISTRY: LazyLock<Arc<Registry>> = LazyLock::new(Arc::default);
-    Document::new(text, REGISTRY.clone(), Options { grain, split: true, parallel: false })
+    Document::new(text, REGISTRY.clone(), Options { grain, parallel: false, ..Options::default() })
 }

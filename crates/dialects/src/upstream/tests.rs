@@ -1,4 +1,4 @@
-//! Tests of the spellings that upstream no longer reads, or did not read yet in LLVM 22.
+//! Tests of the spellings that LLVM 22 does not read, and of formats that no bundled op has.
 
 use mlir_analyzer_ir::{Code, Diagnostic};
 use mlir_analyzer_syntax::{PrintOptions, TextRange, parse_module, print_ops};
@@ -62,4 +62,14 @@ fn an_attribute_may_stand_outside_the_dictionary() {
         parse("%r = memref.alloc() alignment = 64 : memref<2xf32>"),
         (printed.into(), Vec::new())
     );
+}
+
+#[test]
+fn an_optional_list_does_not_take_the_brace_of_a_region() {
+    let mut registry = Registry::default();
+    let op = "op box\n  attr tags?: list\n  region body\n  format ($tags^)? $body attr-dict";
+    registry.add(format!("version 1\ndialect toy\n{op}")).unwrap();
+    let (body, diagnostics) = parse_module("toy.box {\n  \"toy.end\"() : () -> ()\n}", &registry);
+    assert_eq!(diagnostics, []);
+    assert!(body.top().first().is_some_and(|op| op.is_exact() && op.attrs().is_empty()));
 }

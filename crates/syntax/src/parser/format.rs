@@ -185,6 +185,10 @@ impl<'a> FormatParser<'_, 'a, '_> {
             Element::Type { .. } | Element::FunctionalType(..) => p.at_type(),
             Element::QualifiedAttr(_) => p.at_attr() && !p.at("{"),
             Element::Attr(index) => match &self.def.attrs[*index].spelling {
+                // A brace may start the op's attributes or its region instead.
+                Spelling::Full if p.at("{") => {
+                    self.def.attrs[*index].constraint.check(&Dict::default().into()) != Some(false)
+                }
                 Spelling::Full => p.at_attr(),
                 Spelling::Untyped(_) => p.at_number() || p.at("true") || p.at("false"),
                 Spelling::String => p.kind() == SyntaxKind::String,

@@ -143,3 +143,27 @@ pub(super) fn fixed_maps(mnemonic: &str, attrs: &Dict) -> Option<Attr> {
 pub(super) fn identity_maps(rank: usize, count: usize) -> Attr {
     Attr::array(std::iter::repeat_n(AffineMap::identity(rank as u32).into(), count))
 }
+
+#[cfg(test)]
+mod tests {
+    use mlir_analyzer_schema::DialectFile;
+
+    use super::*;
+
+    #[test]
+    fn each_windowed_op_has_a_map_for_each_operand_and_a_bound_for_each_loop() {
+        let file = DialectFile::new(include_str!("linalg.dialect").into()).unwrap();
+        let windowed =
+            file.op_names().filter(|name| name.contains("conv_") || name.starts_with("pooling_"));
+        for name in windowed.map(|name| mlir_analyzer_ir::Name::new(name).as_str()) {
+            let maps = fixed_maps(name, &Dict::default())
+                .unwrap_or_else(|| panic!("`{name}` has no maps"));
+            let maps: Vec<&AffineMap> =
+                maps.as_array().unwrap().iter().filter_map(Attr::as_affine_map).collect();
+            assert_eq!(maps.len(), Step::of(name).operand_count(), "{name}");
+            let is_bounded =
+                |dim| maps.iter().any(|map| map.results.contains(&AffineExpr::Dim(dim)));
+            assert!((0..maps[0].dims).all(is_bounded), "{name}");
+        }
+    }
+}

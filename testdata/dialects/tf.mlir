@@ -371,3 +371,8 @@ func.func private @former(tensor<!tf.string>)
 
 // expected-error @+1 {{holds tensors}}
 func.func private @subtype(!tf_type.resource<f32>)
+
+// -----
+
+// expected-error @+1 {{there is no type `!tf_type.strng`}}
+func.func private @slip(tensor<!tf_type.strng>, tensor<!tf_type.future<1>>)

@@ -141,3 +141,19 @@ func.func @statistics(%x: tensor<2x3xf32>) {
   %0 = "quantfork.stats"(%x) {layerStats = dense<0.0> : tensor<2xf32>, axisStats = dense<0.0> : tensor<2x2xf32>, axis = 1} : (tensor<2x3xf32>) -> tensor<2x3xf32>
   return
 }
+
+// -----
+
+func.func @quantized_axis_moves(%x: tensor<2x3x!quant.uniform<i8:f32:0, {0.5, 0.25}>>, %shape: tensor<3xi32>) {
+  %0 = "tfl.reshape"(%x, %shape) : (tensor<2x3x!quant.uniform<i8:f32:0, {0.5, 0.25}>>, tensor<3xi32>) -> tensor<1x2x3x!quant.uniform<i8:f32:1, {0.5, 0.25}>>
+  return
+}
+
+// -----
+
+func.func @bitcast(%x: tensor<4x3xi8>, %y: tensor<4x8xi8>) {
+  // expected-error @+1 {{not a multiple of 4}}
+  %0 = "tfl.bitcast"(%x) : (tensor<4x3xi8>) -> tensor<4xi32>
+  %1 = "tfl.bitcast"(%y) : (tensor<4x8xi8>) -> tensor<4x2xi32>
+  return
+}

@@ -1,7 +1,7 @@
 //! The syntax of TensorFlow's types and attributes.
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Attr, Code, DYNAMIC, Diagnostic, DialectValue, Dict, Name, Type};
+use mlir_analyzer_ir::{Attr, Code, DYNAMIC, Diagnostic, DialectValue, Dict, Name, Type, closest};
 use mlir_analyzer_syntax::{Parse, Parser, TextRange, TextSize};
 
 use crate::Hooks;
@@ -10,6 +10,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.ty("resource variant", parse_handle);
     // TensorFlow reads no further than `resource`, and its own tests rely on that.
     hooks.ty("resource_handle", |p, _| parse_handle(p, "tf_type.resource".into()));
+    hooks.ty("*", parse_unknown);
     hooks.attr("shape", parse_shape);
     hooks.attr("func", parse_func);
     hooks.attr("tensor_proto", parse_bytes);
@@ -25,12 +26,26 @@ fn refuse_former_name(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     let at = name_range(p, name);
     let error =
         Diagnostic::new(Code::Syntax, at, "TensorFlow's types and attributes are in `tf_type`");
-    let is_dotted = p.text_of(at) == name.as_str();
-    Err(p.stop_with(if is_dotted {
-        error.suggest(at, format!("tf_type.{}", name.mnemonic()))
-    } else {
-        error
-    }))
+    Err(p.stop_with(suggest(error, name.mnemonic())))
+}
+
+/// A near miss of a known type is an error. Any other is kept as it is spelled, since types are added.
+fn parse_unknown(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
+    let plain =
+        include_str!("tf_type.dialect").lines().filter_map(|line| line.strip_prefix("type "));
+    if let Some(meant) = closest(name.mnemonic(), plain.chain(["resource", "variant"])) {
+        let at = name_range(p, name);
+        let error = Diagnostic::new(Code::InvalidType, at, format!("there is no type `!{name}`"));
+        return Err(p.stop_with(suggest(error, meant)));
+    }
+    let body = if p.at("<") { p.balanced_text()? } else { String::new() };
+    Ok(DialectValue::opaque(name, format!("{name}{body}")))
+}
+
+/// Offers a name in `tf_type` for the one at which the error points, if it points at one.
+fn suggest(error: Diagnostic<TextRange>, mnemonic: &str) -> Diagnostic<TextRange> {
+    let at = error.at;
+    if at.is_empty() { error } else { error.suggest(at, format!("tf_type.{mnemonic}")) }
 }
 
 /// Where the name stands that was just taken.

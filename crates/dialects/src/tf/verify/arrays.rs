@@ -4,6 +4,7 @@ use mlir_analyzer_ir::{Code, Type, count};
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape, wrap_axis};
 
 use crate::Hooks;
+use crate::quant::Uniform;
 use crate::shape::rules;
 use crate::tf::checks::{constant, parts_of, rank, result_fits, scalar, shape};
 use crate::tf_type::{elements_compatible, subtypes};
@@ -163,7 +164,11 @@ pub(crate) fn reshape(cx: &Check<'_>) -> Verdict {
         cx.shapes(tensor::reshape(&input, sizes))?;
     }
     result_fits(cx, 0, &expected)?;
-    expected.rank().or_unchecked()?;
+    // A quantized axis may move, which is for TFLite's rule on scales to judge.
+    expected
+        .rank()
+        .filter(|_| cx.operand(0).is_ok_and(|ty| Uniform::of(ty).is_none()))
+        .or_unchecked()?;
     super::passed_on(cx, |input, output| elements_compatible(input.element(), output.element()))
 }
 

@@ -1,5 +1,6 @@
 //! Ops that pick or place parts of tensors by index.
 
+use itertools::Itertools;
 use mlir_analyzer_ir::Code;
 use mlir_analyzer_tensor::{self as tensor, Dim, Pad, Shape, wrap_axis};
 
@@ -102,7 +103,7 @@ fn dynamic_stitch(cx: &Check<'_>) -> Verdict {
         ensure!(cx at cx.at_operand(input), indices.iter().flatten().all(|&index| index >= 0), Code::InvalidOp,
             "an index cannot be negative");
         rows = rows.zip(indices).map(|(mut rows, indices)| {
-            rows.extend(indices);
+            rows.extend(indices.into_iter().dedup());
             rows
         });
         row = cx.shapes(

@@ -6,7 +6,6 @@ use mlir_analyzer_tensor::{self as tensor, Dim, Shape, distinct_axes, wrap_axis}
 
 use crate::Hooks;
 use crate::quant::Uniform;
-use crate::shape::rules;
 use crate::tf::checks::{attr_counts, constant, parts_of, rank, result_fits, scalar, shape, sizes};
 use crate::tf::verify::reshape;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
@@ -14,7 +13,7 @@ use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("reshape", reshape);
     hooks.verify("transpose", transpose);
-    hooks.verify("bitcast", |cx| cx.shape_rule(rules::bitcast));
+    hooks.verify("bitcast", bitcast);
     hooks.verify("concatenation", concatenation);
     hooks.verify("pack", pack);
     hooks.verify("unpack", unpack);
@@ -50,6 +49,14 @@ fn at_most(cx: &Check<'_>, operand: usize, axis: usize, most: i64) -> Verdict {
 
 fn operand_shapes(cx: &Check<'_>) -> Vec<Shape> {
     (0..cx.op.operands().len()).map(|operand| shape(cx, operand)).collect()
+}
+
+/// Upstream asks only that the narrower elements make up whole wider ones.
+fn bitcast(cx: &Check<'_>) -> Verdict {
+    let (from, to) =
+        cx.operand(0)?.element().width().zip(cx.result(0)?.element().width()).or_unchecked()?;
+    let ratio = to.checked_div(from).filter(|&ratio| ratio > 1).or_unchecked()?;
+    cx.shapes(shape(cx, 0).dim_back(0).divide(i64::from(ratio), "the last size")).map(drop)
 }
 
 fn transpose(cx: &Check<'_>) -> Verdict {

@@ -28,10 +28,6 @@ pub(super) fn register(hooks: &mut Hooks) {
         let size = |size| if size == -1 { Dim::UNKNOWN } else { Dim::new(size) };
         result_fits(cx, 0, &constant(cx, 0)?.into_iter().map(size).collect())
     });
-    hooks.verify("resize_bilinear resize_nearest_neighbor", |cx| {
-        cx.shapes(shape(cx, 1).dim(0).meet(2, "the number of sizes and of an image's axes"))
-            .map(drop)
-    });
     hooks.verify("fully_connected", fully_connected);
     hooks.verify("batch_matmul", batch_matmul);
     hooks.verify("prelu", prelu);

@@ -17,6 +17,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("Squeeze", |cx| axes_in_range(cx, &cx.ints("squeeze_dims")?));
     hooks.verify("Bitcast", |cx| {
         cx.operand(0)?.static_shape().and(cx.result(0)?.static_shape()).or_unchecked()?;
+        cx.operand(0)?.element().width().and(cx.result(0)?.element().width()).or_unchecked()?;
         cx.shape_rule(rules::bitcast)
     });
     hooks.verify("BroadcastGradientArgs", broadcast_gradient_args);
@@ -167,6 +168,7 @@ pub(crate) fn reshape(cx: &Check<'_>) -> Verdict {
     // A quantized axis may move, which is for TFLite's rule on scales to judge.
     expected
         .rank()
+        .and(output.rank())
         .filter(|_| cx.operand(0).is_ok_and(|ty| Uniform::of(ty).is_none()))
         .or_unchecked()?;
     super::passed_on(cx, |input, output| elements_compatible(input.element(), output.element()))
@@ -213,7 +215,8 @@ fn variable_shape(cx: &Check<'_>) -> Verdict {
         "the operand must hold one resource");
     let held = subtypes(handle);
     ensure!(cx at at, held.len() <= 1, Code::OperandType, "a variable holds one tensor, not {}", held.len());
-    lists_sizes(cx, 0, *held.first().or_unchecked()?)
+    held.first()
+        .map_or_else(|| result_fits(cx, 0, &Shape::of_rank(1)), |&ty| lists_sizes(cx, 0, ty))
 }
 
 fn split(cx: &Check<'_>) -> Verdict {
@@ -243,13 +246,13 @@ fn tile(cx: &Check<'_>) -> Verdict {
 
 /// `(input, permutation)`, whose axes may count from the end.
 fn transpose(cx: &Check<'_>) -> Verdict {
+    cx.result(0)?.rank().or_unchecked()?;
     let rank = rank(cx, 0)?;
     cx.shapes(
         shape(cx, 1)
             .dim(0)
             .meet(rank as i64, "the length of the permutation and the operand's rank"),
     )?;
-    cx.result(0)?.rank().or_unchecked()?;
     let axes = constant(cx, 1)?
         .into_iter()
         .map(|axis| Ok(shape(cx, 0).dim(cx.shapes(wrap_axis(axis, rank))?)));

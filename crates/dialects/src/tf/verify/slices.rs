@@ -46,7 +46,7 @@ fn slice(cx: &Check<'_>) -> Verdict {
     let (starts, sizes) = (sizes(cx, 1, axes), sizes(cx, 2, axes));
     let cut = cx.shapes(tensor::slice_sized(&input, &starts, &sizes))?;
     // Upstream holds the result only to sizes that are spelled out, and only if the starts are too.
-    constant(cx, 1)?;
+    constant(cx, 1).and(rank(cx, 0))?;
     result_fits(cx, 0, &cut.map(|axis, size| if sizes[axis].is(-1) { Dim::UNKNOWN } else { size }))
 }
 

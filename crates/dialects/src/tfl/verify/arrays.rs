@@ -178,5 +178,6 @@ fn scatter(cx: &Check<'_>) -> Verdict {
     let (whole, depth) =
         (Shape::new(&sizes), depth.size().and_then(|it| it.try_into().ok()).or_unchecked()?);
     cx.shapes(slice.meet(&whole.skip(depth), "the trailing sizes of the updates and the shape"))?;
+    cx.result(0)?.static_shape().or_unchecked()?;
     result_fits(cx, 0, &whole)
 }

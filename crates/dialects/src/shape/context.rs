@@ -6,6 +6,7 @@ use mlir_analyzer_ir::{Attr, Op};
 use mlir_analyzer_schema::OpDef;
 use mlir_analyzer_tensor::{Dim, Shape, ShapeError, Source};
 
+use super::array::count;
 use super::{Fact, Flow, Known, MAX_VALUES, Outcome, Products, Rule, Stop};
 
 /// An operand or result that the op lacks is unknown, so a rule need not check the op's arity.
@@ -116,9 +117,8 @@ impl<'a> Context<'a> {
 
     /// The shape that an operand's elements spell, where a negative one is an unknown size.
     pub fn shape_from(&self, operand: usize) -> Shape {
-        let size = |value: Dim| if value.is_negative() { Dim::UNKNOWN } else { value };
         self.values(operand)
-            .map_or(Shape::UNRANKED, |values| values.into_iter().map(size).collect())
+            .map_or(Shape::UNRANKED, |values| values.into_iter().map(count).collect())
     }
 
     /// An attribute, or its default.
@@ -149,10 +149,11 @@ impl<'a> Context<'a> {
         self.results.get(result).cloned().unwrap_or_else(Fact::unknown)
     }
 
-    /// Says that a result has this shape.
+    /// Says that a result has this shape, in which a negative size is unknown.
     pub fn set(&mut self, result: usize, shape: impl Into<Shape>) -> Outcome {
         if let Some(known) = self.results.get_mut(result).filter(|r| r.base_type().is_shaped()) {
-            *known = known.clone().with_shape(known.shape().meet(&shape.into(), RESULT)?);
+            let shape = shape.into().map(|_, size| count(size));
+            *known = known.clone().with_shape(known.shape().meet(&shape, RESULT)?);
         }
         Ok(())
     }

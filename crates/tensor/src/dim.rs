@@ -258,7 +258,7 @@ impl<T: Into<Dim>> Sub<T> for Dim {
     fn sub(self, other: T) -> Dim {
         let other = other.into();
         match other.size() {
-            Some(size) => self + Dim::from(size.checked_neg()),
+            Some(size) => self.add(size.checked_neg()),
             None if self.must_equal(other) => Dim::new(0),
             None => Dim::dynamic(None, self.like_terms(other, i64::checked_sub)),
         }

@@ -156,3 +156,24 @@ fn a_summary_counts_parameters_products_and_live_bytes() {
     });
     assert_eq!(found, format!("4 {:?}", [5 + 16, 2 * (8 * 8 + 16 * 2), 4 * (32 + 8)]));
 }
+
+#[test]
+fn subtypes_pass_through_graphs_and_loops() {
+    check(
+        r#"func.func @f(%v: tensor<!tf_type.resource<tensor<5x2xf32>>>, %p: tensor<i1>, %none: tensor<*xi32>) {
+          %y0 = tf_executor.graph {
+            %no, %taken, %c0 = tf_executor.Switch %v, %p : (tensor<!tf_type.resource<tensor<5x2xf32>>>, tensor<i1>) -> (tensor<*x!tf_type.resource>, tensor<*x!tf_type.resource>, !tf_executor.control)
+            %read, %c1 = tf_executor.island wraps "tf.ReadVariableOp"(%taken) : (tensor<*x!tf_type.resource>) -> ANY
+            tf_executor.fetch %read : ANY
+          }
+          %list = "tf.TensorListFromTensor"(%y0, %none) : (ANY, tensor<*xi32>) -> tensor<!tf_type.variant>
+          %y1 = "tf.While"(%list) {cond = @unseen, body = @unseen} : (tensor<!tf_type.variant>) -> tensor<!tf_type.variant>
+          %y2 = "tf.TensorListStack"(%y1, %none) {num_elements = 5} : (tensor<!tf_type.variant>, tensor<*xi32>) -> ANY
+          return
+        }"#,
+        expect![[r#"
+            %y0: tensor<5x2xf32>
+            %y1: tensor<!tf_type.variant<tensor<2xf32>>>
+            %y2: tensor<5x2xf32>"#]],
+    );
+}

@@ -7,6 +7,7 @@ use mlir_analyzer_ir::{Attr, Location, Type};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use crate::landmarks::boundary_at;
 use crate::lexer::{byte_at, skip_trivia, token_at};
 use crate::parser::parse_alias_value;
 use crate::{Grammar, SyntaxKind};
@@ -48,18 +49,25 @@ pub fn alias_sources(text: &str) -> Vec<AliasSource> {
         return sources;
     }
     let mut open: Option<(&str, usize)> = None;
-    let mut at = 0;
+    let (mut at, mut depth) = (0, 0usize);
     loop {
         let (start, new_line) = skip_trivia(bytes, at);
         let (kind, end) = token_at(bytes, start);
+        let is_boundary = new_line && boundary_at(bytes, start).is_some();
+        depth = match &bytes[start..end] {
+            _ if is_boundary => 0,
+            b"{" | b"[" | b"(" => depth + 1,
+            b"}" | b"]" | b")" => depth.saturating_sub(1),
+            _ => depth,
+        };
         let is_alias = matches!(kind, SyntaxKind::HashName | SyntaxKind::BangName)
+            && depth == 0
             && (new_line || at == 0 || open.is_some())
             && !text[start..end].contains('.');
         let equals =
             is_alias.then(|| skip_trivia(bytes, end).0).filter(|&at| byte_at(bytes, at) == b'=');
-        let is_boundary = || new_line && crate::landmarks::boundary_at(bytes, start).is_some();
         if let Some((name, from)) =
-            open.take_if(|_| equals.is_some() || kind == SyntaxKind::End || is_boundary())
+            open.take_if(|_| equals.is_some() || kind == SyntaxKind::End || is_boundary)
         {
             let value = text[from..at].trim_start();
             sources.push(AliasSource {

@@ -7,7 +7,7 @@ use crate::lexer::{byte_at, skip_blanks, skip_trivia, token_at};
 /// A line that cannot continue the statement before it, whatever that statement's grammar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Boundary {
-    /// `%x = dialect.op`, or the definition of an alias. The names end at this offset.
+    /// `%x = dialect.op`, or the unindented definition of an alias. The names end at this offset.
     Definition(usize),
     Function,
     Module,
@@ -21,7 +21,8 @@ pub(crate) fn boundary_at(text: &[u8], at: usize) -> Option<Boundary> {
             is_qualified_op_name(text, skip_blanks(text, equals + 1))
                 .then_some(Boundary::Definition(equals))
         }
-        b'#' | b'!' => {
+        // Indented, it may be a key within a dialect's attribute.
+        b'#' | b'!' if at == 0 || text[at - 1] == b'\n' => {
             let end = token_at(text, at).1;
             (byte_at(text, skip_blanks(text, end)) == b'=').then_some(Boundary::Definition(end))
         }

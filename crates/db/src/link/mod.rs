@@ -140,9 +140,10 @@ fn judge<'db>(
 fn is_surely_a_use(op: Op<'_>) -> bool {
     match op.form() {
         Form::Loose(fragments) => {
-            let has_list =
-                fragments.iter().any(|it| matches!(it, Fragment::Text(text) if text.contains('(')));
-            op.regions().len() == 0 && !op.result_ids().is_empty() && !has_list
+            let may_bind = |it: &Fragment| matches!(it, Fragment::Text(text) if text.contains('(') || text.starts_with(" as "));
+            op.regions().len() == 0
+                && !op.result_ids().is_empty()
+                && !fragments.iter().any(may_bind)
         }
         form => *form == Form::Exact,
     }

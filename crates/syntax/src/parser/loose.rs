@@ -239,7 +239,11 @@ impl Parser<'_> {
                     && (matches!(self.peek(), "return" | "yield")
                         || self.unprefixed_op(self.peek()).is_some())
             }
-            _ => is_qualified_op_name(bytes, start) || self.text[start..].starts_with("{-#"),
+            // Indented, even a name that looks like an op's may be an argument.
+            _ => {
+                is_qualified_op_name(bytes, start) && (is_outdented || self.op.has_error)
+                    || self.text[start..].starts_with("{-#")
+            }
         }
     }
 }

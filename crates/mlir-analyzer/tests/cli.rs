@@ -1,0 +1,167 @@
+//! The command line, run as a user runs it.
+
+use std::path::Path;
+use std::process::Command;
+
+use expect_test::expect;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const SLIP: &str = "func.func @f(%größe: f32) {\n  return\n}\n";
+const MISMATCH: &str =
+    "func.func @f(%x: f32) -> f64 {\n  %y = arith.negf %x : f64\n  return %y : f64\n}\n";
+
+struct Run {
+    status: i32,
+    out: String,
+    err: String,
+}
+
+fn folder(files: &[(&str, &str)]) -> TempDir {
+    let folder = TempDir::new().unwrap();
+    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+fn run(folder: impl AsRef<Path>, arguments: &str) -> Run {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_mlir-analyzer"));
+    let output = command.current_dir(folder).args(arguments.split(' ')).output().unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Run { status: output.status.code().unwrap(), out, err }
+}
+
+fn opt(text: &str, flags: &str) -> Run {
+    run(folder(&[("a.mlir", text)]), format!("opt a.mlir {flags}").trim())
+}
+
+#[test]
+fn check_draws_an_error_with_its_label() {
+    let checked = run(folder(&[("a.mlir", MISMATCH)]), "check a.mlir");
+    assert_eq!((checked.status, &*checked.out), (1, ""));
+    expect![].assert_eq(&checked.err);
+}
+
+#[test]
+fn each_format_gives_the_place_and_the_code() {
+    let folder = folder(&[("a,b.mlir", MISMATCH), ("fine.mlir", "module {}"), ("notes.txt", SLIP)]);
+    let found: Value = serde_json::from_str(&run(&folder, "check --format json .").out).unwrap();
+    let fields = ["severity", "line", "column", "code"].map(|field| &found[0][field]);
+    assert_eq!(
+        (json!(fields), &found[1]),
+        (json!(["error", 2, 19, "type-mismatch"]), &Value::Null)
+    );
+    let sarif: Value =
+        serde_json::from_str(&run(&folder, "check --format sarif a,b.mlir").out).unwrap();
+    assert_eq!(
+        sarif["runs"][0]["results"][0]["locations"][0]["physicalLocation"]["region"]["startLine"],
+        2
+    );
+    assert!(
+        run(&folder, "check --format github a,b.mlir")
+            .out
+            .starts_with("::error file=a%2Cb.mlir,line=2,col=19,")
+    );
+}
+
+#[test]
+fn the_status_tells_whose_fault_it_is() {
+    let misspelt = "\"arith.adf\"() : () -> ()";
+    let announced = "%x = arith.negf %y : f32 // expected-error {{another tool's words}}";
+    let folder = folder(&[
+        ("slip.mlir", SLIP),
+        ("warn.mlir", misspelt),
+        ("lit.mlir", announced),
+        ("code.mlir", "ML\u{0}"),
+    ]);
+    let expected = [
+        ("check slip.mlir", 1),
+        ("check warn.mlir", 0),
+        ("check warn.mlir --deny warnings", 1),
+        ("check lit.mlir", 0),
+        ("check code.mlir", 1),
+        ("check absent.mlir", 2),
+        ("opt warn.mlir", 0),
+        ("opt slip.mlir", 1),
+        ("opt warn.mlir -no-such-pass", 2),
+    ];
+    assert_eq!(
+        expected.map(|(arguments, _)| (arguments, run(&folder, arguments).status)),
+        expected
+    );
+}
+
+#[test]
+fn a_failed_run_leaves_its_output_file_alone() {
+    let folder = folder(&[("bad.mlir", SLIP), ("good.mlir", "module   {}")]);
+    for (name, expected) in [("bad.mlir", SLIP), ("good.mlir", "module {\n}\n\n")] {
+        run(&folder, &format!("opt {name} -o {name}"));
+        assert_eq!(std::fs::read_to_string(folder.path().join(name)).unwrap(), expected);
+    }
+}
+
+#[test]
+fn announced_diagnostics_are_verified_chunk_by_chunk() {
+    let text = "// expected-error @below {{is not defined}}\n%x = arith.negf %y : f32\n// -----\nmodule {}\n";
+    let verified = opt(text, "-split-input-file -verify-diagnostics");
+    assert_eq!((verified.status, &*verified.out), (0, "// -----\nmodule {\n}\n\n"));
+    let unmet = opt(&text.replace("@below", "@+3"), "--split-input-file --verify-diagnostics");
+    assert!(
+        unmet.status == 1
+            && unmet.err.contains("unexpected error")
+            && unmet.err.contains("was not produced")
+    );
+}
+
+#[test]
+fn printing_flags_are_upstreams() {
+    let text = "func.func @f(%x: f32) {\n  \"toy.op\"() {w = dense<[1, 2, 3]> : tensor<3xi8>} : () -> () loc(#a)\n  return\n}\n\
+                #a = loc(\"layer\"(\"model.py\":3:1))\n";
+    expect![].assert_eq(&opt(text, "-mlir-print-debuginfo").out);
+    let flags =
+        "-mlir-print-debuginfo -mlir-print-local-scope -mlir-elide-elementsattrs-if-larger=2";
+    expect![].assert_eq(&opt(text, flags).out);
+}
+
+#[test]
+fn unknown_custom_syntax_keeps_its_text() {
+    let text = "module {\n  func.func @f(%x: f32) -> f32 {\n    %y = toy.repeat %i in %x  times(3) {\n      \
+                %z = arith.addf %i, %x : f32\n      toy.yield %z : f32\n    } -> f32\n    return %y : f32\n  }\n}\n\n";
+    assert_eq!(opt(text, "").out, text);
+}
+
+#[test]
+fn a_pass_log_is_checked_between_its_stray_lines() {
+    let log = "I0101 12:00:00.1 driver.cc:12] it's \"starting\n// -----// IR Dump After CSE (cse) //----- //\n\
+               func.func @f() {\n  call @elsewhere() : () -> ()\n  return\n}\nwarning: took 3.5 s (50%)\n\n\
+               // -----// IR Dump After Inliner (inline) //----- //\nfunc.func @f() {\n  return %x : f32\n}\n";
+    let found: Value =
+        serde_json::from_str(&run(folder(&[("a.mlir", log)]), "check --format json a.mlir").out)
+            .unwrap();
+    assert_eq!((&found[0]["line"], &found[1]), (&json!(11), &Value::Null), "{found}");
+}
+
+#[test]
+fn a_listed_dialect_is_parsed_and_verified() {
+    let definitions = "version 1\ndialect toy\nop neg(x: float) -> (y: any)\n  same type x, y\n  format $x attr-dict `:` type($x)\n";
+    let text = "func.func @f(%x: i32) -> i32 {\n  %y = toy.neg %x : i32\n  return %y : i32\n}\n";
+    let with = |settings| {
+        run(
+            folder(&[
+                ("toy.dialect", definitions),
+                ("a.mlir", text),
+                ("mlir-analyzer.toml", settings),
+            ]),
+            "check a.mlir",
+        )
+    };
+    assert_eq!(with("version = 1").status, 0);
+    assert!(with("version = 1\ndialects = [\"toy.dialect\"]").err.contains("error[operand-type]"));
+    for (settings, named) in [
+        ("dialect = []", "`dialect`"),
+        ("version = 2\nnovelty = 1", "version 2"),
+        ("dialects = [\"no\"]", "no:"),
+    ] {
+        let refused = with(settings);
+        assert!(refused.status == 2 && refused.err.contains(named), "{}", refused.err);
+    }
+}

@@ -11,41 +11,53 @@ use crate::parse::{body, hole_op};
 
 /// The redefinitions that have one side in `hole`, and the other there too or around it.
 #[salsa::tracked(returns(deref))]
-pub(crate) fn redefinitions(db: &dyn Db, hole: Hole) -> Vec<Diagnostic<Site>> {
+pub(crate) fn redefinitions<'db>(db: &'db dyn Db, hole: Hole) -> Vec<Diagnostic<Site>> {
     let index = name_index(db, hole);
     let mut errors = Vec::new();
     if index.len() == 0 {
         return errors;
     }
-    let in_hole = |hole, hash| -> Vec<_> {
-        let entries = name_index(db, hole).entries(hash).iter();
-        entries
-            .flat_map(|entry| values_of(db, entry.0).filter(|it| name_hash(it.value.key()) == hash))
-            .collect()
+    // Only a name that other segments can see makes another a redefinition. Names such as a loop's
+    // `%i` recur in every segment, and must not be compared with each other.
+    let mut compare = |visible: &[Definition<'db>], others: &dyn Fn() -> Vec<Definition<'db>>| {
+        for other in if visible.is_empty() { Vec::new() } else { others() } {
+            errors.extend(visible.iter().filter_map(|&first| clash(db, first, other)));
+        }
     };
-    let mut compare =
-        |hash, others: &[Definition<'_>]| {
-            for ours in in_hole(hole, hash) {
-                errors.extend(others.iter().filter_map(|&other| {
-                    clash(db, ours, other).or_else(|| clash(db, other, ours))
-                }));
-            }
-        };
-    index.contested.iter().for_each(|&hash| compare(hash, &in_hole(hole, hash)));
+    for &hash in &index.contested {
+        compare(&named(db, hole, hash, true), &|| named(db, hole, hash, false));
+    }
     for owner in owners(db, hole) {
-        values_of(db, owner).for_each(|other| compare(name_hash(other.value.key()), &[other]));
-        for &other in owner.holes(db).iter().chain(&owner.hole(db)).filter(|&&other| other != hole)
-        {
-            let (few, many) = match name_index(db, other) {
-                theirs if theirs.len() < index.len() => (theirs, index),
-                theirs => (index, theirs),
-            };
-            few.hashes()
-                .filter(|&hash| !many.entries(hash).is_empty())
-                .for_each(|hash| compare(hash, &in_hole(other, hash)));
+        let holes = owner.holes(db).iter().filter_map(|&hole| hole_op(db, hole)?.block());
+        let open: Vec<_> = holes.flat_map(Block::ancestors).map(Block::region).collect();
+        for own in values_of(db, owner) {
+            let hash = name_hash(own.value.key());
+            compare(&named(db, hole, hash, true), &|| vec![own]);
+            if own.value.block().is_some_and(|block| open.contains(&block.region())) {
+                compare(&[own], &|| named(db, hole, hash, false));
+            }
+        }
+        for &other in owner.holes(db).iter().chain(&owner.hole(db)).filter(|&&it| it != hole) {
+            let theirs = name_index(db, other);
+            for hash in if theirs.len() < index.len() { theirs } else { index }.hashes() {
+                for (first, second) in [(hole, other), (other, hole)] {
+                    if !name_index(db, second).entries(hash).is_empty() {
+                        compare(&named(db, first, hash, true), &|| named(db, second, hash, false));
+                    }
+                }
+            }
         }
     }
     errors
+}
+
+/// The values in a hole whose names have that hash: those of the segments that have it outermost,
+/// or of all.
+fn named(db: &dyn Db, hole: Hole, hash: u64, outermost: bool) -> Vec<Definition<'_>> {
+    let entries =
+        name_index(db, hole).entries(hash).iter().take_while(|entry| entry.1 || !outermost);
+    let values = entries.flat_map(|entry| values_of(db, entry.0));
+    values.filter(|it| name_hash(it.value.key()) == hash).collect()
 }
 
 /// The segments around a hole whose names it cannot repeat.

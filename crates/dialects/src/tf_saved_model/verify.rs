@@ -139,7 +139,7 @@ fn exported_function(cx: &Check<'_>) -> Verdict {
         if let Some(input) = attr(BOUND_INPUT) {
             ensure!(
                 cx,
-                bound.insert(input) || !is_finished,
+                bound.insert(input.to_string()) || !is_finished,
                 Code::InvalidAttribute,
                 "`{input}` is bound twice"
             );

@@ -1,5 +1,7 @@
 //! The project's own tasks, run as `cargo xtask`.
 
+mod compare_shapes;
+
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -16,6 +18,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Compare inferred shapes with TensorFlow's and StableHLO's on random ops
+    CompareShapes(compare_shapes::Options),
 }
 
 fn root() -> &'static Path {
@@ -23,19 +27,25 @@ fn root() -> &'static Path {
     own.parent().unwrap_or(own)
 }
 
+/// Builds this checkout's mlir-analyzer and runs it.
+fn analyzer() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["run", "--quiet", "--release", "--package", "mlir-analyzer", "--manifest-path"]);
+    cargo.arg(root().join("Cargo.toml")).arg("--");
+    cargo
+}
+
 fn check(mut arguments: Vec<OsString>) -> Result<ExitCode> {
     if arguments.is_empty() {
         arguments.push(root().join("testdata").into());
     }
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["run", "--quiet", "--release", "--package", "mlir-analyzer", "--manifest-path"]);
-    let status =
-        cargo.arg(root().join("Cargo.toml")).args(["--", "check"]).args(arguments).status();
+    let status = analyzer().arg("check").args(arguments).status();
     Ok(ExitCode::from(status.context("cannot run cargo")?.code().map_or(2, |code| code as u8)))
 }
 
 fn main() -> Result<ExitCode> {
     match Task::parse() {
         Task::Check { arguments } => check(arguments),
+        Task::CompareShapes(options) => compare_shapes::run(&options),
     }
 }

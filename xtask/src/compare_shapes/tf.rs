@@ -160,7 +160,8 @@ fn gather(draw: &mut Draw, op: &'static str) -> Case {
     let indices = [&params[..batch], &draw.sizes(0..=2)].concat();
     let mut either_end = |at, rank| at as i64 - if draw.one_in(4) { rank as i64 } else { 0 };
     let (axis, batch) = (either_end(axis, params.len()), either_end(batch, indices.len()));
-    let axis = match draw.one_in(8) {
+    // With an unknown axis, TensorFlow takes a negative `batch_dims` as it is, and its rank is wrong.
+    let axis = match batch >= 0 && draw.one_in(8) {
         true => Operand::Argument("tensor<i32>".into()),
         false => Operand::Constant(draw.spoil(&[axis])[0].to_string(), "tensor<i32>".into()),
     };

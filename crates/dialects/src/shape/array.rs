@@ -57,7 +57,9 @@ pub fn transpose(cx: &mut Context<'_>) -> Outcome {
 
 /// `(input, shape)`.
 pub fn broadcast_to(cx: &mut Context<'_>) -> Outcome {
-    cx.set(0, tensor::broadcast_to(&cx.shape(0), &cx.shape_from(1))?)
+    // TensorFlow holds only sizes above 1 against the target.
+    let input = cx.shape(0).map(|_, size| if size.is(0) { Dim::UNKNOWN } else { size });
+    cx.set(0, tensor::broadcast_to(&input, &cx.shape_from(1))?)
 }
 
 /// Two shapes as lists, and the list of the shape to which they broadcast.
@@ -186,7 +188,8 @@ pub fn strided_slice(cx: &mut Context<'_>) -> Outcome {
 pub fn take(cx: &mut Context<'_>, params: &Shape, axis: Outcome<i64>) -> Outcome {
     let (indices, batch_dims) = (cx.shape(1), cx.attr_int("batch_dims").unwrap_or(0));
     let Ok(axis) = axis else {
-        let kept = isize::try_from(batch_dims).ok().filter(|&count| count >= 0).known()?;
+        let wrap = if batch_dims < 0 { indices.rank().known()? as i64 } else { 0 };
+        let kept = isize::try_from(batch_dims + wrap).ok().filter(|&count| count >= 0).known()?;
         return cx.set(0, rank_only(&params.then(&indices), -1 - kept));
     };
     cx.set(0, tensor::take(params, &indices, axis, batch_dims)?)?;

@@ -50,8 +50,13 @@ fn convolution(cx: &Context<'_>, spatial: usize) -> Outcome<Convolution> {
     Ok(Convolution::new(data, kernel, windows))
 }
 
+/// TensorFlow infers a shape even where the groups do not divide the output's channels.
 pub(super) fn conv<const SPATIAL: usize>(cx: &mut Context<'_>) -> Outcome {
-    cx.set(0, convolution(cx, SPATIAL)?.apply(&cx.shape(0), &cx.shape(1))?)
+    let channels = layout(cx, SPATIAL)?.read(&cx.shape(0), "the input")?[1];
+    if !channels.is(0) {
+        channels.divide(cx.shape(1).dim(SPATIAL), "the number of input features")?;
+    }
+    conv_sizes::<SPATIAL>(cx)
 }
 
 /// As [`conv`], whatever the input's channels and the filter's.

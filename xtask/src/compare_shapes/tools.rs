@@ -80,18 +80,19 @@ pub(super) fn ask_tensorflow(options: &Options, cases: &[Case]) -> Result<Vec<Op
     Ok(answers.iter().map(returned).collect())
 }
 
-/// jaxlib registers no pass that refines shapes. But given a valid op with absurd sizes in its
-/// result, the verifier names the shape that it infers.
+/// jaxlib registers no pass that refines shapes. But given a valid op with an axis too many in its
+/// result, the verifier names the shape that it infers. If it accepts that too, it infers nothing.
 pub(super) fn ask_jaxlib(options: &Options, cases: &[Case]) -> Result<Vec<Option<Shape>>> {
-    let absurd = |shape: &Shape| Shape(shape.0.iter().map(|size| size.or(Some(9999))).collect());
-    let probes = cases.iter().map(|case| case.module(&case.result.as_ref().map(absurd)));
+    let widened = |shape: &Shape| Shape([&shape.0[..], &[Some(1)]].concat());
+    let probes = cases.iter().map(|case| case.module(&case.result.as_ref().map(widened)));
     let answers = ask_oracle(options, &["jax"], &[modules(cases), probes.collect()].concat())?;
     let (plain, probed) = answers.split_at(cases.len());
     let shape = |(case, plain, probed): (&Case, &String, &String)| {
+        let written = case.result.clone().filter(|shape| !shape.0.contains(&None));
         if !is_accepted(plain) {
             Ok(None)
-        } else if is_accepted(probed) {
-            Ok(case.result.clone())
+        } else if written.is_some() || is_accepted(probed) {
+            Ok(written)
         } else {
             inferred_in(probed).map(Some).with_context(|| format!("no inferred shape in {probed}"))
         }

@@ -154,6 +154,7 @@ func.func @quantized_axis_moves(%x: tensor<2x3x!quant.uniform<i8:f32:0, {0.5, 0.
 func.func @bitcast(%x: tensor<4x3xi8>, %y: tensor<4x8xi8>) {
   // expected-error @+1 {{not a multiple of 4}}
   %0 = "tfl.bitcast"(%x) : (tensor<4x3xi8>) -> tensor<4xi32>
+  // expected-warning @+1 {{the ratio of the widths}}
   %1 = "tfl.bitcast"(%y) : (tensor<4x8xi8>) -> tensor<4x2xi32>
   return
 }

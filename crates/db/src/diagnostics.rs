@@ -78,6 +78,12 @@ impl Document {
         uses.sort_by_key(|(range, _)| range.start());
         let mut seen = FxHashSet::default();
         uses.retain(|(_, error)| seen.insert((function_around(db, error.at), &error.message)));
+        // One slip in an op's signature mistypes all its operands.
+        uses.dedup_by(|(_, later), (_, first)| {
+            let op =
+                |error: &Diagnostic<Site>| (error.at.segment, error.at.anchor.op(), error.code);
+            later.code == Code::TypeMismatch && op(later) == op(first)
+        });
         for (index, (range, error)) in uses.into_iter().enumerate() {
             let shown = error.locate(range, |&site| self.range_of(site));
             let wants_suggestion = index < MOST_SUGGESTIONS && error.code == Code::UndefinedValue;

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_ir::display::spell;
-use mlir_analyzer_ir::{Attr, Body, Location, Op, Severity, with_stack};
+use mlir_analyzer_ir::{Attr, Body, Location, NewOp, Op, Place, Severity, with_stack};
 use mlir_analyzer_passes::Step;
-use mlir_analyzer_syntax::{PrintOptions, Resource, TextRange, print_module};
+use mlir_analyzer_syntax::{PrintOptions, Resource, TextRange, is_one_module, print_module};
 
 use crate::Diagnostic;
 
@@ -51,7 +51,7 @@ pub fn optimize(
                 text.push_str(&printed.text)
             }
             text.push_str(&resource_section(document, chunk, &printed.resources));
-            text.push('\n');
+            text.extend((!options.local_scope).then_some('\n'));
         }
         diagnostics.extend(said);
     }
@@ -100,6 +100,16 @@ fn resource_section(document: &Document, chunk: Chunk, used: &[String]) -> Strin
     }
 }
 
+fn wrap_in_module(body: &mut Body, location: Attr) {
+    let (region, block) = (body.new_region(), body.new_block());
+    body.append_block(region, block);
+    while let Some(op) = body.top().first().map(Op::id) {
+        body.move_op(op, Place::End(block));
+    }
+    let module = NewOp { location: Some(location), ..NewOp::new("builtin.module").region(region) };
+    body.insert(Place::End(body.top().id()), module);
+}
+
 /// Gives ops and arguments the locations that upstream's parser would.
 struct Locations<'a> {
     document: &'a Document,
@@ -132,6 +142,11 @@ impl<'a> Locations<'a> {
                     self.of(body, body.value(argument).location(), body.value(argument).into());
                 body.set_argument_location(argument, location);
             }
+        }
+        if !is_one_module(body) {
+            let location =
+                Location::File { path: self.path.as_bytes().into(), start: (0, 0), end: (0, 0) };
+            wrap_in_module(body, location.into());
         }
     }
 

@@ -25,7 +25,7 @@ fn folder(files: &[(&str, &str)]) -> TempDir {
 
 fn run(folder: impl AsRef<Path>, arguments: &str) -> Run {
     let mut command = Command::new(env!("CARGO_BIN_EXE_mlir-analyzer"));
-    let output = command.current_dir(folder).args(arguments.split(' ')).output().unwrap();
+    let output = command.current_dir(&folder).args(arguments.split(' ')).output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     Run { status: output.status.code().unwrap(), out, err }
 }
@@ -38,7 +38,18 @@ fn opt(text: &str, flags: &str) -> Run {
 fn check_draws_an_error_with_its_label() {
     let checked = run(folder(&[("a.mlir", MISMATCH)]), "check a.mlir");
     assert_eq!((checked.status, &*checked.out), (1, ""));
-    expect![].assert_eq(&checked.err);
+    expect![[r#"
+        error[type-mismatch]: `%x` has the type `f32`, but is used as `f64`
+          ┌─ a.mlir:2:19
+          │
+        1 │ func.func @f(%x: f32) -> f64 {
+          │              -- defined here
+        2 │   %y = arith.negf %x : f64
+          │                   ^^
+
+        checked 1 file: 1 error, 0 warnings
+    "#]]
+    .assert_eq(&checked.err);
 }
 
 #[test]
@@ -116,10 +127,32 @@ fn announced_diagnostics_are_verified_chunk_by_chunk() {
 fn printing_flags_are_upstreams() {
     let text = "func.func @f(%x: f32) {\n  \"toy.op\"() {w = dense<[1, 2, 3]> : tensor<3xi8>} : () -> () loc(#a)\n  return\n}\n\
                 #a = loc(\"layer\"(\"model.py\":3:1))\n";
-    expect![].assert_eq(&opt(text, "-mlir-print-debuginfo").out);
+    expect![[r##"
+        #loc2 = loc("a.mlir":1:14)
+        module {
+          func.func @f(%arg0: f32 loc("a.mlir":1:14)) {
+            "toy.op"() {w = dense<[1, 2, 3]> : tensor<3xi8>} : () -> () loc(#loc5)
+            return loc(#loc4)
+          } loc(#loc1)
+        } loc(#loc)
+        #loc = loc("a.mlir":0:0)
+        #loc1 = loc("a.mlir":1:1)
+        #loc3 = loc("model.py":3:1)
+        #loc4 = loc("a.mlir":3:3)
+        #loc5 = loc("layer"(#loc3))
+
+    "##]]
+    .assert_eq(&opt(text, "-mlir-print-debuginfo").out);
     let flags =
         "-mlir-print-debuginfo -mlir-print-local-scope -mlir-elide-elementsattrs-if-larger=2";
-    expect![].assert_eq(&opt(text, flags).out);
+    expect![[r#"
+        module {
+          func.func @f(%arg0: f32 loc("a.mlir":1:14)) {
+            "toy.op"() {w = dense_resource<__elided__> : tensor<3xi8>} : () -> () loc("layer"("model.py":3:1))
+            return loc("a.mlir":3:3)
+          } loc("a.mlir":1:1)
+        } loc("a.mlir":0:0)
+    "#]].assert_eq(&opt(text, flags).out);
 }
 
 #[test]

@@ -26,7 +26,9 @@ pub use self::parser::{
     AliasDefinition, Argument, Context, OpState, Operand, Parse, Parsed, Parser, Resource, Source,
     Stop, parse_fragment,
 };
-pub use self::printer::{PrintOptions, Printed, Printer, RegionStyle, print_module, print_ops};
+pub use self::printer::{
+    PrintOptions, Printed, Printer, RegionStyle, is_one_module, print_module, print_ops,
+};
 pub use self::source_map::SourceMap;
 
 /// Parses a whole text in one piece, and binds the values that it uses by their names.

@@ -42,7 +42,7 @@ pub(super) fn place(cx: &Check<'_>, parent: Option<&OpInfo>) -> Verdict {
     for successor in op.successors() {
         ensure!(
             cx,
-            !successor.is_entry(),
+            successor.region().is_none() || !successor.is_entry(),
             Code::InvalidRegion,
             "no branch can go to the first block of a region"
         );

@@ -81,20 +81,23 @@ fn a_body_edit_recomputes_that_function_alone() {
     check(
         &executions(&sample(), Grain::default(), edit),
         expect![
-            "1 alias_sources, 1 body, 1 deadness, 1 errors, 1 function_body, 1 function_ops, 1 interface, 1 links, 1 parse, 2 rewritten, 1 usage, 1 verified"
+            "1 alias_sources, 1 body, 1 deadness, 1 errors, 1 findings, 1 function_body, 1 function_ops, 1 interface, 1 links, 1 needs, 1 outline, 1 parse, 2 rewritten, 1 run, 1 usage, 1 verified"
         ],
     );
 }
 
+/// Only the tables of the module are gathered again; the one `run` is that of its own block.
 #[test]
-fn moving_a_function_recomputes_no_analysis() {
+fn moving_a_function_recomputes_no_function() {
     let text = sample();
     let function =
         &text[text.find("  func.func @dense").unwrap()..text.find("  func.func @branch").unwrap()];
     let moved = text.replace(function, "").replace("module {\n", &format!("module {{\n{function}"));
     check(
         &executions(&text, Grain::default(), |document| document.set_text(&moved)),
-        expect!["1 alias_owners, 1 alias_table, 1 name_index, 1 redefinitions, 1 symbol_tables"],
+        expect![
+            "1 alias_owners, 1 alias_table, 1 all_arguments, 1 callee, 1 given_arguments, 1 name_index, 1 needs, 1 program, 1 redefinitions, 1 run, 1 symbol_tables"
+        ],
     );
 }
 
@@ -122,7 +125,7 @@ fn an_edit_in_a_giant_function_costs_the_same_however_long_that_is() {
     check(
         &long,
         expect![
-            "1 body, 1 defining_value, 1 errors, 1 function_body, 1 function_ops, 1 interface, 2 links, 1 local_imports, 1 parse, 2 rewritten, 1 usage, 1 verified"
+            "1 body, 1 defining_value, 1 errors, 1 findings, 1 function_body, 1 function_ops, 1 interface, 2 links, 1 local_imports, 1 needs, 1 parse, 2 rewritten, 1 run, 1 usage, 1 verified"
         ],
     );
 }

@@ -45,25 +45,26 @@ pub struct Printer<'a> {
     default_dialect: &'static str,
 }
 
+/// Whether a text with these ops implies no module around them.
+pub fn is_one_module(body: &Body) -> bool {
+    let top = body.top();
+    top.first() == top.last() && top.first().is_some_and(|op| op.is("builtin.module"))
+}
+
 /// Prints the ops of `body` as a module, adding one around them if they are not one already.
 pub fn print_module(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> Printed {
-    let top = body.top();
-    let is_module =
-        top.first() == top.last() && top.first().is_some_and(|op| op.is("builtin.module"));
-    print(body, grammar, options, |printer| match (is_module, options.generic) {
-        (true, _) => printer.top_ops(top),
-        (false, generic) => {
-            printer.text(if generic { "\"builtin.module\"() ({\n" } else { "module {\n" });
-            printer.text(if generic && top.first().is_none() { "^bb0:\n" } else { "" });
-            let location = Location::Unknown.into();
-            printer.note_location(&location, true);
-            printer.indent += 2;
-            printer.top_ops(top);
-            printer.indent -= 2;
-            printer.text(if generic { "}) : () -> ()" } else { "}" });
-            printer.location(Some(&location), true);
-            printer.text("\n");
-        }
+    if is_one_module(body) {
+        return print_ops(body, grammar, options);
+    }
+    let (open, close) = match (options.generic, body.top().first()) {
+        (false, _) => ("module {\n", "}\n"),
+        (true, Some(_)) => ("\"builtin.module\"() ({\n", "}) : () -> ()\n"),
+        (true, None) => ("\"builtin.module\"() ({\n^bb0:\n", "}) : () -> ()\n"),
+    };
+    print(body, grammar, options, |printer| {
+        printer.text(open);
+        printer.indented(|printer| printer.top_ops(body.top()));
+        printer.text(close);
     })
 }
 

@@ -69,6 +69,10 @@ fn tensorflow_arrays() {
         tf.Transpose 2x3x4 [2,0,1] -> 4x2x3
         tf.GatherV2 {batch_dims = -2} 2x3x7 2x6x5 scalar -> ?x?x?x?
         tf.BroadcastTo 1x0 [6,5] -> 6x5
+        tf.GatherV2 {batch_dims = 1} 6x3x2x7 7 =2 -> 6x3x7
+        tf.ScatterNd 5x3 5 [3,4] -> 3x4
+        tf.StridedSlice {shrink_axis_mask = 1} 2x3 [5] 1 [1] -> 3
+        tf.StridedSlice {shrink_axis_mask = 1} 2x3 [5] [6] [1] -> conflict
         tf.Tile 2x? [3,2] -> 6x?
         tf.ConcatV2 2x3 ?x4 =1 -> 2x7
         tf.Pack {axis = 1} 2x3 * -> 2x2x3
@@ -99,6 +103,8 @@ fn tensorflow_networks_and_matrices() {
         tf.Conv2D {padding = "EXPLICIT", strides = [1,1,1,1], explicit_paddings = [0,0,1,2,0,0,0,0]} 1x4x4x1 2x2x1x1 -> 1x6x3x1
         tf.Conv2D {padding = "SAME", strides = [1,1,1,1]} 1x4x4x6 2x2x3x5 -> 1x4x4x5
         tf.Conv2D {padding = "SAME", strides = [1,1,1,1]} 1x4x4x7 2x2x3x6 -> conflict
+        tf.Conv2D {padding = "SAME", strides = [1,1,1,1]} 1x4x4x3 0x2x3x6 -> 1x4x4x6
+        tf._FusedConv2D {padding = "VALID", strides = [1,1,1,1], filter_format = "OIHW"} 1x4x4x3 8x3x2x2 -> 1x3x3x8
         tf.DepthwiseConv2dNative {padding = "VALID", strides = [1,1,1,1]} 1x5x5x3 2x2x3x2 -> 1x4x4x6
         tf.MaxPool {padding = "VALID", ksize = [1,3,3,1], strides = [1,2,2,1]} 1x9x8x2 -> 1x4x3x2
         tf.BiasAdd 2x? 5 -> 2x5

@@ -61,3 +61,5 @@ func.func private @lacks_one(!missing) // expected-error {{the alias `!missing` 
 "toy.literals"() {a = 1 : f32} : () -> () // expected-error {{has a decimal point}}
 "toy.literals"() {a, a} : () -> () // expected-error {{given twice}}
 "toy.literals"() {a = affine_map<(i, j) -> (i * j)>} : () -> () // expected-error {{not affine}}
+// -----
+%x = аrith.constant 1 : i32 // expected-error {{found the character U+0430}}

@@ -31,7 +31,8 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, NotText> {
             (false, bytes) => encoding.decode_without_bom_handling(&bytes[mark..]).0.into(),
         };
         if text.len() <= LARGEST_FILE {
-            return Ok(text);
+            // With only these for line ends, the first comment would swallow the whole file.
+            return Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") });
         }
         "the largest file that can be read is 4 GiB"
     };
@@ -57,6 +58,7 @@ mod tests {
         for bytes in saved {
             assert_eq!(decode(bytes).as_deref(), Ok(text));
         }
+        assert_eq!(decode(b"// a\rb\r".to_vec()).as_deref(), Ok("// a\nb\n"));
         assert_eq!(decode(b"// gr\xF6\xDFe".to_vec()).as_deref(), Ok("// gr\u{FFFD}\u{FFFD}e"));
     }
 

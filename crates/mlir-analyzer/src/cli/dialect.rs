@@ -28,7 +28,7 @@ pub(super) struct Import {
     /// Where to write, or `-` for standard output [default: NAME.dialect]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The TableGen program to run [default: llvm-tblgen, or llvm-tblgen-N, on the PATH]
+    /// The TableGen program to run [default: llvm-tblgen in DIR/../bin, or else on the PATH]
     #[arg(long, value_name = "PROGRAM")]
     tblgen: Option<PathBuf>,
 }
@@ -77,7 +77,8 @@ fn definitions(json: &[u8], wanted: Option<&str>) -> Result<(String, String)> {
 
 fn dump_json(import: &Import) -> Result<Option<Vec<u8>>> {
     files::read_bytes(&import.file)?;
-    let program = import.tblgen.clone().or_else(find_tblgen);
+    let program =
+        import.tblgen.clone().or_else(|| tblgen_beside(&import.include)).or_else(tblgen_on_path);
     let program = program
         .context("`llvm-tblgen` is not on the PATH; name it with --tblgen, or pass its JSON")?;
     let mut command = process::Command::new(&program);
@@ -89,8 +90,14 @@ fn dump_json(import: &Import) -> Result<Option<Vec<u8>>> {
     Ok(output.status.success().then_some(output.stdout))
 }
 
+/// That of the installation whose includes are used: an older one cannot read them.
+fn tblgen_beside(includes: &[PathBuf]) -> Option<PathBuf> {
+    let program = format!("../bin/llvm-tblgen{}", std::env::consts::EXE_SUFFIX);
+    includes.iter().map(|folder| folder.join(&program)).find(|path| path.is_file())
+}
+
 /// Distributions name it with a version, of which the newest is taken.
-fn find_tblgen() -> Option<PathBuf> {
+fn tblgen_on_path() -> Option<PathBuf> {
     let version = |path: &PathBuf| match path.file_stem()?.to_str()?.strip_prefix("llvm-tblgen")? {
         "" => Some(u32::MAX),
         suffix => suffix.strip_prefix('-')?.parse().ok(),

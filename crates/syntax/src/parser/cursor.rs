@@ -300,6 +300,14 @@ impl<'a> Parser<'a> {
             text if kind == SyntaxKind::Unknown && text.contains('"') => {
                 "this string does not end on its line".into()
             }
+            "\u{1b}" => format!("expected {what}, found a terminal's colour code"),
+            // Such a character is invisible, or may look like one that would do.
+            text if kind == SyntaxKind::Unknown
+                && !text.starts_with(|c: char| c.is_ascii_graphic()) =>
+            {
+                let code = text.chars().next().map_or(0, u32::from);
+                format!("expected {what}, found the character U+{code:04X}")
+            }
             text if text.len() > 40 => format!("expected {what}"),
             text => format!("expected {what}, found `{text}`"),
         };

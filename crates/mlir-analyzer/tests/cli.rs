@@ -198,3 +198,26 @@ fn a_listed_dialect_is_parsed_and_verified() {
         assert!(refused.status == 2 && refused.err.contains(named), "{}", refused.err);
     }
 }
+
+#[test]
+fn an_imported_dialect_can_be_listed_at_once() {
+    let json = include_str!("../../schema/src/import/toy.json");
+    let folder = folder(&[
+        ("toy.json", json),
+        ("mlir-analyzer.toml", "dialects = [\"toy.dialect\"]"),
+        ("junk.json", "[]"),
+    ]);
+    assert_eq!(run(&folder, "dialect import junk.json").status, 1);
+    assert_eq!(run(&folder, "dialect import toy.json").status, 0);
+    let definitions = std::fs::read_to_string(folder.path().join("toy.dialect")).unwrap();
+    let op = definitions
+        .lines()
+        .find_map(|line| line.strip_prefix("op ")?.split([' ', '(', ':']).next())
+        .unwrap();
+    std::fs::write(
+        folder.path().join("a.mlir"),
+        format!("\"toy.{op}\"() ({{}}, {{}}, {{}}) : () -> ()"),
+    )
+    .unwrap();
+    assert!(run(&folder, "check a.mlir").err.contains("error[arity]"));
+}

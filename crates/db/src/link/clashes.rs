@@ -1,6 +1,6 @@
 //! Names that two segments define. The parser finds those that one defines twice.
 
-use mlir_analyzer_ir::{Anchor, Block, Code, Diagnostic, Op, Value};
+use mlir_analyzer_ir::{Anchor, Block, Code, Diagnostic};
 
 use super::index::name_index;
 use super::{Definition, Point, Site};
@@ -74,16 +74,8 @@ fn owners(db: &dyn Db, hole: Hole) -> Vec<Segment> {
 }
 
 fn values_of(db: &dyn Db, segment: Segment) -> impl Iterator<Item = Definition<'_>> {
-    let arguments = |op: Op<'_>| {
-        op.regions()
-            .flat_map(|it| it.blocks())
-            .flat_map(Block::arguments)
-            .map(Value::id)
-            .collect::<Vec<_>>()
-    };
-    let body = body(db, segment);
-    let ids = body.walk().flat_map(move |op| op.result_ids().iter().copied().chain(arguments(op)));
-    ids.map(|id| body.value(id))
+    body(db, segment)
+        .defined_values()
         .filter(|&value| is_definition(value))
         .map(move |value| Definition { segment, value })
 }

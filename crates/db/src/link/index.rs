@@ -25,18 +25,16 @@ type Shard = FxHashMap<u64, SmallVec<[Entry; 1]>>;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct NameIndex {
     shards: Vec<Arc<Shard>>,
-    /// The position of each segment in the hole, and the names that it was indexed with.
-    segments: FxHashMap<Segment, (u32, Arc<[DefinedName]>)>,
+    /// The names that each segment was indexed with.
+    segments: FxHashMap<Segment, Arc<[DefinedName]>>,
     /// The outermost names that more than one segment has.
     pub(super) contested: FxHashSet<u64>,
 }
 
 #[salsa::tracked(no_eq)]
 pub(super) fn name_index(db: &dyn Db, hole: Hole) -> NameIndex {
-    let named = |(&segment, position): (&Segment, u32)| {
-        (segment, (position, interface(db, segment).names.clone()))
-    };
-    let segments: FxHashMap<_, _> = hole.segments(db).iter().zip(0..).map(named).collect();
+    let named = |&segment: &Segment| (segment, interface(db, segment).names.clone());
+    let segments: FxHashMap<_, _> = hole.segments(db).iter().map(named).collect();
     let cache = || db.index_cache().0.lock().unwrap_or_else(PoisonError::into_inner);
     let shards = segments.len().next_power_of_two();
     let previous = cache().remove(&hole).filter(|index| index.shards.len() * 4 > shards);
@@ -45,13 +43,13 @@ pub(super) fn name_index(db: &dyn Db, hole: Hole) -> NameIndex {
         ..NameIndex::default()
     });
     let mut old = std::mem::take(&mut index.segments);
-    for (&segment, (_, names)) in &segments {
+    for (&segment, names) in &segments {
         match old.remove(&segment) {
-            Some((_, before)) if Arc::ptr_eq(&before, names) => {}
-            before => index.update(segment, before.as_ref().map_or(&[], |it| &it.1), names),
+            Some(before) if Arc::ptr_eq(&before, names) => {}
+            before => index.update(segment, before.as_deref().unwrap_or_default(), names),
         }
     }
-    old.into_iter().for_each(|(segment, (_, before))| index.update(segment, &before, &[]));
+    old.into_iter().for_each(|(segment, before)| index.update(segment, &before, &[]));
     index.segments = segments;
     cache().insert(hole, index.clone());
     index
@@ -59,7 +57,7 @@ pub(super) fn name_index(db: &dyn Db, hole: Hole) -> NameIndex {
 
 impl NameIndex {
     fn shard_of(&self, hash: u64) -> usize {
-        (hash >> 32) as usize & (self.shards.len() - 1)
+        shard_bits(hash) % self.shards.len()
     }
 
     fn update(&mut self, segment: Segment, before: &[DefinedName], after: &[DefinedName]) {
@@ -96,14 +94,6 @@ impl NameIndex {
         self.shards[self.shard_of(hash)].get(&hash).map_or(&[], |entries| entries)
     }
 
-    /// The segments that have an outermost name with that hash, in order.
-    pub(super) fn owners(&self, hash: u64) -> SmallVec<[Segment; 2]> {
-        let mut owners: SmallVec<[Segment; 2]> =
-            self.entries(hash).iter().take_while(|it| it.1).map(|it| it.0).collect();
-        owners.sort_unstable_by_key(|&segment| self.position(segment));
-        owners
-    }
-
     pub(super) fn hashes(&self) -> impl Iterator<Item = u64> {
         self.shards.iter().flat_map(|shard| shard.keys().copied())
     }
@@ -111,8 +101,45 @@ impl NameIndex {
     pub(super) fn len(&self) -> usize {
         self.shards.iter().map(|shard| shard.len()).sum()
     }
+}
 
-    pub(super) fn position(&self, segment: Segment) -> u32 {
-        self.segments.get(&segment).map_or(0, |&(position, _)| position)
+fn shard_bits(hash: u64) -> usize {
+    (hash >> 32) as usize
+}
+
+/// How many parts of an index are memoized apart, so that a new name disturbs few lookups.
+const PARTS: usize = 64;
+
+/// Every `PARTS`th shard. It is equal to another that shares all its shards.
+#[derive(Clone, Debug)]
+struct Part(Vec<Arc<Shard>>);
+
+impl PartialEq for Part {
+    fn eq(&self, other: &Part) -> bool {
+        self.0.iter().map(Arc::as_ptr).eq(other.0.iter().map(Arc::as_ptr))
     }
+}
+
+#[salsa::tracked]
+fn index_part(db: &dyn Db, hole: Hole, part: usize) -> Part {
+    let shards = &name_index(db, hole).shards;
+    Part(shards[part % shards.len()..].iter().step_by(PARTS).cloned().collect())
+}
+
+#[salsa::tracked]
+fn positions(db: &dyn Db, hole: Hole) -> FxHashMap<Segment, usize> {
+    hole.segments(db).iter().copied().zip(0..).collect()
+}
+
+pub(super) fn position(db: &dyn Db, hole: Hole, segment: Segment) -> usize {
+    positions(db, hole).get(&segment).copied().unwrap_or_default()
+}
+
+/// The segments that have an outermost name with that hash, in order.
+pub(super) fn owners(db: &dyn Db, hole: Hole, hash: u64) -> SmallVec<[Segment; 2]> {
+    let Part(shards) = index_part(db, hole, shard_bits(hash) % PARTS);
+    let entries = shards[shard_bits(hash) / PARTS % shards.len()].get(&hash).into_iter().flatten();
+    let mut owners: SmallVec<[Segment; 2]> = entries.take_while(|it| it.1).map(|it| it.0).collect();
+    owners.sort_unstable_by_key(|&segment| position(db, hole, segment));
+    owners
 }

@@ -5,7 +5,7 @@ use mlir_analyzer_ir::{Block, Body, NameTables, RegionId, Value, ValueId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::index::name_index;
+use super::index::owners;
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::interface::{interface, name_hash};
@@ -87,10 +87,7 @@ pub(super) fn exported<'db>(
 }
 
 fn in_hole<'db>(db: &'db dyn Db, hole: Hole, key: &str) -> Option<Definition<'db>> {
-    name_index(db, hole)
-        .owners(name_hash(key))
-        .into_iter()
-        .find_map(|segment| exported(db, segment, key))
+    owners(db, hole, name_hash(key)).into_iter().find_map(|segment| exported(db, segment, key))
 }
 
 /// Looks for names from within one segment.

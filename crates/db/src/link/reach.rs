@@ -5,7 +5,7 @@ use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
 
 use super::Definition;
-use super::index::name_index;
+use super::index::position;
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::parse::hole_op;
@@ -33,11 +33,11 @@ impl<'db> Point<'db> {
         let Some(hole) = self.segment.hole(db).filter(|_| block.region().is_none()) else {
             return Some(Spot { segment: self.segment, block, order: [order, 0, 0] });
         };
-        let (op, position) = (hole_op(db, hole)?, name_index(db, hole).position(self.segment));
+        let (op, position) = (hole_op(db, hole)?, position(db, hole, self.segment));
         Some(Spot {
             segment: hole.owner(db).0,
             block: op.block()?,
-            order: [index_of(op.id()) + 1, position as usize, order],
+            order: [index_of(op.id()) + 1, position, order],
         })
     }
 

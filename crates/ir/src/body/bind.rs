@@ -57,6 +57,14 @@ impl<'a> NameTables<'a> {
 }
 
 impl Body {
+    /// The results of every op and the arguments of every block in one, at any depth.
+    pub fn defined_values(&self) -> impl Iterator<Item = Value<'_>> {
+        self.walk().flat_map(|op| {
+            let blocks = op.regions().flat_map(|region| region.blocks());
+            op.results().chain(blocks.flat_map(Block::arguments))
+        })
+    }
+
     /// Replaces each import by the nearest value of its name, if the body has one. A value whose
     /// type is unknown takes the type that its use states.
     pub fn bind_imports(&mut self) {

@@ -51,16 +51,7 @@ impl Names {
         };
         let mut reserved = FxHashSet::default();
         if options.keep_names {
-            let arguments = |op: Op<'_>| {
-                op.regions()
-                    .flat_map(|it| it.blocks())
-                    .flat_map(Block::arguments)
-                    .map(Value::id)
-                    .collect::<Vec<_>>()
-            };
-            let values =
-                body.walk().flat_map(|op| op.result_ids().iter().copied().chain(arguments(op)));
-            reserved.extend(values.map(|id| body.value(id)).chain(body.imports()).map(group_name));
+            reserved.extend(body.defined_values().chain(body.imports()).map(group_name));
         }
         let (counters, taken, taken_order) = Default::default();
         let mut namer = Namer { grammar, options, names, counters, taken, taken_order, reserved };

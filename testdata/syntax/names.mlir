@@ -36,7 +36,7 @@ func.func @loose(%x: tensor<4xf32>) -> tensor<4xf32> {
   %size = toy.size %x : index
   %y = toy.loop (%i = %size) with(%x as %item: !toy.ref<*>{%size})
       "toy.policy"() {eager} : 1 {
-    %z = toy.step %i, %item
+    %z = toy.step %i, %item [%item.ctl]
     yield %z
   }
   %w = toy.copy %absent : tensor<4xf32> // expected-error {{`%absent` is not defined}}

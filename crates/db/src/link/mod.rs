@@ -105,6 +105,8 @@ fn judge<'db>(
         |usage: Use| Site { segment, anchor: Anchor::Operand(usage.op, usage.operand as usize) };
     let mut uses = import.uses().rev().filter(|usage| is_surely_a_use(body.op(usage.op)));
     let Some(definition) = definition else {
+        // Unknown syntax may derive one name from another, as tfg does `%x.ctl` from `%x`.
+        let mut uses = uses.filter(|usage| body.op(usage.op).is_exact() || !name.contains('.'));
         errors.extend(uses.next().map(|it| {
             Diagnostic::new(Code::UndefinedValue, at(it), format!("`%{name}` is not defined"))
         }));

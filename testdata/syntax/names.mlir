@@ -42,3 +42,8 @@ func.func @loose(%x: tensor<4xf32>) -> tensor<4xf32> {
   %w = toy.copy %absent : tensor<4xf32> // expected-error {{`%absent` is not defined}}
   return %y : tensor<4xf32>
 }
+// -----
+module {
+  func.return // expected-error {{belongs directly inside `func.func`}}
+  func.func private @next()
+}

@@ -8,11 +8,10 @@ use mlir_analyzer_schema::Trait;
 
 pub(super) fn place(cx: &Check<'_>, parent: Option<&OpInfo>) -> Verdict {
     let (op, name) = (cx.op, cx.op.name());
-    if cx.def.traits.has(Trait::Terminator) {
-        // A hole is always followed by more of its block, unless that is a module's.
-        let is_followed = op.parent().is_none()
-            && cx.surroundings.is_partial()
-            && cx.parent_name() != "builtin.module";
+    // A hole is always followed by more of its block, unless that is a module's: there, whether an
+    // op is last cannot be told from its segment.
+    if cx.def.traits.has(Trait::Terminator) && cx.parent_name() != "builtin.module" {
+        let is_followed = op.parent().is_none() && cx.surroundings.is_partial();
         let is_last = op.next().is_none_or(|next| *next.form() == Form::Broken) && !is_followed;
         ensure!(cx, is_last, Code::Terminator, "`{name}` ends a block, so nothing can follow it");
     }

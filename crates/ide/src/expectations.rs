@@ -73,12 +73,25 @@ impl Expectation<'_> {
     }
 }
 
-pub(crate) fn announced_error_lines(document: &Document) -> HashSet<usize> {
-    expectations(document)
-        .into_iter()
-        .filter(|it| it.kind == "error")
-        .filter_map(|it| it.line)
-        .collect()
+/// The word by which a comment announces a diagnostic.
+fn kind_of(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Hint => "remark",
+    }
+}
+
+/// Drops each diagnostic on whose line a comment announces one of its kind, in whatever words.
+pub(crate) fn drop_announced(document: &Document, found: &mut Vec<Diagnostic>) {
+    let announced: HashSet<_> =
+        expectations(document).iter().map(|it| (it.kind, it.line)).collect();
+    if !announced.is_empty() {
+        found.retain(|it| {
+            !announced
+                .contains(&(kind_of(it.severity), Some(document.line_column(it.at.start()).line)))
+        });
+    }
 }
 
 /// What `--verify-diagnostics` reports: each of `found` that no comment announces, and each comment
@@ -94,11 +107,7 @@ pub fn unmet_expectations(document: &Document, found: &[Diagnostic]) -> Vec<Diag
     };
     let mut errors = Vec::new();
     for diagnostic in found {
-        let kind = match diagnostic.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Hint => "remark",
-        };
+        let kind = kind_of(diagnostic.severity);
         if !meet(kind, diagnostic.at, &diagnostic.message) {
             let message = format!("unexpected {kind}: {}", diagnostic.message);
             errors.push(Diagnostic { severity: Severity::Error, message, ..diagnostic.clone() });

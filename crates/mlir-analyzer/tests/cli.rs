@@ -77,7 +77,8 @@ fn each_format_gives_the_place_and_the_code() {
 #[test]
 fn the_status_tells_whose_fault_it_is() {
     let misspelt = "\"arith.adf\"() : () -> ()";
-    let announced = "%x = arith.negf %y : f32 // expected-error {{another tool's words}}";
+    let announced = "%x = arith.negf %y : f32 // expected-error {{another tool's words}}\n\
+                     \"arith.adf\"() : () -> () // expected-warning {{more of them}}";
     let folder = folder(&[
         ("slip.mlir", SLIP),
         ("warn.mlir", misspelt),
@@ -88,7 +89,7 @@ fn the_status_tells_whose_fault_it_is() {
         ("check slip.mlir", 1),
         ("check warn.mlir", 0),
         ("check warn.mlir --deny warnings", 1),
-        ("check lit.mlir", 0),
+        ("check lit.mlir --deny warnings", 0),
         ("check code.mlir", 1),
         ("check absent.mlir", 2),
         ("opt warn.mlir", 0),

@@ -20,11 +20,13 @@ pub struct Function {
     pub(crate) index: usize,
 }
 
+pub(crate) fn is_function(db: &dyn Db, op: Op<'_>) -> bool {
+    op.regions().len() > 0 && db.registry().has_trait(op, Trait::Function)
+}
+
 #[salsa::tracked(returns(deref))]
 pub(crate) fn function_ops(db: &dyn Db, segment: Segment) -> Vec<OpId> {
-    let is_function =
-        |op: &Op<'_>| op.regions().len() > 0 && db.registry().has_trait(*op, Trait::Function);
-    body(db, segment).walk().filter(is_function).map(Op::id).collect()
+    body(db, segment).walk().filter(|&op| is_function(db, op)).map(Op::id).collect()
 }
 
 impl Function {

@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use mlir_analyzer_ir::{Body, Diagnostic, Mapping, Op, OpId, Origin, Place, Severity};
 use mlir_analyzer_passes::{Scope, Step};
-use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 
 use crate::Document;
 use crate::database::Db;
-use crate::functions::{Function, splice};
+use crate::functions::{Function, is_function, splice};
 use crate::inputs::Segment;
 use crate::parse::body;
 
@@ -128,8 +127,7 @@ impl Document {
         steps: &[Step],
         is_source: bool,
     ) -> Vec<Diagnostic<TextRange>> {
-        let is_function =
-            |op: Op<'_>| op.regions().len() > 0 && self.registry().has_trait(op, Trait::Function);
+        let is_function = |op: Op<'_>| is_function(self.db(), op);
         let outermost =
             whole.walk().filter(|&op| is_function(op) && !op.ancestors().skip(1).any(is_function));
         let source = |op| {

@@ -9,6 +9,7 @@ use mlir_analyzer_schema::{OpDef, Trait};
 use mlir_analyzer_tensor::ShapeError;
 use smallvec::SmallVec;
 
+pub use crate::upstream::rules::compatible_sizes;
 use crate::{Registry, shape};
 
 pub type Verify = fn(&Check<'_>) -> Verdict;

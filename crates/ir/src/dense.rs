@@ -56,11 +56,6 @@ impl Dense {
         Dense::from_bits(ty, scalars.into_iter().map(|value| i128::from(value) as u128))
     }
 
-    pub fn from_floats(ty: Type, scalars: impl IntoIterator<Item = f64>) -> Dense {
-        let kind = scalar_type(ty).as_float();
-        Dense::from_bits(ty, scalars.into_iter().map(|value| kind.map_or(0, |k| k.encode(value))))
-    }
-
     pub fn from_strings(ty: Type, mut strings: Vec<Box<[u8]>>) -> Dense {
         if strings.iter().all(|string| *string == strings[0]) {
             strings.truncate(1);

@@ -1,7 +1,7 @@
 //! The traits that constrain types, as MLIR itself defines them.
 
 use mlir_analyzer_dialects::ensure;
-use mlir_analyzer_dialects::verify::{Check, Verdict, Verify};
+use mlir_analyzer_dialects::verify::{Check, Verdict, Verify, compatible_sizes};
 use mlir_analyzer_ir::{Anchor, Code, DYNAMIC, Diagnostic, Type, Value};
 use mlir_analyzer_schema::Trait;
 
@@ -50,10 +50,6 @@ fn general_rule(cx: &Check<'_>, which: Trait) -> Verdict {
         Trait::ResultsBroadcastableShape => broadcastable(cx),
         _ => Ok(()),
     }
-}
-
-fn compatible_sizes(a: &[i64], b: &[i64]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| a == b || a == DYNAMIC || b == DYNAMIC)
 }
 
 fn compatible_shapes(a: Type, b: Type) -> bool {

@@ -143,9 +143,7 @@ impl Document {
     pub fn shape_conflicts(&self) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
         let is_reported = |segment, conflict: &Conflict| {
-            verified(db, segment).iter().any(|error| {
-                matches!(error.at, Anchor::Op(op) | Anchor::Operand(op, _) | Anchor::Attr(op, _) if op == conflict.op)
-            })
+            verified(db, segment).iter().any(|error| error.at.op() == Some(conflict.op))
         };
         let all = self.segments().flat_map(|segment| &findings(db, segment).conflicts);
         let mut all: Vec<_> =

@@ -18,7 +18,7 @@ pub(crate) fn may_agree(a: i64, b: i64) -> bool {
     a == b || a == DYNAMIC || b == DYNAMIC
 }
 
-pub(crate) fn compatible_sizes(a: &[i64], b: &[i64]) -> bool {
+pub fn compatible_sizes(a: &[i64], b: &[i64]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| may_agree(a, b))
 }
 

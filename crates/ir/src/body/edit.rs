@@ -275,16 +275,8 @@ impl Body {
         &mut self.ops[op].attrs
     }
 
-    pub fn rename_op(&mut self, op: OpId, name: impl Into<Name>) {
-        self.ops[op].name = name.into();
-    }
-
     pub fn set_location(&mut self, op: OpId, location: Option<Attr>) {
         self.ops[op].location = location;
-    }
-
-    pub fn set_origin(&mut self, op: OpId, origin: Origin) {
-        self.ops[op].origin = origin;
     }
 }
 

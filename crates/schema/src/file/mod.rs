@@ -171,10 +171,6 @@ impl DialectFile {
         Some(op::read(&mut Reader::new(self, literals), name, item))
     }
 
-    pub fn enum_named(&self, name: &str) -> Option<Arc<EnumDef>> {
-        self.enum_at(self.enums.get_index_of(name)?).ok()
-    }
-
     /// The enumeration that the dialect attribute of this full name holds.
     pub fn enum_stored_as(&self, full_attr_name: &str) -> Option<Arc<EnumDef>> {
         self.enum_at(*self.stored_enums.get(full_attr_name)?).ok()

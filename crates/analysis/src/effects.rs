@@ -11,11 +11,21 @@ pub fn is_removable(op: Op<'_>, registry: &Registry) -> bool {
     !is_structural(Trait::Terminator) && !is_structural(Trait::Symbol) && only_reads(op, registry)
 }
 
-fn only_reads(op: Op<'_>, registry: &Registry) -> bool {
+/// Whether `op` neither reads nor changes any state, so that it may be moved or merged with its like.
+pub fn is_pure(op: Op<'_>, registry: &Registry) -> bool {
+    has_only(op, registry, &[Trait::Pure])
+}
+
+/// Whether `op` changes no state.
+pub fn only_reads(op: Op<'_>, registry: &Registry) -> bool {
+    has_only(op, registry, &[Trait::Pure, Trait::ReadOnly])
+}
+
+fn has_only(op: Op<'_>, registry: &Registry, allowed: &[Trait]) -> bool {
     let Some(info) = registry.info_of(op) else { return false };
     if info.has(Trait::RecursiveEffects) {
         let mut inner = op.regions().flat_map(|it| it.blocks()).flat_map(|it| it.ops());
-        return with_stack(|| inner.all(|op| only_reads(op, registry)));
+        return with_stack(|| inner.all(|op| has_only(op, registry, allowed)));
     }
-    info.has(Trait::Pure) || info.has(Trait::ReadOnly)
+    allowed.iter().any(|&which| info.has(which))
 }

@@ -6,5 +6,5 @@ mod effects;
 pub mod shapes;
 mod verifier;
 
-pub use self::effects::is_removable;
-pub use self::verifier::verify;
+pub use self::effects::{is_pure, is_removable, only_reads};
+pub use self::verifier::{verify, verify_whole};

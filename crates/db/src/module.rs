@@ -1,16 +1,19 @@
-//! Running passes: on one function, memoized for each step of the pipeline, and on a whole chunk.
+//! Running passes on a whole chunk.
 
 use std::sync::Arc;
 
+use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Body, Diagnostic, Mapping, Op, OpId, Origin, Place, Severity};
-use mlir_analyzer_passes::{Scope, Step};
+use mlir_analyzer_rewrite::{Scope, Step};
 use mlir_analyzer_syntax::{TextRange, TextSize};
+use rustc_hash::FxHashSet;
 
-use crate::Document;
 use crate::database::Db;
 use crate::functions::{Function, is_function, splice};
 use crate::inputs::Segment;
 use crate::parse::body;
+use crate::rewriting::{headers_around, rewritten};
+use crate::{Document, Rewritten};
 
 /// A part of the file that stands alone, between `// -----` lines.
 #[derive(Clone, Copy, Debug)]
@@ -19,49 +22,19 @@ pub struct Chunk {
     pub range: TextRange,
 }
 
-/// What a pipeline has made of a function or a chunk.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Rewritten {
-    pub body: Arc<Body>,
-    pub changed: bool,
-    /// About entities of `body`. After an error no later step has run.
-    diagnostics: Vec<Diagnostic>,
+/// A chunk on its way through a pipeline.
+pub struct ChunkRewrite<'a> {
+    document: &'a Document,
+    pub body: Body,
+    /// What the passes had to say. After an error no later step has run.
+    pub diagnostics: Vec<Diagnostic<TextRange>>,
     /// The ops that a pattern of the last step nearly matched, each with the reason.
     pub misses: Vec<(Origin, String)>,
-}
-
-impl Rewritten {
-    fn unchanged(body: Arc<Body>) -> Rewritten {
-        Rewritten { body, changed: false, diagnostics: Vec::new(), misses: Vec::new() }
-    }
-
-    pub fn has_failed(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
-    }
-
-    fn then(mut self, db: &dyn Db, step: &Step) -> Rewritten {
-        if !self.has_failed() {
-            let outcome = step.run(Arc::make_mut(&mut self.body), db.registry());
-            self.changed |= outcome.changed;
-            self.diagnostics.extend(outcome.diagnostics);
-            self.misses = outcome.misses;
-        }
-        self
-    }
-}
-
-#[salsa::tracked]
-fn rewritten(db: &dyn Db, segment: Segment, index: usize, steps: Vec<Step>) -> Rewritten {
-    match steps.split_last() {
-        Some((last, earlier)) => {
-            rewritten(db, segment, index, earlier.to_vec()).clone().then(db, last)
-        }
-        None => Rewritten::unchanged(Function { segment, index }.body(db).clone()),
-    }
-}
-
-fn is_per_function(step: &Step) -> bool {
-    step.info().scope == Scope::Function
+    /// The steps over functions so far.
+    function_steps: Vec<Step>,
+    /// The functions that are as those steps alone leave them, so that their memos stand. `None`
+    /// for all, until a pass over the module has run.
+    in_step: Option<FxHashSet<OpId>>,
 }
 
 impl Document {
@@ -80,18 +53,15 @@ impl Document {
         chunk.root.descendants(self.db())
     }
 
-    /// Runs passes that work on each function alone.
-    pub fn rewrite_function(&self, function: Function, steps: &[Step]) -> &Rewritten {
-        rewritten(self.db(), function.segment, function.index, steps.to_vec())
-    }
-
-    /// What the passes that made `rewritten` had to say.
-    pub fn pass_diagnostics(&self, rewritten: &Rewritten) -> Vec<Diagnostic<TextRange>> {
-        let nowhere = |diagnostic: &Diagnostic| diagnostic.locate(TextRange::default(), |_| None);
-        let show = |diagnostic| {
-            self.show_spliced(&rewritten.body, diagnostic).unwrap_or_else(|| nowhere(diagnostic))
-        };
-        rewritten.diagnostics.iter().map(show).collect()
+    pub fn start_rewrite(&self, chunk: Chunk) -> ChunkRewrite<'_> {
+        ChunkRewrite {
+            document: self,
+            body: splice(self.db(), chunk.root, body(self.db(), chunk.root).top().ops()),
+            diagnostics: Vec::new(),
+            misses: Vec::new(),
+            function_steps: Vec::new(),
+            in_step: None,
+        }
     }
 
     /// The whole of a chunk after `steps`, and what the passes had to say.
@@ -100,64 +70,105 @@ impl Document {
         chunk: Chunk,
         steps: &[Step],
     ) -> (Body, Vec<Diagnostic<TextRange>>) {
-        let db = self.db();
-        let mut whole = splice(db, chunk.root, body(db, chunk.root).top().ops());
-        let mut diagnostics = Vec::<Diagnostic<TextRange>>::new();
-        for (index, run) in
-            steps.chunk_by(|a, b| is_per_function(a) && is_per_function(b)).enumerate()
-        {
-            if is_per_function(&run[0]) {
-                diagnostics.extend(self.rewrite_each_function(&mut whole, run, index == 0));
-            } else {
-                let result = Rewritten::unchanged(Arc::new(whole)).then(db, &run[0]);
-                diagnostics.extend(self.pass_diagnostics(&result));
-                whole = Arc::unwrap_or_clone(result.body);
-            }
-            if diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
-                break;
-            }
-        }
-        (whole, diagnostics)
+        let mut rewrite = self.start_rewrite(chunk);
+        rewrite.apply(steps);
+        (rewrite.body, rewrite.diagnostics)
+    }
+}
+
+impl ChunkRewrite<'_> {
+    pub fn has_failed(&self) -> bool {
+        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
     }
 
-    /// While `whole` is as the text has it, its functions' results are those in the memos.
-    fn rewrite_each_function(
-        &self,
-        whole: &mut Body,
-        steps: &[Step],
-        is_source: bool,
-    ) -> Vec<Diagnostic<TextRange>> {
-        let is_function = |op: Op<'_>| is_function(self.db(), op);
-        let outermost =
-            whole.walk().filter(|&op| is_function(op) && !op.ancestors().skip(1).any(is_function));
-        let source = |op| {
-            self.source_op(op).and_then(|(segment, op)| Function::of(self.db(), segment, op.id()))
-        };
-        let functions: Vec<(OpId, Option<Function>)> =
-            outermost.map(|op| (op.id(), source(op).filter(|_| is_source))).collect();
-        let results = self.map_all(&functions, |db, &(op, source)| match source {
-            Some(Function { segment, index }) => {
-                rewritten(db, segment, index, steps.to_vec()).clone()
+    pub fn apply(&mut self, steps: &[Step]) {
+        let is_per_function = |step: &Step| step.info().scope == Scope::Function;
+        for run in steps.chunk_by(|a, b| is_per_function(a) && is_per_function(b)) {
+            match run {
+                _ if self.has_failed() => break,
+                [step] if !is_per_function(step) => self.apply_to_module(step),
+                _ => self.apply_to_functions(run),
             }
-            None => {
-                let mut alone = Body::default();
-                alone.copy_op(whole.op(op), Place::End(alone.top().id()), &mut Mapping::default());
-                steps.iter().fold(Rewritten::unchanged(Arc::new(alone)), |result, step| {
-                    result.then(db, step)
-                })
-            }
-        });
-        for (&(old, _), result) in
-            functions.iter().zip(&results).filter(|(_, result)| result.changed)
-        {
-            let mut mapping = Mapping::default();
-            result
-                .body
-                .top()
-                .ops()
-                .for_each(|op| _ = whole.copy_op(op, Place::Before(old), &mut mapping));
-            whole.erase(old);
         }
-        results.iter().flat_map(|result| self.pass_diagnostics(result)).collect()
     }
+
+    /// The outermost functions, each with its source if the memos of that still stand.
+    fn functions(&self) -> Vec<(OpId, Option<Function>)> {
+        let db = self.document.db();
+        let is_outermost = |&op: &Op<'_>| {
+            is_function(db, op) && !op.ancestors().skip(1).any(|outer| is_function(db, outer))
+        };
+        let source = |op: Op<'_>| {
+            let is_in_step = self.in_step.as_ref().is_none_or(|set| set.contains(&op.id()));
+            let (segment, source) = self.document.source_op(op).filter(|_| is_in_step)?;
+            Function::of(db, segment, source.id())
+        };
+        self.body.walk().filter(is_outermost).map(|op| (op.id(), source(op))).collect()
+    }
+
+    fn apply_to_module(&mut self, step: &Step) {
+        let (db, functions) = (self.document.db(), self.functions());
+        let mut outcome = step.run(&mut self.body, db.registry(), &[]);
+        if !outcome.has_failed() {
+            outcome.diagnostics.extend(step.verify(&self.body, db.registry(), &[]));
+        }
+        let shown =
+            outcome.diagnostics.iter().map(|it| self.document.show_rewritten(&self.body, it));
+        self.diagnostics.extend(shown);
+        self.misses = outcome.misses;
+        let is_untouched = |op: Op<'_>, Function { segment, index }| {
+            let memo = rewritten(db, segment, index, self.function_steps.clone());
+            memo.body.top().first().is_some_and(|known| known.is_equivalent(op))
+                && around(op) == headers_around(db, segment, index)
+        };
+        let untouched = functions.into_iter().filter(|&(op, source)| {
+            source.is_some_and(|source| is_untouched(self.body.op(op), source))
+        });
+        self.in_step = Some(untouched.map(|(op, _)| op).collect());
+    }
+
+    fn apply_to_functions(&mut self, steps: &[Step]) {
+        let functions = self.functions();
+        self.function_steps.extend_from_slice(steps);
+        let (whole, all_steps) = (&self.body, &self.function_steps);
+        let results = self.document.map_all(&functions, |db, &(op, source)| match source {
+            Some(Function { segment, index }) => {
+                rewritten(db, segment, index, all_steps.clone()).clone()
+            }
+            None => rewrite_alone(db, whole.op(op), steps),
+        });
+        self.misses.clear();
+        for ((old, _), result) in functions.into_iter().zip(results) {
+            // A memo has what its earlier steps said too.
+            let mut said = self.document.pass_diagnostics(&result);
+            said.retain(|diagnostic| !self.diagnostics.contains(diagnostic));
+            self.diagnostics.extend(said);
+            self.misses.extend(result.misses);
+            if result.changed {
+                self.replace(old, &result.body);
+            }
+        }
+    }
+
+    fn replace(&mut self, old: OpId, new: &Body) {
+        let mut mapping = Mapping::default();
+        for op in new.top().ops() {
+            let copy = self.body.copy_op(op, Place::Before(old), &mut mapping);
+            if let Some(in_step) = self.in_step.as_mut().filter(|set| set.contains(&old)) {
+                in_step.insert(copy);
+            }
+        }
+        self.body.erase(old);
+    }
+}
+
+fn around(function: Op<'_>) -> Vec<Header> {
+    function.ancestors().skip(1).map(Header::of).collect()
+}
+
+fn rewrite_alone(db: &dyn Db, function: Op<'_>, steps: &[Step]) -> Rewritten {
+    let (mut alone, around) = (Body::default(), around(function));
+    alone.copy_op(function, Place::End(alone.top().id()), &mut Mapping::default());
+    let start = Rewritten::unchanged(Arc::new(alone));
+    steps.iter().fold(start, |result, step| result.then(db, step, &around))
 }

@@ -26,7 +26,7 @@ mod tf;
 mod tf_device;
 mod tf_executor;
 mod tf_saved_model;
-mod tf_type;
+pub mod tf_type;
 mod tfl;
 mod tosa;
 mod ub;

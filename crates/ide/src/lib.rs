@@ -16,7 +16,7 @@ pub use mlir_analyzer_analysis::shapes::{Summary, Total};
 pub use mlir_analyzer_db::{Document, LineColumn, Liveness, Options};
 pub use mlir_analyzer_dialects::Registry;
 pub use mlir_analyzer_ir::{Code, Severity, count};
-pub use mlir_analyzer_passes::{PassInfo, Step, find as find_pass, parse_pipeline, passes};
+pub use mlir_analyzer_rewrite::{Catalog, PassInfo, Step};
 pub use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
 
 pub use self::definition::definition;

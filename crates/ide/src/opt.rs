@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_ir::display::spell;
 use mlir_analyzer_ir::{Attr, Body, Location, NewOp, Op, Place, Severity, with_stack};
-use mlir_analyzer_passes::Step;
+use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::{PrintOptions, Resource, TextRange, is_one_module, print_module};
 
 use crate::Diagnostic;

@@ -2,7 +2,7 @@
 
 use mlir_analyzer_db::{Document, Function};
 use mlir_analyzer_ir::{Attr, Body, Severity};
-use mlir_analyzer_passes::{PassInfo, Scope, Step, passes};
+use mlir_analyzer_rewrite::{Catalog, PassInfo, Scope, Step};
 use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize, print_ops};
 
 use crate::Diagnostic;
@@ -88,14 +88,18 @@ pub fn preview(
 }
 
 /// Each pass, and for one that works on functions, whether it would change the one at `offset`.
-pub fn passes_at(document: &Document, offset: TextSize) -> Vec<(&'static PassInfo, Option<bool>)> {
+pub fn passes_at(
+    document: &Document,
+    catalog: &Catalog,
+    offset: TextSize,
+) -> Vec<(&'static PassInfo, Option<bool>)> {
     let is_sound = |&(_, range): &(Function, TextRange)| {
         first_error(&document.load_diagnostics(), range).is_ok()
     };
     let function = function_at(document, offset).filter(is_sound);
     let changes = |pass: &PassInfo| {
-        let step = Step::new(pass.name, "").ok().filter(|_| pass.scope == Scope::Function)?;
+        let step = catalog.step(pass.name, "").ok().filter(|_| pass.scope == Scope::Function)?;
         Some(document.rewrite_function(function?.0, &[step]).changed)
     };
-    passes().iter().map(|pass| (pass, changes(pass))).collect()
+    catalog.passes().iter().map(|&pass| (pass, changes(pass))).collect()
 }

@@ -56,6 +56,30 @@ impl Dense {
         Dense::from_bits(ty, scalars.into_iter().map(|value| i128::from(value) as u128))
     }
 
+    /// From real numbers, each rounded to the type of the scalars, which may be integers too.
+    pub fn from_floats(ty: Type, scalars: impl IntoIterator<Item = f64>) -> Dense {
+        let kind = scalar_type(ty).as_float();
+        let encode = |value| kind.map_or(value as i128 as u128, |kind| kind.encode(value));
+        Dense::from_bits(ty, scalars.into_iter().map(encode))
+    }
+
+    /// `value` everywhere, as the real part if the elements are complex.
+    pub fn splat(ty: Type, value: f64) -> Dense {
+        let imaginary = ty.element().as_complex().map(|_| 0.0);
+        Dense::from_floats(ty, std::iter::once(value).chain(imaginary))
+    }
+
+    /// A tensor of rank 0.
+    pub fn scalar(element: Type, value: f64) -> Dense {
+        Dense::splat(Type::tensor([], element), value)
+    }
+
+    /// A tensor of rank 1 of signless integers of that width.
+    pub fn list(width: u32, values: impl IntoIterator<Item = i64>) -> Dense {
+        let values: Vec<i64> = values.into_iter().collect();
+        Dense::from_ints(Type::tensor([values.len() as i64], Type::int(width)), values)
+    }
+
     pub fn from_strings(ty: Type, mut strings: Vec<Box<[u8]>>) -> Dense {
         if strings.iter().all(|string| *string == strings[0]) {
             strings.truncate(1);
@@ -133,6 +157,13 @@ impl Dense {
     /// The scalar at `index`, if the scalars are floats.
     pub fn float(&self, index: usize) -> Option<f64> {
         Some(scalar_type(self.ty).as_float()?.decode(self.bits(index)))
+    }
+
+    /// The one number that all elements are, be they integers, floats or complex and real.
+    pub fn splat_value(&self) -> Option<f64> {
+        let number = |index| self.float(index).or_else(|| Some(self.int(index)? as f64));
+        let is_real = self.ty.element().as_complex().is_none() || number(1) == Some(0.0);
+        number(0).filter(|_| self.is_splat() && !self.is_empty() && is_real)
     }
 
     /// Every element, if they are integers and not too many to list. `ui64` wraps around.

@@ -19,7 +19,7 @@ pub use self::affine::{AffineExpr, AffineMap, AffineOp, IntegerSet};
 pub use self::attr::{Attr, AttrKind, wrap_integer};
 pub use self::body::{
     Block, BlockId, Body, Def, Form, Fragment, List, Mapping, NameTables, NewOp, Op, OpId, Origin,
-    Place, Region, RegionId, Use, Value, ValueId, id_at, index_of,
+    Place, Region, RegionId, Substitution, Use, Value, ValueId, id_at, index_of,
 };
 pub use self::code::Code;
 pub use self::dense::{Dense, decode_hex};

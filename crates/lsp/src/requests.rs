@@ -1,6 +1,6 @@
 //! The answer to each request, in the protocol's terms.
 
-use mlir_analyzer_ide::{self as ide, NoPreview};
+use mlir_analyzer_ide::{self as ide, Catalog, NoPreview};
 use serde::{Deserialize, Serialize};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::{
@@ -48,8 +48,8 @@ pub(crate) struct Pass {
     changes: Option<bool>,
 }
 
-pub(crate) fn passes(file: &OpenFile, position: Position) -> Vec<Pass> {
-    let passes = ide::passes_at(&file.document, file.offset(position)).into_iter();
+pub(crate) fn passes(file: &OpenFile, catalog: &Catalog, position: Position) -> Vec<Pass> {
+    let passes = ide::passes_at(&file.document, catalog, file.offset(position)).into_iter();
     passes.map(|(pass, changes)| Pass { name: pass.name, summary: pass.summary, changes }).collect()
 }
 
@@ -76,8 +76,13 @@ struct Remark {
     message: String,
 }
 
-pub(crate) fn preview(file: &OpenFile, position: Position, pipeline: &str) -> Result<Preview> {
-    let steps = ide::parse_pipeline(pipeline).map_err(Error::invalid_params)?;
+pub(crate) fn preview(
+    file: &OpenFile,
+    catalog: &Catalog,
+    position: Position,
+    pipeline: &str,
+) -> Result<Preview> {
+    let steps = catalog.parse_pipeline(pipeline).map_err(Error::invalid_params)?;
     let refusal = |reason| {
         let message = match reason {
             NoPreview::NotInFunction => "the position is not in a function".into(),

@@ -3,6 +3,7 @@
 
 use std::io;
 
+use mlir_analyzer_ide::Catalog;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
@@ -16,15 +17,16 @@ use crate::worker::{Notice, Worker};
 
 pub(crate) struct Server {
     worker: Worker,
+    catalog: &'static Catalog,
 }
 
 /// Must be called within the runtime.
-pub(crate) fn service() -> io::Result<(LspService<Server>, ClientSocket)> {
+pub(crate) fn service(catalog: &'static Catalog) -> io::Result<(LspService<Server>, ClientSocket)> {
     let (sender, notices) = mpsc::unbounded_channel();
     let worker = Worker::start(sender)?;
     let builder = LspService::build(|client| {
         tokio::spawn(forward(notices, client));
-        Server { worker }
+        Server { worker, catalog }
     });
     let builder = builder.custom_method("mlirAnalyzer/passes", Server::passes);
     Ok(builder.custom_method("mlirAnalyzer/preview", Server::preview).finish())
@@ -59,13 +61,20 @@ impl Server {
     }
 
     async fn passes(&self, at: TextDocumentPositionParams) -> Result<Value> {
-        self.ask(at.text_document.uri, move |file| json(requests::passes(file, at.position))).await
+        let catalog = self.catalog;
+        self.ask(at.text_document.uri, move |file| {
+            json(requests::passes(file, catalog, at.position))
+        })
+        .await
     }
 
     async fn preview(&self, params: PreviewParams) -> Result<Value> {
         let PreviewParams { text_document, position, pipeline } = params;
-        self.ask(text_document.uri, move |file| json(requests::preview(file, position, &pipeline)?))
-            .await
+        let catalog = self.catalog;
+        self.ask(text_document.uri, move |file| {
+            json(requests::preview(file, catalog, position, &pipeline)?)
+        })
+        .await
     }
 }
 

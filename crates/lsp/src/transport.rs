@@ -13,7 +13,7 @@ use tower_service::Service;
 use crate::server;
 
 /// Serves one client, and tells whether it asked for a shutdown before it left.
-pub fn serve() -> io::Result<bool> {
+pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog) -> io::Result<bool> {
     let (sender, mut messages) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
@@ -24,7 +24,7 @@ pub fn serve() -> io::Result<bool> {
         }
     });
     tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
-        let (mut service, socket) = server::service()?;
+        let (mut service, socket) = server::service(catalog)?;
         let (outgoing, mut answers) = socket.split();
         tokio::spawn(outgoing.for_each(async |request| write_frame(&request)));
         let mut is_shut_down = false;

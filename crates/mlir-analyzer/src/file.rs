@@ -80,7 +80,9 @@ impl File {
     /// The file as MLIR prints it after a pipeline such as `tf-broadcast-fold,tf-fused-kernel-matcher`.
     /// The file itself stays as it is.
     pub fn run_passes(&self, pipeline: &str) -> Result<String, Error> {
-        let steps = ide::parse_pipeline(pipeline).map_err(Error::InvalidArgument)?;
+        let steps = mlir_analyzer_catalog::bundled()
+            .parse_pipeline(pipeline)
+            .map_err(Error::InvalidArgument)?;
         let result = ide::optimize(&self.document, "", &steps, PrintOptions::default());
         let mut errors = Diagnostic::all(result.diagnostics);
         errors.retain(|diagnostic| diagnostic.severity == Severity::Error);

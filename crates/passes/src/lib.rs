@@ -1,17 +1,10 @@
-//! The rewrite driver and the passes. Knows no text and no salsa.
+//! The passes for any dialect, and the folds and canonical forms that all passes use.
 
-mod catalog;
-mod edit;
-mod options;
-mod pipeline;
-mod rewrite;
-mod shapes;
-mod step;
-#[cfg(test)]
-mod testing;
 mod tf;
+mod traits;
 
-pub use self::catalog::{PassInfo, Scope, find, passes};
-pub use self::options::{OptionInfo, OptionKind};
-pub use self::pipeline::parse_pipeline;
-pub use self::step::{Outcome, Step};
+use mlir_analyzer_rewrite::{PassSet, Patterns};
+
+static FOLDS: Patterns = Patterns::new(&[tf::folds::FOLDS, traits::FOLDS]);
+
+pub const SET: PassSet = PassSet { folds: &[&FOLDS], ..PassSet::EMPTY };

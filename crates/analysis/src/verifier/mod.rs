@@ -12,11 +12,14 @@
 mod definition;
 mod structure;
 mod traits;
+mod whole;
 
 use mlir_analyzer_dialects::verify::{AttrOwner, Check, Fault, Surroundings, Verdict};
 use mlir_analyzer_dialects::{OpInfo, Registry};
 use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Op};
 use mlir_analyzer_schema::Trait;
+
+pub use self::whole::verify_whole;
 
 /// `is_excused` tells the ops that have an error from an earlier stage.
 pub fn verify(

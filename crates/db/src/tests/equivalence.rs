@@ -3,7 +3,6 @@
 use fastrand::Rng;
 use mlir_analyzer_analysis::deadness::Length;
 use mlir_analyzer_ir::{Code, Severity};
-use mlir_analyzer_passes::parse_pipeline;
 use mlir_analyzer_syntax::{Grain, PrintOptions, TextRange, TextSize, print_module};
 
 use super::open;
@@ -18,8 +17,7 @@ fn answers(document: &Document) -> Vec<String> {
     all.extend(document.liveness(Length::Full).iter().map(|it| format!("{it:?}")));
     if diagnostics.iter().all(|it| it.severity != Severity::Error) {
         for chunk in document.chunks() {
-            let (body, _) =
-                document.rewrite_chunk(chunk, &parse_pipeline("tf-fused-kernel-matcher").unwrap());
+            let (body, _) = document.rewrite_chunk(chunk, &super::steps("tf-fused-kernel-matcher"));
             all.push(print_module(&body, document.registry(), PrintOptions::default()).text);
         }
     }

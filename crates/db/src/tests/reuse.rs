@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use expect_test::{Expect, expect};
 use mlir_analyzer_analysis::deadness::Length;
-use mlir_analyzer_passes::parse_pipeline;
 use mlir_analyzer_syntax::{Grain, TextRange, TextSize};
 
 use super::open;
@@ -15,7 +14,7 @@ fn ask_everything(document: &Document) {
     document.diagnostics();
     document.liveness(Length::Full);
     for function in document.functions() {
-        document.rewrite_function(function, &parse_pipeline("tf-fused-kernel-matcher").unwrap());
+        document.rewrite_function(function, &super::steps("tf-fused-kernel-matcher"));
     }
 }
 

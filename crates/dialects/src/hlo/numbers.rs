@@ -43,11 +43,11 @@ pub(super) const CONV: [[&str; 3]; 3] = [
     ["output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"],
 ];
 
-pub(crate) fn list(attr: &Attr, field: &str) -> Option<Vec<i64>> {
+pub fn list(attr: &Attr, field: &str) -> Option<Vec<i64>> {
     attr.param(field)?.as_ints()
 }
 
-pub(super) fn int(attr: &Attr, field: &str) -> Option<i64> {
+pub fn int(attr: &Attr, field: &str) -> Option<i64> {
     attr.param(field)?.as_int()
 }
 

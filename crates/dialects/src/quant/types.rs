@@ -55,6 +55,11 @@ impl Uniform {
         })
     }
 
+    /// The element type with these parameters.
+    pub fn to_type(&self) -> Type {
+        Type::dialect(self.to_value())
+    }
+
     fn to_value(&self) -> DialectValue {
         let storage = Storage { ty: self.storage, min: self.min, max: self.max };
         let mut params = storage

@@ -3,6 +3,8 @@
 use mlir_analyzer_ir::{Attr, DialectValue, FloatKind, Signedness, Type};
 use mlir_analyzer_tensor::{Shape, broadcast};
 
+use crate::shape::Fact;
+
 /// The type to which a reference such as `!tf_type.f32ref` refers.
 pub(crate) fn referent(element: Type) -> Option<Type> {
     let name =
@@ -32,17 +34,24 @@ pub(crate) fn referent(element: Type) -> Option<Type> {
 }
 
 /// The element type, or what that refers to.
-pub(crate) fn value_element(ty: Type) -> Type {
+pub fn value_element(ty: Type) -> Type {
     referent(ty.element()).unwrap_or(ty.element())
 }
 
 /// The types of the tensors that the resources or variants of `ty` are known to hold.
-pub(crate) fn subtypes(ty: Type) -> Vec<Type> {
+pub fn subtypes(ty: Type) -> Vec<Type> {
     let listed = ty.element().as_dialect().and_then(|handle| handle.param("subtypes")?.as_array());
     listed.unwrap_or_default().iter().filter_map(Attr::as_type).collect()
 }
 
-pub(crate) fn shapes_compatible(a: Type, b: Type) -> bool {
+/// `ty`, a tensor of resources or variants, known to hold tensors of these types.
+pub fn with_subtypes(ty: Type, subtypes: &[Type]) -> Type {
+    let Some(handle) = ty.element().as_dialect() else { return ty };
+    let bare = ty.with_element(Type::dialect(DialectValue::plain(handle.name().as_str())));
+    Fact::of(bare).with_parts(subtypes.iter().copied().map(Fact::of).collect()).refined_type()
+}
+
+pub fn shapes_compatible(a: Type, b: Type) -> bool {
     a == b || a.is_shaped() == b.is_shaped() && Shape::of(a).meet(&Shape::of(b), "").is_ok()
 }
 
@@ -60,7 +69,7 @@ fn handles_agree(a: Type, b: Type, agree: fn(Type, Type) -> bool) -> bool {
 }
 
 /// Whether one value can have both types.
-pub(crate) fn cast_compatible(a: Type, b: Type) -> bool {
+pub fn cast_compatible(a: Type, b: Type) -> bool {
     a.may_equal(b) || elements_compatible(a.element(), b.element()) && shapes_compatible(a, b)
 }
 

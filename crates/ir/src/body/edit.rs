@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::{
-    BlockData, BlockId, Body, Def, Form, OpData, OpId, Origin, RareParts, RegionData, RegionId,
+    BlockData, BlockId, Body, Def, Form, Op, OpData, OpId, Origin, RareParts, RegionData, RegionId,
     Use, ValueData, ValueId,
 };
 use crate::{Attr, Dict, Name, Type};
@@ -99,6 +99,14 @@ impl Body {
         }
     }
 
+    /// Puts the blocks of `from` last in `to`.
+    pub fn move_blocks(&mut self, from: RegionId, to: RegionId) {
+        for block in std::mem::take(&mut self.regions[from].blocks) {
+            self.blocks[block].parent = Some(to);
+            self.regions[to].blocks.push(block);
+        }
+    }
+
     pub fn set_label(&mut self, block: BlockId, label: impl Into<SmolStr>) {
         self.blocks[block].label = label.into();
     }
@@ -133,6 +141,20 @@ impl Body {
         }
         for (index, &value) in data.arguments.iter().enumerate().skip(index) {
             self.values[value].def = Def::Argument(block, index as u32);
+        }
+    }
+
+    pub fn add_result(&mut self, op: OpId, ty: Type) -> ValueId {
+        let value = self.new_value(ty, Def::Result(op, self.ops[op].results.len() as u32));
+        self.ops[op].results.push(value);
+        value
+    }
+
+    /// Removes a result that nothing uses.
+    pub fn remove_result(&mut self, op: OpId, index: usize) {
+        self.ops[op].results.remove(index);
+        for (index, &value) in self.ops[op].results.iter().enumerate().skip(index) {
+            self.values[value].def = Def::Result(op, index as u32);
         }
     }
 
@@ -237,7 +259,10 @@ impl Body {
 
     fn drop_use(&mut self, value: ValueId, usage: Use) {
         let uses = &mut self.values[value].uses;
-        if let Some(at) = uses.iter().rposition(|other| *other == usage) {
+        // Passes work from one end of a function, so the use is near one end of a long list.
+        let mut from_the_ends =
+            (0..uses.len()).rev().zip(0..).flat_map(|(back, front)| [back, front]);
+        if let Some(at) = from_the_ends.find(|&at| uses[at] == usage) {
             uses.remove(at);
         }
     }
@@ -269,6 +294,27 @@ impl Body {
             self.ops[usage.op].operands[usage.operand as usize] = new;
             self.values[new].uses.push(usage);
         }
+    }
+
+    /// The same for the uses that `is_moved` picks.
+    pub fn replace_uses_if(
+        &mut self,
+        old: ValueId,
+        new: ValueId,
+        is_moved: impl Fn(Op<'_>) -> bool,
+    ) {
+        let uses = self.values[old].uses.iter().copied();
+        let (moved, kept): (Vec<Use>, Vec<Use>) =
+            uses.partition(|usage| is_moved(self.op(usage.op)));
+        self.values[old].uses = kept.into();
+        for usage in moved.into_iter().rev() {
+            self.ops[usage.op].operands[usage.operand as usize] = new;
+            self.values[new].uses.push(usage);
+        }
+    }
+
+    pub fn rename_op(&mut self, op: OpId, name: impl Into<Name>) {
+        self.ops[op].name = name.into();
     }
 
     pub fn attrs_mut(&mut self, op: OpId) -> &mut Dict {

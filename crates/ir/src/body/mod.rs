@@ -6,7 +6,9 @@
 
 mod bind;
 mod copy;
+mod duplicate;
 mod edit;
+mod equivalence;
 mod handles;
 
 use std::sync::Arc;
@@ -17,6 +19,7 @@ use smol_str::SmolStr;
 
 pub use self::bind::NameTables;
 pub use self::copy::Mapping;
+pub use self::duplicate::Substitution;
 pub use self::edit::{NewOp, Place};
 pub use self::handles::{Block, List, Op, Region, Value};
 use crate::{Attr, Dict, Name, Type};
@@ -184,6 +187,11 @@ impl Body {
     /// More than the index of any op, for sizing side tables.
     pub fn op_capacity(&self) -> usize {
         self.ops.len()
+    }
+
+    /// More than the index of any block, and of any region.
+    pub fn block_and_region_capacity(&self) -> (usize, usize) {
+        (self.blocks.len(), self.regions.len())
     }
 
     pub fn shrink_to_fit(&mut self) {

@@ -61,7 +61,7 @@ pub(crate) fn main() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Deadness(arguments) => deadness::run(&arguments),
-        Command::Lsp { .. } => mlir_analyzer_lsp::serve()
+        Command::Lsp { .. } => mlir_analyzer_lsp::serve(mlir_analyzer_catalog::bundled())
             .map(|is_orderly| Status::faulty_if(!is_orderly))
             .map_err(Into::into),
         Command::Shapes(arguments) => shapes::run(&arguments),

@@ -4,10 +4,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use mlir_analyzer_ide::{
-    Options, PrintOptions, Severity, Step, find_pass, optimize, parse_pipeline, passes,
-    unmet_expectations,
-};
+use mlir_analyzer_catalog::bundled;
+use mlir_analyzer_ide::{Options, PrintOptions, Severity, Step, optimize, unmet_expectations};
 
 use super::files::{self, Input};
 use super::{Status, report};
@@ -75,9 +73,7 @@ pub(super) fn normalized(arguments: Vec<OsString>) -> Vec<OsString> {
             "true" | "1" if is_switch => format!("--{name}").into(),
             _ if name.len() <= 1 => argument,
             _ if own.is_some() || name == "help" => format!("--{flag}").into(),
-            _ if find_pass(name).is_some() || !name.starts_with("mlir-") => {
-                format!("--pass-pipeline={name}{{{value}}}").into()
-            }
+            _ if !name.starts_with("mlir-") => format!("--pass-pipeline={name}{{{value}}}").into(),
             _ => format!("--{flag}").into(),
         })
     };
@@ -86,14 +82,15 @@ pub(super) fn normalized(arguments: Vec<OsString>) -> Vec<OsString> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.list_passes {
-        let list: String =
-            passes().iter().map(|pass| format!("{:40} {}\n", pass.name, pass.summary)).collect();
+        let passes = bundled().passes().iter().map(|pass| (pass.name, pass.summary));
+        let all = passes.chain(bundled().pipelines().iter().map(|it| (it.name, it.summary)));
+        let list: String = all.map(|(name, summary)| format!("{name:44} {summary}\n")).collect();
         return files::write(&arguments.output, &list).map(|()| Status::Fine);
     }
     let pipelines = arguments
         .pass_pipeline
         .iter()
-        .map(|text| parse_pipeline(text).map_err(|error| anyhow!(error)));
+        .map(|text| bundled().parse_pipeline(text).map_err(|error| anyhow!(error)));
     let steps: Vec<Step> = pipelines.collect::<Result<Vec<_>>>()?.concat();
     let (split, parallel) = (arguments.split_input_file, !arguments.mlir_disable_threading);
     let input = Input::open(&arguments.file, Options { split, parallel, ..Options::default() })?;

@@ -1,81 +1,46 @@
-//! The folds of TensorFlow's ops. The driver drops any that would change the result's type.
+//! The folds of TensorFlow's ops.
 
-use mlir_analyzer_ir::{Dense, Value};
+use mlir_analyzer_ir::Dense;
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
 
-use crate::rewrite::{Folded, Match};
+pub(crate) const FOLDS: &[Pattern] = &[
+    pattern("tf.Cast", |m| m.fold_to(m.operand(0)?)),
+    pattern("tf.Reshape tf.BroadcastTo", |m| {
+        m.result()?.static_shape().and(m.fold_to(m.operand(0)?))
+    }),
+    pattern("tf.BroadcastTo", broadcast_splat),
+    pattern("tf.Shape", |m| integers(m, m.operand(0)?.static_shape()?)),
+    pattern("tf.Rank", |m| integers(m, &[m.operand(0)?.rank()? as i64])),
+    pattern("tf.Size", |m| integers(m, &[m.operand(0)?.ty().element_count().or_unrelated()?])),
+    pattern("tf.Transpose", identity_transpose),
+    pattern("tf.AddV2 tf.Sub", |m| without_neutral(m, 0.0)),
+    pattern("tf.Mul tf.Div tf.RealDiv", |m| without_neutral(m, 1.0)),
+];
 
-pub(crate) fn fold(at: Match<'_>) -> Option<Folded> {
-    let ty = at.result()?.ty();
-    let input = at.op.operand(0)?;
-    let integers = |values: &[i64]| {
-        let fits = ty.element().is_integer() && ty.element_count()? == values.len() as i64;
-        fits.then(|| Folded::Constant(Dense::from_ints(ty, values.iter().copied()).into()))
-    };
-    let unchanged = || ty.static_shape().filter(|_| input.ty() == ty).map(|_| input.into());
-    match at.op.name().mnemonic() {
-        "Cast" => Some(input.into()),
-        "Reshape" => unchanged(),
-        "BroadcastTo" => unchanged().or_else(|| {
-            ty.static_shape().filter(|_| ty.element() == input.ty().element())?;
-            Some(Folded::Constant(splat(at, input)?.with_type(ty).into()))
-        }),
-        "Shape" => integers(input.ty().static_shape()?),
-        "Rank" => integers(&[input.ty().rank()? as i64]),
-        "Size" => integers(&[input.ty().element_count()?]),
-        "Transpose" => {
-            let permutation = at.constant(at.op.operand(1)?)?.as_ints()?;
-            permutation.iter().zip(0..).all(|(&axis, index)| axis == index).then(|| input.into())
-        }
-        "AddV2" | "Sub" => without_neutral(at, 0),
-        "Mul" | "Div" | "RealDiv" => without_neutral(at, 1),
-        _ => None,
-    }
+fn integers(m: Match<'_>, values: &[i64]) -> Matched {
+    let ty = m.ty()?;
+    require!(ty.element().is_integer() && ty.element_count() == Some(values.len() as i64));
+    m.fold_to_constant(Dense::from_ints(ty, values.iter().copied()))
 }
 
-fn splat<'a>(at: Match<'a>, value: Value<'a>) -> Option<&'a Dense> {
-    at.constant(value)?.as_dense().filter(|dense| dense.is_splat() && !dense.is_empty())
+fn broadcast_splat(m: Match<'_>) -> Matched {
+    let (splat, ty) = (m.operand(0)?.dense()?, m.ty()?);
+    require!(
+        splat.is_splat() && ty.static_shape().is_some() && ty.element() == splat.ty().element()
+    );
+    m.fold_to_constant(splat.with_type(ty))
+}
+
+fn identity_transpose(m: Match<'_>) -> Matched {
+    let [input, permutation] = m.operands()?;
+    require!(permutation.ints()?.into_iter().zip(0..).all(|(axis, index)| axis == index));
+    m.fold_to(input)
 }
 
 /// `x + 0` and `x * 1`, unless the constant could stretch `x`.
-fn without_neutral(at: Match<'_>, neutral: u8) -> Option<Folded> {
-    let [kept, other] = at.operands()?;
-    let constant = splat(at, other).filter(|it| it.ty().element().as_complex().is_none())?;
-    let is_neutral =
-        constant.int(0) == Some(neutral.into()) || constant.float(0) == Some(neutral.into());
-    let keeps_shape = other.ty().rank() == Some(0) || kept.ty().static_shape().is_some();
-    (is_neutral && keeps_shape).then(|| kept.into())
-}
-
-#[cfg(test)]
-mod tests {
-    use expect_test::expect;
-
-    use crate::testing::check;
-
-    #[test]
-    fn shapes_and_neutral_elements_fold() {
-        check(
-            "tf-broadcast-fold",
-            r#"func.func @f(%x: tensor<2x3xf32>, %y: tensor<?xf32>) {
-              %one = "tf.Const"() {value = dense<1.0> : tensor<3xf32>} : () -> tensor<3xf32>
-              %same = "tf.Mul"(%one, %x) : (tensor<3xf32>, tensor<2x3xf32>) -> tensor<2x3xf32>
-              %wider = "tf.Mul"(%y, %one) : (tensor<?xf32>, tensor<3xf32>) -> tensor<?xf32>
-              %shape = "tf.Shape"(%same) : (tensor<2x3xf32>) -> tensor<2xi32>
-              %ones = "tf.BroadcastTo"(%one, %shape) : (tensor<3xf32>, tensor<2xi32>) -> tensor<2x3xf32>
-              "my.use"(%same, %wider, %ones) : (tensor<2x3xf32>, tensor<?xf32>, tensor<2x3xf32>) -> ()
-              return
-            }"#,
-            expect![[r#"
-                module {
-                  func.func @f(%arg0: tensor<2x3xf32>, %arg1: tensor<?xf32>) {
-                    %cst = "tf.Const"() <{value = dense<1.000000e+00> : tensor<2x3xf32>}> : () -> tensor<2x3xf32>
-                    %cst_0 = "tf.Const"() <{value = dense<1.000000e+00> : tensor<3xf32>}> : () -> tensor<3xf32>
-                    %0 = "tf.Mul"(%arg1, %cst_0) : (tensor<?xf32>, tensor<3xf32>) -> tensor<?xf32>
-                    "my.use"(%arg0, %0, %cst) : (tensor<2x3xf32>, tensor<?xf32>, tensor<2x3xf32>) -> ()
-                    return
-                  }
-                }
-            "#]],
-        );
-    }
+fn without_neutral(m: Match<'_>, neutral: f64) -> Matched {
+    let [kept, other] = m.operands()?;
+    require!(other.is_splat_of(neutral) && other.element().as_complex().is_none());
+    require!(other.ty().rank() == Some(0) || kept.static_shape().is_ok());
+    m.fold_to(kept)
 }

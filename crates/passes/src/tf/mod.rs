@@ -1,5 +1,3 @@
-//! The passes over TensorFlow's dialect.
+//! The folds and canonical forms of TensorFlow's dialects.
 
-pub(crate) mod broadcast_fold;
 pub(crate) mod folds;
-pub(crate) mod fused_kernel_matcher;

@@ -1,0 +1,166 @@
+//! Verifying a body that has no holes and was not read from text, such as a pass leaves.
+
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::verify::{Header, Lookup, Surroundings};
+use mlir_analyzer_ir::{
+    Anchor, Block, Body, Code, Def, Diagnostic, Dominance, Name, Op, OpId, RegionId, Value,
+    index_of,
+};
+use mlir_analyzer_schema::Trait;
+use rustc_hash::FxHashMap;
+
+/// `around` has the ops around the body if that is one function of a module, whose symbols are then
+/// not checked. It is `None` if the body is a whole file.
+pub fn verify_whole(
+    body: &Body,
+    registry: &Registry,
+    around: Option<&[Header]>,
+) -> Vec<Diagnostic> {
+    let mut found = Scopes::new(body, registry).faults();
+    if found.is_empty() {
+        let whole = Whole::new(body, registry, around, &mut found);
+        found.extend(super::verify(body, registry, &whole, |_| false));
+    }
+    found
+}
+
+struct Whole<'a> {
+    around: Option<&'a [Header]>,
+    /// By the op that is the table; `None` for the module that a file only implies.
+    tables: FxHashMap<Option<OpId>, FxHashMap<&'a str, Header>>,
+    registry: &'a Registry,
+}
+
+impl<'a> Whole<'a> {
+    fn new(
+        body: &'a Body,
+        registry: &'a Registry,
+        around: Option<&'a [Header]>,
+        found: &mut Vec<Diagnostic>,
+    ) -> Whole<'a> {
+        let mut tables = FxHashMap::<_, FxHashMap<_, _>>::default();
+        let is_table = |op: Op<'_>| registry.has_trait(op, Trait::SymbolTable);
+        for op in body.walk().filter(|op| op.parent().is_none_or(is_table)) {
+            let Some(name) = op.symbol_name() else { continue };
+            let table = tables.entry(op.parent().map(Op::id)).or_default();
+            if table.insert(name, Header::of(op)).is_some() {
+                found.push(Diagnostic::new(
+                    Code::Redefinition,
+                    op,
+                    format!("`@{name}` is defined twice"),
+                ));
+            }
+        }
+        Whole { around, tables, registry }
+    }
+
+    /// `None` if it is not known which table that is, or what it has.
+    fn table_of(&self, from: Op<'_>) -> Option<Option<OpId>> {
+        let may_be_table = |&op: &Op<'_>| {
+            self.registry.info_of(op).is_none_or(|info| info.has(Trait::SymbolTable))
+        };
+        match from.ancestors().find(may_be_table) {
+            Some(op) => self.registry.info_of(op).map(|_| Some(op.id())),
+            None => self.around.is_none().then_some(None),
+        }
+    }
+}
+
+impl Surroundings for Whole<'_> {
+    fn producer(&self, _: Value<'_>) -> Option<Op<'_>> {
+        None
+    }
+
+    fn parent_name(&self) -> Name {
+        self.ancestors().first().map_or_else(|| "builtin.module".into(), |parent| parent.name)
+    }
+
+    fn ancestors(&self) -> &[Header] {
+        self.around.unwrap_or_default()
+    }
+
+    fn is_partial(&self) -> bool {
+        self.around.is_some()
+    }
+
+    fn symbol(&self, from: Op<'_>, name: &str) -> Lookup {
+        let Some(table) = self.table_of(from) else { return Lookup::Unknown };
+        let header = self.tables.get(&table).and_then(|table| table.get(name));
+        header.cloned().map_or(Lookup::Missing(None), Lookup::Found)
+    }
+
+    fn symbols(&self, from: Op<'_>) -> Vec<(&str, &Header)> {
+        let table = self.table_of(from).and_then(|table| self.tables.get(&table));
+        table.into_iter().flatten().map(|(&name, header)| (name, header)).collect()
+    }
+}
+
+/// Checks that each definition reaches its uses.
+struct Scopes<'a> {
+    body: &'a Body,
+    registry: &'a Registry,
+    /// Each op's place in the order of the text, from 1; 0 for one that is in no block.
+    order: Vec<u32>,
+    dominance: FxHashMap<RegionId, Dominance>,
+}
+
+impl<'a> Scopes<'a> {
+    fn new(body: &'a Body, registry: &'a Registry) -> Scopes<'a> {
+        let mut order = vec![0; body.op_capacity()];
+        body.walk().zip(1..).for_each(|(op, place)| order[index_of(op.id())] = place);
+        Scopes { body, registry, order, dominance: FxHashMap::default() }
+    }
+
+    fn faults(mut self) -> Vec<Diagnostic> {
+        let mut found = Vec::new();
+        for op in self.body.walk() {
+            if let Some(index) = op.operands().position(|value| !self.reaches(value, op)) {
+                let message = format!(
+                    "the definition of operand {index} of `{}` does not reach it",
+                    op.name()
+                );
+                found.push(Diagnostic::new(Code::Dominance, Anchor::Op(op.id()), message));
+            }
+        }
+        found
+    }
+
+    fn reaches(&mut self, value: Value<'_>, user: Op<'_>) -> bool {
+        let Some(home) = value.block() else { return value.def() == Def::Import };
+        for op in user.ancestors() {
+            let Some(block) = op.block() else { break };
+            if block.region() == home.region() {
+                return self.is_unordered(home) || self.dominates(value, home, op, block);
+            }
+            if op.parent().is_some_and(|it| self.registry.has_trait(it, Trait::IsolatedFromAbove)) {
+                break;
+            }
+        }
+        false
+    }
+
+    fn is_unordered(&self, block: Block<'_>) -> bool {
+        let info = block.parent_op().and_then(|parent| self.registry.info_of(parent));
+        info.is_none_or(|info| info.has(Trait::GraphRegions))
+    }
+
+    fn dominates(
+        &mut self,
+        value: Value<'_>,
+        home: Block<'_>,
+        user: Op<'_>,
+        block: Block<'_>,
+    ) -> bool {
+        match home.region() {
+            Some(region) if home != block => {
+                let tree =
+                    self.dominance.entry(region.id()).or_insert_with(|| Dominance::new(region));
+                tree.dominates(home.id(), block.id())
+            }
+            _ => {
+                let place = |op: Op<'_>| self.order[index_of(op.id())];
+                value.producer().is_none_or(|producer| place(producer) < place(user))
+            }
+        }
+    }
+}

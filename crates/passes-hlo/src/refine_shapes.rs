@@ -1,0 +1,331 @@
+//! Makes the shapes of a StableHLO program static, from those of its arguments.
+//!
+//! Arithmetic on shapes is evaluated into constants, which the rules of the dynamic ops then read.
+//! A callee is specialised in place, so all its calls must agree.
+
+use mlir_analyzer_analysis::is_removable;
+use mlir_analyzer_dialects::shape::Fact;
+use mlir_analyzer_ir::{
+    Attr, Body, Dense, NewOp, Op, OpId, Place, Type, Value, ValueId, with_stack,
+};
+use mlir_analyzer_rewrite::{
+    Fallible, Functions, Greedy, PassInfo, Run, Scope, Snapshot, children, failure, insert_value,
+    meet, replace_value, returns, signature, update_signature,
+};
+use mlir_analyzer_schema::Trait;
+use rustc_hash::FxHashMap;
+
+pub(crate) const PASS: PassInfo = PassInfo {
+    name: "stablehlo-refine-shapes",
+    summary: "Makes dynamic StableHLO shapes static, from those of the entry's arguments.",
+    scope: Scope::Module,
+    dialects: &["stablehlo"],
+    options: &[],
+    run,
+};
+
+/// The ops that become constants where their integer results are known.
+const EVALUATED: &[&str] = &[
+    "add",
+    "and",
+    "broadcast_in_dim",
+    "clamp",
+    "compare",
+    "concatenate",
+    "convert",
+    "divide",
+    "get_dimension_size",
+    "maximum",
+    "minimum",
+    "multiply",
+    "or",
+    "remainder",
+    "reshape",
+    "select",
+    "sign",
+    "slice",
+    "subtract",
+];
+
+fn run(run: &mut Run<'_>) -> Fallible {
+    let functions = Functions::of(run.body, run.registry);
+    let entry = match *functions.defined {
+        [] => return Ok(()),
+        [only] => Ok(only),
+        [first, ..] => functions.named("main").ok_or_else(|| {
+            let message =
+                "with several functions, shapes are refined from `@main`, and there is none";
+            failure(functions.module.unwrap_or(first), message)
+        }),
+    };
+    let mut refiner = Refiner { run, functions, states: FxHashMap::default() };
+    entry.and_then(|entry| refiner.function(entry))
+}
+
+struct Refiner<'r, 'a> {
+    run: &'r mut Run<'a>,
+    functions: Functions,
+    states: FxHashMap<OpId, State>,
+}
+
+enum State {
+    InProgress,
+    Done { key: Key, is_pure: bool },
+}
+
+/// What a callee is specialised for.
+#[derive(Clone, Default, PartialEq)]
+struct Key {
+    /// The tokens come first, and then the constants, which leave the signature.
+    tokens: usize,
+    constants: Vec<Attr>,
+    types: Vec<Type>,
+}
+
+impl Refiner<'_, '_> {
+    fn function(&mut self, function: OpId) -> Fallible {
+        if self.run.body.op(function).region(0).is_none_or(|body| body.blocks().len() != 1) {
+            return Err(failure(function, "shapes are refined only in a function of one block"));
+        }
+        self.states.insert(function, State::InProgress);
+        self.inside(function)?;
+        self.bypass_casts(function);
+        update_signature(self.run.body, function);
+        Greedy::new(&[]).apply_in(self.run, function)?;
+        Ok(())
+    }
+
+    fn inside(&mut self, op: OpId) -> Fallible {
+        with_stack(|| children(self.run.body.op(op)).into_iter().try_for_each(|op| self.op(op)))
+    }
+
+    fn op(&mut self, id: OpId) -> Fallible {
+        let op = self.run.body.op(id);
+        if op.is("stablehlo.while") {
+            let blocks = op.regions().filter_map(|region| region.entry());
+            let arguments = blocks.flat_map(|it| it.argument_ids().iter().zip(op.operand_types()));
+            for (argument, ty) in arguments.map(|(&it, ty)| (it, ty)).collect::<Vec<_>>() {
+                self.refine(argument, ty);
+            }
+        }
+        self.inside(id)?;
+        let op = self.run.body.op(id);
+        match op.name().as_str() {
+            _ if !op.is_exact() => Ok(()),
+            "func.call" => self.call(id),
+            _ if is_hlo(op) && !changes_width(op) => self.apply_rule(id),
+            _ => Ok(()),
+        }
+    }
+
+    fn apply_rule(&mut self, id: OpId) -> Fallible {
+        let op = self.run.body.op(id);
+        let fact = |value: Value<'_>| constant(value).map_or(Fact::of(value.ty()), Fact::constant);
+        let facts = Snapshot::new(fact).infer(op, self.run.registry).map_err(|error| {
+            failure(id, format!("the refined shapes contradict each other: {}", error.message))
+        })?;
+        let results = op.result_ids().to_vec();
+        for (&result, fact) in results.iter().zip(&facts) {
+            self.refine(result, fact.refined_type());
+        }
+
+        let op = self.run.body.op(id);
+        let (Some(result), [fact]) = (op.result(0), &*facts) else { return Ok(()) };
+        let replacement = match evaluate(op, result.ty(), fact) {
+            Some(value) => Some(self.constant(id, Place::Before(id), value)),
+            None => unwrapped(op).filter(|it| it.ty() == result.ty()).map(Value::id),
+        };
+        if let Some(replacement) = replacement {
+            self.replace(results[0], replacement);
+            self.run.body.erase(id);
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, call: OpId) -> Fallible {
+        let op = self.run.body.op(call);
+        let callee = op.attr("callee").and_then(|callee| self.functions.referred(callee));
+        let Some(callee) = callee else { return Ok(()) };
+        let key = Key::of(op);
+        let name = self.run.body.op(callee).symbol_name().unwrap_or_default();
+        let refusal = |why| failure(call, format!("`@{name}` cannot be specialised: {why}"));
+        match self.states.get(&callee) {
+            Some(State::InProgress) => return Err(refusal("it is recursive")),
+            Some(State::Done { key: earlier, .. }) if *earlier != key => {
+                return Err(refusal("an earlier call has other types or constants"));
+            }
+            Some(State::Done { .. }) => {}
+            None => self.specialise(callee, &key)?,
+        }
+
+        let mut operands = self.run.body.op(call).operand_ids().to_vec();
+        operands.drain(key.dropped());
+        self.run.body.set_operands(call, operands);
+        key.drop_argument_attrs(self.run.body, call);
+        self.take_results(call, callee);
+        Ok(())
+    }
+
+    fn specialise(&mut self, callee: OpId, key: &Key) -> Fallible {
+        let entry = self.run.body.op(callee).entry(0);
+        let Some(entry) = entry.filter(|it| it.argument_ids().len() == key.types.len()) else {
+            return Err(failure(callee, "a callee needs a body, for its shapes to be refined"));
+        };
+        let (block, arguments) = (entry.id(), entry.argument_ids().to_vec());
+        for (&argument, &ty) in arguments.iter().zip(&key.types) {
+            self.set_type(argument, ty);
+        }
+        for (index, value) in key.dropped().zip(&key.constants).rev() {
+            let constant = self.constant(callee, Place::Start(block), value.clone());
+            self.replace(arguments[index], constant);
+            self.run.body.remove_argument(block, index);
+        }
+        key.drop_argument_attrs(self.run.body, callee);
+        self.function(callee)?;
+
+        let registry = self.run.registry;
+        let is_pure = self.run.body.op(callee).walk().skip(1).all(|op| {
+            is_removable(op, registry)
+                || registry.has_trait(op, Trait::Terminator)
+                || self.is_pure_call(op)
+        });
+        self.states.insert(callee, State::Done { key: key.clone(), is_pure });
+        Ok(())
+    }
+
+    fn is_pure_call(&self, op: Op<'_>) -> bool {
+        let state = op.attr("callee").and_then(|it| self.states.get(&self.functions.referred(it)?));
+        op.is("func.call") && matches!(state, Some(State::Done { is_pure: true, .. }))
+    }
+
+    /// Gives a call the callee's result types, and its users the integer constants that it returns.
+    fn take_results(&mut self, call: OpId, callee: OpId) {
+        let function = self.run.body.op(callee);
+        let returned = returns(function).flat_map(Op::operands);
+        let constants: Vec<_> = returned.map(|it| integer_constant(it).cloned()).collect();
+        let is_constant = !constants.is_empty() && constants.iter().all(Option::is_some);
+        let results = self.run.body.op(call).result_ids().to_vec();
+        for ((result, &ty), value) in results.into_iter().zip(signature(function).1).zip(constants)
+        {
+            self.set_type(result, ty);
+            if let Some(value) = value {
+                let constant = self.constant(call, Place::Before(call), value);
+                self.replace(result, constant);
+            }
+        }
+        if is_constant && self.is_pure_call(self.run.body.op(call)) {
+            self.run.body.erase(call);
+        }
+    }
+
+    /// Returns what an `unrealized_conversion_cast` takes, where that is more exact.
+    fn bypass_casts(&mut self, function: OpId) {
+        let Some(last) = returns(self.run.body.op(function)).next() else { return };
+        let bypass = |value: Value<'_>| {
+            let cast = value.producer().filter(|op| op.is(CAST) && op.operand_ids().len() == 1);
+            let input = cast.and_then(|op| op.operand(0));
+            input.filter(|input| meet(value.ty(), input.ty()) == input.ty()).unwrap_or(value).id()
+        };
+        let (id, operands) = (last.id(), last.operands().map(bypass).collect::<Vec<_>>());
+        if operands != last.operand_ids() {
+            self.run.body.set_operands(id, operands);
+        }
+    }
+
+    /// Refines a value's type, if all its users take any compatible type.
+    fn refine(&mut self, id: ValueId, ty: Type) {
+        let value = self.run.body.value(id);
+        let ty = meet(value.ty(), ty);
+        if ty != value.ty() && value.users().all(takes_refined_operands) {
+            self.set_type(id, ty);
+        }
+    }
+
+    /// Changes a type that a signature dictates. Users that need the old one get it from a cast.
+    fn set_type(&mut self, id: ValueId, ty: Type) {
+        let body = &mut *self.run.body;
+        let old = body.value(id).ty();
+        if old == ty {
+            return;
+        }
+        body.set_type(id, ty);
+        for usage in body.value(id).uses().collect::<Vec<_>>() {
+            if !takes_refined_operands(body.op(usage.op)) {
+                let cast = NewOp::new(CAST).operands([id]).results([old]);
+                let cast = insert_value(body, usage.op, Place::Before(usage.op), cast);
+                body.set_operand(usage.op, usage.operand as usize, cast);
+            }
+        }
+    }
+
+    fn constant(&mut self, source: OpId, place: Place, value: Attr) -> ValueId {
+        let new = NewOp::new("stablehlo.constant").results(value.value_type()).attr("value", value);
+        insert_value(self.run.body, source, place, new)
+    }
+
+    fn replace(&mut self, old: ValueId, new: ValueId) {
+        replace_value(self.run.body, old, new);
+    }
+}
+
+const CAST: &str = "builtin.unrealized_conversion_cast";
+
+impl Key {
+    fn of(call: Op<'_>) -> Key {
+        let tokens = call.operand_types().take_while(|ty| ty.is("stablehlo.token")).count();
+        let scalar =
+            |it: Value<'_>| integer_constant(it).filter(|_| it.ty().rank() == Some(0)).cloned();
+        let constants = call.operands().skip(tokens).map_while(scalar).collect();
+        Key { tokens, constants, types: call.operand_types().collect() }
+    }
+
+    fn dropped(&self) -> std::ops::Range<usize> {
+        self.tokens..self.tokens + self.constants.len()
+    }
+
+    fn drop_argument_attrs(&self, body: &mut Body, op: OpId) {
+        let Some(attrs) = body.op(op).attr("arg_attrs").and_then(Attr::as_array) else { return };
+        let kept = attrs.iter().enumerate().filter(|(index, _)| !self.dropped().contains(index));
+        let kept = Attr::array(kept.map(|(_, attr)| attr.clone()));
+        body.attrs_mut(op).set("arg_attrs", kept);
+    }
+}
+
+fn is_hlo(op: Op<'_>) -> bool {
+    matches!(op.name().dialect(), "stablehlo" | "chlo")
+}
+
+fn takes_refined_operands(op: Op<'_>) -> bool {
+    op.is_exact() && (is_hlo(op) || op.is("func.call") || op.is("func.return"))
+}
+
+/// Upstream leaves a bitcast alone if it adds or drops a dimension.
+fn changes_width(op: Op<'_>) -> bool {
+    op.is("stablehlo.bitcast_convert")
+        && !op.operand_types().map(Type::rank).eq(op.result_types().map(Type::rank))
+}
+
+fn constant(value: Value<'_>) -> Option<&Attr> {
+    let attr = value.producer().filter(|op| op.is("stablehlo.constant"))?.attr("value")?;
+    (attr.value_type() == Some(value.ty())).then_some(attr)
+}
+
+fn integer_constant(value: Value<'_>) -> Option<&Attr> {
+    constant(value).filter(|_| value.ty().element().is_integer())
+}
+
+/// The constant that a result of type `ty` is, if `op` is shape arithmetic.
+fn evaluate(op: Op<'_>, ty: Type, fact: &Fact) -> Option<Attr> {
+    let is_arithmetic =
+        op.name().dialect() == "stablehlo" && EVALUATED.contains(&op.name().mnemonic());
+    let count = ty.element_count().filter(|_| is_arithmetic && ty.element().is_integer())?;
+    let values = if count == 0 { &[] } else { fact.values()? };
+    let numbers: Vec<_> = values.iter().map(|value| value.size()).collect::<Option<_>>()?;
+    Some(Dense::from_ints(ty, numbers).into())
+}
+
+/// The operand of the call that only hides a static shape until this pass runs.
+fn unwrapped(op: Op<'_>) -> Option<Value<'_>> {
+    let target = op.attr("call_target_name")?.as_str()?;
+    op.operand(0).filter(|_| target == "stablehlo.shape_refinement_operand_wrapper")
+}

@@ -1,0 +1,129 @@
+//! The list of passes.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use crate::pipeline::unknown;
+use crate::{Fallible, OptionInfo, Options, Patterns, Run, Step};
+
+#[derive(Debug)]
+pub struct PassInfo {
+    /// The flag of `opt`, without dashes.
+    pub name: &'static str,
+    pub summary: &'static str,
+    pub scope: Scope,
+    /// It changes nothing that has no op of these dialects. Empty if it works on any.
+    pub dialects: &'static [&'static str],
+    pub options: &'static [OptionInfo],
+    pub run: fn(&mut Run<'_>) -> Fallible,
+}
+
+/// How much of a file a pass sees at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scope {
+    /// One function, and the attributes of its module.
+    Function,
+    Module,
+}
+
+/// A name for several passes in a row.
+#[derive(Debug)]
+pub struct PipelineInfo {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// As `--pass-pipeline` spells them.
+    pub passes: &'static str,
+}
+
+/// What one crate adds to the catalog.
+pub struct PassSet {
+    pub passes: &'static [PassInfo],
+    /// Passes that run by name, but are in no list: other names, and aids to testing.
+    pub unlisted: &'static [PassInfo],
+    pub pipelines: &'static [PipelineInfo],
+    /// Rewrites that make no new op but a constant. Every driver tries them first.
+    pub folds: &'static [&'static Patterns],
+    /// The further simplifications that `canonicalize` makes.
+    pub canonical: &'static [&'static Patterns],
+}
+
+impl PassSet {
+    pub const EMPTY: PassSet =
+        PassSet { passes: &[], unlisted: &[], pipelines: &[], folds: &[], canonical: &[] };
+}
+
+/// The passes that can be named. A clone shares them.
+#[derive(Clone, Default)]
+pub struct Catalog(Arc<Contents>);
+
+#[derive(Clone, Default)]
+struct Contents {
+    passes: Vec<&'static PassInfo>,
+    unlisted: Vec<&'static PassInfo>,
+    pipelines: Vec<&'static PipelineInfo>,
+    folds: Vec<&'static Patterns>,
+    canonical: Vec<&'static Patterns>,
+    extensions: Vec<Arc<dyn Any + Send + Sync>>,
+}
+
+impl Catalog {
+    pub fn new(sets: &[PassSet]) -> Catalog {
+        let mut contents = Contents::default();
+        for set in sets {
+            contents.passes.extend(set.passes);
+            contents.unlisted.extend(set.unlisted);
+            contents.pipelines.extend(set.pipelines);
+            contents.folds.extend(set.folds);
+            contents.canonical.extend(set.canonical);
+        }
+        contents.passes.sort_by_key(|pass| pass.name);
+        Catalog(Arc::new(contents))
+    }
+
+    /// Adds a pass, in place of any other of its name.
+    pub fn add(&mut self, pass: &'static PassInfo) {
+        let passes = &mut Arc::make_mut(&mut self.0).passes;
+        passes.retain(|other| other.name != pass.name);
+        passes.insert(passes.partition_point(|other| other.name < pass.name), pass);
+    }
+
+    /// Adds something that a pass asks for by its type, such as a hardware target.
+    pub fn extend_with(&mut self, extension: impl Any + Send + Sync) {
+        Arc::make_mut(&mut self.0).extensions.push(Arc::new(extension));
+    }
+
+    pub fn extensions<T: Any>(&self) -> impl DoubleEndedIterator<Item = &T> {
+        self.0.extensions.iter().filter_map(|extension| extension.downcast_ref())
+    }
+
+    /// In the order of their names.
+    pub fn passes(&self) -> &[&'static PassInfo] {
+        &self.0.passes
+    }
+
+    pub fn pipelines(&self) -> &[&'static PipelineInfo] {
+        &self.0.pipelines
+    }
+
+    pub fn folds(&self) -> &[&'static Patterns] {
+        &self.0.folds
+    }
+
+    pub fn canonical(&self) -> &[&'static Patterns] {
+        &self.0.canonical
+    }
+
+    /// `options` is spelled `a=1 b=x,y`.
+    pub fn step(&self, name: &str, options: &str) -> Result<Step, String> {
+        let pass = self.0.passes.iter().chain(&self.0.unlisted).find(|pass| pass.name == name);
+        let pass = pass.ok_or_else(|| {
+            let pipelines = self.pipelines().iter().map(|pipeline| pipeline.name);
+            unknown(name, "pass", self.passes().iter().map(|pass| pass.name).chain(pipelines))
+        })?;
+        Ok(Step::new(pass, Options::parse(pass, options)?, self.clone()))
+    }
+
+    pub(crate) fn is_same(&self, other: &Catalog) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}

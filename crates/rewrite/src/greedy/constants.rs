@@ -1,0 +1,64 @@
+//! The sweep that merges equal constants and gathers them at the front of their region.
+
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_ir::{Attr, BlockId, Body, Op, OpId, Place, Type};
+use mlir_analyzer_schema::Trait;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::replace_value;
+
+/// Ops that could take a constant from outside, but whose dialects want it to stay inside.
+const KEEP_CONSTANTS: &[&str] = &["tf_executor.island", "tfl.while"];
+
+/// Constants with one key are interchangeable.
+#[derive(PartialEq, Eq, Hash)]
+struct Key {
+    home: BlockId,
+    dialect: &'static str,
+    value: Attr,
+    ty: Type,
+}
+
+/// Sweeps `ops`, in that order. Returns whether anything changed.
+pub(super) fn sweep(body: &mut Body, registry: &Registry, ops: &[OpId]) -> bool {
+    let (mut firsts, mut kept) = (FxHashMap::default(), FxHashSet::default());
+    let mut changed = false;
+    for &id in ops {
+        let op = body.op(id);
+        let (Some(key), &[result]) = (key(op, registry), op.result_ids()) else { continue };
+        let home = key.home;
+        let first = *firsts.entry(key).or_insert(result);
+        if first != result {
+            replace_value(body, result, first);
+            body.erase(id);
+            changed = true;
+            continue;
+        }
+        let is_in_place = op.block().is_some_and(|block| block.id() == home)
+            && op.previous().is_none_or(|previous| kept.contains(&previous.id()));
+        if !is_in_place {
+            body.move_op(id, Place::Start(home));
+            changed = true;
+        }
+        kept.insert(id);
+    }
+    changed
+}
+
+fn key(op: Op<'_>, registry: &Registry) -> Option<Key> {
+    if !op.operand_ids().is_empty() || !registry.has_trait(op, Trait::ConstantLike) {
+        return None;
+    }
+    let is_home = |parent: Op<'_>| {
+        parent.parent().is_none()
+            || KEEP_CONSTANTS.contains(&parent.name().as_str())
+            || registry.info_of(parent).is_none_or(|info| info.has(Trait::IsolatedFromAbove))
+    };
+    let outermost = op.ancestors().find(|op| op.parent().is_some_and(is_home))?;
+    Some(Key {
+        home: outermost.block()?.region()?.entry()?.id(),
+        dialect: op.name().dialect(),
+        value: op.attr("value").cloned().unwrap_or_else(|| op.attrs().clone().into()),
+        ty: op.result(0)?.ty(),
+    })
+}

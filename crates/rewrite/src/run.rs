@@ -1,0 +1,128 @@
+//! What a running pass works with.
+
+use std::any::Any;
+
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::verify::Header;
+use mlir_analyzer_ir::{Anchor, Attr, Body, Code, Diagnostic, Op, OpId};
+
+use crate::pattern::{Draft, Staged};
+use crate::{Catalog, Match, Matched, Miss, Options, Outcome, PassInfo, Rewriter};
+
+pub type Fallible<T = ()> = Result<T, Box<Diagnostic>>;
+
+/// The error that ends a pass. What it has changed by then is thrown away.
+pub fn failure(at: OpId, message: impl Into<String>) -> Box<Diagnostic> {
+    Box::new(Diagnostic::new(Code::PassFailed, Anchor::Op(at), message))
+}
+
+pub struct Run<'a> {
+    pub body: &'a mut Body,
+    pub registry: &'a Registry,
+    pub pass: &'static PassInfo,
+    pub options: &'a Options,
+    pub catalog: &'a Catalog,
+    pub(crate) around: &'a [Header],
+    pub outcome: Outcome,
+}
+
+impl Run<'_> {
+    /// The function, or the module, or the ops of a file that only implies its module.
+    pub fn outermost(&self) -> Vec<OpId> {
+        self.body.top().ops().map(Op::id).collect()
+    }
+
+    /// The ops that have one of these names and were parsed in full, in the order of the text.
+    pub fn ops_named(&self, names: &[&str]) -> Vec<OpId> {
+        let is_wanted = |op: &Op<'_>| op.is_exact() && names.contains(&op.name().as_str());
+        self.body.walk().filter(is_wanted).map(Op::id).collect()
+    }
+
+    /// An attribute of the module, for a pass of either scope.
+    pub fn module_attr(&self, name: &str) -> Option<&Attr> {
+        let own = self.body.top().first().filter(|op| op.is("builtin.module"));
+        own.map_or_else(|| self.around.first()?.attrs.get(name), |module| module.attr(name))
+    }
+
+    pub fn warn(&mut self, at: OpId, message: impl Into<String>) {
+        self.report(Diagnostic::new(Code::PassWarning, Anchor::Op(at), message));
+    }
+
+    pub fn remark(&mut self, at: OpId, message: impl Into<String>) {
+        self.report(Diagnostic::new(Code::PassRemark, Anchor::Op(at), message));
+    }
+
+    /// An error makes the pass fail, but lets it go on to find more.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.outcome.diagnostics.push(diagnostic);
+    }
+
+    /// Changes the body as a pattern would, with no driver. A miss makes the pass fail at `op`.
+    pub fn edit<T>(&mut self, op: OpId, edit: impl FnOnce(Match<'_>) -> Matched<T>) -> Fallible<T> {
+        self.commit_edit(op, edit).map_err(|miss| match miss {
+            Miss::Failed(error) => error,
+            Miss::Near(reason) => failure(op, reason),
+            Miss::Unrelated => {
+                let name = self.body.op(op).name();
+                failure(op, format!("`{}` cannot handle this `{name}`", self.pass.name))
+            }
+        })
+    }
+
+    /// The same, but a miss only leaves the body as it is.
+    pub fn try_edit<T>(
+        &mut self,
+        op: OpId,
+        edit: impl FnOnce(Match<'_>) -> Matched<T>,
+    ) -> Fallible<Option<T>> {
+        match self.commit_edit(op, edit) {
+            Ok(answer) => Ok(Some(answer)),
+            Err(miss) => self.note_miss(op, miss).map(|()| None),
+        }
+    }
+
+    fn commit_edit<T>(
+        &mut self,
+        op: OpId,
+        edit: impl FnOnce(Match<'_>) -> Matched<T>,
+    ) -> Matched<T> {
+        let (answer, staged) = self.draft(op, &(), edit)?;
+        staged.commit(&mut Rewriter::new(self.body, &mut Default::default()));
+        Ok(answer)
+    }
+
+    /// What `edit` would do at `op`.
+    pub(crate) fn draft<T>(
+        &mut self,
+        op: OpId,
+        state: &dyn Any,
+        edit: impl FnOnce(Match<'_>) -> Matched<T>,
+    ) -> Matched<(T, Staged)> {
+        let draft = Draft::new(self, op, state);
+        let answer = edit(draft.root());
+        let mut staged = draft.finish();
+        // A driver tries a pattern on an op many times.
+        for diagnostic in staged.diagnostics.drain(..) {
+            if !self.outcome.diagnostics.contains(&diagnostic) {
+                self.report(diagnostic);
+            }
+        }
+        answer.map(|answer| (answer, staged))
+    }
+
+    pub(crate) fn note_miss(&mut self, op: OpId, miss: Miss) -> Fallible {
+        match miss {
+            Miss::Unrelated => {}
+            Miss::Near(reason) => {
+                let miss = (self.body.op(op).origin(), reason);
+                let mut of_this_op =
+                    self.outcome.misses.iter().rev().take_while(|it| it.0 == miss.0);
+                if of_this_op.all(|other| *other != miss) {
+                    self.outcome.misses.push(miss);
+                }
+            }
+            Miss::Failed(error) => return Err(error),
+        }
+        Ok(())
+    }
+}

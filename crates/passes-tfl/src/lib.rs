@@ -1,5 +1,11 @@
 //! The passes that take TensorFlow to TFLite, and optimize the result.
 
+mod builders;
+mod kernels;
+
 use mlir_analyzer_rewrite::PassSet;
 
-pub const SET: PassSet = PassSet::EMPTY;
+pub use self::builders::{ACTIVATION, Tfl};
+pub use self::kernels::{broadcast_limit, check_kernel};
+
+pub const SET: PassSet = PassSet { passes: &[kernels::PASS], ..PassSet::EMPTY };

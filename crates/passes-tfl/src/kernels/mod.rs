@@ -1,0 +1,102 @@
+//! What TFLite's kernels can run, which is less than what the verifier lets a `tfl` op be.
+
+mod elements;
+
+use itertools::Itertools;
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::quant::Uniform;
+use mlir_analyzer_ir::{Attr, Op, Type, Value};
+use mlir_analyzer_rewrite::{PassInfo, Scope, failure};
+
+pub(crate) const PASS: PassInfo = PassInfo {
+    name: "tfl-runtime-verify",
+    summary: "Reports the ops whose element types, ranks or broadcasting no TFLite kernel takes.",
+    scope: Scope::Function,
+    dialects: &["tfl"],
+    options: &[],
+    run: |run| {
+        let refusal = |op: Op<'_>| Some(failure(op.id(), check_kernel(op, run.registry).err()?));
+        let errors: Vec<_> = run.body.walk().filter_map(refusal).collect();
+        errors.into_iter().for_each(|error| run.report(*error));
+        Ok(())
+    },
+};
+
+/// Says why no kernel runs `op`, if that is so. Ops of other dialects pass.
+pub fn check_kernel(op: Op<'_>, registry: &Registry) -> Result<(), String> {
+    let Some(info) = registry.info_of(op).filter(|_| op.name().dialect() == "tfl") else {
+        return Ok(());
+    };
+    elements::check(op, info.def())
+        .and_then(|()| check_mixing(op))
+        .and_then(|()| check_rank(op))
+        .and_then(|()| check_broadcast(op))
+        .map_err(|reason| format!("no kernel runs this `{}`: {reason}", op.name()))
+}
+
+/// The highest rank at which the kernel of that name broadcasts its operands, if it has a limit.
+pub fn broadcast_limit(name: &str) -> Option<usize> {
+    Some(match name.strip_prefix("tfl.")? {
+        "add" | "sub" | "mul" => 6,
+        "div" | "maximum" | "minimum" | "select_v2" => 5,
+        "equal" | "not_equal" | "less" | "less_equal" | "greater" | "greater_equal" | "pow"
+        | "floor_div" | "floor_mod" | "squared_difference" | "prelu" => 4,
+        _ => return None,
+    })
+}
+
+fn stored(ty: Type) -> (bool, Type) {
+    Uniform::of(ty).map_or((false, ty.element()), |uniform| (true, uniform.storage))
+}
+
+/// The rules on element types that tie two values together.
+fn check_mixing(op: Op<'_>) -> Result<(), String> {
+    let operands = op.operand_types().collect_tuple().zip(op.result_types().next());
+    let Some(((left, right), result)) = operands else { return Ok(()) };
+    let is_widening = left.element().is_int(8) && result.element().is_int(32);
+    let is_short = stored(result) == (true, Type::int(16));
+    let are_alike = || mlir_analyzer_dialects::tf_type::shapes_compatible(left, right);
+    match op.name().mnemonic() {
+        "add" if stored(left) != stored(right) => Err("its operands differ in element type".into()),
+        "add" if is_short && !are_alike() => Err("it broadcasts 16-bit quantized values".into()),
+        "batch_matmul" if stored(left) != stored(result) && !is_widening => {
+            Err("its result's element type is not that of `x`".into())
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_rank(op: Op<'_>) -> Result<(), String> {
+    let shape = |index| op.operand(index).and_then(|it| it.ty().shape()).unwrap_or_default();
+    let new_axes = || op.attr("new_axis_mask").and_then(Attr::as_int).unwrap_or(0) as u32;
+    let (rank, limit) = match op.name().mnemonic() {
+        "batch_matmul" => (shape(0).len().max(shape(1).len()), 5),
+        "slice" => (shape(0).len(), 6),
+        "strided_slice" => (shape(0).len() + new_axes().count_ones() as usize, 5),
+        "transpose" => (shape(0).iter().filter(|&&size| size != 1).count(), 6),
+        _ => return Ok(()),
+    };
+    match rank <= limit {
+        true => Ok(()),
+        false => Err(format!("it works on {rank} dimensions, and {limit} is the most")),
+    }
+}
+
+fn check_broadcast(op: Op<'_>) -> Result<(), String> {
+    let Some(limit) = broadcast_limit(op.name().as_str()) else { return Ok(()) };
+    let rank = op.operand_types().filter_map(Type::rank).max().unwrap_or(0);
+    let shapes = op.operand_types().map(Type::static_shape).all_equal_value();
+    let common_shape = op.operands().map(broadcast_arguments).all_equal_value();
+    match rank <= limit || matches!(shapes, Ok(Some(_))) || matches!(common_shape, Ok(Some(_))) {
+        true => Ok(()),
+        false => Err(format!("it broadcasts at rank {rank}, and {limit} is the most")),
+    }
+}
+
+/// The op that worked out the shape to which `value` was broadcast.
+fn broadcast_arguments(value: Value<'_>) -> Option<Op<'_>> {
+    let broadcast =
+        value.producer().filter(|op| op.is("tfl.broadcast_to") || op.is("tf.BroadcastTo"));
+    let shape = broadcast?.operand(1)?.producer();
+    shape.filter(|op| op.is("tfl.broadcast_args") || op.is("tf.BroadcastArgs"))
+}

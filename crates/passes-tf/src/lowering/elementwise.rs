@@ -1,0 +1,168 @@
+//! Element-wise ops, and the gradients that are simple formulas.
+
+use mlir_analyzer_ir::Attr;
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+
+use super::numbers;
+use crate::TfBuilders;
+
+pub(super) const PATTERNS: &[Pattern] = &[
+    pattern("tf.Add", |m| m.replace_with("tf.AddV2", numbers::<2>(m)?)),
+    pattern("tf.AddN", add_in_pairs),
+    pattern("tf.Square", |m| m.replace_with("tf.Mul", [m.operand(0)?; 2])),
+    pattern("tf.SquaredDifference", squared_difference),
+    pattern("tf.Reciprocal tf.Inv", reciprocal),
+    pattern("tf.DivNoNan", |m| zero_where_right_is(m, "tf.Div")),
+    pattern("tf.MulNoNan", |m| zero_where_right_is(m, "tf.Mul")),
+    pattern("tf.Xdivy tf.Xlogy tf.Xlog1py", zero_where_left_is),
+    pattern("tf.TruncateDiv", truncate_div),
+    pattern("tf.Rint", |m| m.replace_with("tf.Round", numbers::<1>(m)?)),
+    pattern("tf.Round", round_half_to_even),
+    pattern("tf.IsNan", |m| m.equality("tf.NotEqual", m.operand(0)?, m.operand(0)?).replacing(m)),
+    pattern("tf.Selu", selu),
+    pattern("tf.SeluGrad", selu_grad),
+    pattern("tf.RsqrtGrad", rsqrt_grad),
+    pattern("tf.SqrtGrad", sqrt_grad),
+    pattern("tf.TanhGrad", tanh_grad),
+    pattern("tf._UnaryOpsComposition", unroll_composition),
+];
+
+pub(super) const SPECIAL_VALUES: &[Pattern] =
+    &[pattern("tf.IsInf", is_inf), pattern("tf.IsFinite", is_finite), pattern("tf.Expm1", expm1)];
+
+const SELU_SCALE: f64 = 1.050_700_987_355_480_5;
+const SELU_SCALED_ALPHA: f64 = 1.758_099_340_847_376_8;
+
+/// A balanced tree keeps the rounding error, and the longest path, small.
+fn add_in_pairs(m: Match<'_>) -> Matched {
+    require!(super::is_numeric(m.ty()?.element()));
+    let mut terms = m.all_operands();
+    while terms.len() > 2 {
+        let sum = |pair: &[_]| pair.iter().copied().reduce(|x, y| m.add(x, y));
+        terms = terms.chunks(2).filter_map(sum).collect();
+    }
+    match terms[..] {
+        [only] if only.ty() == m.ty()? => m.replace([only]),
+        [only] => m.replace_with("tf.Identity", [only]),
+        _ => m.replace_with("tf.AddV2", terms),
+    }
+}
+
+fn squared_difference(m: Match<'_>) -> Matched {
+    let [x, y] = numbers(m)?;
+    let difference = m.sub(x, y);
+    match x.element().as_complex() {
+        Some(_) => m.replace_with("tf.Mul", [difference, m.apply("tf.Conj", [difference])]),
+        None => m.replace_with("tf.Square", [difference]),
+    }
+}
+
+fn reciprocal(m: Match<'_>) -> Matched {
+    let [x] = numbers(m)?;
+    m.replace_with("tf.Div", [m.scalar_like(x, 1.0), x])
+}
+
+fn zero_where_right_is(m: Match<'_>, name: &str) -> Matched {
+    let [x, y] = numbers(m)?;
+    let zero = m.scalar_like(y, 0.0);
+    m.replace_with("tf.SelectV2", [m.equal(y, zero), zero, m.apply(name, [x, y])])
+}
+
+fn zero_where_left_is(m: Match<'_>) -> Matched {
+    let [x, y] = numbers(m)?;
+    let is_zero = m.equal(x, m.scalar_like(x, 0.0));
+    let otherwise = match m.name() {
+        "tf.Xdivy" => m.div(x, y),
+        "tf.Xlogy" => m.mul(x, m.apply("tf.Log", [y])),
+        _ => m.mul(x, m.apply("tf.Log1p", [y])),
+    };
+    m.replace_with("tf.SelectV2", [is_zero, x, otherwise])
+}
+
+fn truncate_div(m: Match<'_>) -> Matched {
+    let [x, y] = numbers(m)?;
+    if x.element().is_integer() {
+        return m.replace_with("tf.Div", [x, y]);
+    }
+    require!(x.element().is_float());
+    let quotient = m.div(x, y);
+    let is_negative = m.compare("tf.Less", quotient, m.scalar_like(x, 0.0));
+    let [up, down] = ["tf.Ceil", "tf.Floor"].map(|name| m.apply(name, [quotient]));
+    m.replace_with("tf.SelectV2", [is_negative, up, down])
+}
+
+fn round_half_to_even(m: Match<'_>) -> Matched {
+    let [x] = numbers(m)?;
+    if x.element().is_integer() {
+        return m.replace_with("tf.Identity", [x]);
+    }
+    require!(x.element().is_float());
+    let [zero, half, one, two] = [0.0, 0.5, 1.0, 2.0].map(|number| m.scalar_like(x, number));
+    let below = m.apply("tf.Floor", [x]);
+    let fraction = m.sub(x, below);
+    let is_nearer_above = m.compare("tf.Greater", fraction, half);
+    let is_tie = m.equal(fraction, half);
+    let even_below = m.mul(m.apply("tf.Floor", [m.mul(x, half)]), two);
+    let is_odd = m.equal(m.sub(below, even_below), one);
+    let goes_up =
+        m.apply("tf.LogicalOr", [is_nearer_above, m.apply("tf.LogicalAnd", [is_tie, is_odd])]);
+    let rounded = m.select(goes_up, m.add(below, one), below);
+    m.replace_with("tf.SelectV2", [m.equal(rounded, zero), zero, rounded])
+}
+
+fn is_inf(m: Match<'_>) -> Matched {
+    let [x] = numbers(m)?;
+    m.equality("tf.Equal", m.apply("tf.Abs", [x]), m.scalar_like(x, f64::INFINITY)).replacing(m)
+}
+
+/// `x - x` is a NaN for just the values that are not finite.
+fn is_finite(m: Match<'_>) -> Matched {
+    let [x] = numbers(m)?;
+    m.equality("tf.Equal", m.sub(x, x), m.scalar_like(x, 0.0)).replacing(m)
+}
+
+fn expm1(m: Match<'_>) -> Matched {
+    let [x] = numbers(m)?;
+    m.replace_with("tf.Sub", [m.apply("tf.Exp", [x]), m.scalar_like(x, 1.0)])
+}
+
+fn is_positive<'a>(m: Match<'a>, x: Val<'a>) -> Val<'a> {
+    m.compare("tf.Greater", x, m.scalar_like(x, 0.0))
+}
+
+fn selu(m: Match<'_>) -> Matched {
+    let [x] = numbers(m)?;
+    let [scale, alpha, one] = [SELU_SCALE, SELU_SCALED_ALPHA, 1.0].map(|it| m.scalar_like(x, it));
+    let (is_positive, linear) = (is_positive(m, x), m.mul(x, scale));
+    let saturating = m.mul(m.sub(m.apply("tf.Exp", [x]), one), alpha);
+    m.replace_with("tf.SelectV2", [is_positive, linear, saturating])
+}
+
+fn selu_grad(m: Match<'_>) -> Matched {
+    let [dy, y] = numbers(m)?;
+    let [scale, alpha] = [SELU_SCALE, SELU_SCALED_ALPHA].map(|it| m.scalar_like(y, it));
+    m.replace_with("tf.SelectV2", [is_positive(m, y), m.mul(dy, scale), m.mul(dy, m.add(y, alpha))])
+}
+
+fn rsqrt_grad(m: Match<'_>) -> Matched {
+    let [y, dy] = numbers(m)?;
+    m.replace_with("tf.Mul", [m.mul(m.mul(y, y), y), m.div(dy, m.scalar_like(dy, -2.0))])
+}
+
+fn sqrt_grad(m: Match<'_>) -> Matched {
+    let [y, dy] = numbers(m)?;
+    m.replace_with("tf.Div", [m.mul(dy, m.scalar_like(dy, 0.5)), y])
+}
+
+fn tanh_grad(m: Match<'_>) -> Matched {
+    let [y, dy] = numbers(m)?;
+    m.replace_with("tf.Mul", [dy, m.sub(m.scalar_like(y, 1.0), m.apply("tf.Square", [y]))])
+}
+
+fn unroll_composition(m: Match<'_>) -> Matched {
+    let names = m.attr("op_names")?.as_array().or_unrelated()?;
+    let names: Option<Vec<_>> = names.iter().map(Attr::as_str).collect();
+    let ty = m.ty()?;
+    let step = |x, name| m.build(&format!("tf.{name}"), [x]).value(ty);
+    m.fold_to(names.or_unrelated()?.into_iter().fold(m.operand(0)?, step))
+}

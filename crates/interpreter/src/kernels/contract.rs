@@ -1,0 +1,218 @@
+//! Products that sum over shared axes.
+
+use std::num::Wrapping;
+use std::ops::{Add, Mul};
+
+use mlir_analyzer_tensor::{self as algebra, DotDims, require};
+use ndarray::ArrayView2;
+
+use crate::budget::{room, work};
+use crate::fault::Result;
+use crate::tensor::{Data, Tensor, count, known, signed, sizes};
+
+/// The sizes of `batch` products of `rows` by `depth` and `depth` by `columns`.
+#[derive(Clone, Copy)]
+struct Product {
+    batch: usize,
+    rows: usize,
+    depth: usize,
+    columns: usize,
+}
+
+impl Product {
+    fn plain<T: Copy + Default + Add<Output = T> + Mul<Output = T>>(
+        self,
+        lhs: &[T],
+        rhs: &[T],
+    ) -> Vec<T> {
+        let Product { batch, rows, depth, columns } = self;
+        let mut all = vec![T::default(); batch * rows * columns];
+        for (row, sums) in all.chunks_mut(columns).enumerate() {
+            let matrix = rhs[row / rows * depth * columns..].chunks(columns);
+            for (&factor, others) in lhs[row * depth..][..depth].iter().zip(matrix) {
+                sums.iter_mut().zip(others).for_each(|(sum, &other)| *sum = *sum + factor * other);
+            }
+        }
+        all
+    }
+
+    fn floats(self, lhs: &[f64], rhs: &[f64]) -> Option<Vec<f64>> {
+        let Product { batch, rows, depth, columns } = self;
+        let mut all = Vec::with_capacity(batch * rows * columns);
+        for (ours, theirs) in lhs.chunks(rows * depth).zip(rhs.chunks(depth * columns)) {
+            let ours = ArrayView2::from_shape((rows, depth), ours).ok()?;
+            let product = ours.dot(&ArrayView2::from_shape((depth, columns), theirs).ok()?);
+            all.extend_from_slice(product.as_standard_layout().as_slice()?);
+        }
+        Some(all)
+    }
+}
+
+impl Tensor {
+    /// `[batch, rows, depth]` by `[batch, depth, columns]`, in this tensor's type.
+    pub(super) fn multiply_batches(&self, other: &Tensor) -> Result<Tensor> {
+        let other = other.convert(self.element())?;
+        let ([batch, rows, depth], [batches, height, columns]) = (self.sizes()?, other.sizes()?);
+        require!(
+            (batch, depth) == (batches, height),
+            "{:?} and {:?} do not multiply",
+            self.shape(),
+            other.shape()
+        );
+        let (shape, element) = ([batch, rows, columns], self.element());
+        if self.is_empty() || other.is_empty() {
+            return Tensor::splat(element, &shape, 0.0);
+        }
+        if self.is_splat() && other.is_splat() {
+            let term = self.at(0)?.widened()?.mul(&other.at(0)?)?;
+            return term
+                .broadcast_to(&[depth])?
+                .sum(&[0], false)?
+                .convert(element)?
+                .broadcast_to(&shape);
+        }
+        let products = room(count(&shape)?)?.saturating_mul(depth);
+        // Blocked multiplication handles many terms in the time of one element.
+        work(if element.is_float() { products / 16 } else { products })?;
+        let product = Product { batch, rows, depth, columns };
+        match (&*self.data()?, &*other.data()?) {
+            (Data::Floats(lhs), Data::Floats(rhs)) => {
+                Tensor::from_floats(element, &shape, product.floats(lhs, rhs).unwrap_or_default())
+            }
+            (Data::Complex(lhs), Data::Complex(rhs)) => {
+                Tensor::from_complex(element, &shape, product.plain(lhs, rhs))
+            }
+            (Data::Ints(lhs), Data::Ints(rhs)) => {
+                let [lhs, rhs] =
+                    [lhs, rhs].map(|it| it.iter().copied().map(Wrapping).collect::<Vec<_>>());
+                Tensor::from_ints(
+                    element,
+                    &shape,
+                    product.plain(&lhs, &rhs).into_iter().map(|it| it.0).collect(),
+                )
+            }
+            _ => Err(self.wrong_type()),
+        }
+    }
+
+    /// Makes one axis of each group of axes.
+    pub(crate) fn grouped(&self, groups: &[&[usize]]) -> Result<Tensor> {
+        let arranged = self.transpose(&groups.concat())?;
+        let size = |group: &&[usize]| group.iter().map(|&axis| self.shape()[axis]).product();
+        arranged.reshape(&groups.iter().map(size).collect::<Vec<usize>>())
+    }
+
+    /// The batch axes, then the other axes of this tensor, then those of `other`.
+    pub(crate) fn dot_general(&self, other: &Tensor, numbers: &DotDims) -> Result<Tensor> {
+        let shape = known(algebra::dot_general(&self.dims(), &other.dims(), numbers)?)?;
+        let roles = |tensor: &Tensor, batch: &[i64], summed: &[i64]| -> Result<_> {
+            let is_free = |axis: &i64| !batch.contains(axis) && !summed.contains(axis);
+            let free: Vec<_> = (0..tensor.rank() as i64).filter(is_free).collect();
+            Ok((sizes(batch)?, sizes(summed)?, sizes(&free)?))
+        };
+        let (batch, summed, free) = roles(self, &numbers.lhs_batch, &numbers.lhs_contracting)?;
+        let lhs = self.grouped(&[&batch, &free, &summed])?;
+        let (batch, summed, free) = roles(other, &numbers.rhs_batch, &numbers.rhs_contracting)?;
+        lhs.multiply_batches(&other.grouped(&[&batch, &summed, &free])?)?.reshape(&shape)
+    }
+
+    /// Multiplies the matrices in the last two axes. The others broadcast.
+    pub(crate) fn matmul(&self, other: &Tensor) -> Result<Tensor> {
+        let shape = known(algebra::matmul(&self.dims(), &other.dims(), false, false)?)?;
+        let batch = &shape[..shape.len() - 2];
+        let stacked = |tensor: &Tensor| {
+            let matrix = &tensor.shape()[tensor.rank() - 2..];
+            tensor
+                .broadcast_to(&[batch, matrix].concat())?
+                .reshape(&[&[count(batch)?], matrix].concat())
+        };
+        stacked(self)?.multiply_batches(&stacked(other)?)?.reshape(&shape)
+    }
+
+    /// A product written as an equation, such as `...ab,bc->...ac`.
+    pub(crate) fn einsum(equation: &str, inputs: &[Tensor]) -> Result<Tensor> {
+        let shapes: Vec<_> = inputs.iter().map(Tensor::dims).collect();
+        let shape = known(algebra::einsum(equation, &shapes)?)?;
+        let terms = equation.split("->").next().unwrap_or_default();
+        let output =
+            equation.split_once("->").map_or_else(|| implied_output(terms), |it| it.1.into());
+        let output = labels(&output, shape.len());
+        let mut product: Option<Term> = None;
+        for (term, input) in terms.split(',').zip(inputs) {
+            let term = Term::new(input, &labels(term, input.rank()))?;
+            product = Some(match product {
+                Some(earlier) => {
+                    earlier.times(term, if inputs.len() == 2 { Some(&output) } else { None })?
+                }
+                None => term,
+            });
+        }
+        let Some(Term { tensor, labels }) = product else { return Tensor::concat(&[], 0) };
+        let place = |label: &i64| output.iter().position(|it| it == label);
+        let summed: Vec<_> =
+            (0..).zip(&labels).filter(|(_, it)| place(it).is_none()).map(|it| it.0).collect();
+        let places: Vec<_> = labels.iter().filter_map(place).collect();
+        tensor.sum(&summed, false)?.broadcast_in_dim(&shape, &signed(&places))
+    }
+}
+
+fn implied_output(terms: &str) -> String {
+    let mut once: Vec<_> =
+        terms.chars().filter(|it| it.is_alphabetic() && terms.matches(*it).count() == 1).collect();
+    once.sort_unstable();
+    "...".chars().chain(once).collect()
+}
+
+/// A number for each axis. Those of an ellipsis are negative, and line up from the end.
+fn labels(term: &str, rank: usize) -> Vec<i64> {
+    let named = |text: &str| {
+        text.chars().filter(|it| !it.is_whitespace()).map(|it| it as i64).collect::<Vec<_>>()
+    };
+    let (before, after) = term.split_once("...").unwrap_or((term, ""));
+    let (before, after) = (named(before), named(after));
+    let unnamed = rank.saturating_sub(before.len() + after.len()) as i64;
+    before.into_iter().chain(-unnamed..0).chain(after).collect()
+}
+
+/// A tensor with a distinct label for each axis.
+struct Term {
+    tensor: Tensor,
+    labels: Vec<i64>,
+}
+
+impl Term {
+    /// Takes the diagonal where a label repeats, and drops axes of size 1, which broadcast.
+    fn new(tensor: &Tensor, written: &[i64]) -> Result<Term> {
+        let (mut view, mut labels) = (tensor.view().select([]), Vec::new());
+        for (&label, axis) in written.iter().zip(tensor.view().axes).filter(|(_, axis)| axis.0 != 1)
+        {
+            match labels.iter().position(|&it| it == label) {
+                Some(earlier) => view.axes[earlier].1 += axis.1,
+                None => {
+                    labels.push(label);
+                    view.axes.push(axis);
+                }
+            }
+        }
+        Ok(Term { tensor: tensor.read(&view)?, labels })
+    }
+
+    /// Sums over the shared labels that are not in `kept`, if that is known.
+    fn times(self, other: Term, kept: Option<&[i64]>) -> Result<Term> {
+        let (mut numbers, mut labels) = (DotDims::default(), Vec::new());
+        for (ours, label) in (0..).zip(&self.labels) {
+            let Some(theirs) = other.labels.iter().position(|it| it == label) else { continue };
+            if kept.is_none_or(|kept| kept.contains(label)) {
+                labels.push(*label);
+                numbers.lhs_batch.push(ours);
+                numbers.rhs_batch.push(theirs as i64);
+            } else {
+                numbers.lhs_contracting.push(ours);
+                numbers.rhs_contracting.push(theirs as i64);
+            }
+        }
+        labels.extend(self.labels.iter().filter(|it| !other.labels.contains(it)));
+        labels.extend(other.labels.iter().filter(|it| !self.labels.contains(it)));
+        Ok(Term { tensor: self.tensor.dot_general(&other.tensor, &numbers)?, labels })
+    }
+}

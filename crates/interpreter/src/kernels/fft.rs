@@ -1,0 +1,53 @@
+//! Fourier transforms over the last axes.
+
+use mlir_analyzer_ir::Type;
+use mlir_analyzer_tensor::require;
+use rustfft::{FftDirection, FftPlanner};
+
+use crate::fault::Result;
+use crate::tensor::{Tensor, count};
+
+impl Tensor {
+    /// Applies the transform, as `complex<f64>`, along the axis that is `back` from the last.
+    fn transform(&self, back: usize, inverse: bool) -> Result<Tensor> {
+        let axis = self.axis(-1 - back as i64)?;
+        let (lines, length) = (self.move_axis(axis, self.rank() - 1)?, self.shape()[axis]);
+        let mut values = lines.to_complex()?;
+        if !values.is_empty() {
+            let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
+            FftPlanner::new().plan_fft(length, direction).process(&mut values);
+        }
+        if inverse {
+            values.iter_mut().for_each(|value| *value /= length as f64);
+        }
+        Tensor::from_complex(Type::complex(Type::f64()), lines.shape(), values)?
+            .move_axis(self.rank() - 1, axis)
+    }
+
+    pub(crate) fn fft(&self, axes: usize, inverse: bool) -> Result<Tensor> {
+        (0..axes).try_fold(self.clone(), |tensor, back| tensor.transform(back, inverse))
+    }
+
+    /// Keeps the half of the last axis that a real input determines the rest from.
+    pub(crate) fn real_fft(&self, axes: usize) -> Result<Tensor> {
+        let last = self.axis(-1)?;
+        let length = self.shape()[last];
+        self.fft(axes, false)?.narrow(last, 0, (length / 2 + 1).min(length))
+    }
+
+    /// The inverse of [`Tensor::real_fft`], whose last axis had that length.
+    pub(crate) fn inverse_real_fft(&self, axes: usize, length: usize) -> Result<Tensor> {
+        let last = self.axis(-1)?;
+        require!(
+            self.shape()[last] == (length / 2 + 1).min(length),
+            "the last axis does not suit the length {length}"
+        );
+        let half = (1..axes).try_fold(self.clone(), |tensor, back| tensor.transform(back, true))?;
+        let missing = count(&[length - self.shape()[last]])?;
+        let mirrored = half
+            .narrow(last, missing.min(1), missing)?
+            .reverse(&[-1])?
+            .unary(super::Unary::Conj)?;
+        Tensor::concat(&[half, mirrored], -1)?.transform(0, true)?.real()
+    }
+}

@@ -1,0 +1,88 @@
+//! Uniform quantization.
+
+use mlir_analyzer_dialects::quant::Uniform;
+use mlir_analyzer_ir::Type;
+
+use crate::fault::{Fault, Result};
+use crate::tensor::Tensor;
+use crate::tensor::element::round;
+
+/// Where a value goes that is halfway between two steps.
+#[derive(Clone, Copy)]
+pub(crate) enum Rounding {
+    ToEven,
+    AwayFromZero,
+}
+
+pub(super) fn is_quantized(element: Type) -> bool {
+    element.is("quant.uniform")
+}
+
+impl Tensor {
+    pub(crate) fn storage_type(&self) -> Type {
+        Uniform::of(self.element()).map_or(self.element(), |it| it.storage)
+    }
+
+    /// The scales and zero points, shaped to broadcast against this tensor.
+    fn parameters(&self, uniform: &Uniform) -> Result<[Tensor; 2]> {
+        let count = [uniform.scales.len()];
+        let scales = Tensor::from_floats(uniform.expressed, &count, uniform.scales.clone())?;
+        let zeros = Tensor::from_ints(Type::f64(), &count, uniform.zero_points.clone())?;
+        let Some(axis) = uniform.axis else {
+            return Ok([scales.reshape(&[])?, zeros.reshape(&[])?]);
+        };
+        let axis = self.axis(axis)?;
+        Ok([scales.along(axis, self)?, zeros.along(axis, self)?])
+    }
+
+    /// The numbers that a quantized tensor stands for. Any other stays as it is.
+    pub(crate) fn dequantize(&self) -> Result<Tensor> {
+        let Some(uniform) = Uniform::of(self.element()) else { return Ok(self.clone()) };
+        let [scale, zero] = self.parameters(&uniform)?;
+        let stored = self.convert(uniform.storage)?.convert(Type::f64())?;
+        let real =
+            Tensor::formula([&scale, &stored, &zero], &|[scale, q, zero]| (q - zero) * scale);
+        real?.reshape(self.shape())
+    }
+
+    pub(crate) fn quantize(&self, element: Type, rounding: Rounding) -> Result<Tensor> {
+        let (Some(uniform), Some(kind)) = (Uniform::of(element), self.element().as_float()) else {
+            return Err(Fault::unsupported(format!(
+                "quantizing `{}` to `{element}`",
+                self.element()
+            )));
+        };
+        let [scale, zero] = self.parameters(&uniform)?;
+        let stored = Tensor::formula([&zero, self, &scale], &|[zero, value, scale]| {
+            let steps = round(kind, value / scale);
+            let nearest = match rounding {
+                Rounding::ToEven => round(kind, steps + zero).round_ties_even(),
+                Rounding::AwayFromZero => steps.round() + zero,
+            };
+            nearest.max(uniform.min as f64).min(uniform.max as f64)
+        })?;
+        stored.reshape(self.shape())?.convert(uniform.storage)?.convert(element)
+    }
+
+    /// Rounds to `bits` bits over a range that is first moved so that it holds zero exactly.
+    pub(crate) fn fake_quantize(
+        &self,
+        min: &Tensor,
+        max: &Tensor,
+        bits: i64,
+        narrow: bool,
+    ) -> Result<Tensor> {
+        let (lowest, highest) = (f32::from(u8::from(narrow)), (bits as f32).exp2() - 1.0);
+        Tensor::formula([self, min, max], &|numbers| {
+            let [value, min, max] = numbers.map(|number| number as f32);
+            if min == 0.0 && max == 0.0 {
+                return 0.0;
+            }
+            let (scale, inverse) =
+                ((max - min) / (highest - lowest), (highest - lowest) / (max - min));
+            let zero = (lowest - min / scale).max(lowest).min(highest).round();
+            let (low, high) = ((lowest - zero) * scale, (highest - zero) * scale);
+            (((value.max(low).min(high) - low) * inverse + 0.5).floor() * scale + low).into()
+        })
+    }
+}

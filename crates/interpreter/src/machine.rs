@@ -1,0 +1,113 @@
+//! Runs ops, blocks and regions.
+
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_ir::{self as ir, Block, Op, Region, ValueId, count, with_stack};
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::require;
+use rustc_hash::FxHashMap;
+
+use crate::budget;
+use crate::fault::{Fault, Result};
+use crate::ops::{self, Call};
+use crate::value::Value;
+
+struct Slot {
+    value: Value,
+    /// `None` if a use may run more than once. Else the last use frees the value.
+    uses_left: Option<usize>,
+}
+
+pub(crate) struct Machine<'a> {
+    pub(crate) registry: &'a Registry,
+    /// The values of the function that is running.
+    frame: FxHashMap<ValueId, Slot>,
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(registry: &'a Registry) -> Machine<'a> {
+        Machine { registry, frame: FxHashMap::default() }
+    }
+
+    /// The results of `op`, as its result types have them.
+    pub(crate) fn apply(&mut self, op: Op<'a>, operands: Vec<Value>) -> Result<Vec<Value>> {
+        let call = Call::new(op, self.registry, operands);
+        let results = budget::step().and_then(|()| ops::run(self, &call));
+        results.and_then(|results| fit_all(results, op.results())).map_err(|fault| fault.at(op))
+    }
+
+    /// The operands of the terminator by which the region is left.
+    pub(crate) fn run_region(
+        &mut self,
+        region: Option<Region<'a>>,
+        mut values: Vec<Value>,
+    ) -> Result<Vec<Value>> {
+        let mut block =
+            region.and_then(Region::entry).ok_or_else(|| Fault::unsupported("an empty region"))?;
+        loop {
+            budget::step()?;
+            let Some(terminator) = with_stack(|| self.run_block(block, values))? else {
+                return Ok(Vec::new());
+            };
+            values = self.operands(terminator)?;
+            if terminator.successors().len() == 0 {
+                return Ok(values);
+            }
+            let call = Call::new(terminator, self.registry, values);
+            (block, values) = ops::branch(&call).map_err(|fault| fault.at(terminator))?;
+        }
+    }
+
+    /// Runs all but the terminator, and gives that.
+    fn run_block(&mut self, block: Block<'a>, arguments: Vec<Value>) -> Result<Option<Op<'a>>> {
+        self.define(block.arguments(), fit_all(arguments, block.arguments())?);
+        for op in block.ops() {
+            if op.next().is_none() && self.registry.has_trait(op, Trait::Terminator) {
+                return Ok(Some(op));
+            }
+            let operands = self.operands(op)?;
+            let results = self.apply(op, operands)?;
+            self.define(op.results(), results);
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn define(
+        &mut self,
+        names: impl Iterator<Item = ir::Value<'a>>,
+        values: Vec<Value>,
+    ) {
+        for (name, value) in names.zip(values).filter(|(name, _)| !name.is_unused()) {
+            let is_local = name.users().all(|user| user.block() == name.block());
+            self.frame
+                .insert(name.id(), Slot { value, uses_left: is_local.then(|| name.uses().len()) });
+        }
+    }
+
+    fn operands(&mut self, op: Op<'a>) -> Result<Vec<Value>> {
+        op.operands().map(|name| self.take(name).map_err(|fault| fault.at(op))).collect()
+    }
+
+    /// The value, for one of its uses.
+    pub(crate) fn take(&mut self, name: ir::Value<'a>) -> Result<Value> {
+        let undefined = || Fault::unsupported("a value that is used before it is computed");
+        let slot = self.frame.get_mut(&name.id()).ok_or_else(undefined)?;
+        slot.uses_left = slot.uses_left.map(|left| left - 1);
+        match slot.uses_left {
+            Some(0) => self.frame.remove(&name.id()).map(|slot| slot.value).ok_or_else(undefined),
+            _ => Ok(slot.value.clone()),
+        }
+    }
+}
+
+fn fit_all<'a>(
+    values: Vec<Value>,
+    names: impl ExactSizeIterator<Item = ir::Value<'a>>,
+) -> Result<Vec<Value>> {
+    require!(
+        values.len() == names.len(),
+        "expected {}, but got {}",
+        count(names.len(), "value"),
+        values.len()
+    );
+    values.into_iter().zip(names).map(|(value, name)| value.fit(name.ty())).collect()
+}

@@ -1,0 +1,104 @@
+//! `tensor`.
+
+use mlir_analyzer_ir::DYNAMIC;
+use mlir_analyzer_tensor::require;
+
+use crate::fault::{Fault, Result};
+use crate::kernels::View;
+use crate::ops::{Call, Outcome, one};
+use crate::tensor::{Tensor, size, sizes};
+
+pub(super) fn run(call: &Call<'_>) -> Outcome {
+    let x = || call.tensor(0);
+    let index = |from| {
+        Tensor::from_ints(
+            mlir_analyzer_ir::Type::index(),
+            &[call.operands.len() - from],
+            call.each_int(from..)?,
+        )
+    };
+    one(match call.name {
+        "cast" => return call.values(..).map(Some),
+        "bitcast" => x()?.bitcast(call.element()?)?,
+        "dim" => Tensor::from_sizes(&call.shape(0)?)?.take(&call.tensor(1)?, 0, 0)?,
+        "rank" => Tensor::from_size(call.rank(0)?)?,
+        "empty" => Tensor::splat(call.element()?, &written_shape(call, 0)?, 0.0)?,
+        "splat" => x()?.broadcast_to(&written_shape(call, 1)?)?,
+        "from_elements" if call.operands.is_empty() => {
+            Tensor::splat(call.element()?, &call.result_shape()?, 0.0)?
+        }
+        "from_elements" => Tensor::stack(&call.tensors(..)?, 0)?.reshape(&call.result_shape()?)?,
+        "extract" => x()?.gather_nd(&index(1)?)?,
+        "insert" => call.tensor(1)?.scatter_nd(&index(2)?, &x()?, None)?,
+        "concat" => Tensor::concat(&call.tensors(..)?, call.int_attr("dim")?)?,
+        "reshape" => x()?.reshape(&call.sizes(1)?)?,
+        "expand_shape" => {
+            let shape = mixed(
+                &call.ints_attr("static_output_shape")?,
+                &mut call.each_int(1..)?.into_iter(),
+            )?;
+            x()?.reshape(&sizes(&shape)?)?
+        }
+        "collapse_shape" => {
+            let groups = call.read("reassociation", |it| {
+                it.as_array()?
+                    .iter()
+                    .map(|it| sizes(&it.as_ints()?).ok())
+                    .collect::<Option<Vec<_>>>()
+            })?;
+            let groups: Vec<_> = groups.iter().map(Vec::as_slice).collect();
+            if groups.is_empty() { x()?.reshape(&[]) } else { x()?.grouped(&groups) }?
+        }
+        "extract_slice" => without_unit_axes(&x()?.read(&slice(call, &x()?, 1)?)?, call)?,
+        "insert_slice" => {
+            let view = slice(call, &call.tensor(1)?, 2)?;
+            call.tensor(1)?.write(&view, &x()?.reshape(&view.shape())?)?
+        }
+        _ => return Ok(None),
+    })
+}
+
+/// Fills the dynamic entries of a list.
+fn mixed(written: &[i64], dynamic: &mut impl Iterator<Item = i64>) -> Result<Vec<i64>> {
+    let entries = written.iter().map(|&it| if it == DYNAMIC { dynamic.next() } else { Some(it) });
+    entries.collect::<Option<_>>().ok_or_else(|| Fault::trap("a dynamic size is missing"))
+}
+
+/// The result's shape, whose dynamic sizes are the operands from `first` on.
+fn written_shape(call: &Call<'_>, first: usize) -> Result<Vec<usize>> {
+    sizes(&mixed(
+        call.result_type()?.shape().unwrap_or_default(),
+        &mut call.each_int(first..)?.into_iter(),
+    )?)
+}
+
+fn slice(call: &Call<'_>, whole: &Tensor, first: usize) -> Result<View> {
+    let mut dynamic = call.each_int(first..)?.into_iter();
+    let [starts, lengths, steps] = ["static_offsets", "static_sizes", "static_strides"]
+        .map(|name| mixed(&call.ints_attr(name)?, &mut dynamic));
+    let mut view = whole.view();
+    for (axis, start, length, step, &most) in
+        itertools::izip!(0.., starts?, lengths?, steps?, whole.shape())
+    {
+        let last = start.saturating_add(length.saturating_sub(1).saturating_mul(step));
+        let is_inside = |at: i64| (0..most as i64).contains(&at);
+        require!(
+            length == 0 || is_inside(start) && is_inside(last),
+            "the slice overruns axis {axis}"
+        );
+        view.narrow(axis, start as usize, size(length)?, step);
+    }
+    Ok(view)
+}
+
+/// Drops the axes of size 1 that the result's type lacks.
+fn without_unit_axes(slice: &Tensor, call: &Call<'_>) -> Result<Tensor> {
+    let mut wanted = call.result_type()?.shape().unwrap_or_default().iter().peekable();
+    let written = call.ints_attr("static_sizes")?;
+    let kept = slice
+        .shape()
+        .iter()
+        .zip(&written)
+        .filter(|(_, size)| wanted.next_if(|it| it == size || **size != 1).is_some());
+    slice.reshape(&kept.map(|it| *it.0).collect::<Vec<_>>())
+}

@@ -1,0 +1,106 @@
+//! Flat lists of elements, and the few ways in which kernels move them.
+
+use std::sync::Arc;
+
+use num_complex::Complex64;
+
+use crate::budget::{self, ELEMENT_BYTES};
+use crate::fault::{Fault, Result};
+
+/// Each number is held in the widest type of its class, already cut to fit its own.
+#[derive(Clone, Debug)]
+pub(crate) enum Data {
+    Ints(Vec<i64>),
+    Floats(Vec<f64>),
+    Complex(Vec<Complex64>),
+    Text(Vec<Arc<[u8]>>),
+}
+
+/// Builds a list of the same class from the one in `$data`.
+macro_rules! rearranged {
+    ($data:expr, |$items:ident| $new:expr) => {
+        match $data {
+            Data::Ints($items) => Data::Ints($new),
+            Data::Floats($items) => Data::Floats($new),
+            Data::Complex($items) => Data::Complex($new),
+            Data::Text($items) => Data::Text($new),
+        }
+    };
+}
+pub(crate) use rearranged;
+
+impl Data {
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Data::Ints(items) => items.len(),
+            Data::Floats(items) => items.len(),
+            Data::Complex(items) => items.len(),
+            Data::Text(items) => items.len(),
+        }
+    }
+
+    pub(crate) fn pick(&self, positions: &[usize]) -> Data {
+        fn pick<T: Clone>(items: &[T], positions: &[usize]) -> Vec<T> {
+            positions.iter().map(|&at| items[at].clone()).collect()
+        }
+        rearranged!(self, |items| pick(items, positions))
+    }
+
+    /// The first element, that many times.
+    pub(crate) fn repeat_first(&self, count: usize) -> Data {
+        fn repeat<T: Clone>(items: &[T], count: usize) -> Vec<T> {
+            items.first().map_or(Vec::new(), |first| vec![first.clone(); count])
+        }
+        rearranged!(self, |items| repeat(items, count))
+    }
+
+    /// For each `(to, from)` in turn, copies that element of `source`, which may be a splat.
+    pub(crate) fn copy_from(
+        &mut self,
+        source: &Data,
+        moves: impl Iterator<Item = (usize, usize)>,
+    ) -> Result<()> {
+        fn copy<T: Clone>(
+            ours: &mut [T],
+            theirs: &[T],
+            moves: impl Iterator<Item = (usize, usize)>,
+        ) {
+            moves.for_each(|(to, from)| ours[to] = theirs[from.min(theirs.len() - 1)].clone());
+        }
+        match (self, source) {
+            (Data::Ints(ours), Data::Ints(theirs)) => copy(ours, theirs, moves),
+            (Data::Floats(ours), Data::Floats(theirs)) => copy(ours, theirs, moves),
+            (Data::Complex(ours), Data::Complex(theirs)) => copy(ours, theirs, moves),
+            (Data::Text(ours), Data::Text(theirs)) => copy(ours, theirs, moves),
+            _ => return Err(Fault::trap("the operands' element types differ")),
+        }
+        Ok(())
+    }
+}
+
+/// Elements that count against the memory limit while they live.
+#[derive(Debug)]
+pub(super) struct Buffer(Data);
+
+impl Buffer {
+    pub(super) fn new(data: Data) -> Arc<Buffer> {
+        let buffer = Buffer(data);
+        budget::hold(buffer.bytes());
+        Arc::new(buffer)
+    }
+
+    pub(super) fn data(&self) -> &Data {
+        &self.0
+    }
+
+    fn bytes(&self) -> usize {
+        let words = if matches!(self.0, Data::Ints(_) | Data::Floats(_)) { 1 } else { 2 };
+        self.0.len() * words * ELEMENT_BYTES
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        budget::release(self.bytes());
+    }
+}

@@ -40,6 +40,15 @@ impl Dominance {
         self.numbers.contains_key(&block)
     }
 
+    /// Each block that the entry reaches, but for the entry, after its immediate dominator.
+    pub fn edges(&self) -> impl Iterator<Item = (BlockId, BlockId)> {
+        let mut blocks: Vec<_> =
+            self.numbers.iter().map(|(&block, &number)| (number, block)).collect();
+        blocks.sort_unstable();
+        (0..blocks.len().saturating_sub(1))
+            .map(move |at| (blocks[self.parents[at]].1, blocks[at].1))
+    }
+
     /// A block dominates itself, and every block dominates one that is unreachable.
     pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
         let Some(&below) = self.numbers.get(&below) else { return true };

@@ -1,26 +1,35 @@
-//! The folds of TensorFlow's ops.
+//! TensorFlow's ops that do nothing, or whose result some constant operand decides.
 
+use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_ir::Dense;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_schema::Trait;
+
+use super::constant;
 
 pub(crate) const FOLDS: &[Pattern] = &[
     pattern("tf.Cast", |m| m.fold_to(m.operand(0)?)),
-    pattern("tf.Reshape tf.BroadcastTo", |m| {
-        m.result()?.static_shape().and(m.fold_to(m.operand(0)?))
-    }),
+    pattern("tf.Reshape tf.BroadcastTo tf.Sum", same_static_shape),
     pattern("tf.BroadcastTo", broadcast_splat),
-    pattern("tf.Shape", |m| integers(m, m.operand(0)?.static_shape()?)),
-    pattern("tf.Rank", |m| integers(m, &[m.operand(0)?.rank()? as i64])),
-    pattern("tf.Size", |m| integers(m, &[m.operand(0)?.ty().element_count().or_unrelated()?])),
+    pattern("tf.Tile", |m| unless_stretched(m, 1.0, false)),
     pattern("tf.Transpose", identity_transpose),
-    pattern("tf.AddV2 tf.Sub", |m| without_neutral(m, 0.0)),
-    pattern("tf.Mul tf.Div tf.RealDiv", |m| without_neutral(m, 1.0)),
+    pattern("tf.Transpose", inverse_transposes),
+    pattern("tf.AddV2 tf.Sub", |m| unless_stretched(m, 0.0, true)),
+    pattern("tf.Mul tf.Div tf.RealDiv tf.Pow", |m| unless_stretched(m, 1.0, true)),
+    pattern("tf.AddN", sum_with_zeros),
+    pattern("tf.Pow", zeroth_power),
+    pattern("tf.LeakyRelu", |m| {
+        (m.float("alpha")? == 1.0).then_some(()).or_unrelated().and(m.fold_to(m.operand(0)?))
+    }),
+    pattern("tf.LogicalAnd", and_false),
+    pattern("tf.Conj tf.Reciprocal", twice_is_nothing),
+    pattern("tf.Empty", empty),
+    pattern("tf.*", no_elements),
 ];
 
-fn integers(m: Match<'_>, values: &[i64]) -> Matched {
-    let ty = m.ty()?;
-    require!(ty.element().is_integer() && ty.element_count() == Some(values.len() as i64));
-    m.fold_to_constant(Dense::from_ints(ty, values.iter().copied()))
+fn same_static_shape(m: Match<'_>) -> Matched {
+    m.result()?.static_shape()?;
+    m.fold_to(m.operand(0)?)
 }
 
 fn broadcast_splat(m: Match<'_>) -> Matched {
@@ -37,10 +46,73 @@ fn identity_transpose(m: Match<'_>) -> Matched {
     m.fold_to(input)
 }
 
+fn inverse_transposes(m: Match<'_>) -> Matched {
+    let [transposed, outer] = m.operands()?;
+    let first = transposed.made_by("tf.Transpose")?;
+    // One that is outside a cluster was put there to run on the host.
+    require!(first.op.block() == m.op.block() || !m.parent()?.is("tf_device.cluster"));
+    let (outer, inner) = (outer.ints()?, first.operand(1)?.ints()?);
+    let undoes = |(&axis, index): (&i64, i64)| inner.get(axis as usize) == Some(&index);
+    require!(outer.len() == inner.len() && outer.iter().zip(0..).all(undoes));
+    m.fold_to(first.operand(0)?)
+}
+
 /// `x + 0` and `x * 1`, unless the constant could stretch `x`.
-fn without_neutral(m: Match<'_>, neutral: f64) -> Matched {
+fn unless_stretched(m: Match<'_>, neutral: f64, broadcasts: bool) -> Matched {
     let [kept, other] = m.operands()?;
     require!(other.is_splat_of(neutral) && other.element().as_complex().is_none());
-    require!(other.ty().rank() == Some(0) || kept.static_shape().is_ok());
+    require!(!broadcasts || other.ty().rank() == Some(0) || kept.static_shape().is_ok());
     m.fold_to(kept)
+}
+
+fn sum_with_zeros(m: Match<'_>) -> Matched {
+    let terms = m.all_operands();
+    if let [only] = *terms {
+        return m.fold_to(only);
+    }
+    let mut others = terms.iter().copied().filter(|term| !term.is_splat_of(0.0));
+    let kept: Val<'_> = others.next().or(terms.first().copied()).or_unrelated()?;
+    require!(others.next().is_none() && kept.static_shape().is_ok());
+    m.fold_to(kept)
+}
+
+fn zeroth_power(m: Match<'_>) -> Matched {
+    require!(m.operand(1)?.is_splat_of(0.0) && m.result()?.static_shape().is_ok());
+    m.fold_to_constant(Dense::splat(m.ty()?, 1.0))
+}
+
+fn and_false(m: Match<'_>) -> Matched {
+    let is_false = |operand: &Val<'_>| operand.is_splat_of(0.0) && operand.static_shape().is_ok();
+    m.fold_to_constant(
+        m.all_operands().into_iter().find(is_false).or_unrelated()?.constant()?.clone(),
+    )
+}
+
+fn twice_is_nothing(m: Match<'_>) -> Matched {
+    let input = m.operand(0)?.made_by(m.name())?.operand(0)?;
+    require!(
+        !input.element().is_integer(),
+        "the reciprocal of an integer is rounded, so a second does not undo it"
+    );
+    m.fold_to(input)
+}
+
+/// Its elements may be anything, and so zeros.
+fn empty(m: Match<'_>) -> Matched {
+    let ty = m.ty()?;
+    m.operand(0)?.constant()?;
+    require!(ty.static_shape().is_some() && Dense::element_bytes(ty.element()).is_some());
+    m.fold_to_constant(Dense::splat(ty, 0.0))
+}
+
+fn no_elements(m: Match<'_>) -> Matched {
+    let mut types = m.op.result_types();
+    require!(
+        types.len() > 0
+            && types.all(|ty| ty.element_count() == Some(0) && ty.element().width().is_some())
+    );
+    require!(
+        is_pure(m.op, m.registry()) && !m.has(Trait::ConstantLike) && !m.has(Trait::NoConstantFold)
+    );
+    m.replace(m.op.result_types().map(|ty| constant(m, Dense::from_ints(ty, []))))
 }

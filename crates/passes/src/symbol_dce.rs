@@ -1,0 +1,79 @@
+//! Private symbols that nothing live refers to are dropped.
+
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_ir::{AttrKind, Body, Form, Fragment, Op};
+use mlir_analyzer_rewrite::{PassInfo, Scope, is_private};
+use mlir_analyzer_schema::Trait;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) const PASS: PassInfo = PassInfo {
+    name: "symbol-dce",
+    summary: "Drops the private functions and globals that nothing refers to.",
+    scope: Scope::Module,
+    dialects: &[],
+    options: &[],
+    run: |run| {
+        drop_dead_symbols(run.body, run.registry, |_| true);
+        Ok(())
+    },
+};
+
+/// The names of the symbols that `op` itself may refer to. Text that is not understood may refer
+/// to any that it spells.
+pub(crate) fn mentioned(op: Op<'_>) -> Vec<&str> {
+    let (mut names, mut texts) = (Vec::new(), Vec::new());
+    for attr in op.attrs().iter().map(|(_, attr)| attr).chain(op.properties()) {
+        attr.walk(&mut |attr| match attr.kind() {
+            AttrKind::Symbol(path) => names.extend(path.iter().map(|name| name.as_str())),
+            AttrKind::Dialect { value, .. } if value.is_opaque() => texts.push(value.text()),
+            _ => {}
+        });
+    }
+    if let Form::Loose(fragments) = op.form() {
+        texts.extend(
+            fragments
+                .iter()
+                .filter_map(|it| if let Fragment::Text(text) = it { Some(&**text) } else { None }),
+        );
+    }
+    for rest in texts.into_iter().flat_map(|text| text.split('@').skip(1)) {
+        names.extend(match rest.strip_prefix('"') {
+            Some(quoted) => quoted.split('"').next(),
+            None => rest.split(|c: char| !c.is_alphanumeric() && !"_$.-".contains(c)).next(),
+        });
+    }
+    names
+}
+
+/// Names are matched whatever table they are in, which at worst keeps a symbol that could go.
+pub(crate) fn drop_dead_symbols(
+    body: &mut Body,
+    registry: &Registry,
+    may_go: impl Fn(Op<'_>) -> bool,
+) {
+    let is_table = |op: Op<'_>| registry.has_trait(op, Trait::SymbolTable);
+    let is_candidate = |op: Op<'_>| {
+        op.is_exact()
+            && is_private(op)
+            && op.is_unused()
+            && op.parent().is_none_or(is_table)
+            && may_go(op)
+    };
+    let mut dormant = FxHashMap::<&str, Vec<Op<'_>>>::default();
+    let (mut live, mut wanted): (Vec<_>, FxHashSet<&str>) =
+        (body.top().ops().collect(), FxHashSet::default());
+    while let Some(op) = live.pop() {
+        if let Some(name) =
+            op.symbol_name().filter(|name| is_candidate(op) && !wanted.contains(name))
+        {
+            dormant.entry(name).or_default().push(op);
+            continue;
+        }
+        for name in mentioned(op).into_iter().filter(|name| wanted.insert(name)) {
+            live.extend(dormant.remove(name).unwrap_or_default());
+        }
+        live.extend(op.regions().flat_map(|it| it.blocks()).flat_map(|it| it.ops()));
+    }
+    let dead: Vec<_> = dormant.into_values().flatten().map(Op::id).collect();
+    dead.into_iter().for_each(|op| body.erase(op));
+}

@@ -1,0 +1,151 @@
+//! Identities among TensorFlow's element-wise ops.
+
+use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+
+use super::{constant, heir};
+
+pub(crate) const CANONICAL: &[Pattern] = &[
+    pattern("tf.AddV2", |m| with_negated(m, 0, "tf.Sub")),
+    pattern("tf.AddV2", |m| with_negated(m, 1, "tf.Sub")),
+    pattern("tf.Sub", |m| with_negated(m, 1, "tf.AddV2")),
+    pattern("tf.Square", |m| merged(m, "tf.Sub", "tf.SquaredDifference")),
+    pattern("tf.Log", |m| merged(m, "tf.Softmax", "tf.LogSoftmax")),
+    pattern("tf.Log", log_of_one_plus),
+    pattern("tf.Bitcast", bitcast),
+    pattern("tf.LogicalNot", opposite_comparison),
+    pattern("tf.Div tf.RealDiv tf.Xdivy", division_by_root),
+    pattern("tf.RealDiv", division_by_constant),
+    pattern("tf.DivNoNan tf.MulNoNan", guarded_by_constant),
+    pattern("tf.Maximum", maximum_with_zero),
+    pattern("tf.Relu", relu_of_minimum),
+    pattern("tf.Equal tf.NotEqual", shapes_known_to_fit),
+    pattern("tf.ToBool", to_bool),
+];
+
+/// `a + -b` is `a - b`, and `a - -b` is `a + b`.
+fn with_negated(m: Match<'_>, side: usize, name: &str) -> Matched {
+    let negated = m.operand(side)?.made_by("tf.Neg")?.operand(0)?;
+    heir(m, name, [m.operand(1 - side)?, negated]).replacing(m)
+}
+
+/// An op of the result of `inner` is one op on the operands of that.
+fn merged(m: Match<'_>, inner: &str, name: &str) -> Matched {
+    heir(m, name, m.operand(0)?.made_by(inner)?.all_operands()).replacing(m)
+}
+
+fn is_scalar(value: Val<'_>, number: f64) -> bool {
+    value.is_splat_of(number) && value.ty().rank() == Some(0)
+}
+
+fn log_of_one_plus(m: Match<'_>) -> Matched {
+    let [input, one] = m.operand(0)?.made_by("tf.AddV2")?.operands()?;
+    require!(is_scalar(one, 1.0) && one.element() == Type::f32());
+    heir(m, "tf.Log1p", [input]).replacing(m)
+}
+
+fn bitcast(m: Match<'_>) -> Matched {
+    let input = m.operand(0)?;
+    m.fold_to(input).or_else(|_| {
+        // A cast to another width adds or takes one dimension, so two in a row may add or take two.
+        let source = input.made_by("tf.Bitcast")?.operand(0)?;
+        let [first, middle, last] =
+            [source.ty(), input.ty(), m.ty()?].map(|ty| Dense::element_bytes(ty.element()));
+        require!(first == middle || middle == last || first == last);
+        merged(m, "tf.Bitcast", "tf.Bitcast")
+    })
+}
+
+const OPPOSITES: [(&str, &str); 3] =
+    [("tf.Equal", "tf.NotEqual"), ("tf.Less", "tf.GreaterEqual"), ("tf.Greater", "tf.LessEqual")];
+
+fn opposite_comparison(m: Match<'_>) -> Matched {
+    let comparison = m.operand(0)?.producer()?;
+    let mut pairs = OPPOSITES.iter().flat_map(|&(one, other)| [(one, other), (other, one)]);
+    let (_, opposite) = pairs.find(|(name, _)| comparison.is(name)).or_unrelated()?;
+    heir(m, opposite, comparison.all_operands())
+        .copy(comparison, "incompatible_shape_error")
+        .replacing(m)
+}
+
+fn division_by_root(m: Match<'_>) -> Matched {
+    let [dividend, root] = m.operands()?;
+    let inverse = heir(m, "tf.Rsqrt", root.made_by("tf.Sqrt")?.all_operands()).value(root.ty());
+    match m.is("tf.Xdivy") {
+        true => heir(m, "tf.MulNoNan", [inverse, dividend]).replacing(m),
+        false => heir(m, "tf.Mul", [dividend, inverse]).replacing(m),
+    }
+}
+
+fn division_by_constant(m: Match<'_>) -> Matched {
+    let [dividend, divisor] = m.operands()?;
+    divisor.made_by("tf.Const")?;
+    require!(divisor.element() == Type::f32() && divisor.dense().is_ok());
+    let inverse = heir(m, "tf.Reciprocal", [divisor]).value(divisor.ty());
+    heir(m, "tf.Mul", [dividend, inverse]).replacing(m)
+}
+
+/// These give 0 where the second operand is 0, which a constant tells.
+fn guarded_by_constant(m: Match<'_>) -> Matched {
+    let [input, guard] = m.operands()?;
+    let dense = guard.dense()?;
+    let parts = if guard.element().as_complex().is_some() { 2 } else { 1 };
+    let is_zero =
+        |index: usize| (0..parts).all(|part| dense.float(index * parts + part) == Some(0.0));
+    let mut stored = 0..if dense.is_splat() { 1 } else { dense.len() };
+    if stored.clone().all(is_zero) {
+        return m.fold_to(guard);
+    }
+    require!(!stored.any(is_zero));
+    heir(m, if m.is("tf.DivNoNan") { "tf.Div" } else { "tf.Mul" }, [input, guard]).replacing(m)
+}
+
+fn maximum_with_zero(m: Match<'_>) -> Matched {
+    let [input, zero] = m.operands()?;
+    require!(is_scalar(zero, 0.0));
+    let is_on_gpu = m.text("device").is_ok_and(|device| device.contains("GPU"));
+    require!(!(is_on_gpu && input.element().is_int(32)), "a GPU has no Relu of i32");
+    heir(m, "tf.Relu", [input]).replacing(m)
+}
+
+fn relu_of_minimum(m: Match<'_>) -> Matched {
+    let [input, six] = m.operand(0)?.made_by("tf.Minimum")?.operands()?;
+    require!(is_scalar(six, 6.0));
+    heir(m, "tf.Relu6", [input]).replacing(m)
+}
+
+/// Without `incompatible_shape_error`, shapes that do not broadcast give a scalar.
+fn shapes_known_to_fit(m: Match<'_>) -> Matched {
+    let ([left, right], result) = (m.operands()?, m.ty()?);
+    require!(!m.flag("incompatible_shape_error"));
+    let is_scalar = |value: Val<'_>| value.ty().rank() == Some(0);
+    let are_alike = left.static_shape().is_ok() && left.ty() == right.ty();
+    require!(
+        result.rank().is_some_and(|rank| rank > 0)
+            || are_alike
+            || is_scalar(left)
+            || is_scalar(right)
+    );
+    heir(m, m.name(), [left, right]).attr("incompatible_shape_error", Attr::bool(true)).replacing(m)
+}
+
+/// A scalar is true unless it is zero or empty, and any other tensor if it has elements.
+fn to_bool(m: Match<'_>) -> Matched {
+    let input = m.operand(0)?;
+    if input.rank()? > 0 {
+        let has_elements = input.ty().element_count().or_unrelated()? > 0;
+        return m.fold_to_constant(Dense::scalar(Type::int(1), f64::from(has_elements)));
+    }
+    let zero = match input.element() {
+        element if element.is_int(1) => return m.fold_to(input),
+        element if element.is("tf_type.string") => {
+            Dense::from_strings(input.ty(), vec![Box::default()])
+        }
+        element => {
+            Dense::element_bytes(element).map(|_| Dense::scalar(element, 0.0)).or_unrelated()?
+        }
+    };
+    heir(m, "tf.NotEqual", [input, constant(m, zero)])
+        .attr("incompatible_shape_error", Attr::bool(true))
+        .replacing(m)
+}

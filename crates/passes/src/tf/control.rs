@@ -1,0 +1,92 @@
+//! TensorFlow's branches, loops and device regions.
+
+use mlir_analyzer_ir::Attr;
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+
+use super::{cast, heir};
+use crate::regions::{Loop, drop_passed_results, hoist, sole_block, truth};
+
+pub(crate) const CANONICAL: &[Pattern] = &[
+    pattern("tf.Assert", |m| truth(m.operand(0)?)?.then(|| m.erase()).or_unrelated()?),
+    pattern("tf.If", constant_if),
+    pattern("tf.Case", constant_case),
+    pattern("tf.If tf.Case", drop_output_shapes),
+    pattern("tf.IfRegion", constant_if_region),
+    pattern("tf.IfRegion tf.CaseRegion", |m| drop_passed_results(m, false, |_| true)),
+    pattern("tf.WhileRegion", explicit_casts),
+    pattern("tf.WhileRegion", |m| {
+        Loop { may_capture: |_| true, look_through: without_identities }.simplify(m)
+    }),
+    pattern("tf_device.launch", empty_launch),
+    // XLA cannot compile a string, so one that only passes through must go round.
+    pattern("tf_device.cluster", |m| {
+        drop_passed_results(m, false, |it| it.element().is("tf_type.string"))
+    }),
+];
+
+fn call(m: Match<'_>, callee: &Attr, is_stateless: bool) -> Matched {
+    let name = if is_stateless { "tf.PartitionedCall" } else { "tf.StatefulPartitionedCall" };
+    let call = heir(m, name, m.all_operands().into_iter().skip(1)).attr("f", callee.clone());
+    ["config", "config_proto", "executor_type"]
+        .iter()
+        .fold(call, |it, name| it.attr(name, Attr::string("")))
+        .replacing(m)
+}
+
+fn constant_if(m: Match<'_>) -> Matched {
+    let branch = if truth(m.operand(0)?)? { "then_branch" } else { "else_branch" };
+    call(m, m.attr(branch)?, m.flag("is_stateless"))
+}
+
+/// An index out of range picks the last branch.
+fn constant_case(m: Match<'_>) -> Matched {
+    let (index, branches) = (m.operand(0)?.int()?, m.attr("branches")?.as_array().or_unrelated()?);
+    let picked = usize::try_from(index).ok().and_then(|index| branches.get(index));
+    call(m, picked.or(branches.last()).or_unrelated()?, m.flag("is_stateless"))
+}
+
+/// They repeat the result types, and would go stale.
+fn drop_output_shapes(m: Match<'_>) -> Matched {
+    require!(m.op.attrs().contains("output_shapes"));
+    let op = m.id();
+    m.then(move |rewriter| _ = rewriter.body.attrs_mut(op).remove("output_shapes"));
+    Ok(())
+}
+
+fn constant_if_region(m: Match<'_>) -> Matched {
+    let (block, end) = sole_block(m, usize::from(!truth(m.operand(0)?)?))?;
+    let given = end.all_operands().into_iter().zip(m.op.result_types());
+    let results: Vec<_> = given.map(|(value, ty)| cast(m, value, ty)).collect();
+    let first_cast = results.iter().find(|result| result.value().is_none()).map(|it| it.id());
+    hoist(m, block, first_cast);
+    m.replace(results)
+}
+
+/// With the types of the regions' arguments, an operand can stand for them.
+fn explicit_casts(m: Match<'_>) -> Matched {
+    let (condition, body) = (sole_block(m, 0)?.0, sole_block(m, 1)?.0);
+    let types = condition.argument_types().zip(body.argument_types());
+    for (index, (operand, (ty, other))) in m.all_operands().into_iter().zip(types).enumerate() {
+        if ty == other && operand.ty() != ty && operand.element() == ty.element() {
+            m.set_operand(index, cast(m, operand, ty))?;
+        }
+    }
+    Ok(())
+}
+
+fn without_identities(mut value: Val<'_>) -> Val<'_> {
+    let source = |value: Val<'_>| {
+        let position = value.value()?.position()?;
+        Some(value.made_by("tf.Identity tf.IdentityN").ok()?.op.operand(position)?.id())
+    };
+    while let (Some(input), Ok(identity)) = (source(value), value.producer()) {
+        value = identity.val(input);
+    }
+    value
+}
+
+fn empty_launch(m: Match<'_>) -> Matched {
+    let (_, end) = sole_block(m, 0)?;
+    require!(end.op.previous().is_none());
+    m.replace(end.all_operands())
+}

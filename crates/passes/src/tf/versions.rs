@@ -1,0 +1,162 @@
+//! TensorFlow's ops that a newer or simpler op stands for.
+
+use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_rewrite::{Building, Match, Matched, Pattern, Val, pattern, require};
+use mlir_analyzer_schema::OPERAND_SEGMENTS;
+
+use super::{constant, heir, scalar_i32};
+
+pub(crate) const CANONICAL: &[Pattern] = &[
+    pattern("tf.Add", add),
+    pattern("tf.BatchMatMul tf.BatchMatMulV2", batch_product_of_matrices),
+    pattern("tf.BatchMatMul", static_batch_product),
+    pattern("tf.BatchToSpace", batch_to_space),
+    pattern("tf.BiasAddV1", |m| {
+        successor(m, "tf.BiasAdd", "").attr("data_format", Attr::string("NHWC")).replacing(m)
+    }),
+    pattern("tf.Concat", concat),
+    pattern("tf.FusedBatchNorm", batch_norm),
+    pattern("tf.Gather", |m| gather(m, m.operand(0)?, m.operand(1)?)),
+    pattern("tf.HashTable", hash_table),
+    pattern("tf.MatrixDiag", matrix_diag),
+    pattern("tf.MatrixSetDiag", matrix_set_diag),
+    pattern("tf.MatrixSetDiagV2", |m| {
+        successor(m, "tf.MatrixSetDiagV3", "").attr("align", Attr::string("LEFT_LEFT")).replacing(m)
+    }),
+    pattern("tf.NonMaxSuppressionV3", suppression),
+    pattern("tf.QuantizeAndDequantizeV2", |m| {
+        successor(m, "tf.QuantizeAndDequantizeV4", QUANTIZATION).replacing(m)
+    }),
+    pattern("tf.ReadVariableOp", read_of_cast),
+    pattern("tf.TensorListGetItem", item_of_tensor),
+    pattern("tf.Variable", |m| {
+        successor(m, "tf.VariableV2", "shape container shared_name").replacing(m)
+    }),
+    pattern("tf.VarIsInitializedOp", |m| m.op.is_unused().then(|| m.erase()).unwrap_or(Ok(()))),
+    pattern("tf.XlaConv", xla_convolution),
+    pattern("tf.XlaReduce tf.XlaVariadicReduce", xla_reduction),
+];
+
+const QUANTIZATION: &str = "axis narrow_range num_bits range_given round_mode signed_input";
+
+/// An op with the same operands, and those of the attributes that are named.
+fn successor<'a>(m: Match<'a>, name: &str, attrs: &str) -> Building<'a> {
+    heir(m, name, m.all_operands()).copy(m, attrs)
+}
+
+fn add(m: Match<'_>) -> Matched {
+    require!(m.op.operand_types().all(|ty| Dense::element_bytes(ty.element()).is_some()));
+    successor(m, "tf.AddV2", "").replacing(m)
+}
+
+fn batch_product_of_matrices(m: Match<'_>) -> Matched {
+    require!(m.op.operand_types().all(|ty| ty.rank() == Some(2)));
+    let is_conjugated =
+        m.ty()?.element().as_complex().is_some() && (m.flag("adj_x") || m.flag("adj_y"));
+    require!(!is_conjugated, "MatMul transposes, but does not conjugate");
+    let names = [
+        ("grad_a", "grad_x"),
+        ("grad_b", "grad_y"),
+        ("transpose_a", "adj_x"),
+        ("transpose_b", "adj_y"),
+    ];
+    let product = successor(m, "tf.MatMul", "");
+    names.iter().fold(product, |it, (new, old)| it.attr(new, Attr::bool(m.flag(old)))).replacing(m)
+}
+
+/// The newer op broadcasts, so it would let pass dynamic shapes that the older one refuses.
+fn static_batch_product(m: Match<'_>) -> Matched {
+    require!(m.op.operand_types().all(|ty| ty.static_shape().is_some()));
+    successor(m, "tf.BatchMatMulV2", "adj_x adj_y grad_x grad_y").replacing(m)
+}
+
+fn batch_to_space(m: Match<'_>) -> Matched {
+    let [input, crops] = m.operands()?;
+    require!(input.rank()? == 4 && crops.rank()? == 2);
+    let block = constant(m, Dense::list(64, [m.int("block_size")?; 2]));
+    heir(m, "tf.BatchToSpaceND", [input, block, crops]).replacing(m)
+}
+
+fn concat(m: Match<'_>) -> Matched {
+    let axis = m.operand(0)?;
+    heir(m, "tf.ConcatV2", m.all_operands().into_iter().skip(1).chain([axis])).replacing(m)
+}
+
+fn batch_norm(m: Match<'_>) -> Matched {
+    let types = m.op.result_types().chain([Type::unranked_tensor(Type::f32())]);
+    let results = m.build("tf.FusedBatchNormV3", m.all_operands()).attrs_of(m).values(types);
+    m.replace(results.into_iter().take(m.op.result_ids().len()))
+}
+
+fn gather<'a>(m: Match<'a>, from: Val<'a>, indices: Val<'a>) -> Matched {
+    heir(m, "tf.GatherV2", [from, indices, scalar_i32(m, 0)])
+        .attr("batch_dims", Attr::i64(0))
+        .replacing(m)
+}
+
+fn item_of_tensor(m: Match<'_>) -> Matched {
+    gather(m, m.operand(0)?.made_by("tf.TensorListFromTensor")?.operand(0)?, m.operand(1)?)
+}
+
+/// The table and its users change together, since the newer ones pass a resource.
+fn hash_table(m: Match<'_>) -> Matched {
+    let old = m.result()?;
+    let is_known = |user: Match<'_>| {
+        user.is("tf.InitializeTableFromTextFile tf.LookupTableSize tf.LookupTableFind")
+    };
+    require!(old.use_count() > 0 && old.users().all(is_known));
+    let ty = Type::tensor([], m.parse_type("!tf_type.resource")?);
+    let table = successor(
+        m,
+        "tf.HashTableV2",
+        "container shared_name use_node_name_sharing key_dtype value_dtype",
+    )
+    .value(ty);
+    for user in old.users() {
+        let (op, name) = (user.id(), format!("{}V2", user.name()));
+        m.then(move |rewriter| rewriter.body.rename_op(op, name.as_str()));
+    }
+    m.replace([table])
+}
+
+fn matrix_diag(m: Match<'_>) -> Matched {
+    let diagonal = m.operand(0)?;
+    require!(Dense::element_bytes(diagonal.element()).is_some());
+    let [offset, rows, columns] = [0, -1, -1].map(|value| scalar_i32(m, value));
+    let padding = constant(m, Dense::scalar(diagonal.element(), 0.0));
+    heir(m, "tf.MatrixDiagV3", [diagonal, offset, rows, columns, padding])
+        .attr("align", Attr::string("RIGHT_LEFT"))
+        .replacing(m)
+}
+
+fn matrix_set_diag(m: Match<'_>) -> Matched {
+    let [input, diagonal] = m.operands()?;
+    heir(m, "tf.MatrixSetDiagV3", [input, diagonal, scalar_i32(m, 0)])
+        .attr("align", Attr::string("RIGHT_LEFT"))
+        .replacing(m)
+}
+
+fn suppression(m: Match<'_>) -> Matched {
+    let newer = successor(m, "tf.NonMaxSuppressionV4", "")
+        .attr("pad_to_max_output_size", Attr::bool(false));
+    m.replace([newer.values([m.ty()?, Type::tensor([], Type::int(32))])[0]])
+}
+
+fn read_of_cast(m: Match<'_>) -> Matched {
+    let cast = m.operand(0)?;
+    require!(cast.users().all(|user| user.is("tf.ReadVariableOp")));
+    heir(m, "tf.ReadVariableOp", cast.made_by("tf.Cast")?.all_operands()).replacing(m)
+}
+
+fn xla_convolution(m: Match<'_>) -> Matched {
+    successor(m, "tf.XlaConvV2", "dimension_numbers precision_config")
+        .attr("batch_group_count", Attr::i64(1))
+        .replacing(m)
+}
+
+fn xla_reduction(m: Match<'_>) -> Matched {
+    let count = m.op.operand_ids().len() as i64 / 2;
+    successor(m, "tf.XlaVariadicReduceV2", "dimensions_to_reduce reducer")
+        .attr(OPERAND_SEGMENTS, Attr::i32_array([count; 2]))
+        .replacing(m)
+}

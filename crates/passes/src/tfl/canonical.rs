@@ -1,0 +1,111 @@
+//! The simpler spellings of TFLite's ops.
+
+use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, constant_op, pattern, require};
+
+use crate::regions::{Loop, inline_region, truth};
+
+pub(crate) const CANONICAL: &[Pattern] = &[
+    pattern("tfl.pseudo_const", plain_constant),
+    pattern("tfl.reshape", reshape_of_reshape),
+    pattern("tfl.pack", pack_of_unpack),
+    pattern("tfl.pack", pack_of_one),
+    pattern("tfl.broadcast_to", broadcast_that_adds_nothing),
+    pattern("tfl.slice", narrow_bounds),
+    pattern("tfl.transpose", transpose_of_high_rank),
+    pattern("tfl.fully_connected", |m| without_zero_bias(m, 2)),
+    pattern("tfl.lstm", |m| without_zero_bias(m, PROJECTION_BIAS)),
+    pattern("tfl.if", |m| inline_region(m, usize::from(!truth(m.operand(0)?)?), &[])),
+    pattern("tfl.while", |m| {
+        Loop { may_capture: is_no_resource, look_through: |value| value }.simplify(m)
+    }),
+];
+
+const PROJECTION_BIAS: usize = 17;
+const MOST_TRANSPOSED_AXES: usize = 6;
+
+/// A resource that a loop carries keeps the ops on it in order.
+fn is_no_resource(value: Val<'_>) -> bool {
+    !value.element().is("tf_type.resource")
+}
+
+fn plain_constant(m: Match<'_>) -> Matched {
+    let value = m.attr("value")?;
+    require!(constant_op("tfl", value, m.ty()?) == "arith.constant");
+    m.fold_to_constant(value.clone())
+}
+
+fn list<'a>(m: Match<'a>, values: &[i64]) -> Matched<Val<'a>> {
+    require!(values.iter().all(|&value| i32::try_from(value).is_ok()));
+    Ok(m.constant("arith.constant", Dense::list(32, values.iter().copied())))
+}
+
+fn reshape<'a>(m: Match<'a>, input: Val<'a>, ty: Type) -> Matched<Val<'a>> {
+    let sizes = ty.static_shape().or_unrelated()?;
+    Ok(m.build("tfl.reshape", [input, list(m, sizes)?]).value(ty))
+}
+
+fn reshape_of_reshape(m: Match<'_>) -> Matched {
+    let [reshaped, shape] = m.operands()?;
+    m.build("tfl.reshape", [reshaped.made_by("tfl.reshape")?.operand(0)?, shape]).replacing(m)
+}
+
+fn pack_of_unpack(m: Match<'_>) -> Matched {
+    let unpack = m.operand(0)?.made_by("tfl.unpack")?;
+    require!(m.op.operand_ids() == unpack.op.result_ids() && m.int("axis")? == unpack.int("axis")?);
+    m.fold_to(unpack.operand(0)?)
+}
+
+fn pack_of_one(m: Match<'_>) -> Matched {
+    let [input] = m.operands()?;
+    input.static_shape()?;
+    m.replace([reshape(m, input, m.ty()?)?])
+}
+
+fn broadcast_that_adds_nothing(m: Match<'_>) -> Matched {
+    let [input, mut shape] = m.operands()?;
+    require!(input.static_shape().is_ok() && input.ty().element_count() == m.ty()?.element_count());
+    if !shape.element().is_int(32) {
+        shape = m.build("tfl.cast", [shape]).value(shape.ty().with_element(Type::int(32)));
+    }
+    m.build("tfl.reshape", [input, shape]).replacing(m)
+}
+
+/// Delegates take only bounds of 32 bits.
+fn narrow_bounds(m: Match<'_>) -> Matched {
+    for (index, bound) in m.all_operands().into_iter().enumerate().skip(1) {
+        if let Ok(narrow) = bound.ints().and_then(|values| list_if_wide(m, bound, &values)) {
+            m.set_operand(index, narrow)?;
+        }
+    }
+    Ok(())
+}
+
+fn list_if_wide<'a>(m: Match<'a>, bound: Val<'a>, values: &[i64]) -> Matched<Val<'a>> {
+    require!(bound.element().is_int(64) && bound.rank()? == 1);
+    list(m, values)
+}
+
+/// The kernel takes six dimensions at most, so those of size 1 are reshaped away around it.
+fn transpose_of_high_rank(m: Match<'_>) -> Matched {
+    let [input, permutation] = m.operands()?;
+    let (sizes, permutation) = (input.static_shape()?, permutation.ints()?);
+    let kept: Vec<i64> = (0..).zip(sizes).filter(|(_, size)| **size != 1).map(|it| it.0).collect();
+    require!(sizes.len() > MOST_TRANSPOSED_AXES && kept.len() <= MOST_TRANSPOSED_AXES);
+    require!(
+        input.element().as_dialect().is_none_or(|quantized| quantized.param("axis").is_none())
+    );
+    let order: Vec<_> =
+        permutation.iter().filter_map(|axis| kept.iter().position(|it| it == axis)).collect();
+    let narrow: Vec<_> = kept.iter().map(|&axis| sizes[axis as usize]).collect();
+    let squeezed = reshape(m, input, input.ty().with_shape(&*narrow))?;
+    let ty = input.ty().with_shape(order.iter().map(|&axis| narrow[axis]).collect::<Vec<_>>());
+    let order = list(m, &order.iter().map(|&axis| axis as i64).collect::<Vec<_>>())?;
+    m.replace([reshape(m, m.build("tfl.transpose", [squeezed, order]).value(ty), m.ty()?)?])
+}
+
+fn without_zero_bias(m: Match<'_>, index: usize) -> Matched {
+    let bias = m.operand(index)?;
+    require!(bias.element().is_float() && bias.is_splat_of(0.0));
+    m.set_operand(index, m.constant("tfl.no_value", Attr::unit()))
+}

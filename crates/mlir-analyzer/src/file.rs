@@ -1,28 +1,17 @@
 //! A file, and the queries on it.
 
 use std::ops::Range;
-use std::path::Path;
 
-use mlir_analyzer_ide::{self as ide, Document, Options, PrintOptions, TextRange, TextSize};
+use mlir_analyzer_ide::{
+    self as ide, Catalog, Document, Options, PrintOptions, TextRange, TextSize,
+};
 
-use crate::{Diagnostic, Error, Severity};
-
-/// The dialects that are known. The default is the bundled ones; a clone shares what is loaded.
-#[derive(Clone, Default)]
-pub struct Settings(ide::Settings);
-
-impl Settings {
-    /// Reads an `mlir-analyzer.toml`, and the definition files that it lists.
-    pub fn load(path: impl AsRef<Path>) -> Result<Settings, Error> {
-        ide::Settings::load(path.as_ref())
-            .map(Settings)
-            .map_err(|error| Error::Settings(error.to_string()))
-    }
-}
+use crate::{Diagnostic, Error, Settings, Severity};
 
 /// A text, and what has been computed about it. The parts between `// -----` lines stand alone.
 pub struct File {
     pub(crate) document: Document,
+    catalog: Catalog,
 }
 
 fn check_size(bytes: usize) -> Result<(), Error> {
@@ -37,7 +26,8 @@ impl File {
 
     pub fn with_settings(text: &str, settings: &Settings) -> Result<File, Error> {
         check_size(text.len())?;
-        Ok(File { document: Document::new(text, settings.0.registry.clone(), Options::default()) })
+        let document = Document::new(text, settings.stored.registry.clone(), Options::default());
+        Ok(File { document, catalog: settings.catalog.clone() })
     }
 
     pub fn text(&self) -> String {
@@ -80,9 +70,7 @@ impl File {
     /// The file as MLIR prints it after a pipeline such as `tf-broadcast-fold,tf-fused-kernel-matcher`.
     /// The file itself stays as it is.
     pub fn run_passes(&self, pipeline: &str) -> Result<String, Error> {
-        let steps = mlir_analyzer_catalog::bundled()
-            .parse_pipeline(pipeline)
-            .map_err(Error::InvalidArgument)?;
+        let steps = self.catalog.parse_pipeline(pipeline).map_err(Error::InvalidArgument)?;
         let result = ide::optimize(&self.document, "", &steps, PrintOptions::default());
         let mut errors = Diagnostic::all(result.diagnostics);
         errors.retain(|diagnostic| diagnostic.severity == Severity::Error);

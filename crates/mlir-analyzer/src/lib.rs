@@ -28,10 +28,14 @@ mod deadness;
 mod diagnostic;
 mod error;
 mod file;
+mod pass;
+mod settings;
 mod shapes;
 
 pub use self::deadness::Liveness;
 pub use self::diagnostic::{Diagnostic, Label, Severity};
 pub use self::error::Error;
-pub use self::file::{File, Settings};
+pub use self::file::File;
+pub use self::pass::{Miss, Op, Pass, Value};
+pub use self::settings::Settings;
 pub use self::shapes::ValueShape;

@@ -137,7 +137,8 @@ impl Loop {
                 };
                 value.use_count() == passing.iter().filter(own).count()
             };
-            let mut is_needed = false;
+            let is_retyped = |alias: &Val<'_>| alias.use_count() > 0 && alias.ty() != initial.ty();
+            let mut is_needed = is_unchanged && aliases.iter().any(is_retyped);
             for alias in aliases.into_iter().filter(|&alias| !is_only_handed_on(alias)) {
                 match is_unchanged && alias.ty() == initial.ty() {
                     true => m.replace_uses(alias, initial)?,

@@ -1,7 +1,8 @@
 //! Private symbols that nothing live refers to are dropped.
 
+use mlir_analyzer_analysis::dead_code::mentioned_symbols;
 use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_ir::{AttrKind, Body, Form, Fragment, Op};
+use mlir_analyzer_ir::{Body, Op};
 use mlir_analyzer_rewrite::{PassInfo, Scope, is_private};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,27 +22,8 @@ pub(crate) const PASS: PassInfo = PassInfo {
 /// The names of the symbols that `op` itself may refer to. Text that is not understood may refer
 /// to any that it spells.
 pub(crate) fn mentioned(op: Op<'_>) -> Vec<&str> {
-    let (mut names, mut texts) = (Vec::new(), Vec::new());
-    for attr in op.attrs().iter().map(|(_, attr)| attr).chain(op.properties()) {
-        attr.walk(&mut |attr| match attr.kind() {
-            AttrKind::Symbol(path) => names.extend(path.iter().map(|name| name.as_str())),
-            AttrKind::Dialect { value, .. } if value.is_opaque() => texts.push(value.text()),
-            _ => {}
-        });
-    }
-    if let Form::Loose(fragments) = op.form() {
-        texts.extend(
-            fragments
-                .iter()
-                .filter_map(|it| if let Fragment::Text(text) = it { Some(&**text) } else { None }),
-        );
-    }
-    for rest in texts.into_iter().flat_map(|text| text.split('@').skip(1)) {
-        names.extend(match rest.strip_prefix('"') {
-            Some(quoted) => quoted.split('"').next(),
-            None => rest.split(|c: char| !c.is_alphanumeric() && !"_$.-".contains(c)).next(),
-        });
-    }
+    let mut names = Vec::new();
+    mentioned_symbols(op, |name| names.push(name));
     names
 }
 

@@ -11,7 +11,7 @@ use mlir_analyzer_ir::{
     Attr, BlockId, Body, Diagnostic, NewOp, OpId, Place, RegionId, Type, ValueId, id_at,
 };
 
-use crate::{Catalog, Match, Options, Rewriter, Run};
+use crate::{Catalog, Match, Matched, Options, Rewriter, Run};
 
 pub(crate) struct Draft<'a> {
     pub(super) body: &'a Body,
@@ -42,6 +42,7 @@ enum Creation {
     Block { region: RegionId, arguments: Vec<Type> },
 }
 
+#[derive(Clone, Copy)]
 struct Counts {
     ops: usize,
     values: usize,
@@ -80,6 +81,23 @@ impl<'a> Draft<'a> {
 
     pub(crate) fn finish(self) -> Staged {
         self.staged.into_inner()
+    }
+}
+
+impl Match<'_> {
+    /// Unstages what `attempt` has staged, if it misses.
+    pub fn attempt<T>(self, attempt: impl FnOnce() -> Matched<T>) -> Matched<T> {
+        let staged = self.draft.staged.borrow();
+        let lengths = (staged.creations.len(), staged.changes.len(), staged.constants.len());
+        let (place, next) = (staged.place, staged.next);
+        drop(staged);
+        attempt().inspect_err(|_| {
+            let mut staged = self.draft.staged.borrow_mut();
+            staged.creations.truncate(lengths.0);
+            staged.changes.truncate(lengths.1);
+            staged.constants.truncate(lengths.2);
+            (staged.place, staged.next) = (place, next);
+        })
     }
 }
 

@@ -134,7 +134,7 @@ pub(crate) fn try_patterns(
     state: &dyn Any,
     mut accept: impl FnMut(&mut Run<'_>, Staged) -> Matched,
 ) -> Fallible<bool> {
-    if run.registry.info_of(run.body.op(op)).is_none() && !is_unlisted_tf_op(run, op) {
+    if !run.body.op(op).is_exact() {
         return Ok(false);
     }
     let name = run.body.op(op).name();
@@ -149,9 +149,4 @@ pub(crate) fn try_patterns(
         }
     }
     Ok(false)
-}
-
-/// TensorFlow's passes match some ops that its dialect does not define.
-fn is_unlisted_tf_op(run: &Run<'_>, op: OpId) -> bool {
-    run.body.op(op).is_exact() && run.body.op(op).name().dialect() == "tf"
 }

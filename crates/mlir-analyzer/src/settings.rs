@@ -1,0 +1,38 @@
+//! What a file is analysed with.
+
+use std::path::Path;
+
+use mlir_analyzer_ide::{self as ide, Catalog};
+
+use crate::{Error, Pass};
+
+/// The dialects and the passes that are known. The default is the bundled ones; a clone shares what
+/// is loaded.
+#[derive(Clone)]
+pub struct Settings {
+    pub(crate) stored: ide::Settings,
+    pub(crate) catalog: Catalog,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            stored: ide::Settings::default(),
+            catalog: mlir_analyzer_catalog::bundled().clone(),
+        }
+    }
+}
+
+impl Settings {
+    /// Reads an `mlir-analyzer.toml`, and the definition files that it lists.
+    pub fn load(path: impl AsRef<Path>) -> Result<Settings, Error> {
+        let stored = ide::Settings::load(path.as_ref())
+            .map_err(|error| Error::Settings(error.to_string()))?;
+        Ok(Settings { stored, ..Settings::default() })
+    }
+
+    /// Lets the files that are made from now on run `pass`, in place of any other of its name.
+    pub fn add_pass(&mut self, pass: Pass) {
+        pass.add_to(&mut self.catalog);
+    }
+}

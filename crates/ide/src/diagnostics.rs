@@ -4,11 +4,21 @@ use mlir_analyzer_db::Document;
 
 use crate::Diagnostic;
 use crate::expectations::drop_announced;
+use crate::silencing::drop_silenced;
 
-/// In the order of the text. One that an `expected-error` comment or the like announces is left
-/// out, whatever its wording: the file is a test, and the words are another tool's.
+/// In the order of the text.
 pub fn diagnostics(document: &Document) -> Vec<Diagnostic> {
-    let mut all = document.diagnostics();
-    drop_announced(document, &mut all);
-    all
+    as_configured(document, document.diagnostics())
+}
+
+/// Gives each its chosen severity, and leaves out those that a comment silences or announces. An
+/// `expected-error` comment counts whatever its wording: the words are another tool's.
+pub fn as_configured(document: &Document, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    drop_announced(document, &mut found);
+    drop_silenced(document, &mut found);
+    let severities = document.options().severities;
+    found.retain_mut(|it| {
+        severities.of(it.code, it.severity).map(|chosen| it.severity = chosen).is_some()
+    });
+    found
 }

@@ -27,7 +27,7 @@ struct Expectation<'a> {
 
 fn expectations(document: &Document) -> Vec<Expectation<'_>> {
     let comments: Vec<_> = document
-        .expectation_lines()
+        .directive_lines()
         .filter_map(|(line, text)| Some((line, COMMENT.captures(text)?)))
         .collect();
     let lines: HashSet<usize> = comments.iter().map(|&(line, _)| line).collect();

@@ -3,7 +3,8 @@
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
 /// Offsets are 32 bits wide.
-const LARGEST_FILE: usize = u32::MAX as usize;
+pub const LARGEST_FILE: u64 = u32::MAX as u64;
+pub const TOO_LARGE: NotText = NotText("the largest file that can be read is 4 GiB");
 
 /// Why some bytes are not textual MLIR, and what to do about it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,11 +31,11 @@ pub fn decode(bytes: Vec<u8>) -> Result<String, NotText> {
                 .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
             (false, bytes) => encoding.decode_without_bom_handling(&bytes[mark..]).0.into(),
         };
-        if text.len() <= LARGEST_FILE {
+        if text.len() as u64 <= LARGEST_FILE {
             // With only these for line ends, the first comment would swallow the whole file.
             return Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") });
         }
-        "the largest file that can be read is 4 GiB"
+        TOO_LARGE.0
     };
     Err(NotText(reason))
 }

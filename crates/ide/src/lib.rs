@@ -9,6 +9,7 @@ mod opt;
 mod preview;
 mod settings;
 mod shapes;
+mod silencing;
 mod target;
 
 pub use mlir_analyzer_analysis::deadness::Length;
@@ -20,14 +21,15 @@ pub use mlir_analyzer_rewrite::{Catalog, PassInfo, Step};
 pub use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
 
 pub use self::definition::definition;
-pub use self::diagnostics::diagnostics;
+pub use self::diagnostics::{as_configured, diagnostics};
 pub use self::expectations::unmet_expectations;
 pub use self::hover::{Hover, HoverSection, hover};
-pub use self::input::{NotText, decode};
+pub use self::input::{LARGEST_FILE, NotText, TOO_LARGE, decode};
 pub use self::opt::{Optimized, optimize};
 pub use self::preview::{NoPreview, Preview, passes_at, preview};
 pub use self::settings::{SETTINGS_FILE, Settings, SettingsError};
 pub use self::shapes::{ValueShape, assume_shapes, segment_shapes, shape_of, shapes, summaries};
+pub use self::silencing::code_named;
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;

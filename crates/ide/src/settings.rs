@@ -1,16 +1,22 @@
 //! `mlir-analyzer.toml`.
 
+use std::collections::BTreeMap;
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use mlir_analyzer_db::{Document, Options, Severities};
 use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_ir::{Code, Severity};
 use serde::Deserialize;
 
-use crate::decode;
+use crate::{code_named, decode};
 
 pub const SETTINGS_FILE: &str = "mlir-analyzer.toml";
 const VERSION: u32 = 1;
+/// Of settings or of definitions. Those of all TensorFlow's ops take less than 1 MB.
+const MOST_BYTES: u64 = 64 << 20;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -21,6 +27,54 @@ struct Stored {
     /// Definition files, relative to the settings file.
     #[serde(default)]
     dialects: Vec<PathBuf>,
+    /// Patterns as in a `.gitignore` beside the settings file.
+    #[serde(default)]
+    exclude: Vec<String>,
+    #[serde(default)]
+    severity: BTreeMap<StoredCode, StoredSeverity>,
+}
+
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+#[serde(try_from = "String")]
+struct StoredCode(Code);
+
+impl TryFrom<String> for StoredCode {
+    type Error = String;
+
+    fn try_from(name: String) -> Result<StoredCode, String> {
+        code_named(&name).map(StoredCode)
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum StoredSeverity {
+    Error,
+    Warning,
+    Hint,
+    Off,
+}
+
+impl Stored {
+    fn severities(&self) -> Severities {
+        let mut severities = Severities::default();
+        for (StoredCode(code), stored) in &self.severity {
+            let severity = match stored {
+                StoredSeverity::Error => Some(Severity::Error),
+                StoredSeverity::Warning => Some(Severity::Warning),
+                StoredSeverity::Hint => Some(Severity::Hint),
+                StoredSeverity::Off => None,
+            };
+            severities.set(*code, severity);
+        }
+        severities
+    }
+
+    fn excluded(&self, folder: &Path) -> Result<Gitignore, ignore::Error> {
+        let mut patterns = GitignoreBuilder::new(plain(folder)?);
+        self.exclude.iter().try_for_each(|pattern| patterns.add_line(None, pattern).map(drop))?;
+        patterns.build()
+    }
 }
 
 #[derive(Deserialize)]
@@ -30,7 +84,9 @@ struct Versioned {
 
 #[derive(Clone, Default)]
 pub struct Settings {
-    pub registry: Arc<Registry>,
+    registry: Arc<Registry>,
+    severities: Severities,
+    excluded: Option<Arc<Gitignore>>,
 }
 
 #[derive(Clone, Debug)]
@@ -52,14 +108,31 @@ fn error(path: &Path, message: impl fmt::Display) -> SettingsError {
 }
 
 fn read(path: &Path) -> Result<String, SettingsError> {
+    // A workspace may name a device or a pipe, which would never end.
+    let about = path.metadata().map_err(|cause| error(path, cause))?;
+    if !about.is_file() || about.len() > MOST_BYTES {
+        return Err(error(path, format!("this is not a file of at most {} MB", MOST_BYTES >> 20)));
+    }
     decode(std::fs::read(path).map_err(|cause| error(path, cause))?)
         .map_err(|_| error(path, "this is not a text file"))
+}
+
+/// Absolute, and without `..`, so that its ancestors are the folders that hold it.
+fn plain(path: &Path) -> std::io::Result<PathBuf> {
+    let mut plain = PathBuf::new();
+    for part in std::path::absolute(Path::new(".").join(path))?.components() {
+        match part {
+            Component::ParentDir => _ = plain.pop(),
+            _ => plain.push(part),
+        }
+    }
+    Ok(plain)
 }
 
 impl Settings {
     /// The settings file for a file or a folder: the nearest one in it or above it.
     pub fn find(path: &Path) -> Option<PathBuf> {
-        let path = std::path::absolute(path).ok()?;
+        let path = plain(path).ok()?;
         path.ancestors()
             .map(|folder| folder.join(SETTINGS_FILE))
             .find(|candidate| candidate.is_file())
@@ -75,13 +148,31 @@ impl Settings {
             ));
         }
         let stored: Stored = toml::from_str(&text).map_err(|cause| error(path, cause))?;
-        let mut registry = Registry::default();
-        for file in stored.dialects.iter().map(|file| path.with_file_name("").join(file)) {
+        let (folder, mut registry) = (path.with_file_name(""), Registry::default());
+        for file in stored.dialects.iter().map(|file| folder.join(file)) {
             let join = |errors: Vec<_>| {
                 errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")
             };
             registry.add(read(&file)?).map_err(|errors| error(&file, join(errors)))?;
         }
-        Ok(Settings { registry: Arc::new(registry) })
+        let excluded = stored.excluded(&folder).map_err(|cause| error(path, cause))?;
+        Ok(Settings {
+            registry: Arc::new(registry),
+            severities: stored.severities(),
+            excluded: Some(Arc::new(excluded)),
+        })
+    }
+
+    /// A document that follows these settings.
+    pub fn open(&self, text: &str, options: Options) -> Document {
+        let options = Options { severities: self.severities, ..options };
+        Document::new(text, self.registry.clone(), options)
+    }
+
+    /// Whether a search for files passes over this one, or this folder.
+    pub fn excludes(&self, path: &Path, is_folder: bool) -> bool {
+        let patterns = self.excluded.as_ref().filter(|patterns| !patterns.is_empty());
+        patterns
+            .is_some_and(|it| plain(path).is_ok_and(|path| it.matched(path, is_folder).is_ignore()))
     }
 }

@@ -59,6 +59,7 @@ codes! {
     NeverLiveTogether "never-live-together" Warning "An op's inputs are never all live."
     MergeRace "merge-race" Warning "Several inputs of a Merge are live at once."
     DeadFetch "dead-fetch" Warning "A fetched value may be dead."
+    InvalidComment "invalid-comment" Warning "A `// mlir-analyzer:` comment is malformed, or names a code that does not exist."
     PassWarning "pass-warning" Warning "A pass went on past something that it could not do."
     PassRemark "pass-remark" Hint "A pass says what it decided."
     OldSpelling "old-spelling" Hint "Upstream no longer reads this spelling."

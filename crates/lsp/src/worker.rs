@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::mpsc;
 
-use mlir_analyzer_ide::{Document, Options, Settings, Severity};
+use mlir_analyzer_ide::{Options, Settings, Severity};
 use tokio::sync::mpsc::UnboundedSender;
 use tower_lsp::lsp_types::{
     DidChangeTextDocumentParams, PublishDiagnosticsParams, TextDocumentItem, Url,
@@ -89,11 +89,8 @@ impl State {
     }
 
     pub(crate) fn open(&mut self, TextDocumentItem { uri, version, text, .. }: TextDocumentItem) {
-        let document = Document::new(
-            &text,
-            self.settings_for(&uri).registry.clone(),
-            Options { most_hints: MOST_HINTS, ..Options::default() },
-        );
+        let options = Options { most_hints: MOST_HINTS, ..Options::default() };
+        let document = self.settings_for(&uri).open(&text, options);
         self.stale.insert(uri.clone());
         self.files
             .insert(uri.clone(), OpenFile { uri, version, encoding: self.encoding, document });

@@ -26,7 +26,7 @@ impl File {
 
     pub fn with_settings(text: &str, settings: &Settings) -> Result<File, Error> {
         check_size(text.len())?;
-        let document = Document::new(text, settings.stored.registry.clone(), Options::default());
+        let document = settings.stored.open(text, Options::default());
         Ok(File { document, catalog: settings.catalog.clone() })
     }
 

@@ -6,8 +6,8 @@ use mlir_analyzer_ide::{self as ide, Catalog};
 
 use crate::{Error, Pass};
 
-/// The dialects and the passes that are known. The default is the bundled ones; a clone shares what
-/// is loaded.
+/// The dialects and the passes that are known, and the severity of each diagnostic. The default has
+/// the bundled ones; a clone shares what is loaded.
 #[derive(Clone)]
 pub struct Settings {
     pub(crate) stored: ide::Settings,

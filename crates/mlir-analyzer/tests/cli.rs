@@ -1,34 +1,15 @@
 //! The command line, run as a user runs it.
 
-use std::path::Path;
-use std::process::Command;
+mod common;
 
 use expect_test::expect;
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use self::common::{Run, folder, run};
 
 const SLIP: &str = "func.func @f(%größe: f32) {\n  return\n}\n";
 const MISMATCH: &str =
     "func.func @f(%x: f32) -> f64 {\n  %y = arith.negf %x : f64\n  return %y : f64\n}\n";
-
-struct Run {
-    status: i32,
-    out: String,
-    err: String,
-}
-
-fn folder(files: &[(&str, &str)]) -> TempDir {
-    let folder = TempDir::new().unwrap();
-    files.iter().for_each(|(name, text)| std::fs::write(folder.path().join(name), text).unwrap());
-    folder
-}
-
-fn run(folder: impl AsRef<Path>, arguments: &str) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_mlir-analyzer"));
-    let output = command.current_dir(&folder).args(arguments.split(' ')).output().unwrap();
-    let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Run { status: output.status.code().unwrap(), out, err }
-}
 
 fn opt(text: &str, flags: &str) -> Run {
     run(folder(&[("a.mlir", text)]), format!("opt a.mlir {flags}").trim())

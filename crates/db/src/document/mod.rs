@@ -13,11 +13,15 @@ use rayon::prelude::*;
 use salsa::Setter;
 
 pub use self::positions::LineColumn;
+use crate::Severities;
 use crate::database::{Database, Db};
 use crate::inputs::{Content, Hole, Segment};
 
 /// With fewer segments than this, other threads are not worth waking.
 const FEWEST_IN_PARALLEL: usize = 16;
+
+/// How a comment that silences diagnostics starts.
+pub const SILENCING_MARK: &str = "mlir-analyzer:";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -28,11 +32,19 @@ pub struct Options {
     pub grain: Grain,
     /// How many hints about dead code are given, from the start of the file.
     pub most_hints: usize,
+    /// For those who show the diagnostics: no query depends on it.
+    pub severities: Severities,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { split: true, parallel: true, grain: Grain::default(), most_hints: usize::MAX }
+        Options {
+            split: true,
+            parallel: true,
+            grain: Grain::default(),
+            most_hints: usize::MAX,
+            severities: Severities::default(),
+        }
     }
 }
 
@@ -63,16 +75,17 @@ struct Piece {
     /// Where it starts in the file.
     offset: usize,
     line: usize,
-    /// Whether it may have an `expected-error` comment or the like.
-    has_expectation: bool,
+    /// Whether it may have a comment that announces or silences a diagnostic.
+    has_directive: bool,
 }
 
 fn count_lines(text: &str) -> usize {
     memchr::memchr_iter(b'\n', text.as_bytes()).count()
 }
 
-fn has_expectation(text: &str) -> bool {
-    memchr::memmem::find(text.as_bytes(), b"expected-").is_some()
+fn has_directive(text: &str) -> bool {
+    let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
+    has("expected-") || has(SILENCING_MARK)
 }
 
 impl Document {
@@ -105,6 +118,10 @@ impl Document {
     #[cfg(test)]
     pub(crate) fn take_executed(&self) -> Vec<String> {
         self.db.take_executed()
+    }
+
+    pub fn options(&self) -> &Options {
+        &self.options
     }
 
     pub fn registry(&self) -> &Registry {
@@ -171,7 +188,7 @@ impl Document {
         holes[own_index..].iter_mut().for_each(|hole| *hole = hole.wrapping_add_signed(bytes));
         piece.segment.set_content(&mut self.db).to(Content { text, holes, repairs: Vec::new() });
         self.pieces[index].own.end = piece.own.start + new.len();
-        self.pieces[index].has_expectation = has_expectation(&new);
+        self.pieces[index].has_directive = has_directive(&new);
         for later in &mut self.pieces[index + 1..] {
             (later.offset, later.line) =
                 (later.offset.wrapping_add_signed(bytes), later.line.wrapping_add_signed(lines));

@@ -3,7 +3,7 @@
 use mlir_analyzer_ir::{Anchor, Attr, Op, Value};
 use mlir_analyzer_syntax::{Parsed, SyntaxNode, TextRange, TextSize};
 
-use super::{Document, Piece, count_lines};
+use super::{Document, Piece, count_lines, has_directive};
 use crate::inputs::Segment;
 use crate::link::{Site, resolve};
 use crate::parse::{parse, with_source};
@@ -83,11 +83,11 @@ impl Document {
         Some((size(piece.offset + start), &text[start..start + length]))
     }
 
-    /// The lines that mention `expected-`, with their numbers.
-    pub fn expectation_lines(&self) -> impl Iterator<Item = (usize, &str)> {
-        let pieces = self.pieces.iter().filter(|piece| piece.has_expectation);
+    /// The lines that may announce or silence a diagnostic, with their numbers.
+    pub fn directive_lines(&self) -> impl Iterator<Item = (usize, &str)> {
+        let pieces = self.pieces.iter().filter(|piece| piece.has_directive);
         let lines = pieces.flat_map(|piece| (piece.line..).zip(self.piece_text(piece).lines()));
-        lines.filter(|(_, line)| line.contains("expected-"))
+        lines.filter(|(_, line)| has_directive(line))
     }
 
     /// The segment that has the text at `offset`, and the offset in that segment's text.

@@ -8,7 +8,7 @@ use mlir_analyzer_syntax::{Outline, SegmentOutline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
-use super::{Document, FEWEST_IN_PARALLEL, Piece, count_lines, has_expectation};
+use super::{Document, FEWEST_IN_PARALLEL, Piece, count_lines, has_directive};
 use crate::inputs::{Content, Hole, Place, Segment};
 
 struct Plan<'a> {
@@ -112,14 +112,14 @@ impl Document {
             let (text, own) = (&plan.text[range.clone()], start..start + range.len());
             start = own.end;
             self.numbered[segment.number(&self.db) as usize].1.push(self.pieces.len());
-            let (is_first, has_expectation) = (position == 0, has_expectation(text));
+            let (is_first, has_directive) = (position == 0, has_directive(text));
             self.pieces.push(Piece {
                 segment,
                 own,
                 is_first,
                 offset: range.start,
                 line: plan.line,
-                has_expectation,
+                has_directive,
             });
             plan.line += count_lines(text);
             if let Some(children) = outline.holes.get(position) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use mlir_analyzer_ide::{Diagnostic, Options, Severity};
+use mlir_analyzer_ide::{Diagnostic, Options, Severity, as_configured};
 use rayon::prelude::*;
 
 use super::files::{self, Input};
@@ -59,7 +59,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 impl Arguments {
     pub(super) fn report(&self, input: &Input) -> Report {
         let mut diagnostics: Vec<Diagnostic> = mlir_analyzer_ide::diagnostics(&input.document);
-        diagnostics.extend(input.refusal.clone());
+        diagnostics.extend(as_configured(&input.document, Vec::from_iter(input.refusal.clone())));
         diagnostics
             .retain(|it| it.severity != Severity::Hint || self.hints || self.format.is_data());
         Report::new(input, &diagnostics, self.format)

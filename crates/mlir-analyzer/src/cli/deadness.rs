@@ -1,14 +1,14 @@
 //! `mlir-analyzer deadness`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
 use mlir_analyzer_ide::{Length, Liveness, Options, Severity};
 use serde_json::json;
 
-use super::files::{self, Input};
-use super::{Status, report};
+use super::files::Input;
+use super::{Status, output, report};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -38,7 +38,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let text = match arguments.format {
         Format::Human => {
             let row = |it: &Liveness| {
-                format!("{}:{}: {} is live when {}\n", input.name, line(it), it.name, it.live_when)
+                let name = report::printable(&input.name);
+                format!("{name}:{}: {} is live when {}\n", line(it), it.name, it.live_when)
             };
             document.liveness(Length::Readable).iter().map(row).collect()
         }
@@ -48,6 +49,6 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             serde_json::to_string(&items)? + "\n"
         }
     };
-    files::write(Path::new("-"), &text)?;
+    output::print(&text)?;
     Ok(Status::faulty_if(!errors.is_empty()))
 }

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use mlir_analyzer_ide::{Registry, SETTINGS_FILE};
 use mlir_analyzer_schema::import_tablegen;
 
-use super::{Status, files, report};
+use super::{Status, files, output, report};
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -51,11 +51,11 @@ pub(super) fn run(Command::Import(import): &Command) -> Result<Status> {
         .output
         .clone()
         .unwrap_or_else(|| format!("{}.dialect", name.replace(['/', '\\'], "_")).into());
-    files::write(&output, &text)?;
+    output::write(&output, &text)?;
     if output != Path::new("-") {
-        eprintln!(
+        report::tell(&format!(
             "Wrote the `{name}` dialect. To use it, list it in {SETTINGS_FILE}:\n\n    dialects = [{output:?}]"
-        );
+        ));
     }
     Ok(Status::Fine)
 }

@@ -1,14 +1,20 @@
-//! Finding, reading and writing files.
+//! Finding and reading files.
 
 use std::collections::HashMap;
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result};
+use ignore::{DirEntry, WalkBuilder};
 use mlir_analyzer_ide::{
-    Code, Diagnostic, Document, NotText, Options, Settings, TextRange, decode,
+    Code, Diagnostic, Document, LARGEST_FILE, NotText, Options, Settings, TOO_LARGE, TextRange,
+    decode,
 };
+
+/// Enough to tell text from anything else.
+const SNIFFED_BYTES: u64 = 1024;
 
 /// A file, or standard input, with its database.
 pub(super) struct Input {
@@ -18,21 +24,32 @@ pub(super) struct Input {
     pub(super) refusal: Option<Diagnostic>,
 }
 
-fn is_standard_stream(path: &Path) -> bool {
+pub(super) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+/// Stops early in a stream that is binary or too long, since such a one may never end.
+fn read_stream(mut stream: impl Read, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
+    stream.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 == SNIFFED_BYTES && decode(bytes.clone()).is_ok() {
+        bytes.try_reserve_exact(length as usize)?;
+        stream.take(LARGEST_FILE).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     let read = match is_standard_stream(path) {
-        true => io::stdin().read_to_end(&mut bytes).map(|_| bytes),
-        false => std::fs::read(path),
+        true => read_stream(io::stdin().lock(), 0),
+        false => File::open(path).and_then(|file| read_stream(&file, file.metadata()?.len())),
     };
     read.with_context(|| format!("cannot read `{}`", path.display()))
 }
 
 fn read_text(path: &Path) -> Result<(String, Option<Diagnostic>)> {
-    Ok(match decode(read_bytes(path)?) {
+    let is_too_large = path.metadata().is_ok_and(|it| it.len() > LARGEST_FILE);
+    Ok(match if is_too_large { Err(TOO_LARGE) } else { decode(read_bytes(path)?) } {
         Ok(text) => (text, None),
         Err(NotText(reason)) => {
             (String::new(), Some(Diagnostic::new(Code::NotText, TextRange::default(), reason)))
@@ -40,11 +57,20 @@ fn read_text(path: &Path) -> Result<(String, Option<Diagnostic>)> {
     })
 }
 
-fn settings_for(path: &Path) -> Result<Settings> {
+/// By the path of their file.
+fn loaded_settings() -> MutexGuard<'static, HashMap<Option<PathBuf>, Settings>> {
     static LOADED: LazyLock<Mutex<HashMap<Option<PathBuf>, Settings>>> =
         LazyLock::new(Mutex::default);
-    let (file, mut loaded) =
-        (Settings::find(path), LOADED.lock().unwrap_or_else(PoisonError::into_inner));
+    LOADED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// They are read again when they are next needed.
+pub(super) fn forget_settings() {
+    loaded_settings().clear();
+}
+
+fn settings_for(path: &Path) -> Result<Settings> {
+    let (file, mut loaded) = (Settings::find(path), loaded_settings());
     if let Some(settings) = loaded.get(&file) {
         return Ok(settings.clone());
     }
@@ -57,11 +83,7 @@ impl Input {
         let (text, refusal) = read_text(path)?;
         let name =
             if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() };
-        Ok(Input {
-            name,
-            document: Document::new(&text, settings_for(path)?.registry, options),
-            refusal,
-        })
+        Ok(Input { name, document: settings_for(path)?.open(&text, options), refusal })
     }
 
     /// Reads the file again, and keeps what has been computed about the parts that are the same.
@@ -73,7 +95,8 @@ impl Input {
     }
 }
 
-/// Each path that is no folder, and the `.mlir` files in each that is, but for ignored ones.
+/// Each path that is no folder, and the `.mlir` files in each that is, but for ignored and excluded
+/// ones. What cannot be searched is listed too, so that reading it tells why.
 pub(super) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
@@ -81,38 +104,24 @@ pub(super) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             files.push(path.clone());
             continue;
         }
-        for entry in ignore::WalkBuilder::new(path).sort_by_file_name(Ord::cmp).build() {
-            let found = entry?.into_path();
-            files.extend(
-                (found.extension().is_some_and(|it| it == "mlir") && !found.is_dir())
-                    .then_some(found),
-            );
+        settings_for(path)?;
+        let mut walk = WalkBuilder::new(path);
+        for entry in walk.sort_by_file_name(Ord::cmp).filter_entry(is_wanted).build() {
+            match entry {
+                Ok(entry) => files.extend(Some(entry.into_path()).filter(|it| !it.is_dir())),
+                Err(ignore::Error::WithPath { path, .. }) => files.push(path),
+                Err(error) => return Err(error.into()),
+            }
         }
     }
     Ok(files)
 }
 
-/// Writes to standard output, or replaces a file in one step so that it is never half-written.
-pub(super) fn write(path: &Path, text: &str) -> Result<()> {
-    if is_standard_stream(path) {
-        let mut out = io::stdout().lock();
-        out.write_all(text.as_bytes())?;
-        return Ok(out.flush()?);
-    }
-    replace(path, text).with_context(|| format!("cannot write `{}`", path.display()))
-}
-
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let existing = std::fs::metadata(path).ok();
-    if existing.as_ref().is_some_and(|it| !it.is_file()) {
-        return std::fs::write(path, text);
-    }
-    // Following links keeps them.
-    let target = std::fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-    let create = |path: &Path| std::fs::File::create_new(path);
-    let mut file = tempfile::Builder::new().make_in(target.with_file_name(""), create)?;
-    file.write_all(text.as_bytes())?;
-    existing.map_or(Ok(()), |it| file.as_file().set_permissions(it.permissions()))?;
-    file.persist(target)?;
-    Ok(())
+fn is_wanted(entry: &DirEntry) -> bool {
+    let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|it| it.is_dir()));
+    // A pipe or a device may never end. A broken link is worth an error.
+    let is_input = path.extension().is_some_and(|it| it == "mlir")
+        && path.metadata().ok().is_none_or(|it| it.is_file());
+    let settings = || settings_for(path.parent()?).ok();
+    (is_folder || is_input) && settings().is_none_or(|it| !it.excludes(path, is_folder))
 }

@@ -1,10 +1,14 @@
 //! The command line. Each command is a module with its `Arguments` and a `run`.
 
 mod check;
+mod completions;
 mod deadness;
 mod dialect;
+mod explain;
 mod files;
+mod interrupts;
 mod opt;
+mod output;
 mod report;
 mod shapes;
 mod watch;
@@ -41,6 +45,10 @@ enum Command {
     /// Work with definitions of your own dialects
     #[command(subcommand)]
     Dialect(dialect::Command),
+    /// Explain a diagnostic's code, with an example
+    Explain(explain::Arguments),
+    /// Print the script by which a shell completes these commands
+    Completions(completions::Arguments),
 }
 
 /// How a command ended, if it was called rightly.
@@ -66,6 +74,8 @@ pub(crate) fn main() -> ExitCode {
             .map_err(Into::into),
         Command::Shapes(arguments) => shapes::run(&arguments),
         Command::Dialect(command) => dialect::run(&command),
+        Command::Explain(arguments) => explain::run(&arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
     };
     match outcome {
         Ok(Status::Fine) => ExitCode::SUCCESS,

@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow};
 use mlir_analyzer_catalog::bundled;
 use mlir_analyzer_ide::{Options, PrintOptions, Severity, Step, optimize, unmet_expectations};
 
-use super::files::{self, Input};
-use super::{Status, report};
+use super::files::Input;
+use super::{Status, output, report};
 
 #[derive(clap::Args)]
 #[command(
@@ -85,7 +85,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         let passes = bundled().passes().iter().map(|pass| (pass.name, pass.summary));
         let all = passes.chain(bundled().pipelines().iter().map(|it| (it.name, it.summary)));
         let list: String = all.map(|(name, summary)| format!("{name:44} {summary}\n")).collect();
-        return files::write(&arguments.output, &list).map(|()| Status::Fine);
+        return output::write(&arguments.output, &list).map(|()| Status::Fine);
     }
     let pipelines = arguments
         .pass_pipeline
@@ -112,7 +112,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let has_failed = result.diagnostics.iter().any(|it| it.severity == Severity::Error);
     // A file is left as it was rather than lose the chunks that failed.
     if !has_failed || arguments.output.as_os_str() == "-" {
-        files::write(&arguments.output, &result.text)?;
+        output::write(&arguments.output, &result.text)?;
     }
     std::mem::forget(input);
     Ok(Status::faulty_if(has_failed))

@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use clap::ValueEnum;
 use mlir_analyzer_ide::{
     self as ide, Code, Document, Options, Severity, Summary, Total, ValueShape,
@@ -40,19 +40,21 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     ide::assume_shapes(&mut input.document, &arguments.arguments)
         .map_err(|why| anyhow!("--arg {why}"))?;
     let mut diagnostics = ide::diagnostics(&input.document);
-    diagnostics.retain(|it| it.severity == Severity::Error || it.code == Code::ShapeConflict);
+    diagnostics
+        .retain(|it| it.code.severity() == Severity::Error || it.code == Code::ShapeConflict);
     diagnostics.extend(input.refusal.clone());
 
     let mut output = BufWriter::new(io::stdout().lock());
     let write = if arguments.summary { write_summaries } else { write_values };
-    write(&mut output, &input.document, arguments.format)?;
-    output.flush()?;
+    write(&mut output, &input.document, arguments.format)
+        .and_then(|()| output.flush())
+        .context("cannot write to standard output")?;
     report::show(&input, &diagnostics)?;
     std::mem::forget(input);
     Ok(Status::faulty_if(diagnostics.iter().any(|it| it.severity == Severity::Error)))
 }
 
-fn write_values(output: &mut impl Write, document: &Document, format: Format) -> Result<()> {
+fn write_values(output: &mut impl Write, document: &Document, format: Format) -> io::Result<()> {
     let shapes = ide::shapes(document);
     let line = |shape: &ValueShape| document.line_column(shape.range.start()).line + 1;
     if let Format::Json = format {
@@ -70,12 +72,13 @@ fn write_values(output: &mut impl Write, document: &Document, format: Format) ->
     for shape in &shapes {
         let remarks = shape.remarks().join(", ");
         let gap = if remarks.is_empty() { "" } else { "  // " };
-        writeln!(output, "{}: {} : {}{gap}{remarks}", line(shape), shape.name, shape.ty)?;
+        let row = format!("{}: {} : {}{gap}{remarks}", line(shape), shape.name, shape.ty);
+        writeln!(output, "{}", report::printable(&row))?;
     }
     Ok(())
 }
 
-fn write_summaries(output: &mut impl Write, document: &Document, format: Format) -> Result<()> {
+fn write_summaries(output: &mut impl Write, document: &Document, format: Format) -> io::Result<()> {
     let summaries = ide::summaries(document);
     if let Format::Json = format {
         let total = |it: Total| json!({"known": it.known, "partial": it.is_partial});
@@ -108,10 +111,11 @@ fn write_summaries(output: &mut impl Write, document: &Document, format: Format)
 }
 
 /// One item at a time, since there may be millions.
-fn write_array(output: &mut impl Write, items: impl Iterator<Item = Value>) -> Result<()> {
+fn write_array(output: &mut impl Write, items: impl Iterator<Item = Value>) -> io::Result<()> {
     write!(output, "[")?;
     for (index, item) in items.enumerate() {
+        let item = report::printable_json(item.to_string());
         write!(output, "{}{item}", if index == 0 { "" } else { ",\n" })?;
     }
-    Ok(writeln!(output, "]")?)
+    writeln!(output, "]")
 }

@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use mlir_analyzer_ide::Options;
+use mlir_analyzer_ide::{Options, SETTINGS_FILE, Settings};
 use notify::{Event, RecursiveMode, Watcher};
 
 use super::files::{self, Input};
@@ -28,22 +28,45 @@ pub(super) fn run(arguments: &check::Arguments) -> Result<Status> {
             Some(folder) => watcher.watch(folder, RecursiveMode::NonRecursive)?,
             None => watcher.watch(&full, RecursiveMode::Recursive)?,
         }
+        if let Some(above) = Settings::find(&full).filter(|it| !it.starts_with(&full)) {
+            above
+                .parent()
+                .filter(|it| !named.iter().any(|named| it.starts_with(named)))
+                .map_or(Ok(()), |folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;
+        }
         named.push(full);
     }
-    let matters = |event: &Event| {
-        let is_input = |path: &PathBuf| {
-            named.contains(path) || path.extension().is_some_and(|it| it == "mlir")
-        };
-        !event.kind.is_access() && event.paths.iter().any(is_input)
-    };
+    let is_input =
+        |path: &PathBuf| named.contains(path) || path.extension().is_some_and(|it| it == "mlir");
     let mut inputs = HashMap::new();
     loop {
         if let Err(error) = check_once(arguments, &mut inputs) {
             report::complain(&error);
         }
-        while !events.recv()?.as_ref().map_or(true, matters) {}
-        while events.recv_timeout(QUIET).is_ok() {}
+        let mut changed = Vec::new();
+        while !changed.iter().any(|path| is_input(path) || is_setting(path)) {
+            changed = match events.recv()? {
+                // Something may have been missed.
+                Err(_) => named.clone(),
+                event => changed_paths(event),
+            };
+        }
+        while let Ok(event) = events.recv_timeout(QUIET) {
+            changed.extend(changed_paths(event));
+        }
+        if changed.iter().any(|path| is_setting(path)) {
+            files::forget_settings();
+            inputs.clear();
+        }
     }
+}
+
+fn changed_paths(event: notify::Result<Event>) -> Vec<PathBuf> {
+    event.ok().filter(|event| !event.kind.is_access()).map_or(Vec::new(), |event| event.paths)
+}
+
+fn is_setting(path: &Path) -> bool {
+    path.ends_with(SETTINGS_FILE) || path.extension().is_some_and(|it| it == "dialect")
 }
 
 fn check_once(

@@ -3,6 +3,7 @@
 use mlir_analyzer_ide::{Code, Diagnostic, Severity, TextRange, position};
 use serde_json::{Value, json};
 
+use super::{printable, printable_lines};
 use crate::cli::files::Input;
 
 /// The line and the column of each end, counted from 1.
@@ -11,7 +12,7 @@ fn ends(input: &Input, range: TextRange) -> [(usize, usize); 2] {
 }
 
 /// The names that JSON, SARIF and GitHub have for a severity.
-fn names(severity: Severity) -> [&'static str; 3] {
+pub(super) fn names(severity: Severity) -> [&'static str; 3] {
     match severity {
         Severity::Error => ["error"; 3],
         Severity::Warning => ["warning"; 3],
@@ -34,6 +35,11 @@ pub(super) fn json(input: &Input, diagnostic: &Diagnostic) -> Value {
     item
 }
 
+/// In SARIF's plain text, `[words](target)` would be a link.
+fn sarif_message(text: &str) -> Value {
+    json!({"text": text.replace("](", "] (")})
+}
+
 pub(super) fn sarif_result(input: &Input, diagnostic: &Diagnostic) -> Value {
     let escape = |byte: u8| match byte {
         b'\\' if cfg!(windows) => "/".into(),
@@ -48,11 +54,11 @@ pub(super) fn sarif_result(input: &Input, diagnostic: &Diagnostic) -> Value {
         let region = json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});
         json!({"artifactLocation": {"uri": uri}, "region": region})
     };
-    let related = |(id, (range, text)): (usize, &(TextRange, String))| json!({"id": id, "physicalLocation": place(*range), "message": {"text": text}});
+    let related = |(id, (range, text)): (usize, &(TextRange, String))| json!({"id": id, "physicalLocation": place(*range), "message": sarif_message(text)});
     json!({
         "ruleId": diagnostic.code.name(),
         "level": names(diagnostic.severity)[1],
-        "message": {"text": diagnostic.message_with_notes()},
+        "message": sarif_message(&diagnostic.message_with_notes()),
         "locations": [{"physicalLocation": place(diagnostic.at)}],
         "relatedLocations": diagnostic.labels.iter().enumerate().map(related).collect::<Value>(),
     })
@@ -69,13 +75,13 @@ pub(super) fn sarif(results: &[&Value]) -> Value {
 }
 
 pub(super) fn github(input: &Input, diagnostic: &Diagnostic) -> String {
-    let escape = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let file = escape(&input.name).replace(':', "%3A").replace(',', "%2C");
+    let escape = |text: &str| text.replace('%', "%25").replace('\n', "%0A");
+    let file = escape(&printable(&input.name)).replace(':', "%3A").replace(',', "%2C");
     let [(line, column), (end_line, end_column)] = ends(input, diagnostic.at);
     let (level, code, message) = (
         names(diagnostic.severity)[2],
         diagnostic.code.name(),
-        escape(&diagnostic.message_with_notes()),
+        escape(&printable_lines(&diagnostic.message_with_notes())),
     );
     format!(
         "::{level} file={file},line={line},col={column},endLine={end_line},endColumn={end_column},title={code}::{message}\n"

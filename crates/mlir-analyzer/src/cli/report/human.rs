@@ -8,23 +8,12 @@ use codespan_reporting::files::{Error, Files};
 use codespan_reporting::term::{self, Config, termcolor::Buffer};
 use mlir_analyzer_ide::{Diagnostic, Document, Severity, TextRange};
 
+use super::printable;
 use crate::cli::files::Input;
 
 /// Of a longer line, only the surroundings of its labels are shown: it may hold megabytes.
 const WIDEST_LINE: usize = 200;
 const MARGIN: usize = 60;
-
-/// Text from a file, with the characters that would act on a terminal replaced by as many bytes.
-pub(super) fn printable(text: &str) -> String {
-    let is_harmless = |c: char| !c.is_control() || c == '\t';
-    let replace = |c: char| {
-        std::iter::repeat_n(
-            if is_harmless(c) { c } else { '?' },
-            if is_harmless(c) { 1 } else { c.len_utf8() },
-        )
-    };
-    text.chars().flat_map(replace).collect()
-}
 
 /// The lines that one diagnostic points at, shortened, standing in for the whole file.
 struct Excerpt<'a> {

@@ -1,6 +1,7 @@
 //! Showing diagnostics, in each of the formats.
 
 mod data;
+mod escape;
 mod human;
 
 use std::io::{self, Write};
@@ -10,7 +11,9 @@ use clap::ValueEnum;
 use mlir_analyzer_ide::{Diagnostic, Severity};
 use serde_json::Value;
 
+pub(super) use self::escape::{printable, printable_json, printable_lines};
 use super::files::Input;
+use super::output;
 
 /// The most diagnostics that are shown for one file.
 const MOST_SHOWN: usize = 1000;
@@ -63,10 +66,9 @@ impl Report {
             }
         }
         if let rest @ 1.. = diagnostics.len() - shown.len() {
-            report.text.push_str(&format!(
-                "{rest} more in {} are not shown\n",
-                human::printable(&input.name)
-            ));
+            let command = if format == Format::Github { "::notice::" } else { "" };
+            let name = printable(&input.name);
+            report.text.push_str(&format!("{command}{rest} more in {name} are not shown\n"));
         }
         report
     }
@@ -78,12 +80,14 @@ pub(super) fn emit(reports: &[Report], format: Format) -> Result<()> {
         Format::Human | Format::Github => {
             reports.iter().map(|report| report.text.as_str()).collect()
         }
-        Format::Json => serde_json::to_string(&items())? + "\n",
-        Format::Sarif => serde_json::to_string_pretty(&data::sarif(&items()))? + "\n",
+        Format::Json => printable_json(serde_json::to_string(&items())?) + "\n",
+        Format::Sarif => {
+            printable_json(serde_json::to_string_pretty(&data::sarif(&items()))?) + "\n"
+        }
     };
     match format {
         Format::Human => io::stderr().write_all(text.as_bytes())?,
-        _ => io::stdout().write_all(text.as_bytes())?,
+        _ => output::print(&text)?,
     }
     Ok(())
 }
@@ -102,6 +106,15 @@ pub(super) fn summarize(reports: &[Report]) -> io::Result<()> {
 
 /// Says what kept a command from doing its work.
 pub(super) fn complain(error: &anyhow::Error) {
+    tell(&format!("error: {error:#}"));
+}
+
+/// Writes lines to standard error.
+pub(super) fn tell(text: &str) {
     // There is nowhere left to say that this failed.
-    let _ = writeln!(io::stderr(), "error: {error:#}");
+    let _ = writeln!(io::stderr(), "{}", printable_lines(text));
+}
+
+pub(super) fn severity_name(severity: Severity) -> &'static str {
+    data::names(severity)[0]
 }

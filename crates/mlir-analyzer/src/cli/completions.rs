@@ -1,0 +1,29 @@
+//! `mlir-analyzer completions`.
+
+use anyhow::Result;
+use clap::builder::PossibleValuesParser;
+use clap::{Arg, ArgAction, CommandFactory};
+use clap_complete::Shell;
+use mlir_analyzer_catalog::bundled;
+use mlir_analyzer_ide::Code;
+
+use super::{Cli, Status, output};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    shell: Shell,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    // These are left out of the real parser, whose help they would swamp.
+    let passes = bundled().passes().iter().map(|pass| {
+        Arg::new(pass.name).long(pass.name).help(pass.summary).action(ArgAction::SetTrue)
+    });
+    let codes = PossibleValuesParser::new(Code::ALL.iter().map(|code| code.name()));
+    let mut command = Cli::command()
+        .mut_subcommand("opt", |opt| opt.args(passes))
+        .mut_subcommand("explain", |it| it.mut_arg("code", |code| code.value_parser(codes)));
+    let mut script = Vec::new();
+    clap_complete::generate(arguments.shell, &mut command, "mlir-analyzer", &mut script);
+    output::print(&String::from_utf8(script)?).map(|()| Status::Fine)
+}

@@ -1,0 +1,81 @@
+//! Writing to standard output, and replacing files so that none is ever half-written.
+
+use std::fs::{File, Metadata};
+use std::io::{self, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::{files, interrupts, report};
+
+/// As many as Linux follows.
+const MOST_LINKS: usize = 40;
+
+pub(super) fn print(text: &str) -> Result<()> {
+    let mut out = io::stdout().lock();
+    let written = match out.is_terminal() {
+        true => out.write_all(report::printable_lines(text).as_bytes()),
+        false => out.write_all(text.as_bytes()),
+    };
+    written.and_then(|()| out.flush()).context("cannot write to standard output")
+}
+
+/// `-` is standard output.
+pub(super) fn write(path: &Path, text: &str) -> Result<()> {
+    if files::is_standard_stream(path) {
+        return print(text);
+    }
+    replace(path, text).with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+fn replace(path: &Path, text: &str) -> io::Result<()> {
+    // A new name for the file would get past its permissions, so the system is asked first.
+    let existing = match File::options().append(true).open(path) {
+        Ok(file) => Some((file.metadata()?, file)),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    match (link_target(path), existing) {
+        (Some(target), None) => swap_in(&target, text, None),
+        (Some(target), Some((old, file))) if old.is_file() => {
+            drop(file);
+            swap_in(&target, text, Some(old))
+        }
+        (_, Some((_, mut stream))) => stream.write_all(text.as_bytes()),
+        (None, None) => Err(io::ErrorKind::NotFound.into()),
+    }
+}
+
+/// The path at the end of any links, which need not exist. `/dev/stdout` and the like have none:
+/// they name what is already open.
+fn link_target(path: &Path) -> Option<PathBuf> {
+    let follow = |link: &PathBuf| Some(link.with_file_name("").join(link.read_link().ok()?));
+    let chain: Vec<_> = std::iter::successors(std::path::absolute(path).ok(), follow)
+        .take(MOST_LINKS + 1)
+        .collect();
+    let is_descriptor = |it: &PathBuf| it.starts_with("/dev/fd") || it.starts_with("/proc");
+    chain.last().filter(|_| !chain.iter().any(is_descriptor)).cloned()
+}
+
+fn swap_in(target: &Path, text: &str, old: Option<Metadata>) -> io::Result<()> {
+    interrupts::deferred(|| {
+        let create = |path: &Path| File::create_new(path);
+        let mut new = tempfile::Builder::new().make_in(target.with_file_name(""), create)?;
+        let file = new.as_file_mut();
+        old.map_or(Ok(()), |old| inherit(file, &old))?;
+        file.write_all(text.as_bytes())?;
+        // Some file systems tell of a full disk only now.
+        file.sync_all()?;
+        Ok(new.into_temp_path().persist(target)?)
+    })
+}
+
+fn inherit(file: &File, old: &Metadata) -> io::Result<()> {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only root may give a file away, and only a member may give it to a group.
+        let _ = (fchown(file, Some(old.uid()), None), fchown(file, None, Some(old.gid())));
+    }
+    file.set_permissions(old.permissions())
+}

@@ -36,7 +36,7 @@ pub(crate) fn alias_owners(db: &dyn Db, root: Segment) -> FxHashMap<SmolStr, Seg
 
 /// One alias, so that changing it disturbs only the segments that use it.
 #[salsa::tracked(returns(clone))]
-fn alias(db: &dyn Db, root: Segment, name: SmolStr) -> Option<Alias> {
+pub(crate) fn alias(db: &dyn Db, root: Segment, name: SmolStr) -> Option<Alias> {
     alias_table(db, root).get(&name)
 }
 

@@ -42,6 +42,11 @@ impl Database {
         Database { storage, registry, index_cache: Arc::default(), executed }
     }
 
+    /// An empty one with the same dialects.
+    pub(crate) fn fresh(&self) -> Database {
+        Database::new(self.registry.clone())
+    }
+
     /// The name of each query that has run since the last call.
     #[cfg(test)]
     pub(crate) fn take_executed(&self) -> Vec<String> {

@@ -95,6 +95,19 @@ impl Document {
         sorted(all)
     }
 
+    /// The first of the errors that [`Document::load_diagnostics`] has in `range`. Where there is
+    /// none, only the segments in that range are looked at.
+    pub fn first_error(&self, range: TextRange) -> Option<Diagnostic<TextRange>> {
+        let is_suspect = |segment| {
+            let Found { syntax, uses, ops } = errors(self.db(), segment);
+            let others = uses.iter().chain(ops).map(|it| it.severity);
+            syntax.iter().map(|it| it.severity).chain(others).any(|it| it == Severity::Error)
+        };
+        self.stretches(range).find(|stretch| is_suspect(stretch.segment))?;
+        let mut all = self.load_diagnostics().into_iter();
+        all.find(|it| it.severity == Severity::Error && range.contains_inclusive(it.at.start()))
+    }
+
     /// Those of [`Document::load_diagnostics`], and the findings of the analyses.
     pub fn diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
         self.prepare(&[

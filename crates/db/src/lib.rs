@@ -11,6 +11,7 @@
 //! cheaply when names change elsewhere, and shields what follows unless its answers change.
 
 mod aliases;
+mod changes;
 mod database;
 mod dead_code;
 mod deadness;
@@ -21,6 +22,7 @@ mod inputs;
 mod interface;
 mod link;
 mod module;
+mod navigation;
 mod parse;
 mod rewriting;
 mod severities;
@@ -32,7 +34,7 @@ mod verify;
 mod tests;
 
 pub use self::deadness::Liveness;
-pub use self::document::{Document, LineColumn, Options, SILENCING_MARK};
+pub use self::document::{Document, LineColumn, Options, SILENCING_MARK, Stretch};
 pub use self::functions::Function;
 pub use self::inputs::Segment;
 pub use self::link::Site;

@@ -133,6 +133,24 @@ impl Registry {
         )
     }
 
+    /// In no particular order.
+    pub fn dialect_names(&self) -> impl Iterator<Item = &'static str> {
+        self.dialects.keys().copied()
+    }
+
+    /// The mnemonics of a dialect's ops.
+    pub fn op_names(&self, dialect: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.dialect(dialect).into_iter().flat_map(|it| it.file.op_names())
+    }
+
+    /// The mnemonics of a dialect's types.
+    pub fn type_names(&self, dialect: &str) -> impl Iterator<Item = &str> + use<'_> {
+        self.dialect(dialect).into_iter().flat_map(|it| {
+            let custom = it.hooks.types.iter().map(|&(name, _)| name).filter(|&name| name != "*");
+            it.file.type_names().chain(custom)
+        })
+    }
+
     /// The rule for attributes whose names start with `dialect`.
     pub fn attr_verifier(&self, dialect: &str) -> Option<VerifyAttr> {
         self.dialect(dialect)?.hooks.attr_verifier

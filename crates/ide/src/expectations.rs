@@ -74,7 +74,7 @@ impl Expectation<'_> {
 }
 
 /// The word by which a comment announces a diagnostic.
-fn kind_of(severity: Severity) -> &'static str {
+pub(crate) fn kind_of(severity: Severity) -> &'static str {
     match severity {
         Severity::Error => "error",
         Severity::Warning => "warning",

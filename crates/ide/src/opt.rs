@@ -59,7 +59,7 @@ pub fn optimize(
 }
 
 /// The builtin resources that are still used, in the order of their uses, and all others.
-fn resource_section(document: &Document, chunk: Chunk, used: &[String]) -> String {
+pub(crate) fn resource_section(document: &Document, chunk: Chunk, used: &[String]) -> String {
     let first_use: HashMap<&str, usize> =
         used.iter().enumerate().rev().map(|(index, key)| (key.as_str(), index)).collect();
     let segments = document.segments_of(chunk).into_iter();

@@ -1,14 +1,27 @@
 //! What a pipeline would make of the function under the cursor.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use mlir_analyzer_db::{Document, Function};
-use mlir_analyzer_ir::{Attr, Body, Severity};
-use mlir_analyzer_rewrite::{Catalog, PassInfo, Scope, Step};
-use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize, print_ops};
+use mlir_analyzer_ir::{Attr, Body, Origin, Severity};
+use mlir_analyzer_rewrite::{Catalog, Scope, Step};
+use mlir_analyzer_syntax::{TextRange, TextSize};
+use rustc_hash::FxHashSet;
 
 use crate::Diagnostic;
+use crate::diagnostics::with_line;
+use crate::reprint::{Original, Style};
 use crate::target::op_at;
+use crate::text::{Edit, chunk_at, line_edits};
 
-/// Both sides are printed alike and with the user's names, so they differ only in real changes.
+/// Passes are tried unasked on no function or module longer than this.
+const LONGEST_TRIED: u32 = 512 << 10;
+/// No editor shows a diff of more.
+const LONGEST_PREVIEWED: u32 = 48 << 20;
+const MOST_REMARKS: usize = 200;
+
+/// Both sides are the user's own text, but for the ops that the passes have changed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Preview {
     /// The function's name; or `module`, if a pass needs all of it.
@@ -16,15 +29,19 @@ pub struct Preview {
     pub range: TextRange,
     pub before: String,
     pub after: String,
+    /// They turn the text of `range` into `after`.
+    pub edits: Vec<Edit>,
     /// What the passes had to say, and why patterns that nearly matched did not fire.
     pub remarks: Vec<(TextRange, String)>,
 }
 
+/// A pass or a named pipeline that can be previewed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum NoPreview {
-    NotInFunction,
-    /// An error in the text, or one of a pass.
-    Error(Box<Diagnostic>),
+pub struct PassChoice {
+    pub name: &'static str,
+    pub summary: &'static str,
+    /// Whether it would change the function; `None` if it has not been tried.
+    pub changes: Option<bool>,
 }
 
 fn function_at(document: &Document, offset: TextSize) -> Option<(Function, TextRange)> {
@@ -33,73 +50,140 @@ fn function_at(document: &Document, offset: TextSize) -> Option<(Function, TextR
     Some((function, document.function_range(function)?))
 }
 
-fn first_error(diagnostics: &[Diagnostic], within: TextRange) -> Result<(), NoPreview> {
-    let error = diagnostics
-        .iter()
-        .find(|it| it.severity == Severity::Error && within.contains_inclusive(it.at.start()));
-    error.map_or(Ok(()), |error| Err(NoPreview::Error(Box::new(error.clone()))))
+/// A function, or a whole chunk.
+struct Subject<'a> {
+    document: &'a Document,
+    function: Option<Function>,
+    range: TextRange,
 }
 
+/// The subject after some steps.
+struct Stage<'a> {
+    body: Cow<'a, Body>,
+    remarks: Vec<(TextRange, String)>,
+}
+
+impl<'a> Subject<'a> {
+    /// The function at `offset`, if there is one and the steps need no more.
+    fn at(document: &'a Document, offset: TextSize, steps: &[Step]) -> Result<Subject<'a>, String> {
+        let is_local = steps.iter().all(|step| step.info().scope == Scope::Function);
+        let function = function_at(document, offset).filter(|_| is_local);
+        let range =
+            function.map(|(_, range)| range).or_else(|| Some(chunk_at(document, offset)?.range));
+        let range = range.unwrap_or_default();
+        if range.len() > LONGEST_PREVIEWED.into() {
+            let most = LONGEST_PREVIEWED >> 20;
+            return Err(format!(
+                "a preview covers at most {most} MB; `mlir-analyzer opt` has no limit"
+            ));
+        }
+        match document.first_error(range) {
+            Some(error) => Err(with_line(document, &error)),
+            None => Ok(Subject { document, function: function.map(|(it, _)| it), range }),
+        }
+    }
+
+    fn name(&self) -> String {
+        let name = self.function.and_then(|it| self.document.function_op(it)?.symbol_name());
+        name.map_or("module".into(), |name| Attr::symbol(name).to_string())
+    }
+
+    fn after(&self, steps: &[Step]) -> Result<Stage<'a>, String> {
+        let document = self.document;
+        let (body, said, misses) = match self.function {
+            Some(function) => {
+                let result = document.rewrite_function(function, steps);
+                (
+                    Cow::Borrowed(&*result.body),
+                    document.pass_diagnostics(result),
+                    result.misses.clone(),
+                )
+            }
+            None => {
+                let chunk = chunk_at(document, self.range.start()).ok_or("the file is empty")?;
+                let mut rewrite = document.start_rewrite(chunk);
+                rewrite.apply(steps);
+                (Cow::Owned(rewrite.body), rewrite.diagnostics, rewrite.misses)
+            }
+        };
+        Ok(Stage { body, remarks: remarks(document, said, misses)? })
+    }
+}
+
+/// An error of a pass is the reason why there is no preview.
+fn remarks(
+    document: &Document,
+    said: Vec<Diagnostic>,
+    misses: Vec<(Origin, String)>,
+) -> Result<Vec<(TextRange, String)>, String> {
+    if let Some(error) = said.iter().find(|it| it.severity == Severity::Error) {
+        return Err(with_line(document, error));
+    }
+    let misses =
+        misses.into_iter().filter_map(|(origin, why)| Some((document.origin_range(origin)?, why)));
+    let mut all: Vec<_> = said.into_iter().map(|it| (it.at, it.message)).chain(misses).collect();
+    all.sort_by_key(|(range, _)| range.start());
+    all.dedup();
+    all.truncate(MOST_REMARKS);
+    Ok(all)
+}
+
+/// Shows what `steps[shown]` do, after the steps before them. The error says why it cannot.
 pub fn preview(
     document: &Document,
     offset: TextSize,
     steps: &[Step],
-) -> Result<Preview, NoPreview> {
-    let options = PrintOptions { keep_names: true, local_scope: true, ..PrintOptions::default() };
-    let print = |body: &Body| print_ops(body, document.registry(), options).text;
-    let remarks = |said: Vec<Diagnostic>| {
-        first_error(&said, TextRange::up_to(document.len()))?;
-        Ok(said
-            .into_iter()
-            .map(|diagnostic| (diagnostic.at, diagnostic.message))
-            .collect::<Vec<_>>())
+    shown: Range<usize>,
+) -> Result<Preview, String> {
+    let subject = Subject::at(document, offset, steps)?;
+    let (source, last) = (subject.after(&[])?.body, subject.after(&steps[..shown.end])?);
+    let original = Original::new(document, subject.range, &source);
+    let before = match shown.start {
+        0 => original.text.clone(),
+        start => original.reprint(&subject.after(&steps[..start])?.body, Style::Kept),
     };
-    if steps.iter().any(|step| step.info().scope == Scope::Module) {
-        let chunk = document
-            .chunks()
-            .into_iter()
-            .rfind(|it| it.range.start() <= offset)
-            .ok_or(NoPreview::NotInFunction)?;
-        first_error(&document.load_diagnostics(), chunk.range)?;
-        let ((before, _), (after, said)) =
-            (document.rewrite_chunk(chunk, &[]), document.rewrite_chunk(chunk, steps));
-        let (subject, remarks) = ("module".into(), remarks(said)?);
-        return Ok(Preview {
-            subject,
-            range: chunk.range,
-            before: print(&before),
-            after: print(&after),
-            remarks,
-        });
-    }
-    let (function, range) = function_at(document, offset).ok_or(NoPreview::NotInFunction)?;
-    first_error(&document.load_diagnostics(), range)?;
-    let rewritten = document.rewrite_function(function, steps);
-    let mut remarks = remarks(document.pass_diagnostics(rewritten))?;
-    remarks.extend(
-        rewritten
-            .misses
-            .iter()
-            .filter_map(|(origin, why)| Some((document.origin_range(*origin)?, why.clone()))),
-    );
-    let name = document.function_op(function).and_then(|op| op.symbol_name()).unwrap_or_default();
-    let (before, after) = (print(document.function_body(function)), print(&rewritten.body));
-    Ok(Preview { subject: Attr::symbol(name).to_string(), range, before, after, remarks })
+    let after = original.reprint(&last.body, Style::Kept);
+    let edits = line_edits(original.range.start(), &original.text, &after);
+    Ok(Preview {
+        subject: subject.name(),
+        range: original.range,
+        before,
+        after,
+        edits,
+        remarks: last.remarks,
+    })
 }
 
-/// Each pass, and for one that works on functions, whether it would change the one at `offset`.
+/// Each pass and pipeline, with whether it would change the function at `offset`. Passes are tried
+/// until `is_cancelled` says that nobody waits.
 pub fn passes_at(
     document: &Document,
     catalog: &Catalog,
     offset: TextSize,
-) -> Vec<(&'static PassInfo, Option<bool>)> {
-    let is_sound = |&(_, range): &(Function, TextRange)| {
-        first_error(&document.load_diagnostics(), range).is_ok()
+    is_cancelled: &dyn Fn() -> bool,
+) -> Vec<PassChoice> {
+    let can_try = |range: TextRange| {
+        range.len() <= LONGEST_TRIED.into() && document.first_error(range).is_none()
     };
-    let function = function_at(document, offset).filter(is_sound);
-    let changes = |pass: &PassInfo| {
-        let step = catalog.step(pass.name, "").ok().filter(|_| pass.scope == Scope::Function)?;
-        Some(document.rewrite_function(function?.0, &[step]).changed)
+    let function =
+        function_at(document, offset).filter(|&(_, range)| can_try(range)).map(|(it, _)| it);
+    let can_try_module =
+        function.is_some() && chunk_at(document, offset).is_some_and(|it| can_try(it.range));
+    let ops = function.into_iter().flat_map(|it| document.function_body(it).walk());
+    let dialects: FxHashSet<&str> = ops.map(|op| op.name().dialect()).collect();
+    let changes = |name| {
+        let (function, step) = (function?, catalog.step(name, "").ok()?);
+        let info = step.info();
+        if !info.dialects.is_empty() && !info.dialects.iter().any(|it| dialects.contains(it)) {
+            return Some(false);
+        }
+        let is_tried = (info.scope == Scope::Function || can_try_module) && !is_cancelled();
+        is_tried.then(|| document.would_change(function, &step))
     };
-    catalog.passes().iter().map(|&pass| (pass, changes(pass))).collect()
+    let passes = catalog.passes().iter().map(|it| (it.name, it.summary, changes(it.name)));
+    let pipelines = catalog.pipelines().iter().map(|it| (it.name, it.summary, None));
+    passes
+        .chain(pipelines)
+        .map(|(name, summary, changes)| PassChoice { name, summary, changes })
+        .collect()
 }

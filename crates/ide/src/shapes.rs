@@ -27,7 +27,7 @@ pub struct ValueShape {
 }
 
 impl ValueShape {
-    fn new(
+    pub(crate) fn new(
         document: &Document,
         segment: Segment,
         value: Value<'_>,
@@ -67,20 +67,10 @@ pub fn shapes(document: &Document) -> Vec<ValueShape> {
 }
 
 /// Those of [`shapes`] that one segment defines, in no particular order.
-pub fn segment_shapes(document: &Document, segment: Segment) -> Vec<ValueShape> {
+fn segment_shapes(document: &Document, segment: Segment) -> Vec<ValueShape> {
     let facts = document.facts(segment);
     let values = document.parsed(segment).body.walk().flat_map(defined_values);
     values.filter_map(|value| ValueShape::new(document, segment, value, &facts.of(value))).collect()
-}
-
-/// What is inferred for a value of a segment's body, wherever it is defined.
-pub fn shape_of<'a>(
-    document: &'a Document,
-    segment: Segment,
-    value: Value<'a>,
-) -> Option<ValueShape> {
-    let (segment, value) = document.definition(segment, value)?;
-    ValueShape::new(document, segment, value, &document.facts(segment).of(value))
 }
 
 /// The name and the summary of each function that has a body, in the order of the text.

@@ -1,10 +1,17 @@
 //! What the text under the cursor stands for, found through the segment's syntax tree.
 
 use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_ir::{Block, Op, Value};
+use mlir_analyzer_ir::{Block, Form, Op, Region, Value};
+use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::{
     Parsed, SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize, unescape,
 };
+
+use crate::text::{parent_kind, previous_token, size};
+
+/// An op, and the segment whose body has it.
+pub(crate) type SegmentOp<'a> = (Segment, Op<'a>);
+pub(crate) type SegmentValue<'a> = (Segment, Value<'a>);
 
 pub(crate) struct Target<'a> {
     pub(crate) segment: Segment,
@@ -14,44 +21,98 @@ pub(crate) struct Target<'a> {
 }
 
 pub(crate) enum Kind<'a> {
-    /// One value, or all those of a group such as `%r:3`. A use may be an import.
+    /// One value, or all those that a name such as `%r:3` defines. A use may be an import.
     Values(Vec<Value<'a>>),
     Op(Op<'a>),
     Block(Block<'a>),
-    Symbol {
-        from: Op<'a>,
-        name: String,
-    },
+    Symbol(Symbol<'a>),
     Alias(String),
 }
 
-/// The token at `offset`; between two, the one that is a name.
-fn token_at(tree: &SyntaxNode, offset: TextSize) -> Option<SyntaxToken> {
-    let is_name = |token: &SyntaxToken| {
-        !matches!(token.kind(), SyntaxKind::Whitespace | SyntaxKind::Punctuation)
-    };
-    tree.token_at_offset(offset).max_by_key(is_name)
+/// A mention of a symbol.
+pub(crate) struct Symbol<'a> {
+    pub(crate) name: String,
+    /// The op that mentions it.
+    pub(crate) from: Op<'a>,
+    pub(crate) definition: Option<SegmentOp<'a>>,
 }
 
-fn op_around<'a>(parsed: &'a Parsed, token: &SyntaxToken) -> Option<Op<'a>> {
-    let node = token.parent_ancestors().find(|node| node.kind() == SyntaxKind::Op)?;
+/// The token at `offset`; between two, the one that is a name.
+pub(crate) fn token_at(document: &Document, offset: TextSize) -> Option<(Segment, SyntaxToken)> {
+    let (segment, offset) = document.segment_at(offset);
+    let rank = |token: &SyntaxToken| match token.kind() {
+        SyntaxKind::Whitespace => 0,
+        SyntaxKind::Punctuation => 1,
+        _ => 2,
+    };
+    Some((segment, document.tree(segment).token_at_offset(offset).max_by_key(rank)?))
+}
+
+pub(crate) fn op_of_node<'a>(parsed: &'a Parsed, node: &SyntaxNode) -> Option<Op<'a>> {
     Some(parsed.body.op(parsed.map.op_at(node.text_range())?))
 }
 
-/// The innermost op whose text has `offset`.
-pub(crate) fn op_at(document: &Document, offset: TextSize) -> Option<(Segment, Op<'_>)> {
+pub(crate) fn op_around<'a>(parsed: &'a Parsed, token: &SyntaxToken) -> Option<Op<'a>> {
+    op_of_node(parsed, &token.parent_ancestors().find(|node| node.kind() == SyntaxKind::Op)?)
+}
+
+/// Whether the text has `op`, rather than implies it.
+pub(crate) fn is_written(parsed: &Parsed, op: Op<'_>) -> bool {
+    let is_implied = |parent: Op<'_>| parsed.map.op_name(parent.id()) == parsed.map.op(op.id());
+    op.as_hole().is_none() && !op.parent().is_some_and(is_implied)
+}
+
+/// The innermost op whose text has `offset`, or ends before it with only blanks between.
+pub(crate) fn op_at(document: &Document, offset: TextSize) -> Option<SegmentOp<'_>> {
     let (segment, offset) = document.segment_at(offset);
-    let parsed = document.parsed(segment);
-    let inside =
-        token_at(&document.tree(segment), offset).and_then(|token| op_around(parsed, &token));
-    // Between the ops of a run, any of them tells what is around.
-    Some((segment, inside.or_else(|| parsed.body.top().first())?))
+    let (parsed, text) = (document.parsed(segment), document.segment_text(segment));
+    let (before, after) = text.split_at_checked(offset.into())?;
+    let blanks = [' ', '\t'];
+    let reach = TextRange::new(
+        size(before.trim_end_matches(blanks).len()),
+        size(text.len() - after.trim_start_matches(blanks).len()),
+    );
+    let range = |op: &Op<'_>| parsed.map.op(op.id());
+    let around = parsed.body.walk().filter(|op| range(op).intersect(reach).is_some());
+    match around.filter(|&op| is_written(parsed, op)).min_by_key(|op| range(op).len()) {
+        Some(op) => Some((segment, op)),
+        None => {
+            let (owner, hole) = document.hole_around(segment)?;
+            document.ancestors(owner, hole).nth(1)
+        }
+    }
+}
+
+/// The whole text of an op.
+pub(crate) fn op_range(document: &Document, (segment, op): SegmentOp<'_>) -> TextRange {
+    document.absolute(segment, document.parsed(segment).map.op(op.id()))
+}
+
+pub(crate) fn op_name_range(document: &Document, (segment, op): SegmentOp<'_>) -> TextRange {
+    document.absolute(segment, document.parsed(segment).map.op_name(op.id()))
+}
+
+/// Where the name of a value is defined, if the text has it.
+pub(crate) fn value_range(
+    document: &Document,
+    (segment, value): SegmentValue<'_>,
+) -> Option<TextRange> {
+    Some(document.absolute(segment, document.parsed(segment).map.value(value.id())?))
+}
+
+/// `@name` where a symbol is defined; in the generic form, the string.
+pub(crate) fn symbol_range(document: &Document, (segment, op): SegmentOp<'_>) -> Option<TextRange> {
+    let entry = document.parsed(segment).map.attr(op.id(), "sym_name".into())?;
+    let text = &document.segment_text(segment)[entry];
+    let value = text.split_once('=').filter(|_| !text.starts_with('@'));
+    let name = value.map_or(text, |(_, value)| value.trim_start());
+    let range = TextRange::new(entry.end() - TextSize::of(name), entry.end());
+    Some(document.absolute(segment, range))
 }
 
 pub(crate) fn target_at(document: &Document, offset: TextSize) -> Option<Target<'_>> {
-    let (segment, offset) = document.segment_at(offset);
+    let (segment, token) = token_at(document, offset)?;
     let parsed = document.parsed(segment);
-    let token = token_at(&document.tree(segment), offset)?;
     let (parent, op) = (token.parent()?, op_around(parsed, &token));
     let mut range = token.text_range();
     let kind = match (token.kind(), parent.kind()) {
@@ -60,36 +121,152 @@ pub(crate) fn target_at(document: &Document, offset: TextSize) -> Option<Target<
             if parent.kind() == SyntaxKind::ValueUse {
                 range = parent.text_range();
             }
-            Kind::Values(values_at(parsed, op, range)?)
+            Kind::Values(values_at(document, segment, op, range)?)
         }
-        (SyntaxKind::BlockName, SyntaxKind::BlockHeader) => return None,
+        (SyntaxKind::BlockName, SyntaxKind::BlockHeader) => {
+            let mut blocks = op?.regions().flat_map(Region::blocks);
+            Kind::Block(blocks.find(|block| parsed.map.label(block.id()) == Some(range))?)
+        }
         (SyntaxKind::BlockName, _) => {
             Kind::Block(op?.successors().find(|block| block.label() == &token.text()[1..])?)
         }
-        (SyntaxKind::SymbolName, _) => {
-            let name = &token.text()[1..];
-            let name = unescape(name)
-                .map_or_else(|| name.into(), |bytes| String::from_utf8_lossy(&bytes).into());
-            Kind::Symbol { from: op?, name }
-        }
         (SyntaxKind::HashName | SyntaxKind::BangName, _) => Kind::Alias(token.text().into()),
-        _ => return None,
+        _ => Kind::Symbol(symbol_of(document, segment, &token)?),
     };
     Some(Target { segment, range: document.absolute(segment, range), kind })
 }
 
 fn values_at<'a>(
-    parsed: &'a Parsed,
+    document: &'a Document,
+    segment: Segment,
     op: Option<Op<'a>>,
     range: TextRange,
 ) -> Option<Vec<Value<'a>>> {
+    let parsed = document.parsed(segment);
     let used = op.and_then(|op| {
         op.operand(parsed.map.operands(op.id()).iter().position(|&it| it == range)?)
     });
-    let defined = || {
-        let first = parsed.body.value(parsed.map.value_at(range.start())?);
-        let in_group = |value: &Value<'_>| parsed.map.value(value.id()) == Some(range);
-        Some(first.producer().map_or(vec![first], |op| op.results().filter(in_group).collect()))
+    let defined: Vec<_> = values_defined_at(parsed, range).collect();
+    // A loose op's mention of a name is a use if anything else defines it.
+    match used.filter(|&it| defined.is_empty() || document.definition(segment, it).is_some()) {
+        Some(value) => Some(vec![value]),
+        None => (!defined.is_empty()).then_some(defined),
+    }
+}
+
+/// The values that the name at `range` defines: a group, or an argument of each of some regions.
+pub(crate) fn values_defined_at(
+    parsed: &Parsed,
+    range: TextRange,
+) -> impl Iterator<Item = Value<'_>> {
+    parsed.body.defined_values().filter(move |value| parsed.map.value(value.id()) == Some(range))
+}
+
+/// The definition of a value, looking through the names that loose ops only seem to bind.
+pub(crate) fn resolve<'a>(
+    document: &'a Document,
+    mut segment: Segment,
+    mut value: Value<'a>,
+) -> Option<SegmentValue<'a>> {
+    (segment, value) = document.definition(segment, value)?;
+    while let Some(outer) = mentioned_value(document, segment, value) {
+        (segment, value) = outer;
+    }
+    Some((segment, value))
+}
+
+fn mentioned_value<'a>(
+    document: &'a Document,
+    segment: Segment,
+    value: Value<'a>,
+) -> Option<SegmentValue<'a>> {
+    let loose = value.producer().filter(|op| *op.form() == Form::Binder)?.parent()?;
+    let mention = loose.operands().find(|operand| operand.key() == value.key())?;
+    document.definition(segment, mention)
+}
+
+/// Without its `@` and its quotes.
+fn symbol_name(token: &SyntaxToken) -> String {
+    let name = token.text().strip_prefix('@').unwrap_or(token.text());
+    unescape(name).map_or_else(|| name.into(), |bytes| String::from_utf8_lossy(&bytes).into())
+}
+
+/// The symbol that a token refers to or defines.
+pub(crate) fn symbol_of<'a>(
+    document: &'a Document,
+    segment: Segment,
+    token: &SyntaxToken,
+) -> Option<Symbol<'a>> {
+    if !matches!(token.kind(), SyntaxKind::SymbolName | SyntaxKind::String) {
+        return None;
+    }
+    let from = op_around(document.parsed(segment), token)?;
+    let own = symbol_range(document, (segment, from));
+    let is_own = own == Some(document.absolute(segment, token.text_range()));
+    if token.kind() == SyntaxKind::String && !is_own {
+        return None;
+    }
+    let lookup = |(segment, from): SegmentOp<'a>, name: &str| {
+        let site = document.symbol_definition(segment, from, name)?;
+        Some((site.segment, document.parsed(site.segment).body.op(site.anchor.op()?)))
     };
-    used.map(|value| vec![value]).or_else(defined)
+    let mut path: Vec<_> = std::iter::successors(Some(token.clone()), outer_symbol).collect();
+    let name = symbol_name(token);
+    let definition = match is_own {
+        true if from.is_exact() => Some((segment, from)),
+        // The first symbol that a loose op mentions may be its own, or another's.
+        true => lookup((segment, from), &name).or(Some((segment, from))),
+        false => path.pop().and_then(|outermost| {
+            let first = lookup((segment, from), &symbol_name(&outermost))?;
+            path.iter().rev().try_fold(first, |table, token| {
+                let is_table = document.registry().has_trait(table.1, Trait::SymbolTable);
+                lookup(table, &symbol_name(token)).filter(|_| is_table)
+            })
+        }),
+    };
+    Some(Symbol { name, from, definition })
+}
+
+/// The `@a` of `@a::@b`.
+fn outer_symbol(token: &SyntaxToken) -> Option<SyntaxToken> {
+    let colon = |token: &SyntaxToken| previous_token(token).filter(|it| it.text() == ":");
+    previous_token(&colon(&colon(token)?)?).filter(|it| it.kind() == SyntaxKind::SymbolName)
+}
+
+/// Whether a token is the `#name` or `!name` of an alias, or could be.
+pub(crate) fn may_be_alias(token: &SyntaxToken) -> bool {
+    matches!(token.kind(), SyntaxKind::HashName | SyntaxKind::BangName)
+        && parent_kind(token) != SyntaxKind::ValueUse
+        && !token.text().contains('.')
+}
+
+/// The start of the name of a function, and in it of a value, as the command line names them.
+/// Without a function's name, the first that has the value is meant, or else `@main` or the first.
+pub fn find_place(
+    document: &Document,
+    function: Option<&str>,
+    value: Option<&str>,
+) -> Result<TextSize, String> {
+    let function = function.map(|name| name.trim_start_matches('@'));
+    let all = document.functions().into_iter();
+    let all = all.filter_map(|it| Some((it, document.function_op(it)?)));
+    let mut all: Vec<_> = all
+        .filter(|(_, op)| op.entry(0).is_some())
+        .filter(|(_, op)| function.is_none_or(|name| op.symbol_name() == Some(name)))
+        .collect();
+    all.sort_by_key(|(_, op)| op.symbol_name() != Some("main"));
+    let Some(&(first, op)) = all.first() else {
+        let name = function.map_or(String::new(), |name| format!(" `@{name}`"));
+        return Err(format!("no function{name} has a body"));
+    };
+    let Some(name) = value.map(|name| name.trim_start_matches('%')) else {
+        return Ok(op_name_range(document, (first.segment, op)).start());
+    };
+    let place = |&(function, _): &_| {
+        let body = document.function_body(function);
+        let value = body.defined_values().find(|it| it.name() == name || it.key() == name)?;
+        document.range_of(document.source_site(body, value.into())?)
+    };
+    let range = all.iter().find_map(place).ok_or_else(|| format!("there is no value `%{name}`"))?;
+    Ok(range.start())
 }

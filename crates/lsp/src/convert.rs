@@ -1,26 +1,54 @@
-//! Between the protocol's positions and diagnostics and ours.
+//! An open file, and conversion between the protocol's positions and diagnostics and ours.
+
+use std::cell::{OnceCell, RefCell};
 
 use mlir_analyzer_ide::{self as ide, Document, LineColumn, Severity, TextRange, TextSize};
 use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location,
-    NumberOrString, Position, Range, Url,
+    NumberOrString, Position, Range, SemanticTokens, TextDocumentContentChangeEvent, TextEdit, Url,
+    WorkspaceEdit,
 };
 
 /// What the client counts columns in.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(crate) enum Encoding {
     Utf8,
+    #[default]
     Utf16,
 }
 
 pub(crate) struct OpenFile {
     pub(crate) uri: Url,
     pub(crate) version: i32,
-    pub(crate) encoding: Encoding,
+    encoding: Encoding,
     pub(crate) document: Document,
+    /// Those of this version, which code actions ask for at each move of the cursor.
+    diagnostics: OnceCell<Vec<ide::Diagnostic>>,
+    /// The last that were sent for the whole file, against which a delta is made.
+    pub(crate) tokens: RefCell<SemanticTokens>,
 }
 
 impl OpenFile {
+    pub(crate) fn new(uri: Url, version: i32, encoding: Encoding, document: Document) -> OpenFile {
+        let (diagnostics, tokens) = Default::default();
+        OpenFile { uri, version, encoding, document, diagnostics, tokens }
+    }
+
+    pub(crate) fn change(&mut self, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
+        self.version = version;
+        self.diagnostics.take();
+        for change in changes {
+            match change.range {
+                Some(range) => self.document.edit(self.text_range(range), &change.text),
+                None => self.document.set_text(&change.text),
+            }
+        }
+    }
+
+    pub(crate) fn diagnostics(&self) -> &[ide::Diagnostic] {
+        self.diagnostics.get_or_init(|| ide::diagnostics(&self.document))
+    }
+
     /// A position beyond its line or the file stands for that one's end.
     pub(crate) fn offset(&self, position: Position) -> TextSize {
         let Some((start, line)) = self.document.line(position.line as usize) else {
@@ -45,7 +73,7 @@ impl OpenFile {
         TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
     }
 
-    fn position(&self, offset: TextSize) -> Position {
+    pub(crate) fn position(&self, offset: TextSize) -> Position {
         let LineColumn { line, column } = self.document.line_column(offset);
         let character = match (
             self.encoding,
@@ -63,6 +91,14 @@ impl OpenFile {
 
     pub(crate) fn location(&self, range: TextRange) -> Location {
         Location::new(self.uri.clone(), self.range(range))
+    }
+
+    pub(crate) fn edits(&self, edits: Vec<ide::Edit>) -> Vec<TextEdit> {
+        edits.into_iter().map(|edit| TextEdit::new(self.range(edit.range), edit.text)).collect()
+    }
+
+    pub(crate) fn workspace_edit(&self, edits: Vec<ide::Edit>) -> WorkspaceEdit {
+        WorkspaceEdit::new([(self.uri.clone(), self.edits(edits))].into())
     }
 
     pub(crate) fn diagnostic(&self, diagnostic: &ide::Diagnostic) -> Diagnostic {

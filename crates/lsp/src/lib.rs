@@ -1,12 +1,17 @@
 //! The language server. Knows nothing of how an answer is computed.
 //!
 //! One thread owns every database and takes jobs in the order in which their messages came.
-//! `docs/editors.md` describes the requests that go beyond the protocol.
+//! `docs/editors.md` describes the commands and requests that go beyond the protocol.
 
+mod capabilities;
+mod commands;
+mod config;
 mod convert;
+mod handlers;
 mod markdown;
-mod requests;
+mod notices;
 mod server;
+mod state;
 mod transport;
 mod worker;
 

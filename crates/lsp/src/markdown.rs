@@ -18,19 +18,19 @@ fn escaped(text: &str) -> String {
 pub(crate) fn render(sections: &[HoverSection]) -> String {
     let section = |HoverSection { heading, summary, facts }: &HoverSection| {
         let block = format!("{0}mlir\n{heading}\n{0}", fence(heading, 3));
-        let fact = |(words, code): &(String, String)| {
+        let fact = |(words, code): &(&str, String)| {
             let padding = if code.contains('`') { " " } else { "" };
             format!(
-                "{}: {1}{padding}{2}{padding}{1}",
-                escaped(words),
+                "{words}: {0}{padding}{1}{padding}{0}",
                 fence(code, 1),
-                code.replace('\n', " ")
+                code.replace(['\n', '\r'], " ")
             )
         };
+        let facts = Some(facts.iter().map(fact).collect::<Vec<_>>().join("  \n"));
         let parts = [block]
             .into_iter()
             .chain(summary.as_deref().map(escaped))
-            .chain(facts.iter().map(fact));
+            .chain(facts.filter(|lines| !lines.is_empty()));
         parts.collect::<Vec<_>>().join("\n\n")
     };
     sections.iter().map(section).collect::<Vec<_>>().join("\n\n---\n\n")
@@ -42,7 +42,7 @@ mod tests {
 
     #[test]
     fn text_from_the_file_cannot_become_markup() {
-        let facts = vec![("Live when".into(), "`<b>`".into())];
+        let facts = vec![("Live when", "`<b>`".into())];
         let section =
             HoverSection { heading: "@\"```\"".into(), summary: Some("[a](b)".into()), facts };
         assert_eq!(

@@ -2,154 +2,193 @@
 //! worker before its first one, which keeps edits and requests in order.
 
 use std::io;
+use std::sync::OnceLock;
 
-use mlir_analyzer_ide::Catalog;
-use serde::Serialize;
-use serde_json::Value;
-use tokio::sync::{mpsc, oneshot};
-use tower_lsp::jsonrpc::{Error, Result};
+use mlir_analyzer_ide::{Catalog, SETTINGS_FILE};
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
 use tower_lsp::{Client, ClientSocket, LanguageServer, LspService};
 
-use crate::convert::{Encoding, OpenFile};
-use crate::requests::{self, PreviewParams};
-use crate::worker::{Notice, Worker};
+use crate::capabilities::{self, Abilities};
+use crate::commands::Presenter;
+use crate::config::{self, Config};
+use crate::handlers::{Answer, actions, lenses, navigation, reading, semantic, views, writing};
+use crate::notices::{self, Versions};
+use crate::state::State;
+use crate::worker::Worker;
 
 pub(crate) struct Server {
+    client: Client,
     worker: Worker,
-    catalog: &'static Catalog,
+    versions: Versions,
+    abilities: OnceLock<Abilities>,
+    presenter: Presenter,
+}
+
+/// Adds requests beyond the protocol, each answered by the function of that name in `views`.
+macro_rules! with_views {
+    ($builder:expr, $($method:literal => $view:ident,)*) => {
+        $builder$(.custom_method($method, |server: &Server, params| {
+            server.worker.ask(move |context| views::$view(context, params))
+        }))*
+    };
 }
 
 /// Must be called within the runtime.
 pub(crate) fn service(catalog: &'static Catalog) -> io::Result<(LspService<Server>, ClientSocket)> {
-    let (sender, notices) = mpsc::unbounded_channel();
-    let worker = Worker::start(sender)?;
+    let (sender, receiver) = mpsc::unbounded_channel();
+    let (worker, versions) = (Worker::start(State::new(catalog, sender))?, Versions::default());
     let builder = LspService::build(|client| {
-        tokio::spawn(forward(notices, client));
-        Server { worker, catalog }
+        tokio::spawn(notices::forward(receiver, client.clone(), versions.clone()));
+        let presenter = Presenter::new(client.clone(), worker.clone());
+        Server { client, worker, versions, abilities: OnceLock::new(), presenter }
     });
-    let builder = builder.custom_method("mlirAnalyzer/passes", Server::passes);
-    Ok(builder.custom_method("mlirAnalyzer/preview", Server::preview).finish())
+    let builder = with_views!(builder,
+        "mlirAnalyzer/passes" => passes,
+        "mlirAnalyzer/preview" => preview,
+        "mlirAnalyzer/runLit" => run_lit,
+        "mlirAnalyzer/diffDump" => diff_dump,
+        "mlirAnalyzer/slice" => slice,
+        "mlirAnalyzer/graph" => graph,
+    );
+    Ok(builder.finish())
 }
 
-async fn forward(mut notices: mpsc::UnboundedReceiver<Notice>, client: Client) {
-    while let Some(notice) = notices.recv().await {
-        match notice {
-            Notice::Diagnostics(it) => {
-                client.publish_diagnostics(it.uri, it.diagnostics, it.version).await
-            }
-            Notice::Problem(message) => client.show_message(MessageType::ERROR, message).await,
+impl Server {
+    fn abilities(&self) -> Abilities {
+        self.abilities.get().copied().unwrap_or_default()
+    }
+
+    /// Nothing waits for the client's answer, so one that never comes holds nothing up.
+    fn fetch_settings(&self) {
+        let (client, worker) = (self.client.clone(), self.worker.clone());
+        let item = ConfigurationItem { scope_uri: None, section: Some(config::SECTION.into()) };
+        if self.abilities().gives_settings {
+            tokio::spawn(async move {
+                if let Some(settings) =
+                    client.configuration(vec![item]).await.ok().and_then(|mut it| it.pop())
+                {
+                    worker.run(move |state| state.configure(&settings));
+                }
+            });
+        }
+    }
+
+    fn watch_settings(&self) {
+        let patterns = [format!("**/{SETTINGS_FILE}"), "**/*.dialect".into()];
+        let watchers = patterns.map(|pattern| json!({"globPattern": pattern}));
+        let registration = Registration {
+            id: "settings".into(),
+            method: "workspace/didChangeWatchedFiles".into(),
+            register_options: Some(json!({"watchers": watchers})),
+        };
+        if self.abilities().watches_files {
+            let client = self.client.clone();
+            tokio::spawn(async move { client.register_capability(vec![registration]).await });
         }
     }
 }
 
-impl Server {
-    /// Answers from an open file; for any other, with nothing.
-    async fn ask<T: Default + Send + 'static>(
-        &self,
-        uri: Url,
-        answer: impl FnOnce(&OpenFile) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        let (sender, receiver) = oneshot::channel();
-        self.worker.run(move |state| {
-            // The request may have been cancelled while it waited.
-            if !sender.is_closed() {
-                let _ = sender.send(state.file(&uri).map_or_else(|| Ok(T::default()), answer));
+/// Writes the service, with a method for each request that a function of `handlers` answers.
+macro_rules! language_server {
+    ({ $($own:tt)* } $($method:ident($params:ty) -> $answer:ty = $handler:path;)*) => {
+        #[tower_lsp::async_trait]
+        impl LanguageServer for Server {
+            $($own)*
+
+            $(async fn $method(&self, params: $params) -> Result<$answer> {
+                self.worker.ask(move |context| $handler(context, params).into_result()).await
+            })*
+        }
+    };
+}
+
+language_server! {
+    {
+        async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+            let abilities = *self.abilities.get_or_init(|| Abilities::new(&params.capabilities));
+            self.worker.run(move |state| {
+                state.abilities = abilities;
+                state.configure(&params.initialization_options.unwrap_or_default());
+            });
+            let version = Some(env!("CARGO_PKG_VERSION").into());
+            Ok(InitializeResult {
+                capabilities: capabilities::offered(abilities.encoding),
+                server_info: Some(ServerInfo { name: "mlir-analyzer".into(), version }),
+            })
+        }
+
+        async fn initialized(&self, _: InitializedParams) {
+            self.watch_settings();
+            self.fetch_settings();
+        }
+
+        async fn shutdown(&self) -> Result<()> {
+            self.presenter.remove_files();
+            Ok(())
+        }
+
+        async fn did_open(&self, params: DidOpenTextDocumentParams) {
+            let TextDocumentItem { uri, version, text, .. } = params.text_document;
+            self.versions.set(&uri, Some(version));
+            self.worker.run(move |state| state.open(uri, version, &text));
+        }
+
+        async fn did_change(&self, params: DidChangeTextDocumentParams) {
+            self.versions.set(&params.text_document.uri, Some(params.text_document.version));
+            self.worker.run(move |state| state.change(params));
+        }
+
+        async fn did_close(&self, params: DidCloseTextDocumentParams) {
+            self.versions.set(&params.text_document.uri, None);
+            self.worker.run(move |state| state.close(params.text_document.uri));
+        }
+
+        async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
+            self.worker.run(State::reload_settings);
+        }
+
+        async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+            match Config::read(&params.settings) {
+                Some(_) => self.worker.run(move |state| state.configure(&params.settings)),
+                None => self.fetch_settings(),
             }
-        });
-        receiver.await.unwrap_or_else(|_| Err(Error::internal_error()))
+        }
+
+        async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+            self.presenter.start(params, self.abilities()).map(|()| None)
+        }
     }
 
-    async fn passes(&self, at: TextDocumentPositionParams) -> Result<Value> {
-        let catalog = self.catalog;
-        self.ask(at.text_document.uri, move |file| {
-            json(requests::passes(file, catalog, at.position))
-        })
-        .await
-    }
+    goto_definition(GotoDefinitionParams) -> Option<GotoDefinitionResponse> = navigation::definition;
+    references(ReferenceParams) -> Option<Vec<Location>> = navigation::references;
+    document_highlight(DocumentHighlightParams) -> Option<Vec<DocumentHighlight>> = navigation::highlights;
+    document_symbol(DocumentSymbolParams) -> Option<DocumentSymbolResponse> = navigation::outline;
+    symbol(WorkspaceSymbolParams) -> Option<Vec<SymbolInformation>> = navigation::search;
+    prepare_call_hierarchy(CallHierarchyPrepareParams) -> Option<Vec<CallHierarchyItem>> = navigation::callable;
+    incoming_calls(CallHierarchyIncomingCallsParams) -> Option<Vec<CallHierarchyIncomingCall>> = navigation::incoming;
+    outgoing_calls(CallHierarchyOutgoingCallsParams) -> Option<Vec<CallHierarchyOutgoingCall>> = navigation::outgoing;
+    folding_range(FoldingRangeParams) -> Option<Vec<FoldingRange>> = navigation::folds;
+    selection_range(SelectionRangeParams) -> Option<Vec<SelectionRange>> = navigation::selections;
+    document_link(DocumentLinkParams) -> Option<Vec<DocumentLink>> = navigation::links;
 
-    async fn preview(&self, params: PreviewParams) -> Result<Value> {
-        let PreviewParams { text_document, position, pipeline } = params;
-        let catalog = self.catalog;
-        self.ask(text_document.uri, move |file| {
-            json(requests::preview(file, catalog, position, &pipeline)?)
-        })
-        .await
-    }
-}
+    hover(HoverParams) -> Option<Hover> = reading::hover;
+    inlay_hint(InlayHintParams) -> Option<Vec<InlayHint>> = reading::inlay_hints;
+    semantic_tokens_full(SemanticTokensParams) -> Option<SemanticTokensResult> = semantic::full;
+    semantic_tokens_full_delta(SemanticTokensDeltaParams) -> Option<SemanticTokensFullDeltaResult> = semantic::delta;
+    semantic_tokens_range(SemanticTokensRangeParams) -> Option<SemanticTokensRangeResult> = semantic::range;
 
-fn json(answer: impl Serialize) -> Result<Value> {
-    serde_json::to_value(answer).map_err(|_| Error::internal_error())
-}
+    completion(CompletionParams) -> Option<CompletionResponse> = writing::completions;
+    signature_help(SignatureHelpParams) -> Option<SignatureHelp> = writing::signature;
+    prepare_rename(TextDocumentPositionParams) -> Option<PrepareRenameResponse> = writing::rename_range;
+    rename(RenameParams) -> Option<WorkspaceEdit> = writing::rename;
+    formatting(DocumentFormattingParams) -> Option<Vec<TextEdit>> = writing::format;
+    range_formatting(DocumentRangeFormattingParams) -> Option<Vec<TextEdit>> = writing::format_range;
 
-#[tower_lsp::async_trait]
-impl LanguageServer for Server {
-    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let offered =
-            params.capabilities.general.and_then(|it| it.position_encodings).unwrap_or_default();
-        let (encoding, kind) = match offered.contains(&PositionEncodingKind::UTF8) {
-            true => (Encoding::Utf8, PositionEncodingKind::UTF8),
-            false => (Encoding::Utf16, PositionEncodingKind::UTF16),
-        };
-        self.worker.run(move |state| state.encoding = encoding);
-        let sync = TextDocumentSyncOptions {
-            open_close: Some(true),
-            change: Some(TextDocumentSyncKind::INCREMENTAL),
-            ..TextDocumentSyncOptions::default()
-        };
-        let capabilities = ServerCapabilities {
-            position_encoding: Some(kind),
-            text_document_sync: Some(sync.into()),
-            hover_provider: Some(true.into()),
-            definition_provider: Some(OneOf::Left(true)),
-            code_action_provider: Some(true.into()),
-            ..ServerCapabilities::default()
-        };
-        let info = ServerInfo {
-            name: "mlir-analyzer".into(),
-            version: Some(env!("CARGO_PKG_VERSION").into()),
-        };
-        Ok(InitializeResult { capabilities, server_info: Some(info) })
-    }
-
-    async fn shutdown(&self) -> Result<()> {
-        Ok(())
-    }
-
-    async fn did_open(&self, params: DidOpenTextDocumentParams) {
-        self.worker.run(move |state| state.open(params.text_document));
-    }
-
-    async fn did_change(&self, params: DidChangeTextDocumentParams) {
-        self.worker.run(move |state| state.change(params));
-    }
-
-    async fn did_close(&self, params: DidCloseTextDocumentParams) {
-        self.worker.run(move |state| state.close(params.text_document.uri));
-    }
-
-    async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-        self.worker.run(|state| state.reload_settings());
-    }
-
-    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
-        let at = params.text_document_position_params;
-        self.ask(at.text_document.uri, move |file| Ok(requests::hover(file, at.position))).await
-    }
-
-    async fn goto_definition(
-        &self,
-        params: GotoDefinitionParams,
-    ) -> Result<Option<GotoDefinitionResponse>> {
-        let at = params.text_document_position_params;
-        self.ask(at.text_document.uri, move |file| Ok(requests::definition(file, at.position)))
-            .await
-    }
-
-    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        self.ask(params.text_document.uri, move |file| {
-            Ok(Some(requests::quick_fixes(file, params.range)))
-        })
-        .await
-    }
+    code_action(CodeActionParams) -> Option<CodeActionResponse> = actions::list;
+    code_action_resolve(CodeAction) -> CodeAction = actions::resolve;
+    code_lens(CodeLensParams) -> Option<Vec<CodeLens>> = lenses::list;
+    code_lens_resolve(CodeLens) -> CodeLens = lenses::resolve;
 }

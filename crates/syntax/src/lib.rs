@@ -27,7 +27,8 @@ pub use self::parser::{
     Stop, parse_fragment,
 };
 pub use self::printer::{
-    PrintOptions, Printed, Printer, RegionStyle, is_one_module, print_module, print_ops,
+    Excerpt, PrintOptions, Printed, Printer, RegionStyle, is_one_module, print_excerpt,
+    print_module, print_ops,
 };
 pub use self::source_map::SourceMap;
 

@@ -100,6 +100,11 @@ impl SourceMap {
         self.regions.iter().find(|(other, _)| *other == region).map(|&(_, range)| range)
     }
 
+    /// The range of every region that has braces.
+    pub fn regions(&self) -> impl Iterator<Item = TextRange> {
+        self.regions.iter().map(|&(_, range)| range)
+    }
+
     /// The op that is written at exactly `range`. One that it implies is added before it.
     pub fn op_at(&self, range: TextRange) -> Option<OpId> {
         self.ops.iter().rposition(|spans| spans.whole == range).map(id_at)

@@ -12,7 +12,7 @@ use mlir_analyzer_syntax::{Grain, Outline, TextRange};
 use rayon::prelude::*;
 use salsa::Setter;
 
-pub use self::positions::LineColumn;
+pub use self::positions::{LineColumn, Stretch};
 use crate::Severities;
 use crate::database::{Database, Db};
 use crate::inputs::{Content, Hole, Segment};
@@ -90,8 +90,16 @@ fn has_directive(text: &str) -> bool {
 
 impl Document {
     pub fn new(text: &str, registry: Arc<Registry>, options: Options) -> Document {
+        Document::with_database(text, Database::new(registry), options)
+    }
+
+    /// Another text, read with the same dialects and options.
+    pub fn alike(&self, text: &str) -> Document {
+        Document::with_database(text, self.db.fresh(), self.options)
+    }
+
+    fn with_database(text: &str, db: Database, options: Options) -> Document {
         let (chunks, pieces, numbered, spare_holes, is_cold) = Default::default();
-        let db = Database::new(registry);
         crate::shapes::Assumptions::new(&db, Vec::new());
         let mut document = Document {
             db,

@@ -16,6 +16,25 @@ pub struct LineColumn {
     pub column: usize,
 }
 
+/// Whole lines of the file that are lines of one segment's text.
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch<'a> {
+    pub segment: Segment,
+    pub text: &'a str,
+    /// Where it is in the segment's text.
+    pub own: TextRange,
+    /// Where it starts in the file, and on which line.
+    pub start: TextSize,
+    pub line: usize,
+}
+
+impl Stretch<'_> {
+    /// Where an offset of the segment's text is in the file, if it is clamped to this stretch.
+    pub fn absolute(&self, offset: TextSize) -> TextSize {
+        self.start + (offset.clamp(self.own.start(), self.own.end()) - self.own.start())
+    }
+}
+
 fn size(offset: usize) -> TextSize {
     TextSize::new(offset as u32)
 }
@@ -42,6 +61,24 @@ impl Document {
                     [start.saturating_sub(it.offset)..(end - it.offset).min(it.own.len())]
             })
             .collect()
+    }
+
+    /// The stretches that overlap `range`, in order.
+    pub fn stretches(&self, range: TextRange) -> impl Iterator<Item = Stretch<'_>> {
+        let pieces = self.pieces[self.piece_at(range.start().into())..].iter();
+        let pieces = pieces.take_while(move |piece| size(piece.offset) < range.end());
+        pieces.filter(|piece| !piece.own.is_empty()).map(|piece| Stretch {
+            segment: piece.segment,
+            text: self.piece_text(piece),
+            own: TextRange::new(size(piece.own.start), size(piece.own.end)),
+            start: size(piece.offset),
+            line: piece.line,
+        })
+    }
+
+    /// A segment's text, without that of its holes.
+    pub fn segment_text(&self, segment: Segment) -> &str {
+        &segment.content(self.db()).text
     }
 
     /// The last of `pieces` that has text, if any has.

@@ -4,13 +4,17 @@ mod check;
 mod completions;
 mod deadness;
 mod dialect;
+mod diff;
 mod explain;
 mod files;
+mod fmt;
+mod graph;
 mod interrupts;
 mod opt;
 mod output;
 mod report;
 mod shapes;
+mod slice;
 mod watch;
 
 use std::io;
@@ -42,6 +46,14 @@ enum Command {
     },
     /// Show the inferred type of every value
     Shapes(shapes::Arguments),
+    /// Indent and space files, keeping their comments and names
+    Fmt(fmt::Arguments),
+    /// Compare two files, or the dumps of a log, without regard to renumbering
+    Diff(diff::Arguments),
+    /// Print what one value depends on, as a module of its own
+    Slice(slice::Arguments),
+    /// Print a function's dataflow graph for Graphviz
+    Graph(graph::Arguments),
     /// Work with definitions of your own dialects
     #[command(subcommand)]
     Dialect(dialect::Command),
@@ -73,6 +85,10 @@ pub(crate) fn main() -> ExitCode {
             .map(|is_orderly| Status::faulty_if(!is_orderly))
             .map_err(Into::into),
         Command::Shapes(arguments) => shapes::run(&arguments),
+        Command::Fmt(arguments) => fmt::run(&arguments),
+        Command::Diff(arguments) => diff::run(&arguments),
+        Command::Slice(arguments) => slice::run(&arguments),
+        Command::Graph(arguments) => graph::run(&arguments),
         Command::Dialect(command) => dialect::run(&command),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),

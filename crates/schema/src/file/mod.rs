@@ -176,6 +176,11 @@ impl DialectFile {
         self.enum_at(*self.stored_enums.get(full_attr_name)?).ok()
     }
 
+    /// The mnemonics of the `type` items.
+    pub fn type_names(&self) -> impl Iterator<Item = &str> {
+        self.types.keys().map(|name| &**name)
+    }
+
     /// Whether the file has a `type` item of this name.
     pub fn has_type(&self, mnemonic: &str) -> bool {
         self.types.contains_key(mnemonic)

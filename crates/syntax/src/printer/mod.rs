@@ -1,6 +1,7 @@
 //! The printer, which gives the same bytes as MLIR's.
 
 mod aliases;
+mod excerpt;
 mod format;
 mod names;
 mod parts;
@@ -10,6 +11,7 @@ use mlir_analyzer_ir::{Attr, Block, Body, Form, Fragment, Location, Name, Op, Re
 use mlir_analyzer_schema::{OpDef, Presence, Syntax, Trait};
 
 use self::aliases::AliasNames;
+pub use self::excerpt::{Excerpt, print_excerpt};
 use self::names::Names;
 pub use self::parts::RegionStyle;
 use crate::Grammar;
@@ -43,6 +45,8 @@ pub struct Printer<'a> {
     out: String,
     indent: usize,
     default_dialect: &'static str,
+    /// Set while an excerpt is printed.
+    lines: Option<excerpt::Lines>,
 }
 
 /// Whether a text with these ops implies no module around them.
@@ -91,6 +95,7 @@ fn print(
         out: String::new(),
         indent: 0,
         default_dialect: "builtin",
+        lines: None,
     };
     print(&mut printer);
     if printer.aliases.settle() {
@@ -147,11 +152,15 @@ impl<'a> Printer<'a> {
         if self.options.debug_info {
             self.note_location(&location_of(op.location()), true);
         }
+        let start = self.out.len();
         self.pad();
         self.names.write_results(&mut self.out, op);
         self.op(op);
         self.location(op.location(), true);
         self.out.push('\n');
+        if let Some(lines) = &mut self.lines {
+            lines.add(op.id(), start..self.out.len());
+        }
     }
 
     /// An op without its results and its location, in custom syntax if it has one.
@@ -162,6 +171,7 @@ impl<'a> Printer<'a> {
         }
         if self.options.generic || self.custom_op(op).is_none() {
             self.out.truncate(start);
+            self.lines.iter_mut().for_each(|lines| lines.truncate(start));
             self.generic_op(op);
         }
     }
@@ -260,6 +270,7 @@ impl<'a> Printer<'a> {
         if self.out.len() > end {
             let inserted = self.out.split_off(end);
             self.out.insert_str(at, &inserted);
+            self.lines.iter_mut().for_each(|lines| lines.shift(at, inserted.len()));
         }
     }
 
@@ -308,6 +319,9 @@ impl<'a> Printer<'a> {
             self.text(")");
         }
         self.text(":");
+        if self.lines.is_some() {
+            return self.text("\n");
+        }
         match predecessors.len() {
             0 if block.is_entry() => {}
             0 => self.text("  // no predecessors"),
@@ -326,6 +340,10 @@ impl<'a> Printer<'a> {
 
     /// An op's location may use an alias that is defined later; an argument's is written out.
     fn location(&mut self, location: Option<&Attr>, is_op: bool) {
+        if let Some(written) = location.filter(|_| self.lines.is_some()) {
+            self.text(" ");
+            return self.writer().attr_in_full(written);
+        }
         if !self.options.debug_info {
             return;
         }

@@ -73,6 +73,20 @@ impl Names {
         namer.names
     }
 
+    /// Calls blocks by their labels. One that has none, or another's, gets a number that is free.
+    pub(super) fn keep_labels(&mut self, body: &Body) {
+        for region in body.walk().flat_map(Op::regions) {
+            let written: FxHashSet<&str> = region.blocks().map(Block::label).collect();
+            let numbers = (0usize..).map(|number| format_smolstr!("bb{number}"));
+            let mut free = numbers.filter(|label| !written.contains(label.as_str()));
+            let mut seen = FxHashSet::from_iter([""]);
+            for block in region.blocks() {
+                let kept = seen.insert(block.label()).then(|| block.label().into());
+                self.blocks.extend(kept.or_else(|| free.next()).map(|label| (block.id(), label)));
+            }
+        }
+    }
+
     pub(super) fn write_value(&self, out: &mut String, value: Value<'_>) {
         let name = &self.values[index_of(value.id())];
         out.push('%');

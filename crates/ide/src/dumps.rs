@@ -1,0 +1,139 @@
+//! The log of `-mlir-print-ir-after-all`, as a timeline of passes.
+
+use std::sync::LazyLock;
+
+use mlir_analyzer_db::{Chunk, Document};
+use mlir_analyzer_ir::Attr;
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_syntax::{TextRange, TextSize};
+use regex::Regex;
+
+use crate::renumber::renumbered_like;
+use crate::target::{SegmentOp, op_range};
+use crate::text::{Edit, apply_edits, indentation, line_around, reindented, whole_lines};
+
+static HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"IR Dump (Before|After) (.*?)(?: \(([\w-]+)(?:\{.*\})?\))?(?: \('.*\))? (?://-----|\*\*\*)";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+/// The IR as it was before or after one pass.
+#[derive(Clone, Debug)]
+pub struct Dump {
+    /// Such as `After canonicalize`.
+    pub title: String,
+    /// The `@name` of the function, if the dump is of one alone.
+    pub subject: Option<String>,
+    /// The line that announces it.
+    pub header: TextRange,
+    pub range: TextRange,
+    chunk: Chunk,
+}
+
+/// Two texts that differ only where a pass has changed something.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Comparison {
+    pub before: String,
+    pub after: String,
+}
+
+fn name(op: SegmentOp<'_>) -> Option<String> {
+    Some(Attr::symbol(op.1.symbol_name()?).to_string())
+}
+
+fn symbols(document: &Document, range: TextRange) -> impl Iterator<Item = SegmentOp<'_>> {
+    let firsts = document.stretches(range).filter(|it| it.own.start() == TextSize::default());
+    firsts.flat_map(|it| document.symbol_ops(it.segment).map(move |op| (it.segment, op)))
+}
+
+/// None, unless the file is a log.
+pub fn dumps(document: &Document) -> Vec<Dump> {
+    let dump = |chunk: Chunk| {
+        let (start, line) = document.line(document.line_column(chunk.range.start()).line)?;
+        let parts = HEADER.captures(line).filter(|_| !chunk.range.is_empty())?;
+        let pass = parts.get(3).map_or(&parts[2], |flag| flag.as_str());
+        let failure =
+            if parts.get(3).is_some() && parts[2].ends_with("Failed") { " (failed)" } else { "" };
+        let is_module =
+            |op: &SegmentOp<'_>| document.registry().has_trait(op.1, Trait::SymbolTable);
+        Some(Dump {
+            title: format!("{} {pass}{failure}", &parts[1]),
+            subject: symbols(document, chunk.range)
+                .next()
+                .filter(|op| !is_module(op))
+                .and_then(name),
+            header: TextRange::at(start, TextSize::of(line.trim_end())),
+            range: chunk.range,
+            chunk,
+        })
+    };
+    if document.is_log() {
+        document.chunks().into_iter().filter_map(dump).collect()
+    } else {
+        Vec::new()
+    }
+}
+
+impl Dump {
+    /// From its first alias or op to its last, without the lines that the tool logged around them.
+    fn code(&self, document: &Document) -> TextRange {
+        let segments = document.segments_of(self.chunk).into_iter();
+        let parts = segments.flat_map(|segment| {
+            let parsed = document.parsed(segment);
+            let ops = parsed
+                .body
+                .top()
+                .ops()
+                .filter(|op| op.as_hole().is_none())
+                .map(|op| parsed.map.op(op.id()));
+            ops.chain(parsed.aliases.iter().map(|it| it.range))
+                .map(move |it| document.absolute(segment, it))
+        });
+        let Some(range) = parts.reduce(TextRange::cover) else {
+            return TextRange::empty(self.range.end());
+        };
+        let rest = line_around(document, range.end()).1;
+        let range = range.cover_offset(range.end() + TextSize::of(rest));
+        whole_lines(document, range).unwrap_or(range)
+    }
+
+    /// The lines of each symbol directly in the dump's module, or of the one that it is of.
+    fn members(&self, document: &Document) -> Vec<(String, TextRange)> {
+        let depth = usize::from(self.subject.is_none());
+        let members = symbols(document, self.range)
+            .filter(|&(it, op)| document.ancestors(it, op).count() == depth + 1);
+        members
+            .filter_map(|op| Some((name(op)?, whole_lines(document, op_range(document, op))?)))
+            .collect()
+    }
+}
+
+/// The subject of a dump as the `earlier` ones last showed it. Passes over functions dump one at a
+/// time, so a module is put together from its last dump and those of its functions since.
+fn last_state(document: &Document, earlier: &[Dump], subject: Option<&String>) -> Option<String> {
+    let module = earlier.iter().rposition(|dump| dump.subject.is_none());
+    let since = &earlier[module.map_or(0, |index| index + 1)..];
+    let latest = |name: &String| since.iter().rfind(|dump| dump.subject.as_ref() == Some(name));
+    if let Some(dump) = subject.and_then(latest) {
+        return Some(document.slice(dump.code(document)));
+    }
+    let (members, code) = (earlier[module?].members(document), earlier[module?].code(document));
+    if let Some(subject) = subject {
+        let (_, range) = members.iter().find(|(name, _)| name == subject)?;
+        return Some(reindented(&document.slice(*range), ""));
+    }
+    let update = |(name, range): &(String, TextRange)| {
+        let (_, newer) = latest(name)?.members(document).pop()?;
+        let text = reindented(&document.slice(newer), indentation(&document.slice(*range)));
+        Some(Edit { range: range.checked_sub(code.start())?, text })
+    };
+    Some(apply_edits(&document.slice(code), &members.iter().filter_map(update).collect::<Vec<_>>()))
+}
+
+/// What the last of `dumps` changes; `None` if no earlier one shows its subject.
+pub fn compare_dump(document: &Document, dumps: &[Dump]) -> Option<Comparison> {
+    let (dump, earlier) = dumps.split_last()?;
+    let before = last_state(document, earlier, dump.subject.as_ref())?;
+    let after = document.alike(&document.slice(dump.code(document)));
+    Some(Comparison { after: renumbered_like(&document.alike(&before), &after), before })
+}

@@ -1,0 +1,230 @@
+//! Formatting. Only blanks change, so comments, names, aliases and each op's form stay as written.
+
+use mlir_analyzer_db::{Document, Segment, Stretch};
+use mlir_analyzer_ir::Severity;
+use mlir_analyzer_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
+use rustc_hash::FxHashSet;
+
+use crate::target::is_written;
+use crate::text::{Edit, Trees, indentation, parent_kind};
+
+const INDENT: usize = 2;
+
+/// The edits that touch `range`. A segment with a syntax error is left alone.
+pub fn format(document: &Document, range: TextRange) -> Vec<Edit> {
+    let (mut edits, mut trees) = (Vec::new(), Trees::default());
+    for stretch in document.stretches(range) {
+        let parsed = document.parsed(stretch.segment);
+        if parsed.diagnostics.iter().all(|it| it.severity != Severity::Error) {
+            let tokens = trees.tokens(document, stretch);
+            Formatter::new(document, stretch).run(tokens, &mut edits);
+        }
+    }
+    edits.retain(|edit| edit.range.intersect(range).is_some());
+    edits
+}
+
+struct Formatter<'a> {
+    stretch: Stretch<'a>,
+    /// The whole segment's.
+    text: &'a str,
+    /// The number of braces around the segment.
+    depth: usize,
+    /// Where the ops start whose syntax is not known, and whose layout may tell where they end.
+    loose: FxHashSet<TextSize>,
+    in_loose_op: bool,
+    is_last: bool,
+    /// How many `<` are open. What is in them may be compared by its spelling.
+    angles: usize,
+}
+
+/// The ops around a segment's text, as whether each has braces there and whether it is exact.
+fn surroundings(document: &Document, segment: Segment) -> Vec<(bool, bool)> {
+    let hole = document.hole_around(segment).into_iter();
+    let ops = hole.flat_map(|(owner, hole)| document.ancestors(owner, hole).skip(1));
+    ops.map(|(segment, op)| {
+        let map = &document.parsed(segment).map;
+        (op.regions().any(|region| map.region(region.id()).is_some()), op.is_exact())
+    })
+    .collect()
+}
+
+fn is_region_end(token: &SyntaxToken) -> bool {
+    token.text() == "}" && parent_kind(token) == SyntaxKind::Region
+}
+
+/// The op, label or alias that has `token`; an op after `wraps` is a part of the outer one.
+fn statement(token: &SyntaxToken) -> Option<SyntaxNode> {
+    let holds_statements =
+        |it: SyntaxNode| matches!(it.kind(), SyntaxKind::Region | SyntaxKind::Root);
+    token.parent_ancestors().find(|node| node.parent().is_some_and(holds_statements))
+}
+
+fn starts_statement(token: &SyntaxToken) -> bool {
+    token.kind() != SyntaxKind::Comment
+        && statement(token).is_some_and(|it| it.text_range().start() == token.text_range().start())
+}
+
+impl<'a> Formatter<'a> {
+    fn new(document: &'a Document, stretch: Stretch<'a>) -> Formatter<'a> {
+        let (parsed, around) =
+            (document.parsed(stretch.segment), surroundings(document, stretch.segment));
+        let loose = parsed.body.walk().filter(|&op| !op.is_exact() && is_written(parsed, op));
+        Formatter {
+            stretch,
+            text: document.segment_text(stretch.segment),
+            depth: around.iter().filter(|(has_braces, _)| *has_braces).count(),
+            loose: loose.map(|op| parsed.map.op(op.id()).start()).collect(),
+            in_loose_op: around.iter().any(|(_, is_exact)| !is_exact),
+            is_last: stretch.start + stretch.own.len() == document.len(),
+            angles: 0,
+        }
+    }
+
+    fn run(mut self, tokens: impl Iterator<Item = SyntaxToken>, edits: &mut Vec<Edit>) {
+        let own = self.stretch.own;
+        let (mut previous, mut end) = (None, own.start());
+        for token in tokens.filter(|token| token.kind() != SyntaxKind::Whitespace) {
+            let gap = TextRange::new(end, token.text_range().start());
+            let wanted = self.gap(previous.as_ref(), &self.text[gap], &token);
+            self.replace(gap, wanted, edits);
+            self.angles = match token.text() {
+                _ if starts_statement(&token) => 0,
+                "<" if !self.opens_properties(&token) => self.angles + 1,
+                ">" => self.angles.saturating_sub(1),
+                _ => self.angles,
+            };
+            end = token.text_range().start()
+                + TextSize::of(token.text().trim_end_matches([' ', '\t', '\r']));
+            previous = Some(token);
+        }
+        let gap = TextRange::new(end, own.end());
+        let lines = match (previous, self.is_last) {
+            (Some(_), true) => 1,
+            (Some(_), false) => self.text[gap].matches('\n').count().min(2),
+            (None, _) => 0,
+        };
+        self.replace(gap, Some(self.newline().repeat(lines)), edits);
+    }
+
+    fn opens_properties(&self, token: &SyntaxToken) -> bool {
+        let (before, after) = self.text.split_at(token.text_range().start().into());
+        after.starts_with("<{") && before.trim_end().ends_with([')', ']'])
+    }
+
+    fn newline(&self) -> &'static str {
+        let first = self.stretch.text.split('\n').next().unwrap_or_default();
+        if first.ends_with('\r') { "\r\n" } else { "\n" }
+    }
+
+    fn replace(&self, gap: TextRange, wanted: Option<String>, edits: &mut Vec<Edit>) {
+        if let Some(text) = wanted.filter(|wanted| *wanted != self.text[gap]) {
+            edits.push(Edit {
+                range: TextRange::at(self.stretch.absolute(gap.start()), gap.len()),
+                text,
+            });
+        }
+    }
+
+    /// What should stand before `token`; `None` for whatever does.
+    fn gap(
+        &self,
+        previous: Option<&SyntaxToken>,
+        gap: &str,
+        token: &SyntaxToken,
+    ) -> Option<String> {
+        let lines = match (previous, gap.matches('\n').count()) {
+            (None, _) => 0,
+            (Some(previous), 0) if !self.needs_own_line(previous, token) => {
+                return self.spacing(previous, gap, token).map(Into::into);
+            }
+            (Some(_), lines) => lines.clamp(1, 2),
+        };
+        let written = gap.rsplit('\n').next().unwrap_or_default();
+        let indent = self.indent(token, written.len()).map_or(written.into(), |it| " ".repeat(it));
+        Some(self.newline().repeat(lines) + &indent)
+    }
+
+    fn is_loose(&self, node: &SyntaxNode) -> bool {
+        node.kind() == SyntaxKind::Op && self.loose.contains(&node.text_range().start())
+    }
+
+    fn needs_own_line(&self, previous: &SyntaxToken, token: &SyntaxToken) -> bool {
+        let closes_full_region = is_region_end(token) && previous.parent() != token.parent();
+        (starts_statement(token) || closes_full_region)
+            && !self.in_loose_op
+            && !token
+                .parent_ancestors()
+                .chain(previous.parent_ancestors())
+                .any(|it| self.is_loose(&it))
+    }
+
+    /// The column of a token that starts its line, and stands in column `written`.
+    fn indent(&self, token: &SyntaxToken, written: usize) -> Option<usize> {
+        let regions = |node: &SyntaxNode| {
+            node.ancestors().filter(|it| it.kind() == SyntaxKind::Region).count()
+        };
+        let parent = token.parent()?;
+        let column = |node: &SyntaxNode| INDENT * (self.depth + regions(node));
+        match (token.kind(), parent.kind()) {
+            (SyntaxKind::LogLine, _) => None,
+            _ if is_region_end(token) => Some(column(&parent) - INDENT),
+            (SyntaxKind::Comment, SyntaxKind::Region | SyntaxKind::Root) => Some(column(&parent)),
+            (SyntaxKind::BlockName, SyntaxKind::BlockHeader) => {
+                Some(column(&parent).saturating_sub(INDENT))
+            }
+            _ if starts_statement(token) => Some(column(&parent)),
+            // A line that continues a statement moves with that one's first.
+            _ => {
+                let statement = statement(token)?;
+                let before = &self.text[..statement.text_range().start().into()];
+                let old = indentation(before.rsplit('\n').next()?).len();
+                let outdent = if statement.kind() == SyntaxKind::BlockHeader { INDENT } else { 0 };
+                Some((column(&statement) + written).saturating_sub(old + outdent))
+            }
+        }
+    }
+
+    /// What stands between two tokens of one line.
+    fn spacing(
+        &self,
+        previous: &SyntaxToken,
+        gap: &str,
+        token: &SyntaxToken,
+    ) -> Option<&'static str> {
+        let mut inner = token.parent_ancestors().take_while(|it| it.kind() != SyntaxKind::Region);
+        let is_opaque =
+            |node: SyntaxNode| self.is_loose(&node) || node.kind() == SyntaxKind::Resources;
+        if token.kind() == SyntaxKind::Comment || self.angles > 0 || inner.any(is_opaque) {
+            return None;
+        }
+        let types_follow = |colon: &SyntaxToken| {
+            let rest = self.text[colon.text_range().end().into()..].trim_start();
+            rest.starts_with(|it: char| it.is_ascii_alphabetic() || it == '(' || it == '!')
+        };
+        let in_argument = |colon| parent_kind(colon) == SyntaxKind::Argument;
+        let opens_region = token.text() == "{" && parent_kind(token) == SyntaxKind::Region;
+        Some(match (previous.text(), token.text()) {
+            ("(" | "[", _) | (_, "," | ")" | "]") => "",
+            (_, ":") if in_argument(token) || parent_kind(token) == SyntaxKind::BlockHeader => "",
+            (_, ":")
+                if types_follow(token)
+                    && parent_kind(token) != SyntaxKind::ResultList
+                    && !self.is_label(previous) =>
+            {
+                " "
+            }
+            (":", _) if types_follow(previous) => " ",
+            ("," | "=" | "->", _) | (_, "=" | "->") => " ",
+            _ if opens_region => " ",
+            _ if gap.is_empty() => "",
+            _ => " ",
+        })
+    }
+
+    /// Whether a colon after `token` is one of custom syntax's own, as in `default: ^bb1`.
+    fn is_label(&self, token: &SyntaxToken) -> bool {
+        let is_tight = self.text[token.text_range().end().into()..].starts_with(':');
+        is_tight && token.kind() == SyntaxKind::Ident && parent_kind(token) == SyntaxKind::Op
+    }
+}

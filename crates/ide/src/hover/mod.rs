@@ -1,0 +1,140 @@
+//! Hovers on values, ops, constants, types, attributes, blocks, symbols and aliases.
+
+mod data;
+mod op;
+mod value;
+
+use itertools::Itertools;
+use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_ir::{Attr, Block, Op};
+use mlir_analyzer_syntax::{
+    AliasValue, SyntaxKind, SyntaxNode, TextRange, TextSize, parse_fragment,
+};
+
+pub(crate) use self::data::brief;
+pub(crate) use self::op::parameter;
+use crate::target::{Kind, Target, op_around, target_at, token_at};
+use crate::text::shortened;
+
+/// A per-axis quantized type runs to thousands of characters.
+const LONGEST_CODE: usize = 400;
+/// The most values of a group that are described.
+const MOST_VALUES: usize = 16;
+
+/// Plain data: text from the file is marked up only by whoever shows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hover {
+    pub range: TextRange,
+    pub sections: Vec<HoverSection>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HoverSection {
+    /// A line of MLIR.
+    pub heading: String,
+    pub summary: Option<String>,
+    /// Each is a few words and the code that they introduce.
+    pub facts: Vec<(&'static str, String)>,
+}
+
+impl HoverSection {
+    fn new(heading: impl ToString) -> HoverSection {
+        HoverSection { heading: heading.to_string(), summary: None, facts: Vec::new() }
+    }
+
+    fn add(&mut self, words: &'static str, codes: impl IntoIterator<Item = String>) {
+        self.facts.extend(codes.into_iter().map(|code| (words, code)));
+    }
+}
+
+pub fn hover(document: &Document, offset: TextSize) -> Option<Hover> {
+    let named = target_at(document, offset).and_then(|target| named(document, target));
+    let mut hover = named.or_else(|| unnamed(document, offset))?;
+    for section in &mut hover.sections {
+        let codes = section.facts.iter_mut().map(|(_, code)| code).chain([&mut section.heading]);
+        codes.for_each(|code| *code = shortened(std::mem::take(code), LONGEST_CODE));
+    }
+    Some(hover)
+}
+
+fn named(document: &Document, Target { segment, range, kind }: Target<'_>) -> Option<Hover> {
+    let sections = match kind {
+        Kind::Values(values) => {
+            let values = values.into_iter().unique_by(|it| it.name()).take(MOST_VALUES);
+            values.map(|it| value::describe(document, segment, it)).collect()
+        }
+        Kind::Op(op) => vec![op::describe(document, segment, op)],
+        Kind::Symbol(mention) => vec![symbol(mention.definition?.1, &mention.name)],
+        Kind::Block(it) => vec![block(it)],
+        Kind::Alias(name) => vec![alias(document, segment, &name)?],
+    };
+    Some(Hover { range, sections })
+}
+
+/// A type, or an attribute of an op.
+fn unnamed(document: &Document, offset: TextSize) -> Option<Hover> {
+    let (segment, token) = token_at(document, offset)?;
+    let parsed = document.parsed(segment);
+    let attr = op_around(parsed, &token).and_then(|op| {
+        op.attrs().iter().find_map(|(name, attr)| {
+            let range = parsed.map.attr(op.id(), name)?;
+            let section = || op::attribute(document, op, name, attr);
+            range.contains_range(token.text_range()).then(|| Some((range, section()?)))?
+        })
+    });
+    let (range, section) = attr.or_else(|| {
+        let is_type = |node: &SyntaxNode| node.kind() == SyntaxKind::Type;
+        let types = token.parent_ancestors().take_while(is_type).map(|node| node.text_range());
+        let text = document.segment_text(segment);
+        let range = types.filter(|&range| !text[range].starts_with('(')).last()?;
+        let ty = parse_fragment(&text[range], document.registry(), |parser| parser.ty())?;
+        let mut section = HoverSection::new(ty);
+        data::add_type(&mut section, ty);
+        (!section.facts.is_empty()).then_some((range, section))
+    })?;
+    Some(Hover { range: document.absolute(segment, range), sections: vec![section] })
+}
+
+fn symbol(op: Op<'_>, name: &str) -> HoverSection {
+    let ty = op.attr("function_type").or_else(|| op.attr("type"));
+    let ty = ty.map_or(String::new(), |ty| format!(" : {ty}"));
+    let visibility = op.attr("sym_visibility").and_then(Attr::as_str);
+    let visibility = visibility.map_or(String::new(), |it| format!("{it} "));
+    HoverSection::new(format!("{} {visibility}{}{ty}", op.name(), Attr::symbol(name)))
+}
+
+fn block(block: Block<'_>) -> HoverSection {
+    fn successors(block: Block<'_>) -> impl Iterator<Item = Block<'_>> {
+        block.last().into_iter().flat_map(Op::successors)
+    }
+    let label = |it: Block<'_>| match it.label() {
+        "" => "entry".to_owned(),
+        label => format!("^{label}"),
+    };
+    let list =
+        |labels: Vec<String>| (!labels.is_empty()).then(|| labels.iter().unique().join(", "));
+    let arguments = block.arguments().map(|it| format!("%{}: {}", it.name(), it.ty())).collect();
+    let arguments = list(arguments).map_or(String::new(), |all| format!("({all})"));
+    let mut section = HoverSection::new(label(block) + &arguments);
+    let predecessors = block.scope().filter(|&other| successors(other).contains(&block));
+    section.add("Reached from", list(predecessors.map(label).collect()));
+    section.add("Leads to", list(successors(block).map(label).collect()));
+    section
+}
+
+fn alias(document: &Document, segment: Segment, name: &str) -> Option<HoverSection> {
+    let mut section = HoverSection::new(name);
+    match document.alias_value(segment, name)? {
+        AliasValue::Type(ty) => {
+            section.heading += &format!(" = {ty}");
+            data::add_type(&mut section, ty);
+        }
+        AliasValue::Attr(attr) => {
+            section.heading += &format!(" = {}", data::brief(&attr));
+            data::add_constant(&mut section, &attr);
+            op::add_origin(&mut section, document, segment, &attr);
+        }
+        AliasValue::Broken => return None,
+    }
+    Some(section)
+}

@@ -1,0 +1,62 @@
+//! What a hover says of a value.
+
+use itertools::Itertools;
+use mlir_analyzer_analysis::deadness::Length;
+use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_ir::{Attr, Value};
+use mlir_analyzer_schema::Trait;
+
+use super::{HoverSection, data};
+use crate::shapes::ValueShape;
+use crate::target::{SegmentValue, resolve};
+
+/// Uses are counted up to this, so that an argument of a huge function is described at once.
+const MOST_USES: usize = 100;
+const MOST_USERS: usize = 4;
+
+pub(super) fn describe(document: &Document, segment: Segment, mention: Value<'_>) -> HoverSection {
+    let definition = resolve(document, segment, mention);
+    let (segment, value) = definition.unwrap_or((segment, mention));
+    let written = [value.ty(), mention.ty()].into_iter().find(|ty| !ty.is_unknown());
+    let mut section = HoverSection::new(format!("%{}", value.name()));
+    section.heading.extend(written.map(|ty| format!(": {ty}")));
+    if definition.is_none() {
+        return section;
+    }
+    let fact = document.facts(segment).of(value);
+    let constant = constant(document, (segment, value));
+    if let Some(mut shape) = ValueShape::new(document, segment, value, &fact) {
+        shape.elements.take_if(|_| constant.is_some());
+        section.add("Inferred", shape.is_refined.then(|| shape.ty.clone()));
+        section.add("Known", shape.remarks());
+    }
+    match &constant {
+        Some(constant) if constant.as_dense().is_some() => {
+            data::add_constant(&mut section, constant)
+        }
+        other => section.add("Value", other.as_ref().map(Attr::to_string)),
+    }
+    data::add_type(&mut section, fact.refined_type());
+    section.add("Live when", document.live_when(segment, value, Length::Readable));
+    section.add("Uses", [uses(document, (segment, value))]);
+    section
+}
+
+fn constant(document: &Document, (_, value): SegmentValue<'_>) -> Option<Attr> {
+    let op =
+        value.producer().filter(|&op| document.registry().has_trait(op, Trait::ConstantLike))?;
+    op.attr("value").cloned()
+}
+
+fn uses(document: &Document, (segment, value): SegmentValue<'_>) -> String {
+    let users = document.uses(segment, value).take(MOST_USES + 1).map(|(_, op, _)| op.name());
+    let users: Vec<_> = users.collect();
+    let mut names = users.iter().unique();
+    let first = names.by_ref().take(MOST_USERS).join(", ");
+    let rest = if names.next().is_some() { ", …" } else { "" };
+    match users.len() {
+        0 => "none".into(),
+        count @ ..=MOST_USES => format!("{count}, by {first}{rest}"),
+        _ => format!("over {MOST_USES}, by {first}{rest}"),
+    }
+}

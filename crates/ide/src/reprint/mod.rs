@@ -1,0 +1,108 @@
+//! Writing changed IR back as the user's text. An op that prints as it did keeps its own lines, and
+//! comments stay with the ops that descend from theirs.
+
+mod layout;
+mod merge;
+mod names;
+
+use std::ops::Range;
+
+use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_ir::{Body, Name, Op, OpId};
+use mlir_analyzer_syntax::{Excerpt, TextRange, print_excerpt};
+use rustc_hash::FxHashMap;
+
+use self::merge::Merge;
+pub(crate) use self::names::make_names_unique;
+use crate::target::{is_written, op_range};
+use crate::text::whole_lines;
+
+/// Some ops of a file, which are about to be replaced.
+pub(crate) struct Original<'a> {
+    document: &'a Document,
+    /// Whole lines, if the ops have them to themselves.
+    pub(crate) range: TextRange,
+    pub(crate) text: String,
+    /// Spliced, so that its ops have their origins.
+    body: &'a Body,
+    segment: Segment,
+    default_dialect: Option<Name>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Style {
+    /// Only what has changed is printed.
+    Kept,
+    /// Every op is printed, in that form.
+    Custom,
+    Generic,
+}
+
+impl<'a> Original<'a> {
+    /// The outermost ops of `body` stand in `range`, among comments and aliases.
+    pub(crate) fn new(document: &'a Document, range: TextRange, body: &'a Body) -> Original<'a> {
+        let first = body.top().first().and_then(|op| document.source_op(op));
+        let parent = first.and_then(|(segment, op)| document.ancestors(segment, op).nth(1));
+        let default_dialect = match parent {
+            Some((_, op)) => {
+                document.registry().info(op.name()).and_then(|it| it.def().default_dialect)
+            }
+            None => Some("builtin".into()),
+        };
+        let segment = document.segment_at(range.start()).0;
+        let ends_in_line = document.line_column(range.end()).column > 0;
+        let range = whole_lines(document, range).filter(|_| ends_in_line).unwrap_or(range);
+        Original { document, range, text: document.slice(range), body, segment, default_dialect }
+    }
+
+    fn print(&self, body: &Body, style: Style) -> Excerpt {
+        print_excerpt(body, self.document.registry(), style == Style::Generic, self.default_dialect)
+    }
+
+    /// The text of `range` with `changed` in the place of its ops.
+    pub(crate) fn reprint(&self, changed: &Body, style: Style) -> String {
+        let mut changed = changed.clone();
+        make_names_unique(&mut changed, self.document.registry());
+        let (new, old) = (self.print(&changed, style), self.print(self.body, style));
+        if style == Style::Kept && new.text == old.text {
+            return self.text.clone();
+        }
+        let source = self.text.replace("\r\n", "\n");
+        let source = if source.ends_with('\n') { source } else { source + "\n" };
+        let merge = |style| Merge::new(self, &source, &old, (&changed, &new), style).run();
+        let mut text = merge(style);
+        // Kept lines may not suit their new surroundings, so the result is read again.
+        let meaning = |text: &str| {
+            Some(self.print(&self.document.parse_as_in(self.segment, text)?, style).text)
+        };
+        if style == Style::Kept
+            && meaning(&text).is_none_or(|it| it != new.text && Some(it) != meaning(&new.text))
+        {
+            text = merge(Style::Custom);
+        }
+        if !self.text.ends_with('\n') {
+            text.pop();
+        }
+        if self.text.contains("\r\n") { text.replace('\n', "\r\n") } else { text }
+    }
+
+    /// The lines of each op in `source`, which is `self.text` with plain line ends.
+    fn lines(&self, source: &str) -> FxHashMap<OpId, Range<usize>> {
+        let returns: Vec<_> = self.text.match_indices("\r\n").map(|(at, _)| at).collect();
+        let place = |offset| {
+            let offset = usize::from(offset - self.range.start());
+            offset - returns.partition_point(|&at| at < offset)
+        };
+        let of_op = |op: Op<'_>| {
+            let (segment, written) = self.document.source_op(op)?;
+            let range = op_range(self.document, (segment, written));
+            if !is_written(self.document.parsed(segment), written)
+                || !self.range.contains_range(range)
+            {
+                return None;
+            }
+            Some((op.id(), layout::own_lines(source, place(range.start())..place(range.end()))?))
+        };
+        self.body.walk().filter_map(of_op).collect()
+    }
+}

@@ -1,0 +1,208 @@
+//! Slicing out what one value depends on, as a module of its own.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use mlir_analyzer_analysis::dead_code::mentioned_symbols;
+use mlir_analyzer_analysis::deadness::is_graph;
+use mlir_analyzer_analysis::is_removable;
+use mlir_analyzer_db::Document;
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_ir::{
+    Attr, Block, BlockId, Body, Form, Mapping, NewOp, Op, OpId, Place, RegionId, Type, Value,
+    ValueId,
+};
+use mlir_analyzer_syntax::{PrintOptions, TextSize, print_module};
+
+use crate::diagnostics::with_line;
+use crate::opt::resource_section;
+use crate::reprint::make_names_unique;
+use crate::target::{Kind, SegmentOp, op_at, resolve, target_at};
+use crate::text::{chunk_at, whole_file};
+
+/// The op at `offset` or the one that defines the value there, if it has results and is in a function.
+fn seed(document: &Document, offset: TextSize) -> Option<SegmentOp<'_>> {
+    let named = target_at(document, offset).and_then(|target| match target.kind {
+        Kind::Values(values) => Some(resolve(document, target.segment, *values.first()?)),
+        _ => None,
+    });
+    let (segment, op) = match named {
+        Some(value) => value.and_then(|(segment, value)| Some((segment, value.producer()?)))?,
+        None => op_at(document, offset)?,
+    };
+    document.function_around(segment, op).filter(|_| op.results().len() > 0)?;
+    Some((segment, op))
+}
+
+pub fn can_slice(document: &Document, offset: TextSize) -> bool {
+    seed(document, offset).is_some()
+}
+
+/// A module whose `@main` computes the results of the op at `offset`. The error says why there is none.
+pub fn slice(document: &Document, offset: TextSize) -> Result<String, String> {
+    let nothing = || "only the result of an op in a function can be sliced out".to_owned();
+    let (segment, op) = seed(document, offset).ok_or_else(nothing)?;
+    let function = document.function_around(segment, op).ok_or_else(nothing)?;
+    if let Some(error) = document.function_range(function).and_then(|it| document.first_error(it)) {
+        return Err(with_line(document, &error));
+    }
+    let (whole, registry) = (document.function_body(function), document.registry());
+    let is_seed = |it: &Op<'_>| {
+        document.source_op(*it).is_some_and(|it| (it.0, it.1.id()) == (segment, op.id()))
+    };
+    let copy = whole.walk().find(is_seed).ok_or_else(nothing)?;
+    // What is in an island is run with all of it.
+    let root = copy.ancestors().find(|it| it.parent().is_some_and(is_graph)).unwrap_or(copy);
+
+    let mut module = Body::default();
+    let main = Needs::of(root, registry).build(&mut module);
+    let symbols = add_symbols(document, (segment, op), &mut module);
+    let name = ["main", "reproducer"].into_iter().find(|name| !symbols.contains(*name));
+    module.attrs_mut(main).set("sym_name", Attr::string(name.unwrap_or("reproducer_main")));
+    make_names_unique(&mut module, registry);
+    let printed = print_module(
+        &module,
+        registry,
+        PrintOptions { keep_names: true, ..PrintOptions::default() },
+    );
+    let resources =
+        chunk_at(document, offset).map(|it| resource_section(document, it, &printed.resources));
+    let text = printed.text + &resources.unwrap_or_default();
+    let result = document.alike(&text);
+    match result.first_error(whole_file(&result)) {
+        Some(error) => Err(format!("these ops cannot stand alone: {}", error.message)),
+        None => Ok(text),
+    }
+}
+
+/// The ops that are kept, and the values that become arguments.
+struct Needs<'a> {
+    root: Op<'a>,
+    ops: HashSet<OpId>,
+    inputs: Vec<Value<'a>>,
+}
+
+fn is_inside(value: Value<'_>, op: Op<'_>) -> bool {
+    value.block().and_then(Block::parent_op).is_some_and(|it| it.ancestors().contains(&op))
+}
+
+/// Whether other users of such a value may change what it refers to.
+fn is_handle(ty: Type) -> bool {
+    ty.is_memref() || ty.element().is("tf_type.resource")
+}
+
+impl<'a> Needs<'a> {
+    fn of(root: Op<'a>, registry: &Registry) -> Needs<'a> {
+        let mut needs = Needs { root, ops: HashSet::new(), inputs: Vec::new() };
+        let earlier: HashSet<OpId> =
+            root.body().walk().take_while(|&op| op != root).map(Op::id).collect();
+        let blocks: Vec<_> = root.ancestors().filter_map(Op::block).map(Block::region).collect();
+        let outermost = |op: Op<'a>| {
+            op.ancestors().find(|it| blocks.contains(&it.block().and_then(Block::region)))
+        };
+        let (mut pending, mut seen) = (vec![root], HashSet::<ValueId>::new());
+        while let Some(op) = pending.pop() {
+            if !needs.ops.insert(op.id()) {
+                continue;
+            }
+            let used = op.walk().flat_map(Op::operands).filter(|&it| !is_inside(it, op));
+            for value in used.chain(op.results()).filter(|it| seen.insert(it.id())) {
+                match value.producer().filter(|&it| can_move(it, root, registry)) {
+                    Some(producer) => pending.push(producer),
+                    None if value.producer() == Some(op) => {}
+                    None => needs.inputs.push(value),
+                }
+                // A loop's back edge is found through its token.
+                let is_token = value.ty().is("tf_executor.token");
+                let writes = |it: &Op<'_>| {
+                    is_handle(value.ty())
+                        && earlier.contains(&it.id())
+                        && !is_removable(*it, registry)
+                        && !root.ancestors().contains(it)
+                };
+                pending.extend(
+                    value.users().filter_map(outermost).filter(|it| is_token || writes(it)),
+                );
+            }
+        }
+        needs.inputs.sort_by_key(|value| value.id());
+        needs
+    }
+
+    /// Adds the function to `module`, as yet without a name.
+    fn build(&self, module: &mut Body) -> OpId {
+        let (region, entry) = new_region(module);
+        let mut mapping = Mapping::default();
+        for input in &self.inputs {
+            let argument = module.add_argument(entry, input.ty(), None);
+            module.set_name(argument, input.name().replace('#', "_"));
+            mapping.set(input.id(), argument);
+        }
+        let graph =
+            self.root.parent().filter(|&it| is_graph(it)).map(|it| (it, new_region(module)));
+        for op in self.root.body().walk().filter(|op| self.ops.contains(&op.id())) {
+            let block = graph
+                .filter(|(it, _)| op.parent() == Some(*it))
+                .map_or(entry, |(_, (_, block))| block);
+            module.copy_op(op, Place::End(block), &mut mapping);
+        }
+        let is_data =
+            |it: &Value<'_>| !it.ty().is("tf_executor.control") && !it.ty().is("tf_executor.token");
+        let (data, control): (Vec<_>, Vec<_>) = self.root.results().partition(is_data);
+        let copies = |values: &[Value<'_>]| {
+            values.iter().filter_map(|it| mapping.get(it.id())).collect_vec()
+        };
+        let (mut results, types) = (copies(&data), data.iter().map(|it| it.ty()).collect_vec());
+        if let Some((_, (region, block))) = graph {
+            let fetched = if data.is_empty() { copies(&control) } else { results };
+            module.insert(Place::End(block), NewOp::new("tf_executor.fetch").operands(fetched));
+            let graph = NewOp::new("tf_executor.graph").results(types.clone()).region(region);
+            let graph = module.insert(Place::End(entry), graph);
+            results = module.op(graph).result_ids().to_vec();
+        }
+        module.insert(Place::End(entry), NewOp::new("func.return").operands(results));
+        let signature = Type::function(self.inputs.iter().map(|it| it.ty()).collect_vec(), types);
+        let function = NewOp::new("func.func").attr("function_type", signature).region(region);
+        module.insert(Place::End(module.top().id()), function)
+    }
+}
+
+/// An op that needs a certain parent, such as `linalg.index`, stays behind and gives an argument.
+fn can_move(op: Op<'_>, root: Op<'_>, registry: &Registry) -> bool {
+    let is_free = registry.info(op.name()).is_none_or(|info| info.def().parents.is_empty());
+    *op.form() != Form::Binder
+        && (is_free || op.parent().is_some_and(is_graph) && op.parent() == root.parent())
+}
+
+fn new_region(body: &mut Body) -> (RegionId, BlockId) {
+    let (region, block) = (body.new_region(), body.new_block());
+    body.append_block(region, block);
+    (region, block)
+}
+
+/// Copies the symbols that `module` refers to, and those that they do. Gives their names.
+fn add_symbols(
+    document: &Document,
+    (segment, from): SegmentOp<'_>,
+    module: &mut Body,
+) -> HashSet<String> {
+    let (mut added, mut pending) = (HashSet::new(), module.top().ops().map(Op::id).collect_vec());
+    while let Some(op) = pending.pop() {
+        let mut names = Vec::new();
+        module
+            .op(op)
+            .walk()
+            .for_each(|op| mentioned_symbols(op, |name| names.push(name.to_owned())));
+        for name in names {
+            let Some(site) = document.symbol_definition(segment, from, &name) else { continue };
+            let Some(symbol) = site.anchor.op().filter(|_| added.insert(name)) else { continue };
+            let spliced =
+                document.op_body(site.segment, document.parsed(site.segment).body.op(symbol));
+            let end = Place::End(module.top().id());
+            pending.extend(
+                spliced.top().ops().map(|op| module.copy_op(op, end, &mut Mapping::default())),
+            );
+        }
+    }
+    added
+}

@@ -1,0 +1,52 @@
+//! The editor's settings, under `mlir-analyzer`. Keys that are not known are passed over, since a
+//! client keeps its own there too.
+
+use serde::Deserialize;
+use serde_json::Value;
+
+pub(crate) const SECTION: &str = "mlir-analyzer";
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Config {
+    pub(crate) inlay_hints: InlayHints,
+    pub(crate) lenses: Lenses,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct InlayHints {
+    pub(crate) shapes: bool,
+    pub(crate) operand_names: bool,
+}
+
+impl Default for InlayHints {
+    fn default() -> InlayHints {
+        InlayHints { shapes: true, operand_names: true }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq)]
+#[serde(default)]
+pub(crate) struct Lenses {
+    pub(crate) passes: bool,
+    pub(crate) graph: bool,
+}
+
+impl Default for Lenses {
+    fn default() -> Lenses {
+        Lenses { passes: true, graph: true }
+    }
+}
+
+impl Config {
+    /// From the section itself, or from settings that have it. `None` if there are no settings.
+    pub(crate) fn read(settings: &Value) -> Option<Result<Config, String>> {
+        let section = settings.get(SECTION).unwrap_or(settings);
+        section.as_object().filter(|keys| !keys.is_empty())?;
+        Some(
+            Config::deserialize(section)
+                .map_err(|error| format!("a setting of {SECTION}: {error}")),
+        )
+    }
+}

@@ -1,0 +1,76 @@
+//! Code lenses. The one that names a function's passes is resolved when it comes into sight.
+
+use mlir_analyzer_ide::{self as ide, Lens, LensKind, TextSize};
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::*;
+
+use super::Context;
+use super::views::{self, ViewParams};
+use crate::commands::Action;
+use crate::convert::OpenFile;
+
+/// How many passes a lens names.
+const MOST_NAMED: usize = 3;
+
+/// The command of a lens that needs no resolving. That over a function is for its graph.
+fn command(file: &OpenFile, lens: &Lens) -> Command {
+    let at = ViewParams::at(file, lens.range.start());
+    match &lens.kind {
+        LensKind::Function => Action::Graph.command("Graph", &at),
+        LensKind::Dump => Action::DiffDump.command("Compare with the dump before", &at),
+        LensKind::Run { index, title } => {
+            Action::RunLit.command(format!("Run: {title}"), &ViewParams { run: Some(*index), ..at })
+        }
+    }
+}
+
+pub(crate) fn list(context: &Context<'_>, params: CodeLensParams) -> Option<Vec<CodeLens>> {
+    let (file, config) = (context.file(&params.text_document)?, &context.state.config.lenses);
+    let mut all = Vec::new();
+    for lens in ide::lenses(&file.document, context.state.catalog) {
+        let (range, is_function) = (file.range(lens.range), lens.kind == LensKind::Function);
+        if is_function && config.passes {
+            let data = serde_json::to_value(ViewParams::at(file, lens.range.start())).ok();
+            all.push(CodeLens { range, command: None, data });
+        }
+        if !is_function || config.graph {
+            all.push(CodeLens { range, command: Some(command(file, &lens)), data: None });
+        }
+    }
+    Some(all)
+}
+
+/// The commands over the chunk that has `offset`, for editors that show no lenses.
+pub(super) fn chunk_commands(
+    context: &Context<'_>,
+    file: &OpenFile,
+    offset: TextSize,
+) -> Vec<Command> {
+    let chunk = file.document.chunks().into_iter().rfind(|chunk| chunk.range.start() <= offset);
+    let is_over_chunk = |lens: &Lens| {
+        lens.kind != LensKind::Function
+            && chunk.is_some_and(|it| it.range.start() == lens.range.start())
+    };
+    let lenses = ide::lenses(&file.document, context.state.catalog).into_iter();
+    lenses.filter(is_over_chunk).map(|lens| command(file, &lens)).collect()
+}
+
+pub(crate) fn resolve(context: &Context<'_>, mut lens: CodeLens) -> Result<CodeLens> {
+    let Some(data) = lens.data.take() else { return Ok(lens) };
+    let mut at: ViewParams =
+        serde_json::from_value(data).map_err(|error| Error::invalid_params(error.to_string()))?;
+    let passes = views::passes(context, at.clone()).unwrap_or_default();
+    let names: Vec<_> =
+        passes.iter().filter(|it| it.changes == Some(true)).map(|it| it.name).collect();
+    let title = match names.split_at_checked(MOST_NAMED) {
+        _ if names.is_empty() => "Preview a pass…".into(),
+        Some((first, rest @ [_, ..])) => {
+            format!("Preview: {} and {} more", first.join(", "), rest.len())
+        }
+        _ => format!("Preview: {}", names.join(", ")),
+    };
+    if let [only] = names[..] {
+        at.pipeline = Some(only.into());
+    }
+    Ok(CodeLens { command: Some(Action::Preview.command(title, &at)), ..lens })
+}

@@ -1,0 +1,218 @@
+//! The requests beyond the protocol, which `docs/editors.md` describes.
+
+use mlir_analyzer_ide::{self as ide, GraphScope, NodeKind, Step, TextSize};
+use serde::{Deserialize, Serialize};
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::{Position, Range, TextDocumentIdentifier, TextEdit};
+
+use super::{Context, refusal};
+use crate::convert::OpenFile;
+
+/// Laying out more takes a browser too long, and nobody could read it.
+const MOST_NODES: usize = 400;
+
+/// What each of the requests takes, and each command as its one argument.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct ViewParams {
+    pub(crate) text_document: TextDocumentIdentifier,
+    pub(crate) position: Position,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) pipeline: Option<String>,
+    /// The one step of the pipeline that is to be shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) step: Option<usize>,
+    /// Which `RUN:` line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) run: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) neighbourhood: Option<bool>,
+}
+
+impl ViewParams {
+    pub(crate) fn at(file: &OpenFile, offset: TextSize) -> ViewParams {
+        let (text_document, position) =
+            (TextDocumentIdentifier::new(file.uri.clone()), file.position(offset));
+        ViewParams {
+            text_document,
+            position,
+            pipeline: None,
+            step: None,
+            run: None,
+            neighbourhood: None,
+        }
+    }
+
+    fn place<'a>(&self, context: &'a Context<'_>) -> Result<(&'a OpenFile, TextSize)> {
+        let file =
+            context.file(&self.text_document).ok_or_else(|| refusal("the file is not open"))?;
+        Ok((file, file.offset(self.position)))
+    }
+
+    /// The steps of the pipeline, and which of them are shown.
+    fn steps(&self, context: &Context<'_>) -> Result<(Vec<Step>, std::ops::Range<usize>)> {
+        let pipeline =
+            self.pipeline.as_ref().ok_or_else(|| Error::invalid_params("`pipeline` is missing"))?;
+        let steps =
+            context.state.catalog.parse_pipeline(pipeline).map_err(Error::invalid_params)?;
+        let shown = match self.step {
+            Some(step) if step >= steps.len() => {
+                return Err(Error::invalid_params("there is no such step"));
+            }
+            Some(step) => step..step + 1,
+            None => 0..steps.len(),
+        };
+        Ok((steps, shown))
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Pass {
+    pub(crate) name: &'static str,
+    summary: &'static str,
+    pub(crate) changes: Option<bool>,
+}
+
+pub(crate) fn passes(context: &Context<'_>, params: ViewParams) -> Result<Vec<Pass>> {
+    let (file, offset) = params.place(context)?;
+    let all = ide::passes_at(&file.document, context.state.catalog, offset, context.is_cancelled);
+    Ok(all
+        .into_iter()
+        .map(|ide::PassChoice { name, summary, changes }| Pass { name, summary, changes })
+        .collect())
+}
+
+#[derive(Serialize)]
+pub(crate) struct Preview {
+    pub(crate) subject: String,
+    range: Range,
+    version: i32,
+    pub(crate) steps: Vec<String>,
+    pub(crate) before: String,
+    pub(crate) after: String,
+    edits: Vec<TextEdit>,
+    pub(crate) remarks: Vec<Remark>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Remark {
+    pub(crate) range: Range,
+    pub(crate) message: String,
+}
+
+pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Preview> {
+    let ((file, offset), (steps, shown)) = (params.place(context)?, params.steps(context)?);
+    let _progress = context.state.progress("Running passes", file.document.len().into());
+    let ide::Preview { subject, range, before, after, edits, remarks } =
+        ide::preview(&file.document, offset, &steps, shown).map_err(refusal)?;
+    let remark = |(range, message)| Remark { range: file.range(range), message };
+    Ok(Preview {
+        subject,
+        range: file.range(range),
+        version: file.version,
+        steps: steps.iter().map(Step::to_string).collect(),
+        before,
+        after,
+        edits: file.edits(edits),
+        remarks: remarks.into_iter().map(remark).collect(),
+    })
+}
+
+pub(crate) fn run_lit(context: &Context<'_>, params: ViewParams) -> Result<String> {
+    let (file, offset) = params.place(context)?;
+    ide::run_lit(&file.document, context.state.catalog, offset, params.run.unwrap_or(0))
+        .map_err(refusal)
+}
+
+#[derive(Serialize)]
+pub(crate) struct DumpDiff {
+    pub(crate) title: String,
+    pub(crate) before: String,
+    pub(crate) after: String,
+}
+
+pub(crate) fn diff_dump(context: &Context<'_>, params: ViewParams) -> Result<DumpDiff> {
+    let (file, offset) = params.place(context)?;
+    let mut dumps = ide::dumps(&file.document);
+    dumps.retain(|dump| dump.range.start() <= offset);
+    let dump = dumps.last().ok_or_else(|| refusal("this is not in an `IR Dump` of a log"))?;
+    let _progress = context.state.progress("Comparing dumps", dump.range.len().into());
+    let ide::Comparison { before, after } = ide::compare_dump(&file.document, &dumps)
+        .ok_or_else(|| refusal("no earlier dump shows this code"))?;
+    Ok(DumpDiff { title: dump.title.clone(), before, after })
+}
+
+pub(crate) fn slice(context: &Context<'_>, params: ViewParams) -> Result<String> {
+    let (file, offset) = params.place(context)?;
+    let _progress = context.state.progress("Extracting a reproducer", file.document.len().into());
+    ide::slice(&file.document, offset).map_err(refusal)
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Graph {
+    title: String,
+    nodes: Vec<Node>,
+    edges: Vec<Edge>,
+    cut_short: bool,
+}
+
+#[derive(Serialize)]
+struct Node {
+    label: String,
+    detail: String,
+    kind: &'static str,
+    range: Range,
+    dead: bool,
+    focus: bool,
+}
+
+#[derive(Serialize)]
+struct Edge {
+    from: usize,
+    to: usize,
+    label: String,
+    control: bool,
+    dead: bool,
+}
+
+pub(crate) fn dataflow<'a>(
+    context: &'a Context<'_>,
+    params: &ViewParams,
+) -> Result<(&'a OpenFile, ide::Graph)> {
+    let (file, offset) = params.place(context)?;
+    let scope = if params.neighbourhood == Some(true) {
+        GraphScope::Neighbourhood
+    } else {
+        GraphScope::Function
+    };
+    let graph = ide::graph(&file.document, offset, scope, MOST_NODES, file.diagnostics());
+    Ok((file, graph.ok_or_else(|| refusal("the position is not in a function"))?))
+}
+
+pub(crate) fn graph(context: &Context<'_>, params: ViewParams) -> Result<Graph> {
+    let (file, ide::Graph { title, nodes, edges, is_cut_short }) = dataflow(context, &params)?;
+    let node = |it: ide::GraphNode| Node {
+        label: it.label,
+        detail: it.detail,
+        kind: match it.kind {
+            NodeKind::Argument => "argument",
+            NodeKind::Constant => "constant",
+            NodeKind::Op => "op",
+            NodeKind::Terminator => "terminator",
+        },
+        range: file.range(it.range),
+        dead: it.is_dead,
+        focus: it.is_focus,
+    };
+    let edge = |it: ide::GraphEdge| Edge {
+        from: it.from,
+        to: it.to,
+        label: it.label,
+        control: it.is_control,
+        dead: it.is_dead,
+    };
+    let (nodes, edges) =
+        (nodes.into_iter().map(node).collect(), edges.into_iter().map(edge).collect());
+    Ok(Graph { title, nodes, edges, cut_short: is_cut_short })
+}

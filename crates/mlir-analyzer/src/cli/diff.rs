@@ -1,0 +1,53 @@
+//! `mlir-analyzer diff`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use mlir_analyzer_ide::{Comparison, Options, compare_dump, dumps, renumbered_like, unified_diff};
+
+use super::files::Input;
+use super::{Status, output, report};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// The earlier file; alone, a log of -mlir-print-ir-after-all
+    old: PathBuf,
+    /// The later file
+    new: Option<PathBuf>,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let paths = [Some(&arguments.old), arguments.new.as_ref()].into_iter().flatten();
+    let inputs =
+        paths.map(|path| Input::open(path, Options::default())).collect::<Result<Vec<_>>>()?;
+    if let Some(input) = inputs.iter().find(|input| input.refusal.is_some()) {
+        return report::show(input, input.refusal.as_slice()).map(|()| Status::InputAtFault);
+    }
+    let [old, new] = &inputs[..] else { return timeline(&inputs[0]) };
+    let renumbered = renumbered_like(&old.document, &new.document);
+    let diff = unified_diff(&old.document.text(), &renumbered, [&old.name, &new.name]);
+    output::write(Path::new("-"), &diff)?;
+    Ok(Status::faulty_if(!diff.is_empty()))
+}
+
+fn timeline(log: &Input) -> Result<Status> {
+    let all = dumps(&log.document);
+    if all.is_empty() {
+        bail!("`{}` has no `IR Dump` lines, so a second file is needed", log.name);
+    }
+    for (index, dump) in all.iter().enumerate() {
+        let subject = dump.subject.as_ref().map_or(String::new(), |name| format!(" on {name}"));
+        let diff = compare_dump(&log.document, &all[..=index])
+            .map(|Comparison { before, after }| unified_diff(&before, &after, ["before", "after"]));
+        let outcome = match diff.as_deref() {
+            None => ": first seen\n".into(),
+            Some("") => ": no change\n".into(),
+            Some(diff) => format!("\n{diff}"),
+        };
+        output::write(
+            Path::new("-"),
+            &format!("# {}. {}{subject}{outcome}", index + 1, dump.title),
+        )?;
+    }
+    Ok(Status::Fine)
+}

@@ -1,6 +1,7 @@
 //! The project's own tasks, run as `cargo xtask`.
 
 mod compare_shapes;
+mod dist;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -20,6 +21,8 @@ enum Task {
     },
     /// Compare inferred shapes with TensorFlow's and StableHLO's on random ops
     CompareShapes(compare_shapes::Options),
+    /// Build the VS Code extension, with the server inside
+    Dist(dist::Options),
 }
 
 fn root() -> &'static Path {
@@ -46,6 +49,7 @@ fn check(mut arguments: Vec<OsString>) -> Result<ExitCode> {
 fn main() -> Result<ExitCode> {
     match Task::parse() {
         Task::Check { arguments } => check(arguments),
+        Task::Dist(options) => dist::run(options),
         Task::CompareShapes(options) => compare_shapes::run(&options),
     }
 }

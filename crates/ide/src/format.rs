@@ -90,6 +90,7 @@ impl<'a> Formatter<'a> {
             self.replace(gap, wanted, edits);
             self.angles = match token.text() {
                 _ if starts_statement(&token) => 0,
+                "<" | ">" if self.is_comparison(&token) => self.angles,
                 "<" if !self.opens_properties(&token) => self.angles + 1,
                 ">" => self.angles.saturating_sub(1),
                 _ => self.angles,
@@ -105,6 +106,27 @@ impl<'a> Formatter<'a> {
             (None, _) => 0,
         };
         self.replace(gap, Some(self.newline().repeat(lines)), edits);
+    }
+
+    /// The `>=` or `<=` of an integer set.
+    fn is_comparison(&self, token: &SyntaxToken) -> bool {
+        let is_set = |node: &SyntaxNode| self.text[node.text_range()].starts_with("affine_set");
+        self.text[token.text_range().end().into()..].trim_start().starts_with('=')
+            && token
+                .parent()
+                .is_some_and(|it| is_set(&it) && it.last_token().as_ref() != Some(token))
+    }
+
+    /// Whether custom syntax has joined this `=` or `->` to both its sides, as in `dimension=0`.
+    fn is_joint(&self, token: &SyntaxToken) -> bool {
+        let is_custom = match (token.text(), token.prev_token()) {
+            ("=", Some(key)) => {
+                key.kind() == SyntaxKind::Ident && parent_kind(token) == SyntaxKind::Op
+            }
+            ("->", Some(list)) => list.text() == "]",
+            _ => false,
+        };
+        is_custom && !self.text[token.text_range().end().into()..].starts_with(char::is_whitespace)
     }
 
     fn opens_properties(&self, token: &SyntaxToken) -> bool {
@@ -215,6 +237,7 @@ impl<'a> Formatter<'a> {
                 " "
             }
             (":", _) if types_follow(previous) => " ",
+            _ if self.is_joint(previous) || self.is_joint(token) => "",
             ("," | "=" | "->", _) | (_, "=" | "->") => " ",
             _ if opens_region => " ",
             _ if gap.is_empty() => "",

@@ -203,3 +203,49 @@ fn an_imported_dialect_can_be_listed_at_once() {
     .unwrap();
     assert!(run(&folder, "check a.mlir").err.contains("error[arity]"));
 }
+
+const CHAIN: &str = "func.func @main(%x: f32) -> f32 {\n  %0 = arith.negf %x : f32\n  %1 = math.exp %0 : f32\n  return %1 : f32\n}\n";
+
+#[test]
+fn fmt_rewrites_a_file_unless_it_only_checks_or_the_file_is_broken() {
+    let (messy, broken) = (CHAIN.replace("  %0 = ", "%0="), CHAIN.replace("  %0 = ", "%0 "));
+    let folder = folder(&[("a.mlir", &messy), ("broken.txt", &broken)]);
+    let read = |name| std::fs::read_to_string(folder.path().join(name)).unwrap();
+    let checked = run(&folder, "fmt --check .");
+    assert!(checked.out.contains("\n+  %0 = arith.negf"));
+    assert_eq!((checked.status, read("a.mlir")), (1, messy));
+    assert_eq!((run(&folder, "fmt .").status, read("a.mlir")), (0, CHAIN.into()));
+    assert_eq!(run(&folder, "fmt --check .").status, 0);
+    assert_eq!((run(&folder, "fmt broken.txt").status, read("broken.txt")), (1, broken));
+}
+
+#[test]
+fn diff_fails_only_for_a_real_change() {
+    let (renamed, changed) = (CHAIN.replace("%0", "%7"), CHAIN.replace("exp", "log"));
+    let log = format!(
+        "// -----// IR Dump After A (a) //----- //\n{CHAIN}// -----// IR Dump After B (b) //----- //\n{renamed}"
+    );
+    let folder =
+        folder(&[("a", CHAIN), ("renamed", &renamed), ("changed", &changed), ("log", &log)]);
+    assert_eq!(
+        ["diff a renamed", "diff a changed", "diff a"].map(|it| run(&folder, it).status),
+        [0, 1, 2]
+    );
+    assert_eq!(
+        run(&folder, "diff log").out,
+        "# 1. After a on @main: first seen\n# 2. After b on @main: no change\n"
+    );
+}
+
+#[test]
+fn slice_and_graph_find_a_value_by_its_name() {
+    let folder = folder(&[("a.mlir", CHAIN)]);
+    let sliced = run(&folder, "slice a.mlir %0").out;
+    assert!(sliced.contains("return %0 : f32") && !sliced.contains("math.exp"));
+    assert!(run(&folder, "graph a.mlir --around %0").out.contains("n1 -> n2 [label=\"f32\"]"));
+    assert_eq!(run(&folder, "slice a.mlir %9").err, "error: there is no value `%9`\n");
+    assert_eq!(
+        run(&folder, "graph a.mlir --function g").err,
+        "error: no function `@g` has a body\n"
+    );
+}

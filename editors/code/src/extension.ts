@@ -1,49 +1,85 @@
 // Starts the server, and registers the commands.
 
 import * as vscode from "vscode";
-import { LanguageClient } from "vscode-languageclient/node";
+import { GraphPanel } from "./graph-panel";
+import { LargeFiles } from "./large-files";
+import { Parts } from "./parts";
+import { paramsAt } from "./place";
 import { Previews } from "./previews";
+import { ViewParams } from "./protocol";
+import { Results } from "./results";
+import { Server, reason } from "./server";
 
-let client: LanguageClient | undefined;
+type Show = (params: ViewParams) => Promise<void>;
 
-async function start(watcher: vscode.FileSystemWatcher): Promise<void> {
-  await deactivate();
-  const command = vscode.workspace.getConfiguration("mlir-analyzer").get<string>("server.path", "mlir-analyzer");
-  const started = new LanguageClient(
-    "mlir-analyzer",
-    { command, args: ["lsp"] },
-    {
-      documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "mlir" })),
-      synchronize: { fileEvents: watcher },
-    },
-  );
+let running: Server | undefined;
+
+/** A refusal is ordinary, so it is shown as a warning and not as a failed command. */
+async function reporting(action: () => unknown): Promise<void> {
   try {
-    await started.start();
-    client = started;
-  } catch {
-    void vscode.window.showErrorMessage(`Cannot start \`${command}\`. Install it, or set mlir-analyzer.server.path.`);
+    await action();
+  } catch (error) {
+    // A notification would make a link of `[text](target)` in text from the file.
+    void vscode.window.showWarningMessage(`mlir-analyzer: ${reason(error).replaceAll("](", "] (")}`);
   }
 }
 
+function atCursor(show: Show, more?: Partial<ViewParams>): () => Promise<void> {
+  return () => {
+    const editor = vscode.window.activeTextEditor;
+    if (!editor) {
+      throw new Error("no MLIR file is active");
+    }
+    return show({ ...paramsAt(editor.document.uri, editor.selection.active), ...more });
+  };
+}
+
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
-  const watcher = vscode.workspace.createFileSystemWatcher("**/{mlir-analyzer.toml,*.dialect}");
-  const previews = new Previews(() => client);
+  // The server would write these views to files, as it does for other editors.
+  const views = new Map<string, Show>();
+  const server = new Server(context, {
+    executeCommand: (command, [params]): Promise<void> => reporting(() => views.get(command)?.(params as ViewParams)),
+  });
+  const [previews, results] = [new Previews(server), new Results(server)];
+  const [graph, largeFiles] = [new GraphPanel(server, context.extensionUri), new LargeFiles(server)];
+  const parts = new Parts(server, largeFiles);
+  const show = {
+    preview: previews.open.bind(previews),
+    runLit: results.runLit.bind(results),
+    diffDump: results.diffDump.bind(results),
+    slice: results.slice.bind(results),
+    graph: graph.open.bind(graph),
+  };
+  for (const [name, view] of Object.entries(show)) {
+    views.set(`mlir-analyzer.show.${name}`, view);
+  }
+  const commands: Record<string, (argument: unknown) => unknown> = {
+    previewPass: atCursor(show.preview),
+    previewPipeline: atCursor(previews.openPipeline.bind(previews)),
+    "preview.previous": (uri) => previews.session(uri).move(-1),
+    "preview.next": (uri) => previews.session(uri).move(1),
+    "preview.addPass": (uri) => previews.addPass(previews.session(uri)),
+    "preview.apply": (uri) => previews.session(uri).apply(),
+    showGraph: atCursor(show.graph),
+    showNeighbourhood: atCursor(show.graph, { neighbourhood: true }),
+    extractReproducer: atCursor(show.slice),
+    browseLargeFile: () => parts.browse(),
+    restart: () => server.restart(),
+    showLog: () => {
+      server.log.show(true);
+    },
+  };
   context.subscriptions.push(
-    watcher,
-    previews,
-    vscode.commands.registerCommand("mlir-analyzer.previewPass", () => previews.choose()),
-    vscode.commands.registerCommand("mlir-analyzer.restart", () => start(watcher)),
-    vscode.workspace.onDidChangeConfiguration(async (change) => {
-      if (change.affectsConfiguration("mlir-analyzer.server")) {
-        await start(watcher);
-      }
-    }),
+    ...[server, previews, results, graph, largeFiles, parts],
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`mlir-analyzer.${name}`, (argument: unknown) => reporting(() => run(argument))),
+    ),
+    vscode.workspace.onDidChangeConfiguration((change) => server.configure(change)),
   );
-  await start(watcher);
+  running = server;
+  await server.restart();
 }
 
 export async function deactivate(): Promise<void> {
-  const stopping = client;
-  client = undefined;
-  await stopping?.dispose();
+  await running?.stop();
 }

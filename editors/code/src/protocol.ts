@@ -1,6 +1,15 @@
 // The server's own requests, which docs/editors.md describes.
 
-import { Range, RequestType, TextDocumentPositionParams } from "vscode-languageclient/node";
+import { Range, RequestType, TextDocumentPositionParams, TextEdit } from "vscode-languageclient/node";
+import { Graph, GraphNode } from "./graph-data";
+
+/** What each request takes, and each of the server's commands as its one argument. */
+export interface ViewParams extends TextDocumentPositionParams {
+  pipeline?: string;
+  step?: number;
+  run?: number;
+  neighbourhood?: boolean;
+}
 
 export interface Pass {
   name: string;
@@ -9,17 +18,42 @@ export interface Pass {
   changes: boolean | null;
 }
 
-export interface PreviewParams extends TextDocumentPositionParams {
-  pipeline: string;
-}
-
 export interface Preview {
   subject: string;
   range: Range;
+  version: number;
+  steps: string[];
   before: string;
   after: string;
+  edits: TextEdit[];
   remarks: { range: Range; message: string }[];
 }
 
-export const passesRequest = new RequestType<TextDocumentPositionParams, Pass[] | null, void>("mlirAnalyzer/passes");
-export const previewRequest = new RequestType<PreviewParams, Preview | null, void>("mlirAnalyzer/preview");
+export interface Validation {
+  verdict: "same" | "different" | "notChecked";
+  detail: string;
+}
+
+export interface DumpDiff {
+  title: string;
+  before: string;
+  after: string;
+}
+
+export type PlacedGraph = Graph<GraphNode & { range: Range }>;
+
+export type View<Answer> = RequestType<ViewParams, Answer, void>;
+
+function view<Answer>(name: string): View<Answer> {
+  return new RequestType(`mlirAnalyzer/${name}`);
+}
+
+export const requests = {
+  passes: view<Pass[]>("passes"),
+  preview: view<Preview>("preview"),
+  validate: view<Validation>("validate"),
+  runLit: view<string>("runLit"),
+  diffDump: view<DumpDiff>("diffDump"),
+  slice: view<string>("slice"),
+  graph: view<PlacedGraph>("graph"),
+};

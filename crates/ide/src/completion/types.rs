@@ -28,12 +28,14 @@ fn operand_types(context: &Context<'_>) -> Option<Vec<Type>> {
 }
 
 fn nearby_types<'a>(context: &Context<'a>) -> impl Iterator<Item = Type> + use<'a> {
-    let body = &context.document.parsed(context.segment).body;
+    let (body, word) = (&context.document.parsed(context.segment).body, context.word);
+    // What has been typed so far may pass for a type of an unknown dialect.
+    let is_typed = move |ty: &Type| ty.is_opaque() && ty.element().to_string() == word;
     body.defined_values()
         .chain(body.imports())
         .map(|it| it.ty())
-        .filter(|ty| !ty.is_unknown())
         .unique()
+        .filter(move |ty| !ty.is_unknown() && !is_typed(ty))
 }
 
 pub(super) fn types(context: &Context<'_>) -> Vec<Completion> {

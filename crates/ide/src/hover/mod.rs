@@ -1,6 +1,7 @@
 //! Hovers on values, ops, constants, types, attributes, blocks, symbols and aliases.
 
 mod data;
+mod folded;
 mod op;
 mod value;
 

@@ -4,8 +4,8 @@ use itertools::Itertools;
 use mlir_analyzer_analysis::deadness::Length;
 use mlir_analyzer_db::{Document, Segment};
 use mlir_analyzer_ir::{Attr, Value};
-use mlir_analyzer_schema::Trait;
 
+use super::folded::folded;
 use super::{HoverSection, data};
 use crate::shapes::ValueShape;
 use crate::target::{SegmentValue, resolve};
@@ -24,7 +24,7 @@ pub(super) fn describe(document: &Document, segment: Segment, mention: Value<'_>
         return section;
     }
     let fact = document.facts(segment).of(value);
-    let constant = constant(document, (segment, value));
+    let constant = folded(document, (segment, value));
     if let Some(mut shape) = ValueShape::new(document, segment, value, &fact) {
         shape.elements.take_if(|_| constant.is_some());
         section.add("Inferred", shape.is_refined.then(|| shape.ty.clone()));
@@ -40,12 +40,6 @@ pub(super) fn describe(document: &Document, segment: Segment, mention: Value<'_>
     section.add("Live when", document.live_when(segment, value, Length::Readable));
     section.add("Uses", [uses(document, (segment, value))]);
     section
-}
-
-fn constant(document: &Document, (_, value): SegmentValue<'_>) -> Option<Attr> {
-    let op =
-        value.producer().filter(|&op| document.registry().has_trait(op, Trait::ConstantLike))?;
-    op.attr("value").cloned()
 }
 
 fn uses(document: &Document, (segment, value): SegmentValue<'_>) -> String {

@@ -1,0 +1,246 @@
+use expect_test::expect;
+use itertools::Itertools;
+use mlir_analyzer_ide::{self as ide, Document, GraphScope, TextSize};
+
+use crate::{MODEL, at, check};
+
+const BRANCHES: &str = r#"func.func @main(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
+  %out = tf_executor.graph {
+    %no, %yes, %c0 = tf_executor.Switch %x, %p : tensor<f32>
+    %neg, %c1 = tf_executor.island wraps "tf.Neg"(%no) : (tensor<f32>) -> tensor<f32>
+    %never, %c2 = tf_executor.island(%c1) wraps "tf.Abs"(%yes) : (tensor<f32>) -> tensor<f32>
+    %either, %which, %c3 = tf_executor.Merge %neg, %yes : tensor<f32>
+    tf_executor.fetch %either : tensor<f32>
+  }
+  return %out : tensor<f32>
+}
+"#;
+
+fn slice(document: &Document, offset: TextSize) -> String {
+    ide::slice(document, offset).unwrap_or_else(|why| why)
+}
+
+#[test]
+fn a_slice_has_the_writes_and_the_callees_that_its_value_needs() {
+    let text = "func.func @f(%n: index, %x: f32, %other: i1) {
+  %cell = memref.alloca() : memref<f32>
+  %unrelated = arith.negf %x : f32
+  memref.store %x, %cell[] : memref<f32>
+  scf.for %i = %n to %n step %n {
+    %old = memref.load %cell[] : memref<f32>
+    $0%new = func.call @step(%old, %i) : (f32, index) -> f32
+    memref.store %new, %cell[] : memref<f32>
+  }
+  return
+}
+func.func private @step(f32, index) -> f32
+func.func private @unused()
+";
+    check(
+        text,
+        slice,
+        expect![[r#"
+        module {
+          func.func @main(%x: f32, %i: index) -> f32 {
+            %cell = memref.alloca() : memref<f32>
+            memref.store %x, %cell[] : memref<f32>
+            %old = memref.load %cell[] : memref<f32>
+            %new = call @step(%old, %i) : (f32, index) -> f32
+            return %new : f32
+          }
+          func.func private @step(f32, index) -> f32
+        }
+    "#]],
+    );
+    check(
+        &at(BRANCHES, "tf.Neg"),
+        slice,
+        expect![[r#"
+        module {
+          func.func @main(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
+            %0 = tf_executor.graph {
+              %no, %yes, %c0 = tf_executor.Switch %x, %p : tensor<f32>
+              %neg, %c1 = tf_executor.island wraps "tf.Neg"(%no) : (tensor<f32>) -> tensor<f32>
+              tf_executor.fetch %neg : tensor<f32>
+            }
+            return %0 : tensor<f32>
+          }
+        }
+    "#]],
+    );
+    check(
+        &at(MODEL, "%x"),
+        slice,
+        expect!["only the result of an op in a function can be sliced out"],
+    );
+}
+
+fn graph(scope: GraphScope, most: usize) -> impl Fn(&Document, TextSize) -> String {
+    move |document, offset| {
+        let graph = ide::graph(document, offset, scope, most, &ide::diagnostics(document)).unwrap();
+        let edge = |it: &ide::GraphEdge| {
+            let (from, to) = (&graph.nodes[it.from].label, &graph.nodes[it.to].label);
+            format!("{from} -> {to} [{}]{}", it.label, if it.is_dead { " dead" } else { "" })
+        };
+        let title =
+            format!("{}{}", graph.title, if graph.is_cut_short { " (cut short)" } else { "" });
+        [title].into_iter().chain(graph.edges.iter().map(edge)).join("\n")
+    }
+}
+
+#[test]
+fn a_graph_has_shapes_on_its_edges_and_marks_dead_paths() {
+    check(
+        MODEL,
+        graph(GraphScope::Function, 99),
+        expect![[r#"
+        @main
+        %x -> tf.MatMul [?x3xf32]
+        %w -> tf.MatMul [3x5xf32]
+        tf.Const -> tf.Mul [3xf32] dead
+        tf.MatMul -> tf.Relu [?x5xf32]
+        tf.Relu -> func.return [?x5xf32]"#]],
+    );
+    check(
+        BRANCHES,
+        graph(GraphScope::Function, 99),
+        expect![[r#"
+        @main
+        %x -> tf_executor.Switch [f32]
+        %p -> tf_executor.Switch [i1]
+        tf_executor.Switch -> tf.Neg [f32]
+        tf.Neg -> tf.Abs [] dead
+        tf_executor.Switch -> tf.Abs [f32] dead
+        tf.Neg -> tf_executor.Merge [f32]
+        tf_executor.Switch -> tf_executor.Merge [f32]
+        tf_executor.Merge -> tf_executor.fetch [f32]
+        tf_executor.fetch -> tf_executor.graph []
+        tf_executor.graph -> func.return [f32]"#]],
+    );
+    check(
+        &at(MODEL, "%out"),
+        graph(GraphScope::Neighbourhood, 3),
+        expect![[r#"
+        @main, around %out (cut short)
+        tf.MatMul -> tf.Relu [?x5xf32]
+        tf.Relu -> func.return [?x5xf32]"#]],
+    );
+}
+
+#[test]
+fn text_from_the_file_stays_text_in_graphviz() {
+    let text = "func.func @\"a\\22b\"() {\n  \"my.<b>&amp;\\22\"() : () -> ()\n  return\n}";
+    let dot = |it: &Document, offset| {
+        ide::graph(it, offset, GraphScope::Function, 9, &[]).unwrap().to_dot()
+    };
+    check(
+        text,
+        dot,
+        expect![[r#"
+        digraph "@\"a\\22b\"" {
+          node [fontname=monospace, fontsize=11]
+          edge [fontname=monospace, fontsize=9]
+          n0 [label="my.<b>&amp;amp;\"", shape=box]
+          n1 [label="func.return", shape=invhouse]
+        }
+    "#]],
+    );
+}
+
+#[test]
+fn a_diff_shows_no_renumbering() {
+    let old = "#map = affine_map<(d0) -> (d0)>
+func.func @f(%arg0: f32) -> f32 {
+  %0 = arith.negf %arg0 {m = #map} : f32
+  %1 = arith.addf %0, %0 : f32
+  %2 = arith.mulf %1, %0 : f32
+  cf.br ^bb1
+^bb1:
+  return %2 : f32
+}
+";
+    let new = "#map1 = affine_map<(d0) -> (d0)>
+func.func @f(%x: f32) -> f32 {
+  %0 = arith.constant 2.0 : f32
+  %1 = arith.negf %x {m = #map1} : f32
+  %2 = arith.divf %1, %0 : f32
+  %3 = arith.mulf %2, %1 : f32
+  cf.br ^bb7
+^bb7:
+  return %3 : f32
+}
+";
+    let diff = |it: &Document, _| {
+        ide::unified_diff(old, &ide::renumbered_like(&it.alike(old), it), ["a", "b"])
+    };
+    check(
+        new,
+        diff,
+        expect![[r#"
+        --- a
+        +++ b
+        @@ -1,7 +1,8 @@
+         #map = affine_map<(d0) -> (d0)>
+         func.func @f(%arg0: f32) -> f32 {
+        +  %new_0 = arith.constant 2.0 : f32
+           %0 = arith.negf %arg0 {m = #map} : f32
+        -  %1 = arith.addf %0, %0 : f32
+        +  %1 = arith.divf %0, %new_0 : f32
+           %2 = arith.mulf %1, %0 : f32
+           cf.br ^bb1
+         ^bb1:
+    "#]],
+    );
+}
+
+#[test]
+fn each_dump_is_compared_with_the_last_state_of_its_own_code() {
+    let log = "// -----// IR Dump After Inliner (inline) //----- //
+module {
+  func.func @f(%arg0: f32) -> f32 {
+    %0 = arith.negf %arg0 : f32
+    %1 = math.exp %arg0 : f32
+    return %1 : f32
+  }
+  func.func private @g()
+}
+
+some tool's chatter
+// -----// IR Dump After Canonicalizer (canonicalize) //----- //
+func.func @f(%arg0: f32) -> f32 {
+  %0 = math.exp %arg0 : f32
+  return %0 : f32
+}
+
+// -----// IR Dump After SymbolDCE (symbol-dce) ('builtin.module' operation) //----- //
+module {
+  func.func @f(%arg0: f32) -> f32 {
+    %0 = math.exp %arg0 : f32
+    return %0 : f32
+  }
+}
+";
+    let timeline = |document: &Document, _| {
+        let (dumps, outline) = (ide::dumps(document), ide::outline(document));
+        let step = |(index, item): (usize, &ide::OutlineItem)| {
+            let diff = ide::compare_dump(document, &dumps[..=index])
+                .map(|it| ide::unified_diff(&it.before, &it.after, ["", ""]));
+            let changes = diff
+                .iter()
+                .flat_map(|it| it.lines().skip(2))
+                .filter(|it| it.starts_with(['-', '+']));
+            [format!("{} {}", item.name, item.detail).trim()].into_iter().chain(changes).join("\n")
+        };
+        outline.iter().enumerate().map(step).join("\n")
+    };
+    check(
+        log,
+        timeline,
+        expect![[r#"
+        1. After inline
+        2. After canonicalize @f
+        -  %0 = arith.negf %arg0 : f32
+        3. After symbol-dce
+        -  func.func private @g()"#]],
+    );
+}

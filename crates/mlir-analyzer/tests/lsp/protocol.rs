@@ -1,0 +1,89 @@
+//! Encodings, settings, progress and deltas.
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+use crate::{Editor, MODEL, URI};
+
+#[test]
+fn columns_are_bytes_for_a_client_that_offers_utf8() {
+    let text = "\"my.op\"() {a = \"🙂\", b = #missing} : () -> ()";
+    let column = |abilities| {
+        Editor::with(abilities, URI, text).diagnostics()[0]["range"]["start"]["character"].take()
+    };
+    assert_eq!(
+        column(json!({"general": {"positionEncodings": ["utf-8"]}})),
+        text.find('#').unwrap()
+    );
+    assert_eq!(column(json!({})), text.find('#').unwrap() - 2);
+}
+
+#[test]
+fn a_delta_turns_the_last_tokens_into_the_new_ones() {
+    let mut editor = Editor::open(MODEL);
+    let full =
+        |editor: &mut Editor| editor.ask("textDocument/semanticTokens/full", "func", json!({}));
+    let old = full(&mut editor);
+    editor.replace("  return %sum", "  %c = arith.constant 1 : i8\n  return %sum");
+    let previous = json!({"previousResultId": old["resultId"]});
+    let edit =
+        editor.ask("textDocument/semanticTokens/full/delta", "func", previous)["edits"][0].take();
+    let [start, count] = ["start", "deleteCount"].map(|it| edit[it].as_u64().unwrap() as usize);
+    let mut data = old["data"].as_array().unwrap().clone();
+    data.splice(start..start + count, edit["data"].as_array().unwrap().clone());
+    assert_eq!((count, Value::from(data)), (0, full(&mut editor)["data"].take()));
+}
+
+#[test]
+fn the_editors_settings_take_effect_when_they_change() {
+    let mut editor = Editor::open(MODEL);
+    let hints = |editor: &mut Editor| editor.ask("textDocument/inlayHint", "%sum = ", json!({}));
+    assert_eq!(hints(&mut editor)[0]["label"], ": tensor<2x5xf32>");
+    let settings = json!({"mlir-analyzer": {"inlayHints": {"shapes": false}}});
+    editor.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
+    assert_eq!(hints(&mut editor), json!([]));
+}
+
+#[test]
+fn files_on_disk_give_definitions_and_link_targets() {
+    let folder = TempDir::new().unwrap();
+    let write = |name, text| std::fs::write(folder.path().join(name), text).unwrap();
+    write("model.py", "");
+    let root = format!("file://{}", folder.path().display());
+    let text = "%x = \"toy.stop\"() : () -> i1 loc(fused[\"model.py\":12:4, \"gone.py\":1:1])";
+    let mut editor = Editor::with(json!({}), &format!("{root}/a.mlir"), text);
+    assert_eq!(editor.diagnostics(), json!([]));
+    let links = editor.ask("textDocument/documentLink", "%x", json!({}));
+    assert_eq!(
+        (&links[0]["target"], &links[1]),
+        (&json!(format!("{root}/model.py#L12,4")), &Value::Null)
+    );
+    assert_eq!(
+        editor.ask("textDocument/definition", "model", json!({}))["range"]["start"]["line"],
+        11
+    );
+
+    write("toy.dialect", "version 1\ndialect toy\nop stop\n");
+    write("mlir-analyzer.toml", "dialects = [\"toy.dialect\"]");
+    editor.notify("workspace/didChangeWatchedFiles", json!({"changes": []}));
+    assert_eq!(editor.diagnostics()[0]["code"], "arity");
+}
+
+#[test]
+fn long_work_is_reported_and_a_long_file_is_highlighted_by_range() {
+    let abilities = json!({
+        "window": {"workDoneProgress": true},
+        "textDocument": {"semanticTokens": {"requests": {"range": true}, "tokenTypes": [], "tokenModifiers": [], "formats": []}},
+    });
+    let mut editor = Editor::with(abilities, URI, &format!("// {}\n{MODEL}", "-".repeat(1 << 20)));
+    let token = editor.serve("window/workDoneProgress/create", Value::Null)["token"].take();
+    for kind in ["begin", "end"] {
+        let report = editor.wait_for(|message| message["method"] == "$/progress");
+        assert_eq!(
+            (&report["params"]["token"], &report["params"]["value"]["kind"]),
+            (&token, &json!(kind))
+        );
+    }
+    assert_eq!(editor.ask("textDocument/semanticTokens/full", "func", json!({}))["code"], -32802);
+    assert_eq!(editor.ask("textDocument/semanticTokens/range", "%sum", json!({}))["data"][2], 4);
+}

@@ -1,0 +1,116 @@
+// One pass preview: two read-only documents in a diff editor, kept up to date with their source.
+
+import * as vscode from "vscode";
+import { Place } from "./place";
+import { Preview, Validation, ViewParams, requests } from "./protocol";
+import { Server, reason } from "./server";
+import { Texts, resultColumn } from "./texts";
+
+/** The rest are marked in the source alone, so that the diff stays in sight. */
+const MOST_LISTED_REMARKS = 3;
+
+const VERDICTS: Record<Validation["verdict"], string> = {
+  same: "Same results",
+  different: "DIFFERENT results",
+  notChecked: "Results not checked",
+};
+
+export class PreviewSession {
+  readonly sides: { before: vscode.Uri; after: vscode.Uri };
+  private readonly remarks = vscode.languages.createDiagnosticCollection();
+  /** The one step that is shown; undefined for the whole pipeline. */
+  private step: number | undefined;
+
+  constructor(
+    private readonly server: Server,
+    private readonly texts: Texts,
+    readonly place: Place,
+    private pipeline: string,
+    private preview: Preview,
+    onClose: () => void,
+  ) {
+    const close = (): void => {
+      vscode.Disposable.from(place, this.remarks).dispose();
+      onClose();
+    };
+    this.sides = { before: texts.create("before", ""), after: texts.create("after", "", close) };
+  }
+
+  private get params(): ViewParams {
+    return { ...this.place.params, pipeline: this.pipeline, step: this.step };
+  }
+
+  async open(): Promise<void> {
+    this.showPreview();
+    const options = { viewColumn: await resultColumn(), preview: true };
+    const title = `Preview of ${this.preview.subject}`;
+    await vscode.commands.executeCommand("vscode.diff", this.sides.before, this.sides.after, title, options);
+    await this.place.reveal();
+    this.place.follow(() => this.refresh());
+    void this.refresh();
+  }
+
+  /** Goes from the whole pipeline through each of its steps, and round again. */
+  async move(by: 1 | -1): Promise<void> {
+    const stops = this.preview.steps.length + 1;
+    const stop = ((this.step ?? -1) + 1 + by + stops) % stops;
+    this.step = stop === 0 ? undefined : stop - 1;
+    await this.refresh();
+  }
+
+  async addPass(name: string): Promise<void> {
+    [this.pipeline, this.step] = [`${this.pipeline},${name}`, this.preview.steps.length];
+    await this.refresh();
+  }
+
+  /** Makes the file what the right side shows. */
+  async apply(): Promise<void> {
+    const { edits, version } = await this.server.ask(requests.preview, this.params);
+    const { document } = this.place;
+    const edit = new vscode.WorkspaceEdit();
+    edit.set(document.uri, await this.server.client.protocol2CodeConverter.asTextEdits(edits));
+    if (document.version !== version || !(await vscode.workspace.applyEdit(edit))) {
+      throw new Error("the file changed while the passes ran");
+    }
+  }
+
+  /** The diff does not wait for the verdict. */
+  private async refresh(): Promise<void> {
+    const [params, token] = [this.params, this.place.renew()];
+    try {
+      this.preview = await this.server.ask(requests.preview, params, token);
+      this.showPreview();
+      if (this.preview.before !== this.preview.after) {
+        const { verdict, detail } = await this.server.ask(requests.validate, params, token);
+        this.showPreview(`${VERDICTS[verdict]}: ${detail}`);
+      }
+    } catch (error) {
+      if (!token.isCancellationRequested) {
+        this.remarks.clear();
+        this.show([`Out of date: ${reason(error)}`]);
+      }
+    }
+  }
+
+  private showPreview(verdict = "Comparing the results…"): void {
+    const { before, after, remarks } = this.preview;
+    const marks = remarks.map(({ range, message }) => {
+      const at = this.server.client.protocol2CodeConverter.asRange(range);
+      return Object.assign(new vscode.Diagnostic(at, message, vscode.DiagnosticSeverity.Information), { source: "preview" });
+    });
+    this.remarks.set(this.place.document.uri, marks);
+    const listed = remarks.slice(0, MOST_LISTED_REMARKS).map((it) => `Line ${String(it.range.start.line + 1)}: ${it.message}`);
+    const rest = remarks.length - listed.length;
+    const more = rest > 0 ? [`${String(rest)} more remarks are marked in the file.`] : [];
+    this.show([before === after ? "No change." : verdict, ...listed, ...more]);
+  }
+
+  /** Both sides get the same heading, so it is no part of the diff. */
+  private show(notes: string[]): void {
+    const { steps, before, after } = this.preview;
+    const step = this.step === undefined ? undefined : `Step ${String(this.step + 1)} of ${String(steps.length)}: ${steps[this.step] ?? ""}`;
+    const heading = [step ?? steps.join(", "), ...notes].map((line) => `// ${line.replace(/[\r\n]+/g, " ")}\n`).join("");
+    this.texts.update(this.sides.before, heading + before);
+    this.texts.update(this.sides.after, heading + after);
+  }
+}

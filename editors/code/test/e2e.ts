@@ -1,0 +1,144 @@
+// Installs the packaged extension in real VS Code, and uses it as a person would.
+//
+// VSIX names the package, and SCREENSHOTS a folder. CODE_SERVER and CHROMIUM may name those programs.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { FrameLocator, Locator } from "playwright-core";
+import { FILES } from "./fixtures";
+import { Workbench } from "./workbench";
+
+const code = new Workbench();
+
+before(() => code.start(FILES));
+after(() => code.stop());
+
+/** A test that leaves a picture of how it ended. */
+function scene(name: string, play: () => Promise<void>): void {
+  void test(name, () => play().finally(() => code.screenshot(name.replaceAll(" ", "-"))));
+}
+
+function problems(errors: number): Locator {
+  return code.page.locator(`#status\\.problems[aria-label*="${errors > 0 ? `Errors: ${String(errors)}` : "No Problems"}"]`);
+}
+
+function hover(text: string): Locator {
+  return code.page.locator(".monaco-hover:visible", { hasText: text });
+}
+
+function diffSide(side: "original" | "modified", text: string): Locator {
+  return code.page.locator(`.monaco-diff-editor .editor.${side} .view-line`, { hasText: text }).first();
+}
+
+function graph(): FrameLocator {
+  return code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+}
+
+/** Puts the cursor at the end of the line that has `text`. */
+async function goToEnd(text: string): Promise<void> {
+  await code.word(text, text).click();
+  await code.page.keyboard.press("End");
+}
+
+scene("inlay hint and hover", async () => {
+  await code.open("dense.mlir");
+  await code.word("tf.MatMul", ": tensor<?x10xf32>").waitFor();
+  await code.lens("Preview:").waitFor();
+  await code.word("tf.Softmax", "%active").hover();
+  await hover("dim 0 = dim(%x, 0)").waitFor();
+});
+
+scene("diagnostic after typing", async () => {
+  await goToEnd("tf.Softmax");
+  await code.page.keyboard.type("\n%y = arith.negf %nothing : f32");
+  await problems(1).waitFor();
+  await code.page.keyboard.press("Escape");
+  await code.word("arith.negf", "%nothing").hover();
+  await hover("is not defined").waitFor();
+});
+
+scene("completion", async () => {
+  await code.run("File: Revert File");
+  await problems(0).waitFor();
+  await goToEnd("tf.Softmax");
+  await code.page.keyboard.type("\n%y = tf.Sigm");
+  await code.page.locator(".suggest-widget .monaco-list-row.focused", { hasText: "tf.Sigmoid" }).waitFor();
+  await code.page.keyboard.press("Enter");
+  await code.word("tf.Sigmoid", "type").waitFor();
+});
+
+scene("preview", async () => {
+  await code.run("File: Revert File");
+  await problems(0).waitFor();
+  await code.lens("Preview:").click();
+  await code.pick("tf-fused-kernel-matcher");
+  await diffSide("modified", "tf._FusedMatMul").waitFor();
+  await goToEnd("The last layer");
+  await code.page.keyboard.type(" Fused.");
+  await diffSide("modified", "classifier. Fused.").waitFor();
+  await diffSide("modified", "Same results").waitFor();
+});
+
+scene("graph", async () => {
+  await code.lens("Graph").click();
+  await graph().locator(".edge", { hasText: "?x10xf32" }).first().waitFor({ state: "attached" });
+  assert.deepEqual(await graph().locator(".node.dead .detail").allTextContents(), ["%unused"]);
+  await graph().locator(".node", { hasText: "tf.Relu" }).click();
+  await code.page.locator("#status\\.editor\\.selection", { hasText: "Ln 5," }).waitFor();
+});
+
+scene("stepping and applying", async () => {
+  await code.run("MLIR: Preview: Add a Pass");
+  await code.pick("canonicalize");
+  await diffSide("modified", "Step 2 of 2: canonicalize").waitFor();
+  await diffSide("original", "tf._FusedMatMul").waitFor();
+  await code.page.locator(".tab", { hasText: "Preview of" }).click();
+  await code.page.getByRole("button", { name: "Preview: Apply to the File" }).click();
+  await code.word("tf._FusedMatMul", "%bias").waitFor();
+  await code.word("The last layer", "Fused.").click();
+  await code.run("File: Revert File");
+});
+
+scene("text stays text", async () => {
+  await code.open("markup.mlir");
+  await code.word("func.func", "%x").hover();
+  await hover("my.<img src=x>[a](b)").waitFor();
+  assert.equal(await hover("my.<img").locator("img, a[data-href]").count(), 0);
+  await code.run("MLIR: Show Dataflow Graph");
+  await graph().locator(".node", { hasText: "my.<img src=x>[a](b)" }).waitFor();
+  assert.equal(await graph().locator("img").count(), 0);
+});
+
+scene("lit test", async () => {
+  await code.open("lit.mlir");
+  await code.lens("Run: cse").click();
+  await code.page.locator(".view-line", { hasText: "return %0, %0" }).waitFor();
+});
+
+scene("pass log", async () => {
+  await code.open("log.mlir");
+  await code.lens("Compare with the dump before").click();
+  await diffSide("modified", "%1 = math.exp").waitFor();
+});
+
+scene("restart", async () => {
+  await code.run("MLIR: Restart Server");
+  await code.open("dense.mlir");
+  await code.word("tf.MatMul", ": tensor<?x10xf32>").waitFor();
+  await code.page.locator(".statusbar-item", { hasText: "mlir-analyzer" }).locator(".codicon-check").waitFor();
+});
+
+scene("markdown", async () => {
+  await code.open("notes.md");
+  await code.source.locator(".view-line span span").getByText("arith.negf", { exact: true }).waitFor();
+});
+
+scene("large file", async () => {
+  await code.open("large.mlir");
+  await problems(1).waitFor();
+  await code.page.getByRole("button", { name: "Browse in Parts" }).click();
+  await code.answer("61002");
+  await code.word("%v1000", ": tensor<7xf32>").waitFor();
+  await code.word("%v1000", "%v999").hover();
+  await hover("tensor<7xf32>").waitFor();
+});

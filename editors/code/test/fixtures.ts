@@ -1,0 +1,59 @@
+// The files that the end-to-end test opens.
+
+const MODEL = `func.func @dense(%x: tensor<?x64xf32>, %w: tensor<64x10xf32>, %bias: tensor<10xf32>) -> tensor<*xf32> {
+  // The last layer of a classifier.
+  %product = "tf.MatMul"(%x, %w) : (tensor<?x64xf32>, tensor<64x10xf32>) -> tensor<*xf32>
+  %logits = "tf.BiasAdd"(%product, %bias) : (tensor<*xf32>, tensor<10xf32>) -> tensor<*xf32>
+  %active = "tf.Relu"(%logits) : (tensor<*xf32>) -> tensor<*xf32>
+  %unused = "tf.Tanh"(%x) : (tensor<?x64xf32>) -> tensor<?x64xf32>
+  %scores = "tf.Softmax"(%active) : (tensor<*xf32>) -> tensor<*xf32>
+  return %scores : tensor<*xf32>
+}
+`;
+
+const MARKUP = `func.func @markup(%x: f32) {
+  "my.<img src=x>[a](b)"(%x) : (f32) -> ()
+  return
+}
+`;
+
+const LIT_TEST = `// RUN: mlir-opt %s -cse | FileCheck %s
+func.func @twice(%x: i32) -> (i32, i32) {
+  %a = arith.muli %x, %x : i32
+  %b = arith.muli %x, %x : i32
+  return %a, %b : i32, i32
+}
+`;
+
+const LOG = `// -----// IR Dump After Inliner (inline) //----- //
+func.func @f(%arg0: f32) -> f32 {
+  %0 = arith.negf %arg0 : f32
+  %1 = math.exp %arg0 : f32
+  return %1 : f32
+}
+
+// -----// IR Dump After Canonicalizer (canonicalize) //----- //
+func.func @f(%arg0: f32) -> f32 {
+  %0 = math.exp %arg0 : f32
+  return %0 : f32
+}
+`;
+
+/** Over the 50 MB that VS Code shares with extensions, and with one mistake at its end. */
+function large(): string {
+  const padding = `  // ${"weights ".repeat(120)}\n`.repeat(60);
+  const layer = (index: number): string =>
+    `${padding}  %v${String(index + 1)} = "tf.Relu"(%v${String(index)}) : (tensor<*xf32>) -> tensor<*xf32>\n`;
+  const layers = Array.from({ length: 1000 }, (_, index) => layer(index)).join("");
+  const first = `  %v0 = "tf.Relu"(%x) : (tensor<7xf32>) -> tensor<*xf32>\n`;
+  return `func.func @main(%x: tensor<7xf32>) -> tensor<*xf32> {\n${first}${layers}  return %missing : tensor<*xf32>\n}\n`;
+}
+
+export const FILES = {
+  "dense.mlir": MODEL,
+  "markup.mlir": MARKUP,
+  "lit.mlir": LIT_TEST,
+  "log.mlir": LOG,
+  "notes.md": "```mlir\n%y = arith.negf %x : f32\n```\n",
+  "large.mlir": large(),
+};

@@ -1,6 +1,6 @@
 //! `mlir-analyzer diff`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use mlir_analyzer_ide::{Comparison, Options, compare_dump, dumps, renumbered_like, unified_diff};
@@ -26,7 +26,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let [old, new] = &inputs[..] else { return timeline(&inputs[0]) };
     let renumbered = renumbered_like(&old.document, &new.document);
     let diff = unified_diff(&old.document.text(), &renumbered, [&old.name, &new.name]);
-    output::write(Path::new("-"), &diff)?;
+    output::print(&diff)?;
     Ok(Status::faulty_if(!diff.is_empty()))
 }
 
@@ -44,10 +44,7 @@ fn timeline(log: &Input) -> Result<Status> {
             Some("") => ": no change\n".into(),
             Some(diff) => format!("\n{diff}"),
         };
-        output::write(
-            Path::new("-"),
-            &format!("# {}. {}{subject}{outcome}", index + 1, dump.title),
-        )?;
+        output::print(&format!("# {}. {}{subject}{outcome}", index + 1, dump.title))?;
     }
     Ok(Status::Fine)
 }

@@ -28,7 +28,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 fn format_file(path: &Path, is_check: bool) -> Result<Status> {
     let input = Input::open(path, Options::default())?;
-    let (document, stdout) = (&input.document, Path::new("-"));
+    let document = &input.document;
     let mut errors = document.load_diagnostics();
     errors.retain(|it| it.code == Code::Syntax);
     errors.extend(input.refusal.clone());
@@ -38,9 +38,9 @@ fn format_file(path: &Path, is_check: bool) -> Result<Status> {
     let old = document.text();
     let new = apply_edits(&old, &format(document, whole_file(document)));
     if is_check {
-        output::write(stdout, &unified_diff(&old, &new, [&input.name, &input.name]))?;
-    } else if path == stdout {
-        output::write(stdout, &new)?;
+        output::print(&unified_diff(&old, &new, [&input.name, &input.name]))?;
+    } else if files::is_standard_stream(path) {
+        output::print(&new)?;
     } else if new != old {
         // Writing back a text that was decoded would change its encoding, or lose bytes.
         if files::read_bytes(path)? != old.as_bytes() {

@@ -14,12 +14,15 @@ const ELEMENTS_IN_A_STEP: u64 = 256;
 pub struct Limits {
     /// A step is one op, or 256 elements of its work.
     pub steps: u64,
+    /// Turns of all loops together.
+    pub iterations: u64,
     /// For all live tensors.
     pub bytes: usize,
 }
 
 impl Limits {
-    const DEFAULT: Limits = Limits { steps: 200_000_000, bytes: u32::MAX as usize };
+    const DEFAULT: Limits =
+        Limits { steps: 200_000_000, iterations: u64::MAX, bytes: u32::MAX as usize };
 }
 
 impl Default for Limits {
@@ -32,13 +35,14 @@ impl Default for Limits {
 struct Budget {
     limits: Limits,
     work_left: u64,
+    iterations: u64,
     /// What was live before the limits began.
     baseline: usize,
 }
 
 thread_local! {
     static BUDGET: Cell<Budget> =
-        const { Cell::new(Budget { limits: Limits::DEFAULT, work_left: u64::MAX, baseline: 0 }) };
+        const { Cell::new(Budget { limits: Limits::DEFAULT, work_left: u64::MAX, iterations: 0, baseline: 0 }) };
     static LIVE: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -50,12 +54,24 @@ pub(crate) fn within<R>(limits: Limits, run: impl FnOnce() -> R) -> R {
         }
     }
     let work_left = limits.steps.saturating_mul(ELEMENTS_IN_A_STEP);
-    let _restore = Restore(BUDGET.replace(Budget { limits, work_left, baseline: LIVE.get() }));
+    let _restore =
+        Restore(BUDGET.replace(Budget { limits, work_left, iterations: 0, baseline: LIVE.get() }));
     run()
 }
 
 pub(crate) fn step() -> Result<()> {
     work(ELEMENTS_IN_A_STEP as usize)
+}
+
+/// Pays for one turn of a loop.
+pub(crate) fn iteration() -> Result<()> {
+    let budget = BUDGET.get();
+    if budget.iterations == budget.limits.iterations {
+        let message = format!("loops turn more than {} times", budget.iterations);
+        return Err(Fault::new(FaultKind::Limit, message));
+    }
+    BUDGET.set(Budget { iterations: budget.iterations + 1, ..budget });
+    step()
 }
 
 /// Pays for handling that many elements.

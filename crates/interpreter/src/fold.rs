@@ -32,7 +32,7 @@ pub fn fold(
     }
     let results = budget::within(limits(operands, most_bytes), || {
         let values = operands.iter().zip(op.operand_types()).map(|(&attr, ty)| operand(attr, ty));
-        Machine::new(registry).apply(op, values.collect()).ok()
+        Machine::new(registry, None).apply(op, values.collect()).ok()
     })?;
     let constants =
         results.iter().zip(op.result_types()).map(|(value, ty)| constant(value.tensor().ok()?, ty));
@@ -45,7 +45,7 @@ fn limits(operands: &[Option<&Attr>], most_bytes: usize) -> Limits {
     let given: usize = operands.iter().flatten().copied().map(stored_bytes).sum();
     let elements = most_bytes.saturating_add(given).saturating_add(LEAST_ELEMENTS);
     let bytes = elements.saturating_mul(WORKSPACE * ELEMENT_BYTES).min(Limits::default().bytes);
-    Limits { steps: (elements.min(bytes) as u64).min(1 << 24), bytes }
+    Limits { steps: (elements.min(bytes) as u64).min(1 << 24), iterations: 0, bytes }
 }
 
 fn operand(attr: Option<&Attr>, ty: Type) -> Value {

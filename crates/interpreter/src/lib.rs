@@ -2,15 +2,23 @@
 //! or pass.
 
 mod budget;
+mod compare;
+mod draw;
 mod fault;
 mod fold;
 mod kernels;
 mod machine;
 mod ops;
+mod program;
+mod run;
 mod tensor;
+mod validate;
 mod value;
+mod world;
 
 pub use self::budget::Limits;
 pub use self::fault::{Fault, FaultKind};
 pub use self::fold::fold;
+pub use self::run::{FunctionRun, RunError, RunOptions, run};
 pub use self::tensor::Tensor;
+pub use self::validate::{Difference, FunctionVerdict, ValidationOptions, Verdict, validate};

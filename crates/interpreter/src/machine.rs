@@ -1,15 +1,19 @@
 //! Runs ops, blocks and regions.
 
 use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_ir::{self as ir, Block, Op, Region, ValueId, count, with_stack};
+use mlir_analyzer_ir::{self as ir, Attr, Block, Op, Region, ValueId, count, with_stack};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
 use crate::budget;
-use crate::fault::{Fault, Result};
+use crate::fault::{Fault, FaultKind, Result};
 use crate::ops::{self, Call};
+use crate::program::has_body;
 use crate::value::Value;
+use crate::world::World;
+
+const MOST_NESTED_CALLS: usize = 1000;
 
 struct Slot {
     value: Value,
@@ -18,21 +22,65 @@ struct Slot {
 }
 
 pub(crate) struct Machine<'a> {
-    pub(crate) registry: &'a Registry,
+    registry: &'a Registry,
+    /// A fold has none, so that it can neither have an effect nor depend on one.
+    world: Option<&'a World<'a>>,
     /// The values of the function that is running.
     frame: FxHashMap<ValueId, Slot>,
+    depth: usize,
 }
 
 impl<'a> Machine<'a> {
-    pub(crate) fn new(registry: &'a Registry) -> Machine<'a> {
-        Machine { registry, frame: FxHashMap::default() }
+    pub(crate) fn new(registry: &'a Registry, world: Option<&'a World<'a>>) -> Machine<'a> {
+        Machine { registry, world, frame: FxHashMap::default(), depth: 0 }
+    }
+
+    pub(crate) fn world(&self) -> Result<&'a World<'a>> {
+        self.world.ok_or_else(|| Fault::unsupported("folding this op"))
     }
 
     /// The results of `op`, as its result types have them.
     pub(crate) fn apply(&mut self, op: Op<'a>, operands: Vec<Value>) -> Result<Vec<Value>> {
         let call = Call::new(op, self.registry, operands);
         let results = budget::step().and_then(|()| ops::run(self, &call));
-        results.and_then(|results| fit_all(results, op.results())).map_err(|fault| fault.at(op))
+        results.and_then(|results| self.finish(op, results)).map_err(|fault| fault.at(op))
+    }
+
+    fn finish(&self, op: Op<'a>, mut results: Vec<Value>) -> Result<Vec<Value>> {
+        for (result, ty) in results.iter_mut().zip(op.result_types()) {
+            if let (Value::Tensor(tensor), Some(world)) = (&*result, self.world) {
+                *result = world.precision.store(tensor, ty.element(), ops::rounding(op))?.into();
+            }
+        }
+        fit_all(results, op.results())
+    }
+
+    /// Calls the function that `symbol` names, as seen from `user`.
+    pub(crate) fn call_symbol(
+        &mut self,
+        user: Op<'a>,
+        symbol: &Attr,
+        arguments: Vec<Value>,
+    ) -> Result<Vec<Value>> {
+        let callee = self.world()?.program.resolve(user, symbol).filter(|&it| has_body(it));
+        self.call(
+            callee.ok_or_else(|| {
+                Fault::unsupported(format!("calling {symbol}, which has no body"))
+            })?,
+            arguments,
+        )
+    }
+
+    pub(crate) fn call(&mut self, function: Op<'a>, arguments: Vec<Value>) -> Result<Vec<Value>> {
+        if self.depth == MOST_NESTED_CALLS {
+            return Err(Fault::new(
+                FaultKind::Limit,
+                format!("calls nest more than {MOST_NESTED_CALLS} deep"),
+            ));
+        }
+        let mut callee =
+            Machine { depth: self.depth + 1, ..Machine::new(self.registry, self.world) };
+        callee.run_region(function.region(0), arguments)
     }
 
     /// The operands of the terminator by which the region is left.
@@ -52,6 +100,7 @@ impl<'a> Machine<'a> {
             if terminator.successors().len() == 0 {
                 return Ok(values);
             }
+            budget::iteration()?;
             let call = Call::new(terminator, self.registry, values);
             (block, values) = ops::branch(&call).map_err(|fault| fault.at(terminator))?;
         }

@@ -1,9 +1,10 @@
 //! What an SSA value holds during a run.
 
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use mlir_analyzer_ir::{DYNAMIC, Type};
-use mlir_analyzer_tensor::require;
+use mlir_analyzer_ir::{DYNAMIC, Type, with_stack};
+use mlir_analyzer_tensor::{Shape, require};
 
 use crate::fault::{Fault, Result};
 use crate::tensor::{Kind, Tensor};
@@ -13,10 +14,52 @@ pub(crate) enum Value {
     /// A scalar is a tensor of rank 0.
     Tensor(Tensor),
     Tuple(Rc<[Value]>),
+    Resource(Rc<Variable>),
+    List(Rc<List>),
     /// A token, a control edge or `none`.
     Nothing,
     /// In a fold, an operand that is not constant.
     Unknown,
+}
+
+/// A variable or a stack.
+#[derive(Debug, Default)]
+pub(crate) struct Variable {
+    /// One without a name ends with the run, and is never seeded.
+    pub(crate) name: Option<String>,
+    /// The type of its value, if a handle tells.
+    pub(crate) ty: Option<Type>,
+    /// The value from before the run, once that is known.
+    pub(crate) initial: RefCell<Option<Value>>,
+    pub(crate) value: RefCell<Option<Value>>,
+    pub(crate) is_written: Cell<bool>,
+}
+
+impl Variable {
+    pub(crate) fn write(&self, value: Value) {
+        self.is_written.set(true);
+        self.value.replace(Some(value));
+    }
+}
+
+/// A TensorList.
+#[derive(Clone, Debug)]
+pub(crate) struct List {
+    /// An item that was never set reads as zeros.
+    pub(crate) items: Vec<Option<Tensor>>,
+    pub(crate) item_shape: Shape,
+    pub(crate) capacity: Option<usize>,
+}
+
+/// The type of the tensors that a resource or a variant holds.
+pub(crate) fn subtype(ty: Type) -> Option<Type> {
+    ty.element().as_dialect()?.param("subtypes")?.as_array()?.first()?.as_type()
+}
+
+impl From<List> for Value {
+    fn from(list: List) -> Value {
+        Value::List(Rc::new(list))
+    }
 }
 
 impl From<Tensor> for Value {
@@ -30,6 +73,42 @@ impl Value {
         match self {
             Value::Tensor(tensor) => Ok(tensor),
             _ => Err(Fault::unsupported("an operand that is not a tensor of numbers or strings")),
+        }
+    }
+
+    pub(crate) fn variable(&self) -> Result<&Rc<Variable>> {
+        match self {
+            Value::Resource(variable) => Ok(variable),
+            _ => Err(Fault::unsupported("a resource that is not a variable or a stack")),
+        }
+    }
+
+    /// The tensors in it, each with what leads to it from `path`: `result 0[2]`.
+    pub(crate) fn leaves(&self, path: &str) -> Vec<(String, Tensor)> {
+        let part = |index: usize| format!("{path}[{index}]");
+        match self {
+            Value::Tensor(tensor) => vec![(path.into(), tensor.clone())],
+            Value::Tuple(members) => with_stack(|| {
+                members.iter().enumerate().flat_map(|(at, it)| it.leaves(&part(at))).collect()
+            }),
+            Value::List(list) => {
+                let set = list
+                    .items
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(at, it)| Some((part(at), it.clone()?)));
+                let length = Tensor::from_size(list.items.len())
+                    .map(|it| (format!("the length of {path}"), it));
+                length.into_iter().chain(set).collect()
+            }
+            Value::Resource(variable) => match &*variable.value.borrow() {
+                Some(value @ (Value::Tensor(_) | Value::List(_))) if variable.name.is_none() => {
+                    value.leaves(path)
+                }
+                // One with a name is looked at by that.
+                _ => Vec::new(),
+            },
+            Value::Nothing | Value::Unknown => Vec::new(),
         }
     }
 

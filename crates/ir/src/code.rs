@@ -52,6 +52,7 @@ codes! {
     ShapeMismatch "shape-mismatch" Error "The written shapes break a rule of the op."
     InvalidOp "invalid-op" Error "An op breaks another of its own rules."
     PassFailed "pass-failed" Error "A pass cannot be applied."
+    RunFailed "run-failed" Error "Running the program stops at this op."
     UnmetExpectation "unmet-expectation" Error "An `expected-error` comment or the like announces a diagnostic that did not come."
     MisspeltOp "misspelt-op" Warning "An op in generic syntax is a near miss of a known one."
     ShapeConflict "shape-conflict" Warning "Inferred shapes contradict each other."

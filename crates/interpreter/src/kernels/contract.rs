@@ -3,12 +3,18 @@
 use std::num::Wrapping;
 use std::ops::{Add, Mul};
 
+use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{self as algebra, DotDims, require};
 use ndarray::ArrayView2;
+use num_complex::Complex;
 
 use crate::budget::{room, work};
 use crate::fault::Result;
 use crate::tensor::{Data, Tensor, count, known, signed, sizes};
+
+/// With up to this many terms, a product of `f32` has the very bits that a plain loop gives, as in
+/// StableHLO's reference. A larger one is blocked, and summed as `f64`.
+const SMALL: usize = 1 << 18;
 
 /// The sizes of `batch` products of `rows` by `depth` and `depth` by `columns`.
 #[derive(Clone, Copy)]
@@ -20,20 +26,24 @@ struct Product {
 }
 
 impl Product {
-    fn plain<T: Copy + Default + Add<Output = T> + Mul<Output = T>>(
+    /// Adds the terms one by one, in the type that `read` gives.
+    fn in_order<S: Copy, T: Copy + Default + Add<Output = T> + Mul<Output = T>>(
         self,
-        lhs: &[T],
-        rhs: &[T],
-    ) -> Vec<T> {
+        lhs: &[S],
+        rhs: &[S],
+        read: fn(S) -> T,
+    ) -> impl Iterator<Item = T> + use<S, T> {
         let Product { batch, rows, depth, columns } = self;
         let mut all = vec![T::default(); batch * rows * columns];
         for (row, sums) in all.chunks_mut(columns).enumerate() {
             let matrix = rhs[row / rows * depth * columns..].chunks(columns);
             for (&factor, others) in lhs[row * depth..][..depth].iter().zip(matrix) {
-                sums.iter_mut().zip(others).for_each(|(sum, &other)| *sum = *sum + factor * other);
+                sums.iter_mut()
+                    .zip(others)
+                    .for_each(|(sum, &other)| *sum = *sum + read(factor) * read(other));
             }
         }
-        all
+        all.into_iter()
     }
 
     fn floats(self, lhs: &[f64], rhs: &[f64]) -> Option<Vec<f64>> {
@@ -75,21 +85,31 @@ impl Tensor {
         // Blocked multiplication handles many terms in the time of one element.
         work(if element.is_float() { products / 16 } else { products })?;
         let product = Product { batch, rows, depth, columns };
+        let is_small_f32 =
+            products <= SMALL && element.as_complex().unwrap_or(element) == Type::f32();
         match (&*self.data()?, &*other.data()?) {
+            (Data::Floats(lhs), Data::Floats(rhs)) if is_small_f32 => {
+                let sums = product.in_order(lhs, rhs, |it| it as f32).map(f64::from);
+                Tensor::from_floats(element, &shape, sums.collect())
+            }
+            (Data::Complex(lhs), Data::Complex(rhs)) if is_small_f32 => {
+                let sums =
+                    product.in_order(lhs, rhs, |it| Complex::new(it.re as f32, it.im as f32));
+                Tensor::from_complex(
+                    element,
+                    &shape,
+                    sums.map(|it| Complex::new(it.re.into(), it.im.into())).collect(),
+                )
+            }
             (Data::Floats(lhs), Data::Floats(rhs)) => {
                 Tensor::from_floats(element, &shape, product.floats(lhs, rhs).unwrap_or_default())
             }
             (Data::Complex(lhs), Data::Complex(rhs)) => {
-                Tensor::from_complex(element, &shape, product.plain(lhs, rhs))
+                Tensor::from_complex(element, &shape, product.in_order(lhs, rhs, |it| it).collect())
             }
             (Data::Ints(lhs), Data::Ints(rhs)) => {
-                let [lhs, rhs] =
-                    [lhs, rhs].map(|it| it.iter().copied().map(Wrapping).collect::<Vec<_>>());
-                Tensor::from_ints(
-                    element,
-                    &shape,
-                    product.plain(&lhs, &rhs).into_iter().map(|it| it.0).collect(),
-                )
+                let sums = product.in_order(lhs, rhs, Wrapping).map(|it| it.0);
+                Tensor::from_ints(element, &shape, sums.collect())
             }
             _ => Err(self.wrong_type()),
         }

@@ -14,12 +14,13 @@ pub(crate) enum Rounding {
     AwayFromZero,
 }
 
-pub(super) fn is_quantized(element: Type) -> bool {
+pub(crate) fn is_quantized(element: Type) -> bool {
     element.is("quant.uniform")
 }
 
 impl Tensor {
-    pub(crate) fn storage_type(&self) -> Type {
+    /// The element type; if that is quantized, the integers in which it is stored.
+    pub fn storage_type(&self) -> Type {
         Uniform::of(self.element()).map_or(self.element(), |it| it.storage)
     }
 
@@ -62,6 +63,28 @@ impl Tensor {
             nearest.max(uniform.min as f64).min(uniform.max as f64)
         })?;
         stored.reshape(self.shape())?.convert(uniform.storage)?.convert(element)
+    }
+
+    /// Whether one of these floats is more than a step outside the range of a quantized type.
+    pub(crate) fn exceeds(&self, element: Type) -> Result<bool> {
+        let Some(uniform) = Uniform::of(element) else { return Ok(false) };
+        let [scale, zero] = self.parameters(&uniform)?;
+        let range = uniform.min as f64 - 1.0..=uniform.max as f64 + 1.0;
+        let is_outside =
+            |[zero, value, scale]: [f64; 3]| f64::from(!range.contains(&(value / scale + zero)));
+        Ok(Tensor::formula([&zero, self, &scale], &is_outside)?.to_floats()?.contains(&1.0))
+    }
+
+    /// Moves each element of a quantized tensor a step up or down, within its range.
+    pub(crate) fn jitter(&self, rng: &mut fastrand::Rng) -> Result<Tensor> {
+        let Some(Uniform { min, max, .. }) = Uniform::of(self.element()) else {
+            return Ok(self.clone());
+        };
+        let moved = self
+            .to_ints()?
+            .into_iter()
+            .map(|it| (it + if rng.bool() { 1 } else { -1 }).max(min).min(max));
+        Tensor::from_ints(self.element(), self.shape(), moved.collect())
     }
 
     /// Rounds to `bits` bits over a range that is first moved so that it holds zero exactly.

@@ -130,7 +130,11 @@ impl Tensor {
         let plan = Plan::new(convolution, input, &Tensor::splat(Type::f64(), shape, 0.0)?)?;
         let patches = plan.patches(input, &input.scalar(0.0)?)?;
         let gradient = plan.outputs(self)?.transpose_matrices()?.multiply_batches(&patches)?;
-        into_layout(&gradient.reshape(&plan.kernel)?, &convolution.kernel)
+        let features_last = [&plan.kernel[..1], &plan.kernel[2..], &plan.kernel[1..2]].concat();
+        into_layout(
+            &gradient.reshape(&features_last)?.move_axis(shape.len() - 1, 1)?,
+            &convolution.kernel,
+        )
     }
 }
 
@@ -162,7 +166,7 @@ impl Plan<'_> {
         })
     }
 
-    /// `[group, batch and place, feature and place in the window]`.
+    /// `[group, batch and place, place in the window and feature]`.
     fn patches(&self, input: &Tensor, fill: &Tensor) -> Result<Tensor> {
         let input = input.transpose(&order(&self.convolution.input)?)?;
         let size = [&[1, 1], &self.kernel[2..]].concat();
@@ -174,15 +178,19 @@ impl Plan<'_> {
         let [batch_group, batch] = split(axes[0], self.groups / self.feature_groups);
         let [feature_group, feature] = split(axes[1], self.feature_groups);
         let (places, window) = (&axes[2..input.rank()], &axes[input.rank() + 2..]);
-        let axes = [&[batch_group, feature_group, batch], places, &[feature], window].concat();
+        let axes = [&[batch_group, feature_group, batch], places, window, &[feature]].concat();
         let rows = self.output[0] * count(&self.output[2..])?;
         padded.read(&View { start, axes })?.reshape(&[self.groups, rows, count(&self.kernel[1..])?])
     }
 
-    /// `[group, feature and place in the window, output feature]`.
+    /// `[group, place in the window and feature, output feature]`.
     fn weights(&self, kernel: &Tensor) -> Result<Tensor> {
         let shape = [self.groups, self.kernel[0] / self.groups, count(&self.kernel[1..])?];
-        kernel.transpose(&order(&self.convolution.kernel)?)?.reshape(&shape)?.transpose_matrices()
+        kernel
+            .transpose(&order(&self.convolution.kernel)?)?
+            .move_axis(1, self.kernel.len() - 1)?
+            .reshape(&shape)?
+            .transpose_matrices()
     }
 
     /// `[group, batch and place, output feature]`.

@@ -7,6 +7,7 @@ use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Op, Type};
 
 use crate::fault::{Fault, Result};
+use crate::machine::Machine;
 use crate::tensor::{Tensor, size, sizes};
 use crate::value::Value;
 
@@ -156,6 +157,16 @@ impl<'a> Call<'a> {
     /// A string or the case of an enumeration; empty if it is absent.
     pub(super) fn text(&self, name: &str) -> &'a str {
         self.find(name).and_then(Attr::as_case).unwrap_or_default()
+    }
+
+    /// Calls the function that an attribute names.
+    pub(super) fn invoke(
+        &self,
+        machine: &mut Machine<'a>,
+        name: &str,
+        arguments: Vec<Value>,
+    ) -> Result<Vec<Value>> {
+        machine.call_symbol(self.op, self.read(name, Some)?, arguments)
     }
 
     /// For an attribute whose value no kernel handles.

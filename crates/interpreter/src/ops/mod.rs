@@ -1,14 +1,20 @@
 //! What each op means: a folder for each family of dialects adapts its ops to the kernels.
 
 mod call;
+mod check;
+mod flow;
 mod hlo;
 mod tf;
 mod tfl;
 mod upstream;
 
+use mlir_analyzer_ir::Op;
+
 pub(crate) use self::call::Call;
+use self::flow::{if_regions, is_true, last_if_out_of_range, while_loop, while_regions};
 pub(crate) use self::upstream::branch;
 use crate::fault::{Fault, Result};
+use crate::kernels::Rounding;
 use crate::machine::Machine;
 use crate::tensor::Tensor;
 use crate::value::Value;
@@ -35,9 +41,20 @@ pub(crate) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Result<Vec<
     let results = match call.op.name().dialect() {
         _ if !call.op.is_exact() => None,
         "stablehlo" | "mhlo" | "chlo" => hlo::run(machine, call)?,
-        "tf" => tf::run(call)?,
-        "tfl" => tfl::run(call)?,
-        _ => upstream::run(call)?,
+        "check" => check::run(machine, call)?,
+        "tf" => tf::run(machine, call)?,
+        "tf_device" => tf::device::run(machine, call)?,
+        "tf_executor" => tf::executor::run(machine, call)?,
+        "tfl" => tfl::run(machine, call)?,
+        _ => upstream::run(machine, call)?,
     };
     results.ok_or_else(|| Fault::unsupported("this op"))
+}
+
+/// How the op rounds a result that is quantized.
+pub(crate) fn rounding(op: Op<'_>) -> Rounding {
+    match op.name().dialect() {
+        "stablehlo" | "mhlo" | "chlo" => Rounding::ToEven,
+        _ => Rounding::AwayFromZero,
+    }
 }

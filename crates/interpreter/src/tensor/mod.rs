@@ -229,7 +229,7 @@ impl Tensor {
         Ok(values)
     }
 
-    pub(crate) fn to_complex(&self) -> Result<Vec<Complex64>> {
+    pub fn to_complex(&self) -> Result<Vec<Complex64>> {
         match self.convert(Type::complex(Type::f64()))?.data()?.into_owned() {
             Data::Complex(values) => Ok(values),
             _ => Err(self.wrong_type()),

@@ -10,9 +10,11 @@ mod files;
 mod fmt;
 mod graph;
 mod interrupts;
+mod npy;
 mod opt;
 mod output;
 mod report;
+mod run;
 mod shapes;
 mod slice;
 mod watch;
@@ -36,6 +38,8 @@ enum Command {
     Check(check::Arguments),
     /// Run passes and print the result, as mlir-opt and tf-opt do
     Opt(opt::Arguments),
+    /// Run a function, on given or seeded inputs
+    Run(run::Arguments),
     /// Say when each value of a tf_executor graph is live
     Deadness(deadness::Arguments),
     /// Serve an editor over standard input and output
@@ -80,6 +84,7 @@ pub(crate) fn main() -> ExitCode {
     let outcome = match Cli::parse_from(opt::normalized(std::env::args_os().collect())).command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
         Command::Deadness(arguments) => deadness::run(&arguments),
         Command::Lsp { .. } => mlir_analyzer_lsp::serve(mlir_analyzer_catalog::bundled())
             .map(|is_orderly| Status::faulty_if(!is_orderly))

@@ -1,11 +1,15 @@
 //! `mlir-analyzer opt`.
 
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use mlir_analyzer_catalog::bundled;
-use mlir_analyzer_ide::{Options, PrintOptions, Severity, Step, optimize, unmet_expectations};
+use mlir_analyzer_ide::{
+    Options, PrintOptions, Severity, Step, optimize, unmet_expectations, validate_passes,
+};
+use mlir_analyzer_interpreter::{ValidationOptions, Verdict};
 
 use super::files::Input;
 use super::{Status, output, report};
@@ -33,6 +37,9 @@ pub(super) struct Arguments {
     /// Succeed if the diagnostics are those that `expected-error` comments announce
     #[arg(long)]
     verify_diagnostics: bool,
+    /// Run each function before and after the passes, and say whether it computes the same
+    #[arg(long)]
+    validate: bool,
     /// Print every op in the generic form
     #[arg(long)]
     mlir_print_op_generic: bool,
@@ -109,11 +116,19 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
     }
     report::show(&input, &result.diagnostics)?;
-    let has_failed = result.diagnostics.iter().any(|it| it.severity == Severity::Error);
+    let differs = arguments.validate && validate(&input, &steps)?;
+    let has_failed = differs || result.diagnostics.iter().any(|it| it.severity == Severity::Error);
     // A file is left as it was rather than lose the chunks that failed.
     if !has_failed || arguments.output.as_os_str() == "-" {
         output::write(&arguments.output, &result.text)?;
     }
     std::mem::forget(input);
     Ok(Status::faulty_if(has_failed))
+}
+
+/// Prints a verdict for each function, and tells whether one differs.
+fn validate(input: &Input, steps: &[Step]) -> Result<bool> {
+    let verdicts = validate_passes(&input.document, steps, &ValidationOptions::default());
+    verdicts.iter().try_for_each(|verdict| writeln!(io::stderr(), "{verdict}"))?;
+    Ok(verdicts.iter().any(|it| matches!(it.verdict, Verdict::Different(_))))
 }

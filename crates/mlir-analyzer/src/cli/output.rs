@@ -25,10 +25,14 @@ pub(super) fn write(path: &Path, text: &str) -> Result<()> {
     if files::is_standard_stream(path) {
         return print(text);
     }
-    replace(path, text).with_context(|| format!("cannot write `{}`", path.display()))
+    write_file(path, text.as_bytes())
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub(super) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
+    replace(path, bytes).with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // A new name for the file would get past its permissions, so the system is asked first.
     let existing = match File::options().append(true).open(path) {
         Ok(file) => Some((file.metadata()?, file)),
@@ -36,12 +40,12 @@ fn replace(path: &Path, text: &str) -> io::Result<()> {
         Err(error) => return Err(error),
     };
     match (link_target(path), existing) {
-        (Some(target), None) => swap_in(&target, text, None),
+        (Some(target), None) => swap_in(&target, bytes, None),
         (Some(target), Some((old, file))) if old.is_file() => {
             drop(file);
-            swap_in(&target, text, Some(old))
+            swap_in(&target, bytes, Some(old))
         }
-        (_, Some((_, mut stream))) => stream.write_all(text.as_bytes()),
+        (_, Some((_, mut stream))) => stream.write_all(bytes),
         (None, None) => Err(io::ErrorKind::NotFound.into()),
     }
 }
@@ -57,13 +61,13 @@ fn link_target(path: &Path) -> Option<PathBuf> {
     chain.last().filter(|_| !chain.iter().any(is_descriptor)).cloned()
 }
 
-fn swap_in(target: &Path, text: &str, old: Option<Metadata>) -> io::Result<()> {
+fn swap_in(target: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<()> {
     interrupts::deferred(|| {
         let create = |path: &Path| File::create_new(path);
         let mut new = tempfile::Builder::new().make_in(target.with_file_name(""), create)?;
         let file = new.as_file_mut();
         old.map_or(Ok(()), |old| inherit(file, &old))?;
-        file.write_all(text.as_bytes())?;
+        file.write_all(bytes)?;
         // Some file systems tell of a full disk only now.
         file.sync_all()?;
         Ok(new.into_temp_path().persist(target)?)

@@ -5,7 +5,7 @@ mod data;
 mod handles;
 mod linalg;
 pub(super) mod nn;
-mod proto;
+pub(crate) mod proto;
 mod uniform;
 mod xla;
 

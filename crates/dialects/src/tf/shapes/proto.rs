@@ -1,12 +1,14 @@
 //! The integer fields of a serialized protocol buffer, in which XLA's ops keep their dimension
 //! numbers. Their schemas are too small to be worth generated code.
 
+use mlir_analyzer_tensor::{ConvDims, DotDims, GatherDims};
+
 /// Each field's number and one of its values, in order.
-pub(super) struct Message(Vec<(u64, i64)>);
+pub struct Message(Vec<(u64, i64)>);
 
 impl Message {
     /// A field with a length is read as packed integers.
-    pub(super) fn parse(mut bytes: &[u8]) -> Option<Message> {
+    pub fn parse(mut bytes: &[u8]) -> Option<Message> {
         let mut fields = Vec::new();
         while !bytes.is_empty() {
             let key = varint(&mut bytes)?;
@@ -32,6 +34,35 @@ impl Message {
     /// 0 if it is absent.
     pub(super) fn int(&self, field: u64) -> i64 {
         self.list(field).pop().unwrap_or(0)
+    }
+
+    /// A layout from the fields that hold its batch, feature and spatial axes.
+    pub(super) fn layout(&self, [batch, feature, spatial]: [u64; 3]) -> ConvDims {
+        ConvDims { batch: self.int(batch), feature: self.int(feature), spatial: self.list(spatial) }
+    }
+
+    /// The layouts of the input, the kernel and the output in XLA's numbers for a convolution.
+    pub fn conv_dims(&self) -> [ConvDims; 3] {
+        [[7, 8, 11], [4, 3, 6], [9, 10, 12]].map(|fields| self.layout(fields))
+    }
+
+    pub fn dot_dims(&self) -> DotDims {
+        let [lhs_contracting, rhs_contracting, lhs_batch, rhs_batch] =
+            [1, 2, 3, 4].map(|field| self.list(field));
+        DotDims { lhs_batch, rhs_batch, lhs_contracting, rhs_contracting }
+    }
+
+    pub fn gather_dims(&self) -> GatherDims {
+        let [window, collapsed, index_map, operand_batching, indices_batching] =
+            [1, 2, 3, 5, 6].map(|field| self.list(field));
+        GatherDims {
+            window,
+            collapsed,
+            operand_batching,
+            indices_batching,
+            index_map,
+            index_vector_dim: self.int(4),
+        }
     }
 }
 

@@ -1,8 +1,7 @@
 //! Ops that wrap XLA's, and the quantized and distributed ops that are modelled on them.
 
 use mlir_analyzer_tensor::{
-    self as tensor, ConvDims, Convolution, Dim, DotDims, GatherDims, Pad, Padding, Shape, Window,
-    wrap_axis,
+    self as tensor, ConvDims, Convolution, Dim, Pad, Padding, Shape, Window, wrap_axis,
 };
 
 use super::control::note_scalar_functions;
@@ -11,15 +10,6 @@ use crate::shape::{Context, Known, Outcome, Stop, array, rules};
 
 fn message(cx: &Context<'_>, name: &str) -> Outcome<Message> {
     cx.attr(name)?.as_bytes().and_then(Message::parse).known()
-}
-
-/// A layout from the fields that hold its batch, feature and spatial axes.
-fn layout(numbers: &Message, [batch, feature, spatial]: [u64; 3]) -> ConvDims {
-    ConvDims {
-        batch: numbers.int(batch),
-        feature: numbers.int(feature),
-        spatial: numbers.list(spatial),
-    }
 }
 
 /// Windows from the operands that hold strides, padding, and the input's and window's dilations.
@@ -36,11 +26,11 @@ fn windows(cx: &Context<'_>, operands: [usize; 4]) -> Outcome<Vec<Window>> {
 
 pub(super) fn conv(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, array::rank_only(&cx.shape(0), 0))?;
-    let numbers = message(cx, "dimension_numbers")?;
+    let [input, kernel, output] = message(cx, "dimension_numbers")?.conv_dims();
     let conv = Convolution {
-        input: layout(&numbers, [7, 8, 11]),
-        kernel: layout(&numbers, [4, 3, 6]),
-        output: layout(&numbers, [9, 10, 12]),
+        input,
+        kernel,
+        output,
         windows: windows(cx, [2, 3, 4, 5])?,
         feature_groups: cx.int(6).ok(),
         batch_groups: cx.attr_int("batch_group_count").unwrap_or(1),
@@ -55,7 +45,7 @@ pub(super) fn quantized_conv(cx: &mut Context<'_>) -> Outcome {
         [] => [(); 3].map(|()| ConvDims::channels_first(spatial)),
         _ => {
             let numbers = message(cx, "dimension_numbers")?;
-            [[1, 2, 3], [5, 4, 6], [7, 8, 9]].map(|fields| layout(&numbers, fields))
+            [[1, 2, 3], [5, 4, 6], [7, 8, 9]].map(|fields| numbers.layout(fields))
         }
     };
     let explicit = cx.attr_ints("explicit_padding").unwrap_or_default();
@@ -74,26 +64,12 @@ pub(super) fn quantized_conv(cx: &mut Context<'_>) -> Outcome {
 }
 
 pub(super) fn dot(cx: &mut Context<'_>) -> Outcome {
-    let numbers = message(cx, "dimension_numbers")?;
-    let [lhs_contracting, rhs_contracting, lhs_batch, rhs_batch] =
-        [1, 2, 3, 4].map(|f| numbers.list(f));
-    let dims = DotDims { lhs_batch, rhs_batch, lhs_contracting, rhs_contracting };
+    let dims = message(cx, "dimension_numbers")?.dot_dims();
     cx.set(0, tensor::dot_general(&cx.shape(0), &cx.shape(1), &dims)?)
 }
 
 pub(super) fn gather(cx: &mut Context<'_>) -> Outcome {
-    let numbers = message(cx, "dimension_numbers")?;
-    let [window, collapsed, index_map, operand_batching, indices_batching] =
-        [1, 2, 3, 5, 6].map(|f| numbers.list(f));
-    let index_vector_dim = numbers.int(4);
-    let dims = GatherDims {
-        window,
-        collapsed,
-        operand_batching,
-        indices_batching,
-        index_map,
-        index_vector_dim,
-    };
+    let dims = message(cx, "dimension_numbers")?.gather_dims();
     cx.set(0, tensor::gather(&cx.shape(0), &cx.shape(1), &cx.values(2)?, &dims)?)
 }
 

@@ -92,7 +92,7 @@ fn dimension_size(call: &Call<'_>) -> Result<usize> {
     }
 }
 
-fn pad(call: &Call<'_>, [low, high, interior]: [Vec<i64>; 3]) -> Result<Tensor> {
+pub(in crate::ops) fn pad(call: &Call<'_>, [low, high, interior]: [Vec<i64>; 3]) -> Result<Tensor> {
     require!(
         low.len() == high.len() && low.len() == interior.len(),
         "the paddings differ in length"

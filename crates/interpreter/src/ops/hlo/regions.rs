@@ -9,7 +9,7 @@ use super::elementwise::binary;
 use crate::fault::{Fault, Result};
 use crate::kernels::{Binary, Combine, Moves, accumulate, reduce};
 use crate::machine::Machine;
-use crate::ops::{Call, Outcome, many};
+use crate::ops::{Call, Outcome, if_regions, is_true, last_if_out_of_range, many, while_regions};
 use crate::tensor::{Tensor, sizes};
 use crate::value::Value;
 
@@ -17,20 +17,13 @@ pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
     let (op, half) = (call.op, call.operands.len() / 2);
     let mut body = Body { machine, call };
     many(match call.name {
-        "if" => return body.run(usize::from(call.int(0)? == 0), Vec::new()).map(Some),
+        "if" => return if_regions(body.machine, call),
         "case" => {
-            let last = op.regions().len() - 1;
             return body
-                .run(usize::try_from(call.int(0)?).map_or(last, |it| it.min(last)), Vec::new())
+                .run(last_if_out_of_range(call.int(0)?, op.regions().len()), Vec::new())
                 .map(Some);
         }
-        "while" => {
-            let mut values = call.values(..)?;
-            while is_true(&body.run(0, values.clone())?)? {
-                values = body.run(1, values)?;
-            }
-            return Ok(Some(values));
-        }
+        "while" => return while_regions(body.machine, call),
         "fusion" | "async_start" => return body.run(0, call.values(..)?).map(Some),
         "reduce" => body.reduce(&call.tensors(..half)?, &call.ints_attr("dimensions")?)?,
         "reduce_window" => {
@@ -57,11 +50,6 @@ pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
         "scan" => body.scan()?,
         _ => return Ok(None),
     })
-}
-
-fn is_true(results: &[Value]) -> Result<bool> {
-    let [result] = results else { return Err(Fault::trap("a condition must give one value")) };
-    Ok(result.tensor()?.to_int()? != 0)
 }
 
 fn window(call: &Call<'_>) -> Result<(Vec<usize>, Vec<Window>)> {

@@ -5,7 +5,7 @@ use mlir_analyzer_tensor::require;
 
 use crate::fault::Result;
 use crate::kernels::{Binary, Comparison, Unary, special};
-use crate::ops::{Call, Outcome, one};
+use crate::ops::{Call, Outcome, is_true, one};
 use crate::tensor::Tensor;
 
 const SELU_SCALE: f64 = 1.0507009873554805;
@@ -184,7 +184,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "Complex" => x()?.with_imag(&y()?)?,
         "Select" if call.rank(0)? == 1 => x()?.along(0, &y()?)?.select(&y()?, &call.tensor(2)?)?,
         "Select" | "SelectV2" => x()?.select(&y()?, &call.tensor(2)?)?,
-        "ToBool" => Tensor::from_bools(&[], vec![is_true(&x()?)?])?,
+        "ToBool" => Tensor::from_bools(&[], vec![is_true(&call.operands)?])?,
         "Bucketize" => {
             let bounds: Vec<_> =
                 call.read("boundaries", |it| it.as_array()?.iter().map(Attr::as_float).collect())?;
@@ -198,14 +198,6 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         }
         _ => return Ok(None),
     })
-}
-
-/// A scalar is true unless it is zero or empty text, and any other tensor unless it is empty.
-pub(super) fn is_true(tensor: &Tensor) -> Result<bool> {
-    match tensor.rank() {
-        0 => Ok(tensor.compare(Comparison::NotEqual, &tensor.scalar(0.0)?)?.to_int()? != 0),
-        _ => Ok(!tensor.is_empty()),
-    }
 }
 
 fn zero_where_zero(guard: &Tensor, value: &Tensor) -> Result<Tensor> {

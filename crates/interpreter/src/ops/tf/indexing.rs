@@ -23,10 +23,6 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             let zeros = Tensor::splat(call.element()?, &call.sizes(0)?, 0.0)?;
             zeros.write(&subscript(call, &zeros)?, &call.tensor(4)?)?
         }
-        "XlaDynamicSlice" => x()?.read(&x()?.clamped(&call.ints(1)?, &call.sizes(2)?)?)?,
-        "XlaDynamicUpdateSlice" => {
-            x()?.write(&x()?.clamped(&call.ints(2)?, &call.shape(1)?)?, &y()?)?
-        }
         "Gather" => x()?.take(&y()?, call.int_or_zero("axis"), call.int_or_zero("batch_dims"))?,
         "GatherV2" => x()?.take(&y()?, call.int(2)?, call.int_or_zero("batch_dims"))?,
         "GatherNd" => x()?.gather_nd(&y()?)?,

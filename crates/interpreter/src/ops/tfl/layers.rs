@@ -13,6 +13,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     one(match call.name {
         "no_value" => return Ok(Some(vec![Value::Nothing])),
         "pseudo_const" | "pseudo_qconst" => call.tensor_attr("value")?,
+        "pseudo_sparse_const" | "pseudo_sparse_qconst" => super::sparse::expand(call)?,
         "quantize" | "dequantize" | "densify" => x()?,
         "relu_0_to_1" => x()?.clamp_between(0.0, 1.0)?,
         "relu_n1_to_1" => x()?.clamp_between(-1.0, 1.0)?,

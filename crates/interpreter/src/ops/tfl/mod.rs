@@ -1,32 +1,35 @@
 //! `tfl`. A quantized op computes on the floats that its operands stand for.
 
 mod aliases;
+mod control;
 mod layers;
-
-use mlir_analyzer_dialects::quant::Uniform;
+mod recurrent;
+mod sparse;
 
 use super::{Call, Outcome, tf};
 use crate::fault::Result;
-use crate::kernels::{Rounding, Unary};
+use crate::kernels::Unary;
+use crate::machine::Machine;
 use crate::tensor::Tensor;
 use crate::value::Value;
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
+    if let Some(results) = control::run(machine, call)? {
+        return Ok(Some(results));
+    }
+    // In these the activation is that of an inner step.
+    if let Some(results) = recurrent::run(call)? {
+        return Ok(Some(results));
+    }
     let results = match aliases::in_tf(call.name) {
-        Some(name) => tf::run(&call.renamed(name))?,
+        Some(name) => tf::run(machine, &call.renamed(name))?,
         None => layers::run(call)?,
     };
-    let finish = |(value, ty): (Value, _)| {
-        let Value::Tensor(tensor) = value else { return Ok(value) };
-        let tensor = activate(call, tensor)?;
-        match Uniform::of(ty) {
-            Some(_) if tensor.element().is_float() => {
-                Ok(tensor.quantize(ty.element(), Rounding::AwayFromZero)?.into())
-            }
-            _ => Ok(tensor.into()),
-        }
+    let finish = |value| match value {
+        Value::Tensor(tensor) => activate(call, tensor).map(Value::from),
+        other => Ok(other),
     };
-    results.map(|all| all.into_iter().zip(call.op.result_types()).map(finish).collect()).transpose()
+    results.map(|all| all.into_iter().map(finish).collect()).transpose()
 }
 
 fn activate(call: &Call<'_>, x: Tensor) -> Result<Tensor> {

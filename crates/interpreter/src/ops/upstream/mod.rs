@@ -3,6 +3,7 @@
 mod arith;
 mod control;
 mod math;
+mod quant;
 mod shape;
 mod tensor;
 
@@ -10,10 +11,15 @@ pub(crate) use self::control::branch;
 pub(super) use self::shape::broadcast_shapes;
 use super::{Call, Outcome};
 
-pub(super) fn run(call: &Call<'_>) -> Outcome {
+use crate::machine::Machine;
+
+pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
     match call.op.name().dialect() {
         "arith" => arith::run(call),
         "math" => math::run(call),
+        "quant" | "quantfork" | "quantization" => quant::run(call),
+        _ if call.op.regions().len() > 0 => control::run(machine, call),
+        "func" | "cf" => control::run(machine, call),
         "shape" => shape::run(call),
         "tensor" => tensor::run(call),
         _ => Ok(None),

@@ -1,0 +1,159 @@
+//! Seeded values for what a program leaves open. Each depends on its name, not on its turn.
+
+use std::hash::BuildHasher;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use mlir_analyzer_dialects::quant::Uniform;
+use mlir_analyzer_ir::{DYNAMIC, Op, Type};
+use mlir_analyzer_tensor::Shape;
+use rustc_hash::FxBuildHasher;
+
+use crate::budget::room;
+use crate::fault::Result;
+use crate::tensor::{Data, Kind, Tensor, count, sizes};
+
+/// How many different draws are tried before giving up on a function that traps.
+pub(crate) const ATTEMPTS: u64 = 40;
+
+/// The first attempts treat all values alike. The later ones choose for each value.
+const UNIFORM_ATTEMPTS: u64 = 8;
+
+/// One attempt at inputs on which a function runs.
+#[derive(Clone)]
+pub(crate) struct Draw {
+    seed: u64,
+    attempt: u64,
+    /// The static shapes in the function, which an open shape is likely meant to match.
+    shapes: Vec<&'static [i64]>,
+}
+
+impl Draw {
+    pub(crate) fn attempts(function: Op<'_>, seed: u64) -> impl Iterator<Item = Draw> + use<> {
+        const MOST_SHAPES: usize = 32;
+        let arguments = function.entry(0).into_iter().flat_map(|block| block.argument_types());
+        let types = arguments.chain(function.walk().flat_map(Op::result_types));
+        let shapes: Vec<_> =
+            types.filter_map(Type::static_shape).unique().take(MOST_SHAPES).collect();
+        (0..ATTEMPTS).map(move |attempt| Draw { seed, attempt, shapes: shapes.clone() })
+    }
+
+    pub(crate) fn rng(&self, name: &str) -> Rng {
+        Rng::with_seed(FxBuildHasher.hash_one((self.seed, self.attempt, name)))
+    }
+
+    /// One of `options`: in turn at first, and then by chance.
+    fn choose<T: Copy>(&self, rng: &mut Rng, options: &[T]) -> T {
+        let turn = if self.attempt < UNIFORM_ATTEMPTS { self.attempt } else { rng.u64(..) };
+        options[(turn % options.len() as u64) as usize]
+    }
+
+    pub(crate) fn shape(&self, name: &str, ty: Type) -> Result<Vec<usize>> {
+        let mut rng = self.rng(name);
+        let open = [2, 3, 4, 1, 2, 8, 6, 1][self.attempt as usize % 8];
+        let is_like = |known: &&&[i64]| {
+            ty.shape().is_none_or(|ours| {
+                ours.len() == known.len()
+                    && ours.iter().zip(**known).all(|(a, b)| *a == DYNAMIC || a == b)
+            })
+        };
+        let like = rng.choice(self.shapes.iter().filter(is_like).collect_vec());
+        let known: Vec<_> = self.shapes.iter().flat_map(|it| it.iter().copied()).collect();
+        let is_late = self.attempt >= UNIFORM_ATTEMPTS;
+        let shape = match (ty.shape(), like) {
+            _ if !ty.is_shaped() => Vec::new(),
+            (_, Some(like)) if is_late && rng.u8(..4) > 0 => like.to_vec(),
+            (None, _) => vec![open; self.choose(&mut rng, &[2, 0, 1, 4, 3, 0, 2, 1])],
+            (Some(_), _) => {
+                // A size that the function names, but the same one for every open axis.
+                let named = self.rng("").choice(known).filter(|_| is_late && self.attempt % 2 == 1);
+                let dims = Shape::of(ty).dims().unwrap_or_default().to_vec();
+                dims.iter()
+                    .map(|dim| {
+                        dim.size()
+                            .unwrap_or(named.unwrap_or(open).min(dim.bound().unwrap_or(i64::MAX)))
+                    })
+                    .collect()
+            }
+        };
+        sizes(&shape)
+    }
+
+    pub(crate) fn tensor(&self, name: &str, ty: Type) -> Result<Tensor> {
+        let (shape, element) = (self.shape(name, ty)?, ty.element());
+        let (count, rng) = (room(count(&shape)?)?, &mut self.rng(name).fork());
+        if let Some(Uniform { min, max, .. }) = Uniform::of(element) {
+            return Tensor::from_ints(
+                element,
+                &shape,
+                (0..count).map(|_| rng.i64(min..=max)).collect(),
+            );
+        }
+        match Kind::of(element)? {
+            Kind::Int(int) if int.is_bool && count == 1 => {
+                Tensor::from_bools(&shape, vec![self.flag(name)])
+            }
+            Kind::Int(int) if int.is_bool => {
+                Tensor::from_bools(&shape, (0..count).map(|_| rng.bool()).collect())
+            }
+            Kind::Int(int) => Tensor::from_ints(element, &shape, self.ints(rng, count, int.signed)),
+            Kind::Float(_) => Tensor::from_floats(element, &shape, self.floats(rng, &shape)),
+            Kind::Complex(kind) => {
+                let [real, imag] = [(); 2].map(|()| {
+                    Tensor::from_floats(Type::float(kind), &shape, self.floats(rng, &shape))
+                });
+                real?.with_imag(&imag?)
+            }
+            Kind::Text => {
+                let word = |_| [rng.lowercase() as u8, rng.lowercase() as u8][..].into();
+                Tensor::new(element, &shape, Data::Text((0..count).map(word).collect()))
+            }
+        }
+    }
+
+    /// Each two attempts in a row take both branches of a condition.
+    fn flag(&self, name: &str) -> bool {
+        let pair = Draw { attempt: self.attempt / 2, shapes: Vec::new(), ..*self };
+        pair.rng(name).bool() != (self.attempt % 2 == 1)
+    }
+
+    fn ints(&self, rng: &mut Rng, count: usize, signed: bool) -> Vec<i64> {
+        // A short list may be meant as a shape or a permutation.
+        if self.attempt >= UNIFORM_ATTEMPTS && count <= 8 {
+            match (
+                rng.u8(..4),
+                rng.choice(self.shapes.iter().filter(|it| it.len() == count).collect_vec()),
+            ) {
+                (0 | 1, Some(shape)) => return shape.to_vec(),
+                (2, _) => return (0..count as i64).collect(),
+                _ => {}
+            }
+        }
+        let least = if signed { -7 } else { 0 };
+        let (low, high) =
+            self.choose(rng, &[(0, 3), (least, 7), (1, 7), (0, 1), (1, 1), (0, 0), (1, 2), (2, 2)]);
+        (0..count).map(|_| rng.i64(low..=high)).collect()
+    }
+
+    fn floats(&self, rng: &mut Rng, shape: &[usize]) -> Vec<f64> {
+        let count = shape.iter().product::<usize>();
+        // As in a trained network: vectors are scales and variances, and weights keep sums small.
+        let fan_in = count / shape.last().map_or(1, |&it| it.max(1));
+        let weight = (3.0 / fan_in.max(3) as f64).sqrt();
+        let tame = if shape.len() < 2 { (0.25, 1.25) } else { (-weight, weight) };
+        let (low, high) = self.choose(
+            rng,
+            &[
+                tame,
+                (-8.0, 8.0),
+                (-1.0, 1.0),
+                (0.1, 2.0),
+                tame,
+                (-0.1, 0.1),
+                (0.0, 0.01),
+                (0.1, 0.9),
+            ],
+        );
+        (0..count).map(|_| low + (high - low) * rng.f64()).collect()
+    }
+}

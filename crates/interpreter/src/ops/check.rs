@@ -1,0 +1,70 @@
+//! Assertions: the `check` dialect, and the custom calls that have its ops' names.
+
+use super::{Call, Outcome, many};
+use crate::compare::{Number, first_difference, numbers};
+use crate::fault::{Fault, FaultKind, Result};
+use crate::machine::Machine;
+use crate::tensor::element::ordinal;
+use crate::tensor::{Kind, Tensor};
+
+pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
+    // A custom call has no attributes for its tolerances.
+    let tolerance =
+        call.float_attr("tolerance").unwrap_or(if call.name == "almost_eq" { 1e-4 } else { 1e-3 });
+    let ulps = [("min_ulp_difference", 0), ("max_ulp_difference", 3)]
+        .map(|(name, absent)| call.int_attr(name).unwrap_or(absent).into());
+    let is_near = move |a: f64, b: f64| (a - b).abs() <= tolerance;
+    let has_result = !call.op.result_ids().is_empty();
+    let actual = call.tensor(0)?;
+    let expected = call.optional(1)?.map_or_else(|| call.tensor_attr("value"), Ok)?;
+    match call.name {
+        "eq" if has_result => expect(&actual, &expected, &is_near),
+        "eq" | "expect_eq" | "expect_eq_const" => expect(&actual, &expected, &|_, _| false),
+        "almost_eq" | "expect_almost_eq" | "expect_almost_eq_const" => {
+            expect(&actual, &expected, &is_near)
+        }
+        "expect_close" => expect_close(&actual, &expected, ulps),
+        _ => return Ok(None),
+    }?;
+    machine.world()?.checks.update(|passed| passed + 1);
+    many(has_result.then(|| Tensor::from_bools(&[], vec![true])).transpose()?)
+}
+
+fn mismatch(message: String) -> Fault {
+    Fault::new(FaultKind::Mismatch, format!("mismatch{message}"))
+}
+
+/// `is_near` judges two finite floats that are not equal.
+fn expect(actual: &Tensor, expected: &Tensor, is_near: &dyn Fn(f64, f64) -> bool) -> Result<()> {
+    if actual.shape() != expected.shape() {
+        return Err(mismatch(format!(": got `{}`, but expected `{}`", actual.ty(), expected.ty())));
+    }
+    let agree =
+        |a: f64, b: f64| a == b || a.is_nan() && b.is_nan() || (a - b).is_finite() && is_near(a, b);
+    match first_difference(actual, &expected.convert(actual.element())?, &agree)? {
+        Some(at) => {
+            Err(mismatch(format!("{}: got {}, but expected {}", at.place(), at.ours, at.theirs)))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The largest distance, counted in floats, must be from `least` to `most`.
+fn expect_close(actual: &Tensor, expected: &Tensor, [least, most]: [i128; 2]) -> Result<()> {
+    let (Kind::Float(kind) | Kind::Complex(kind)) = actual.kind() else {
+        return expect(actual, expected, &|_, _| false);
+    };
+    let distance = |a, b| (ordinal(kind, a) - ordinal(kind, b)).abs();
+    expect(actual, expected, &|a, b| distance(a, b) <= most)?;
+    let is_far = |(a, b): (&Number, &Number)| {
+        a.parts().into_iter().zip(b.parts()).any(|(a, b)| distance(a, b) >= least)
+    };
+    if least > 0
+        && !numbers(&actual.expanded()?).iter().zip(&numbers(&expected.expanded()?)).any(is_far)
+    {
+        return Err(mismatch(format!(
+            ": {actual} and {expected} are nowhere {least} floats apart"
+        )));
+    }
+    Ok(())
+}

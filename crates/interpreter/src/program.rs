@@ -1,0 +1,84 @@
+//! The functions and other symbols of a body.
+
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_ir::{Attr, Body, Op, OpId, Type};
+use mlir_analyzer_schema::Trait;
+use rustc_hash::FxHashMap;
+
+pub(crate) struct Program<'a> {
+    pub(crate) registry: &'a Registry,
+    /// By the op that holds each, and its name.
+    symbols: FxHashMap<(Option<OpId>, &'a str), Op<'a>>,
+    /// Those with a body, in the order of the text.
+    pub(crate) functions: Vec<Op<'a>>,
+}
+
+/// An argument of a function.
+#[derive(Clone, Copy)]
+pub(crate) struct Parameter<'a> {
+    pub(crate) ty: Type,
+    /// The global of a SavedModel that gives its value.
+    pub(crate) bound: Option<Op<'a>>,
+}
+
+pub(crate) fn has_body(function: Op<'_>) -> bool {
+    function.entry(0).is_some()
+}
+
+/// `@f`, or `@inner::@f` in a module within the outermost one.
+pub(crate) fn path(function: Op<'_>) -> String {
+    let is_named = |op: &Op<'_>| {
+        *op == function || op.parent().is_some() || op.next().or(op.previous()).is_some()
+    };
+    let mut names: Vec<_> = function
+        .ancestors()
+        .filter(is_named)
+        .filter_map(Op::symbol_name)
+        .map(|it| format!("@{it}"))
+        .collect();
+    names.reverse();
+    names.join("::")
+}
+
+impl<'a> Program<'a> {
+    pub(crate) fn new(body: &'a Body, registry: &'a Registry) -> Program<'a> {
+        let mut program =
+            Program { registry, symbols: FxHashMap::default(), functions: Vec::new() };
+        let mut pending: Vec<_> = body.top().first().into_iter().collect();
+        while let Some(op) = pending.pop() {
+            pending.extend(op.next());
+            if let Some(name) = op.symbol_name() {
+                program.symbols.insert((op.parent().map(Op::id), name), op);
+            }
+            if registry.has_trait(op, Trait::Function) && has_body(op) {
+                program.functions.push(op);
+            } else if registry.has_trait(op, Trait::SymbolTable) {
+                pending.extend(op.entry(0).and_then(|block| block.first()));
+            }
+        }
+        program
+    }
+
+    pub(crate) fn resolve(&self, user: Op<'a>, symbol: &Attr) -> Option<Op<'a>> {
+        let table =
+            user.ancestors().skip(1).find(|&op| self.registry.has_trait(op, Trait::SymbolTable));
+        let step = |table: Option<Op<'a>>, name: &str| {
+            self.symbols.get(&(table.map(Op::id), name)).copied().map(Some)
+        };
+        symbol.as_symbol_path()?.iter().try_fold(table, |table, name| step(table, name))?
+    }
+
+    pub(crate) fn parameters(&self, function: Op<'a>) -> Vec<Parameter<'a>> {
+        let bound = |index: usize| {
+            let attrs = function.attr("arg_attrs")?.as_array()?.get(index)?.as_dict()?;
+            self.resolve(function, attrs.get("tf_saved_model.bound_input")?)
+        };
+        let types = function.entry(0).into_iter().flat_map(|block| block.argument_types());
+        types.enumerate().map(|(index, ty)| Parameter { ty, bound: bound(index) }).collect()
+    }
+
+    /// The types of the arguments that a caller gives.
+    pub(crate) fn input_types(&self, function: Op<'a>) -> Vec<Type> {
+        self.parameters(function).iter().filter(|it| it.bound.is_none()).map(|it| it.ty).collect()
+    }
+}

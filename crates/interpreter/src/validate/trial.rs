@@ -1,0 +1,255 @@
+//! Running both versions of a function on one draw of inputs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use mlir_analyzer_ir::{FloatKind, Op, Type};
+use rustc_hash::FxHashSet;
+
+use super::Difference;
+use super::agreement::{Agreement, Observations, Tolerance};
+use super::signature::common_type;
+use crate::budget::{self, Limits};
+use crate::draw::Draw;
+use crate::fault::{Fault, FaultKind, Result};
+use crate::program::Program;
+use crate::tensor::Tensor;
+use crate::value::Value;
+use crate::world::{World, input_name};
+
+/// How many runs with jitter measure what a quantization step does to the results.
+const JITTERED_RUNS: u64 = 3;
+
+pub(super) enum Trial {
+    Agreed,
+    Differed(Difference),
+    /// No other draw will do better.
+    Impossible(String),
+    /// The original trapped, or gave nothing to compare.
+    Useless(String),
+    /// They differ, but only one clamps values to a quantized range.
+    Saturated(String),
+    Overran(String),
+}
+
+/// The original function, and then the rewritten one.
+pub(super) struct Pair<'a> {
+    programs: &'a [Program<'a>; 2],
+    pub(super) functions: [Op<'a>; 2],
+    inputs: Vec<Type>,
+}
+
+/// What one run did.
+struct Record {
+    observations: Result<Observations>,
+    /// The first value of each input and variable.
+    initial: Observations,
+    /// The names of what was drawn, but for the arguments.
+    drawn: BTreeSet<String>,
+    checks: usize,
+    coarsest: Option<FloatKind>,
+    is_quantized: bool,
+    saturated: FxHashSet<Type>,
+}
+
+impl<'a> Pair<'a> {
+    pub(super) fn new(
+        programs: &'a [Program<'a>; 2],
+        functions: [Op<'a>; 2],
+    ) -> Result<Pair<'a>, String> {
+        let [before, after] = [0, 1].map(|side| programs[side].input_types(functions[side]));
+        let inputs: Option<Vec<_>> =
+            before.iter().zip(&after).map(|(&a, &b)| common_type(a, b)).collect();
+        let [ours, theirs] = functions.map(|it| {
+            it.attr("function_type")
+                .and_then(|ty| ty.as_type()?.as_function())
+                .map_or(&[][..], |it| it.1)
+        });
+        let are_alike = |(a, b): (&Type, &Type)| {
+            common_type(Type::unranked_tensor(a.element()), Type::unranked_tensor(b.element()))
+                .is_some()
+        };
+        let results_fit = ours.len() == theirs.len() && ours.iter().zip(theirs).all(are_alike);
+        match inputs {
+            Some(inputs) if before.len() == after.len() && results_fit => {
+                Ok(Pair { programs, functions, inputs })
+            }
+            _ => Err("its signature has changed".into()),
+        }
+    }
+
+    /// Also tells whether another draw could go otherwise.
+    pub(super) fn run(&self, draw: &Draw, limits: Limits) -> (Trial, bool) {
+        let before = self.record(0, draw, limits, None);
+        let is_seeded = !self.inputs.is_empty() || !before.drawn.is_empty();
+        let trial = match &before.observations {
+            Err(fault) => match fault.kind {
+                FaultKind::Unsupported => Trial::Impossible(fault.to_string()),
+                FaultKind::Limit => Trial::Overran(fault.to_string()),
+                _ => Trial::Useless(format!("the original fails on every input tried: {fault}")),
+            },
+            Ok(_) => self
+                .compare(&before, draw, limits)
+                .unwrap_or_else(|fault| Trial::Impossible(fault.to_string())),
+        };
+        (trial, is_seeded)
+    }
+
+    fn record(&self, side: usize, draw: &Draw, limits: Limits, jitter: Option<u64>) -> Record {
+        let world = World::new(&self.programs[side], draw);
+        world.precision.jitter.replace(jitter.map(fastrand::Rng::with_seed));
+        let mut initial = Observations::new();
+        let results = budget::within(limits, || {
+            let inputs = self
+                .inputs
+                .iter()
+                .enumerate()
+                .map(|(index, &ty)| world.seeded(&input_name(index), ty));
+            let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
+            initial.extend(
+                inputs.iter().enumerate().flat_map(|(index, it)| it.leaves(&input_name(index))),
+            );
+            world.call(self.functions[side], inputs)
+        });
+        let observations = results.map(|results| {
+            let returned = results
+                .iter()
+                .enumerate()
+                .flat_map(|(index, it)| it.leaves(&format!("result {index}")));
+            returned.chain(variables(&world, true)).collect()
+        });
+        initial.extend(variables(&world, false));
+        let precision = &world.precision;
+        Record {
+            observations,
+            initial,
+            drawn: world.drawn.take(),
+            checks: world.checks.get(),
+            coarsest: precision.coarsest.get(),
+            is_quantized: precision.is_quantized.get(),
+            saturated: precision.saturated.take(),
+        }
+    }
+
+    fn compare(&self, before: &Record, draw: &Draw, limits: Limits) -> Result<Trial> {
+        let after = self.record(1, draw, limits, None);
+        let (ours, theirs) = match (&before.observations, &after.observations) {
+            (Ok(ours), Ok(theirs)) => {
+                (with_unwritten(ours, theirs, &after), with_unwritten(theirs, ours, before))
+            }
+            (_, Err(fault)) | (Err(fault), _) => return Ok(self.failed(before, &after, fault)),
+        };
+        let coarsest =
+            [before.coarsest, after.coarsest].into_iter().flatten().min_by_key(|it| it.precision());
+        let mut tolerance = Tolerance::new(coarsest);
+        let mut agreement = tolerance.compare(&ours, &theirs)?;
+        if matches!(agreement, Agreement::Differs { .. }) {
+            for (side, record) in
+                [before, &after].into_iter().enumerate().filter(|it| it.1.is_quantized)
+            {
+                for seed in 0..JITTERED_RUNS {
+                    let jittered = self.record(side, draw, limits, Some(seed)).observations;
+                    tolerance
+                        .widen(record.observations.as_ref().map_err(Fault::clone)?, &jittered?)?;
+                }
+            }
+            agreement = tolerance.compare(&ours, &theirs)?;
+        }
+        Ok(match agreement {
+            Agreement::Nothing if before.checks.min(after.checks) == 0 => {
+                Trial::Useless("it gives no finite element and changes no variable, so there is nothing to compare".into())
+            }
+            Agreement::Nothing | Agreement::Holds => Trial::Agreed,
+            Agreement::Differs { place, ours, theirs } => self.differed(before, &after, [place, ours, theirs]),
+        })
+    }
+
+    fn failed(&self, before: &Record, after: &Record, fault: &Fault) -> Trial {
+        match fault.kind {
+            FaultKind::Unsupported => {
+                Trial::Impossible(format!("in the rewritten function, {fault}"))
+            }
+            FaultKind::Limit => {
+                Trial::Impossible(format!("in the rewritten function alone, {fault}"))
+            }
+            _ => self.differed(
+                before,
+                after,
+                ["the run".into(), "fine".into(), format!("a failure ({fault})")],
+            ),
+        }
+    }
+
+    /// A difference, unless something other than a fault of the rewrite may explain it.
+    fn differed(
+        &self,
+        before: &Record,
+        after: &Record,
+        [place, ours, theirs]: [String; 3],
+    ) -> Trial {
+        if let Some(name) = before
+            .drawn
+            .symmetric_difference(&after.drawn)
+            .next()
+            .filter(|_| after.observations.is_ok())
+        {
+            return Trial::Impossible(format!(
+                "the results differ, but only one version depends on {name}, whose value is not in the file"
+            ));
+        }
+        if before.saturated != after.saturated {
+            return Trial::Saturated(
+                "on every input tried, values exceed a quantized range".into(),
+            );
+        }
+        if self.is_specialized() {
+            return Trial::Impossible(
+                "the function is private, and has been specialized for its callers".into(),
+            );
+        }
+        let inputs =
+            before.initial.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+        Trial::Differed(Difference { inputs, place, before: ours, after: theirs })
+    }
+
+    /// Whether a private function has ceased to use an argument, and has callers that may fix it.
+    fn is_specialized(&self) -> bool {
+        let [before, after] = self.functions;
+        let [ours, theirs] =
+            self.functions.map(|it| it.entry(0).into_iter().flat_map(|block| block.arguments()));
+        let is_named = |op: Op<'_>| {
+            let mut is_named = false;
+            op.attrs().iter().for_each(|(_, attr)| {
+                attr.walk(&mut |it| {
+                    is_named |= it.as_symbol().is_some() && it.as_symbol() == before.symbol_name()
+                })
+            });
+            is_named
+        };
+        after.attr("sym_visibility").is_some_and(|it| it.as_str() == Some("private"))
+            && ours.zip(theirs).any(|(ours, theirs)| !ours.is_unused() && theirs.is_unused())
+            && before.body().walk().any(is_named)
+    }
+}
+
+/// The last values of the named variables that were written, or else the first values of all.
+fn variables(world: &World<'_>, last: bool) -> Vec<(String, Tensor)> {
+    let variables = world.variables.borrow();
+    let leaves = |(name, variable): (&String, &std::rc::Rc<crate::value::Variable>)| {
+        let value: Option<Value> = if last {
+            variable.value.borrow().clone().filter(|_| variable.is_written.get())
+        } else {
+            variable.initial.borrow().clone()
+        };
+        value.map_or(Vec::new(), |value| value.leaves(name))
+    };
+    variables.iter().flat_map(leaves).collect()
+}
+
+/// Adds the first value of each variable that only the other run wrote.
+fn with_unwritten(ours: &Observations, theirs: &Observations, other: &Record) -> Observations {
+    let unwritten = other.initial.iter().filter(|(name, _)| theirs.contains_key(*name));
+    let mut all: BTreeMap<_, _> =
+        unwritten.map(|(name, value)| (name.clone(), value.clone())).collect();
+    all.extend(ours.clone());
+    all
+}

@@ -1,0 +1,192 @@
+//! What a run has beyond its values: variables, seeded inputs, and notes on its precision.
+
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use fastrand::Rng;
+use mlir_analyzer_ir::{FloatKind, Op, Origin, Type, with_stack};
+use mlir_analyzer_tensor::Shape;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::draw::Draw;
+use crate::fault::{Fault, Result};
+use crate::kernels::{Rounding, is_quantized};
+use crate::machine::Machine;
+use crate::program::Program;
+use crate::tensor::{Kind, Tensor};
+use crate::value::{List, Value, Variable, subtype};
+
+pub(crate) struct World<'a> {
+    pub(crate) program: &'a Program<'a>,
+    draw: &'a Draw,
+    pub(crate) variables: RefCell<BTreeMap<String, Rc<Variable>>>,
+    /// The names of the values that were drawn, but for the arguments.
+    pub(crate) drawn: RefCell<BTreeSet<String>>,
+    /// How often each op has drawn random numbers.
+    turns: RefCell<FxHashMap<Origin, u64>>,
+    /// How many assertions have held.
+    pub(crate) checks: Cell<usize>,
+    pub(crate) precision: Precision,
+}
+
+/// The name of a function's input, counting those that a caller gives.
+pub(crate) fn input_name(index: usize) -> String {
+    format!("argument {index}")
+}
+
+impl<'a> World<'a> {
+    pub(crate) fn new(program: &'a Program<'a>, draw: &'a Draw) -> World<'a> {
+        let (variables, drawn, turns, checks, precision) = Default::default();
+        World { program, draw, variables, drawn, turns, checks, precision }
+    }
+
+    /// Calls a function on the inputs that no global is bound to.
+    pub(crate) fn call(&'a self, function: Op<'a>, inputs: Vec<Value>) -> Result<Vec<Value>> {
+        let mut inputs = inputs.into_iter();
+        let parameters = self.program.parameters(function).into_iter();
+        let arguments = parameters.filter_map(|it| {
+            it.bound.map(|global| self.global(global, it.ty)).or_else(|| inputs.next().map(Ok))
+        });
+        let arguments = arguments.collect::<Result<_>>();
+        let results = arguments
+            .and_then(|all| Machine::new(self.program.registry, Some(self)).call(function, all));
+        results.map_err(|fault| fault.at(function))
+    }
+
+    fn global(&self, global: Op<'a>, ty: Type) -> Result<Value> {
+        let name = format!("global @{}", global.symbol_name().unwrap_or_default());
+        let value = global.attr("value").map(Tensor::from_attr).transpose()?.map(Value::from);
+        match value {
+            Some(value) if ty.element().is("tf_type.resource") => Ok(self.holding(name, ty, value)),
+            Some(value) => Ok(value),
+            None => self.seeded(&name, ty),
+        }
+    }
+
+    /// A handle of type `ty` to a variable that starts as `value`.
+    pub(crate) fn holding(&self, name: String, ty: Type, value: Value) -> Value {
+        let variable = self.variable(name, subtype(ty));
+        variable.initial.replace(Some(value.clone()));
+        variable.value.replace(Some(value));
+        Value::Resource(variable)
+    }
+
+    pub(crate) fn variable(&self, name: String, ty: Option<Type>) -> Rc<Variable> {
+        let new = Variable { name: Some(name.clone()), ty, ..Variable::default() };
+        self.variables.borrow_mut().entry(name).or_insert_with(|| Rc::new(new)).clone()
+    }
+
+    /// The variable's value. One that nobody has set is seeded, as `wanted` unless its type is known.
+    pub(crate) fn read(&self, variable: &Variable, wanted: Option<Type>) -> Result<Value> {
+        if let Some(value) = variable.value.borrow().clone() {
+            return Ok(value);
+        }
+        let name = variable
+            .name
+            .as_ref()
+            .ok_or_else(|| Fault::trap("the variable is read before it is set"))?;
+        let ty = variable
+            .ty
+            .into_iter()
+            .chain(wanted)
+            .min_by_key(|ty| (ty.static_shape().is_none(), ty.rank().is_none()));
+        let value = self.seeded(
+            name,
+            ty.ok_or_else(|| Fault::unsupported(format!("{name}, whose type is not known")))?,
+        )?;
+        variable.initial.replace(Some(value.clone()));
+        variable.value.replace(Some(value.clone()));
+        Ok(value)
+    }
+
+    /// A value for something that the file leaves open.
+    pub(crate) fn seeded(&self, name: &str, ty: Type) -> Result<Value> {
+        if !name.starts_with("argument ") {
+            self.drawn.borrow_mut().insert(name.into());
+        }
+        if let Some(members) = ty.as_tuple() {
+            let member = |(at, &ty): (usize, &Type)| {
+                with_stack(|| self.seeded(&format!("{name}[{at}]"), ty))
+            };
+            return Ok(Value::Tuple(
+                members.iter().enumerate().map(member).collect::<Result<_>>()?,
+            ));
+        }
+        Ok(match (ty.element().as_dialect().map(|it| it.name().as_str()), subtype(ty)) {
+            (Some("tf_type.resource"), held) => Value::Resource(self.variable(name.into(), held)),
+            (Some("tf_type.variant"), Some(item)) => {
+                let item = Type::tensor(
+                    crate::tensor::signed(&self.draw.shape(name, item)?),
+                    item.element(),
+                );
+                let items =
+                    (0..4).map(|at| self.draw.tensor(&format!("{name}[{at}]"), item).map(Some));
+                List {
+                    items: items.collect::<Result<_>>()?,
+                    item_shape: Shape::of(item),
+                    capacity: None,
+                }
+                .into()
+            }
+            (Some("stablehlo.token" | "mhlo.token"), _) => Value::Nothing,
+            _ if ty.is_none() => Value::Nothing,
+            _ => self.draw.tensor(name, ty)?.into(),
+        })
+    }
+
+    /// A name for what `op` draws, which it keeps through rewrites.
+    pub(crate) fn name_of(op: Op<'_>) -> String {
+        let Origin { part, op: index } = op.origin();
+        format!("what op {part}.{index} draws")
+    }
+
+    /// Random numbers for this turn of `op`.
+    pub(crate) fn rng(&self, op: Op<'_>) -> Rng {
+        let turn =
+            *self.turns.borrow_mut().entry(op.origin()).and_modify(|it| *it += 1).or_default();
+        self.drawn.borrow_mut().insert(World::name_of(op));
+        self.draw.rng(&format!("{} {turn}", World::name_of(op)))
+    }
+}
+
+/// What limits the accuracy of a run's results.
+#[derive(Default)]
+pub(crate) struct Precision {
+    /// Of the floats that ops gave, the kind with the fewest digits.
+    pub(crate) coarsest: Cell<Option<FloatKind>>,
+    pub(crate) is_quantized: Cell<bool>,
+    /// The quantized types whose range a value exceeded.
+    pub(crate) saturated: RefCell<FxHashSet<Type>>,
+    /// If set, every quantized result is off by a step, which shows how much such steps matter.
+    pub(crate) jitter: RefCell<Option<Rng>>,
+}
+
+impl Precision {
+    /// Takes note of a result with the written element type `element`, and quantizes it to that.
+    pub(crate) fn store(
+        &self,
+        result: &Tensor,
+        element: Type,
+        rounding: Rounding,
+    ) -> Result<Tensor> {
+        if !is_quantized(element) {
+            if let Ok(Kind::Float(kind) | Kind::Complex(kind)) = Kind::of(element) {
+                self.coarsest.update(|known| {
+                    known.into_iter().chain([kind]).min_by_key(|it| it.precision())
+                });
+            }
+            return Ok(result.clone());
+        }
+        self.is_quantized.set(true);
+        let mut stored = result.clone();
+        if result.element().is_float() {
+            self.saturated.borrow_mut().extend(result.exceeds(element)?.then_some(element));
+            stored = result.quantize(element, rounding)?;
+        }
+        self.jitter
+            .borrow_mut()
+            .as_mut()
+            .map_or(Ok(stored.clone()), |rng| stored.convert(element)?.jitter(rng))
+    }
+}

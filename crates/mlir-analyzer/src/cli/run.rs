@@ -1,0 +1,79 @@
+//! `mlir-analyzer run`.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use mlir_analyzer_ide::{Options, execute};
+use mlir_analyzer_interpreter::{Limits, RunOptions, Tensor};
+
+use super::files::Input;
+use super::{Status, npy, output, report};
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// A file, or `-` for standard input
+    file: PathBuf,
+    /// The function to run [default: main, or else each that takes no arguments]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// A NumPy array for the next argument; the arguments that have none are seeded
+    #[arg(long, value_name = "FILE.npy")]
+    input: Vec<PathBuf>,
+    /// A folder in which to write each result as FUNCTION.N.npy
+    #[arg(long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Decides the seeded inputs and all random numbers
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Stop a function after this many steps; one is an op, or 256 elements of its work
+    #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
+    max_steps: u64,
+    /// Stop a function whose tensors need more memory than this
+    #[arg(long, value_name = "MIB", default_value_t = Limits::default().bytes.div_ceil(1 << 20))]
+    max_memory: usize,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let input = Input::open(&arguments.file, Options::default())?;
+    if let Some(refusal) = &input.refusal {
+        return report::show(&input, std::slice::from_ref(refusal)).map(|()| Status::InputAtFault);
+    }
+    let bytes = arguments.max_memory.saturating_mul(1 << 20);
+    let options = RunOptions {
+        entry: arguments.entry.clone(),
+        inputs: arguments.input.iter().map(|path| npy::read(path)).collect::<Result<_>>()?,
+        seed: arguments.seed,
+        limits: Limits { steps: arguments.max_steps, bytes, ..Limits::default() },
+    };
+    let executed = execute(&input.document, &options)?;
+    report::show(&input, &executed.diagnostics)?;
+    let mut text = String::new();
+    for (function, results) in &executed.results {
+        for (index, result) in results.iter().enumerate() {
+            writeln!(text, "{function} result {index} = {result}")?;
+        }
+    }
+    output::print(&text)?;
+    if let Some(folder) = arguments.output.as_ref().filter(|_| executed.diagnostics.is_empty()) {
+        save(folder, &executed.results)?;
+    }
+    Ok(Status::faulty_if(!executed.diagnostics.is_empty()))
+}
+
+/// Writes nothing unless every result has a file of its own, and can be an array.
+fn save(folder: &Path, results: &[(String, Vec<Tensor>)]) -> Result<()> {
+    let mut arrays = std::collections::BTreeMap::new();
+    for (function, results) in results {
+        let stem = function[1..].replace(|it: char| !it.is_alphanumeric() && it != '-', "_");
+        for (index, result) in results.iter().enumerate() {
+            let array = npy::encode(result)
+                .with_context(|| format!("cannot save result {index} of `{function}`"))?;
+            let is_new = arrays.insert(format!("{stem}.{index}.npy"), array).is_none();
+            anyhow::ensure!(is_new, "two functions would both write `{stem}.{index}.npy`");
+        }
+    }
+    std::fs::create_dir_all(folder)
+        .with_context(|| format!("cannot make `{}`", folder.display()))?;
+    arrays.iter().try_for_each(|(name, array)| output::write_file(&folder.join(name), array))
+}

@@ -2,10 +2,11 @@
 
 mod builders;
 mod kernels;
+mod optimize;
 
 use mlir_analyzer_rewrite::PassSet;
 
 pub use self::builders::{ACTIVATION, Tfl};
 pub use self::kernels::{broadcast_limit, check_kernel};
 
-pub const SET: PassSet = PassSet { passes: &[kernels::PASS], ..PassSet::EMPTY };
+pub const SET: PassSet = PassSet { passes: &[kernels::PASS, optimize::PASS], ..PassSet::EMPTY };

@@ -1,0 +1,93 @@
+//! What comes before a convolution or a fully connected layer goes into its weights or padding.
+
+use itertools::Itertools;
+use mlir_analyzer_ir::{Attr, Dense};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+
+use super::KEEP_INPUT_SCALE;
+use super::affine_output::Layer;
+use super::reading::{ARITHMETIC, Read, pseudo_const};
+use super::weights::{
+    bias_vector, channel_sums, combine, combine_bias, effective, operation, per_channel,
+};
+use crate::Tfl;
+
+pub(super) const PATTERNS: &[Pattern] = &[
+    pattern("tfl.conv_2d tfl.depthwise_conv_2d tfl.conv_3d", same_padding),
+    pattern("tfl.fully_connected", shifted_by_vector),
+    pattern("tfl.fully_connected", scaled_by_vector),
+];
+
+pub(super) const LATE: &[Pattern] =
+    &[pattern("tfl.conv_2d tfl.depthwise_conv_2d tfl.fully_connected", changed_by_scalar)];
+
+/// A fully connected layer, and what its input is made of by `name` with a constant vector.
+fn by_vector<'a>(m: Match<'a>, name: &str) -> Matched<(Layer<'a>, Val<'a>, &'a Dense, Vec<f64>)> {
+    let (layer, changed) = (Layer::new(m)?, m.operand(0)?);
+    let [input, vector] = changed.parts(name)?;
+    let (filter, depth) = (layer.filter.weights()?, layer.filter.ty().dim(1));
+    require!(vector.rank()? == 1 && input.ty() == changed.ty());
+    Ok((layer, input, filter, per_channel(vector.weights()?, depth)?))
+}
+
+/// `W(x + v) + b` is `Wx + (Wv + b)`.
+fn shifted_by_vector(m: Match<'_>) -> Matched {
+    let (layer, input, filter, vector) = by_vector(m, "tfl.add")?;
+    let shifts = channel_sums(&combine(filter, 1, &vector, |a, b| a * b)?, 0)?;
+    let bias = combine_bias(layer.bias.weights()?, &shifts, |a, b| a + b)?;
+    m.rebuild([input, layer.filter, m.tfl_constant(bias)]).replacing(m)
+}
+
+fn scaled_by_vector(m: Match<'_>) -> Matched {
+    require!(!m.options().flag(&KEEP_INPUT_SCALE));
+    let (layer, input, filter, vector) = by_vector(m, "tfl.mul")?;
+    let filter = m.tfl_constant(combine(filter, 1, &vector, |a, b| a * b)?);
+    m.rebuild([input, filter, layer.bias]).replacing(m)
+}
+
+fn changed_by_scalar(m: Match<'_>) -> Matched {
+    let (layer, changed) = (Layer::new(m)?, m.operand(0)?);
+    let ([input, scalar], change) = (changed.parts(ARITHMETIC)?, changed.producer()?);
+    require!(scalar.weights()?.len() == 1 && input.ty() == changed.ty());
+    let (number, apply) = (scalar.splat()?, operation(change));
+    if change.is("tfl.mul tfl.div") {
+        let filter = combine(layer.filter.weights()?, 0, &[number], apply)?;
+        return m.set_operands([input, pseudo_const(m, filter), layer.bias]);
+    }
+    let filter = effective(layer.filter)?;
+    require!(
+        m.text("padding").ok().is_none_or(|padding| padding == "VALID"),
+        "the `{}` before it does not apply to the padding",
+        change.name()
+    );
+    let shifts = channel_sums(&filter, layer.axis)?.iter().map(|sum| sum * number).collect_vec();
+    let bias = bias_vector(layer.bias, scalar.element(), layer.channels().or_unrelated()?)?;
+    m.set_operands([input, layer.filter, pseudo_const(m, combine_bias(&bias, &shifts, apply)?)])
+}
+
+/// A `tfl.pad` that adds just what `SAME` would.
+fn same_padding(m: Match<'_>) -> Matched {
+    let [padded, filter, bias] = m.operands()?;
+    let [input, paddings] = padded.parts("tfl.pad")?;
+    let paddings = paddings.literal()?.ints()?;
+    require!(m.text("padding")? == "VALID" && paddings.iter().any(|&amount| amount != 0));
+    let (axes, first) = if m.is("tfl.conv_3d") { ("dhw", 0) } else { ("hw", 1) };
+    let mut wanted = vec![0, 0];
+    for (index, axis) in axes.chars().enumerate() {
+        let size = input.ty().dim(index + 1).or_unrelated()?;
+        let window = filter.ty().dim(index + first).or_unrelated()?;
+        let stride = m.int(&format!("stride_{axis}"))?;
+        let dilation = m.int(&format!("dilation_{axis}_factor"))?;
+        let total = same_total(size, window, stride, dilation).or_unrelated()?;
+        wanted.extend([total / 2, total - total / 2]);
+    }
+    wanted.extend([0, 0]);
+    require!(paddings == wanted, "the `tfl.pad` before it does not pad as `SAME` does");
+    m.rebuild([input, filter, bias]).attr("padding", Attr::string("SAME")).replacing(m)
+}
+
+/// How much `SAME` adds along one axis.
+fn same_total(size: i64, window: i64, stride: i64, dilation: i64) -> Option<i64> {
+    let past_last_start = (size - 1).checked_rem(stride)?;
+    Some((window - 1).checked_mul(dilation)?.checked_sub(past_last_start)?.max(0))
+}

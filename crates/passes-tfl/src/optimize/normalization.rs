@@ -1,0 +1,121 @@
+//! L2 normalization, softmax and the mean, from the reductions in which frameworks spell them.
+
+use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+
+use super::reading::{Read, axes_of, is_last_axis, is_near, is_unfused, outer, product, unary};
+use crate::ACTIVATION;
+
+pub(super) const PATTERNS: &[Pattern] = &[
+    pattern("tfl.mul tfl.div", l2_normalization),
+    pattern("tfl.div", softmax),
+    pattern("tfl.softmax", |m| m.set_operand(0, without_maximum(m.operand(0)?.sole()?)?)),
+    pattern("tfl.arg_max tfl.arg_min", skip_softmax),
+    pattern("tfl.mul", mean),
+    pattern("tfl.reshape", keep_dimensions),
+];
+
+pub(super) const LATE: &[Pattern] = &[pattern("tfl.sub", log_softmax)];
+
+/// The kernel has a guard against division by zero of its own. One that is no larger than this is
+/// lost in the rounding of a norm near 1.
+const MOST_EPSILON: f64 = 1e-6;
+
+/// What `value` is before a small constant is added to it or bounds it, and that constant.
+fn before_epsilon(value: Val<'_>) -> (Val<'_>, f64) {
+    let guarded = value.parts("tfl.add tfl.maximum");
+    guarded.and_then(|[inner, epsilon]| Ok((inner, epsilon.real()?))).unwrap_or((value, 0.0))
+}
+
+/// `x * rsqrt(sum(x²))` or `x / sqrt(sum(x²))`, along the last axis.
+fn l2_normalization(m: Match<'_>) -> Matched {
+    let [input, scale] = m.operands()?;
+    let unreshaped = scale.reshaped().ok();
+    let (root, outer_epsilon) = before_epsilon(unreshaped.unwrap_or(scale));
+    let (sum, epsilon) =
+        before_epsilon(root.input_of(if m.is("tfl.mul") { "tfl.rsqrt" } else { "tfl.sqrt" })?);
+    let [squares, axes] = sum.parts("tfl.sum")?;
+    let is_square = squares.input_of("tfl.square").is_ok_and(|it| it == input)
+        || squares.parts("tfl.mul").is_ok_and(|factors| factors == [input; 2]);
+    require!(is_square && is_unfused(m));
+    require!(is_last_axis(input, axes), "an L2 normalization works along the last axis alone");
+    // The norms must line up with the rows that they come from.
+    let rows = outer(input.shape()?);
+    require!(rows.iter().all(|&size| size == 1) || scale.shape()? == [rows, &[1]].concat());
+    require!(
+        epsilon.abs().max(outer_epsilon.abs()) <= MOST_EPSILON,
+        "its epsilon is over {MOST_EPSILON:e}, and `tfl.l2_normalization` would drop it"
+    );
+    unary(m, "tfl.l2_normalization", input)?.attr(ACTIVATION, Attr::string("NONE")).replacing(m)
+}
+
+/// What `name` reduces along its last axis to give `value`, keeping that axis or not.
+fn reduced<'a>(value: Val<'a>, name: &str, keeps_axis: bool) -> Matched<Val<'a>> {
+    let reduction = value.sole()?.made_by(name)?;
+    let [input, axes] = reduction.operands()?;
+    require!(reduction.flag("keep_dims") == keeps_axis && is_last_axis(input, axes));
+    Ok(input)
+}
+
+/// `exp(x) / sum(exp(x))`.
+fn softmax(m: Match<'_>) -> Matched {
+    let [powers, sum] = m.result()?.parts("tfl.div")?;
+    require!(reduced(sum, "tfl.sum", true)? == powers && powers.use_count() == 2);
+    let softmax = unary(m, "tfl.softmax", powers.input_of("tfl.exp")?)?;
+    softmax.attr("beta", Attr::float(1.0, Type::f32())).replacing(m)
+}
+
+/// The `x` of `x - max(x)`, a shift that the softmax kernels make themselves.
+fn without_maximum(shifted: Val<'_>) -> Matched<Val<'_>> {
+    let [input, maximum] = shifted.parts("tfl.sub")?;
+    let source = reduced(maximum, "tfl.reduce_max", true).or_else(|_| {
+        // JAX starts from negative infinity, and puts the axis back afterwards.
+        let [unkept, start] = maximum.sole()?.reshaped()?.sole()?.parts("tfl.maximum")?;
+        require!(start.real()? <= f32::MIN.into() && maximum.last_size()? == 1);
+        reduced(unkept, "tfl.reduce_max", false)
+    })?;
+    require!(source == input && input.ty() == shifted.ty());
+    Ok(input)
+}
+
+/// `s - log(sum(exp(s)))`, where `s` is `x - max(x)`.
+fn log_softmax(m: Match<'_>) -> Matched {
+    let [shifted, logarithm] = m.result()?.parts("tfl.sub")?;
+    let powers = reduced(logarithm.sole()?.input_of("tfl.log")?, "tfl.sum", true)?;
+    require!(powers.sole()?.input_of("tfl.exp")? == shifted && shifted.use_count() == 2);
+    unary(m, "tfl.log_softmax", without_maximum(shifted)?)?.replacing(m)
+}
+
+/// A softmax keeps the order of each row.
+fn skip_softmax(m: Match<'_>) -> Matched {
+    let [scores, axis] = m.operands()?;
+    let softmax = scores.sole()?.made_by("tfl.softmax tfl.log_softmax")?;
+    let logits = softmax.operand(0)?;
+    require!(is_last_axis(logits, axis));
+    require!(softmax.is("tfl.log_softmax") || softmax.float("beta")? > 0.0);
+    m.set_operand(0, logits)
+}
+
+/// `sum(x) * (1 / n)`.
+fn mean(m: Match<'_>) -> Matched {
+    let [total, factor] = m.result()?.parts("tfl.mul")?;
+    let sum = total.sole()?.made_by("tfl.sum")?;
+    let ([input, axes], shape) = (sum.operands()?, sum.operand(0)?.shape()?);
+    let summed = axes_of(input, axes)?;
+    let sizes = shape.iter().enumerate().filter(|(axis, _)| summed.contains(axis)).map(|it| *it.1);
+    let count = product(&sizes.collect::<Vec<_>>()).filter(|&count| count > 0).or_unrelated()?;
+    require!(is_near(factor.real()?, 1.0 / count as f64) && total.ty() == m.ty()?);
+    m.build("tfl.mean", [input, axes]).attrs_of(sum).replacing(m)
+}
+
+/// A reshape that puts back the axes which a reduction has dropped.
+fn keep_dimensions(m: Match<'_>) -> Matched {
+    let [result, shape] = m.operands()?;
+    let names = "tfl.mean tfl.sum tfl.reduce_max tfl.reduce_min tfl.reduce_prod";
+    let reduction = result.sole()?.made_by(names)?;
+    let [input, axes] = reduction.operands()?;
+    let mut kept = input.shape()?.to_vec();
+    axes_of(input, axes.literal()?)?.into_iter().for_each(|axis| kept[axis] = 1);
+    require!(!reduction.flag("keep_dims") && shape.literal()?.ints()? == kept);
+    m.build(reduction.name(), [input, axes]).attr("keep_dims", Attr::bool(true)).replacing(m)
+}

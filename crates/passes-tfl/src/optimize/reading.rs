@@ -1,0 +1,173 @@
+//! What the patterns ask of a value, and the endings that they share.
+
+use mlir_analyzer_ir::{DYNAMIC, Dense, count};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
+
+use crate::{ACTIVATION, Tfl};
+
+pub(super) const ARITHMETIC: &str = "tfl.add tfl.sub tfl.mul tfl.div";
+
+/// How many uses are looked at to judge whether a rewrite pays.
+pub(super) const SAMPLED_USES: usize = 32;
+
+pub(super) trait Read<'a>: Copy {
+    /// The value, if an `arith.constant` gives it: the form that constants have once canonical.
+    fn literal(self) -> Matched<Val<'a>>;
+
+    /// The value, if it has one use.
+    fn sole(self) -> Matched<Val<'a>>;
+
+    /// The operands of its producer, if that has one of these names and applies no activation.
+    fn parts<const COUNT: usize>(self, names: &str) -> Matched<[Val<'a>; COUNT]>;
+
+    /// The first operand of its producer, if that has one of these names.
+    fn input_of(self, names: &str) -> Matched<Val<'a>>;
+
+    /// What a reshape to a literal shape has made it from.
+    fn reshaped(self) -> Matched<Val<'a>>;
+
+    /// What a transpose has made it from, and the literal permutation.
+    fn transposed(self) -> Matched<(Val<'a>, Vec<i64>)>;
+
+    /// The elements of a constant of floats.
+    fn weights(self) -> Matched<&'a Dense>;
+
+    /// The float that all elements of a literal are.
+    fn real(self) -> Matched<f64>;
+
+    fn is_near(self, number: f64) -> bool {
+        self.real().is_ok_and(|real| is_near(real, number))
+    }
+
+    fn last_size(self) -> Matched<i64>;
+
+    fn has_rank_up_to(self, rank: usize) -> bool;
+}
+
+impl<'a> Read<'a> for Val<'a> {
+    fn literal(self) -> Matched<Val<'a>> {
+        self.made_by("arith.constant").map(|_| self)
+    }
+
+    fn sole(self) -> Matched<Val<'a>> {
+        self.has_one_use().then_some(self).or_unrelated()
+    }
+
+    fn parts<const COUNT: usize>(self, names: &str) -> Matched<[Val<'a>; COUNT]> {
+        let producer = self.made_by(names)?;
+        require!(is_unfused(producer));
+        producer.operands()
+    }
+
+    fn input_of(self, names: &str) -> Matched<Val<'a>> {
+        self.made_by(names)?.operand(0)
+    }
+
+    fn reshaped(self) -> Matched<Val<'a>> {
+        let [input, shape] = self.parts("tfl.reshape")?;
+        shape.literal().map(|_| input)
+    }
+
+    fn transposed(self) -> Matched<(Val<'a>, Vec<i64>)> {
+        let [input, order] = self.parts("tfl.transpose")?;
+        Ok((input, permutation(order.literal()?)?))
+    }
+
+    fn weights(self) -> Matched<&'a Dense> {
+        self.dense().ok().filter(|dense| dense.ty().element().is_float()).or_unrelated()
+    }
+
+    fn real(self) -> Matched<f64> {
+        self.literal()?.weights()?.splat_value().or_unrelated()
+    }
+
+    fn last_size(self) -> Matched<i64> {
+        self.shape()?.last().copied().filter(|&size| size != DYNAMIC).or_unrelated()
+    }
+
+    fn has_rank_up_to(self, rank: usize) -> bool {
+        self.rank().is_ok_and(|own| own <= rank)
+    }
+}
+
+/// Equal but for the rounding of an `f32`.
+pub(super) fn is_near(a: f64, b: f64) -> bool {
+    a == b || (a - b).abs() <= 2e-7 * b.abs()
+}
+
+pub(super) fn is_unfused(op: Match<'_>) -> bool {
+    op.text(ACTIVATION).ok().is_none_or(|activation| activation == "NONE")
+}
+
+/// The elements of a constant, if they are a permutation.
+pub(super) fn permutation(order: Val<'_>) -> Matched<Vec<i64>> {
+    let order = order.ints()?;
+    let mut sorted = order.clone();
+    sorted.sort_unstable();
+    require!(is_run_from(0, &sorted));
+    Ok(order)
+}
+
+/// Whether `numbers` count up from `start`.
+pub(super) fn is_run_from(start: i64, numbers: &[i64]) -> bool {
+    numbers.iter().zip(0..).all(|(&number, index)| start.checked_add(index) == Some(number))
+}
+
+/// The axes of `input` that a constant names, counted from the front.
+pub(super) fn axes_of(input: Val<'_>, axes: Val<'_>) -> Matched<Vec<usize>> {
+    let rank = input.rank()?;
+    let wrap = |axis| mlir_analyzer_tensor::wrap_axis(axis, rank).ok().or_unrelated();
+    axes.ints()?.into_iter().map(wrap).collect()
+}
+
+pub(super) fn is_last_axis(input: Val<'_>, axes: Val<'_>) -> bool {
+    let last = input.rank().map_or(-1, |rank| rank as i64 - 1);
+    axes.literal().and_then(Val::ints).is_ok_and(|axes| axes == [-1] || axes == [last])
+}
+
+pub(super) fn without_leading_ones(shape: &[i64]) -> &[i64] {
+    &shape[shape.iter().take_while(|&&size| size == 1).count()..]
+}
+
+/// All sizes but the last.
+pub(super) fn outer(shape: &[i64]) -> &[i64] {
+    shape.split_last().map_or(shape, |(_, outer)| outer)
+}
+
+/// `None` if it overflows, or a size is dynamic.
+pub(super) fn product(sizes: &[i64]) -> Option<i64> {
+    sizes.iter().try_fold(1i64, |product, &size| product.checked_mul(size).filter(|_| size >= 0))
+}
+
+/// Says why `producer` cannot take over the work of its user, if that is so.
+pub(super) fn can_absorb(producer: Match<'_>) -> Matched {
+    let (name, result) = (producer.name(), producer.result()?);
+    require!(is_unfused(producer), "the `{name}` before it already applies an activation");
+    require!(
+        result.has_one_use(),
+        "the result of the `{name}` before it has {}",
+        count(result.use_count(), "use")
+    );
+    Ok(())
+}
+
+/// Starts an op of one operand that is to replace `m`, unless `m` broadcasts that operand.
+pub(super) fn unary<'a>(m: Match<'a>, name: &str, input: Val<'a>) -> Matched<Building<'a>> {
+    require!(m.ty()?.shape() == input.ty().shape());
+    Ok(m.build(name, [input]))
+}
+
+/// Replaces `m` by a reshape of `input`.
+pub(super) fn reshape_to_result<'a>(m: Match<'a>, input: Val<'a>) -> Matched {
+    let shape = m.result()?.shape()?;
+    let unknown = shape.iter().filter(|&&size| size == DYNAMIC).count();
+    require!(unknown == 0 || unknown == 1 && !shape.contains(&0));
+    require!(shape.iter().all(|&size| size <= i32::MAX.into()));
+    let sizes = m.i32s(shape.iter().map(|&size| size.max(-1)));
+    m.build("tfl.reshape", [input, sizes]).replacing(m)
+}
+
+/// A `tfl.pseudo_const`, which some rewrites leave where others leave an `arith.constant`.
+pub(super) fn pseudo_const(m: Match<'_>, value: Dense) -> Val<'_> {
+    m.constant("tfl.pseudo_const", value)
+}

@@ -7,4 +7,4 @@ pub mod shapes;
 mod verifier;
 
 pub use self::effects::{is_pure, is_removable, only_reads};
-pub use self::verifier::{verify, verify_whole};
+pub use self::verifier::{verify, verify_op, verify_whole};

@@ -1,7 +1,7 @@
 //! Builders of the `tfl` ops that many patterns make.
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
-use mlir_analyzer_rewrite::{Building, Match, Val, constant_op};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, constant_op};
 
 /// The attribute that names what an op applies to its result.
 pub const ACTIVATION: &str = "fused_activation_function";
@@ -79,4 +79,8 @@ impl<'a> Tfl<'a> for Match<'a> {
             false => self.build("tfl.cast", [input]).value(input.ty().with_element(element)),
         }
     }
+}
+
+pub(crate) fn i32_attr(value: impl TryInto<i32>) -> Matched<Attr> {
+    value.try_into().ok().map(Attr::i32).because("an attribute does not fit in 32 bits")
 }

@@ -19,7 +19,7 @@ use mlir_analyzer_dialects::{OpInfo, Registry};
 use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Op};
 use mlir_analyzer_schema::Trait;
 
-pub use self::whole::verify_whole;
+pub use self::whole::{verify_op, verify_whole};
 
 /// `is_excused` tells the ops that have an error from an earlier stage.
 pub fn verify(

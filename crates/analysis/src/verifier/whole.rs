@@ -1,7 +1,7 @@
 //! Verifying a body that has no holes and was not read from text, such as a pass leaves.
 
 use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::verify::{Header, Lookup, Surroundings};
+use mlir_analyzer_dialects::verify::{Check, Fault, Header, Lookup, Surroundings};
 use mlir_analyzer_ir::{
     Anchor, Block, Body, Code, Def, Diagnostic, Dominance, Name, Op, OpId, RegionId, Value,
     index_of,
@@ -22,6 +22,16 @@ pub fn verify_whole(
         found.extend(super::verify(body, registry, &whole, |_| false));
     }
     found
+}
+
+/// Checks one op of such a body, but neither its symbols nor the ops in it.
+pub fn verify_op(op: Op<'_>, registry: &Registry) -> Result<(), Box<Diagnostic>> {
+    let Some(info) = registry.info_of(op) else { return Ok(()) };
+    let surroundings = &Whole { around: Some(&[]), tables: FxHashMap::default(), registry };
+    match super::known_op(&Check { op, def: info.def(), registry, surroundings }, info) {
+        Err(Fault::Error(error)) => Err(error),
+        _ => Ok(()),
+    }
 }
 
 struct Whole<'a> {

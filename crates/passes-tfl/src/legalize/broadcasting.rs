@@ -1,0 +1,57 @@
+//! Spells out the broadcasting that a kernel does only up to some rank.
+
+use mlir_analyzer_ir::Type;
+use mlir_analyzer_passes_tf::TfBuilders;
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+
+pub(super) const PATTERNS: &[Pattern] = &[pattern(
+    "tf.Add tf.AddV2 tf.Sub tf.Mul tf.Div tf.RealDiv tf.FloorDiv tf.FloorMod tf.Pow tf.Maximum \
+     tf.Minimum tf.SquaredDifference tf.Equal tf.NotEqual tf.Less tf.LessEqual tf.Greater \
+     tf.GreaterEqual tf.SelectV2",
+    broadcast_operands,
+)];
+
+/// Every kernel broadcasts up to this rank.
+const SAFE_RANK: usize = 4;
+
+fn broadcast_operands(m: Match<'_>) -> Matched {
+    let operands = m.all_operands();
+    let shapes: Vec<_> = operands.iter().map(|operand| operand.shape()).collect::<Matched<_>>()?;
+    let widen = |all: Vec<i64>, shape: &&[i64]| mlir_analyzer_tensor::broadcast_sizes(&all, shape);
+    let sizes = shapes.iter().try_fold(Vec::new(), widen).or_unrelated()?;
+    require!(sizes.len() > SAFE_RANK);
+    let is_static = operands.iter().all(|operand| operand.static_shape().is_ok());
+    let target = match is_static {
+        true => {
+            require!(shapes.iter().any(|&shape| shape != sizes));
+            m.int_list(64, sizes.iter().copied())
+        }
+        false => common_shape(m, &operands)?,
+    };
+    let mut widened = Vec::new();
+    for (operand, shape) in operands.into_iter().zip(shapes) {
+        let ty = operand.ty().with_shape(sizes.clone());
+        let is_wide = is_static && shape == sizes;
+        widened.push(match is_wide {
+            true => operand,
+            false => m.build("tf.BroadcastTo", [operand, target]).value(ty),
+        });
+    }
+    m.rebuild(widened).replacing(m)
+}
+
+/// Computes the shape to which `operands` broadcast.
+fn common_shape<'a>(m: Match<'a>, operands: &[Val<'a>]) -> Matched<Val<'a>> {
+    let shape_of = |&operand: &Val<'a>| match operand.static_shape() {
+        Ok(sizes) => m.int_list(64, sizes.iter().copied()),
+        Err(_) => m.shape_of(operand, Type::int(64)),
+    };
+    let mut shapes: Vec<_> = operands.iter().map(shape_of).collect();
+    // A select's condition comes last.
+    shapes.rotate_left(operands.len().saturating_sub(2));
+    let join = |a: Val<'a>, b: Val<'a>| {
+        let ty = if a.ty().dim(0) < b.ty().dim(0) { b.ty() } else { a.ty() };
+        m.build("tf.BroadcastArgs", [a, b]).value(ty)
+    };
+    shapes.into_iter().reduce(join).or_unrelated()
+}

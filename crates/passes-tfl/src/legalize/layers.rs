@@ -1,0 +1,45 @@
+//! Pools, and the convolutions that need no preparation.
+
+use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern, require};
+
+use super::direct::as_i32;
+use crate::Tfl;
+use crate::windows::Window;
+
+pub(super) const PATTERNS: &[Pattern] = &[
+    pattern("tf.AvgPool", |m| pool(m, "tfl.average_pool_2d")),
+    pattern("tf.MaxPool", |m| pool(m, "tfl.max_pool_2d")),
+    pattern("tf.Conv2DBackpropInput", transposed_convolution),
+    pattern("tf.Conv3D", |m| {
+        let [input, filter] = m.operands()?;
+        volume_convolution(m, "tfl.conv_3d", &[input, filter, m.no_value()])
+    }),
+    pattern("tf.Conv3DBackpropInputV2", |m| {
+        let ([sizes, filter, input], bias) = (m.operands()?, m.no_value());
+        volume_convolution(m, "tfl.conv_3d_transpose", &[as_i32(m, sizes), filter, input, bias])
+    }),
+];
+
+fn pool(m: Match<'_>, name: &str) -> Matched {
+    let window = Window::of(m)?;
+    let pool = m.unfused(name, [window.arranged(m.operand(0)?)]).attr("padding", window.padding()?);
+    let pool = window.spread(pool, "ksize", &["filter_height", "filter_width"])?;
+    window.replace_by(window.spread(pool, "strides", &["stride_h", "stride_w"])?)
+}
+
+fn transposed_convolution(m: Match<'_>) -> Matched {
+    let ([sizes, filter, input], window) = (m.operands()?, Window::of(m)?);
+    require!(window.has_channels_last, "its channels do not come last");
+    require!(window.spatial("dilations")? == [1, 1], "it is dilated");
+    let operands = [sizes, m.transpose(filter, &[2, 0, 1, 3]), input, m.no_value()];
+    let convolution = m.unfused("tfl.transpose_conv", operands).attr("padding", window.padding()?);
+    window.spread(convolution, "strides", &["stride_h", "stride_w"])?.replacing(m)
+}
+
+fn volume_convolution<'a>(m: Match<'a>, name: &str, operands: &[Val<'a>]) -> Matched {
+    let window = Window::of(m)?;
+    let op = m.unfused(name, operands.iter().copied()).attr("padding", window.padding()?);
+    let op = window.spread(op, "strides", &["stride_d", "stride_h", "stride_w"])?;
+    let dilations = ["dilation_d_factor", "dilation_h_factor", "dilation_w_factor"];
+    window.spread(op, "dilations", &dilations)?.replacing(m)
+}

@@ -1,0 +1,89 @@
+//! Converts TensorFlow's ops to TFLite's.
+
+mod broadcasting;
+mod direct;
+mod layers;
+mod products;
+mod recurrent;
+
+use mlir_analyzer_analysis::verify_op;
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_ir::Op;
+use mlir_analyzer_passes_tf::LOWERINGS;
+use mlir_analyzer_rewrite::{
+    Conversion, Fallible, Legality, OptionInfo, PassInfo, Patterns, Run, Scope, pattern, require,
+};
+
+use crate::check_kernel;
+
+const CHECK_KERNELS: OptionInfo = OptionInfo::flag(
+    "run-tfl-runtime-verification",
+    true,
+    "Leave an op as it is if no kernel would run what it becomes.",
+);
+const KEEP_ASSERTS: OptionInfo = OptionInfo::flag("preserve-assert-op", false, "Keep `tf.Assert`.");
+
+pub(crate) const PASS: PassInfo = PassInfo {
+    name: "tfl-legalize-tf",
+    summary: "Converts TensorFlow's ops to TFLite's, and leaves those that TFLite cannot run.",
+    scope: Scope::Function,
+    dialects: &["tf"],
+    options: &[CHECK_KERNELS, KEEP_ASSERTS],
+    run,
+};
+
+/// A round can convert what the round before could not, as when it has made an operand constant.
+const MAX_ROUNDS: usize = 15;
+
+static CONVERSIONS: Patterns = Patterns::new(&[
+    direct::RENAMED,
+    direct::ADAPTED,
+    direct::EXPANDED,
+    layers::PATTERNS,
+    products::PATTERNS,
+    recurrent::PATTERNS,
+    &[pattern("tf.Assert", |m| {
+        require!(!m.options().flag(&KEEP_ASSERTS));
+        m.erase()
+    })],
+]);
+static STEPPING_STONES: Patterns = Patterns::new(LOWERINGS);
+static BROADCASTS: Patterns = Patterns::new(&[broadcasting::PATTERNS]);
+
+fn run(run: &mut Run<'_>) -> Fallible {
+    convert(run, &[&CONVERSIONS, &STEPPING_STONES])?;
+    convert(run, &[&CONVERSIONS, &BROADCASTS, &STEPPING_STONES])
+}
+
+fn convert(run: &mut Run<'_>, patterns: &[&Patterns]) -> Fallible {
+    let (registry, checks_kernels) = (run.registry, run.options.flag(&CHECK_KERNELS));
+    let legality = |op: Op<'_>| match objection(op, registry, checks_kernels) {
+        Ok(()) => Legality::Legal,
+        Err(reason) => Legality::Unwanted(reason),
+    };
+    let left = |run: &Run<'_>| run.body.walk().filter(|op| op.name().dialect() == "tf").count();
+    let mut before = left(run);
+    for _ in 0..MAX_ROUNDS {
+        run.outcome.misses.clear();
+        if before == 0 {
+            break;
+        }
+        Conversion { patterns, state: &(), legality: &legality }.apply(run)?;
+        if std::mem::replace(&mut before, left(run)) == before {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn objection(op: Op<'_>, registry: &Registry, checks_kernels: bool) -> Result<(), String> {
+    match op.name().dialect() {
+        "tfl" if op.regions().len() > 0 => Ok(()),
+        "tfl" => {
+            verify_op(op, registry).map_err(|error| error.message.clone())?;
+            if checks_kernels { check_kernel(op, registry) } else { Ok(()) }
+        }
+        _ if op.is("arith.constant") || op.is("func.constant") => Ok(()),
+        _ => Err(format!("it expands to a `{}` that does not convert", op.name())),
+    }
+}

@@ -1,0 +1,41 @@
+//! The recurrent layers that a model's author has marked with hints.
+
+use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, pattern, require};
+
+use crate::{ACTIVATION, Tfl};
+
+pub(super) const PATTERNS: &[Pattern] = &[
+    pattern("tf.UnidirectionalSequenceLstm", lstm),
+    pattern("tf.UnidirectionalSequenceRnn", |m| {
+        m.attr(PLACES)?;
+        replace_last(m, m.build("tfl.unidirectional_sequence_rnn", m.operands::<5>()?))
+    }),
+];
+
+/// For each operand, which of the TFLite op's it is.
+const PLACES: &str = "_tflite_input_indices";
+const LSTM_OPERANDS: usize = 24;
+
+fn lstm(m: Match<'_>) -> Matched {
+    let (places, given) = (m.ints(PLACES)?, m.all_operands());
+    require!(places.len() == given.len(), "`{PLACES}` does not have an index for each operand");
+    let mut operands = [m.no_value(); LSTM_OPERANDS];
+    for (place, operand) in places.into_iter().zip(given) {
+        let slot = usize::try_from(place).ok().and_then(|place| operands.get_mut(place));
+        *slot.because("an LSTM has no operand of that index")? = operand;
+    }
+    let no_clip = Attr::float(0.0, Type::f32());
+    let lstm = m.build("tfl.unidirectional_sequence_lstm", operands);
+    replace_last(m, lstm.attr("cell_clip", no_clip.clone()).attr("proj_clip", no_clip))
+}
+
+/// The results before the last are states, which TFLite keeps to itself.
+fn replace_last<'a>(m: Match<'a>, layer: Building<'a>) -> Matched {
+    let mut states = m.all_results();
+    let output = states.pop().or_unrelated()?;
+    require!(states.iter().all(|state| state.use_count() == 0), "its last state is used");
+    let layer = layer.attr(ACTIVATION, Attr::string("TANH")).attr("time_major", Attr::bool(true));
+    m.replace_uses(output, layer.value(output.ty()))?;
+    m.erase()
+}

@@ -1,0 +1,33 @@
+//! Expands batch normalization into a product and a sum, which fuse into the layer before them.
+
+use mlir_analyzer_passes_tf::TfBuilders;
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+
+use super::along_channels;
+
+pub(super) const PATTERNS: &[Pattern] =
+    &[pattern("tf.FusedBatchNorm tf.FusedBatchNormV2 tf.FusedBatchNormV3", expand)];
+
+fn expand(m: Match<'_>) -> Matched {
+    let ([x, scale, offset, mean, variance], results) = (m.operands()?, m.all_results());
+    let (&y, statistics) = results.split_first().or_unrelated()?;
+    require!(statistics.iter().all(|it| it.use_count() == 0), "its statistics are used");
+    require!(x.element() == scale.element(), "its input and its scale differ in element type");
+    let [mean, variance] = if m.flag("is_training") { moments(m, x)? } else { [mean, variance] };
+    let spread = m.add(variance, m.scalar_like(variance, m.float("epsilon")?));
+    let factor = m.mul(scale, m.apply("tf.Rsqrt", [spread]));
+    let scaled = m.mul(x, along_channels(m, factor, x)?);
+    let shift = along_channels(m, m.sub(offset, m.mul(mean, factor)), x)?;
+    m.replace_uses(y, m.build("tf.AddV2", [scaled, shift]).value(y.ty()))?;
+    m.erase()
+}
+
+/// The mean and the variance of each channel of this batch.
+fn moments<'a>(m: Match<'a>, x: Val<'a>) -> Matched<[Val<'a>; 2]> {
+    let format = m.text("data_format")?;
+    let others = format.bytes().zip(0..).filter(|&(axis, _)| axis != b'C').map(|(_, index)| index);
+    let axes = m.int_list(32, others);
+    let mean = m.reduction("tf.Mean", x, axes, false).inferred();
+    let squares = m.apply("tf.SquaredDifference", [x, along_channels(m, mean, x)?]);
+    Ok([mean, m.reduction("tf.Mean", squares, axes, false).inferred()])
+}

@@ -26,6 +26,7 @@ mod silencing;
 mod slice;
 mod target;
 mod text;
+mod tflite;
 
 pub use mlir_analyzer_analysis::deadness::Length;
 pub use mlir_analyzer_analysis::shapes::{Summary, Total};
@@ -60,6 +61,7 @@ pub use self::silencing::code_named;
 pub use self::slice::{can_slice, slice};
 pub use self::target::find_place;
 pub use self::text::{Edit, apply_edits, unified_diff, whole_file};
+pub use self::tflite::{TfliteTarget, tflite_report};
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;

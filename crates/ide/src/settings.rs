@@ -11,7 +11,7 @@ use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Code, Severity};
 use serde::Deserialize;
 
-use crate::{code_named, decode};
+use crate::{TfliteTarget, code_named, decode};
 
 pub const SETTINGS_FILE: &str = "mlir-analyzer.toml";
 const VERSION: u32 = 1;
@@ -32,6 +32,7 @@ struct Stored {
     exclude: Vec<String>,
     #[serde(default)]
     severity: BTreeMap<StoredCode, StoredSeverity>,
+    tflite: Option<TfliteTarget>,
 }
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,6 +88,8 @@ pub struct Settings {
     registry: Arc<Registry>,
     severities: Severities,
     excluded: Option<Arc<Gitignore>>,
+    /// Set if files are to be checked for conversion to TFLite.
+    pub tflite: Option<TfliteTarget>,
 }
 
 #[derive(Clone, Debug)]
@@ -160,6 +163,7 @@ impl Settings {
             registry: Arc::new(registry),
             severities: stored.severities(),
             excluded: Some(Arc::new(excluded)),
+            tflite: stored.tflite,
         })
     }
 

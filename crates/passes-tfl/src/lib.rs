@@ -1,12 +1,39 @@
 //! The passes that take TensorFlow to TFLite, and optimize the result.
 
 mod builders;
+mod control_flow;
 mod kernels;
+mod legalize;
 mod optimize;
+mod prepare;
+mod reasons;
+mod variables;
+mod windows;
 
-use mlir_analyzer_rewrite::PassSet;
+use mlir_analyzer_rewrite::{PassSet, PipelineInfo};
 
 pub use self::builders::{ACTIVATION, Tfl};
 pub use self::kernels::{broadcast_limit, check_kernel};
 
-pub const SET: PassSet = PassSet { passes: &[kernels::PASS, optimize::PASS], ..PassSet::EMPTY };
+const TF_TO_TFL: PipelineInfo = PipelineInfo {
+    name: "tf-to-tfl",
+    summary: "Takes a TensorFlow export to TFLite's ops, and leaves those that TFLite lacks.",
+    passes: "tf-shape-inference, inline, tf-shape-inference, canonicalize, \
+             tfl-optimize-functional-ops, tfl-legalize-tf-while, inline, \
+             tfl-prepare-tf, canonicalize, cse, tfl-legalize-variables-tf, tfl-legalize-tf, \
+             tfl-optimize, cse, symbol-dce, tfl-runtime-verify",
+};
+
+pub const SET: PassSet = PassSet {
+    passes: &[
+        control_flow::BRANCHES,
+        control_flow::LOOPS,
+        kernels::PASS,
+        legalize::PASS,
+        optimize::PASS,
+        prepare::PASS,
+        variables::PASS,
+    ],
+    pipelines: &[TF_TO_TFL],
+    ..PassSet::EMPTY
+};

@@ -1,9 +1,6 @@
-//! The refusals that more knowledge of an operand could lift.
+//! Asking for what must be known of an operand, with a reason if it is not.
 
 use mlir_analyzer_rewrite::{Matched, Val, require};
-
-const NOT_CONSTANT: &str = "is not a constant";
-const NOT_SIZED: &str = "has a shape that is not known";
 
 /// `role` names the operand to the user.
 pub(crate) trait Known<'a> {
@@ -17,17 +14,17 @@ pub(crate) trait Known<'a> {
 
 impl<'a> Known<'a> for Val<'a> {
     fn known(self, role: &str) -> Matched<Val<'a>> {
-        require!(self.constant().is_ok(), "{role} {NOT_CONSTANT}");
+        require!(self.constant().is_ok(), "{role} is not a constant");
         Ok(self)
     }
 
     fn known_rank(self, role: &str) -> Matched<usize> {
-        require!(self.rank().is_ok(), "{role} {NOT_SIZED}");
+        require!(self.rank().is_ok(), "the rank of {role} is not known");
         self.rank()
     }
 
     fn known_shape(self, role: &str) -> Matched<&'static [i64]> {
-        require!(self.static_shape().is_ok(), "{role} {NOT_SIZED}");
+        require!(self.static_shape().is_ok(), "the shape of {role} is not static");
         self.static_shape()
     }
 }

@@ -64,7 +64,9 @@ impl<'a> Window<'a> {
             return op.replacing(m);
         }
         let image = op.value(match ty.shape() {
-            Some(&[batch, channels, height, width]) => ty.with_shape([batch, height, width, channels]),
+            Some(&[batch, channels, height, width]) => {
+                ty.with_shape([batch, height, width, channels])
+            }
             _ => Type::unranked_tensor(ty.element()),
         });
         m.build("tfl.transpose", [image, m.i32s([0, 3, 1, 2])]).replacing(m)

@@ -4,7 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use mlir_analyzer_ide::{Diagnostic, Options, Severity, as_configured};
+use mlir_analyzer_catalog::bundled;
+use mlir_analyzer_ide::{
+    Diagnostic, Options, Severity, TfliteTarget, as_configured, tflite_report,
+};
 use rayon::prelude::*;
 
 use super::files::{self, Input};
@@ -27,6 +30,23 @@ pub(super) struct Arguments {
     /// Check again whenever a file changes
     #[arg(long)]
     watch: bool,
+    /// Also report the ops that would not convert to this runtime's own
+    #[arg(long, value_enum)]
+    target: Option<Target>,
+    /// Let TFLite run TensorFlow's kernels, as Flex ops
+    #[arg(long, requires = "target")]
+    select_tf_ops: bool,
+    /// More ops that may be Flex ops, named without `tf.`
+    #[arg(long, requires = "target", value_delimiter = ',', value_name = "A,B")]
+    select_user_tf_ops: Vec<String>,
+    /// Let any other op be a custom op of TFLite
+    #[arg(long, requires = "target")]
+    allow_custom_ops: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Target {
+    Tflite,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -60,9 +80,22 @@ impl Arguments {
     pub(super) fn report(&self, input: &Input) -> Report {
         let mut diagnostics: Vec<Diagnostic> = mlir_analyzer_ide::diagnostics(&input.document);
         diagnostics.extend(as_configured(&input.document, Vec::from_iter(input.refusal.clone())));
+        if let Some(target) = self.tflite(input) {
+            diagnostics.extend(tflite_report(&input.document, bundled(), &target));
+            diagnostics.sort_by_key(|it| it.at.start());
+        }
         diagnostics
             .retain(|it| it.severity != Severity::Hint || self.hints || self.format.is_data());
         Report::new(input, &diagnostics, self.format)
+    }
+
+    /// The flags add to what the settings allow.
+    fn tflite(&self, input: &Input) -> Option<TfliteTarget> {
+        let mut target = input.tflite.clone().or(self.target.map(|_| TfliteTarget::default()))?;
+        target.select_tf_ops |= self.select_tf_ops;
+        target.select_user_tf_ops.extend(self.select_user_tf_ops.iter().cloned());
+        target.allow_custom_ops |= self.allow_custom_ops;
+        Some(target)
     }
 
     /// Shows what the readable files gave, and then fails if any could not be read.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use ignore::{DirEntry, WalkBuilder};
 use mlir_analyzer_ide::{
     Code, Diagnostic, Document, LARGEST_FILE, NotText, Options, Settings, TOO_LARGE, TextRange,
-    decode,
+    TfliteTarget, decode,
 };
 
 /// Enough to tell text from anything else.
@@ -22,6 +22,8 @@ pub(super) struct Input {
     pub(super) document: Document,
     /// Set if the file is not text, in which case the document is empty.
     pub(super) refusal: Option<Diagnostic>,
+    /// As its settings have it.
+    pub(super) tflite: Option<TfliteTarget>,
 }
 
 pub(super) fn is_standard_stream(path: &Path) -> bool {
@@ -83,7 +85,13 @@ impl Input {
         let (text, refusal) = read_text(path)?;
         let name =
             if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() };
-        Ok(Input { name, document: settings_for(path)?.open(&text, options), refusal })
+        let settings = settings_for(path)?;
+        Ok(Input {
+            name,
+            document: settings.open(&text, options),
+            refusal,
+            tflite: settings.tflite,
+        })
     }
 
     /// Reads the file again, and keeps what has been computed about the parts that are the same.

@@ -1,8 +1,9 @@
 //! Spells out the broadcasting that a kernel does only up to some rank.
 
-use mlir_analyzer_ir::Type;
+use mlir_analyzer_ir::{DYNAMIC, Type};
 use mlir_analyzer_passes_tf::TfBuilders;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_tensor::{Shape, broadcast};
 
 pub(super) const PATTERNS: &[Pattern] = &[pattern(
     "tf.Add tf.AddV2 tf.Sub tf.Mul tf.Div tf.RealDiv tf.FloorDiv tf.FloorMod tf.Pow tf.Maximum \
@@ -17,8 +18,10 @@ const SAFE_RANK: usize = 4;
 fn broadcast_operands(m: Match<'_>) -> Matched {
     let operands = m.all_operands();
     let shapes: Vec<_> = operands.iter().map(|operand| operand.shape()).collect::<Matched<_>>()?;
-    let widen = |all: Vec<i64>, shape: &&[i64]| mlir_analyzer_tensor::broadcast_sizes(&all, shape);
-    let sizes = shapes.iter().try_fold(Vec::new(), widen).or_unrelated()?;
+    let widen = |all: Shape, shape: &&[i64]| broadcast(&all, &Shape::new(shape)).ok();
+    let common = shapes.iter().try_fold(Shape::new(&[]), widen).or_unrelated()?;
+    let dims = common.dims().or_unrelated()?.iter();
+    let sizes: Vec<_> = dims.map(|dim| dim.size().unwrap_or(DYNAMIC)).collect();
     require!(sizes.len() > SAFE_RANK);
     let is_static = operands.iter().all(|operand| operand.static_shape().is_ok());
     let target = match is_static {

@@ -197,7 +197,8 @@ fn rename(m: Match<'_>, name: &str) -> Matched {
 
 /// Casts the operands at `indices` to `i32`, and keeps the attributes `attrs`.
 fn adapt(m: Match<'_>, name: &str, indices: &[usize], attrs: &str) -> Matched {
-    let cast = |(index, operand)| if indices.contains(&index) { as_i32(m, operand) } else { operand };
+    let cast =
+        |(index, operand)| if indices.contains(&index) { as_i32(m, operand) } else { operand };
     m.build(name, m.all_operands().into_iter().enumerate().map(cast)).copy(m, attrs).replacing(m)
 }
 
@@ -213,7 +214,12 @@ fn narrow<'a>(m: Match<'a>, op: Building<'a>, names: &str) -> Matched<Building<'
 
 fn constant(m: Match<'_>) -> Matched {
     let value = m.attr("value")?;
-    m.build(constant_op("tfl", value, m.ty()?), []).attr("value", value.clone()).replacing(m)
+    let name = if value.as_dense().is_some() {
+        constant_op("tfl", value, m.ty()?)
+    } else {
+        "tfl.pseudo_const"
+    };
+    m.build(name, []).attr("value", value.clone()).replacing(m)
 }
 
 fn arithmetic(m: Match<'_>, name: &str) -> Matched {

@@ -51,12 +51,14 @@ static STEPPING_STONES: Patterns = Patterns::new(LOWERINGS);
 static BROADCASTS: Patterns = Patterns::new(&[broadcasting::PATTERNS]);
 
 fn run(run: &mut Run<'_>) -> Fallible {
-    convert(run, &[&CONVERSIONS, &STEPPING_STONES])?;
-    convert(run, &[&CONVERSIONS, &BROADCASTS, &STEPPING_STONES])
+    let checks_kernels = run.options.flag(&CHECK_KERNELS);
+    convert(run, &[&CONVERSIONS, &STEPPING_STONES], checks_kernels)?;
+    convert(run, &[&CONVERSIONS, &BROADCASTS, &STEPPING_STONES], checks_kernels)
 }
 
-fn convert(run: &mut Run<'_>, patterns: &[&Patterns]) -> Fallible {
-    let (registry, checks_kernels) = (run.registry, run.options.flag(&CHECK_KERNELS));
+/// Applies those of the rewrites that end in valid `tfl` ops.
+pub(crate) fn convert(run: &mut Run<'_>, patterns: &[&Patterns], checks_kernels: bool) -> Fallible {
+    let registry = run.registry;
     let legality = |op: Op<'_>| match objection(op, registry, checks_kernels) {
         Ok(()) => Legality::Legal,
         Err(reason) => Legality::Unwanted(reason),

@@ -8,23 +8,22 @@ use crate::{ACTIVATION, Tfl};
 pub(super) const PATTERNS: &[Pattern] = &[
     pattern("tf.UnidirectionalSequenceLstm", lstm),
     pattern("tf.UnidirectionalSequenceRnn", |m| {
-        m.attr(PLACES)?;
+        m.attr(PRESENT)?;
         replace_last(m, m.build("tfl.unidirectional_sequence_rnn", m.operands::<5>()?))
     }),
 ];
 
-/// For each operand, which of the TFLite op's it is.
-const PLACES: &str = "_tflite_input_indices";
+/// The indices of the operands that are more than placeholders.
+const PRESENT: &str = "_tflite_input_indices";
 const LSTM_OPERANDS: usize = 24;
 
 fn lstm(m: Match<'_>) -> Matched {
-    let (places, given) = (m.ints(PLACES)?, m.all_operands());
-    require!(places.len() == given.len(), "`{PLACES}` does not have an index for each operand");
-    let mut operands = [m.no_value(); LSTM_OPERANDS];
-    for (place, operand) in places.into_iter().zip(given) {
-        let slot = usize::try_from(place).ok().and_then(|place| operands.get_mut(place));
-        *slot.because("an LSTM has no operand of that index")? = operand;
-    }
+    let (present, absent) = (m.ints(PRESENT)?, m.no_value());
+    let operand = |index| match present.contains(&(index as i64)) {
+        true => m.operand(index).because("it lacks an operand that it says is present"),
+        false => Ok(absent),
+    };
+    let operands: Vec<_> = (0..LSTM_OPERANDS).map(operand).collect::<Matched<_>>()?;
     let no_clip = Attr::float(0.0, Type::f32());
     let lstm = m.build("tfl.unidirectional_sequence_lstm", operands);
     replace_last(m, lstm.attr("cell_clip", no_clip.clone()).attr("proj_clip", no_clip))

@@ -64,14 +64,17 @@ fn slope(scaled: Val<'_>, input: Val<'_>) -> Matched<f64> {
 }
 
 fn leaky_relu<'a>(m: Match<'a>, input: Val<'a>, slope: f64) -> Matched {
-    unary(m, "tfl.leaky_relu", input)?.attr("alpha", Attr::float(slope, input.element())).replacing(m)
+    unary(m, "tfl.leaky_relu", input)?
+        .attr("alpha", Attr::float(slope, input.element()))
+        .replacing(m)
 }
 
 /// `max(a * x, x)`.
 fn leaky_maximum(m: Match<'_>) -> Matched {
     let [left, right] = m.operands()?;
-    let (input, slope) =
-        slope(left, right).map(|it| (right, it)).or_else(|_| slope(right, left).map(|it| (left, it)))?;
+    let (input, slope) = slope(left, right)
+        .map(|it| (right, it))
+        .or_else(|_| slope(right, left).map(|it| (left, it)))?;
     require!(slope.abs() < 1.0, "a leaky ReLU has a slope below 1, and this is {slope}");
     leaky_relu(m, input, slope)
 }

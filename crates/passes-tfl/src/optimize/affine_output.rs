@@ -91,7 +91,9 @@ fn shift_convolution(m: Match<'_>) -> Matched {
     let numbers = constant.literal().and_then(|_| layer.numbers_of(m))?;
     let bias = match layer.bias.ty().is_none() && layer.op.is("tfl.transpose_conv") {
         true => &bias_vector(layer.bias, constant.element(), output.last_size()?)?,
-        false => layer.bias.literal().and_then(Val::weights).because("there is no constant bias")?,
+        false => {
+            layer.bias.literal().and_then(Val::weights).because("there is no constant bias")?
+        }
     };
     let bias = m.tfl_constant(combine_bias(bias, &numbers, operation(m))?);
     m.replace([layer.absorb(m, layer.filter, bias, m.ty()?)])
@@ -103,7 +105,12 @@ fn scale_convolution(m: Match<'_>) -> Matched {
     let numbers = constant.literal().and_then(|_| layer.numbers_of(m))?;
     require!(layer.filter.input_of("tfl.dequantize tfl.transpose tfl.reshape").is_err());
     let filter = layer.filter.literal().and_then(Val::weights);
-    let filter = combine(filter.because("the filter is not a constant")?, layer.axis, &numbers, operation(m))?;
+    let filter = combine(
+        filter.because("the filter is not a constant")?,
+        layer.axis,
+        &numbers,
+        operation(m),
+    )?;
     require!(!layer.bias.ty().is_none() || layer.op.is("tfl.transpose_conv"));
     let filter = m.tfl_constant(filter);
     let bias = layer.scaled_bias(m, &numbers, Tfl::tfl_constant)?;
@@ -168,7 +175,8 @@ fn quantized_bias(m: Match<'_>) -> Matched {
 
 fn fake_quantize(m: Match<'_>, values: Dense, quantized: Type) -> Val<'_> {
     let (ty, qtype) = (values.ty(), values.ty().with_element(quantized));
-    let stored = m.build("tfl.quantize", [m.tfl_constant(values)]).attr("qtype", qtype).value(qtype);
+    let stored =
+        m.build("tfl.quantize", [m.tfl_constant(values)]).attr("qtype", qtype).value(qtype);
     m.build("tfl.dequantize", [stored]).value(ty)
 }
 
@@ -186,7 +194,10 @@ fn flatten_addend(m: Match<'_>) -> Matched {
         addend.users().take(SAMPLED_USES).all(is_bias) && is_bias(m)
             || addend.has_one_use() && output.made_by("tfl.conv_2d").is_ok()
     );
-    m.set_operand(1, m.tfl_constant(values.with_type(addend.ty().with_shape([addend.last_size()?]))))
+    m.set_operand(
+        1,
+        m.tfl_constant(values.with_type(addend.ty().with_shape([addend.last_size()?]))),
+    )
 }
 
 /// A filter that is quantized per channel keeps its integers, and its scales take the factors.
@@ -222,9 +233,8 @@ fn holds_channels(layer: Layer<'_>, layout: Option<Match<'_>>, axis: usize) -> M
         require!(permutation(argument)?.get(layer.axis) == Some(&(axis as i64)));
         return Ok(());
     }
-    let place = |shape: &[i64], axis: usize| {
-        Some((product(shape.get(..axis)?)?, *shape.get(axis)?))
-    };
+    let place =
+        |shape: &[i64], axis: usize| Some((product(shape.get(..axis)?)?, *shape.get(axis)?));
     let source = place(input.static_shape()?, axis);
     require!(source.is_some() && source == place(layer.filter.static_shape()?, layer.axis));
     Ok(())

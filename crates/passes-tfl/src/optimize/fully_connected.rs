@@ -91,7 +91,8 @@ fn masked_twice<const KEPT: usize>(m: Match<'_>) -> Matched {
     let (mask, output) = (m.operand(0)?, m.operand(KEPT)?);
     let layer = Layer::new(output.made_by(LAYER)?)?;
     let inner = layer.op.operand(0)?.made_by("tfl.select_v2")?;
-    let is_zeroing = |select: Match<'_>| select.operand(3 - KEPT).is_ok_and(|it| it.is_splat_of(0.0));
+    let is_zeroing =
+        |select: Match<'_>| select.operand(3 - KEPT).is_ok_and(|it| it.is_splat_of(0.0));
     require!(inner.operand(0)? == mask && is_zeroing(m) && is_zeroing(inner));
     let input = inner.operand(KEPT)?;
     require!(layer.op.flag("keep_num_dims") && mask.last_size()? == 1 && input.ty() == inner.ty()?);
@@ -120,7 +121,8 @@ fn constant_input(m: Match<'_>) -> Matched {
     };
     require!(layer.bias.ty().is_none() && depth == filter_depth);
     require!(input.element() == layer.filter.element());
-    let swapped = m.rebuild([layer.filter, input, layer.bias]).attr("keep_num_dims", Attr::bool(false));
+    let swapped =
+        m.rebuild([layer.filter, input, layer.bias]).attr("keep_num_dims", Attr::bool(false));
     let swapped = swapped.value(m.ty()?.with_shape([units, rows]));
     m.build("tfl.transpose", [swapped, m.i32s([1, 0])]).replacing(m)
 }

@@ -52,7 +52,8 @@ fn computed_zero(m: Match<'_>) -> Matched {
 fn reciprocal(m: Match<'_>) -> Matched {
     let [dividend, divisor] = m.operands()?;
     require!(divisor.element().width() == Some(32));
-    let inverses: Vec<_> = stored(divisor.literal()?.weights()?)?.iter().map(|it| it.recip()).collect();
+    let inverses: Vec<_> =
+        stored(divisor.literal()?.weights()?)?.iter().map(|it| it.recip()).collect();
     require!(inverses.iter().all(|&inverse| (inverse as f32).is_normal()));
     let inverse = m.tfl_constant(Dense::from_floats(divisor.ty(), inverses));
     m.build("tfl.mul", [dividend, inverse]).copy(m, ACTIVATION).replacing(m)

@@ -56,7 +56,9 @@ fn run_of_rows(m: Match<'_>) -> Matched {
 /// Window `i` has the rows from `i` on.
 fn sliding_window(m: Match<'_>) -> Matched {
     let [input, indices] = m.operands()?;
-    let &[count, width @ 1..=WIDEST_WINDOW, 1] = indices.shape()? else { return Err(Miss::Unrelated) };
+    let &[count, width @ 1..=WIDEST_WINDOW, 1] = indices.shape()? else {
+        return Err(Miss::Unrelated);
+    };
     let windows = indices.ints()?;
     require!(windows.chunks(width as usize).zip(0..).all(|(rows, start)| is_run_from(start, rows)));
     let column = |start| {
@@ -135,7 +137,8 @@ fn repacked(m: Match<'_>) -> Matched {
         require!(begin.ints()? == [index] && size.ints()? == [1]);
         Ok(vector.id())
     };
-    let sources: Vec<_> = m.all_operands().into_iter().zip(0..).map(source).collect::<Matched<_>>()?;
+    let sources: Vec<_> =
+        m.all_operands().into_iter().zip(0..).map(source).collect::<Matched<_>>()?;
     let vector = m.val(sources.into_iter().all_equal_value().ok().or_unrelated()?);
     vector.static_shape().and_then(|_| m.fold_to(vector))
 }
@@ -153,7 +156,8 @@ fn slice_of_start(value: Val<'_>) -> Matched<Match<'_>> {
 fn sliced_top(m: Match<'_>) -> Matched {
     let results: [_; 2] = m.results()?;
     let used = results.iter().positions(|result| result.use_count() > 0);
-    let slices: Vec<_> = used.map(|at| Ok((at, slice_of_start(results[at])?))).collect::<Matched<_>>()?;
+    let slices: Vec<_> =
+        used.map(|at| Ok((at, slice_of_start(results[at])?))).collect::<Matched<_>>()?;
     let mut shapes = slices.iter().map(|(_, slice)| slice.ty().ok().and_then(Type::shape));
     let shape = shapes.all_equal_value().ok().flatten().or_unrelated()?;
     let &count = shape.last().filter(|&&count| count > 0).or_unrelated()?;

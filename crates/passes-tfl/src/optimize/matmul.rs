@@ -1,7 +1,9 @@
 //! The reshapes and transposes around a `tfl.batch_matmul` go into it.
 
 use mlir_analyzer_ir::{Attr, Dense};
-use mlir_analyzer_rewrite::{Building, Match, Matched, Miss, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{
+    Building, Match, Matched, Miss, OrMiss, Pattern, Val, pattern, require,
+};
 
 use super::reading::{Read, is_run_from, outer, permutation, product, pseudo_const};
 use crate::Tfl;
@@ -26,7 +28,12 @@ pub(super) const LATE: &[Pattern] =
 const MOST_RANK: usize = 5;
 
 /// Starts a product like `old`, of operands that are each transposed or not.
-fn multiply<'a>(m: Match<'a>, old: Match<'a>, x: (Val<'a>, bool), y: (Val<'a>, bool)) -> Building<'a> {
+fn multiply<'a>(
+    m: Match<'a>,
+    old: Match<'a>,
+    x: (Val<'a>, bool),
+    y: (Val<'a>, bool),
+) -> Building<'a> {
     let product = m.build("tfl.batch_matmul", [x.0, y.0]).attrs_of(old);
     product.attr("adj_x", Attr::bool(x.1)).attr("adj_y", Attr::bool(y.1))
 }
@@ -46,8 +53,12 @@ impl<'a> Sandwich<'a> {
         let [left, right] = product.operands()?;
         let input = left.reshaped()?;
         require!(!product.flag("adj_x"));
-        let shapes =
-            [input.static_shape()?, left.static_shape()?, right.shape()?, m.result()?.static_shape()?];
+        let shapes = [
+            input.static_shape()?,
+            left.static_shape()?,
+            right.shape()?,
+            m.result()?.static_shape()?,
+        ];
         Ok(Sandwich { m, product, input, shapes })
     }
 
@@ -87,7 +98,8 @@ fn dropped_batch(m: Match<'_>) -> Matched {
     let flat = sandwich.product.result()?;
     let columns = flat.last_size()?;
     require!(matrix == left && product(split) == Some(columns));
-    let product = sandwich.multiply(sandwich.input)?.value(flat.ty().with_shape([1, rows, columns]));
+    let product =
+        sandwich.multiply(sandwich.input)?.value(flat.ty().with_shape([1, rows, columns]));
     m.rebuild([product, m.tfl_constant(m.operand(1)?.constant()?.clone())]).replacing(m)
 }
 

@@ -10,8 +10,10 @@ use super::reading::{
 };
 use crate::Tfl;
 
-pub(super) const EARLY: &[Pattern] =
-    &[pattern("tfl.broadcast_to", trim_broadcast), pattern("tfl.squeeze", squeeze_before_transpose)];
+pub(super) const EARLY: &[Pattern] = &[
+    pattern("tfl.broadcast_to", trim_broadcast),
+    pattern("tfl.squeeze", squeeze_before_transpose),
+];
 
 pub(super) const PATTERNS: &[Pattern] = &[
     pattern("tfl.transpose", cancelling_transposes),
@@ -23,8 +25,10 @@ pub(super) const PATTERNS: &[Pattern] = &[
     }),
 ];
 
-pub(super) const LATE: &[Pattern] =
-    &[pattern("tfl.concatenation", unpack_and_concatenate), pattern("tfl.transpose", reshape_first)];
+pub(super) const LATE: &[Pattern] = &[
+    pattern("tfl.concatenation", unpack_and_concatenate),
+    pattern("tfl.transpose", reshape_first),
+];
 
 /// The order in which a transpose of `input` leaves the axes that are not of size 1, which are
 /// numbered among themselves.
@@ -82,11 +86,13 @@ fn squeeze_before_transpose(m: Match<'_>) -> Matched {
     let named: Vec<_> = (m.ints("squeeze_dims")?.into_iter())
         .map(|axis| wrap_axis(axis, sizes.len()).ok().or_unrelated())
         .try_collect()?;
-    let goes = |axis: &usize| if named.is_empty() { sizes[*axis] == 1 } else { named.contains(axis) };
+    let goes =
+        |axis: &usize| if named.is_empty() { sizes[*axis] == 1 } else { named.contains(axis) };
     let (dropped, kept): (Vec<_>, Vec<_>) = (0..sizes.len()).partition(goes);
     let dropped = dropped.into_iter().map(|axis| order[axis]).sorted().collect_vec();
     let renumbered = |axis: i64| axis - dropped.partition_point(|&it| it < axis) as i64;
-    let squeezed = m.rebuild([input]).attr("squeeze_dims", Attr::i64_list(dropped.clone())).inferred();
+    let squeezed =
+        m.rebuild([input]).attr("squeeze_dims", Attr::i64_list(dropped.clone())).inferred();
     let order = m.i32s(kept.into_iter().map(|axis| renumbered(order[axis])));
     m.build("tfl.transpose", [squeezed, order]).replacing(m)
 }
@@ -94,10 +100,13 @@ fn squeeze_before_transpose(m: Match<'_>) -> Matched {
 /// Between two reshapes, a broadcast of high rank needs no dimensions of size 1 at its ends.
 fn trim_broadcast(m: Match<'_>) -> Matched {
     let (reshaped, result) = (m.operand(0)?, m.result()?.sole()?);
-    let (input, flat) = (reshaped.input_of("tfl.reshape")?, result.used_by("tfl.reshape")?.result()?);
+    let (input, flat) =
+        (reshaped.input_of("tfl.reshape")?, result.used_by("tfl.reshape")?.result()?);
     let (before, after) = (reshaped.static_shape()?, result.static_shape()?);
     require!(after.len() >= 6 && before.len() == after.len());
-    require!(Some(input.last_size()?) == product(before) && Some(flat.last_size()?) == product(after));
+    require!(
+        Some(input.last_size()?) == product(before) && Some(flat.last_size()?) == product(after)
+    );
     let start = after.len() - without_leading_ones(after).len();
     let end = after.iter().rposition(|&size| size != 1).or_unrelated()? + 1;
     require!(end - start < after.len() && input.element() == result.element());

@@ -3,9 +3,7 @@
 use mlir_analyzer_rewrite::{Match, Matched, Miss, Pattern, Val, pattern, require};
 use mlir_analyzer_tensor::{Shape, broadcast};
 
-use super::reading::{
-    ARITHMETIC, Read, SAMPLED_USES, permutation, without_leading_ones,
-};
+use super::reading::{ARITHMETIC, Read, SAMPLED_USES, permutation, without_leading_ones};
 use crate::Tfl;
 
 const BINARY: &str = "tfl.add tfl.sub tfl.mul tfl.div tfl.floor_div tfl.floor_mod tfl.minimum \

@@ -40,7 +40,9 @@ pub(super) fn per_channel(constant: &Dense, channels: Option<i64>) -> Matched<Ve
 fn channels_of(ty: Type, axis: usize) -> Matched<impl Iterator<Item = usize>> {
     let (&size, inner) = ty.shape().and_then(|it| it.get(axis..)?.split_first()).or_unrelated()?;
     let run = product(inner).filter(|&run| run > 0 && size > 0).or_unrelated()?;
-    Ok((0..size as usize).flat_map(move |channel| std::iter::repeat_n(channel, run as usize)).cycle())
+    Ok((0..size as usize)
+        .flat_map(move |channel| std::iter::repeat_n(channel, run as usize))
+        .cycle())
 }
 
 /// `apply` of each weight and of the number for its index along `axis`, or of the only number.
@@ -52,7 +54,10 @@ pub(super) fn combine(
 ) -> Matched<Dense> {
     let ty = weights.ty();
     if let &[number] = numbers {
-        return Ok(Dense::from_floats(ty, stored(weights)?.into_iter().map(|it| apply(it, number))));
+        return Ok(Dense::from_floats(
+            ty,
+            stored(weights)?.into_iter().map(|it| apply(it, number)),
+        ));
     }
     require!(ty.dim(axis) == Some(numbers.len() as i64));
     let pairs = weights.to_floats().because(TOO_LARGE)?.into_iter().zip(channels_of(ty, axis)?);
@@ -79,7 +84,8 @@ pub(super) fn bias_vector(bias: Val<'_>, element: Type, channels: i64) -> Matche
     }
     let bias = bias.weights()?;
     require!(bias.ty().element() == element);
-    let numbers = bias.splat_value().map_or_else(|| per_channel(bias, Some(channels)), |it| Ok(vec![it]));
+    let numbers =
+        bias.splat_value().map_or_else(|| per_channel(bias, Some(channels)), |it| Ok(vec![it]));
     Ok(Dense::from_floats(ty, numbers?))
 }
 

@@ -3,12 +3,14 @@
 mod batch_norm;
 mod convolutions;
 
+use mlir_analyzer_dialects::tf_type::value_element;
 use mlir_analyzer_ir::{Attr, DYNAMIC};
 use mlir_analyzer_passes_tf::{EINSUM, TfBuilders};
 use mlir_analyzer_rewrite::{
     Match, Matched, PassInfo, Pattern, Patterns, Scope, Val, pattern, require,
 };
 
+use crate::control_flow::takes_any_shape;
 use crate::reasons::Known;
 
 pub(crate) const PASS: PassInfo = PassInfo {
@@ -42,17 +44,12 @@ const PATTERNS: &[Pattern] = &[
 fn forward(m: Match<'_>) -> Matched {
     let mut values = Vec::new();
     for (operand, result) in m.all_operands().into_iter().zip(m.all_results()) {
-        require!(!is_reference(operand));
-        let takes_any_shape = |user: Match<'_>| user.op.name().dialect() == "tf";
-        let fits = operand.ty() == result.ty() || result.users().all(takes_any_shape);
+        // They differ where it reads a reference to a variable.
+        require!(value_element(operand.ty()) == operand.element());
+        let fits = operand.ty() == result.ty() || result.users().all(|it| takes_any_shape(it.op));
         values.push(if fits { operand } else { m.cast_to(operand, result.ty()) });
     }
     m.replace(values)
-}
-
-/// A reference of TensorFlow 1, which an identity reads.
-fn is_reference(value: Val<'_>) -> bool {
-    mlir_analyzer_dialects::tf_type::without_ref(value.element()) != value.element()
 }
 
 /// A vector with a number for each channel, shaped so that it broadcasts to `image`.

@@ -4,7 +4,8 @@ use mlir_analyzer_ir::{Dense, FloatKind};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
 pub(crate) const FOLDS: &[Pattern] = &[
-    pattern("tfl.cast tfl.squeeze", |m| m.fold_to(m.operand(0)?)),
+    pattern("tfl.cast", |m| m.fold_to(m.operand(0)?)),
+    pattern("tfl.squeeze", |m| m.result()?.rank().and_then(|_| m.fold_to(m.operand(0)?))),
     pattern("tfl.reshape tfl.slice", same_static_shape),
     pattern("tfl.strided_slice", whole_slice),
     pattern("tfl.pad tfl.padv2", |m| {
@@ -29,7 +30,7 @@ fn same_static_shape(m: Match<'_>) -> Matched {
 fn whole_slice(m: Match<'_>) -> Matched {
     require!(m.operand(3)?.is_splat_of(1.0));
     require!(
-        ["ellipsis_mask", "new_axis_mask", "shrink_axis_mask"]
+        ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"]
             .iter()
             .all(|mask| m.int(mask).is_ok_and(|it| it == 0))
     );

@@ -62,6 +62,7 @@ static BUNDLED: &[Bundle] = &[
     ml_program::DIALECT,
     quant::DIALECT,
     quantfork::DIALECT,
+    quantfork::RENAMED,
     scf::DIALECT,
     shape_dialect::DIALECT,
     stablehlo::DIALECT,

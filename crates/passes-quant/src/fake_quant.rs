@@ -1,0 +1,54 @@
+//! Says with casts what TensorFlow's fake-quant ops only simulate.
+
+use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, require};
+
+use crate::casts::{Casts, QUANTIZE};
+use crate::params::{Format, Range};
+
+pub(crate) const PASS: PassInfo = PassInfo {
+    name: "tf-to-quant",
+    summary: "Follows each fake-quant op that has constant bounds with casts to its quantized type and back.",
+    scope: Scope::Function,
+    dialects: &["tf"],
+    options: &[],
+    run,
+};
+
+const PER_CHANNEL: &str = "tf.FakeQuantWithMinMaxVarsPerChannel";
+
+fn run(run: &mut Run<'_>) -> Fallible {
+    // Before any fold, which would leave a constant and forget the range.
+    for op in run.ops_named(&["tf.FakeQuantWithMinMaxVars", PER_CHANNEL]) {
+        run.try_edit(op, add_casts)?;
+    }
+    run.greedily(&[])
+}
+
+fn add_casts(m: Match<'_>) -> Matched {
+    let ([input, min, max], result) = (m.operands()?, m.result()?);
+    require!(result.used_by(QUANTIZE).is_err());
+    require!(result.has_one_use(), "the result is not used exactly once");
+    let [min, max] = [min, max].map(before_identity);
+    let bounds = |bound: Val<'_>| bound.floats().because("the bounds are not constant");
+    let (mins, maxes) = (bounds(min)?, bounds(max)?);
+    let axis = match m.is(PER_CHANNEL) {
+        true => Some(result.rank().because("the result's rank is not known")?.saturating_sub(1)),
+        false => None,
+    };
+    let channels = axis.map_or(Some(1), |axis| result.ty().dim(axis));
+    require!(
+        [mins.len(), maxes.len()].iter().all(|&count| Some(count as i64) == channels),
+        "the bounds are not as many as the channels"
+    );
+    let bits = u32::try_from(m.int("num_bits")?).ok().filter(|&bits| bits <= 32).or_unrelated()?;
+    let format = Format { is_narrow: m.flag("narrow_range"), ..Format::signed(bits) };
+    let ranges: Vec<_> =
+        mins.into_iter().zip(maxes).map(|(min, max)| Range { min, max }.not_too_narrow()).collect();
+    let element = format.covering(result.element(), &ranges, axis.map(|axis| axis as i64));
+    m.set_operands([input, min, max])?;
+    Casts::QUANTFORK.pair_after(m, element.because("the bounds are not finite")?)
+}
+
+fn before_identity(value: Val<'_>) -> Val<'_> {
+    value.made_by("tf.Identity").and_then(|identity| identity.operand(0)).unwrap_or(value)
+}

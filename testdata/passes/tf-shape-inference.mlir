@@ -53,3 +53,25 @@ module attributes {tf.versions = {producer = 1 : i32}} {
     return %y : tensor<*xf32>
   }
 }
+
+// -----
+
+// PASSES: tf-shape-inference
+// A host computation has the shapes of the function that it holds as text.
+module attributes {tf.versions = {producer = 1000 : i32}} {
+  func.func @f(%x: tensor<3x5xf32>) -> tensor<*xf32> {
+    %y = "tf._XlaHostComputeMlir"(%x) {send_key = "s", recv_key = "r", host_mlir_module = "module { func.func @host_func(%a: tensor<*xf32>) -> tensor<*xf32> { %b = \22tf.Exp\22(%a) : (tensor<*xf32>) -> tensor<*xf32> return %b : tensor<*xf32> } }"} : (tensor<3x5xf32>) -> tensor<*xf32>
+    return %y : tensor<*xf32>
+  }
+}
+
+// -----
+
+// The operands of a convolution differ in rank.
+!one = tensor<1xi32>
+module attributes {tf.versions = {producer = 1000 : i32}} {
+  func.func @f(%x: tensor<1x4x2xf32>, %w: tensor<1x1x2x2xf32>, %steps: !one, %edge: tensor<1x2xi32>, %groups: tensor<i32>) -> tensor<*xf32> {
+    %y = "tf.XlaConvV2"(%x, %w, %steps, %edge, %steps, %steps, %groups) {dimension_numbers = "", precision_config = ""} : (tensor<1x4x2xf32>, tensor<1x1x2x2xf32>, !one, tensor<1x2xi32>, !one, !one, tensor<i32>) -> tensor<*xf32>
+    return %y : tensor<*xf32>
+  }
+}

@@ -3,6 +3,7 @@
 pub mod dead_code;
 pub mod deadness;
 mod effects;
+pub mod resources;
 pub mod shapes;
 mod verifier;
 

@@ -42,6 +42,7 @@ use self::hooks::Hooks;
 pub use self::hooks::Semantics;
 use self::registry::Bundle;
 pub use self::registry::{OpInfo, Registry};
+pub use self::tf::host_module;
 pub use self::tf::shapes::proto::Message as XlaNumbers;
 
 static BUNDLED: &[Bundle] = &[

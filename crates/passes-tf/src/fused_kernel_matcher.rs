@@ -6,6 +6,8 @@ use mlir_analyzer_rewrite::{
 };
 use mlir_analyzer_schema::{OPERAND_SEGMENTS, Trait};
 
+use crate::ops::is_gpu;
+
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-fused-kernel-matcher",
     summary: "Fuses a Conv2D or MatMul with its bias and activation.",
@@ -100,14 +102,6 @@ impl<'a> Chain<'a> {
     }
 }
 
-/// A device is spelled `/job:a/device:GPU:0`, or `/gpu:0` in older graphs.
 fn is_on_gpu(at: Match<'_>) -> bool {
-    let device = at.text("device").unwrap_or_default();
-    device.split('/').any(|part| {
-        let mut fields = part.split(':');
-        matches!(
-            (fields.next(), fields.next()),
-            (Some("device"), Some("GPU")) | (Some("gpu" | "GPU"), _)
-        )
-    })
+    at.text("device").is_ok_and(is_gpu)
 }

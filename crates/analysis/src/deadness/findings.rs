@@ -4,7 +4,7 @@
 //! lies upstream. Each finding rests on one of the two.
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Value};
+use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Value, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::blame::{Blame, Label};
@@ -52,6 +52,26 @@ pub(super) fn find(
             _ if doomed[index] || finder.trust[index] == Trust::Nothing => {}
             _ if solution.runs[index] == Predicate::FALSE => found.push(finder.clash(node)),
             _ => found.extend(finder.dead_sides(node, &solution.results[index])),
+        }
+    }
+    found
+}
+
+/// The results that are dead in every run, by their own predicates or by those of their inputs.
+pub(super) fn never_live(
+    graph: &Graph<'_>,
+    layout: &Layout,
+    solution: &Solution,
+    terms: &Terms,
+) -> Vec<ValueId> {
+    let (trust, doomed) = (trust(graph, layout, solution, terms), doomed(graph, solution));
+    let mut found = Vec::new();
+    for (index, node) in graph.nodes.iter().enumerate() {
+        let cause = if let Kind::Source(sink) = node.kind { sink } else { index };
+        for (&result, &predicate) in node.op.result_ids().iter().zip(&solution.results[index]) {
+            if trust[cause] > Trust::Nothing && (doomed[cause] || predicate == Predicate::FALSE) {
+                found.push(result);
+            }
         }
     }
     found

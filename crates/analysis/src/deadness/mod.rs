@@ -16,6 +16,7 @@ mod transfer;
 
 use la_arena::ArenaMap;
 use mlir_analyzer_ir::{Body, Diagnostic, Op, ValueId};
+use rustc_hash::FxHashSet;
 
 pub use self::display::Length;
 use self::frames::Layout;
@@ -26,8 +27,13 @@ use self::predicate::{Builder, Predicate, Terms};
 pub struct Deadness {
     terms: Terms,
     predicates: ArenaMap<ValueId, Predicate>,
+    never_live: FxHashSet<ValueId>,
     pub findings: Vec<Diagnostic>,
 }
+
+/// Equal for values that are live in the same runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Liveness(Predicate);
 
 impl Deadness {
     /// Analyses each graph in `body`, which must hold it whole. A graph whose frames make no
@@ -44,6 +50,16 @@ impl Deadness {
     /// The predicate of a value of the analysed body. One in an island has the island's.
     pub fn live_when(&self, value: ValueId, length: Length) -> Option<String> {
         Some(self.terms.show(*self.predicates.get(value)?, length))
+    }
+
+    /// `None` for a value that is in no graph that was analysed.
+    pub fn liveness(&self, value: ValueId) -> Option<Liveness> {
+        self.predicates.get(value).copied().map(Liveness)
+    }
+
+    /// Whether a result of a node is proven to be dead in every run.
+    pub fn is_never_live(&self, value: ValueId) -> bool {
+        self.never_live.contains(&value)
     }
 
     fn add_graph(&mut self, op: Op<'_>, builder: &mut Builder) -> Option<()> {
@@ -64,6 +80,12 @@ impl Deadness {
         }
         if layout.is_regular {
             self.findings.extend(findings::find(&graph, &layout, &solution, builder.terms()));
+            self.never_live.extend(findings::never_live(
+                &graph,
+                &layout,
+                &solution,
+                builder.terms(),
+            ));
         }
         Some(())
     }

@@ -5,7 +5,10 @@ pub(crate) mod shapes;
 mod upgrade;
 pub(crate) mod verify;
 
-use crate::Bundle;
+use mlir_analyzer_ir::{Body, Op};
+use mlir_analyzer_syntax::parse_module;
+
+use crate::{Bundle, Registry};
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "tf",
@@ -17,3 +20,8 @@ pub(crate) const DIALECT: Bundle = Bundle {
         shapes::register,
     ],
 };
+
+/// The module that a `tf._XlaHostComputeMlir` holds as text.
+pub fn host_module(op: Op<'_>, registry: &Registry) -> Option<Body> {
+    Some(parse_module(op.attr("host_mlir_module")?.as_str()?, registry).0)
+}

@@ -3,6 +3,7 @@
 mod attrs;
 mod data;
 pub(crate) mod element;
+mod npy;
 
 use std::borrow::Cow;
 use std::sync::Arc;

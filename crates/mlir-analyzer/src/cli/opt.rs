@@ -114,6 +114,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let mut result = optimize(&input.document, &input.name, &steps, options);
     if arguments.verify_diagnostics {
         result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
+        // Upstream's passes may report an error and go on, so its tests check the IR after one too.
+        if result.diagnostics.is_empty() && result.text.is_empty() {
+            result.text = optimize(&input.document, &input.name, &[], options).text;
+        }
     }
     report::show(&input, &result.diagnostics)?;
     let differs = arguments.validate && validate(&input, &steps)?;

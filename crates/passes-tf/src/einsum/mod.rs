@@ -52,8 +52,8 @@ impl<'a> Labelled<'a> {
     }
 
     /// The value with one dimension for each group of neighbouring labels, which may be empty.
-    fn merged(&self, m: Match<'a>, groups: &[&[Label]]) -> Val<'a> {
-        if groups.iter().all(|group| group.len() == 1) {
+    fn merged(&self, m: Match<'a>, groups: &[&[Label]], units: &[Label]) -> Val<'a> {
+        if are_one_to_one(groups, &self.labels, units) {
             return self.value;
         }
         let sizes: Vec<_> = groups.iter().map(|group| product(self.sizes(group))).collect();
@@ -66,6 +66,14 @@ impl<'a> Labelled<'a> {
             m.reshape_by(self.value, target.value(Type::tensor([count], i32)), &sizes)
         })
     }
+}
+
+/// Whether each group has the size of the label at its position. `units` are known to be of size 1.
+fn are_one_to_one(groups: &[&[Label]], labels: &[Label], units: &[Label]) -> bool {
+    let counts = |label: &&Label| !units.contains(label);
+    let is_alike =
+        |(a, b): (&&[Label], &[Label])| a.iter().filter(counts).eq(b.iter().filter(counts));
+    groups.len() == labels.len() && groups.iter().zip(labels.chunks(1)).all(is_alike)
 }
 
 fn list(m: Match<'_>, width: u32, values: impl IntoIterator<Item = i64>) -> Val<'_> {
@@ -151,7 +159,8 @@ fn contract<'a>(
     let roles = Roles::of(x, y, &wanted.labels)?;
     let [left_groups, right_groups] = roles.groups();
     let (left, right) = (x.arranged(m, left_groups.concat()), y.arranged(m, right_groups.concat()));
-    let factors = [left.merged(m, &left_groups), right.merged(m, &right_groups)];
+    let units = wanted.select(|&label| wanted.sizes(&[label]) == [1]);
+    let factors = [left.merged(m, &left_groups, &units), right.merged(m, &right_groups, &units)];
     let product = m
         .build("tf.BatchMatMulV2", factors)
         .attr("adj_x", Attr::bool(false))
@@ -164,10 +173,10 @@ fn contract<'a>(
     let inferred = batch.chain(x.sizes(&roles.rows)).chain(y.sizes(&roles.columns));
     // `DYNAMIC` is less than any size.
     let sizes: Vec<_> = inferred.zip(wanted.sizes(&labels)).map(|(a, b)| a.max(b)).collect();
-    let is_split = roles.columns.len() == 1 && shape.len() == labels.len();
+    let groups = [&left_groups[..left_groups.len() - 1], &[&roles.columns[..]]].concat();
     let value = match reshaped(m, product, &sizes) {
         Some(value) => value,
-        None if is_split => product,
+        None if are_one_to_one(&groups, &labels, &units) => product,
         None => m.reshape_by(product, result_shape(m, &roles, [x, y], product), &sizes),
     };
     Ok(Labelled { value, labels })

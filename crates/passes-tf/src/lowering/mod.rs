@@ -64,7 +64,7 @@ fn lower(run: &mut Run<'_>) -> Fallible {
 }
 
 /// Whether a constant of `element` can be made from a number.
-fn is_numeric(element: Type) -> bool {
+pub(crate) fn is_numeric(element: Type) -> bool {
     element.is_integer() || element.is_float() || element.as_complex().is_some()
 }
 

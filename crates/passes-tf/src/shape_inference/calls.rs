@@ -157,7 +157,12 @@ impl Inference<'_, '_> {
         let is_control_flow =
             matches!(callees(self.op(user)), Some(Callees::Branches(_) | Callees::Loop(_)));
         if is_control_flow && self.warned.insert(callee) {
-            let message = "control flow shares this function with other users, so its arguments keep their types";
+            let name = self.op(callee).symbol_name().unwrap_or_default();
+            let uses = self.users.get(&callee).map_or(0, Vec::len);
+            let message = format!(
+                "expected control flow function @{name} to have exactly 1 use, found {uses} uses, so \
+                 its arguments keep their types"
+            );
             self.run.warn(callee, message);
         }
     }

@@ -4,6 +4,7 @@ mod calls;
 mod casts;
 mod handles;
 mod ops;
+mod xla;
 
 use std::collections::VecDeque;
 
@@ -122,10 +123,15 @@ impl<'r, 'a> Inference<'r, 'a> {
         let error = |at, why: &str| failure(at, format!("`input-arg-shapes` {why}"));
         let main =
             self.functions.named("main").and_then(|main| Some((main, self.op(main).entry(0)?)));
-        let (main, entry) = main.ok_or_else(|| error(module, "needs a function `@main`"))?;
+        let (main, entry) = main.ok_or_else(|| {
+            failure(module, "Input shapes provided but no `main` function found.")
+        })?;
         let arguments = entry.argument_ids().to_vec();
+        if given.split(':').any(|shape| shape.trim() == "*") {
+            return Err(failure(main, "Missing input argument shapes: `*` gives none"));
+        }
         if given.split(':').count() != arguments.len() {
-            return Err(error(main, "needs one shape for each argument").into());
+            return Err(error(main, "needs one shape for each argument"));
         }
         for (argument, text) in arguments.into_iter().zip(given.split(':')) {
             let old = self.run.body.value(argument).ty();
@@ -158,8 +164,7 @@ impl<'r, 'a> Inference<'r, 'a> {
             return Err(failure(
                 function,
                 "shapes are inferred only in a function with one return",
-            )
-            .into());
+            ));
         }
         self.in_progress.insert(function);
         self.walk_until_settled(function)?;
@@ -183,8 +188,9 @@ impl<'r, 'a> Inference<'r, 'a> {
                 return Ok(());
             }
         }
-        Err(failure(function, format!("types still change here with `max-iterations={limit}`"))
-            .into())
+        let message =
+            format!("shape inference did not reach stable state after {limit} iterations");
+        Err(failure(function, message + "; `max-iterations` allows more"))
     }
 
     fn walk_inside(&mut self, op: OpId) -> Fallible {
@@ -194,6 +200,7 @@ impl<'r, 'a> Inference<'r, 'a> {
             if self.op(child).is_exact() {
                 with_stack(|| self.enter_callees(child))?;
                 self.infer_op(child);
+                self.visit_xla(child)?;
             }
         }
         Ok(())

@@ -73,7 +73,7 @@ impl Inference<'_, '_> {
         }
     }
 
-    fn refine_results(&mut self, op: OpId, types: Vec<Type>) {
+    pub(super) fn refine_results(&mut self, op: OpId, types: Vec<Type>) {
         for (result, ty) in self.op(op).result_ids().to_vec().into_iter().zip(types) {
             self.refine(result, ty);
         }

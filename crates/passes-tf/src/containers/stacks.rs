@@ -1,0 +1,60 @@
+//! The ops on stacks.
+
+use mlir_analyzer_dialects::tf_type::{subtypes, with_subtypes};
+use mlir_analyzer_ir::{DialectValue, Op, Type};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
+
+use super::buffers::{after, allocate, before, get, set};
+use super::{Known, Outcome, Parts, container};
+use crate::TfBuilders;
+use crate::handles::Handles;
+
+pub(super) fn is_handled(op: Op<'_>) -> bool {
+    matches!(op.name().parts(), ("tf", "StackV2" | "StackPushV2" | "StackPopV2" | "StackCloseV2"))
+}
+
+pub(super) fn rewrite(m: Match<'_>, known: &Known, handles: &Handles) -> Matched<Vec<Outcome>> {
+    if m.is("tf.StackV2") {
+        return Ok(vec![Outcome::Container(create(m, handles)?)]);
+    }
+    if m.is("tf.StackCloseV2") {
+        return Ok(Vec::new());
+    }
+    let (buffer, size) = container(m, known, "unknown stack")?.values(m);
+    let (rows, count) = (read(m, buffer)?, read(m, size)?);
+    if m.is("tf.StackPushV2") {
+        assign(m, buffer, set(m, rows, count, m.operand(1)?)?);
+        assign(m, size, after(m, count));
+        return Ok(vec![m.operand(1)?.into()]);
+    }
+    let last = before(m, count);
+    let element = get(m, rows, last)?;
+    assign(m, size, last);
+    Ok(vec![element.into()])
+}
+
+fn create(m: Match<'_>, handles: &Handles) -> Matched<Parts> {
+    let carriers = handles.downstream(m.result()?.id()).map(|value| m.val(value));
+    let users = carriers.filter_map(Val::value).flat_map(|value| value.users().rev());
+    let pushed = users.filter(|op| op.is("tf.StackPushV2")).filter_map(|push| push.operand(1));
+    let element = pushed.map(|value| value.ty()).find(|ty| ty.static_shape().is_some());
+    let element =
+        element.because("cannot infer element shape of stack: no push has a static one")?;
+
+    let zeros = allocate(m, m.operand(0)?, element)?;
+    let handle = Type::tensor([], Type::dialect(DialectValue::plain("tf_type.resource")));
+    let [buffer, size] = [zeros.ty(), Type::tensor([1], Type::int(32))]
+        .map(|held| m.build("tf.MlirLocalVarOp", []).value(with_subtypes(handle, &[held])));
+    assign(m, size, m.int_list(32, [0]));
+    assign(m, buffer, zeros);
+    Ok(Parts::new(buffer, size, false))
+}
+
+fn read<'a>(m: Match<'a>, handle: Val<'a>) -> Matched<Val<'a>> {
+    let &held = subtypes(handle.ty()).first().or_unrelated()?;
+    Ok(m.build("tf.ReadVariableOp", [handle]).value(held))
+}
+
+fn assign<'a>(m: Match<'a>, handle: Val<'a>, value: Val<'a>) {
+    m.build("tf.AssignVariableOp", [handle, value]).emit();
+}

@@ -23,6 +23,9 @@ pub fn only_reads(op: Op<'_>, registry: &Registry) -> bool {
 
 fn has_only(op: Op<'_>, registry: &Registry, allowed: &[Trait]) -> bool {
     let Some(info) = registry.info_of(op) else { return false };
+    if op.is("stablehlo.custom_call") || op.is("mhlo.custom_call") {
+        return op.attr("has_side_effect").is_none_or(|flag| flag.as_bool() == Some(false));
+    }
     if info.has(Trait::RecursiveEffects) {
         let mut inner = op.regions().flat_map(|it| it.blocks()).flat_map(|it| it.ops());
         return with_stack(|| inner.all(|op| has_only(op, registry, allowed)));

@@ -3,10 +3,13 @@
 //! Arithmetic on shapes is evaluated into constants, which the rules of the dynamic ops then read.
 //! A callee is specialised in place, so all its calls must agree.
 
+use std::fmt;
+
+use itertools::Itertools;
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{
-    Attr, Body, Dense, NewOp, Op, OpId, Place, Type, Value, ValueId, with_stack,
+    Attr, Body, Dense, Diagnostic, NewOp, Op, OpId, Place, Type, Value, ValueId, count, with_stack,
 };
 use mlir_analyzer_rewrite::{
     Fallible, Functions, Greedy, PassInfo, Run, Scope, Snapshot, children, failure, insert_value,
@@ -53,13 +56,13 @@ fn run(run: &mut Run<'_>) -> Fallible {
         [] => return Ok(()),
         [only] => Ok(only),
         [first, ..] => functions.named("main").ok_or_else(|| {
-            let message =
-                "with several functions, shapes are refined from `@main`, and there is none";
+            let message = "the module must have no more than one function or a `main` function to \
+                           clearly identify which function will be refined";
             failure(functions.module.unwrap_or(first), message)
         }),
     };
     let mut refiner = Refiner { run, functions, states: FxHashMap::default() };
-    entry.and_then(|entry| refiner.function(entry))
+    entry.and_then(|entry| refiner.function(entry, Key::default()))
 }
 
 struct Refiner<'r, 'a> {
@@ -69,7 +72,7 @@ struct Refiner<'r, 'a> {
 }
 
 enum State {
-    InProgress,
+    InProgress(Key),
     Done { key: Key, is_pure: bool },
 }
 
@@ -83,11 +86,12 @@ struct Key {
 }
 
 impl Refiner<'_, '_> {
-    fn function(&mut self, function: OpId) -> Fallible {
+    fn function(&mut self, function: OpId, key: Key) -> Fallible {
         if self.run.body.op(function).region(0).is_none_or(|body| body.blocks().len() != 1) {
-            return Err(failure(function, "shapes are refined only in a function of one block"));
+            let message = "'func.func' op must have exactly one block for its shapes to be refined";
+            return Err(failure(function, message));
         }
-        self.states.insert(function, State::InProgress);
+        self.states.insert(function, State::InProgress(key));
         self.inside(function)?;
         self.bypass_casts(function);
         update_signature(self.run.body, function);
@@ -122,7 +126,11 @@ impl Refiner<'_, '_> {
         let op = self.run.body.op(id);
         let fact = |value: Value<'_>| constant(value).map_or(Fact::of(value.ty()), Fact::constant);
         let facts = Snapshot::new(fact).infer(op, self.run.registry).map_err(|error| {
-            failure(id, format!("the refined shapes contradict each other: {}", error.message))
+            let rule = match self.run.registry.has_trait(op, Trait::Elementwise) {
+                true => "requires the same shape for all operands and results",
+                false => "has operands that do not fit",
+            };
+            failure(id, format!("once refined, '{}' op {rule}: {}", op.name(), error.message))
         })?;
         let results = op.result_ids().to_vec();
         for (&result, fact) in results.iter().zip(&facts) {
@@ -147,12 +155,18 @@ impl Refiner<'_, '_> {
         let callee = op.attr("callee").and_then(|callee| self.functions.referred(callee));
         let Some(callee) = callee else { return Ok(()) };
         let key = Key::of(op);
-        let name = self.run.body.op(callee).symbol_name().unwrap_or_default();
-        let refusal = |why| failure(call, format!("`@{name}` cannot be specialised: {why}"));
         match self.states.get(&callee) {
-            Some(State::InProgress) => return Err(refusal("it is recursive")),
+            Some(State::InProgress(earlier)) => {
+                let name = self.run.body.op(callee).symbol_name().unwrap_or_default();
+                let why = format!("Function {name} is being refined recursively");
+                return Err(self.refuse(call, callee, earlier.constants.len(), why));
+            }
             Some(State::Done { key: earlier, .. }) if *earlier != key => {
-                return Err(refusal("an earlier call has other types or constants"));
+                let why = format!(
+                    "'func.func' op refined with incompatible refinement keys: one call passes \
+                     {earlier}, and another {key}"
+                );
+                return Err(self.refuse(call, callee, earlier.constants.len(), why));
             }
             Some(State::Done { .. }) => {}
             None => self.specialise(callee, &key)?,
@@ -164,6 +178,18 @@ impl Refiner<'_, '_> {
         key.drop_argument_attrs(self.run.body, call);
         self.take_results(call, callee);
         Ok(())
+    }
+
+    /// Fails at a callee, and at the call too if it passes what the callee no longer takes.
+    fn refuse(&mut self, call: OpId, callee: OpId, dropped: usize, why: String) -> Box<Diagnostic> {
+        if dropped > 0 {
+            let message = format!(
+                "incorrect number of operands for callee: an earlier call has made {} constant",
+                count(dropped, "argument")
+            );
+            self.run.report(*failure(call, message));
+        }
+        failure(callee, why)
     }
 
     fn specialise(&mut self, callee: OpId, key: &Key) -> Fallible {
@@ -181,7 +207,7 @@ impl Refiner<'_, '_> {
             self.run.body.remove_argument(block, index);
         }
         key.drop_argument_attrs(self.run.body, callee);
-        self.function(callee)?;
+        self.function(callee, key.clone())?;
 
         let registry = self.run.registry;
         let is_pure = self.run.body.op(callee).walk().skip(1).all(|op| {
@@ -288,6 +314,16 @@ impl Key {
         let kept = attrs.iter().enumerate().filter(|(index, _)| !self.dropped().contains(index));
         let kept = Attr::array(kept.map(|(_, attr)| attr.clone()));
         body.attrs_mut(op).set("arg_attrs", kept);
+    }
+}
+
+impl fmt::Display for Key {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let argument = |(index, ty): (usize, &Type)| {
+            let constant = index.checked_sub(self.tokens).and_then(|at| self.constants.get(at));
+            constant.map_or_else(|| ty.to_string(), Attr::to_string)
+        };
+        write!(f, "({})", self.types.iter().enumerate().map(argument).format(", "))
     }
 }
 

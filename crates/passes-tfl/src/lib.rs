@@ -1,6 +1,7 @@
 //! The passes that take TensorFlow to TFLite, and optimize the result.
 
 mod builders;
+mod composite_funcs;
 mod control_flow;
 mod kernels;
 mod legalize;
@@ -13,6 +14,7 @@ mod windows;
 use mlir_analyzer_rewrite::{PassSet, PipelineInfo};
 
 pub use self::builders::{ACTIVATION, Tfl};
+pub use self::composite_funcs::custom_op;
 pub use self::kernels::{broadcast_limit, check_kernel};
 
 const TF_TO_TFL: PipelineInfo = PipelineInfo {

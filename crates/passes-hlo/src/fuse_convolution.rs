@@ -1,0 +1,57 @@
+//! `convolution(x, filter) * scale` becomes `convolution(x, filter * scale)`.
+
+use mlir_analyzer_dialects::hlo::numbers::conv_dims;
+use mlir_analyzer_ir::{Dense, Place};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, PassInfo, Patterns, Scope, Val, require};
+
+use crate::hlo::{BROADCASTS, Hlo, HloVal, Rules, item, rules};
+
+pub(crate) const PASS: PassInfo = PassInfo {
+    name: "fuse-mhlo-convolution-pass",
+    summary: "Moves a constant factor on a convolution's result into its filter.",
+    scope: Scope::Function,
+    dialects: &["mhlo", "stablehlo"],
+    options: &[],
+    run: |run| run.greedily(&[&PATTERNS]),
+};
+
+const RULES: Rules = rules![multiply => scale_filter];
+
+static PATTERNS: Patterns = Patterns::new(&[RULES.mhlo, RULES.stablehlo]);
+
+fn scale_filter(m: Match<'_>) -> Matched {
+    let [result, factor] = m.operands()?;
+    let conv = result.result_of("convolution")?;
+    let [_, kernel, output] = conv_dims(conv.attr("dimension_numbers")?).or_unrelated()?;
+    let scales = per_feature(factor, output.feature)?;
+    let filter = conv.operand(1)?;
+    require!(filter.elements().is_ok(), "the filter is not a constant");
+    require!(filter.element() == factor.element(), "the filter has other elements than the result");
+    let mut users = result.users();
+    require!(
+        users.all(|user| user.id() == m.id() || user.is("shape.shape_of")),
+        "the convolution's result has other uses"
+    );
+    m.insert_at(Place::Before(conv.id()));
+    let scales = m.broadcast(m.literal(scales), [kernel.batch]).value(filter.ty());
+    conv.set_operand(1, m.hlo("multiply", [scales, filter]).value(filter.ty()))?;
+    m.fold_to(result)
+}
+
+/// A constant that varies along the axis `feature` alone, as a list.
+fn per_feature(factor: Val<'_>, feature: i64) -> Matched<Dense> {
+    let (source, axes) = match factor.result_of(BROADCASTS) {
+        Ok(broadcast) => (broadcast.operand(0)?, broadcast.ints("broadcast_dimensions")?),
+        Err(_) => (factor, (0..factor.rank()? as i64).collect()),
+    };
+    let dense = source.elements()?;
+    if dense.is_splat() {
+        return Ok(dense.with_type(source.ty().with_shape([1])));
+    }
+    require!(
+        axes.iter().zip(source.static_shape()?).all(|(&axis, &size)| size == 1 || axis == feature),
+        "the factor varies along more than the features"
+    );
+    require!(item(factor.shape()?, feature)? == dense.len() as i64);
+    Ok(dense.with_type(source.ty().with_shape([dense.len() as i64])))
+}

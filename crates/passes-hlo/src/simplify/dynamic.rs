@@ -1,0 +1,154 @@
+//! Ops that take their shapes as operands, and become their static kin where those are known.
+
+use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, meet, pattern, require};
+use mlir_analyzer_schema::Trait;
+
+use super::layout::merged_axes;
+use crate::hlo::{Hlo, HloVal, Rules, either, is_iota, is_one_of, item, reshaped_type, rules};
+
+pub(super) const FOLDS: Rules = rules![
+    get_dimension_size => known_size,
+    set_dimension_size => unchanged_size,
+];
+
+pub(super) const CANONICAL: Rules = rules![
+    dynamic_broadcast_in_dim => merge_broadcasts,
+    dynamic_broadcast_in_dim => broadcast_to_own_shape,
+    dynamic_broadcast_in_dim => static_broadcast,
+    dynamic_reshape => |m| m.set_operand(0, m.operand(0)?.parts::<2>("dynamic_reshape")?[0]),
+    dynamic_reshape => reshape_to_own_shape,
+    dynamic_reshape => static_reshape,
+    dynamic_iota => static_iota,
+    dynamic_iota => iota_as_broadcast,
+    dynamic_gather => static_gather,
+    dynamic_pad => static_pad,
+    real_dynamic_slice => static_slice,
+    real_dynamic_slice => slice_of_static_size,
+];
+
+pub(super) const SHAPES: &[Pattern] =
+    &[pattern("shape.shape_of", |m| m.bypass(m.operand(0)?.parts::<2>("dynamic_reshape")?[1]))];
+
+fn size(m: Match<'_>) -> Matched<i64> {
+    m.operand(0)?.ty().dim(m.int("dimension")? as usize).or_unrelated()
+}
+
+fn known_size(m: Match<'_>) -> Matched {
+    let size = i32::try_from(size(m)?).ok().because("the size does not fit in an i32")?;
+    m.fold_to_constant(Dense::from_ints(m.ty()?, [size.into()]))
+}
+
+fn unchanged_size(m: Match<'_>) -> Matched {
+    require!(m.operand(1)?.int()? == size(m)?);
+    m.fold_to(m.operand(0)?)
+}
+
+fn merge_broadcasts(m: Match<'_>) -> Matched {
+    let [input, shape] = m.operands()?;
+    let inner = input.result_of("dynamic_broadcast_in_dim")?;
+    let merged = m.hlo("dynamic_broadcast_in_dim", [inner.operand(0)?, shape]);
+    m.becomes(merged.attr("broadcast_dimensions", m.dims(merged_axes(m, inner)?)))
+}
+
+/// Whether `value` is known to have the sizes in `shape`.
+fn has_shape<'a>(value: Val<'a>, shape: Val<'a>) -> bool {
+    value.parts::<2>("dynamic_reshape").is_ok_and(|[_, own]| own == shape)
+        || shape.made_by("shape.shape_of").and_then(Match::operands).is_ok_and(|it| it == [value])
+}
+
+fn broadcast_to_own_shape(m: Match<'_>) -> Matched {
+    let ([input, shape], rank) = (m.operands()?, m.result()?.rank()?);
+    require!(input.rank()? == rank && is_iota(&m.ints("broadcast_dimensions")?));
+    let keeps_sizes = m.ints("known_nonexpanding_dimensions").is_ok_and(|it| it.len() == rank);
+    require!(keeps_sizes || has_shape(input, shape));
+    m.bypass(input).or_else(|_| m.replace([m.hlo("convert", [input]).value(m.ty()?)]))
+}
+
+fn static_broadcast(m: Match<'_>) -> Matched {
+    let ([input, shape], old) = (m.operands()?, m.ty()?);
+    input.static_shape()?;
+    let broadcast = m.broadcast(input, m.ints("broadcast_dimensions")?);
+    if old.static_shape().is_some() {
+        return m.becomes(broadcast);
+    }
+    let sizes = shape.sizes()?;
+    require!(sizes.iter().all(|&size| size >= 0));
+    let new = Type::tensor(sizes, old.element());
+    require!(meet(old, new) == new);
+    let broadcast = broadcast.attrs(&m.annotations()).value(new);
+    let takes_any_shape = |user: Match<'_>| is_one_of(user.op, "reshape dynamic_reshape convert");
+    match m.result()?.users().all(takes_any_shape) {
+        true => m.replace([broadcast]),
+        false => m.hlo("convert", [broadcast]).replacing(m),
+    }
+}
+
+fn reshape_to_own_shape(m: Match<'_>) -> Matched {
+    let [input, shape] = m.operands()?;
+    let mapped = input.producer().ok().filter(|op| op.has(Trait::SameOperandsAndResultShape));
+    require!(has_shape(mapped.map_or(Ok(input), |op| op.operand(0))?, shape));
+    m.fold_to(input)
+}
+
+fn static_reshape(m: Match<'_>) -> Matched {
+    m.result()?.static_shape()?;
+    m.becomes(m.hlo("reshape", [m.operand(0)?]))
+}
+
+fn static_iota(m: Match<'_>) -> Matched {
+    m.result()?.static_shape()?;
+    m.becomes(m.hlo("iota", []).copy(m, "iota_dimension"))
+}
+
+fn iota_as_broadcast(m: Match<'_>) -> Matched {
+    let (shape, axis) = (m.operand(0)?, m.int("iota_dimension")?);
+    require!(m.result()?.rank()? > 1);
+    let line = reshaped_type(m.ty()?, &[item(m.result()?.shape()?, axis)?])?;
+    let cast = match shape.element().is_index() {
+        true => m.build("arith.index_cast", [shape]),
+        false => m.hlo("convert", [shape]),
+    };
+    let sizes = cast.value(shape.ty().with_element(Type::int(64)));
+    let size = m.slice(sizes, &[axis], &[axis + 1], &[1]).value(sizes.ty().with_shape([1]));
+    let line = m.hlo("dynamic_iota", [size]).attr("iota_dimension", Attr::i64(0)).value(line);
+    let broadcast = m.hlo("dynamic_broadcast_in_dim", [line, shape]);
+    m.becomes(broadcast.attr("broadcast_dimensions", m.dims([axis])))
+}
+
+fn static_gather(m: Match<'_>) -> Matched {
+    let [input, indices, sizes] = m.operands()?;
+    let gather = m.hlo("gather", [input, indices]).attrs_of(m);
+    gather.attr("slice_sizes", m.dims(sizes.sizes()?)).replacing(m)
+}
+
+fn static_pad(m: Match<'_>) -> Matched {
+    let [input, filler, low, high, interior] = m.operands()?;
+    m.becomes(
+        m.hlo("pad", [input, filler])
+            .attr("edge_padding_low", m.dims(low.sizes()?))
+            .attr("edge_padding_high", m.dims(high.sizes()?))
+            .attr("interior_padding", m.dims(interior.sizes()?)),
+    )
+}
+
+fn static_slice(m: Match<'_>) -> Matched {
+    let [input, starts, limits, steps] = m.operands()?;
+    m.becomes(m.slice(input, &starts.sizes()?, &limits.sizes()?, &steps.sizes()?))
+}
+
+/// From `starts` to `starts + sizes`.
+fn slice_of_static_size(m: Match<'_>) -> Matched {
+    let [input, starts, limits, steps] = m.operands()?;
+    require!(steps.is_all(1.0) && starts.element().is_integer());
+    let sizes = either(limits.parts("add")?, |base, sizes| {
+        require!(base == starts);
+        sizes.sizes()
+    })?;
+    let mut operands = vec![input];
+    for axis in 0..sizes.len() as i64 {
+        let start = m.slice(starts, &[axis], &[axis + 1], &[1]).value(starts.ty().with_shape([1]));
+        operands.push(m.with_shape(start, &[])?);
+    }
+    m.becomes(m.hlo("dynamic_slice", operands).attr("slice_sizes", m.dims(sizes)))
+}

@@ -8,6 +8,7 @@ mod legalize;
 mod optimize;
 mod prepare;
 mod reasons;
+mod tensor_list;
 mod variables;
 mod windows;
 
@@ -28,12 +29,14 @@ const TF_TO_TFL: PipelineInfo = PipelineInfo {
 
 pub const SET: PassSet = PassSet {
     passes: &[
+        composite_funcs::PASS,
         control_flow::BRANCHES,
         control_flow::LOOPS,
         kernels::PASS,
         legalize::PASS,
         optimize::PASS,
         prepare::PASS,
+        tensor_list::PASS,
         variables::PASS,
     ],
     pipelines: &[TF_TO_TFL],

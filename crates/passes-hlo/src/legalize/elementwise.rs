@@ -6,7 +6,7 @@ use mlir_analyzer_passes_tfl::{Tfl, broadcast_limit};
 use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
 
 use super::movement::is_trailing;
-use crate::hlo::{BROADCASTS, Hlo, HloVal, Rules, has_usual_order, rules};
+use crate::hlo::{BROADCASTS, Hlo, HloVal, Rules, has_usual_order, rules, stored_indices};
 use crate::reducer::integer_range;
 
 pub(super) const RULES: Rules = rules![
@@ -171,15 +171,38 @@ fn remainder(m: Match<'_>) -> Matched {
     m.build("tfl.select", [has_wrapped, unwrapped, floored]).replacing(m)
 }
 
-/// TFLite fills with the sign of a signed type, and with zeros otherwise.
+/// TFLite fills with the sign of a signed type, and with zeros otherwise. It also clamps the count,
+/// where HLO shifts all bits out by one that is negative or too large.
 fn shift_right(m: Match<'_>) -> Matched {
     let ([x, count], ty) = (m.operands()?, m.ty()?);
     let (element, is_logical) = (x.element(), m.mnemonic() == "shift_right_logical");
     require!(is_logical || !element.is_unsigned(), "TFLite shifts zeros into unsigned numbers");
-    let shifted = m.build("tfl.right_shift", [x, count]).value(ty);
-    if !is_logical || element.is_unsigned() {
+    let mut shifted = m.build("tfl.right_shift", [x, count]).value(ty);
+    if is_logical && !element.is_unsigned() {
+        shifted = without_sign_bits(m, shifted)?;
+    }
+    let most = element.width().or_unrelated()?.saturating_sub(1);
+    let is_in_range = |it: &Dense| {
+        stored_indices(it).all(|at| it.int(at).is_some_and(|n| (0..=most.into()).contains(&n)))
+    };
+    if count.source_elements().is_ok_and(is_in_range) {
         return m.replace([shifted]);
     }
+    let most = m.scalar(element, most.into());
+    let is_beyond = match element.is_unsigned() {
+        true => m.build("tfl.greater", [count, most]).value(ty.with_element(Type::int(1))),
+        false => against_zero(m, "tfl.less", count),
+    };
+    let filling = match is_logical {
+        true => m.scalar(element, 0.0),
+        false => m.build("tfl.right_shift", [x, most]).value(ty),
+    };
+    m.build("tfl.select_v2", [is_beyond, filling, shifted]).replacing(m)
+}
+
+/// Clears the bits that an arithmetic shift has copied from the sign.
+fn without_sign_bits<'a>(m: Match<'a>, shifted: Val<'a>) -> Matched<Val<'a>> {
+    let ([x, count], ty, element) = (m.operands()?, shifted.ty(), shifted.element());
     let least = integer_range(element).or_unrelated()?.0 as i64;
     let sign_bit = m.tfl_constant(Dense::from_ints(Type::tensor([], element), [least]));
     let fewer = m.unfused("tfl.sub", [count, m.scalar(element, 1.0)]).value(ty);
@@ -187,7 +210,7 @@ fn shift_right(m: Match<'_>) -> Matched {
     let cleared = m.build("tfl.bitwise_xor", [shifted, filling]).value(ty);
     let conditions = [against_zero(m, "tfl.less", x), against_zero(m, "tfl.greater", count)];
     let is_filled = m.build("tfl.logical_and", conditions).value(conditions[0].ty());
-    m.build("tfl.select", [is_filled, cleared, shifted]).replacing(m)
+    Ok(m.build("tfl.select", [is_filled, cleared, shifted]).value(ty))
 }
 
 fn compare(m: Match<'_>) -> Matched {

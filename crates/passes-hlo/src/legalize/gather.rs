@@ -3,20 +3,39 @@
 use mlir_analyzer_dialects::hlo::numbers::gather_dims;
 use mlir_analyzer_ir::{Attr, Dense, Type};
 use mlir_analyzer_passes_tfl::Tfl;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OptionInfo, OrMiss, Val, require};
 use mlir_analyzer_tensor::GatherDims;
 
 use super::dot::merged_size;
 use super::movement::{as_indices, concatenation};
-use crate::hlo::{Hlo, Rules, inverse, item, other_axes, pick, position, reshaped_type, rules};
+use crate::hlo::{
+    Hlo, HloVal, Rules, inverse, item, other_axes, pick, position, reshaped_type, rules,
+};
+use crate::pooling::i32_attr;
 
 pub(super) const RULES: Rules = rules![gather => parts_of_rows, gather => gather];
+
+pub(super) const CLAMP: OptionInfo = OptionInfo::flag(
+    "clamp-gather-indices",
+    true,
+    "Clamps a gather's indices as HLO does. Without it, one out of range makes the model fail.",
+);
 
 /// The most rows that get a slice each.
 const MOST_ROWS: i64 = 50;
 
 fn numbers(m: Match<'_>) -> Matched<(GatherDims, Vec<i64>)> {
     Ok((gather_dims(m.attr("dimension_numbers")?).or_unrelated()?, m.ints("slice_sizes")?))
+}
+
+/// Each index vector, with its indices between 0 and `most`.
+fn clamped<'a>(m: Match<'a>, indices: Val<'a>, most: &[i64]) -> Matched<Val<'a>> {
+    most.iter().try_for_each(|&index| i32_attr(index).map(drop))?;
+    let vector = Type::tensor([most.len() as i64], indices.element());
+    let [most, least] =
+        [most, &[0]].map(|it| m.tfl_constant(Dense::from_ints(vector, it.to_vec())));
+    let raised = m.build("tfl.maximum", [indices, least]).value(indices.ty());
+    Ok(m.build("tfl.minimum", [raised, most]).value(indices.ty()))
 }
 
 /// Takes a part of a row of a matrix for each of a few pairs of indices.
@@ -30,10 +49,7 @@ fn parts_of_rows<'a>(m: Match<'a>) -> Matched {
     require!(dims.collapsed == [0] && dims.window == [1] && m.result()?.static_shape().is_ok());
     let indices = as_indices(m, indices);
     let pair = indices.ty().with_shape([2]);
-    let [most, least] = [[rows - 1, columns - width], [0, 0]]
-        .map(|bound| m.tfl_constant(Dense::from_ints(pair, bound)));
-    let starts = m.build("tfl.maximum", [indices, least]).value(indices.ty());
-    let starts = m.build("tfl.minimum", [starts, most]).value(indices.ty());
+    let starts = clamped(m, indices, &[rows - 1, columns - width])?;
     let (size, part) = (m.i32s([1, width]), m.ty()?.with_shape([1, width]));
     let slice_at = |start: Val<'a>| {
         let start = m.build("tfl.squeeze", [start]).attr("squeeze_dims", Attr::i64_list([0]));
@@ -57,7 +73,14 @@ fn gather(m: Match<'_>) -> Matched {
         "`tfl.gather_nd` takes all of each axis that is not indexed"
     );
     require!(!dims.index_map.is_empty(), "no axis is indexed");
-    let indices = with_vectors_last(m, as_indices(m, indices), &mut dims)?;
+    let room: Vec<_> = shape.iter().zip(&sizes).map(|(whole, size)| whole - size).collect();
+    let room = pick(&room, &dims.index_map)?;
+    let is_in_range = |index: &i64| room.iter().all(|most| (0..=*most).contains(index));
+    let are_in_range = indices.sizes().is_ok_and(|indices| indices.iter().all(is_in_range));
+    let mut indices = with_vectors_last(m, as_indices(m, indices), &mut dims)?;
+    if m.options().flag(&CLAMP) && !are_in_range {
+        indices = clamped(m, indices, &room)?;
+    }
     let input = m.permuted(input, &[leading, whole.clone()].concat())?;
     let input =
         m.with_shape(input, &merge_leading(input.shape()?, dims.operand_batching.len())?)?;

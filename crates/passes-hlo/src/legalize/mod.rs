@@ -25,7 +25,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Turns MHLO and StableHLO ops into TFLite ops.",
     scope: Scope::Function,
     dialects: &["mhlo", "stablehlo"],
-    options: &[],
+    options: &[gather::CLAMP],
     run,
 };
 

@@ -27,11 +27,13 @@ mod slice;
 mod target;
 mod text;
 mod tflite;
+mod trial;
 
 pub use mlir_analyzer_analysis::deadness::Length;
 pub use mlir_analyzer_analysis::shapes::{Summary, Total};
 pub use mlir_analyzer_db::{Document, LineColumn, Liveness, Options};
 pub use mlir_analyzer_dialects::Registry;
+pub use mlir_analyzer_interpreter::{FunctionVerdict, Verdict};
 pub use mlir_analyzer_ir::{Code, Severity, count};
 pub use mlir_analyzer_rewrite::{Catalog, PassInfo, Step};
 pub use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
@@ -62,6 +64,7 @@ pub use self::slice::{can_slice, slice};
 pub use self::target::find_place;
 pub use self::text::{Edit, apply_edits, unified_diff, whole_file};
 pub use self::tflite::{TfliteTarget, tflite_report};
+pub use self::trial::Trial;
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;

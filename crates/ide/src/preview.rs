@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use itertools::Itertools;
 use mlir_analyzer_db::{Document, Function};
 use mlir_analyzer_ir::{Attr, Body, Origin, Severity};
 use mlir_analyzer_rewrite::{Catalog, Scope, Step};
@@ -44,28 +45,32 @@ pub struct PassChoice {
     pub changes: Option<bool>,
 }
 
-fn function_at(document: &Document, offset: TextSize) -> Option<(Function, TextRange)> {
+pub(crate) fn function_at(document: &Document, offset: TextSize) -> Option<(Function, TextRange)> {
     let (segment, op) = op_at(document, offset)?;
     let function = document.function_around(segment, op)?;
     Some((function, document.function_range(function)?))
 }
 
 /// A function, or a whole chunk.
-struct Subject<'a> {
+pub(crate) struct Subject<'a> {
     document: &'a Document,
-    function: Option<Function>,
+    pub(crate) function: Option<Function>,
     range: TextRange,
 }
 
 /// The subject after some steps.
-struct Stage<'a> {
-    body: Cow<'a, Body>,
+pub(crate) struct Stage<'a> {
+    pub(crate) body: Cow<'a, Body>,
     remarks: Vec<(TextRange, String)>,
 }
 
 impl<'a> Subject<'a> {
     /// The function at `offset`, if there is one and the steps need no more.
-    fn at(document: &'a Document, offset: TextSize, steps: &[Step]) -> Result<Subject<'a>, String> {
+    pub(crate) fn at(
+        document: &'a Document,
+        offset: TextSize,
+        steps: &[Step],
+    ) -> Result<Subject<'a>, String> {
         let is_local = steps.iter().all(|step| step.info().scope == Scope::Function);
         let function = function_at(document, offset).filter(|_| is_local);
         let range =
@@ -88,7 +93,7 @@ impl<'a> Subject<'a> {
         name.map_or("module".into(), |name| Attr::symbol(name).to_string())
     }
 
-    fn after(&self, steps: &[Step]) -> Result<Stage<'a>, String> {
+    pub(crate) fn after(&self, steps: &[Step]) -> Result<Stage<'a>, String> {
         let document = self.document;
         let (body, said, misses) = match self.function {
             Some(function) => {
@@ -154,8 +159,8 @@ pub fn preview(
     })
 }
 
-/// Each pass and pipeline, with whether it would change the function at `offset`. Passes are tried
-/// until `is_cancelled` says that nobody waits.
+/// Each pass and pipeline, with whether it would change the function at `offset`; the passes of
+/// particular dialects first. They are tried until `is_cancelled` says that nobody waits.
 pub fn passes_at(
     document: &Document,
     catalog: &Catalog,
@@ -180,7 +185,8 @@ pub fn passes_at(
         let is_tried = (info.scope == Scope::Function || can_try_module) && !is_cancelled();
         is_tried.then(|| document.would_change(function, &step))
     };
-    let passes = catalog.passes().iter().map(|it| (it.name, it.summary, changes(it.name)));
+    let passes = catalog.passes().iter().sorted_by_key(|it| it.dialects.is_empty());
+    let passes = passes.map(|it| (it.name, it.summary, changes(it.name)));
     let pipelines = catalog.pipelines().iter().map(|it| (it.name, it.summary, None));
     passes
         .chain(pipelines)

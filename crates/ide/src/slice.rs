@@ -181,12 +181,14 @@ fn new_region(body: &mut Body) -> (RegionId, BlockId) {
 }
 
 /// Copies the symbols that `module` refers to, and those that they do. Gives their names.
-fn add_symbols(
+pub(crate) fn add_symbols(
     document: &Document,
     (segment, from): SegmentOp<'_>,
     module: &mut Body,
 ) -> HashSet<String> {
-    let (mut added, mut pending) = (HashSet::new(), module.top().ops().map(Op::id).collect_vec());
+    let mut added: HashSet<_> =
+        module.top().ops().filter_map(Op::symbol_name).map(String::from).collect();
+    let mut pending = module.top().ops().map(Op::id).collect_vec();
     while let Some(op) = pending.pop() {
         let mut names = Vec::new();
         module

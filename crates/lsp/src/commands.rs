@@ -53,11 +53,16 @@ impl Action {
         };
         Ok(match self {
             Action::Preview => {
-                let it = views::preview(context, params)?;
+                let it = views::preview(context, params.clone())?;
+                let verdict =
+                    (it.before != it.after).then(|| views::trial(context, params)).transpose()?;
+                let verdict = verdict
+                    .map(|trial| format!("# {}\n", trial.run().to_string().replace('\n', " ")));
                 let remark = |it: &views::Remark| {
                     format!("# line {}: {}\n", it.range.start.line + 1, it.message)
                 };
-                let remarks: String = it.remarks.iter().map(remark).collect();
+                let remarks: String =
+                    verdict.into_iter().chain(it.remarks.iter().map(remark)).collect();
                 (
                     "preview.diff",
                     remarks + &diff(&it.before, &it.after, [&it.subject, &it.steps.join(",")]),

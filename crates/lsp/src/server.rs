@@ -22,6 +22,8 @@ use crate::worker::Worker;
 pub(crate) struct Server {
     client: Client,
     worker: Worker,
+    /// Has no files. It runs programs, so that edits do not wait for those.
+    runner: Worker,
     versions: Versions,
     abilities: OnceLock<Abilities>,
     presenter: Presenter,
@@ -39,11 +41,12 @@ macro_rules! with_views {
 /// Must be called within the runtime.
 pub(crate) fn service(catalog: &'static Catalog) -> io::Result<(LspService<Server>, ClientSocket)> {
     let (sender, receiver) = mpsc::unbounded_channel();
+    let runner = Worker::start(State::new(catalog, sender.clone()))?;
     let (worker, versions) = (Worker::start(State::new(catalog, sender))?, Versions::default());
     let builder = LspService::build(|client| {
         tokio::spawn(notices::forward(receiver, client.clone(), versions.clone()));
         let presenter = Presenter::new(client.clone(), worker.clone());
-        Server { client, worker, versions, abilities: OnceLock::new(), presenter }
+        Server { client, worker, runner, versions, abilities: OnceLock::new(), presenter }
     });
     let builder = with_views!(builder,
         "mlirAnalyzer/passes" => passes,
@@ -53,10 +56,15 @@ pub(crate) fn service(catalog: &'static Catalog) -> io::Result<(LspService<Serve
         "mlirAnalyzer/slice" => slice,
         "mlirAnalyzer/graph" => graph,
     );
-    Ok(builder.finish())
+    Ok(builder.custom_method("mlirAnalyzer/validate", Server::validate).finish())
 }
 
 impl Server {
+    async fn validate(&self, params: views::ViewParams) -> Result<views::Validation> {
+        let trial = self.worker.ask(move |context| views::trial(context, params)).await?;
+        self.runner.ask(move |_| Ok(views::validation(&trial))).await
+    }
+
     fn abilities(&self) -> Abilities {
         self.abilities.get().copied().unwrap_or_default()
     }

@@ -45,7 +45,6 @@ export class PreviewSession {
     const options = { viewColumn: await resultColumn(), preview: true };
     const title = `Preview of ${this.preview.subject}`;
     await vscode.commands.executeCommand("vscode.diff", this.sides.before, this.sides.after, title, options);
-    await this.place.reveal();
     this.place.follow(() => this.refresh());
     void this.refresh();
   }

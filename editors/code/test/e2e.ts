@@ -61,7 +61,11 @@ scene("completion", async () => {
   await code.run("File: Revert File");
   await problems(0).waitFor();
   await goToEnd("tf.Softmax");
-  await code.page.keyboard.type("\n%y = tf.Sigm");
+  await code.page.keyboard.type("\n%y = tf");
+  await code.page.keyboard.press("Escape");
+  await code.page.keyboard.type(".");
+  await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "tf.Abs" }).first().waitFor();
+  await code.page.keyboard.type("Sigm");
   await code.page.locator(".suggest-widget .monaco-list-row.focused", { hasText: "tf.Sigmoid" }).waitFor();
   await code.page.keyboard.press("Enter");
   await code.word("tf.Sigmoid", "type").waitFor();
@@ -74,8 +78,8 @@ scene("preview", async () => {
   await code.pick("tf-fused-kernel-matcher");
   await diffSide("modified", "tf._FusedMatMul").waitFor();
   await goToEnd("The last layer");
-  await code.page.keyboard.type(" Fused.");
-  await diffSide("modified", "classifier. Fused.").waitFor();
+  await code.page.keyboard.type(" It has ten classes.");
+  await diffSide("modified", "It has ten classes.").waitFor();
   await diffSide("modified", "Same results").waitFor();
 });
 
@@ -95,7 +99,7 @@ scene("stepping and applying", async () => {
   await code.page.locator(".tab", { hasText: "Preview of" }).click();
   await code.page.getByRole("button", { name: "Preview: Apply to the File" }).click();
   await code.word("tf._FusedMatMul", "%bias").waitFor();
-  await code.word("The last layer", "Fused.").click();
+  await code.word("The last layer", "It has ten classes.").click();
   await code.run("File: Revert File");
 });
 

@@ -25,12 +25,14 @@ pub struct ValidationOptions {
     pub trials: usize,
     /// For each run.
     pub limits: Limits,
+    /// Only functions of this name are compared, though they may call others.
+    pub only: Option<String>,
 }
 
 impl Default for ValidationOptions {
     fn default() -> ValidationOptions {
         let limits = Limits { steps: 20_000_000, iterations: 2_000, ..Limits::default() };
-        ValidationOptions { seed: 0, trials: 3, limits }
+        ValidationOptions { seed: 0, trials: 3, limits, only: None }
     }
 }
 
@@ -129,7 +131,9 @@ pub fn validate(
         let verdict = pair.map_or_else(Verdict::NotChecked, |pair| judge(&pair, options));
         FunctionVerdict { function: function.clone(), verdict }
     };
-    originals.iter().map(judge_one).collect()
+    let is_wanted =
+        |op: Op<'_>| options.only.is_none() || op.symbol_name() == options.only.as_deref();
+    originals.iter().filter(|(_, op)| is_wanted(*op)).map(judge_one).collect()
 }
 
 fn judge(pair: &Pair<'_>, options: &ValidationOptions) -> Verdict {

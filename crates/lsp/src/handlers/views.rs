@@ -1,6 +1,6 @@
 //! The requests beyond the protocol, which `docs/editors.md` describes.
 
-use mlir_analyzer_ide::{self as ide, GraphScope, NodeKind, Step, TextSize};
+use mlir_analyzer_ide::{self as ide, GraphScope, NodeKind, Step, TextSize, Verdict};
 use serde::{Deserialize, Serialize};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{Position, Range, TextDocumentIdentifier, TextEdit};
@@ -116,6 +116,29 @@ pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Previ
         edits: file.edits(edits),
         remarks: remarks.into_iter().map(remark).collect(),
     })
+}
+
+#[derive(Serialize)]
+pub(crate) struct Validation {
+    verdict: &'static str,
+    detail: String,
+}
+
+pub(crate) fn trial(context: &Context<'_>, params: ViewParams) -> Result<ide::Trial> {
+    let ((file, offset), (steps, shown)) = (params.place(context)?, params.steps(context)?);
+    ide::Trial::new(&file.document, offset, &steps, shown).map_err(refusal)
+}
+
+pub(crate) fn validation(trial: &ide::Trial) -> Validation {
+    let ide::FunctionVerdict { function, verdict } = trial.run();
+    let (verdict, detail) = match verdict {
+        Verdict::Same { trials } => {
+            ("same", format!("{function} ran on {}", ide::count(trials, "random input")))
+        }
+        Verdict::Different(difference) => ("different", format!("in {function}, {difference}")),
+        Verdict::NotChecked(reason) => ("notChecked", reason),
+    };
+    Validation { verdict, detail }
 }
 
 pub(crate) fn run_lit(context: &Context<'_>, params: ViewParams) -> Result<String> {

@@ -12,7 +12,7 @@ const METHOD_NOT_FOUND: i64 = -32601;
 const REQUESTS: &str = "definition references documentHighlight documentSymbol prepareCallHierarchy \
     foldingRange selectionRange documentLink hover inlayHint semanticTokens/full semanticTokens/full/delta \
     semanticTokens/range completion signatureHelp prepareRename rename formatting rangeFormatting codeAction codeLens";
-const VIEWS: &str = "passes preview runLit diffDump slice graph";
+const VIEWS: &str = "passes preview validate runLit diffDump slice graph";
 const FILES: [&str; 6] = [
     MODEL,
     include_str!("../../../../testdata/models/classifier.mlir"),

@@ -107,6 +107,34 @@ func.func private @twice(%x: f32) -> f32 {
 }
 
 #[test]
+fn a_preview_is_called_the_same_only_if_both_sides_ran() {
+    let program = "func.func @f(%x: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %same = arith.addi %x, %zero : i32
+  %y = call @g(%same) : (i32) -> i32
+  return %y : i32
+}
+func.func private @g(%x: i32) -> i32 {
+  %y = arith.muli %x, %x : i32
+  return %y : i32
+}";
+    let mut editor = Editor::open(program);
+    let validate = |editor: &mut Editor, pipeline: &str| {
+        editor.ask("mlirAnalyzer/validate", "%same", json!({"pipeline": pipeline}))
+    };
+    for pipeline in ["canonicalize", "inline"] {
+        let expected = json!({"verdict": "same", "detail": "@f ran on 2 random inputs"});
+        assert_eq!(validate(&mut editor, pipeline), expected);
+    }
+    editor.replace("arith.muli %x, %x : i32", "\"my.op\"(%x) : (i32) -> i32");
+    let unknown = validate(&mut editor, "canonicalize");
+    assert!(
+        unknown["verdict"] == "notChecked" && text(&unknown["detail"]).contains("my.op"),
+        "{unknown}"
+    );
+}
+
+#[test]
 fn a_pattern_that_nearly_matched_says_why() {
     let mut editor = Editor::open(MODEL);
     editor

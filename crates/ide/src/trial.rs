@@ -1,0 +1,66 @@
+//! Whether the two sides of a preview compute the same.
+
+use std::ops::Range;
+
+use mlir_analyzer_db::Document;
+use mlir_analyzer_interpreter::{FunctionVerdict, Limits, ValidationOptions, Verdict, validate};
+use mlir_analyzer_ir::Body;
+use mlir_analyzer_rewrite::Step;
+use mlir_analyzer_syntax::TextSize;
+
+use crate::preview::{Subject, function_at};
+use crate::slice::add_symbols;
+
+/// Far below those of `opt --validate`, since this runs after every edit.
+const LIMITS: Limits = Limits { steps: 1_000_000, iterations: 1_000, bytes: 256 << 20 };
+const TRIALS: usize = 2;
+
+/// Both sides, apart from their file, so that they can run while it is edited.
+pub struct Trial {
+    /// Empty, and kept for its dialects.
+    document: Document,
+    sides: [Body; 2],
+    function: Option<String>,
+}
+
+impl Trial {
+    /// Takes what [`crate::preview`] does. The function at `offset` is the one that is run.
+    pub fn new(
+        document: &Document,
+        offset: TextSize,
+        steps: &[Step],
+        shown: Range<usize>,
+    ) -> Result<Trial, String> {
+        let subject = Subject::at(document, offset, steps)?;
+        let function = function_at(document, offset)
+            .and_then(|(it, _)| Some((it.segment, document.function_op(it)?)));
+        let side = |steps| {
+            let mut body = subject.after(steps)?.body.into_owned();
+            if let Some(function) = function.filter(|_| subject.function.is_some()) {
+                add_symbols(document, function, &mut body);
+            }
+            Ok::<_, String>(body)
+        };
+        Ok(Trial {
+            document: document.alike(""),
+            sides: [side(&steps[..shown.start])?, side(&steps[..shown.end])?],
+            function: function.and_then(|(_, op)| op.symbol_name()).map(Into::into),
+        })
+    }
+
+    pub fn run(&self) -> FunctionVerdict {
+        let ([before, after], only) = (&self.sides, self.function.clone());
+        let options =
+            ValidationOptions { trials: TRIALS, limits: LIMITS, only, ..Default::default() };
+        let verdicts = self
+            .function
+            .iter()
+            .flat_map(|_| validate(before, after, self.document.registry(), &options));
+        // Nested modules may each have a function of that name.
+        let worst = verdicts.min_by_key(|it| matches!(it.verdict, Verdict::Same { .. }));
+        worst.unwrap_or_else(|| FunctionVerdict {
+            function: "module".into(),
+            verdict: Verdict::NotChecked("the place is in no function that can be run".into()),
+        })
+    }
+}

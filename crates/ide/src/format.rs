@@ -1,7 +1,7 @@
 //! Formatting. Only blanks change, so comments, names, aliases and each op's form stay as written.
 
 use mlir_analyzer_db::{Document, Segment, Stretch};
-use mlir_analyzer_ir::Severity;
+use mlir_analyzer_ir::Code;
 use mlir_analyzer_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
 use rustc_hash::FxHashSet;
 
@@ -15,7 +15,11 @@ pub fn format(document: &Document, range: TextRange) -> Vec<Edit> {
     let (mut edits, mut trees) = (Vec::new(), Trees::default());
     for stretch in document.stretches(range) {
         let parsed = document.parsed(stretch.segment);
-        if parsed.diagnostics.iter().all(|it| it.severity != Severity::Error) {
+        if parsed
+            .diagnostics
+            .iter()
+            .all(|it| !matches!(it.code, Code::Syntax | Code::LimitExceeded))
+        {
             let tokens = trees.tokens(document, stretch);
             Formatter::new(document, stretch).run(tokens, &mut edits);
         }

@@ -1,6 +1,7 @@
 //! The editor's settings, under `mlir-analyzer`. Keys that are not known are passed over, since a
 //! client keeps its own there too.
 
+use mlir_analyzer_ide::TfliteTarget;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -11,6 +12,23 @@ pub(crate) const SECTION: &str = "mlir-analyzer";
 pub(crate) struct Config {
     pub(crate) inlay_hints: InlayHints,
     pub(crate) lenses: Lenses,
+    pub(crate) tflite: Tflite,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Tflite {
+    enable: bool,
+    select_tf_ops: bool,
+    select_user_tf_ops: Vec<String>,
+    allow_custom_ops: bool,
+}
+
+impl Tflite {
+    pub(crate) fn target(&self) -> Option<TfliteTarget> {
+        let Tflite { enable, select_tf_ops, select_user_tf_ops, allow_custom_ops } = self.clone();
+        enable.then_some(TfliteTarget { select_tf_ops, select_user_tf_ops, allow_custom_ops })
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq)]

@@ -22,6 +22,8 @@ pub(crate) struct OpenFile {
     pub(crate) version: i32,
     encoding: Encoding,
     pub(crate) document: Document,
+    /// What its `mlir-analyzer.toml` says it is to be converted for.
+    pub(crate) tflite: Option<ide::TfliteTarget>,
     /// Those of this version, which code actions ask for at each move of the cursor.
     diagnostics: OnceCell<Vec<ide::Diagnostic>>,
     /// The last that were sent for the whole file, against which a delta is made.
@@ -30,8 +32,8 @@ pub(crate) struct OpenFile {
 
 impl OpenFile {
     pub(crate) fn new(uri: Url, version: i32, encoding: Encoding, document: Document) -> OpenFile {
-        let (diagnostics, tokens) = Default::default();
-        OpenFile { uri, version, encoding, document, diagnostics, tokens }
+        let (tflite, diagnostics, tokens) = Default::default();
+        OpenFile { uri, version, encoding, document, tflite, diagnostics, tokens }
     }
 
     pub(crate) fn change(&mut self, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use mlir_analyzer_ide::{Catalog, Options, Settings, Severity};
+use mlir_analyzer_ide::{Catalog, Diagnostic, Options, Settings, Severity, tflite_report};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, PublishDiagnosticsParams, Url};
@@ -72,8 +72,10 @@ impl State {
 
     pub(crate) fn open(&mut self, uri: Url, version: i32, text: &str) {
         let options = Options { most_hints: MOST_HINTS, ..Options::default() };
-        let document = self.settings_for(&uri).open(text, options);
-        let file = OpenFile::new(uri.clone(), version, self.abilities.encoding, document);
+        let settings = self.settings_for(&uri);
+        let document = settings.open(text, options);
+        let mut file = OpenFile::new(uri.clone(), version, self.abilities.encoding, document);
+        file.tflite = settings.tflite;
         self.stale.insert(uri.clone());
         self.files.insert(uri.clone(), file);
         // The first request would do all this work anyway, on one core and unreported.
@@ -107,6 +109,9 @@ impl State {
     pub(crate) fn configure(&mut self, settings: &Value) {
         match Config::read(settings) {
             Some(Ok(config)) if config != self.config => {
+                if config.tflite != self.config.tflite {
+                    self.stale.extend(self.files.keys().cloned());
+                }
                 self.config = config;
                 if !self.files.is_empty() {
                     self.tell(Notice::Refresh(self.abilities));
@@ -121,11 +126,21 @@ impl State {
         self.stale.pop_first()
     }
 
+    /// The editor's settings come before those of the file's project.
+    fn tflite_report(&self, file: &OpenFile) -> Vec<Diagnostic> {
+        let Some(target) = self.config.tflite.target().or_else(|| file.tflite.clone()) else {
+            return Vec::new();
+        };
+        let _progress = self.progress("Checking for TFLite", file.document.len().into());
+        tflite_report(&file.document, self.catalog, &target)
+    }
+
     /// A file that is closed has none.
     pub(crate) fn publish(&self, uri: Url) {
         let file = self.files.get(&uri);
         let diagnostics = file.map_or(Vec::new(), |file| {
-            let mut found: Vec<_> = file.diagnostics().iter().collect();
+            let unconverted = self.tflite_report(file);
+            let mut found: Vec<_> = file.diagnostics().iter().chain(&unconverted).collect();
             found.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
             found.iter().take(MOST_DIAGNOSTICS).map(|it| file.diagnostic(it)).collect()
         });

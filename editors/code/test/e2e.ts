@@ -140,7 +140,7 @@ scene("markdown", async () => {
 scene("large file", async () => {
   await code.open("large.mlir");
   await problems(1).waitFor();
-  await code.page.getByRole("button", { name: "Browse in Parts" }).click();
+  await code.run("MLIR: Browse Large File in Parts");
   await code.answer("61002");
   await code.word("%v1000", ": tensor<7xf32>").waitFor();
   await code.word("%v1000", "%v999").hover();

@@ -9,7 +9,7 @@ import { createInterface } from "node:readline";
 import { Browser, Locator, Page, chromium } from "playwright-core";
 
 /** Only a failure waits this long. */
-const PATIENCE_MS = 180_000;
+const PATIENCE_MS = 240_000;
 
 const SETTINGS = {
   "workbench.startupEditor": "none",

@@ -30,7 +30,7 @@ fn format_file(path: &Path, is_check: bool) -> Result<Status> {
     let input = Input::open(path, Options::default())?;
     let document = &input.document;
     let mut errors = document.load_diagnostics();
-    errors.retain(|it| it.code == Code::Syntax);
+    errors.retain(|it| matches!(it.code, Code::Syntax | Code::LimitExceeded));
     errors.extend(input.refusal.clone());
     if !errors.is_empty() {
         return report::show(&input, &errors).map(|()| Status::InputAtFault);

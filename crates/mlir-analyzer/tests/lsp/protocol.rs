@@ -45,6 +45,23 @@ fn the_editors_settings_take_effect_when_they_change() {
 }
 
 #[test]
+fn what_tflite_lacks_is_reported_while_the_setting_is_on() {
+    let mut editor = Editor::open(
+        "func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = \"tf.Erf\"(%x) : (tensor<2xf32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}",
+    );
+    assert_eq!(editor.diagnostics(), json!([]));
+    let mut with = |tflite: Value| {
+        editor.notify("workspace/didChangeConfiguration", json!({"settings": {"tflite": tflite}}));
+        editor.diagnostics()
+    };
+    assert_eq!(with(json!({"enable": true}))[0]["range"]["start"]["line"], 1);
+    assert_eq!(with(json!({"enable": false})), json!([]));
+}
+
+#[test]
 fn files_on_disk_give_definitions_and_link_targets() {
     let folder = TempDir::new().unwrap();
     let write = |name, text| std::fs::write(folder.path().join(name), text).unwrap();

@@ -33,6 +33,7 @@ mod verify;
 #[cfg(test)]
 mod tests;
 
+pub use self::changes::Change;
 pub use self::deadness::Liveness;
 pub use self::document::{Document, LineColumn, Options, SILENCING_MARK, Stretch};
 pub use self::functions::Function;

@@ -91,7 +91,7 @@ fn convertible(document: &Document, offset: TextSize) -> Option<(SegmentOp<'_>, 
     (is_on_line && !matches!(def.syntax, Syntax::Generic)).then_some((op, style))
 }
 
-/// The ops in it are converted too: the generic form has no default dialect and implies no terminator.
+/// The ops in it are converted too, since the generic form has no default dialect.
 fn convert(document: &Document, offset: TextSize) -> Option<Vec<Edit>> {
     let ((segment, op), style) = convertible(document, offset)?;
     let range = op_range(document, (segment, op));

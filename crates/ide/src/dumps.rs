@@ -5,12 +5,18 @@ use std::sync::LazyLock;
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::Trait;
-use mlir_analyzer_syntax::{TextRange, TextSize};
+use mlir_analyzer_syntax::{AliasValue, SyntaxKind, TextRange, TextSize};
 use regex::Regex;
+use rustc_hash::FxHashMap;
 
 use crate::renumber::renumbered_like;
-use crate::target::{SegmentOp, op_range};
-use crate::text::{Edit, apply_edits, indentation, line_around, reindented, whole_lines};
+use crate::target::{SegmentOp, may_be_alias, op_range};
+use crate::text::{
+    Edit, Token, apply_edits, indentation, line_around, reindented, tokens, whole_lines,
+};
+
+/// A longer one keeps its name in a diff.
+const LONGEST_ALIAS: usize = 1000;
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
     let pattern = r"IR Dump (Before|After) (.*?)(?: \(([\w-]+)(?:\{.*\})?\))?(?: \('.*\))? (?://-----|\*\*\*)";
@@ -115,25 +121,57 @@ fn last_state(document: &Document, earlier: &[Dump], subject: Option<&String>) -
     let since = &earlier[module.map_or(0, |index| index + 1)..];
     let latest = |name: &String| since.iter().rfind(|dump| dump.subject.as_ref() == Some(name));
     if let Some(dump) = subject.and_then(latest) {
-        return Some(document.slice(dump.code(document)));
+        return Some(spelled_out(document, dump.code(document)));
     }
     let (members, code) = (earlier[module?].members(document), earlier[module?].code(document));
     if let Some(subject) = subject {
         let (_, range) = members.iter().find(|(name, _)| name == subject)?;
-        return Some(reindented(&document.slice(*range), ""));
+        return Some(reindented(&spelled_out(document, *range), ""));
     }
-    let update = |(name, range): &(String, TextRange)| {
-        let (_, newer) = latest(name)?.members(document).pop()?;
-        let text = reindented(&document.slice(newer), indentation(&document.slice(*range)));
-        Some(Edit { range: range.checked_sub(code.start())?, text })
-    };
-    Some(apply_edits(&document.slice(code), &members.iter().filter_map(update).collect::<Vec<_>>()))
+    let (mut text, mut done) = (String::new(), code.start());
+    for (name, range) in members.iter().filter(|(_, range)| code.contains_range(*range)) {
+        if let Some((_, newer)) = latest(name).and_then(|dump| dump.members(document).pop()) {
+            text += &spelled_out(document, TextRange::new(done.min(range.start()), range.start()));
+            text +=
+                &reindented(&spelled_out(document, newer), indentation(&document.slice(*range)));
+            done = range.end();
+        }
+    }
+    Some(text + &spelled_out(document, TextRange::new(done, code.end())))
+}
+
+/// Lines of a dump with its aliases spelled out, since MLIR uses them in the dump of a module but
+/// not in that of a function. Those of locations stay.
+fn spelled_out(document: &Document, range: TextRange) -> String {
+    let (mut edits, mut spellings) = (Vec::<Edit>::new(), FxHashMap::default());
+    for Token { segment, syntax, range: at } in
+        tokens(document, range, "").filter(|it| may_be_alias(&it.syntax))
+    {
+        let spelling = spellings.entry(syntax.text().to_owned()).or_insert_with(|| {
+            let text = match document.alias_value(segment, syntax.text())? {
+                AliasValue::Type(ty) => ty.to_string(),
+                AliasValue::Attr(attr) if attr.as_location().is_none() => attr.to_string(),
+                _ => return None,
+            };
+            (text.len() <= LONGEST_ALIAS).then_some(text)
+        });
+        let Some(text) = spelling.clone() else { continue };
+        let definition = syntax.parent().filter(|it| it.kind() == SyntaxKind::AliasDefinition);
+        let lines = definition
+            .and_then(|it| whole_lines(document, document.absolute(segment, it.text_range())));
+        let (at, text) = lines.map_or((at, text), |lines| (lines, String::new()));
+        let Some(at) = at.intersect(range).map(|at| at - range.start()) else { continue };
+        if edits.last().is_none_or(|last| last.range.end() <= at.start()) {
+            edits.push(Edit { range: at, text });
+        }
+    }
+    apply_edits(&document.slice(range), &edits)
 }
 
 /// What the last of `dumps` changes; `None` if no earlier one shows its subject.
 pub fn compare_dump(document: &Document, dumps: &[Dump]) -> Option<Comparison> {
     let (dump, earlier) = dumps.split_last()?;
     let before = last_state(document, earlier, dump.subject.as_ref())?;
-    let after = document.alike(&document.slice(dump.code(document)));
+    let after = document.alike(&spelled_out(document, dump.code(document)));
     Some(Comparison { after: renumbered_like(&document.alike(&before), &after), before })
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use mlir_analyzer_db::{Document, Function};
 use mlir_analyzer_ir::{Attr, Body, Origin, Severity};
-use mlir_analyzer_rewrite::{Catalog, Scope, Step};
+use mlir_analyzer_rewrite::{Catalog, PassInfo, Scope, Step};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashSet;
 
@@ -159,8 +159,8 @@ pub fn preview(
     })
 }
 
-/// Each pass and pipeline, with whether it would change the function at `offset`; the passes of
-/// particular dialects first. They are tried until `is_cancelled` says that nobody waits.
+/// Each pass and pipeline, with whether it would change the function at `offset`. Of those that
+/// would, the most distinctive come first. Passes are tried until the request is cancelled.
 pub fn passes_at(
     document: &Document,
     catalog: &Catalog,
@@ -176,20 +176,23 @@ pub fn passes_at(
         function.is_some() && chunk_at(document, offset).is_some_and(|it| can_try(it.range));
     let ops = function.into_iter().flat_map(|it| document.function_body(it).walk());
     let dialects: FxHashSet<&str> = ops.map(|op| op.name().dialect()).collect();
-    let changes = |name| {
-        let (function, step) = (function?, catalog.step(name, "").ok()?);
-        let info = step.info();
+    let try_pass = |info: &PassInfo| {
+        let (function, step) = (function?, catalog.step(info.name, "").ok()?);
         if !info.dialects.is_empty() && !info.dialects.iter().any(|it| dialects.contains(it)) {
-            return Some(false);
+            return Some(None);
         }
         let is_tried = (info.scope == Scope::Function || can_try_module) && !is_cancelled();
-        is_tried.then(|| document.would_change(function, &step))
+        is_tried.then(|| document.change_by(function, &step))
     };
-    let passes = catalog.passes().iter().sorted_by_key(|it| it.dialects.is_empty());
-    let passes = passes.map(|it| (it.name, it.summary, changes(it.name)));
+    let mut tried: Vec<_> = catalog.passes().iter().map(|&it| (it, try_pass(it))).collect();
+    // Most passes also fold and remove dead ops. Where many do just that, a general one comes first.
+    let makers = tried.iter().filter_map(|(_, outcome)| outcome.flatten()).counts();
+    tried.sort_by_key(|(info, outcome)| {
+        outcome.flatten().map(|it| (makers[&it], info.dialects.is_empty() == (makers[&it] == 1)))
+    });
+    let passes =
+        tried.iter().map(|(it, outcome)| (it.name, it.summary, outcome.map(|it| it.is_some())));
     let pipelines = catalog.pipelines().iter().map(|it| (it.name, it.summary, None));
-    passes
-        .chain(pipelines)
-        .map(|(name, summary, changes)| PassChoice { name, summary, changes })
-        .collect()
+    let all = passes.chain(pipelines);
+    all.map(|(name, summary, changes)| PassChoice { name, summary, changes }).collect()
 }

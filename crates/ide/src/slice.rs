@@ -20,7 +20,7 @@ use crate::reprint::make_names_unique;
 use crate::target::{Kind, SegmentOp, op_at, resolve, target_at};
 use crate::text::{chunk_at, whole_file};
 
-/// The op at `offset` or the one that defines the value there, if it has results and is in a function.
+/// The op at `offset` or the one that defines the value there, if it has results in a function.
 fn seed(document: &Document, offset: TextSize) -> Option<SegmentOp<'_>> {
     let named = target_at(document, offset).and_then(|target| match target.kind {
         Kind::Values(values) => Some(resolve(document, target.segment, *values.first()?)),
@@ -38,7 +38,7 @@ pub fn can_slice(document: &Document, offset: TextSize) -> bool {
     seed(document, offset).is_some()
 }
 
-/// A module whose `@main` computes the results of the op at `offset`. The error says why there is none.
+/// A module whose `@main` computes the results of the op at `offset`, or why there is none.
 pub fn slice(document: &Document, offset: TextSize) -> Result<String, String> {
     let nothing = || "only the result of an op in a function can be sliced out".to_owned();
     let (segment, op) = seed(document, offset).ok_or_else(nothing)?;

@@ -85,7 +85,7 @@ pub(crate) fn line_around(document: &Document, offset: TextSize) -> (&str, &str)
         .unwrap_or_default()
 }
 
-/// `range` with the blanks before it and the comment and newline after it, if it has lines to itself.
+/// `range` with the blanks before it and the comment and newline after it, if no code is there.
 pub(crate) fn whole_lines(document: &Document, range: TextRange) -> Option<TextRange> {
     let (before, after) =
         (line_around(document, range.start()).0, line_around(document, range.end()).1);

@@ -17,6 +17,9 @@ const SETTINGS = {
   "workbench.tips.enabled": false,
   "workbench.activityBar.location": "hidden",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "telemetry.telemetryLevel": "off",
+  "npm.fetchOnlinePackageInfo": false,
+  "json.schemaDownload.enable": false,
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
   "files.autoSave": "off",
@@ -60,7 +63,8 @@ export class Workbench {
       writeFileSync(join(this.folder, name), text);
     }
     const address = await this.serve();
-    this.browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+    const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
+    this.browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
     this.page = await this.browser.newPage({ viewport: { width: 1500, height: 860 } });
     this.page.setDefaultTimeout(PATIENCE_MS);
     await this.page.goto(`${address}/?folder=${encodeURIComponent(this.folder)}`);

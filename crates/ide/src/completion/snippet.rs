@@ -1,4 +1,4 @@
-//! An op as a snippet: in its custom syntax where that can be derived, and else in the generic form.
+//! An op as a snippet: in its custom syntax where that can be derived, or else the generic form.
 
 use itertools::Itertools;
 use mlir_analyzer_dialects::Registry;

@@ -57,7 +57,7 @@ pub(super) fn symbol_item(document: &Document, (segment, op): SegmentOp<'_>) -> 
     }
 }
 
-/// Locations are left out: an export has thousands. So are the loose ops that only mention a symbol.
+/// Leaves out locations, of which an export has thousands, and loose ops that only mention a name.
 fn items<'a>(
     document: &'a Document,
     segment: Segment,

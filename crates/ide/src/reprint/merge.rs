@@ -5,6 +5,7 @@ use mlir_analyzer_syntax::Excerpt;
 use rustc_hash::FxHashMap;
 
 use super::layout::{Layout, Statement, comments_in};
+use super::names::home;
 use super::{Original, Style};
 use crate::text::{indentation, reindented};
 
@@ -172,7 +173,8 @@ fn heirs<'a>(
     for op in ops {
         let Some(&original) = originals.get(&op.origin()) else { continue };
         let name = |op: Op<'a>| (op.result(0).map(|it| it.name()), op.symbol_name());
-        let likeness = (name(op) == name(original), op.name() == original.name());
+        let likeness =
+            (home(op) == home(original), name(op) == name(original), op.name() == original.name());
         let known = best.entry(original.id()).or_insert((likeness, op.id()));
         if likeness > known.0 {
             *known = (likeness, op.id());

@@ -62,6 +62,7 @@ impl<'a> Original<'a> {
     /// The text of `range` with `changed` in the place of its ops.
     pub(crate) fn reprint(&self, changed: &Body, style: Style) -> String {
         let mut changed = changed.clone();
+        names::unname_guests(&mut changed, self.body);
         make_names_unique(&mut changed, self.document.registry());
         let (new, old) = (self.print(&changed, style), self.print(self.body, style));
         if style == Style::Kept && new.text == old.text {

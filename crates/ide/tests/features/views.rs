@@ -196,10 +196,11 @@ func.func @f(%x: f32) -> f32 {
 #[test]
 fn each_dump_is_compared_with_the_last_state_of_its_own_code() {
     let log = "// -----// IR Dump After Inliner (inline) //----- //
+#map = affine_map<(d0) -> (d0)>
 module {
   func.func @f(%arg0: f32) -> f32 {
     %0 = arith.negf %arg0 : f32
-    %1 = math.exp %arg0 : f32
+    %1 = math.exp %arg0 {m = #map} : f32
     return %1 : f32
   }
   func.func private @g()
@@ -208,14 +209,15 @@ module {
 some tool's chatter
 // -----// IR Dump After Canonicalizer (canonicalize) //----- //
 func.func @f(%arg0: f32) -> f32 {
-  %0 = math.exp %arg0 : f32
+  %0 = math.exp %arg0 {m = affine_map<(d0) -> (d0)>} : f32
   return %0 : f32
 }
 
 // -----// IR Dump After SymbolDCE (symbol-dce) ('builtin.module' operation) //----- //
+#map1 = affine_map<(d0) -> (d0)>
 module {
   func.func @f(%arg0: f32) -> f32 {
-    %0 = math.exp %arg0 : f32
+    %0 = math.exp %arg0 {m = #map1} : f32
     return %0 : f32
   }
 }

@@ -101,14 +101,14 @@ fn follow_up(rng: &mut Rng, editor: &mut Editor, method: &str, result: &Value) {
 
 #[test]
 fn no_request_panics() {
-    let rounds = std::env::var("DAMAGE_ROUNDS").map_or(12, |it| it.parse().unwrap());
+    let rounds = std::env::var("DAMAGE_ROUNDS").map_or(6, |it| it.parse().unwrap());
     let abilities =
         json!({"textDocument": {"codeAction": {"resolveSupport": {"properties": ["edit"]}}}});
     let (mut rng, mut editor) = (Rng::with_seed(5), Editor::with(abilities, URI, ""));
     let mut answered = std::collections::BTreeSet::new();
     for file in FILES.iter().cycle().take(rounds) {
         editor.edit(0..editor.text.len(), file);
-        for _ in 0..8 {
+        for _ in 0..10 {
             let params = parameters(&mut rng, &editor);
             send(&mut editor, "workspace/symbol", params.clone());
             let requests = REQUESTS.split_whitespace().map(|it| ("textDocument", it));

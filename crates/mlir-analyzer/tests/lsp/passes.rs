@@ -47,6 +47,7 @@ fn a_preview_keeps_comments_and_untouched_lines_and_steps_through_a_pipeline() {
     let mut editor = Editor::open(COMMENTED);
     let whole = editor.preview("%zero", "cse,canonicalize");
     expect![[r#"
+        module {
             func.func @f(%x: i32, %p: i1) -> i32 {  // The header.
                 // Nothing.
                 // Folds away.
@@ -62,8 +63,9 @@ fn a_preview_keeps_comments_and_untouched_lines_and_steps_through_a_pipeline() {
                 // The end.
                 return %kept : i32
             }
+        }
     "#]]
-    .assert_eq(text(&whole["after"]));
+    .assert_eq(&format!("module {{\n{}}}\n", text(&whole["after"])));
     let [first, second] = [0, 1].map(|step| {
         editor.ask(
             "mlirAnalyzer/preview",
@@ -79,10 +81,10 @@ fn a_preview_keeps_comments_and_untouched_lines_and_steps_through_a_pipeline() {
 #[test]
 fn inlined_values_get_names_of_their_own() {
     let program = "func.func @main(%x: f32) -> f32 {
-  %y = arith.negf %x : f32
   // The call.
-  %z = call @twice(%y) : (f32) -> f32
-  return %z : f32
+  %z = call @twice(%x) : (f32) -> f32
+  %y = arith.negf %z : f32
+  return %y : f32
 }
 
 // The callee.
@@ -95,10 +97,10 @@ func.func private @twice(%x: f32) -> f32 {
     assert_eq!(preview["subject"], "module");
     expect![[r#"
         func.func @main(%x: f32) -> f32 {
-          %y = arith.negf %x : f32
-          %y_1 = arith.addf %y, %y : f32
+          %0 = arith.addf %x, %x : f32
           // The call.
-          return %y_1 : f32
+          %y = arith.negf %0 : f32
+          return %y : f32
         }
 
         // The callee.
@@ -161,6 +163,20 @@ fn a_lens_names_the_passes_that_would_change_its_function() {
         &passes.as_array().unwrap().iter().find(|it| it["name"] == name).unwrap()["changes"]
     };
     assert_eq!([FUSE, "tf-shape-inference", "tf-broadcast-fold"].map(changes), [true, true, false]);
+}
+
+#[test]
+fn passes_that_only_remove_dead_ops_are_named_last() {
+    let dead = "  %dead = \"tf.Neg\"(%bias) : (tensor<5xf32>) -> tensor<5xf32>\n  return %sum";
+    let passes = Editor::open(&MODEL.replace("  return %sum", dead)).ask(
+        "mlirAnalyzer/passes",
+        "%sum",
+        json!({}),
+    );
+    let changing: Vec<_> =
+        passes.as_array().unwrap().iter().filter(|it| it["changes"] == true).collect();
+    let place = |name: &str| changing.iter().position(|it| it["name"] == name).unwrap();
+    assert!([FUSE, "canonicalize", "tf-einsum"].map(place).is_sorted(), "{changing:?}");
 }
 
 #[test]

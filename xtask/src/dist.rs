@@ -1,24 +1,40 @@
-//! `cargo xtask dist`: the VS Code extension, with the server inside.
+//! `cargo xtask dist`: the packages that a release has.
 
 use std::env::consts::{ARCH, EXE_SUFFIX, OS};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::ValueEnum;
 
 use crate::root;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Package this mlir-analyzer program, and build none
+    /// What to build [default: all, or with --server only the extension]
+    packages: Vec<Package>,
+    /// Put this mlir-analyzer program into the extension, and build none
     #[arg(long, value_name = "PATH")]
     server: Option<PathBuf>,
     /// The platform that it runs on, as VS Code names it, such as darwin-arm64 [default: this one]
     #[arg(long, requires = "server")]
     target: Option<String>,
-    /// Where to write the package [default: target/dist/mlir-analyzer-TARGET.vsix]
-    #[arg(short, value_name = "FILE")]
-    output: Option<PathBuf>,
+    /// Where to put the packages [default: target/dist]
+    #[arg(long, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+    /// For a quick try: do not optimize, and pack the crates as they are, without building them
+    #[arg(long)]
+    debug: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Package {
+    /// The library and its parts, for a Rust registry
+    Crates,
+    /// The program, for pip
+    Wheel,
+    /// The VS Code extension, with the program inside
+    Vsix,
 }
 
 fn own_platform() -> Result<String> {
@@ -43,25 +59,61 @@ fn complete(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-fn build_server() -> Result<PathBuf> {
-    let (mut cargo, target) = (Command::new(env!("CARGO")), root().join("target"));
-    cargo.current_dir(root()).args([
-        "build",
-        "--release",
-        "--locked",
-        "--package",
-        "mlir-analyzer",
-    ]);
-    complete(cargo.arg("--target-dir").arg(&target))?;
-    Ok(target.join(format!("release/mlir-analyzer{EXE_SUFFIX}")))
+/// Runs a command of cargo's in this checkout.
+fn cargo(command: &str) -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(root()).args([command, "--locked", "--target-dir", "target"]);
+    cargo
 }
 
 pub(crate) fn run(options: Options) -> Result<ExitCode> {
-    let target = options.target.map_or_else(own_platform, Ok)?;
-    let server = options.server.map_or_else(build_server, Ok)?;
-    let default = || root().join(format!("target/dist/mlir-analyzer-{target}.vsix"));
-    let output = std::path::absolute(options.output.unwrap_or_else(default))?;
-    std::fs::create_dir_all(output.with_file_name(""))?;
+    let out = std::path::absolute(options.out.clone().unwrap_or(root().join("target/dist")))?;
+    std::fs::create_dir_all(&out)?;
+    let packages = match &options.packages[..] {
+        [] if options.server.is_some() => &[Package::Vsix],
+        [] => Package::value_variants(),
+        named => named,
+    };
+    for package in packages {
+        match package {
+            Package::Crates => crates(&options, &out)?,
+            Package::Wheel => wheel(&options, &out)?,
+            Package::Vsix => vsix(&options, &out)?,
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn crates(options: &Options, out: &Path) -> Result<()> {
+    let unchecked = options.debug.then_some(["--no-verify", "--allow-dirty"]).into_iter().flatten();
+    complete(cargo("package").args(["--workspace", "--exclude", "xtask"]).args(unchecked))?;
+    let ending = format!("-{}.crate", env!("CARGO_PKG_VERSION"));
+    for entry in root().join("target/package").read_dir()? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().ends_with(&ending) {
+            std::fs::copy(entry.path(), out.join(entry.file_name()))?;
+        }
+    }
+    Ok(())
+}
+
+fn wheel(options: &Options, out: &Path) -> Result<()> {
+    let mut maturin = Command::new("maturin");
+    maturin.current_dir(root()).args(["build", "--out"]).arg(out);
+    complete(maturin.args((!options.debug).then_some("--release")))
+        .context("the wheel is built by maturin, which `pip install maturin` installs")
+}
+
+fn build_server(debug: bool) -> Result<PathBuf> {
+    let (profile, folder) = if debug { ("dev", "debug") } else { ("release", "release") };
+    complete(cargo("build").args(["--package", "mlir-analyzer", "--profile", profile]))?;
+    Ok(root().join(format!("target/{folder}/mlir-analyzer{EXE_SUFFIX}")))
+}
+
+fn vsix(options: &Options, out: &Path) -> Result<()> {
+    let target = options.target.clone().map_or_else(own_platform, Ok)?;
+    let server = options.server.clone().map_or_else(|| build_server(options.debug), Ok)?;
+    let output = out.join(format!("mlir-analyzer-{target}.vsix"));
 
     let extension = root().join("editors/code");
     let inside = extension.join("server");
@@ -81,6 +133,5 @@ pub(crate) fn run(options: Options) -> Result<ExitCode> {
     if !extension.join("node_modules").exists() {
         complete(npm().args(["ci", "--no-audit", "--no-fund"]))?;
     }
-    complete(npm().args(["run", "package", "--", "--target", &target, "--out"]).arg(&output))?;
-    Ok(ExitCode::SUCCESS)
+    complete(npm().args(["run", "package", "--", "--target", &target, "--out"]).arg(&output))
 }

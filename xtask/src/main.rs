@@ -2,6 +2,7 @@
 
 mod compare_shapes;
 mod dist;
+mod fuzz_seeds;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -21,8 +22,10 @@ enum Task {
     },
     /// Compare inferred shapes with TensorFlow's and StableHLO's on random ops
     CompareShapes(compare_shapes::Options),
-    /// Build the VS Code extension, with the server inside
+    /// Build the crates, the wheel and the VS Code extension
     Dist(dist::Options),
+    /// Give each target in fuzz/ a first corpus
+    FuzzSeeds,
 }
 
 fn root() -> &'static Path {
@@ -50,6 +53,7 @@ fn main() -> Result<ExitCode> {
     match Task::parse() {
         Task::Check { arguments } => check(arguments),
         Task::Dist(options) => dist::run(options),
+        Task::FuzzSeeds => fuzz_seeds::run(),
         Task::CompareShapes(options) => compare_shapes::run(&options),
     }
 }

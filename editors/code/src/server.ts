@@ -76,9 +76,11 @@ export class Server implements vscode.Disposable {
 
   private async start(): Promise<void> {
     const command = this.command();
+    // Windows looks for a program in the current folder first, which is the workspace by default.
+    const options = vscode.workspace.isTrusted ? {} : { cwd: this.context.extensionPath };
     const client = new LanguageClient(
       NAME,
-      { command, args: ["lsp"] },
+      { command, args: ["lsp"], options },
       {
         documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "mlir" })),
         initializationOptions: (): unknown => vscode.workspace.getConfiguration(NAME),

@@ -4,6 +4,7 @@ mod damage;
 mod editor;
 mod passes;
 mod protocol;
+mod robustness;
 
 use serde_json::{Value, json};
 

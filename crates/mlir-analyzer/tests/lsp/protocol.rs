@@ -104,3 +104,13 @@ fn long_work_is_reported_and_a_long_file_is_highlighted_by_range() {
     assert_eq!(editor.ask("textDocument/semanticTokens/full", "func", json!({}))["code"], -32802);
     assert_eq!(editor.ask("textDocument/semanticTokens/range", "%sum", json!({}))["data"][2], 4);
 }
+
+#[test]
+fn the_settings_choose_the_severity() {
+    let folder = TempDir::new().unwrap();
+    let settings = "severity.unused-value = 'error'";
+    std::fs::write(folder.path().join("mlir-analyzer.toml"), settings).unwrap();
+    let uri = format!("file://{}/a.mlir", folder.path().display());
+    let found = Editor::with(json!({}), &uri, "%x = arith.constant 1 : i8").diagnostics();
+    assert_eq!((&found[0]["code"], &found[0]["severity"]), (&json!("unused-value"), &json!(1)));
+}

@@ -30,13 +30,15 @@ fn expectations(document: &Document) -> Vec<Expectation<'_>> {
         .directive_lines()
         .filter_map(|(line, text)| Some((line, COMMENT.captures(text)?)))
         .collect();
-    let lines: HashSet<usize> = comments.iter().map(|&(line, _)| line).collect();
+    let lines: Vec<usize> = comments.iter().map(|&(line, _)| line).collect();
+    let runs: Vec<&[usize]> = lines.chunk_by(|line, next| line + 1 == *next).collect();
+    let run_of = |line| runs[runs.partition_point(|run| run[0] <= line) - 1];
     let expectation = |(own, parts): &(usize, regex::Captures<'_>)| {
         let line = match parts.get(3).map(|place| place.as_str()) {
             None => Some(*own),
             Some("unknown") => None,
-            Some("above") => (0..*own).rev().find(|line| !lines.contains(line)),
-            Some("below") => (own + 1..usize::MAX).find(|line| !lines.contains(line)),
+            Some("above") => run_of(*own)[0].checked_sub(1),
+            Some("below") => run_of(*own).last().map(|last| last + 1),
             Some(offset) => own.checked_add_signed(offset.parse().ok()?),
         };
         let (start, text) = document.line(*own)?;

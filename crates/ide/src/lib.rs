@@ -13,6 +13,7 @@ mod inlay;
 mod input;
 mod lenses;
 mod lit;
+mod location_limits;
 mod navigation;
 mod opt;
 mod preview;
@@ -71,7 +72,5 @@ pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;
 
 /// The line and the column of `offset` as people count them: from 1, and in characters.
 pub fn position(document: &Document, offset: TextSize) -> (usize, usize) {
-    let LineColumn { line, column } = document.line_column(offset);
-    let before = document.line(line).and_then(|(_, text)| text.get(..column));
-    (line + 1, before.map_or(column, |text| text.chars().count()) + 1)
+    document.position(offset)
 }

@@ -9,6 +9,7 @@ use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::{PrintOptions, Resource, TextRange, is_one_module, print_module};
 
 use crate::Diagnostic;
+use crate::location_limits::oversized_location;
 
 #[derive(Debug)]
 pub struct Optimized {
@@ -37,6 +38,12 @@ pub fn optimize(
         if next_error.is_some_and(|&offset| {
             offset < chunk.range.end() || chunk.range.end() == document.len()
         }) {
+            continue;
+        }
+        if let Some(error) =
+            options.debug_info.then(|| oversized_location(document, chunk)).flatten()
+        {
+            diagnostics.push(error);
             continue;
         }
         let (mut body, said) = document.rewrite_chunk(chunk, steps);

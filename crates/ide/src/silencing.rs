@@ -13,11 +13,15 @@ pub(crate) fn drop_silenced(document: &Document, found: &mut Vec<Diagnostic>) {
     let (mut silenced, mut slips, mut target) = (HashSet::new(), Vec::new(), 0);
     for (line, text) in document.directive_lines() {
         let Some(comment) = Comment::in_line(document, line, text) else { continue };
-        let codes = comment.codes(&mut slips);
+        let mut codes = comment.codes(&mut slips);
         // A run of comments shares one search for the op below them.
         target = if comment.is_alone { code_line_from(document, target.max(line)) } else { line };
-        for line in lines_of_op(document, target) {
-            silenced.extend(codes.iter().map(|&code| (code, line)));
+        // What is silenced on this line already is so on the whole op.
+        codes.retain(|&code| !silenced.contains(&(code, target)));
+        if !codes.is_empty() {
+            for line in lines_of_op(document, target) {
+                silenced.extend(codes.iter().map(|&code| (code, line)));
+            }
         }
     }
     if !slips.is_empty() {

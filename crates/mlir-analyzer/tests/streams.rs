@@ -88,7 +88,8 @@ fn no_format_passes_on_a_control_character() {
     let (name, settings) = (format!("{trick}.mlir"), format!("{trick} = 1"));
     let folder = folder(&[(&name, &text), ("in/mlir-analyzer.toml", &settings)]);
     let formats = ["human", "json", "sarif", "github"].map(|it| format!("check --format {it}"));
-    let others = ["shapes", "shapes --format json", "shapes --summary", "deadness", "graph", "check in"];
+    let others =
+        ["shapes", "shapes --format json", "shapes --summary", "deadness", "graph", "check in"];
     for command in formats.iter().map(String::as_str).chain(others) {
         let shown = run(&folder, &format!("{command} {name}"));
         let all = shown.out + &shown.err;

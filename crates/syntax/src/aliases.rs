@@ -17,6 +17,25 @@ pub struct Alias {
     pub value: AliasValue,
     /// The length of its spelling with the aliases in it expanded.
     pub weight: usize,
+    pub(crate) expansion: Expansion,
+}
+
+/// How large a value is once the aliases in it are expanded.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Expansion {
+    pub(crate) depth: usize,
+    /// How many aliases it names itself, and how many those lead to.
+    pub(crate) direct: usize,
+    pub(crate) indirect: usize,
+}
+
+impl Expansion {
+    /// Adds an alias that is named `depth` deep.
+    pub(crate) fn add(&mut self, alias: Expansion, depth: usize) {
+        self.depth = self.depth.max(depth.saturating_sub(1).max(1) + alias.depth);
+        self.direct += 1;
+        self.indirect = self.indirect.saturating_add(alias.direct + alias.indirect);
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,6 +118,7 @@ impl AliasTable {
                 None => Alias {
                     value: AliasValue::Attr(Location::Alias(name[1..].into()).into()),
                     weight: 0,
+                    expansion: Expansion::default(),
                 },
             };
             table.0.entry(name.clone()).or_insert(alias);

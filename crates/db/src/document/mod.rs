@@ -1,5 +1,6 @@
 //! A file's text as the inputs of its database, and edits to it.
 
+mod lines;
 mod positions;
 mod rebuild;
 

@@ -3,7 +3,7 @@
 use mlir_analyzer_ir::{Anchor, Attr, Op, Value};
 use mlir_analyzer_syntax::{Parsed, SyntaxNode, TextRange, TextSize};
 
-use super::{Document, Piece, count_lines, has_directive};
+use super::{Document, Piece, has_directive};
 use crate::inputs::Segment;
 use crate::link::{Site, resolve};
 use crate::parse::{parse, with_source};
@@ -98,26 +98,25 @@ impl Document {
 
     pub fn line_column(&self, offset: TextSize) -> LineColumn {
         let piece = &self.pieces[self.piece_at(offset.into())];
-        let before =
-            &self.piece_text(piece)[..(usize::from(offset) - piece.offset).min(piece.own.len())];
-        let line_start = memchr::memrchr(b'\n', before.as_bytes()).map_or(0, |newline| newline + 1);
-        LineColumn {
-            line: piece.line + count_lines(&before[..line_start]),
-            column: before.len() - line_start,
-        }
+        let offset = (usize::from(offset) - piece.offset).min(piece.own.len());
+        let (lines, start) = self.line_around(piece, offset);
+        LineColumn { line: piece.line + lines, column: offset - start }
+    }
+
+    /// The line and the column of `offset` as people count them: from 1, and in characters.
+    pub fn position(&self, offset: TextSize) -> (usize, usize) {
+        let piece = &self.pieces[self.piece_at(offset.into())];
+        let offset = (usize::from(offset) - piece.offset).min(piece.own.len());
+        let (lines, start) = self.line_around(piece, offset);
+        (piece.line + lines + 1, self.count_characters(piece, start..offset) + 1)
     }
 
     /// Where a line starts, and its text without its `\n`.
     pub fn line(&self, line: usize) -> Option<(TextSize, &str)> {
         let piece = &self.pieces
             [self.last_with_text(self.pieces.partition_point(|piece| piece.line <= line))];
-        let text = self.piece_text(piece);
-        let start = match (line - piece.line).checked_sub(1) {
-            Some(newlines) => memchr::memchr_iter(b'\n', text.as_bytes()).nth(newlines)? + 1,
-            None => 0,
-        };
-        let length = memchr::memchr(b'\n', &text.as_bytes()[start..]).unwrap_or(text.len() - start);
-        Some((size(piece.offset + start), &text[start..start + length]))
+        let range = self.nth_line(piece, line - piece.line)?;
+        Some((size(piece.offset + range.start), &self.piece_text(piece)[range]))
     }
 
     /// The lines that may announce or silence a diagnostic, with their numbers.

@@ -5,7 +5,10 @@ use mlir_analyzer_schema::Trait;
 use rowan::TextRange;
 
 use super::cursor::range;
-use super::{AliasDefinition, Argument, Context, DEEPEST_REGION, Operand, Parse, Parser};
+use super::{
+    AliasDefinition, Argument, Context, DEEPEST_REGION, DEEPEST_VALUE, HEAVIEST_ALIAS,
+    MOST_NESTED_ALIASES, Operand, Parse, Parser,
+};
 use crate::landmarks::{boundary_at, is_qualified_op_name};
 use crate::lexer::line_end;
 use crate::{AliasValue, Repair, SyntaxKind};
@@ -107,6 +110,8 @@ impl Parser<'_> {
                 p.statements(Some((region, is_inline)));
             }
         });
+        // What a skipped region lacks is no fault of its op.
+        self.op.has_error |= self.context.depth >= DEEPEST_REGION;
         if !self.eat("}") {
             let error =
                 Diagnostic::new(Code::Syntax, range(open, open + 1), "this `{` is never closed");
@@ -273,17 +278,21 @@ impl Parser<'_> {
 
     pub(super) fn alias_value(&mut self, name: &str) -> Parse<AliasValue> {
         let start = self.range();
-        self.alias_weight = 0;
+        (self.alias_weight, self.expansion) = Default::default();
         let value = if name.starts_with('!') {
             AliasValue::Type(self.ty()?)
         } else {
             AliasValue::Attr(self.attr()?)
         };
-        if self.alias_weight > super::HEAVIEST_ALIAS {
-            let message =
-                format!("this alias expands to more than {} MB", super::HEAVIEST_ALIAS >> 20);
-            return Err(self.fail(Code::LimitExceeded, self.range_since(start), message));
-        }
-        Ok(value)
+        let message = if self.alias_weight > HEAVIEST_ALIAS {
+            format!("this alias expands to more than {} MB", HEAVIEST_ALIAS >> 20)
+        } else if self.expansion.indirect > MOST_NESTED_ALIASES {
+            format!("this alias expands to more than {MOST_NESTED_ALIASES} others")
+        } else if self.expansion.depth > DEEPEST_VALUE {
+            format!("this alias expands to more than {DEEPEST_VALUE} levels")
+        } else {
+            return Ok(value);
+        };
+        Err(self.fail(Code::LimitExceeded, self.range_since(start), message))
     }
 }

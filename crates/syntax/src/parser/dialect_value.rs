@@ -11,6 +11,7 @@ impl Parser<'_> {
     pub(super) fn alias(&mut self, name: &str) -> Option<AliasValue> {
         let alias = self.source.aliases.get(name)?;
         self.alias_weight = self.alias_weight.saturating_add(alias.weight);
+        self.expansion.add(alias.expansion, self.value_depth);
         Some(alias.value)
     }
 

@@ -31,11 +31,16 @@ use self::cursor::Cursor;
 pub use self::resources::Resource;
 use self::scope::Scopes;
 pub use self::state::{Argument, OpState, Operand};
+use crate::aliases::Expansion;
 use crate::tree::Trace;
 use crate::{Alias, AliasTable, AliasValue, Aliases, Grammar, Repair, SourceMap, SyntaxNode};
 
 /// The deepest nesting of types, attributes and affine expressions.
 const DEEPEST_VALUE: usize = 200;
+/// The most sizes in a shape.
+const HIGHEST_RANK: usize = 1000;
+/// The most aliases that those in one alias may use in turn, at any depth.
+const MOST_NESTED_ALIASES: usize = 10_000;
 /// The deepest nesting of regions.
 const DEEPEST_REGION: usize = 2000;
 /// The most bytes that the aliases in one alias may expand to.
@@ -111,6 +116,8 @@ pub struct Parser<'a> {
     regions: Vec<RegionId>,
     attr_ranges: Vec<(Name, TextRange)>,
     op: op::OpInHand,
+    /// Of the alias that is being defined.
+    expansion: Expansion,
     value_depth: usize,
     alias_weight: usize,
     /// Few spellings of types recur, so each is parsed once.
@@ -134,6 +141,7 @@ impl<'a> Parser<'a> {
             regions: Vec::new(),
             attr_ranges: Vec::new(),
             op: op::OpInHand::default(),
+            expansion: Expansion::default(),
             value_depth: 0,
             alias_weight: 0,
             known_types: FxHashMap::default(),
@@ -149,6 +157,7 @@ impl<'a> Parser<'a> {
             return Err(self.fail(Code::LimitExceeded, self.range(), message));
         }
         self.value_depth += 1;
+        self.expansion.depth = self.expansion.depth.max(self.value_depth);
         let parsed = if self.value_depth.is_multiple_of(8) {
             mlir_analyzer_ir::with_stack(|| parse(self))
         } else {
@@ -206,5 +215,9 @@ pub(crate) fn parse_alias_value(
 ) -> Alias {
     let mut parser = fragment_parser(text, grammar, aliases);
     let value = parser.alias_value(name).unwrap_or(AliasValue::Broken);
-    Alias { value, weight: parser.cursor.previous_end + parser.alias_weight }
+    if value == AliasValue::Broken {
+        return Alias { value, weight: 0, expansion: Expansion::default() };
+    }
+    let (weight, expansion) = (parser.cursor.previous_end + parser.alias_weight, parser.expansion);
+    Alias { value, weight, expansion }
 }

@@ -5,7 +5,7 @@ use mlir_analyzer_ir::{
 };
 use rowan::TextRange;
 
-use super::{Parse, Parser};
+use super::{HIGHEST_RANK, Parse, Parser};
 use crate::SyntaxKind;
 use crate::lexer::skip_while;
 
@@ -57,8 +57,9 @@ impl<'a> Parser<'a> {
 
     /// The text of the next type if it is quick to find, and else nothing.
     fn simple_spelling(&self) -> &'a str {
-        if self.trace.is_some() || !matches!(self.kind(), SyntaxKind::Ident | SyntaxKind::BangName)
-        {
+        // Each level of a nest would scan all those within.
+        let is_wanted = self.trace.is_none() && self.value_depth < 8;
+        if !is_wanted || !matches!(self.kind(), SyntaxKind::Ident | SyntaxKind::BangName) {
             return "";
         }
         let (bytes, mut end, mut depth) = (self.text.as_bytes(), self.cursor.end, 0);
@@ -224,7 +225,7 @@ impl<'a> Parser<'a> {
         let (mut shape, mut scalable) = (Vec::new(), Vec::new());
         while self.kind() == SyntaxKind::Integer || self.at("[") {
             let (start, is_scalable) = (self.range(), self.eat("["));
-            let size = self.size()?;
+            let size = self.next_size(shape.len())?;
             if size <= 0 {
                 return Err(self.invalid_type(start, "a vector's sizes are static and positive"));
             }
@@ -246,7 +247,7 @@ impl<'a> Parser<'a> {
         }
         let mut sizes = Vec::new();
         while self.at_size() {
-            sizes.push(self.size()?);
+            sizes.push(self.next_size(sizes.len())?);
             self.expect_x()?;
         }
         Ok(Some(sizes))
@@ -256,7 +257,7 @@ impl<'a> Parser<'a> {
     pub fn sizes(&mut self) -> Parse<Vec<i64>> {
         let mut sizes = Vec::new();
         while self.at_size() {
-            sizes.push(self.size()?);
+            sizes.push(self.next_size(sizes.len())?);
             if !self.peek().starts_with('x') {
                 break;
             }
@@ -269,7 +270,12 @@ impl<'a> Parser<'a> {
         self.kind() == SyntaxKind::Integer || self.at("?")
     }
 
-    fn size(&mut self) -> Parse<i64> {
+    /// The size after `count` others.
+    fn next_size(&mut self, count: usize) -> Parse<i64> {
+        if count == HIGHEST_RANK {
+            let message = format!("a shape has at most {HIGHEST_RANK} sizes");
+            return Err(self.fail(Code::LimitExceeded, self.range(), message));
+        }
         if self.eat("?") {
             return Ok(DYNAMIC);
         }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use codespan_reporting::diagnostic::{self as drawn, Label};
 use codespan_reporting::files::{Error, Files};
 use codespan_reporting::term::{self, Config, termcolor::Buffer};
-use mlir_analyzer_ide::{Diagnostic, Document, Severity, TextRange};
+use mlir_analyzer_ide::{Diagnostic, Document, Severity, TextRange, TextSize};
 
 use super::printable;
 use crate::cli::files::Input;
@@ -128,12 +128,8 @@ impl<'a> Files<'a> for Excerpt<'_> {
             .rev()
             .find(|(at, _)| *at <= offset)
             .map_or(0, |(at, columns)| columns.start + offset - at);
-        Ok(self
-            .document
-            .line(number)
-            .and_then(|(_, line)| line.get(..column))
-            .map_or(column, |it| it.chars().count())
-            + 1)
+        let (start, _) = self.document.line(number).ok_or(Error::FileMissing)?;
+        Ok(self.document.position(start + TextSize::new(column as u32)).1)
     }
 }
 

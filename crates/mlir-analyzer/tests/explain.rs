@@ -42,8 +42,7 @@ fn each_example_gives_its_code_and_no_other_error() {
         let is_other = |line: &str| line.starts_with("error") && !line.contains(&tag);
         (!said.contains(&tag) || said.lines().any(is_other)).then(|| format!("{tag}\n{said}"))
     };
-    let faults: String =
-        Code::ALL.iter().filter(|&&it| it != Code::PassRemark).filter_map(fault).collect();
+    let faults: String = Code::ALL.iter().filter_map(fault).collect();
     assert!(faults.is_empty(), "see src/cli/explanations.md for\n{faults}");
 }
 

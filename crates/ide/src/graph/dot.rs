@@ -6,7 +6,7 @@ const DIMMED: &str = ", color=gray70, fontcolor=gray60";
 
 fn quoted(text: &str) -> String {
     let escaped = text.replace('\\', r"\\").replace('"', "\\\"").replace('&', "&amp;");
-    format!("\"{}\"", escaped.replace('\n', r"\n").replace(char::is_control, "?"))
+    format!("\"{}\"", escaped.replace('\n', r"\n"))
 }
 
 fn only_if(condition: bool, text: &str) -> &str {

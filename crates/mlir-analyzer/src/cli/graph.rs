@@ -36,6 +36,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let scope =
         if arguments.around.is_some() { GraphScope::Neighbourhood } else { GraphScope::Function };
     let drawn = graph(document, place.map_err(|why| anyhow!(why))?, scope, usize::MAX, &found);
-    output::write(&arguments.output, &drawn.context("there is no function to draw")?.to_dot())?;
+    let dot = drawn.context("there is no function to draw")?.to_dot();
+    output::write(&arguments.output, &report::printable_lines(&dot))?;
     Ok(Status::faulty_if(!errors.is_empty()))
 }

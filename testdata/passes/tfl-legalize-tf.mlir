@@ -56,3 +56,15 @@ func.func @convolutions(%x: tensor<1x2x2x3xf32>, %w: tensor<2x2x5x3xf32>, %v: te
   %volume = "tf.Conv3D"(%v, %k) {padding = "VALID", strides = [1, 1, 1, 1, 1]} : (tensor<1x3x3x3x1xf32>, tensor<1x2x3x1x4xf32>) -> tensor<1x3x2x1x4xf32>
   return %spread, %volume : tensor<1x4x4x5xf32>, tensor<1x3x2x1x4xf32>
 }
+
+// -----
+// Only a width that TFLite stores becomes a real quantization, and only a range that is given.
+func.func @fake_quant(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) {
+  %low = arith.constant dense<-0.5> : tensor<f32>
+  %high = arith.constant dense<1.984375> : tensor<f32>
+  %byte = "tf.FakeQuantWithMinMaxArgs"(%x) {min = -1.0 : f32, max = 2.984375 : f32} : (tensor<4xf32>) -> tensor<4xf32>
+  %odd = "tf.FakeQuantWithMinMaxVars"(%x, %low, %high) {num_bits = 3} : (tensor<4xf32>, tensor<f32>, tensor<f32>) -> tensor<4xf32>
+  %given = "tf.QuantizeAndDequantizeV4"(%x, %low, %high) {range_given = true} : (tensor<4xf32>, tensor<f32>, tensor<f32>) -> tensor<4xf32>
+  %open = "tf.QuantizeAndDequantizeV4"(%x, %low, %high) : (tensor<4xf32>, tensor<f32>, tensor<f32>) -> tensor<4xf32>
+  return %byte, %odd, %given, %open : tensor<4xf32>, tensor<4xf32>, tensor<4xf32>, tensor<4xf32>
+}

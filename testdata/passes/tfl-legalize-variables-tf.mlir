@@ -1,8 +1,8 @@
 // PASSES: tfl-legalize-variables-tf
-// An update is a read, a sum and an assignment.
+// The variable keeps its name.
 func.func @count(%step: tensor<f32>) -> tensor<f32> {
   %total = "tf.VarHandleOp"() {container = "", shared_name = "total"} : () -> tensor<!tf_type.resource<tensor<f32>>>
-  "tf.AssignAddVariableOp"(%total, %step) : (tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> ()
+  "tf.AssignVariableOp"(%total, %step) : (tensor<!tf_type.resource<tensor<f32>>>, tensor<f32>) -> ()
   %now = "tf.ReadVariableOp"(%total) : (tensor<!tf_type.resource<tensor<f32>>>) -> tensor<f32>
   return %now : tensor<f32>
 }

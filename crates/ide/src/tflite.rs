@@ -33,7 +33,7 @@ const CONVERTERS: [&str; 2] = ["tfl-prepare-tf", "tfl-legalize-tf"];
 /// What the converter deals with outside the passes: inputs, calls, control flow and variables.
 const STRUCTURAL: &str = "Case CaseRegion Const If IfRegion LegacyCall NoOp PartitionedCall \
     Placeholder StatefulPartitionedCall StatelessCase StatelessIf StatelessWhile While WhileRegion \
-    Yield ResourceGather VarIsInitializedOp Variable VariableShape VariableV2";
+    Yield VarIsInitializedOp Variable VariableShape VariableV2";
 
 /// Empty for a part of the file that has errors of its own. Severities and silencing are applied.
 pub fn tflite_report(
@@ -144,8 +144,7 @@ impl Report<'_> {
             let is_in_graph = || op.ancestors().any(|it| it.is("tf_executor.graph"));
             let awaits_shapes = has_vague_variable && !op.operand_types().all(is_sized);
             let is_doubtful = reason.is_some() && (awaits_shapes || is_in_graph());
-            let is_structural = STRUCTURAL.split_whitespace().any(|it| it == op.name().mnemonic());
-            if !is_doubtful && !is_structural && !folded.contains(&op.id()) {
+            if !is_doubtful && !is_structural(op.name().mnemonic()) && !folded.contains(&op.id()) {
                 said.extend(self.verdict(op, reason.map(String::as_str)));
             }
         }
@@ -204,6 +203,11 @@ impl Report<'_> {
         });
         Some(Diagnostic::new(code, at, format!("`tf.{name}` {fate}")).note(cause).note(remedy))
     }
+}
+
+/// The converter also turns most tensor lists into tensors.
+fn is_structural(name: &str) -> bool {
+    name.contains("TensorList") || STRUCTURAL.split_whitespace().any(|it| it == name)
 }
 
 fn is_sized(ty: Type) -> bool {

@@ -1,5 +1,6 @@
 //! Says with casts what TensorFlow's fake-quant ops only simulate.
 
+use mlir_analyzer_ir::Type;
 use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, require};
 
 use crate::casts::{Casts, QUANTIZE};
@@ -31,6 +32,20 @@ fn add_casts(m: Match<'_>) -> Matched {
     let [min, max] = [min, max].map(before_identity);
     let bounds = |bound: Val<'_>| bound.floats().because("the bounds are not constant");
     let (mins, maxes) = (bounds(min)?, bounds(max)?);
+    let element = fake_quantized_element(m, &mins, &maxes, true, m.flag("narrow_range"))?;
+    m.set_operands([input, min, max])?;
+    Casts::QUANTFORK.pair_after(m, element)
+}
+
+/// The quantized elements that the fake-quant op `m` simulates, given its bounds.
+pub fn fake_quantized_element(
+    m: Match<'_>,
+    mins: &[f64],
+    maxes: &[f64],
+    is_signed: bool,
+    is_narrow: bool,
+) -> Matched<Type> {
+    let result = m.result()?;
     let axis = match m.is(PER_CHANNEL) {
         true => Some(result.rank().because("the result's rank is not known")?.saturating_sub(1)),
         false => None,
@@ -41,12 +56,11 @@ fn add_casts(m: Match<'_>) -> Matched {
         "the bounds are not as many as the channels"
     );
     let bits = u32::try_from(m.int("num_bits")?).ok().filter(|&bits| bits <= 32).or_unrelated()?;
-    let format = Format { is_narrow: m.flag("narrow_range"), ..Format::signed(bits) };
+    let format = Format { is_signed, is_narrow, ..Format::signed(bits) };
     let ranges: Vec<_> =
-        mins.into_iter().zip(maxes).map(|(min, max)| Range { min, max }.not_too_narrow()).collect();
+        mins.iter().zip(maxes).map(|(&min, &max)| Range { min, max }.not_too_narrow()).collect();
     let element = format.covering(result.element(), &ranges, axis.map(|axis| axis as i64));
-    m.set_operands([input, min, max])?;
-    Casts::QUANTFORK.pair_after(m, element.because("the bounds are not finite")?)
+    element.because("the bounds are not finite")
 }
 
 fn before_identity(value: Val<'_>) -> Val<'_> {

@@ -14,6 +14,8 @@ mod weights;
 
 use mlir_analyzer_rewrite::PassSet;
 
+pub use self::fake_quant::fake_quantized_element;
+
 pub const SET: PassSet = PassSet {
     passes: &[
         dynamic_range::PASS,

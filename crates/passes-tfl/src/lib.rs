@@ -21,8 +21,9 @@ pub use self::kernels::{broadcast_limit, check_kernel};
 const TF_TO_TFL: PipelineInfo = PipelineInfo {
     name: "tf-to-tfl",
     summary: "Takes a TensorFlow export to TFLite's ops, and leaves those that TFLite lacks.",
-    passes: "tf-shape-inference, inline, tf-shape-inference, canonicalize, \
-             tfl-optimize-functional-ops, tfl-legalize-tf-while, inline, \
+    passes: "tf-executor-graph-pruning, tf-executor-island-coarsening, canonicalize, \
+             tf-shape-inference, inline, tf-shape-inference, tf-device-decompose-resource-ops, \
+             canonicalize, tfl-optimize-functional-ops, tfl-legalize-tf-while, inline, \
              tfl-prepare-tf, canonicalize, cse, tfl-legalize-variables-tf, tfl-legalize-tf, \
              tfl-optimize, cse, symbol-dce, tfl-runtime-verify",
 };

@@ -1,8 +1,7 @@
 //! The variables that a model keeps between runs.
 
-use mlir_analyzer_rewrite::{Match, Matched, PassInfo, Patterns, Scope, pattern};
+use mlir_analyzer_rewrite::{PassInfo, Patterns, Scope, pattern};
 
-use crate::Tfl;
 use crate::legalize::convert;
 
 pub(crate) const PASS: PassInfo = PassInfo {
@@ -22,13 +21,4 @@ static PATTERNS: Patterns = Patterns::new(&[&[
     pattern("tf.AssignVariableOp", |m| {
         m.build("tfl.assign_variable", m.all_operands()).replacing(m)
     }),
-    pattern("tf.AssignAddVariableOp", |m| update(m, "tfl.add")),
-    pattern("tf.AssignSubVariableOp", |m| update(m, "tfl.sub")),
 ]]);
-
-fn update(m: Match<'_>, operation: &str) -> Matched {
-    let [variable, change] = m.operands()?;
-    let old = m.build("tfl.read_variable", [variable]).value(change.ty());
-    let new = m.unfused(operation, [old, change]).value(change.ty());
-    m.build("tfl.assign_variable", [variable, new]).replacing(m)
-}

@@ -2,6 +2,7 @@
 
 mod broadcasting;
 mod direct;
+mod fake_quant;
 mod layers;
 mod products;
 mod recurrent;
@@ -39,6 +40,7 @@ static CONVERSIONS: Patterns = Patterns::new(&[
     direct::RENAMED,
     direct::ADAPTED,
     direct::EXPANDED,
+    fake_quant::PATTERNS,
     layers::PATTERNS,
     products::PATTERNS,
     recurrent::PATTERNS,

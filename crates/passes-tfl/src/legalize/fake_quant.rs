@@ -1,0 +1,60 @@
+//! The ops that only simulate quantization become a real one, and its undoing.
+
+use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_passes_quant::fake_quantized_element;
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
+
+use crate::builders::i32_attr;
+use crate::reasons::Known;
+
+pub(super) const PATTERNS: &[Pattern] = &[
+    pattern("tf.FakeQuantWithMinMaxArgs", |m| {
+        convert(m, &[m.float("min")?], &[m.float("max")?], m.flag("narrow_range"))
+    }),
+    pattern("tf.FakeQuantWithMinMaxVars tf.FakeQuantWithMinMaxVarsPerChannel", |m| {
+        convert(m, &bounds(m, 1)?, &bounds(m, 2)?, m.flag("narrow_range"))
+    }),
+    pattern("tf.QuantizeAndDequantizeV4", around_zero),
+];
+
+/// The kernels use all the bits of what they store, so only these round as the op does.
+const STORED_BITS: [i64; 3] = [4, 8, 16];
+
+fn bounds(m: Match<'_>, operand: usize) -> Matched<Vec<f64>> {
+    m.operand(operand)?.known("a bound")?.floats()
+}
+
+fn convert(m: Match<'_>, mins: &[f64], maxes: &[f64], is_narrow: bool) -> Matched {
+    let (input, bits) = (m.operand(0)?, m.int("num_bits")?);
+    if STORED_BITS.contains(&bits) {
+        let ty = input.ty().with_element(fake_quantized_element(m, mins, maxes, false, is_narrow)?);
+        let quantized = m.build("tfl.quantize", [input]).attr("qtype", ty).value(ty);
+        return m.build("tfl.dequantize", [quantized]).replacing(m);
+    }
+    require!(mins.len() == 1 && maxes.len() == 1, "TFLite stores no channels in {bits} bits");
+    m.build("tfl.fake_quant", [input])
+        .attr("min", Attr::float(mins[0], Type::f32()))
+        .attr("max", Attr::float(maxes[0], Type::f32()))
+        .attr("num_bits", i32_attr(bits)?)
+        .attr("narrow_range", Attr::bool(is_narrow))
+        .replacing(m)
+}
+
+/// The op has no zero point: it widens one end of its range until both take the same step.
+fn around_zero(m: Match<'_>) -> Matched {
+    require!(m.flag("range_given"), "it takes its range from its input");
+    require!(m.int("axis")? == -1, "it has a range for each channel");
+    let bits = m.int("num_bits")?;
+    require!((2..=16).contains(&bits), "TFLite does not round to {bits} bits");
+    let (levels, is_signed) = (f64::from(1u32 << bits), m.flag("signed_input"));
+    let is_narrow = is_signed && m.flag("narrow_range");
+    let (lowest, highest) = match is_signed {
+        true => (f64::from(u8::from(is_narrow)) - levels / 2.0, levels / 2.0 - 1.0),
+        false => (0.0, levels - 1.0),
+    };
+    let bound = |operand| bounds(m, operand)?.first().copied().or_unrelated();
+    let step_down = if is_signed { bound(1)? / lowest } else { 0.0 };
+    let step = step_down.max(bound(2)? / highest);
+    require!(step > 0.0, "its range is empty");
+    convert(m, &[lowest * step], &[highest * step], is_narrow)
+}

@@ -37,3 +37,20 @@ func.func private @composite_dequantize_shift(%x: tensor<*xi8>) -> tensor<*xf32>
   %y = "tf.Sub"(%real, %zero) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
   return %y : tensor<*xf32>
 }
+
+// -----
+
+// A function whose only call comes to pass floats takes floats itself.
+!t = tensor<2x2xf32>
+func.func @f(%x: !t, %w: tensor<2x2xi8>) -> !t {
+  %real = "tf.PartitionedCall"(%w) {f = @composite_dequantize} : (tensor<2x2xi8>) -> !t
+  %a = "tf.XlaDotV2"(%x, %real) {dimension_numbers = "\0A\01\01\12\01\00", precision_config = ""} : (!t, !t) -> !t
+  %y = "tf.Relu"(%a) : (!t) -> !t
+  return %y : !t
+}
+func.func private @composite_dequantize(%x: tensor<*xi8>) -> tensor<*xf32> {
+  %scale = "tf.Const"() {value = dense<0.5> : tensor<f32>} : () -> tensor<f32>
+  %real = "tf.Cast"(%x) : (tensor<*xi8>) -> tensor<*xf32>
+  %y = "tf.Mul"(%real, %scale) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+  return %y : tensor<*xf32>
+}

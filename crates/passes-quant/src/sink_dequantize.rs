@@ -1,9 +1,10 @@
 //! Moves the call that dequantizes weights below the op that takes them.
 
-use mlir_analyzer_ir::{Attr, Op, Place, Use};
+use itertools::Itertools;
+use mlir_analyzer_ir::{Attr, Body, Op, OpId, Place, Type, Use};
 use mlir_analyzer_rewrite::{
-    Fallible, Functions, Greedy, Match, Matched, OrMiss, PassInfo, Patterns, Run, Scope, pattern,
-    require,
+    Fallible, Functions, Greedy, Match, Matched, OrMiss, PassInfo, Patterns, Run, Scope,
+    is_private, pattern, require, signature, update_signature,
 };
 use mlir_analyzer_schema::Trait;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -31,15 +32,61 @@ enum Mapping {
 struct Dequantizers(FxHashMap<String, Mapping>);
 
 fn run(run: &mut Run<'_>) -> Fallible {
-    let functions = Functions::of(run.body, run.registry);
+    let mut functions = Functions::of(run.body, run.registry);
     let dequantizers = functions.defined.iter().filter_map(|&function| {
         let function = run.body.op(function);
         let name =
             function.symbol_name().filter(|name| name.starts_with("composite_dequantize"))?;
-        Some((name.to_owned(), function.walk().skip(1).map(mapping).max()?))
+        Some((name.to_owned(), mapping_of_function(function)?))
     });
     let state = Dequantizers(dequantizers.collect());
-    Greedy { state: &state, ..Greedy::new(&[&PATTERNS]) }.apply(run)
+    Greedy { state: &state, ..Greedy::new(&[&PATTERNS]) }.apply(run)?;
+    let references = run.body.walk().flat_map(|op| {
+        let names = op.attrs().iter().filter_map(|(_, attr)| attr.as_symbol());
+        let names = names.filter(|&name| state.0.contains_key(name));
+        names.filter_map(|name| functions.named(name)).map(move |function| (function, op.id()))
+    });
+    for (function, users) in references.into_group_map().into_iter().sorted() {
+        suit_to_calls(run.body, &mut functions, function, users);
+    }
+    Ok(())
+}
+
+/// A call that has moved below a product passes floats, where its function takes integers.
+fn suit_to_calls(body: &mut Body, functions: &mut Functions, function: OpId, users: Vec<OpId>) {
+    let &[taken] = signature(body.op(function)).0 else { return };
+    let passed = |user: OpId| {
+        let call = Some(body.op(user)).filter(|op| op.is("tf.PartitionedCall"))?;
+        let element = call.operand(0)?.ty().element();
+        (element.is_float() && element != taken.element()).then_some((element, user))
+    };
+    let moved = users.iter().copied().filter_map(passed).collect_vec();
+    let elements: Vec<Type> = moved.iter().map(|&(element, _)| element).unique().collect();
+    let is_alone = elements.len() == 1 && moved.len() == users.len();
+    let name = body.op(function).symbol_name().unwrap_or_default().to_owned();
+    for element in elements {
+        let suited = match is_alone && is_private(body.op(function)) {
+            true => function,
+            false => functions.add_copy(body, function, &format!("{name}_{element}")),
+        };
+        let argument = body.op(suited).entry(0).and_then(|entry| entry.arguments().next());
+        let Some(argument) = argument.map(|it| it.id()) else { continue };
+        body.set_type(argument, taken.with_element(element));
+        update_signature(body, suited);
+        let callee = Attr::symbol(body.op(suited).symbol_name().unwrap_or_default());
+        for &(_, call) in moved.iter().filter(|(passed, _)| *passed == element) {
+            body.attrs_mut(call).set("f", callee.clone());
+        }
+    }
+}
+
+/// `None` unless it takes one tensor of any shape.
+fn mapping_of_function(function: Op<'_>) -> Option<Mapping> {
+    let argument = function.entry(0)?.arguments().exactly_one().ok()?;
+    let takes_floats_too = argument.users().all(|user| user.is("tf.Cast"));
+    let least = if takes_floats_too { Mapping::Scales } else { Mapping::ScalesAndShifts };
+    let mapping = function.walk().skip(1).map(mapping).fold(least, Mapping::max);
+    argument.ty().rank().is_none().then_some(mapping)
 }
 
 fn mapping(op: Op<'_>) -> Mapping {
@@ -51,6 +98,9 @@ fn mapping(op: Op<'_>) -> Mapping {
                 .all(|ty| ty.rank() <= Some(1) && ty.element_count() == Some(1)) =>
         {
             Mapping::Scales
+        }
+        "tf.Cast" if !op.result_types().all(|ty| ty.element().is_float()) => {
+            Mapping::ScalesAndShifts
         }
         "tf.Cast" | "tf.Identity" | "func.return" => Mapping::Scales,
         "tf.Mul" if op.operands().filter_map(|it| it.producer()).any(is_constant) => {

@@ -1,5 +1,6 @@
 //! The project's own tasks, run as `cargo xtask`.
 
+mod compare_kernels;
 mod compare_shapes;
 mod dist;
 mod fuzz_seeds;
@@ -20,6 +21,8 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
+    /// Compare the interpreter with TensorFlow and LiteRT on small models
+    CompareKernels(compare_kernels::Options),
     /// Compare inferred shapes with TensorFlow's and StableHLO's on random ops
     CompareShapes(compare_shapes::Options),
     /// Build the crates, the wheel and the VS Code extension
@@ -54,6 +57,7 @@ fn main() -> Result<ExitCode> {
         Task::Check { arguments } => check(arguments),
         Task::Dist(options) => dist::run(options),
         Task::FuzzSeeds => fuzz_seeds::run(),
+        Task::CompareKernels(options) => compare_kernels::run(&options),
         Task::CompareShapes(options) => compare_shapes::run(&options),
     }
 }

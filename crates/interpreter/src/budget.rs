@@ -63,6 +63,12 @@ pub(crate) fn step() -> Result<()> {
     work(ELEMENTS_IN_A_STEP as usize)
 }
 
+/// How many steps have been taken since the limits began.
+pub(crate) fn steps_taken() -> u64 {
+    let Budget { limits, work_left, .. } = BUDGET.get();
+    limits.steps.saturating_sub(work_left / ELEMENTS_IN_A_STEP)
+}
+
 /// Pays for one turn of a loop.
 pub(crate) fn iteration() -> Result<()> {
     let budget = BUDGET.get();

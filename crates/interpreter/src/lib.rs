@@ -12,6 +12,8 @@ mod ops;
 mod program;
 mod run;
 mod tensor;
+#[cfg(test)]
+mod tests;
 mod validate;
 mod value;
 mod world;

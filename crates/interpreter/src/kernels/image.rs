@@ -4,7 +4,7 @@ use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{Window, require};
 
 use super::{Binary, Padding};
-use crate::budget::room;
+use crate::budget::{room, work};
 use crate::fault::Result;
 use crate::tensor::{Tensor, count};
 
@@ -105,6 +105,42 @@ impl Tensor {
         let inputs =
             [&neighbours(f64::floor)?, &neighbours(f64::ceil)?, &shares.along(axis, self)?];
         Tensor::formula(inputs, &|[low, high, share]| low + (high - low) * share)
+    }
+
+    /// The indices of the best-scoring boxes, each of which overlaps no better one by more than
+    /// `overlap` of their union. A box is two opposite corners.
+    pub(crate) fn suppress_overlaps(
+        &self,
+        scores: &Tensor,
+        most: usize,
+        overlap: f64,
+        least_score: f64,
+    ) -> Result<Vec<usize>> {
+        require!(
+            self.shape() == [scores.len(), 4],
+            "there must be four coordinates and a score for each box"
+        );
+        require!((0.0..=1.0).contains(&overlap), "the overlap {overlap} is not from 0 to 1");
+        work(scores.len().saturating_mul(most.min(scores.len())))?;
+        let (corners, scores) = (self.to_floats()?, scores.to_floats()?);
+        let shared = |a: usize, b: usize| {
+            let length = |axis: usize| {
+                let [a, b] = [a, b].map(|at| [corners[4 * at + axis], corners[4 * at + axis + 2]]);
+                (a[0].max(a[1]).min(b[0].max(b[1])) - a[0].min(a[1]).max(b[0].min(b[1]))).max(0.0)
+            };
+            length(0) * length(1)
+        };
+        let mut order: Vec<_> = (0..scores.len()).filter(|&at| scores[at] > least_score).collect();
+        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        let mut kept: Vec<usize> = Vec::new();
+        for a in order {
+            let hides =
+                |&b: &usize| shared(a, b) > overlap * (shared(a, a) + shared(b, b) - shared(a, b));
+            if kept.len() < most && !kept.iter().any(hides) {
+                kept.push(a);
+            }
+        }
+        Ok(kept)
     }
 
     /// For `NHWC`.

@@ -18,10 +18,13 @@ use crate::program::{Program, path};
 /// After this many runs that hit a limit, no more are tried.
 const MOST_OVERRUNS: usize = 2;
 
+/// A function that has taken this many steps is not run again only to confirm an agreement.
+const COSTLY_STEPS: u64 = 100_000;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ValidationOptions {
     pub seed: u64,
-    /// On how many different inputs each function is compared.
+    /// On how many different inputs each function is compared, unless it is costly.
     pub trials: usize,
     /// For each run.
     pub limits: Limits,
@@ -137,10 +140,11 @@ pub fn validate(
 }
 
 fn judge(pair: &Pair<'_>, options: &ValidationOptions) -> Verdict {
-    let (mut trials, mut overruns) = (0, 0);
+    let (mut trials, mut overruns, mut spent) = (0, 0, 0u64);
     let (mut excuse, mut doubt) = (None, None);
     for draw in Draw::attempts(pair.functions[0], options.seed) {
-        let (trial, is_seeded) = pair.run(&draw, options.limits);
+        let (trial, steps) = pair.run(&draw, options.limits);
+        spent = spent.saturating_add(steps.unwrap_or(u64::MAX));
         match trial {
             Trial::Agreed => trials += 1,
             Trial::Differed(difference) => return Verdict::Different(difference),
@@ -149,7 +153,8 @@ fn judge(pair: &Pair<'_>, options: &ValidationOptions) -> Verdict {
             Trial::Saturated(reason) => doubt = Some(reason),
             Trial::Overran(reason) => (overruns, excuse) = (overruns + 1, Some(reason)),
         }
-        if trials >= options.trials || overruns == MOST_OVERRUNS || !is_seeded {
+        let is_enough = trials >= options.trials || trials > 0 && spent > COSTLY_STEPS;
+        if is_enough || overruns == MOST_OVERRUNS || spent >= options.limits.steps {
             break;
         }
     }

@@ -46,6 +46,7 @@ struct Record {
     /// The names of what was drawn, but for the arguments.
     drawn: BTreeSet<String>,
     checks: usize,
+    steps: u64,
     coarsest: Option<FloatKind>,
     is_quantized: bool,
     saturated: FxHashSet<Type>,
@@ -77,8 +78,8 @@ impl<'a> Pair<'a> {
         }
     }
 
-    /// Also tells whether another draw could go otherwise.
-    pub(super) fn run(&self, draw: &Draw, limits: Limits) -> (Trial, bool) {
+    /// Also gives the steps that the original took, unless no other draw could go otherwise.
+    pub(super) fn run(&self, draw: &Draw, limits: Limits) -> (Trial, Option<u64>) {
         let before = self.record(0, draw, limits, None);
         let is_seeded = !self.inputs.is_empty() || !before.drawn.is_empty();
         let trial = match &before.observations {
@@ -91,14 +92,14 @@ impl<'a> Pair<'a> {
                 .compare(&before, draw, limits)
                 .unwrap_or_else(|fault| Trial::Impossible(fault.to_string())),
         };
-        (trial, is_seeded)
+        (trial, is_seeded.then_some(before.steps))
     }
 
     fn record(&self, side: usize, draw: &Draw, limits: Limits, jitter: Option<u64>) -> Record {
         let world = World::new(&self.programs[side], draw);
         world.precision.jitter.replace(jitter.map(fastrand::Rng::with_seed));
         let mut initial = Observations::new();
-        let results = budget::within(limits, || {
+        let mut run = || {
             let inputs = self
                 .inputs
                 .iter()
@@ -109,7 +110,8 @@ impl<'a> Pair<'a> {
                 inputs.iter().enumerate().flat_map(|(index, it)| it.leaves(&input_name(index))),
             );
             world.call(self.functions[side], inputs)
-        });
+        };
+        let (results, steps) = budget::within(limits, || (run(), budget::steps_taken()));
         let observations = results.map(|results| {
             let returned = results
                 .iter()
@@ -123,6 +125,7 @@ impl<'a> Pair<'a> {
             observations,
             initial,
             drawn: world.drawn.take(),
+            steps,
             checks: world.checks.get(),
             coarsest: precision.coarsest.get(),
             is_quantized: precision.is_quantized.get(),

@@ -9,10 +9,9 @@ use npyz::half::f16;
 use npyz::num_complex::{Complex32, Complex64};
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 
-use super::files::read_bytes;
-
 pub(super) fn read(path: &Path) -> Result<Tensor> {
-    Tensor::from_npy(&read_bytes(path)?)
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
+    Tensor::from_npy(&bytes)
         .map_err(anyhow::Error::from_boxed)
         .with_context(|| format!("cannot read `{}` as a NumPy array", path.display()))
 }

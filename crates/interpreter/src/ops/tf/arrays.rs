@@ -39,7 +39,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
                     .collect::<Result<Vec<_>>>()?,
             );
         }
-        "Rank" => Tensor::from_size(call.rank(0)?)?,
+        "Rank" => {
+            Tensor::from_size(call.rank(0)?)?.reshape(&call.result_shape().unwrap_or_default())?
+        }
         "Size" => Tensor::from_size(count(&call.shape(0)?)?)?,
         "ZerosLike" => Tensor::splat(call.element()?, &call.shape(0)?, 0.0)?,
         "OnesLike" => Tensor::splat(call.element()?, &call.shape(0)?, 1.0)?,

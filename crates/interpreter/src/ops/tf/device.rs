@@ -27,6 +27,7 @@ fn replicate<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Result<Vec<Value
         call.read("operandSegmentSizes", |it| usize::try_from(*it.as_ints()?.first()?).ok())?;
     let mut replicas = Vec::new();
     for replica in 0..count {
+        crate::budget::iteration()?;
         let own = call.values(..replicated)?.into_iter().skip(replica).step_by(count);
         replicas.push(
             machine

@@ -7,6 +7,7 @@ use crate::fault::Result;
 use crate::kernels::{Binary, Comparison, Unary, special};
 use crate::ops::{Call, Outcome, is_true, one};
 use crate::tensor::Tensor;
+use crate::value::Value;
 
 const SELU_SCALE: f64 = 1.0507009873554805;
 const SELU_ALPHA: f64 = 1.6732632423543772;
@@ -119,6 +120,9 @@ pub(super) fn activate(name: &str, x: &Tensor, alpha: f64) -> Option<Result<Tens
         "Softplus" => x.map_floats(&|x| x.max(0.0) + (-x.abs()).exp().ln_1p()),
         "Softsign" => x.map_floats(&|x| x / (1.0 + x.abs())),
         "GeluExact" | "GeluApproximate" => x.map_floats(&|x| special::gelu(x, name != "GeluExact")),
+        "Inv" | "Reciprocal" if x.element().is_integer() => {
+            x.scalar(1.0).and_then(|one| one.div(x))
+        }
         _ => x.unary(unary(name)?),
     })
 }
@@ -135,7 +139,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     }
     if let Some(function) = binary(call.name).filter(|_| !matches!(call.name, "Max" | "Min")) {
         let (x, y) = (x()?, y()?);
-        if function == Binary::Pow && x.element().is_integer() {
+        if function == Binary::Pow && x.element().is_integer() && call.op.is("tf.Pow") {
             let is_negative = y.compare(Comparison::Less, &y.scalar(0.0)?)?;
             require!(!is_negative.stored_bits().contains(&1), "an integer has a negative exponent");
         }
@@ -148,6 +152,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return one(compare(call, comparison)?);
     }
     one(match call.name {
+        "Cast" if matches!(call.value(0)?, Value::Resource(_) | Value::List(_)) => {
+            return call.values(..).map(Some);
+        }
         "Cast"
             if call.flag("Truncate")
                 && x()?.element().is_float()

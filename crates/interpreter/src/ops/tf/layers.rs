@@ -1,4 +1,4 @@
-//! Products, normalization, losses and fake quantization.
+//! Products, normalization, losses and transforms.
 
 use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_tensor::require;
@@ -42,13 +42,6 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         }
         "FusedBatchNormGrad" | "FusedBatchNormGradV2" | "FusedBatchNormGradV3" => {
             return batch_norm_gradients(call);
-        }
-        "FakeQuantWithMinMaxArgs" => {
-            let bound = |name| Tensor::splat(Type::f32(), &[], call.float_attr(name)?);
-            fake_quantize(call, &bound("min")?, &bound("max")?)?
-        }
-        "FakeQuantWithMinMaxVars" | "FakeQuantWithMinMaxVarsPerChannel" => {
-            fake_quantize(call, &y()?, &call.tensor(2)?)?
         }
         "Cholesky" => x()?.cholesky()?,
         "FFT" | "FFT2D" | "FFT3D" => x()?.fft(transformed_axes(call), false)?,
@@ -170,16 +163,6 @@ fn scratch(call: &Call<'_>, first: usize) -> Result<Vec<Tensor>> {
         Tensor::splat(ty.element(), &shape, 0.0)
     };
     call.op.result_types().skip(first).map(zeros).collect()
-}
-
-fn fake_quantize(call: &Call<'_>, min: &Tensor, max: &Tensor) -> Result<Tensor> {
-    let bits = call.int_attr("num_bits")?;
-    require!((2..=16).contains(&bits), "`num_bits` must be from 2 to 16");
-    require!(
-        !min.compare(Comparison::Greater, max)?.to_ints()?.contains(&1),
-        "the range goes downwards"
-    );
-    call.tensor(0)?.fake_quantize(min, max, bits, call.flag("narrow_range"))
 }
 
 fn transformed_axes(call: &Call<'_>) -> usize {

@@ -9,6 +9,7 @@ mod indexing;
 mod layers;
 mod lists;
 mod optimizers;
+mod quantization;
 mod random;
 mod reductions;
 mod spatial;
@@ -26,6 +27,7 @@ const FAMILIES: &[Family] = &[
     reductions::run,
     layers::run,
     spatial::run,
+    quantization::run,
     xla::run,
 ];
 

@@ -6,7 +6,7 @@ use super::arrays::paddings;
 use super::layers::{channels, fused};
 use crate::fault::Result;
 use crate::kernels::Sampling;
-use crate::ops::{Call, Outcome, one};
+use crate::ops::{Call, Outcome, many, one};
 use crate::tensor::{Tensor, count, sizes};
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
@@ -53,6 +53,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             .and_then(|(size, windows)| y()?.average_pool_back(&call.sizes(0)?, &size, &windows))?,
         "ResizeBilinear" => resize(call, Tensor::resize_linear)?,
         "ResizeNearestNeighbor" => resize(call, Tensor::resize_nearest)?,
+        "NonMaxSuppressionV3" | "NonMaxSuppressionV4" => return suppress(call),
         "SpaceToDepth" => move_blocks(call, Tensor::space_to_depth)?,
         "DepthToSpace" => move_blocks(call, Tensor::depth_to_space)?,
         "SpaceToBatchND" => x()?.space_to_batch(&call.sizes(1)?, &paddings(call, 2)?)?,
@@ -139,4 +140,16 @@ fn move_blocks(call: &Call<'_>, kernel: fn(&Tensor, usize) -> Result<Tensor>) ->
     let x = call.tensor(0)?;
     let channels = channels(call, &x)?;
     kernel(&x.move_axis(channels, 3)?, call.size_attr("block_size")?)?.move_axis(3, channels)
+}
+
+fn suppress(call: &Call<'_>) -> Outcome {
+    let [boxes, scores, most, overlap, least_score] = call.first()?;
+    let most = crate::tensor::size(most.to_int()?)?;
+    let mut kept =
+        boxes.suppress_overlaps(&scores, most, overlap.to_float()?, least_score.to_float()?)?;
+    let count = Tensor::from_size(kept.len())?;
+    if call.flag("pad_to_max_output_size") || call.op.name().dialect() == "tfl" {
+        kept.resize(crate::budget::room(most)?, 0);
+    }
+    many([Tensor::from_sizes(&kept)?, count].into_iter().take(call.op.result_ids().len()))
 }

@@ -56,6 +56,7 @@ pub(super) fn in_tf(name: &str) -> Option<&'static str> {
         "mirror_pad" => "MirrorPad",
         "mul" => "Mul",
         "neg" => "Neg",
+        "non_max_suppression_v4" => "NonMaxSuppressionV4",
         "not_equal" => "NotEqual",
         "one_hot" => "OneHot",
         "pack" => "Pack",

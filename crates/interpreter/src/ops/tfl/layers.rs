@@ -15,6 +15,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "pseudo_const" | "pseudo_qconst" => call.tensor_attr("value")?,
         "pseudo_sparse_const" | "pseudo_sparse_qconst" => super::sparse::expand(call)?,
         "quantize" | "dequantize" | "densify" => x()?,
+        "NumericVerify" => x()?.sub(&y()?)?,
         "relu_0_to_1" => x()?.clamp_between(0.0, 1.0)?,
         "relu_n1_to_1" => x()?.clamp_between(-1.0, 1.0)?,
         "hard_swish" => x()?.map_floats(&|x| x * (x + 3.0).clamp(0.0, 6.0) / 6.0)?,

@@ -18,6 +18,7 @@ pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
         "arith" => arith::run(call),
         "math" => math::run(call),
         "quant" | "quantfork" | "quantization" => quant::run(call),
+        "tensor" if call.op.regions().len() > 0 => tensor::generate(machine, call),
         _ if call.op.regions().len() > 0 => control::run(machine, call),
         "func" | "cf" => control::run(machine, call),
         "shape" => shape::run(call),

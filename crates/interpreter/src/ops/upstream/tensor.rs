@@ -4,7 +4,8 @@ use mlir_analyzer_ir::DYNAMIC;
 use mlir_analyzer_tensor::require;
 
 use crate::fault::{Fault, Result};
-use crate::kernels::View;
+use crate::kernels::{Padding, View, coordinates};
+use crate::machine::Machine;
 use crate::ops::{Call, Outcome, one};
 use crate::tensor::{Tensor, size, sizes};
 
@@ -56,6 +57,37 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         }
         _ => return Ok(None),
     })
+}
+
+/// `generate` and `pad`, whose region gives the element at an index.
+pub(super) fn generate<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
+    let unset = Tensor::splat(call.element()?, &[], 0.0)?;
+    let (known, is_known) = match call.name {
+        "generate" => (unset.broadcast_to(&written_shape(call, 0)?)?, unset),
+        "pad" => {
+            let mut dynamic = call.each_int(1..)?.into_iter();
+            let [low, high] = ["static_low", "static_high"]
+                .map(|name| mixed(&call.ints_attr(name)?, &mut dynamic));
+            let paddings: Vec<_> =
+                low?.into_iter().zip(high?).map(|(low, high)| Padding::edges(low, high)).collect();
+            let ones = unset.scalar(1.0)?.broadcast_to(&call.shape(0)?)?;
+            (call.tensor(0)?.pad(&paddings, &unset)?, ones.pad(&paddings, &unset)?)
+        }
+        _ => return Ok(None),
+    };
+    let (mut elements, mut moves) = (vec![known.flatten()?.narrow(0, 0, 0)?], Vec::new());
+    for (at, flag) in is_known.broadcast_to(known.shape())?.to_floats()?.into_iter().enumerate() {
+        if flag == 0.0 {
+            let index = coordinates(known.shape(), at)
+                .into_iter()
+                .map(|it| Ok(Tensor::from_size(it)?.into()));
+            for result in machine.run_region(call.op.region(0), index.collect::<Result<_>>()?)? {
+                moves.push((at, moves.len()));
+                elements.push(result.tensor()?.reshape(&[1])?);
+            }
+        }
+    }
+    one(known.accumulate(&Tensor::concat(&elements, 0)?, &moves, None)?)
 }
 
 /// Fills the dynamic entries of a list.

@@ -1,0 +1,14 @@
+//! Folding and validation on whole texts, and the laws that the kernels obey.
+
+mod fold;
+mod laws;
+mod validate;
+
+use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_ir::Body;
+
+fn parse(text: &str) -> Body {
+    let (body, errors) = mlir_analyzer_syntax::parse_module(text, Registry::bundled());
+    assert_eq!(errors, [], "{text}");
+    body
+}

@@ -1,0 +1,132 @@
+use expect_test::expect;
+use itertools::Itertools;
+use mlir_analyzer_dialects::Registry;
+
+use super::parse;
+use crate::ValidationOptions;
+
+/// `$T` is a small tensor of floats, and `$R` a handle to one.
+fn verdicts(before: &str, after: &str) -> String {
+    let expand = |text: &str| {
+        text.replace("$R", "tensor<!tf_type.resource<$T>>").replace("$T", "tensor<4xf32>")
+    };
+    let [before, after] = [before, after].map(|text| parse(&expand(text)));
+    crate::validate(&before, &after, Registry::bundled(), &ValidationOptions::default())
+        .iter()
+        .join("\n")
+}
+
+/// For two bodies that compute `%y` from `%x`.
+fn on_floats(before: &str, after: &str) -> String {
+    let [before, after] = [before, after]
+        .map(|ops| format!("func.func @f(%x: $T) -> $T {{\n{ops}\nreturn %y : $T\n}}"));
+    verdicts(&before, &after)
+}
+
+fn unary(name: &str) -> String {
+    format!("%y = \"{name}\"(%x) : ($T) -> $T")
+}
+
+/// Multiplies by `factor` after a trip through a quantized type.
+fn quantized(scale: f64, factor: f64) -> String {
+    let stored = format!("tensor<4x!quant.uniform<i8:f32, {scale:?}>>");
+    format!(
+        "%q = \"quantfork.qcast\"(%x) : ($T) -> {stored}\n%d = \"quantfork.dcast\"(%q) : ({stored}) -> $T\n\
+         %c = arith.constant dense<{factor:?}> : $T\n%y = arith.mulf %d, %c : $T"
+    )
+}
+
+#[test]
+fn rounding_is_no_difference() {
+    let long_way = "%e = math.exp %x : $T\n%c = arith.constant dense<1.0> : $T\n%s = arith.addf %e, %c : $T\n%y = arith.divf %e, %s : $T";
+    assert_eq!(on_floats(&unary("tf.Sigmoid"), long_way), "same @f: on 3 inputs");
+}
+
+#[test]
+fn a_difference_that_only_large_inputs_show_is_found() {
+    expect![""].assert_eq(&on_floats(&unary("tf.Relu6"), &unary("tf.Relu")));
+}
+
+#[test]
+fn what_was_not_run_or_not_seen_is_never_the_same() {
+    let nan = "%y = arith.constant dense<0x7FC00000> : $T";
+    let nothing = "func.func @f(%x: $T) { return }";
+    let forever = "func.func @f() { cf.br ^a\n^a: cf.br ^a }";
+    let all = [
+        on_floats(&unary("tf.Mystery"), &unary("tf.Mystery")),
+        on_floats(&unary("tf.Neg"), &unary("tf.Mystery")),
+        on_floats(nan, nan),
+        verdicts(nothing, nothing),
+        verdicts(nothing, "func.func @f() { return }"),
+        verdicts(nothing, "func.func @g(%x: $T) { return }"),
+        verdicts(forever, forever),
+    ];
+    expect![""].assert_eq(&all.join("\n"));
+}
+
+#[test]
+fn inputs_are_drawn_until_the_original_runs() {
+    let gather = "func.func @f(%x: tensor<?xf32>, %i: tensor<9xi32>) -> tensor<9xf32> {
+        %y = \"tf.Gather\"(%x, %i) : (tensor<?xf32>, tensor<9xi32>) -> tensor<9xf32>
+        return %y : tensor<9xf32> }";
+    assert_eq!(verdicts(gather, gather), "same @f: on 3 inputs");
+}
+
+#[test]
+fn a_new_trap_is_a_difference() {
+    let function = |op| {
+        format!(
+            "func.func @f(%x: i32) -> i32 {{\n%0 = arith.constant 0 : i32\n%y = arith.{op} %x, %0 : i32\nreturn %y : i32 }}"
+        )
+    };
+    expect![""].assert_eq(&verdicts(&function("addi"), &function("divsi")));
+}
+
+#[test]
+fn the_last_state_of_variables_counts() {
+    let function = |ops: &str| format!("func.func @f(%v: $R, %x: $T) {{\n{ops}\nreturn }}");
+    let update = function("\"tf.AssignAddVariableOp\"(%v, %x) : ($R, $T) -> ()");
+    let spelled = |op: &str| {
+        function(&format!(
+            "%old = \"tf.ReadVariableOp\"(%v) : ($R) -> $T\n%new = arith.{op} %old, %x : $T\n\
+             \"tf.AssignVariableOp\"(%v, %new) : ($R, $T) -> ()"
+        ))
+    };
+    assert_eq!(verdicts(&update, &spelled("addf")), "same @f: on 3 inputs");
+    for wrong in [spelled("subf"), function("")] {
+        assert!(
+            verdicts(&update, &wrong).starts_with("different @f: argument 0 at [0] was"),
+            "{wrong}"
+        );
+    }
+}
+
+#[test]
+fn quantization_may_cost_a_step_but_no_more() {
+    let scaled = "%c = arith.constant dense<50.0> : $T\n%y = arith.mulf %x, %c : $T";
+    assert_eq!(on_floats(scaled, &quantized(0.07, 50.0)), "same @f: on 3 inputs");
+    assert!(on_floats(scaled, &quantized(0.07, 60.0)).starts_with("different @f: result 0"));
+    assert_eq!(
+        on_floats(scaled, &quantized(1e-7, 50.0)),
+        "not checked @f: on every input tried, values exceed a quantized range"
+    );
+}
+
+#[test]
+fn a_frozen_global_is_compared_by_its_value() {
+    let before = "module {
+        \"tf_saved_model.global_tensor\"() {sym_name = \"v\", type = $T, value = dense<2.0> : $T} : () -> ()
+        func.func @f(%v: $R {tf_saved_model.bound_input = @v}) -> $T {
+          %y = \"tf.ReadVariableOp\"(%v) : ($R) -> $T
+          return %y : $T } }";
+    let after = |value| {
+        format!(
+            "module {{ func.func @f() -> $T {{\n%y = arith.constant dense<{value}> : $T\nreturn %y : $T }} }}"
+        )
+    };
+    assert_eq!(verdicts(before, &after("2.0")), "same @f: on 1 input");
+    assert!(
+        verdicts(before, &after("3.0"))
+            .starts_with("different @f: result 0 at [0] was 2.0, but is now 3.0")
+    );
+}

@@ -1,10 +1,12 @@
 //! Running a file, and running it before and after passes.
 
+use std::collections::HashMap;
+
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_interpreter::{
     Fault, FunctionVerdict, RunError, RunOptions, Tensor, ValidationOptions, run, validate,
 };
-use mlir_analyzer_ir::{Anchor, Body, Code, Severity};
+use mlir_analyzer_ir::{Anchor, Attr, AttrKind, Body, Code, Dense, Severity};
 use mlir_analyzer_rewrite::Step;
 
 use crate::Diagnostic;
@@ -29,7 +31,7 @@ pub fn execute(document: &Document, options: &RunOptions) -> Result<Executed, Ru
     }
     let (mut has_run, mut absence) = (false, None);
     for chunk in document.chunks() {
-        let (body, _) = document.rewrite_chunk(chunk, &[]);
+        let body = with_blobs(document, chunk, document.rewrite_chunk(chunk, &[]).0);
         let runs = match run(&body, document.registry(), options) {
             Err(error @ RunError::NoSuchFunction(_)) => {
                 absence = Some(error);
@@ -70,8 +72,36 @@ pub fn validate_passes(
         let ((before, _), (after, said)) =
             (document.rewrite_chunk(chunk, &[]), document.rewrite_chunk(chunk, steps));
         if !said.iter().any(is_error) {
+            let [before, after] = [before, after].map(|body| with_blobs(document, chunk, body));
             verdicts.extend(validate(&before, &after, document.registry(), options));
         }
     }
     verdicts
+}
+
+/// Gives each `dense_resource` constant the elements that the chunk's resource section has for it.
+fn with_blobs(document: &Document, chunk: Chunk, mut body: Body) -> Body {
+    let mut blobs = HashMap::new();
+    for segment in document.segments_of(chunk) {
+        let own = document.parsed(segment).resources.iter().filter(|it| it.group == "builtin");
+        blobs.extend(own.map(|it| (&it.key, document.absolute(segment, it.value))));
+    }
+    let elements = |attr: &Attr| {
+        let AttrKind::Resource { key, ty } = attr.kind() else { return None };
+        let text = document.slice(*blobs.get(key)?);
+        // The first four bytes are the alignment.
+        let digits = text.strip_prefix("\"0x")?.strip_suffix('"')?.get(8..)?;
+        let bytes = usize::try_from(ty.element_count()?)
+            .ok()?
+            .checked_mul(Dense::element_bytes(ty.element())?)?;
+        let is_whole = bytes.checked_mul(2) == Some(digits.len())
+            && digits.bytes().all(|it| it.is_ascii_hexdigit());
+        is_whole.then(|| Dense::from_hex(*ty, digits.into(), 0..digits.len()))
+    };
+    let found: Vec<_> =
+        body.walk().filter_map(|op| Some((op.id(), elements(op.attr("value")?)?))).collect();
+    for (op, dense) in found {
+        body.attrs_mut(op).set("value", dense);
+    }
+    body
 }

@@ -76,8 +76,8 @@ impl fmt::Display for Number {
 }
 
 /// The stored elements.
-pub(crate) fn numbers(tensor: &Tensor) -> Vec<Number> {
-    (0..tensor.stored().len()).map(|at| Number::at(tensor, at)).collect()
+pub(crate) fn numbers(tensor: &Tensor) -> impl Iterator<Item = Number> {
+    (0..tensor.stored().len()).map(|at| Number::at(tensor, at))
 }
 
 /// The first elements in row-major order, and the type. Quantized ones are shown as stored.

@@ -18,7 +18,8 @@ import tensorflow as tf
 from ai_edge_litert import interpreter as litert
 from tensorflow.compiler.mlir.lite.python import wrap_converter
 
-from models import Array, Model, all_models
+from models import all_models
+from models.base import Array, Model
 
 TOLERANCE = 1e-4
 # LiteRT rescales in fixed point, so a layer may land one step from the exact result.
@@ -62,7 +63,8 @@ def in_litert(model: Model, quantized: bool) -> Export:
     with contextlib.redirect_stdout(io.StringIO()):
         flatbuffer = converter.convert()
     runtime = litert.Interpreter(
-        model_content=flatbuffer, experimental_op_resolver_type=litert.OpResolverType.BUILTIN_REF
+        model_content=flatbuffer,
+        experimental_op_resolver_type=litert.OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES,
     )
     runtime.allocate_tensors()
     # The converter orders the inputs as it likes.

@@ -1,4 +1,4 @@
-//! Compares the interpreter with TensorFlow and LiteRT, on small models that `models.py` defines.
+//! Compares the interpreter with TensorFlow and LiteRT, on the small models in `models/`.
 
 use std::path::PathBuf;
 use std::process::{Command, ExitCode};

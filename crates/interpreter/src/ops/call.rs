@@ -5,6 +5,7 @@ use std::ops::{Bound, RangeBounds};
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Op, Type};
+use mlir_analyzer_tensor::require;
 
 use crate::fault::{Fault, Result};
 use crate::machine::Machine;
@@ -70,6 +71,7 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn sizes(&self, index: usize) -> Result<Vec<usize>> {
+        require!(self.shape(index)?.len() <= 1, "operand {index} is not a list of sizes");
         sizes(&self.ints(index)?)
     }
 

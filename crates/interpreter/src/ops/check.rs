@@ -56,12 +56,10 @@ fn expect_close(actual: &Tensor, expected: &Tensor, [least, most]: [i128; 2]) ->
     };
     let distance = |a, b| (ordinal(kind, a) - ordinal(kind, b)).abs();
     expect(actual, expected, &|a, b| distance(a, b) <= most)?;
-    let is_far = |(a, b): (&Number, &Number)| {
+    let is_far = |(a, b): (Number, Number)| {
         a.parts().into_iter().zip(b.parts()).any(|(a, b)| distance(a, b) >= least)
     };
-    if least > 0
-        && !numbers(&actual.expanded()?).iter().zip(&numbers(&expected.expanded()?)).any(is_far)
-    {
+    if least > 0 && !numbers(&actual.expanded()?).zip(numbers(&expected.expanded()?)).any(is_far) {
         return Err(mismatch(format!(
             ": {actual} and {expected} are nowhere {least} floats apart"
         )));

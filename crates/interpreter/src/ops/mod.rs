@@ -8,7 +8,7 @@ mod tf;
 mod tfl;
 mod upstream;
 
-use mlir_analyzer_ir::Op;
+use mlir_analyzer_ir::{AttrKind, Op, Type};
 
 pub(crate) use self::call::Call;
 use self::flow::{if_regions, is_true, last_if_out_of_range, while_loop, while_regions};
@@ -40,6 +40,9 @@ fn first_of(families: &[Family], call: &Call<'_>) -> Outcome {
 pub(crate) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Result<Vec<Value>> {
     let results = match call.op.name().dialect() {
         _ if !call.op.is_exact() => None,
+        _ if let Some(ty) = elided(call.op) => {
+            Some(vec![machine.world()?.seeded(&format!("an elided `{ty}`"), ty)?])
+        }
         "stablehlo" | "mhlo" | "chlo" => hlo::run(machine, call)?,
         "check" => check::run(machine, call)?,
         "tf" => tf::run(machine, call)?,
@@ -56,5 +59,13 @@ pub(crate) fn rounding(op: Op<'_>) -> Rounding {
     match op.name().dialect() {
         "stablehlo" | "mhlo" | "chlo" => Rounding::ToEven,
         _ => Rounding::AwayFromZero,
+    }
+}
+
+/// The type of a constant whose elements were left out when the file was printed.
+fn elided(op: Op<'_>) -> Option<Type> {
+    match op.attr("value").filter(|_| op.operand_ids().is_empty())?.kind() {
+        AttrKind::Resource { key, .. } if key == "__elided__" => op.result_types().next(),
+        _ => None,
     }
 }

@@ -32,12 +32,12 @@ pub(super) struct Tolerance {
 
 /// The largest finite magnitude. Other than floats and complex numbers count as zero.
 fn largest(tensor: &Tensor) -> f64 {
-    let parts = numbers(tensor).into_iter().flat_map(|it| it.parts());
+    let parts = numbers(tensor).flat_map(|it| it.parts());
     parts.filter(|it| it.is_finite()).fold(0.0, |most, it| it.abs().max(most))
 }
 
 fn is_informative(tensor: &Tensor) -> bool {
-    numbers(tensor).iter().any(|it| it.parts().iter().all(|part| part.is_finite()))
+    numbers(tensor).any(|it| it.parts().iter().all(|part| part.is_finite()))
 }
 
 impl Tolerance {
@@ -111,7 +111,6 @@ impl Tolerance {
         }
         // The upper quartile, unlike the largest, lets no single huge element hide the errors of the rest.
         let mut sizes: Vec<_> = numbers(ours)
-            .into_iter()
             .map(|it| it.parts()[0].hypot(it.parts()[1]))
             .filter(|it| it.is_finite())
             .collect();

@@ -53,6 +53,7 @@ fn custom_call<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
             many(call.tensor(0)?.top_k(k, is_largest != Some(false))?)?
         }
         _ if matches!(target, "Sharding" | "annotate_device_placement") => Some(call.values(..)?),
+        Some(("stablehlo", "shape_refinement_operand_wrapper")) => Some(call.values(..1)?),
         _ if target == "shape_assertion" => {
             require!(call.int(0)? != 0, "{}", call.text("error_message"));
             Some(Vec::new())

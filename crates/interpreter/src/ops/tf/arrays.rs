@@ -46,7 +46,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "ZerosLike" => Tensor::splat(call.element()?, &call.shape(0)?, 0.0)?,
         "OnesLike" => Tensor::splat(call.element()?, &call.shape(0)?, 1.0)?,
         "Empty" => Tensor::splat(call.element()?, &call.sizes(0)?, 0.0)?,
-        "Fill" => call.tensor(1)?.reshape(&[])?.broadcast_to(&call.sizes(0)?)?,
+        "Fill" => {
+            require!(call.rank(1)? <= 1, "the value is not a scalar");
+            call.tensor(1)?.reshape(&[])?.broadcast_to(&call.sizes(0)?)?
+        }
         "Range" => range(call)?,
         "Reshape" => x()?.reshape_inferring(&call.ints(1)?)?,
         "ExpandDims" => x()?.expand_dims(call.int(1)?)?,

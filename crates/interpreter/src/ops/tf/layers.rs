@@ -25,7 +25,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             return cross_entropy(&logits, &labels);
         }
         "SparseSoftmaxCrossEntropyWithLogits" => {
-            let classes = Tensor::positions(&[x()?.sizes::<2>()?[1]])?;
+            let [batch, classes] = x()?.sizes()?;
+            require!(call.shape(1)? == [batch], "there must be a label for each row");
+            let classes = Tensor::positions(&[classes])?;
             let labels = classes.take(&y()?, 0, 0)?.expand_dims(-1)?;
             return cross_entropy(&x()?, &classes.compare(Comparison::Equal, &labels)?);
         }

@@ -154,6 +154,13 @@ impl Draw {
                 (0.1, 0.9),
             ],
         );
-        (0..count).map(|_| low + (high - low) * rng.f64()).collect()
+        let mut values: Vec<_> = (0..count).map(|_| low + (high - low) * rng.f64()).collect();
+        // Even a short list gets beyond the bounds at which activations clip.
+        if high > 6.0 && count >= 2 {
+            let at = rng.usize(..count);
+            values[at] = high - rng.f64();
+            values[(at + 1) % count] = low + rng.f64();
+        }
+        values
     }
 }

@@ -78,6 +78,13 @@ impl<'a> Machine<'a> {
                 format!("calls nest more than {MOST_NESTED_CALLS} deep"),
             ));
         }
+        let types = function.entry(0).into_iter().flat_map(|block| block.argument_types());
+        let would_truncate = |(value, ty): (&Value, ir::Type)| {
+            ty.element().is_integer() && value.tensor().is_ok_and(|it| it.element().is_float())
+        };
+        if arguments.iter().zip(types).any(would_truncate) {
+            return Err(Fault::unsupported("giving floats to a function that takes integers"));
+        }
         let mut callee =
             Machine { depth: self.depth + 1, ..Machine::new(self.registry, self.world) };
         callee.run_region(function.region(0), arguments)

@@ -29,7 +29,7 @@ fn unary(name: &str) -> String {
 
 /// Multiplies by `factor` after a trip through a quantized type.
 fn quantized(scale: f64, factor: f64) -> String {
-    let stored = format!("tensor<4x!quant.uniform<i8:f32, {scale:?}>>");
+    let stored = format!("tensor<4x!quant.uniform<i8:f32, {scale:.7}>>");
     format!(
         "%q = \"quantfork.qcast\"(%x) : ($T) -> {stored}\n%d = \"quantfork.dcast\"(%q) : ({stored}) -> $T\n\
          %c = arith.constant dense<{factor:?}> : $T\n%y = arith.mulf %d, %c : $T"
@@ -44,7 +44,11 @@ fn rounding_is_no_difference() {
 
 #[test]
 fn a_difference_that_only_large_inputs_show_is_found() {
-    expect![""].assert_eq(&on_floats(&unary("tf.Relu6"), &unary("tf.Relu")));
+    let verdict = on_floats(&unary("tf.Relu6"), &unary("tf.Relu"));
+    assert!(
+        verdict.starts_with("different @f: result 0") && verdict.contains("was 6.0, but is now 7."),
+        "{verdict}"
+    );
 }
 
 #[test]
@@ -61,7 +65,14 @@ fn what_was_not_run_or_not_seen_is_never_the_same() {
         verdicts(nothing, "func.func @g(%x: $T) { return }"),
         verdicts(forever, forever),
     ];
-    expect![""].assert_eq(&all.join("\n"));
+    expect![[r#"
+        not checked @f: `tf.Mystery`: the interpreter does not support this op
+        not checked @f: in the rewritten function, `tf.Mystery`: the interpreter does not support this op
+        not checked @f: it gives no finite element and changes no variable, so there is nothing to compare
+        not checked @f: it gives no finite element and changes no variable, so there is nothing to compare
+        not checked @f: its signature has changed
+        not checked @f: the function is gone
+        not checked @f: `func.func`: loops turn more than 2000 times"#]].assert_eq(&all.join("\n"));
 }
 
 #[test]
@@ -79,7 +90,7 @@ fn a_new_trap_is_a_difference() {
             "func.func @f(%x: i32) -> i32 {{\n%0 = arith.constant 0 : i32\n%y = arith.{op} %x, %0 : i32\nreturn %y : i32 }}"
         )
     };
-    expect![""].assert_eq(&verdicts(&function("addi"), &function("divsi")));
+    expect!["different @f: the run was fine, but is now a failure (`arith.divsi`: division by zero), for argument 0 = 1 : tensor<i32>"].assert_eq(&verdicts(&function("addi"), &function("divsi")));
 }
 
 #[test]
@@ -129,4 +140,20 @@ fn a_frozen_global_is_compared_by_its_value() {
         verdicts(before, &after("3.0"))
             .starts_with("different @f: result 0 at [0] was 2.0, but is now 3.0")
     );
+}
+
+#[test]
+fn a_variable_of_unknown_type_is_no_cause_for_alarm() {
+    let function = |ops: &str| {
+        format!("func.func @f(%v: tensor<!tf_type.resource>, %x: tensor<f32>) {{\n{ops}\nreturn }}")
+    };
+    let update = function(
+        "\"tf.AssignAddVariableOp\"(%v, %x) : (tensor<!tf_type.resource>, tensor<f32>) -> ()",
+    );
+    let spelled = function(
+        "%old = \"tf.ReadVariableOp\"(%v) : (tensor<!tf_type.resource>) -> tensor<*xf32>
+         %new = \"tf.AddV2\"(%old, %x) : (tensor<*xf32>, tensor<f32>) -> tensor<*xf32>
+         \"tf.AssignVariableOp\"(%v, %new) : (tensor<!tf_type.resource>, tensor<*xf32>) -> ()",
+    );
+    assert_eq!(verdicts(&update, &spelled), "same @f: on 3 inputs");
 }

@@ -199,6 +199,12 @@ impl<'a> Pair<'a> {
                 "the results differ, but only one version depends on {name}, whose value is not in the file"
             ));
         }
+        let is_seeded_otherwise = |(name, ours): &(&String, &Tensor)| {
+            after.initial.get(*name).is_some_and(|theirs| theirs.ty() != ours.ty())
+        };
+        if let Some((name, _)) = before.initial.iter().find(is_seeded_otherwise) {
+            return Trial::Useless(format!("the file does not tell the type of {name}"));
+        }
         if before.saturated != after.saturated {
             return Trial::Saturated(
                 "on every input tried, values exceed a quantized range".into(),

@@ -133,6 +133,13 @@ pub(super) fn apply(world: &World<'_>, call: &Call<'_>) -> Outcome {
     if !gradient.element().is_float() {
         return Err(gradient.wrong_type());
     }
+    require!(
+        others.iter().filter(|it| it.rank() > 0).count() <= 1,
+        "only the gradient may be more than a scalar"
+    );
+    if call.name.starts_with("ResourceApplyFtrl") {
+        require!(call.tensor(5)?.to_float()? >= 0.0, "`l1` is negative");
+    }
     let olds: Vec<_> = (0..variables.len())
         .map(|at| read(world, call, at, Some(gradient.ty())))
         .collect::<Result<_>>()?;

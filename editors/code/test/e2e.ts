@@ -61,9 +61,11 @@ scene("completion", async () => {
   await code.run("File: Revert File");
   await problems(0).waitFor();
   await goToEnd("tf.Softmax");
-  await code.page.keyboard.type("\n%y = tf.Sigm");
+  await code.page.keyboard.type("\n%y = tf");
   await code.page.keyboard.press("Escape");
-  await code.page.keyboard.press("Control+Space");
+  await code.page.keyboard.type(".");
+  await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "tf.Abs" }).first().waitFor();
+  await code.page.keyboard.type("Sigm");
   await code.page.locator(".suggest-widget .monaco-list-row.focused", { hasText: "tf.Sigmoid" }).waitFor();
   await code.page.keyboard.press("Enter");
   await code.word("tf.Sigmoid", "type").waitFor();

@@ -9,8 +9,6 @@ use std::sync::{Arc, LazyLock};
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_syntax::Grain;
 
-use std::sync::LazyLock;
-
 use mlir_analyzer_rewrite::{Catalog, Step};
 
 use crate::{Document, Options};

@@ -259,10 +259,13 @@ impl Body {
 
     fn drop_use(&mut self, value: ValueId, usage: Use) {
         let uses = &mut self.values[value].uses;
-        // Passes work from one end of a function, so the use is near one end of a long list.
+        // A long list is mostly in the order in which its ops were made. If it is not, the use is
+        // near one end, since passes work from one end of a function.
+        let key = |usage: &Use| (usage.op, usage.operand);
+        let bisected = uses.binary_search_by_key(&key(&usage), key).ok();
         let mut from_the_ends =
             (0..uses.len()).rev().zip(0..).flat_map(|(back, front)| [back, front]);
-        if let Some(at) = from_the_ends.find(|&at| uses[at] == usage) {
+        if let Some(at) = bisected.or_else(|| from_the_ends.find(|&at| uses[at] == usage)) {
             uses.remove(at);
         }
     }

@@ -44,3 +44,19 @@ func.func @main(%rows: tensor<3x2xf32>, %shape: tensor<1xi32>) -> !list {
   %list = "tf.TensorListFromTensor"(%rows, %shape) : (tensor<3x2xf32>, tensor<1xi32>) -> !list
   return %list : !list
 }
+
+// -----
+
+// What is stacked from a call's result is a plain tensor.
+!rows = tensor<3x2xf32>
+!list = tensor<!tf_type.variant<tensor<2xf32>>>
+func.func @main(%rows: !rows, %shape: tensor<1xi32>) -> !rows {
+  %list = call @wrap(%rows, %shape) : (!rows, tensor<1xi32>) -> !list
+  %all = "tf.TensorListStack"(%list, %shape) : (!list, tensor<1xi32>) -> !rows
+  %y = "tf.Neg"(%all) : (!rows) -> !rows
+  return %y : !rows
+}
+func.func private @wrap(%rows: !rows, %shape: tensor<1xi32>) -> !list {
+  %list = "tf.TensorListFromTensor"(%rows, %shape) : (!rows, tensor<1xi32>) -> !list
+  return %list : !list
+}

@@ -39,7 +39,9 @@ pub(super) fn rewrite(m: Match<'_>, known: &Known) -> Matched<Vec<Outcome>> {
                 "found tf.{name}{suffix} on unknown TensorList. It is an unknown tensor list"
             );
             let list = container(m, known, &unknown)?;
-            change(m, known, list).transpose().unwrap_or_else(|| Ok(vec![query(m, list)?.into()]))
+            change(m, known, list)
+                .transpose()
+                .unwrap_or_else(|| Ok(vec![query(m, known, list)?.into()]))
         }
     }
 }
@@ -97,7 +99,7 @@ fn change(m: Match<'_>, known: &Known, list: Parts) -> Matched<Option<Vec<Outcom
 }
 
 /// The result of an op that only reads a list.
-fn query(m: Match<'_>, list: Parts) -> Matched<Val<'_>> {
+fn query<'a>(m: Match<'a>, known: &Known, list: Parts) -> Matched<Val<'a>> {
     let (buffer, size) = list.values(m);
     let (shape, row) = (buffer.static_shape()?, row(buffer)?);
     Ok(match m.op.name().mnemonic() {
@@ -109,6 +111,8 @@ fn query(m: Match<'_>, list: Parts) -> Matched<Val<'_>> {
             m.tf_const(Dense::from_ints(ty, row.iter().copied()))
         }
         "TensorListGather" => gather(m, buffer, m.operand(1)?)?,
+        // A buffer that took its list's place would pass for the list itself.
+        "TensorListStack" if list.is_fixed && known.contains_key(&list.buffer) => copy(m, buffer),
         "TensorListStack" if list.is_fixed => buffer,
         "TensorListStack" => {
             let counts = m.concat([size, m.int_list(32, row.to_vec())], m.int_scalar(32, 0));

@@ -52,6 +52,13 @@ fn square<'a>(m: Match<'a>, x: Val<'a>) -> Val<'a> {
     m.apply("tf.Square", [x])
 }
 
+/// Moves `x` towards `zero` by `amount`, and no further.
+fn shrink<'a>(m: Match<'a>, x: Val<'a>, zero: Val<'a>, amount: impl Fn() -> Val<'a>) -> Val<'a> {
+    let sign = m.apply("tf.Sign", [x]);
+    let excess = m.sub(m.apply("tf.Abs", [x]), amount());
+    m.mul(sign, m.apply("tf.Maximum", [excess, zero]))
+}
+
 fn gradient_descent(m: Match<'_>) -> Matched {
     let ([weights], [rate, gradient]) = split(m)?;
     weights.assign(m.sub(weights.read(), m.mul(rate, gradient)));
@@ -102,9 +109,7 @@ fn proximal_adagrad(m: Match<'_>) -> Matched {
     let total = m.add(squares.read(), square(m, gradient));
     let rate = m.mul(rate, m.apply("tf.Rsqrt", [total]));
     let moved = m.sub(weights.read(), m.mul(gradient, rate));
-    let sign = m.apply("tf.Sign", [moved]);
-    let excess = m.sub(m.apply("tf.Abs", [moved]), m.mul(rate, l1));
-    let shrunk = m.mul(sign, m.apply("tf.Maximum", [excess, zero]));
+    let shrunk = shrink(m, moved, zero, || m.mul(rate, l1));
     let chosen = m.select(m.compare("tf.Greater", l1, zero), shrunk, moved);
     weights.assign(m.div(chosen, m.apply("tf.Add", [one, m.mul(rate, l2)])));
     squares.assign(total);
@@ -173,10 +178,8 @@ fn ftrl<'a>(
     let drift = m.mul(over_rate(m.sub(size, old_size)), old);
     let sum = linear.update("tf.AddV2", m.sub(times_rate(pull), drift));
 
-    let limit = times_rate(l1);
-    let clipped = m.apply("tf.Maximum", [sum, m.apply("tf.Neg", [limit])]);
-    let clipped = m.apply("tf.Minimum", [clipped, limit]);
-    weights.assign(m.div(m.sub(clipped, sum), m.add(over_rate(size), times_rate(twice(l2)))));
+    let shrunk = m.apply("tf.Neg", [shrink(m, sum, m.scalar_like(sum, 0.0), || times_rate(l1))]);
+    weights.assign(m.div(shrunk, m.add(over_rate(size), times_rate(twice(l2)))));
     squares.assign(total);
     m.erase()
 }

@@ -82,3 +82,11 @@ func.func @f(%x: tensor<2x3xf32>, %classes: tensor<2xi32>) -> tensor<2xf32> {
   %loss, %gradient = "tf.SparseSoftmaxCrossEntropyWithLogits"(%x, %classes) : (tensor<2x3xf32>, tensor<2xi32>) -> (tensor<2xf32>, tensor<2x3xf32>)
   return %loss : tensor<2xf32>
 }
+
+// -----
+
+// One logit stands for all the classes.
+func.func @f(%x: tensor<2x1xf32>, %labels: tensor<2x3xf32>) -> tensor<2xf32> {
+  %loss, %gradient = "tf.SoftmaxCrossEntropyWithLogits"(%x, %labels) : (tensor<2x1xf32>, tensor<2x3xf32>) -> (tensor<2xf32>, tensor<2x3xf32>)
+  return %loss : tensor<2xf32>
+}

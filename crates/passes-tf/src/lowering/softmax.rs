@@ -1,7 +1,7 @@
 //! Softmax, and the cross-entropy of its result.
 
 use mlir_analyzer_ir::Attr;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
 use super::numbers;
 use crate::TfBuilders;
@@ -32,6 +32,11 @@ fn cross_entropy(m: Match<'_>) -> Matched {
         [logits, labels].iter().all(|it| it.ty().rank().is_some_and(|rank| rank > 0)),
         "the logits or the labels are a scalar, or have no known rank"
     );
+    // A lone logit is broadcast over the classes before the softmax, and not after it.
+    let classes = |x: Val<'_>| x.ty().dim(x.ty().rank()? - 1);
+    let may_stretch = matches!(classes(logits), None | Some(1)) && classes(labels) != Some(1);
+    let logits =
+        if may_stretch { m.add(logits, m.apply("tf.ZerosLike", [labels])) } else { logits };
     let logs = m.apply("tf.LogSoftmax", [logits]);
     let terms = m.apply("tf.MulNoNan", [logs, m.apply("tf.Neg", [labels])]);
     let loss = m.reduction("tf.Sum", terms, m.int_list(64, [-1]), false).value(loss.ty());

@@ -26,3 +26,20 @@ func.func private @push(%stack: !stack, %x: !v) -> (!stack, !v) {
   %y = "tf.StackPushV2"(%stack, %x) : (!stack, !v) -> !v
   return %stack, %y : !stack, !v
 }
+
+// -----
+
+// A second stack learns its element from a callee that the first has changed.
+!stack = tensor<!tf_type.resource>
+func.func @main(%x: tensor<f32>) {
+  %most = "tf.Const"() {value = dense<2> : tensor<i32>} : () -> tensor<i32>
+  %0 = "tf.StackV2"(%most) {elem_type = f32} : (tensor<i32>) -> !stack
+  %a = call @push(%0, %x) : (!stack, tensor<f32>) -> tensor<f32>
+  %1 = "tf.StackV2"(%most) {elem_type = f32} : (tensor<i32>) -> !stack
+  %b = call @push(%1, %x) : (!stack, tensor<f32>) -> tensor<f32>
+  return
+}
+func.func private @push(%stack: !stack, %x: tensor<f32>) -> tensor<f32> {
+  %y = "tf.StackPushV2"(%stack, %x) : (!stack, tensor<f32>) -> tensor<f32>
+  return %y : tensor<f32>
+}

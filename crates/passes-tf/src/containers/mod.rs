@@ -136,7 +136,7 @@ impl Walk<'_, '_> {
                 Outcome::Tensor(value) => replace_compatible(self.run.body, result, value),
             }
         }
-        self.obsolete.push(id);
+        self.retire(id);
         Ok(())
     }
 
@@ -152,7 +152,13 @@ impl Walk<'_, '_> {
                 None => replace_compatible(self.run.body, result, operand),
             }
         }
-        self.obsolete.push(id);
+        self.retire(id);
+    }
+
+    /// Lets go of the operands now, while these uses are at the ends of their lists.
+    fn retire(&mut self, op: OpId) {
+        self.run.body.set_operands(op, []);
+        self.obsolete.push(op);
     }
 
     /// Fails if `op` takes a container.

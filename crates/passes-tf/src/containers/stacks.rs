@@ -15,7 +15,7 @@ pub(super) fn is_handled(op: Op<'_>) -> bool {
 
 pub(super) fn rewrite(m: Match<'_>, known: &Known, handles: &Handles) -> Matched<Vec<Outcome>> {
     if m.is("tf.StackV2") {
-        return Ok(vec![Outcome::Container(create(m, handles)?)]);
+        return Ok(vec![Outcome::Container(create(m, known, handles)?)]);
     }
     if m.is("tf.StackCloseV2") {
         return Ok(Vec::new());
@@ -33,11 +33,19 @@ pub(super) fn rewrite(m: Match<'_>, known: &Known, handles: &Handles) -> Matched
     Ok(vec![element.into()])
 }
 
-fn create(m: Match<'_>, handles: &Handles) -> Matched<Parts> {
-    let carriers = handles.downstream(m.result()?.id()).map(|value| m.val(value));
-    let users = carriers.filter_map(Val::value).flat_map(|value| value.users().rev());
-    let pushed = users.filter(|op| op.is("tf.StackPushV2")).filter_map(|push| push.operand(1));
-    let element = pushed.map(|value| value.ty()).find(|ty| ty.static_shape().is_some());
+/// The static type of what is pushed on `stack`, or was in a callee that is already decomposed.
+fn pushed_type(m: Match<'_>, known: &Known, stack: Val<'_>) -> Option<Type> {
+    if let Some(parts) = known.get(&stack.id()) {
+        let &rows = subtypes(m.val(parts.buffer).ty()).first()?;
+        return Some(rows.with_shape(rows.shape()?.get(1..)?));
+    }
+    let pushes = stack.value()?.users().rev().filter(|op| op.is("tf.StackPushV2"));
+    pushes.filter_map(|push| Some(push.operand(1)?.ty())).find(|ty| ty.static_shape().is_some())
+}
+
+fn create(m: Match<'_>, known: &Known, handles: &Handles) -> Matched<Parts> {
+    let mut carriers = handles.downstream(m.result()?.id());
+    let element = carriers.find_map(|carrier| pushed_type(m, known, m.val(carrier)));
     let element =
         element.because("cannot infer element shape of stack: no push has a static one")?;
 

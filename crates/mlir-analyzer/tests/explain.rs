@@ -66,3 +66,11 @@ fn a_misspelt_code_is_refused_with_the_one_that_was_meant() {
     assert!(refused.status == 2 && refused.err.contains("did you mean `dominance`?"));
     assert_eq!(run(".", "explain").out.lines().count(), Code::ALL.len());
 }
+
+#[test]
+fn bash_completes_a_code() {
+    let script = r#"bash -c 'eval "$(mlir-analyzer completions bash)"
+        COMP_WORDS=(mlir-analyzer explain domi) COMP_CWORD=2
+        _mlir__analyzer mlir-analyzer domi explain; echo $COMPREPLY'"#;
+    assert_eq!(shell(".", script).out, "dominance\n");
+}

@@ -25,5 +25,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         .mut_subcommand("explain", |it| it.mut_arg("code", |code| code.value_parser(codes)));
     let mut script = Vec::new();
     clap_complete::generate(arguments.shell, &mut command, "mlir-analyzer", &mut script);
-    output::print(&String::from_utf8(script)?).map(|()| Status::Fine)
+    // For bash, clap_complete spells a hyphenated name in two ways, so no command would match.
+    let script = String::from_utf8(script)?.replace("mlir__subcmd__analyzer", "mlir__analyzer");
+    output::print(&script).map(|()| Status::Fine)
 }

@@ -43,6 +43,9 @@ pub(crate) enum Binary {
     Zeta,
 }
 
+/// Gives `None` for a division by zero.
+type OnInts = fn(i128, i128, Int) -> Option<i128>;
+
 fn maximum(a: f64, b: f64) -> f64 {
     if a > b || a.is_nan() || a == b && b.is_sign_negative() { a } else { b }
 }
@@ -105,8 +108,7 @@ impl Binary {
         })
     }
 
-    /// The function gives `None` for a division by zero.
-    fn on_ints(self) -> Option<fn(i128, i128, Int) -> Option<i128>> {
+    fn on_ints(self) -> Option<OnInts> {
         Some(match self {
             Binary::Add => |a, b, int| Some(if int.is_bool { a | b } else { a + b }),
             Binary::And => |a, b, _| Some(a & b),

@@ -6,6 +6,8 @@ use crate::Tensor;
 use crate::fault::Result;
 use crate::kernels::{Binary, Padding, Unary};
 
+type Kernel<'a> = &'a dyn Fn(&Tensor) -> Result<Tensor>;
+
 fn for_seeds(law: impl Fn(&mut Rng) -> Result<()>) {
     for seed in 0..60 {
         law(&mut Rng::with_seed(seed)).unwrap_or_else(|fault| panic!("seed {seed}: {fault}"));
@@ -70,7 +72,7 @@ fn a_splat_computes_as_its_elements_do() {
     for_seeds(|rng| {
         let shape = [rng.usize(1..5), rng.usize(1..5)];
         let (splat, other) = (whole(rng, &[])?.broadcast_to(&shape)?, whole(rng, &shape)?);
-        let kernels: [&dyn Fn(&Tensor) -> Result<Tensor>; 5] = [
+        let kernels: [Kernel<'_>; 5] = [
             &|x| x.sub(&other),
             &|x| x.reduce(Binary::Mul, &[1], true),
             &|x| x.matmul(&x.transpose_matrices()?),

@@ -1,13 +1,16 @@
 //! The hints about dead code.
 //!
 //! One memo for each segment says what seems unused in it, and what it uses of the others. The two
-//! are matched anew after each edit, which costs little since few values cross a cut.
+//! are matched through a count of the uses, which is kept outside salsa and updated by difference.
+
+use std::collections::hash_map::Entry;
+use std::sync::{Arc, PoisonError};
 
 use mlir_analyzer_analysis::dead_code;
 use mlir_analyzer_analysis::deadness::is_graph;
 use mlir_analyzer_ir::{Anchor, Diagnostic, OpId, Value, ValueId};
 use mlir_analyzer_syntax::TextRange;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use crate::Document;
 use crate::database::Db;
@@ -21,7 +24,7 @@ use crate::parse::body;
 pub(crate) struct Usage {
     /// The ops that seem unused, each with the handles by which others would use it.
     suspects: Vec<(OpId, Vec<Handle>)>,
-    uses: Vec<Handle>,
+    uses: Arc<[Handle]>,
     unreachable: Vec<Diagnostic>,
     pub(crate) graphs: Vec<OpId>,
 }
@@ -50,7 +53,7 @@ pub(crate) fn usage(db: &dyn Db, segment: Segment) -> Usage {
     // A log shows one function at a time, without its callers.
     let is_whole = root.place(db) != Place::Root { is_log: true };
     let symbol = |name| Handle::Symbol(root, name_hash(name));
-    let mut usage = Usage::default();
+    let (mut usage, mut uses) = (Usage::default(), Vec::new());
     for op in body.walk() {
         if dead_code::seems_unused(op, registry) {
             usage
@@ -59,20 +62,48 @@ pub(crate) fn usage(db: &dyn Db, segment: Segment) -> Usage {
         } else if let Some(name) = dead_code::private_function(op, registry).filter(|_| is_whole) {
             usage.suspects.push((op.id(), vec![symbol(name)]));
         }
-        dead_code::mentioned_symbols(op, |name| usage.uses.push(symbol(name)));
+        dead_code::mentioned_symbols(op, |name| uses.push(symbol(name)));
         let producer = |value| resolve(db, segment, value)?.value.producer();
         usage.unreachable.extend(dead_code::unreachable(op, registry, producer));
         usage.graphs.extend(is_graph(op).then(|| op.id()));
     }
     for import in body.imports() {
-        usage.uses.extend(match links(db, segment).source(import.id()) {
+        uses.extend(match links(db, segment).source(import.id()) {
             Some(source) if source != segment && source.holes(db).is_empty() => {
                 Some(Handle::Exported(source, name_hash(import.key())))
             }
             _ => resolve(db, segment, import).map(|it| handle(db, it.segment, it.value)),
         });
     }
-    usage
+    Usage { uses: uses.into(), ..usage }
+}
+
+/// How often the segments use each handle, as of the last time that hints were asked for.
+#[derive(Default)]
+pub(crate) struct UseCounts {
+    counted: FxHashMap<Segment, Arc<[Handle]>>,
+    counts: FxHashMap<Handle, u32>,
+}
+
+impl UseCounts {
+    fn update(&mut self, all: &[(Segment, &Usage)]) {
+        let current = all.iter().map(|(segment, usage)| (*segment, usage.uses.clone())).collect();
+        let mut old = std::mem::replace(&mut self.counted, current);
+        for (segment, usage) in all {
+            match old.entry(*segment) {
+                Entry::Occupied(same) if Arc::ptr_eq(same.get(), &usage.uses) => _ = same.remove(),
+                _ => usage.uses.iter().for_each(|&it| *self.counts.entry(it).or_default() += 1),
+            }
+        }
+        for &handle in old.values().flat_map(|uses| uses.iter()) {
+            if let Entry::Occupied(mut count) = self.counts.entry(handle) {
+                *count.get_mut() -= 1;
+                if *count.get() == 0 {
+                    count.remove();
+                }
+            }
+        }
+    }
 }
 
 impl Document {
@@ -89,16 +120,14 @@ impl Document {
     }
 
     fn first_hints(&self, all: &[(Segment, &Usage)]) -> Vec<Diagnostic<TextRange>> {
-        let suspects = all.iter().flat_map(|(_, usage)| &usage.suspects);
-        let mut unused: FxHashSet<_> = suspects.flat_map(|(_, handles)| handles).collect();
-        if !unused.is_empty() {
-            all.iter().flat_map(|(_, usage)| &usage.uses).for_each(|it| _ = unused.remove(it));
-        }
+        let mut uses = self.use_counts.lock().unwrap_or_else(PoisonError::into_inner);
+        uses.update(all);
         // The hints of a segment with no holes are `settled`: they precede those of all later ones.
         let (mut found, mut settled) = (Vec::new(), 0);
         for &(segment, usage) in all {
             let before = found.len();
-            let is_unused = |handles: &[Handle]| handles.iter().all(|it| unused.contains(it));
+            let is_unused =
+                |handles: &[Handle]| handles.iter().all(|it| !uses.counts.contains_key(it));
             for (op, handles) in usage.suspects.iter().filter(|(_, handles)| is_unused(handles)) {
                 let op = body(self.db(), segment).op(*op);
                 let hint = match **handles {

@@ -10,11 +10,10 @@ use crate::aliases::alias_errors;
 use crate::database::Db;
 use crate::dead_code::usage;
 use crate::inputs::Segment;
-use crate::interface::interface;
 use crate::link::{Finder, Point, Site, links, redefinitions};
-use crate::parse::{body, parse};
-use crate::shapes::findings;
-use crate::symbols::{is_table, repeated_symbols};
+use crate::parse::{body, meaning, parse};
+use crate::shapes::prepare_findings;
+use crate::symbols::repeated_symbols;
 use crate::verify::verified;
 
 /// How many undefined names get a search for what was meant.
@@ -38,7 +37,7 @@ fn errors(db: &dyn Db, segment: Segment) -> Found {
         links(db, segment).errors.iter().cloned().partition(|it| it.code == Code::Dominance);
     ops.extend(verified(db, segment).iter().map(|error| in_segment(segment, error)));
     ops.extend(segment.holes(db).iter().flat_map(|&hole| redefinitions(db, hole)).cloned());
-    if segment.hole(db).is_none() || parsed.body.walk().any(|op| is_table(db, op)) {
+    if segment.hole(db).is_none() || meaning(db, segment).has_table {
         ops.extend(repeated_symbols(db, segment));
     }
     Found { syntax, uses, ops }
@@ -58,10 +57,7 @@ impl Document {
     /// order of the text.
     pub fn load_diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
-        self.prepare(&[
-            |db, segment| _ = interface(db, segment),
-            |db, segment| _ = errors(db, segment),
-        ]);
+        self.prepare(|db, segment, _| _ = errors(db, segment));
         let (mut all, mut uses) = (Vec::new(), Vec::new());
         for segment in self.segments() {
             let found = errors(db, segment);
@@ -110,11 +106,10 @@ impl Document {
 
     /// Those of [`Document::load_diagnostics`], and the findings of the analyses.
     pub fn diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
-        self.prepare(&[
-            |db, segment| _ = interface(db, segment),
-            |db, segment| _ = (errors(db, segment), usage(db, segment)),
-            |db, segment| _ = findings(db, segment),
-        ]);
+        self.prepare(|db, segment, are_new| {
+            let _ = (errors(db, segment), usage(db, segment));
+            prepare_findings(db, segment, are_new);
+        });
         let mut all = self.load_diagnostics();
         all.extend(self.dead_code(all.iter().any(|it| it.severity == Severity::Error)));
         all.extend(self.shape_conflicts());

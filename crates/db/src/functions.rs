@@ -10,7 +10,7 @@ use crate::Document;
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::link::{Point, Site};
-use crate::parse::body;
+use crate::parse::{body, meaning};
 
 /// A function, by its position among those that start in a segment. Unlike its op's id, that
 /// survives edits to its body.
@@ -24,9 +24,8 @@ pub(crate) fn is_function(db: &dyn Db, op: Op<'_>) -> bool {
     op.regions().len() > 0 && db.registry().has_trait(op, Trait::Function)
 }
 
-#[salsa::tracked(returns(deref))]
-pub(crate) fn function_ops(db: &dyn Db, segment: Segment) -> Vec<OpId> {
-    body(db, segment).walk().filter(|&op| is_function(db, op)).map(Op::id).collect()
+pub(crate) fn function_ops(db: &dyn Db, segment: Segment) -> &[OpId] {
+    &meaning(db, segment).functions
 }
 
 impl Function {

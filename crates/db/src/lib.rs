@@ -4,10 +4,10 @@
 //! [`mlir_analyzer_syntax::Outline`]). Each is an input, and an edit sets the text of one.
 //!
 //! ```text
-//! text -> parse -> body -> interface -> name_index, symbol_tables -> links -> verified
+//! text -> parse -> meaning -> interface -> name_index, symbol_tables -> links -> verified
 //! ```
 //!
-//! `body` drops the positions, so nothing after it runs when text only moves. `links` re-runs
+//! `meaning` drops the positions, so nothing after it runs when text only moves. `links` re-runs
 //! cheaply when names change elsewhere, and shields what follows unless its answers change.
 
 mod aliases;

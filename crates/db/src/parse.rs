@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
-use mlir_analyzer_ir::{Body, Name, Op, OpId};
+use mlir_analyzer_ir::{Body, Name, Op, OpId, ValueId};
 use mlir_analyzer_syntax::{Context, Parsed, Source};
 
 use crate::aliases::SegmentAliases;
 use crate::database::Db;
+use crate::functions::is_function;
 use crate::inputs::{Hole, Place, Segment};
+use crate::link::local_imports;
+use crate::symbols::is_table;
 
 pub(crate) fn with_source<T>(
     db: &dyn Db,
@@ -30,10 +33,29 @@ pub(crate) fn parse(db: &dyn Db, segment: Segment) -> Parsed {
     with_source(db, segment, |source| source.parse())
 }
 
-/// The meaning of a segment, without its positions.
-#[salsa::tracked(returns(deref))]
-pub(crate) fn body(db: &dyn Db, segment: Segment) -> Arc<Body> {
-    parse(db, segment).body.clone()
+/// A segment without its positions, and what little follows from that alone.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct Meaning {
+    body: Arc<Body>,
+    pub(crate) functions: Vec<OpId>,
+    pub(crate) local_imports: Vec<(ValueId, ValueId)>,
+    pub(crate) has_table: bool,
+}
+
+#[salsa::tracked]
+pub(crate) fn meaning(db: &dyn Db, segment: Segment) -> Meaning {
+    let Parsed { body, holes, .. } = parse(db, segment);
+    let holders: Vec<_> = body.walk().filter(|op| op.regions().len() > 0).collect();
+    Meaning {
+        body: body.clone(),
+        functions: holders.iter().filter(|&&op| is_function(db, op)).map(|op| op.id()).collect(),
+        local_imports: if holes.is_empty() { local_imports(body) } else { Vec::new() },
+        has_table: holders.iter().any(|&op| is_table(db, op)),
+    }
+}
+
+pub(crate) fn body(db: &dyn Db, segment: Segment) -> &Body {
+    &meaning(db, segment).body
 }
 
 /// What every segment in a hole needs to know of the ops around it.

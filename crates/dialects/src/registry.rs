@@ -1,7 +1,7 @@
 //! The dialects that are known. Each is loaded when it is first met, and so is each of its ops.
 
 use std::borrow::Cow;
-use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
 
 use mlir_analyzer_ir::{Attr, Name, Op, Type, closest};
 use mlir_analyzer_schema::{DefinitionError, DialectFile, Element, Literals, OpDef, Syntax, Trait};
@@ -38,7 +38,7 @@ impl OpInfo {
 struct Dialect {
     file: DialectFile,
     hooks: Hooks,
-    ops: FxHashMap<Box<str>, OnceLock<Option<Box<OpInfo>>>>,
+    ops: FxHashMap<Box<str>, OnceLock<Option<Arc<OpInfo>>>>,
 }
 
 impl Dialect {
@@ -57,7 +57,17 @@ struct Entry {
 
 pub struct Registry {
     dialects: FxHashMap<&'static str, Entry>,
+    /// What is known of the ops with the first names, by their indices, in pages. Every pass over
+    /// the IR asks this of every op.
+    by_index: [OnceLock<Box<Page>>; PAGE],
     similar: Mutex<FxHashMap<Name, Option<Name>>>,
+}
+
+const PAGE: usize = 128;
+type Page = [OnceLock<Option<Arc<OpInfo>>>; PAGE];
+
+fn unset<T>() -> [OnceLock<T>; PAGE] {
+    [const { OnceLock::new() }; PAGE]
 }
 
 impl Default for Registry {
@@ -65,7 +75,11 @@ impl Default for Registry {
         let entry = |bundle: &'static Bundle| {
             (bundle.name, Entry { bundle: Some(bundle), dialect: OnceLock::new() })
         };
-        Registry { dialects: BUNDLED.iter().map(entry).collect(), similar: Mutex::default() }
+        Registry {
+            dialects: BUNDLED.iter().map(entry).collect(),
+            by_index: unset(),
+            similar: Mutex::default(),
+        }
     }
 }
 
@@ -81,11 +95,13 @@ impl Registry {
         let file = DialectFile::new(definitions.into()).map_err(|error| vec![error])?;
         let name = file.name().as_str();
         let dialect = OnceLock::from(Some(Dialect::new(file, &[])));
+        self.by_index = unset();
         let replaced = self.dialects.insert(name, Entry { bundle: None, dialect });
         let errors = self.dialect(name).map_or(Vec::new(), |dialect| dialect.file.validate(self));
         if errors.is_empty() {
             return Ok(());
         }
+        self.by_index = unset();
         self.dialects.remove(name);
         self.dialects.extend(replaced.map(|entry| (name, entry)));
         Err(errors)
@@ -102,17 +118,28 @@ impl Registry {
         dialect.get_or_init(load).as_ref()
     }
 
+    #[inline]
     pub fn info(&self, name: Name) -> Option<&OpInfo> {
+        let Some(page) = self.by_index.get(name.index() / PAGE) else {
+            return self.find(name).map(|it| &**it);
+        };
+        let page = page.get_or_init(|| Box::new(unset()));
+        page[name.index() % PAGE].get_or_init(|| self.find(name).cloned()).as_deref()
+    }
+
+    fn find(&self, name: Name) -> Option<&Arc<OpInfo>> {
         let (dialect, mnemonic) = name.parts();
         let dialect = self.dialect(dialect)?;
-        dialect.ops.get(mnemonic)?.get_or_init(|| self.load_op(dialect, mnemonic)).as_deref()
+        dialect.ops.get(mnemonic)?.get_or_init(|| self.load_op(dialect, mnemonic)).as_ref()
     }
 
     /// What is known of `op`, if its name is known and it was parsed in full.
+    #[inline]
     pub fn info_of(&self, op: Op<'_>) -> Option<&OpInfo> {
         self.info(op.name()).filter(|_| op.is_exact())
     }
 
+    #[inline]
     pub fn has_trait(&self, op: Op<'_>, wanted: Trait) -> bool {
         self.info_of(op).is_some_and(|info| info.has(wanted))
     }
@@ -156,7 +183,7 @@ impl Registry {
         self.dialect(dialect)?.hooks.attr_verifier
     }
 
-    fn load_op(&self, dialect: &Dialect, mnemonic: &str) -> Option<Box<OpInfo>> {
+    fn load_op(&self, dialect: &Dialect, mnemonic: &str) -> Option<Arc<OpInfo>> {
         let def = dialect.file.op(mnemonic, self)?.ok()?;
         let (mut hooks, mut semantics) = dialect.hooks.of(mnemonic);
         semantics.trait_verifiers =
@@ -167,7 +194,7 @@ impl Registry {
                 self.dialect("builtin").into_iter().flat_map(|builtin| &builtin.hooks.directives);
             hooks.directives = dialect.hooks.directives.iter().chain(shared).copied().collect();
         }
-        Some(Box::new(OpInfo { syntax: OpSyntax { def, hooks }, semantics }))
+        Some(Arc::new(OpInfo { syntax: OpSyntax { def, hooks }, semantics }))
     }
 }
 

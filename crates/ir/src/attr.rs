@@ -43,8 +43,8 @@ pub enum AttrKind {
         ty: Type,
     },
     Sparse {
-        indices: Dense,
-        values: Dense,
+        indices: Box<Dense>,
+        values: Box<Dense>,
         ty: Type,
     },
     AffineMap(AffineMap),
@@ -90,6 +90,7 @@ impl Attr {
         Attr(Arc::new(kind))
     }
 
+    #[inline]
     pub fn kind(&self) -> &AttrKind {
         &self.0
     }
@@ -212,6 +213,7 @@ impl Attr {
         }
     }
 
+    #[inline]
     pub fn as_symbol_path(&self) -> Option<&[SmolStr]> {
         match &*self.0 {
             AttrKind::Symbol(path) => Some(path),
@@ -227,6 +229,7 @@ impl Attr {
         }
     }
 
+    #[inline]
     pub fn as_dense(&self) -> Option<&Dense> {
         match &*self.0 {
             AttrKind::Dense(dense) => Some(dense),

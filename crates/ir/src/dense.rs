@@ -1,13 +1,18 @@
 //! The elements of a `dense<...>` attribute.
 
+use std::borrow::Cow;
 use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
 
 use crate::{Type, TypeKind, wrap_integer};
 
 /// The longest list that [`Dense::to_ints`] and [`Dense::to_floats`] expand a splat into.
 const EXPANSION_LIMIT: usize = 1 << 24;
+
+const HASHED_BYTES: usize = 1024;
 
 /// Elements in row-major order. Equal elements are stored once, as a splat.
 ///
@@ -21,14 +26,20 @@ pub struct Dense {
 #[derive(Clone, Debug)]
 enum Storage {
     /// Little-endian scalars, each in a whole number of bytes.
-    Bytes(Box<[u8]>),
-    /// Digits in the source text, decoded when first asked for: weights are most of a real file.
-    Hex {
-        source: Arc<str>,
-        digits: Range<usize>,
-        decoded: OnceLock<Box<[u8]>>,
-    },
-    Strings(Vec<Box<[u8]>>),
+    Bytes(Bytes),
+    Hex(Arc<Hex>),
+    Strings(Box<[Box<[u8]>]>),
+}
+
+/// A splat fits inline.
+type Bytes = SmallVec<[u8; 16]>;
+
+/// Digits in the source text, decoded when first asked for: weights are most of a real file.
+#[derive(Debug)]
+struct Hex {
+    source: Arc<str>,
+    digits: Range<usize>,
+    decoded: OnceLock<Bytes>,
 }
 
 impl Dense {
@@ -45,7 +56,7 @@ impl Dense {
         let scalar = scalar_type(ty);
         let size = Dense::element_bytes(scalar).unwrap_or(1);
         let mask = u128::MAX.checked_shr(128 - scalar.width().unwrap_or(8).min(128)).unwrap_or(0);
-        let mut bytes = Vec::new();
+        let mut bytes = Bytes::new();
         for bits in scalars {
             bytes.extend_from_slice(&(bits & mask).to_le_bytes()[..size]);
         }
@@ -84,12 +95,15 @@ impl Dense {
         if strings.iter().all(|string| *string == strings[0]) {
             strings.truncate(1);
         }
-        Dense { ty, storage: Storage::Strings(strings) }
+        Dense { ty, storage: Storage::Strings(strings.into()) }
     }
 
     /// `digits` must be hex digits, as many as every element or one element takes.
     pub fn from_hex(ty: Type, source: Arc<str>, digits: Range<usize>) -> Dense {
-        Dense { ty, storage: Storage::Hex { source, digits, decoded: OnceLock::new() } }
+        Dense {
+            ty,
+            storage: Storage::Hex(Arc::new(Hex { source, digits, decoded: OnceLock::new() })),
+        }
     }
 
     pub fn ty(&self) -> Type {
@@ -114,17 +128,25 @@ impl Dense {
     pub fn is_splat(&self) -> bool {
         match &self.storage {
             Storage::Strings(strings) => strings.len() == 1,
+            _ if self.starts_with_two_values() => false,
             _ => Some(self.bytes().len()) == Dense::element_bytes(self.ty.element()),
         }
+    }
+
+    /// Tells most weights from a splat without decoding them.
+    fn starts_with_two_values(&self) -> bool {
+        let width = 2 * Dense::element_bytes(self.ty.element()).unwrap_or(1);
+        let elements = self.hex_digits().and_then(|digits| digits.get(..2 * width));
+        elements.is_some_and(|two| !two[..width].eq_ignore_ascii_case(&two[width..]))
     }
 
     /// The stored bytes: one element's for a splat, none for strings.
     pub fn bytes(&self) -> &[u8] {
         match &self.storage {
             Storage::Bytes(bytes) => bytes,
-            Storage::Hex { source, digits, decoded } => {
-                decoded.get_or_init(|| compact(self.ty, decode_hex(&source[digits.clone()])))
-            }
+            Storage::Hex(hex) => hex.decoded.get_or_init(|| {
+                compact(self.ty, decode_hex(&hex.source[hex.digits.clone()]).into())
+            }),
             Storage::Strings(_) => &[],
         }
     }
@@ -183,9 +205,10 @@ impl Dense {
         (0..self.len()).map(|index| self.float(index)).collect()
     }
 
-    fn hex_digits(&self) -> Option<&str> {
+    /// The digits that spell the elements in the source, if they are written in hex.
+    pub fn hex_digits(&self) -> Option<&str> {
         match &self.storage {
-            Storage::Hex { source, digits, .. } => Some(&source[digits.clone()]),
+            Storage::Hex(hex) => Some(&hex.source[hex.digits.clone()]),
             _ => None,
         }
     }
@@ -197,12 +220,13 @@ fn scalar_type(ty: Type) -> Type {
 }
 
 /// Keeps one element of `bytes` if all are equal.
-fn compact(ty: Type, mut bytes: Vec<u8>) -> Box<[u8]> {
+fn compact(ty: Type, mut bytes: Bytes) -> Bytes {
     let size = Dense::element_bytes(ty.element()).unwrap_or(1);
     if bytes.len() > size && bytes[size..] == bytes[..bytes.len() - size] {
         bytes.truncate(size);
     }
-    bytes.into()
+    bytes.shrink_to_fit();
+    bytes
 }
 
 /// The bytes that pairs of hex digits spell.
@@ -223,7 +247,12 @@ impl Eq for Dense {}
 
 impl Hash for Dense {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.ty, self.bytes(), self.strings()).hash(state);
+        // The first elements tell nearly all weights apart, and need no more to be decoded.
+        let head = match self.hex_digits().filter(|_| self.starts_with_two_values()) {
+            Some(digits) => Cow::from(decode_hex(&digits[..digits.len().min(2 * HASHED_BYTES)])),
+            None => Cow::from(&self.bytes()[..self.bytes().len().min(HASHED_BYTES)]),
+        };
+        (self.ty, head, self.strings()).hash(state);
     }
 }
 

@@ -1,14 +1,26 @@
 //! Attributes by name.
 
+use std::sync::Arc;
+
+use smallvec::SmallVec;
+
 use crate::{Attr, Name};
 
-/// Named attributes, sorted by name as MLIR prints them.
+type Entries = SmallVec<[(Name, Attr); 1]>;
+
+/// Named attributes, sorted by name as MLIR prints them. A clone shares them until either changes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Dict(Vec<(Name, Attr)>);
+pub struct Dict(Option<Arc<Entries>>);
 
 impl Dict {
+    #[inline]
+    fn entries(&self) -> &[(Name, Attr)] {
+        self.0.as_ref().map_or(&[], |entries| entries)
+    }
+
+    #[inline]
     pub fn get(&self, name: &str) -> Option<&Attr> {
-        self.0.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+        self.entries().iter().find(|(key, _)| *key == name).map(|(_, value)| value)
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -18,14 +30,15 @@ impl Dict {
     /// Returns the value that the name had before.
     pub fn set(&mut self, name: impl Into<Name>, value: impl Into<Attr>) -> Option<Attr> {
         let (name, value) = (name.into(), value.into());
-        match self.0.binary_search_by(|(key, _)| key.cmp(&name)) {
-            Ok(at) => Some(std::mem::replace(&mut self.0[at].1, value)),
+        let Some(entries) = &mut self.0 else {
+            self.0 = Some(Arc::new(SmallVec::from_buf([(name, value)])));
+            return None;
+        };
+        let entries = Arc::make_mut(entries);
+        match entries.binary_search_by(|(key, _)| key.cmp(&name)) {
+            Ok(at) => Some(std::mem::replace(&mut entries[at].1, value)),
             Err(at) => {
-                // Most ops have one attribute, and a `Vec` would make room for four.
-                if self.0.capacity() == 0 {
-                    self.0.reserve_exact(1);
-                }
-                self.0.insert(at, (name, value));
+                entries.insert(at, (name, value));
                 None
             }
         }
@@ -38,20 +51,27 @@ impl Dict {
     }
 
     pub fn remove(&mut self, name: &str) -> Option<Attr> {
-        let at = self.0.iter().position(|(key, _)| *key == name)?;
-        Some(self.0.remove(at).1)
+        let at = self.entries().iter().position(|(key, _)| *key == name)?;
+        let (_, value) = Arc::make_mut(self.0.as_mut()?).remove(at);
+        self.0.take_if(|entries| entries.is_empty());
+        Some(value)
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Name, &Attr)> + Clone {
-        self.0.iter().map(|(name, value)| (*name, value))
+        self.entries().iter().map(|(name, value)| (*name, value))
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.entries().len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
+    }
+
+    /// The same for clones, and for no others while both live.
+    pub fn identity(&self) -> usize {
+        self.0.as_ref().map_or(0, |entries| Arc::as_ptr(entries).addr())
     }
 }
 
@@ -73,9 +93,9 @@ impl<N: Into<Name>> FromIterator<(N, Attr)> for Dict {
 
 impl IntoIterator for Dict {
     type Item = (Name, Attr);
-    type IntoIter = std::vec::IntoIter<(Name, Attr)>;
+    type IntoIter = smallvec::IntoIter<[(Name, Attr); 1]>;
 
     fn into_iter(self) -> Self::IntoIter {
-        self.0.into_iter()
+        self.0.map(Arc::unwrap_or_clone).unwrap_or_default().into_iter()
     }
 }

@@ -27,6 +27,7 @@ struct Entry {
     text: &'static str,
     /// The text before and after its first dot.
     parts: (&'static str, &'static str),
+    index: usize,
 }
 
 impl Name {
@@ -47,12 +48,18 @@ impl Name {
             return name;
         }
         let text: &'static str = Box::leak(text.into());
-        let entry = Entry { text, parts: text.split_once('.').unwrap_or((text, "")) };
+        let parts = text.split_once('.').unwrap_or((text, ""));
+        let entry = Entry { text, parts, index: names.len() };
         *names.entry(text).or_insert(Name(Box::leak(Box::new(entry))))
     }
 
     pub fn as_str(self) -> &'static str {
         self.0.text
+    }
+
+    /// Names are numbered from 0 as they are first met, for tables that are plain vectors.
+    pub fn index(self) -> usize {
+        self.0.index
     }
 
     /// `tf` for `tf.AddV2`.
@@ -72,6 +79,7 @@ impl Name {
 }
 
 impl PartialEq for Name {
+    #[inline]
     fn eq(&self, other: &Name) -> bool {
         std::ptr::eq(self.0, other.0)
     }
@@ -80,6 +88,7 @@ impl PartialEq for Name {
 impl Eq for Name {}
 
 impl PartialEq<&str> for Name {
+    #[inline]
     fn eq(&self, other: &&str) -> bool {
         self.as_str() == *other
     }

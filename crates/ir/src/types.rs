@@ -251,6 +251,7 @@ impl Type {
     }
 
     /// The element type of a shaped type; any other type is its own element.
+    #[inline]
     pub fn element(self) -> Type {
         match *self.0 {
             TypeKind::Tensor { element, .. }
@@ -261,6 +262,7 @@ impl Type {
     }
 
     /// The sizes of a ranked shaped type, with [`DYNAMIC`] for `?`.
+    #[inline]
     pub fn shape(self) -> Option<&'static [i64]> {
         match self.0 {
             TypeKind::Tensor { shape, .. } | TypeKind::MemRef { shape, .. } => shape.as_deref(),
@@ -278,6 +280,7 @@ impl Type {
         self.shape()?.get(axis).copied().filter(|&size| size != DYNAMIC)
     }
 
+    #[inline]
     pub fn static_shape(self) -> Option<&'static [i64]> {
         self.shape().filter(|shape| !shape.contains(&DYNAMIC))
     }
@@ -350,6 +353,7 @@ impl Type {
 
     /// Whether the real tool could take the two for one type. It might read two spellings of a
     /// type that is not known here as the same.
+    #[inline]
     pub fn may_equal(self, other: Type) -> bool {
         if self == other || self.is_unknown() || other.is_unknown() {
             return true;

@@ -21,6 +21,7 @@ const fn class(extra: &[u8]) -> [bool; 256] {
 static IDENT: [bool; 256] = class(b"_$.");
 static SUFFIX: [bool; 256] = class(b"_$.-");
 
+#[inline]
 pub(crate) fn byte_at(text: &[u8], at: usize) -> u8 {
     text.get(at).copied().unwrap_or(0)
 }
@@ -46,6 +47,7 @@ pub(crate) fn line_start(text: &[u8], at: usize) -> usize {
 }
 
 /// Where the next token starts, and whether a line ends before it.
+#[inline]
 pub(crate) fn skip_trivia(text: &[u8], mut at: usize) -> (usize, bool) {
     let mut new_line = false;
     loop {

@@ -16,8 +16,9 @@ mod whole;
 
 use mlir_analyzer_dialects::verify::{AttrOwner, Check, Fault, Surroundings, Verdict};
 use mlir_analyzer_dialects::{OpInfo, Registry};
-use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Op};
+use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Name, Op, Type};
 use mlir_analyzer_schema::Trait;
+use rustc_hash::FxHashSet;
 
 pub use self::whole::{verify_op, verify_whole};
 
@@ -28,10 +29,16 @@ pub fn verify(
     surroundings: &dyn Surroundings,
     is_excused: impl Fn(Op<'_>) -> bool,
 ) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
+    let (mut found, mut passed) = (Vec::new(), FxHashSet::default());
     for op in body.walk().filter(|&op| op.is_exact() && !is_excused(op)) {
         let verdict = match registry.info(op.name()) {
-            Some(info) => known_op(&Check { op, def: info.def(), registry, surroundings }, info),
+            Some(info) => {
+                let signature = Signature::of(op);
+                let has_passed = signature.as_ref().is_some_and(|it| passed.contains(it));
+                let cx = Check { op, def: info.def(), registry, surroundings };
+                known_op(&cx, info, has_passed)
+                    .inspect(|()| passed.extend(signature.filter(|_| !has_passed)))
+            }
             None => unknown_op(op, registry),
         };
         if let Err(Fault::Error(error)) = verdict {
@@ -41,20 +48,51 @@ pub fn verify(
     found
 }
 
+/// All that the definition and the traits of an op with no regions or successors are checked on.
+#[derive(PartialEq, Eq, Hash)]
+struct Signature {
+    name: Name,
+    attrs: usize,
+    operand_count: usize,
+    types: [Option<Type>; 4],
+}
+
+impl Signature {
+    /// `None` for an op that is unlikely to recur.
+    fn of(op: Op<'_>) -> Option<Signature> {
+        let operand_count = op.operand_ids().len();
+        let mut types = op.operand_types().chain(op.result_types());
+        let is_plain = operand_count > 0 && op.regions().len() == 0 && op.successors().len() == 0;
+        let first = is_plain.then(|| std::array::from_fn(|_| types.next()))?;
+        let signature = Signature {
+            name: op.name(),
+            attrs: op.attrs().identity(),
+            operand_count,
+            types: first,
+        };
+        types.next().is_none().then_some(signature)
+    }
+}
+
 /// Goes on after a rule that could not be evaluated.
 fn only_errors(verdict: Verdict) -> Verdict {
     if let Err(Fault::Unchecked) = verdict { Ok(()) } else { verdict }
 }
 
-fn known_op(cx: &Check<'_>, info: &OpInfo) -> Verdict {
+/// `has_passed` tells that an op with the same [`Signature`] has.
+fn known_op(cx: &Check<'_>, info: &OpInfo, has_passed: bool) -> Verdict {
     let parent = cx.registry.info(cx.parent_name());
     structure::place(cx, parent)?;
-    structure::blocks(cx)?;
-    definition::check(cx)?;
+    if !has_passed {
+        structure::blocks(cx)?;
+        definition::check(cx)?;
+    }
     let semantics = &info.semantics;
     if !cx.op.operand_types().chain(cx.op.result_types()).any(|ty| ty.is_opaque()) {
-        traits::check(cx, &semantics.trait_verifiers)?;
-        definition::relations(cx)?;
+        if !has_passed {
+            traits::check(cx, &semantics.trait_verifiers)?;
+            definition::relations(cx)?;
+        }
         semantics.verifiers.iter().try_for_each(|verify| only_errors(verify(cx)))?;
     }
     let as_child = parent.into_iter().flat_map(|parent| &parent.semantics.child_verifiers);

@@ -28,7 +28,7 @@ pub fn verify_whole(
 pub fn verify_op(op: Op<'_>, registry: &Registry) -> Result<(), Box<Diagnostic>> {
     let Some(info) = registry.info_of(op) else { return Ok(()) };
     let surroundings = &Whole { around: Some(&[]), tables: FxHashMap::default(), registry };
-    match super::known_op(&Check { op, def: info.def(), registry, surroundings }, info) {
+    match super::known_op(&Check { op, def: info.def(), registry, surroundings }, info, false) {
         Err(Fault::Error(error)) => Err(error),
         _ => Ok(()),
     }

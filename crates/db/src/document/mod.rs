@@ -5,8 +5,8 @@ mod positions;
 mod rebuild;
 
 use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_syntax::{Grain, Outline, TextRange};
@@ -16,7 +16,10 @@ use salsa::Setter;
 pub use self::positions::{LineColumn, Stretch};
 use crate::Severities;
 use crate::database::{Database, Db};
+use crate::dead_code::UseCounts;
 use crate::inputs::{Content, Hole, Segment};
+use crate::interface::interface;
+use crate::link::update_index;
 
 /// With fewer segments than this, other threads are not worth waking.
 const FEWEST_IN_PARALLEL: usize = 16;
@@ -62,8 +65,9 @@ pub struct Document {
     numbered: Vec<(Segment, Vec<usize>)>,
     spare_holes: Vec<Hole>,
     is_repaired: bool,
-    /// Whether so much is new that working on all cores pays.
-    is_cold: AtomicBool,
+    pub(crate) use_counts: Mutex<UseCounts>,
+    /// How many segments have been given a text since [`Document::prepare`].
+    changed: AtomicUsize,
 }
 
 /// A stretch of the file that is a stretch of one segment's text.
@@ -100,7 +104,7 @@ impl Document {
     }
 
     fn with_database(text: &str, db: Database, options: Options) -> Document {
-        let (chunks, pieces, numbered, spare_holes, is_cold) = Default::default();
+        let (chunks, pieces, numbered, spare_holes, changed) = Default::default();
         crate::shapes::Assumptions::new(&db, Vec::new());
         let mut document = Document {
             db,
@@ -110,7 +114,8 @@ impl Document {
             numbered,
             spare_holes,
             is_repaired: false,
-            is_cold,
+            use_counts: Mutex::default(),
+            changed,
         };
         document.set_text(text);
         document
@@ -185,7 +190,9 @@ impl Document {
             (self.piece_text(&piece), range.start - piece.offset, range.end - piece.offset);
         let Some(tail) = old.get(end..) else { return false };
         let new = [&old[..start], replacement, tail].concat();
-        if !Outline::survives(old, &new, self.options.grain) {
+        let following = self.pieces[index + 1..].iter().find(|piece| !piece.own.is_empty());
+        let following = following.map_or("", |piece| self.piece_text(piece));
+        if !Outline::survives(old, &new, following, self.options.grain) {
             return false;
         }
         let bytes = new.len() as isize - old.len() as isize;
@@ -196,6 +203,7 @@ impl Document {
         let mut holes = holes.clone();
         holes[own_index..].iter_mut().for_each(|hole| *hole = hole.wrapping_add_signed(bytes));
         piece.segment.set_content(&mut self.db).to(Content { text, holes, repairs: Vec::new() });
+        *self.changed.get_mut() += 1;
         self.pieces[index].own.end = piece.own.start + new.len();
         self.pieces[index].has_directive = has_directive(&new);
         for later in &mut self.pieces[index + 1..] {
@@ -209,13 +217,19 @@ impl Document {
         true
     }
 
-    /// If much is new, runs each stage for every segment on all cores, to fill the memos.
-    pub(crate) fn prepare(&self, stages: &[fn(&dyn Db, Segment)]) {
-        if self.is_cold.swap(false, Ordering::Relaxed) {
-            let segments: Vec<Segment> = self.segments().collect();
-            stages
-                .iter()
-                .for_each(|&stage| _ = self.map_all(&segments, |db, &segment| stage(db, segment)));
+    /// If the text has changed, fills or confirms the memos that `ask` needs, on all cores. Names
+    /// come first, since every segment waits for those of all others. `ask` is told whether most
+    /// segments are new.
+    pub(crate) fn prepare(&self, ask: fn(&dyn Db, Segment, bool)) {
+        let changed = self.changed.swap(0, Ordering::Relaxed);
+        let segments: Vec<Segment> =
+            if changed > 0 { self.segments().collect() } else { Vec::new() };
+        if self.options.parallel && segments.len() >= FEWEST_IN_PARALLEL {
+            self.map_all(&segments, |db, &segment| _ = interface(db, segment));
+            let holes: Vec<Hole> =
+                segments.iter().flat_map(|it| it.holes(&self.db)).copied().collect();
+            self.map_all(&holes, |db, &hole| update_index(db, hole));
+            self.map_all(&segments, |db, &segment| ask(db, segment, 2 * changed > segments.len()));
         }
     }
 

@@ -2,13 +2,12 @@
 //! have moved, and so keep their memos.
 
 use std::borrow::Cow;
-use std::sync::atomic::Ordering;
 
 use mlir_analyzer_syntax::{Outline, SegmentOutline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::Setter;
 
-use super::{Document, FEWEST_IN_PARALLEL, Piece, count_lines, has_directive};
+use super::{Document, Piece, count_lines, has_directive};
 use crate::inputs::{Content, Hole, Place, Segment};
 
 struct Plan<'a> {
@@ -18,7 +17,6 @@ struct Plan<'a> {
     texts: Vec<Cow<'a, str>>,
     reused: Vec<Option<Segment>>,
     line: usize,
-    changed: usize,
 }
 
 fn own_text<'a>(text: &'a str, segment: &SegmentOutline) -> Cow<'a, str> {
@@ -47,12 +45,11 @@ impl Document {
         }
         self.pieces.clear();
         self.numbered.iter_mut().for_each(|(_, pieces)| pieces.clear());
-        let mut plan = Plan { text, outline: &outline, texts, reused, line: 0, changed: 0 };
+        let mut plan = Plan { text, outline: &outline, texts, reused, line: 0 };
         let root = Place::Root { is_log: outline.is_log };
         self.chunks =
             outline.chunks.iter().map(|&index| self.place(&mut plan, index, root)).collect();
         self.is_repaired = outline.is_repaired;
-        self.is_cold.fetch_or(plan.changed >= FEWEST_IN_PARALLEL, Ordering::Relaxed);
     }
 
     /// The input for each text: one with that text, or else with its head, or else any that is
@@ -87,7 +84,7 @@ impl Document {
             (&plan.outline.segments[index], std::mem::take(&mut plan.texts[index]));
         let segment = match plan.reused[index] {
             Some(segment) => {
-                plan.changed += usize::from(self.update_content(segment, text, outline));
+                self.update_content(segment, text, outline);
                 if segment.place(&self.db) != place {
                     segment.set_place(&mut self.db).to(place);
                 }
@@ -102,7 +99,7 @@ impl Document {
                     place,
                 );
                 self.numbered.push((segment, Vec::new()));
-                plan.changed += 1;
+                *self.changed.get_mut() += 1;
                 segment
             }
         };
@@ -136,21 +133,16 @@ impl Document {
         segment
     }
 
-    /// Tells whether it changed. Setters never compare values themselves.
-    fn update_content(
-        &mut self,
-        segment: Segment,
-        text: Cow<'_, str>,
-        outline: &SegmentOutline,
-    ) -> bool {
+    /// Setters never compare values themselves.
+    fn update_content(&mut self, segment: Segment, text: Cow<'_, str>, outline: &SegmentOutline) {
         let old = segment.content(&self.db);
         let changed = *old.text != *text
             || old.holes != hole_offsets(outline)
             || old.repairs != outline.repairs;
         if changed {
             segment.set_content(&mut self.db).to(content(text, outline));
+            *self.changed.get_mut() += 1;
         }
-        changed
     }
 
     fn update_holes(&mut self, segment: Segment, count: usize) {

@@ -14,7 +14,7 @@ use crate::parse::{body, hole_op};
 pub(crate) fn redefinitions<'db>(db: &'db dyn Db, hole: Hole) -> Vec<Diagnostic<Site>> {
     let index = name_index(db, hole);
     let mut errors = Vec::new();
-    if index.len() == 0 {
+    if index.is_empty() {
         return errors;
     }
     // Only a name that other segments can see makes another a redefinition. Names such as a loop's
@@ -24,7 +24,7 @@ pub(crate) fn redefinitions<'db>(db: &'db dyn Db, hole: Hole) -> Vec<Diagnostic<
             errors.extend(visible.iter().filter_map(|&first| clash(db, first, other)));
         }
     };
-    for &hash in &index.contested {
+    for hash in index.contested() {
         compare(&named(db, hole, hash, true), &|| named(db, hole, hash, false));
     }
     for owner in owners(db, hole) {
@@ -38,12 +38,9 @@ pub(crate) fn redefinitions<'db>(db: &'db dyn Db, hole: Hole) -> Vec<Diagnostic<
             }
         }
         for &other in owner.holes(db).iter().chain(&owner.hole(db)).filter(|&&it| it != hole) {
-            let theirs = name_index(db, other);
-            for hash in if theirs.len() < index.len() { theirs } else { index }.hashes() {
+            for hash in index.common(name_index(db, other)) {
                 for (first, second) in [(hole, other), (other, hole)] {
-                    if !name_index(db, second).entries(hash).is_empty() {
-                        compare(&named(db, first, hash, true), &|| named(db, second, hash, false));
-                    }
+                    compare(&named(db, first, hash, true), &|| named(db, second, hash, false));
                 }
             }
         }
@@ -54,8 +51,7 @@ pub(crate) fn redefinitions<'db>(db: &'db dyn Db, hole: Hole) -> Vec<Diagnostic<
 /// The values in a hole whose names have that hash: those of the segments that have it outermost,
 /// or of all.
 fn named(db: &dyn Db, hole: Hole, hash: u64, outermost: bool) -> Vec<Definition<'_>> {
-    let entries =
-        name_index(db, hole).entries(hash).iter().take_while(|entry| entry.1 || !outermost);
+    let entries = name_index(db, hole).entries(hash, outermost).into_iter();
     let values = entries.flat_map(|entry| values_of(db, entry.0));
     values.filter(|it| name_hash(it.value.key()) == hash).collect()
 }

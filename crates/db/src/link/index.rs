@@ -1,9 +1,10 @@
 //! Which segments of a hole define which names.
 //!
-//! A hole may hold a million names, and an edit changes a few. So the index is made from the one
-//! before it by applying the difference, and shares with it every shard that this leaves alone.
+//! A hole may hold a million names, and an edit changes a few. So one table for each hole is kept
+//! outside salsa and updated by difference, by the query that hands it out. What salsa compares is
+//! a number that grows when the table's answers change.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
 
 use itertools::{EitherOrBoth, Itertools};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,117 +14,190 @@ use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::interface::{DefinedName, interface};
 
-/// The last index of each hole. It saves work, and has no bearing on the result.
+/// How many more names than the table has may be remembered as asked for.
+const MOST_MISSES: usize = 50_000;
+
 #[derive(Default)]
-pub(crate) struct IndexCache(Mutex<FxHashMap<Hole, NameIndex>>);
+pub(crate) struct IndexCache(Mutex<FxHashMap<Hole, Arc<RwLock<Table>>>>);
 
 /// A segment that has a name, and whether that is among its outermost.
 pub(super) type Entry = (Segment, bool);
 
-type Shard = FxHashMap<u64, SmallVec<[Entry; 1]>>;
+/// An [`Entry`] with the segment's number, so that the table is small. Outermost ones sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Packed(u32);
 
-#[derive(Clone, Debug, Default)]
-pub(crate) struct NameIndex {
-    shards: Vec<Arc<Shard>>,
-    /// The names that each segment was indexed with.
-    segments: FxHashMap<Segment, Arc<[DefinedName]>>,
-    /// The outermost names that more than one segment has.
-    pub(super) contested: FxHashSet<u64>,
-}
+impl Packed {
+    const NESTED: u32 = 1 << 31;
 
-#[salsa::tracked(no_eq)]
-pub(super) fn name_index(db: &dyn Db, hole: Hole) -> NameIndex {
-    let named = |&segment: &Segment| (segment, interface(db, segment).names.clone());
-    let segments: FxHashMap<_, _> = hole.segments(db).iter().map(named).collect();
-    let cache = || db.index_cache().0.lock().unwrap_or_else(PoisonError::into_inner);
-    let shards = segments.len().next_power_of_two();
-    let previous = cache().remove(&hole).filter(|index| index.shards.len() * 4 > shards);
-    let mut index = previous.unwrap_or_else(|| NameIndex {
-        shards: vec![Arc::default(); shards],
-        ..NameIndex::default()
-    });
-    let mut old = std::mem::take(&mut index.segments);
-    for (&segment, names) in &segments {
-        match old.remove(&segment) {
-            Some(before) if Arc::ptr_eq(&before, names) => {}
-            before => index.update(segment, before.as_deref().unwrap_or_default(), names),
-        }
-    }
-    old.into_iter().for_each(|(segment, before)| index.update(segment, &before, &[]));
-    index.segments = segments;
-    cache().insert(hole, index.clone());
-    index
-}
-
-impl NameIndex {
-    fn shard_of(&self, hash: u64) -> usize {
-        shard_bits(hash) % self.shards.len()
+    fn new(number: u32, is_outermost: bool) -> Packed {
+        Packed(if is_outermost { number } else { number | Packed::NESTED })
     }
 
-    fn update(&mut self, segment: Segment, before: &[DefinedName], after: &[DefinedName]) {
-        let [before, after] = [before, after]
-            .map(|names| names.iter().map(|it| (it.hash, it.value.is_some())).dedup());
-        for change in before.merge_join_by(after, Ord::cmp) {
-            let ((hash, is_outermost), is_added) = match change {
-                EitherOrBoth::Both(..) => continue,
-                EitherOrBoth::Left(name) => (name, false),
-                EitherOrBoth::Right(name) => (name, true),
-            };
-            let shard = self.shard_of(hash);
-            let shard = Arc::make_mut(&mut self.shards[shard]);
-            let entries = shard.entry(hash).or_default();
-            // Outermost entries come first, since lookups want only those.
-            match (is_added, is_outermost) {
-                (true, true) => entries.insert(0, (segment, true)),
-                (true, false) => entries.push((segment, false)),
-                (false, _) => entries.retain(|entry| *entry != (segment, is_outermost)),
-            }
-            if entries.len() > 1 && entries[0].1 {
-                self.contested.insert(hash);
-            } else if !self.contested.is_empty() {
-                self.contested.remove(&hash);
-            }
-            if entries.is_empty() {
-                shard.remove(&hash);
-            }
-        }
-    }
-
-    /// In no particular order.
-    pub(super) fn entries(&self, hash: u64) -> &[Entry] {
-        self.shards[self.shard_of(hash)].get(&hash).map_or(&[], |entries| entries)
-    }
-
-    pub(super) fn hashes(&self) -> impl Iterator<Item = u64> {
-        self.shards.iter().flat_map(|shard| shard.keys().copied())
-    }
-
-    pub(super) fn len(&self) -> usize {
-        self.shards.iter().map(|shard| shard.len()).sum()
+    fn is_outermost(self) -> bool {
+        self.0 < Packed::NESTED
     }
 }
 
-fn shard_bits(hash: u64) -> usize {
-    (hash >> 32) as usize
+#[derive(Debug, Default)]
+pub(crate) struct Table {
+    /// By the hashes of the names: most are in one segment, and the others are in `shared`.
+    unique: FxHashMap<u64, Packed>,
+    shared: FxHashMap<u64, Vec<Packed>>,
+    /// By their numbers, with the names that each was indexed with.
+    segments: FxHashMap<u32, (Segment, Arc<[DefinedName]>)>,
+    /// The names that [`owners`] was asked for since `answers` last grew.
+    asked: Mutex<FxHashSet<u64>>,
+    /// Grows with any change.
+    version: u64,
+    /// Grows with a change to the owners of a name that was asked for.
+    answers: u64,
 }
 
-/// How many parts of an index are memoized apart, so that a new name disturbs few lookups.
-const PARTS: usize = 64;
-
-/// Every `PARTS`th shard. It is equal to another that shares all its shards.
+/// A table, and one of its two numbers as it was when a query ran.
 #[derive(Clone, Debug)]
-struct Part(Vec<Arc<Shard>>);
+pub(super) struct NameIndex(Arc<RwLock<Table>>, u64);
 
-impl PartialEq for Part {
-    fn eq(&self, other: &Part) -> bool {
-        self.0.iter().map(Arc::as_ptr).eq(other.0.iter().map(Arc::as_ptr))
+impl PartialEq for NameIndex {
+    fn eq(&self, other: &NameIndex) -> bool {
+        Arc::ptr_eq(&self.0, &other.0) && self.1 == other.1
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 #[salsa::tracked]
-fn index_part(db: &dyn Db, hole: Hole, part: usize) -> Part {
-    let shards = &name_index(db, hole).shards;
-    Part(shards[part % shards.len()..].iter().step_by(PARTS).cloned().collect())
+pub(super) fn name_index(db: &dyn Db, hole: Hole) -> NameIndex {
+    let named = |&it: &Segment| (it.number(db), (it, interface(db, it).names.clone()));
+    let segments = hole.segments(db).iter().map(named).collect();
+    let shared = lock(&db.index_cache().0).entry(hole).or_default().clone();
+    let version = shared.write().unwrap_or_else(PoisonError::into_inner).update(segments);
+    NameIndex(shared, version)
+}
+
+/// The index for those who only ask for [`owners`], so that a new name disturbs none of them.
+#[salsa::tracked]
+fn owner_index(db: &dyn Db, hole: Hole) -> NameIndex {
+    let index = name_index(db, hole);
+    NameIndex(index.0.clone(), index.read().answers)
+}
+
+impl Table {
+    /// Gives the new version.
+    fn update(&mut self, segments: FxHashMap<u32, (Segment, Arc<[DefinedName]>)>) -> u64 {
+        let mut old = std::mem::take(&mut self.segments);
+        if old.is_empty() {
+            self.unique.reserve(segments.values().map(|(_, names)| names.len()).sum());
+        }
+        for (&number, (_, names)) in &segments {
+            match old.remove(&number) {
+                Some((_, before)) if Arc::ptr_eq(&before, names) => {}
+                before => self.apply(number, before.as_ref().map_or(&[], |it| &it.1), names),
+            }
+        }
+        old.into_iter().for_each(|(number, (_, before))| self.apply(number, &before, &[]));
+        self.segments = segments;
+        if lock(&self.asked).len() > self.unique.len() + self.shared.len() + MOST_MISSES {
+            self.forget_answers();
+        }
+        self.version
+    }
+
+    fn forget_answers(&mut self) {
+        (self.version, self.answers) = (self.version + 1, self.answers + 1);
+        self.asked = Mutex::default();
+    }
+
+    fn apply(&mut self, number: u32, before: &[DefinedName], after: &[DefinedName]) {
+        let [before, after] = [before, after]
+            .map(|names| names.iter().map(|it| (it.hash, it.value.is_some())).dedup());
+        for change in before.merge_join_by(after, Ord::cmp) {
+            let (hash, is_outermost) = match change {
+                EitherOrBoth::Both(..) => continue,
+                EitherOrBoth::Left(name @ (hash, is_outermost)) => {
+                    self.remove(hash, Packed::new(number, is_outermost));
+                    name
+                }
+                EitherOrBoth::Right(name @ (hash, is_outermost)) => {
+                    self.add(hash, Packed::new(number, is_outermost));
+                    name
+                }
+            };
+            self.version += 1;
+            let asked = self.asked.get_mut().unwrap_or_else(PoisonError::into_inner);
+            if is_outermost && asked.contains(&hash) {
+                self.forget_answers();
+            }
+        }
+    }
+
+    fn add(&mut self, hash: u64, entry: Packed) {
+        if let Some(entries) = self.shared.get_mut(&hash) {
+            return entries.insert(entries.partition_point(|&other| other < entry), entry);
+        }
+        if let Some(other) = self.unique.insert(hash, entry) {
+            self.unique.remove(&hash);
+            self.shared.insert(hash, vec![entry.min(other), entry.max(other)]);
+        }
+    }
+
+    fn remove(&mut self, hash: u64, entry: Packed) {
+        let Some(entries) = self.shared.get_mut(&hash) else {
+            self.unique.remove(&hash);
+            return;
+        };
+        entries.retain(|&other| other != entry);
+        if let [only] = **entries {
+            self.shared.remove(&hash);
+            self.unique.insert(hash, only);
+        }
+    }
+
+    /// The outermost entries, or all.
+    fn entries(&self, hash: u64, only_outermost: bool) -> SmallVec<[Entry; 2]> {
+        let unique = self.unique.get(&hash).map(std::slice::from_ref);
+        let entries = unique.or_else(|| Some(self.shared.get(&hash)?)).unwrap_or_default().iter();
+        let unpack = |it: &Packed| (self.segments[&(it.0 & !Packed::NESTED)].0, it.is_outermost());
+        entries.take_while(|it| it.is_outermost() || !only_outermost).map(unpack).collect()
+    }
+}
+
+impl NameIndex {
+    fn read(&self) -> RwLockReadGuard<'_, Table> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn entries(&self, hash: u64, only_outermost: bool) -> SmallVec<[Entry; 2]> {
+        self.read().entries(hash, only_outermost)
+    }
+
+    /// The outermost names that more than one segment has.
+    pub(super) fn contested(&self) -> Vec<u64> {
+        let table = self.read();
+        table
+            .shared
+            .iter()
+            .filter(|(_, entries)| entries[0].is_outermost())
+            .map(|it| *it.0)
+            .collect()
+    }
+
+    /// The names that both have.
+    pub(super) fn common(&self, other: &NameIndex) -> Vec<u64> {
+        let (mut small, mut large) = (self.read(), other.read());
+        if small.unique.len() > large.unique.len() {
+            std::mem::swap(&mut small, &mut large);
+        }
+        let names = small.unique.keys().chain(small.shared.keys()).copied();
+        names.filter(|it| large.unique.contains_key(it) || large.shared.contains_key(it)).collect()
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        let table = self.read();
+        table.unique.is_empty() && table.shared.is_empty()
+    }
 }
 
 #[salsa::tracked]
@@ -137,9 +211,16 @@ pub(super) fn position(db: &dyn Db, hole: Hole, segment: Segment) -> usize {
 
 /// The segments that have an outermost name with that hash, in order.
 pub(super) fn owners(db: &dyn Db, hole: Hole, hash: u64) -> SmallVec<[Segment; 2]> {
-    let Part(shards) = index_part(db, hole, shard_bits(hash) % PARTS);
-    let entries = shards[shard_bits(hash) / PARTS % shards.len()].get(&hash).into_iter().flatten();
-    let mut owners: SmallVec<[Segment; 2]> = entries.take_while(|it| it.1).map(|it| it.0).collect();
+    let table = owner_index(db, hole).read();
+    lock(&table.asked).insert(hash);
+    let mut owners: SmallVec<[Segment; 2]> =
+        table.entries(hash, true).iter().map(|it| it.0).collect();
+    drop(table);
     owners.sort_unstable_by_key(|&segment| position(db, hole, segment));
     owners
+}
+
+/// Brings the index of a hole up to date.
+pub(crate) fn update_index(db: &dyn Db, hole: Hole) {
+    owner_index(db, hole);
 }

@@ -11,8 +11,8 @@ use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Form, Fragment, Op, Use, Value,
 use smol_str::SmolStr;
 
 pub(crate) use self::clashes::redefinitions;
-pub(crate) use self::index::IndexCache;
-pub(crate) use self::names::{Definition, Finder};
+pub(crate) use self::index::{IndexCache, update_index};
+pub(crate) use self::names::{Definition, Finder, local_imports};
 pub(crate) use self::reach::Point;
 use self::reach::{Reach, Reaches};
 use crate::database::Db;

@@ -9,7 +9,7 @@ use super::index::owners;
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::interface::{interface, name_hash};
-use crate::parse::{body, hole_op};
+use crate::parse::{body, hole_op, meaning};
 
 /// A value, in the segment that defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,9 +53,8 @@ fn regions_around_holes(db: &dyn Db, segment: Segment) -> Regions {
 }
 
 /// The imports of a segment with no holes that it defines itself, in the order of their ids.
-#[salsa::tracked(returns(deref))]
-fn local_imports(db: &dyn Db, segment: Segment) -> Vec<(ValueId, ValueId)> {
-    let (body, mut tables) = (body(db, segment), NameTables::default());
+pub(crate) fn local_imports(body: &Body) -> Vec<(ValueId, ValueId)> {
+    let mut tables = NameTables::default();
     let find = |import: Value<'_>| {
         let value = use_block(body, import)?
             .ancestors()
@@ -108,7 +107,7 @@ impl<'db> Finder<'db> {
             return self.find(use_block(import.body(), import)?, import.key());
         }
         // This runs for every segment when a name changes in any, so the local part is memoized.
-        let local = local_imports(db, segment);
+        let local = &meaning(db, segment).local_imports;
         match local.binary_search_by_key(&import.id(), |&(import, _)| import) {
             Ok(at) => Some(Definition { segment, value: import.body().value(local[at].1) }),
             Err(_) => outside(db, segment, import.key()),

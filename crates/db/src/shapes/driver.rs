@@ -1,8 +1,9 @@
 //! The inference of one segment in one context.
 
-use mlir_analyzer_analysis::shapes::{Conflict, Engine, Environment, Facts, Inference};
+use mlir_analyzer_analysis::shapes::{Conflict, Engine, Environment, Facts, Inference, is_static};
 use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Op, Type, Value, ValueId, with_stack};
+use mlir_analyzer_schema::Trait;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
@@ -11,8 +12,8 @@ use super::program::{Reference, callee};
 use crate::Function;
 use crate::database::Db;
 use crate::inputs::Segment;
-use crate::link::{Finder, links};
-use crate::parse::body;
+use crate::link::{Finder, links, resolve};
+use crate::parse::{body, hole_op};
 
 #[salsa::interned(debug)]
 pub(super) struct Context<'db> {
@@ -63,6 +64,29 @@ fn needs(db: &dyn Db, segment: Segment) -> Vec<Need> {
         .chain(children.flat_map(|&child| needs(db, child)).cloned());
     let mut seen = FxHashSet::default();
     all.filter(|need| !inside.contains(&need.source) && seen.insert(need.clone())).collect()
+}
+
+/// The context in which a segment of a function will be run if all that it needs are constants, or
+/// values of which no more is known than their types. `None` if that is unlikely.
+pub(super) fn likely_context(db: &dyn Db, segment: Segment) -> Option<Context<'_>> {
+    let (body, hole) = (body(db, segment), segment.hole(db)?);
+    let function = Function::of(db, hole.owner(db).0, hole_op(db, hole)?.parent()?.id())?;
+    if !segment.holes(db).is_empty() || !body.walk().all(is_static) {
+        return None;
+    }
+    let (mut seen, mut given) = (FxHashSet::default(), Vec::new());
+    for (import, need) in
+        imports(db, segment).filter(|(_, it)| it.source != segment && seen.insert(it.clone()))
+    {
+        let producer = (!Fact::is_final_type(need.ty) || need.ty.element_count() == Some(1))
+            .then(|| resolve(db, segment, body.value(import))?.value.producer())
+            .flatten();
+        let constant = producer.filter(|&op| db.registry().has_trait(op, Trait::ConstantLike));
+        let fact =
+            constant.and_then(|op| op.attr("value")).map(|it| Fact::constant(it).as_type(need.ty));
+        given.extend(fact.filter(|fact| !fact.is_plain()).map(|fact| (need, fact)));
+    }
+    Some(Context::new(db, segment, Start::Block { function: Some(function), loops: 0, given }))
 }
 
 /// What others need of an inference. It covers the segments in the holes, and is free of the ids

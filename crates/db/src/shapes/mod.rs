@@ -23,10 +23,11 @@ use mlir_analyzer_syntax::TextRange;
 use salsa::Setter;
 use smol_str::SmolStr;
 
-use self::driver::{Context, Start, infer, run};
+use self::driver::{Context, Start, infer, likely_context, run};
 use self::program::{given_arguments, is_entry};
 use crate::database::Db;
 use crate::diagnostics::in_segment;
+use crate::functions::function_ops;
 use crate::inputs::Segment;
 use crate::link::{Finder, Site};
 use crate::parse::{body, hole_op};
@@ -96,7 +97,7 @@ fn block_context(db: &dyn Db, segment: Segment) -> Option<Context<'_>> {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Findings {
+struct Findings {
     /// Those of the functions that start in the segment, or of all the ops outside functions if it
     /// is the outermost.
     conflicts: Vec<(Segment, Conflict)>,
@@ -105,7 +106,7 @@ pub(crate) struct Findings {
 
 /// All that a file's diagnostics need of a segment in one memo, so that an edit has few to look at.
 #[salsa::tracked]
-pub(crate) fn findings(db: &dyn Db, segment: Segment) -> Findings {
+fn findings(db: &dyn Db, segment: Segment) -> Findings {
     let mut conflicts = Vec::new();
     for function in Function::all_in(db, segment) {
         if function.op(db).is_some_and(is_self_contained) {
@@ -122,6 +123,23 @@ pub(crate) fn findings(db: &dyn Db, segment: Segment) -> Findings {
     let has_only_functions =
         body(db, segment).top().ops().all(|op| db.registry().has_trait(op, Trait::Function));
     Findings { conflicts, has_only_functions }
+}
+
+/// Does what can be done for one segment alone. A function runs its segments one after the other,
+/// so for those that `are_new`, the contexts that it will ask for are guessed.
+pub(crate) fn prepare_findings(db: &dyn Db, segment: Segment, are_new: bool) {
+    if are_new {
+        likely_context(db, segment).into_iter().for_each(|context| _ = run(db, context));
+    }
+    if segment.holes(db).is_empty() {
+        conflicts(db, segment);
+    }
+}
+
+/// Most segments of a long function have none of their own, and need no memo to say so.
+fn conflicts(db: &dyn Db, segment: Segment) -> &[(Segment, Conflict)] {
+    let has_none = segment.hole(db).is_some() && function_ops(db, segment).is_empty();
+    if has_none { &[] } else { &findings(db, segment).conflicts }
 }
 
 impl Document {
@@ -145,7 +163,7 @@ impl Document {
         let is_reported = |segment, conflict: &Conflict| {
             verified(db, segment).iter().any(|error| error.at.op() == Some(conflict.op))
         };
-        let all = self.segments().flat_map(|segment| &findings(db, segment).conflicts);
+        let all = self.segments().flat_map(|segment| conflicts(db, segment));
         let mut all: Vec<_> =
             all.filter(|(segment, conflict)| !is_reported(*segment, conflict)).collect();
         all.sort_by_cached_key(|(segment, conflict)| {

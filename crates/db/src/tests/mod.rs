@@ -20,6 +20,6 @@ pub(crate) fn open(text: &str, grain: Grain) -> Document {
 
 fn steps(pipeline: &str) -> Vec<Step> {
     static CATALOG: LazyLock<Catalog> =
-        LazyLock::new(|| Catalog::new(&[mlir_analyzer_passes_tf::SET]));
+        LazyLock::new(|| Catalog::new(&[mlir_analyzer_passes::SET, mlir_analyzer_passes_tf::SET]));
     CATALOG.parse_pipeline(pipeline).unwrap()
 }

@@ -69,7 +69,7 @@ fn a_comment_or_a_blank_line_is_parsed_and_no_more() {
         };
         check(
             &executions(&sample(), Grain::default(), edit),
-            expect!["1 alias_sources, 1 body, 1 errors, 1 parse"],
+            expect!["1 alias_sources, 1 errors, 1 meaning, 1 parse"],
         );
     }
 }
@@ -80,7 +80,7 @@ fn a_body_edit_recomputes_that_function_alone() {
     check(
         &executions(&sample(), Grain::default(), edit),
         expect![
-            "1 alias_sources, 1 body, 1 deadness, 1 errors, 1 findings, 1 function_body, 1 function_ops, 1 interface, 1 links, 1 needs, 1 outline, 1 parse, 2 rewritten, 1 run, 1 usage, 1 verified"
+            "1 alias_sources, 1 deadness, 1 errors, 1 findings, 1 function_body, 1 headers_around, 1 interface, 1 links, 1 meaning, 1 needs, 1 outline, 1 parse, 2 rewritten, 1 run, 1 usage, 1 verified"
         ],
     );
 }
@@ -95,7 +95,7 @@ fn moving_a_function_recomputes_no_function() {
     check(
         &executions(&text, Grain::default(), |document| document.set_text(&moved)),
         expect![
-            "1 alias_owners, 1 alias_table, 1 all_arguments, 1 callee, 1 given_arguments, 1 name_index, 1 needs, 1 program, 1 redefinitions, 1 run, 1 symbol_tables"
+            "1 alias_owners, 1 alias_table, 1 all_arguments, 1 callee, 1 given_arguments, 1 name_index, 1 needs, 1 program, 1 run, 1 symbol_tables"
         ],
     );
 }
@@ -124,7 +124,7 @@ fn an_edit_in_a_giant_function_costs_the_same_however_long_that_is() {
     check(
         &long,
         expect![
-            "1 body, 1 defining_value, 1 errors, 1 findings, 1 function_body, 1 function_ops, 1 interface, 2 links, 1 local_imports, 1 needs, 1 parse, 2 rewritten, 1 run, 1 usage, 1 verified"
+            "1 defining_value, 1 errors, 1 function_body, 1 interface, 2 links, 1 meaning, 1 needs, 1 parse, 2 rewritten, 1 run, 1 usage, 1 verified"
         ],
     );
 }
@@ -136,4 +136,26 @@ fn a_new_value_in_a_giant_function_is_parsed_and_verified_in_one_segment() {
     };
     let counts = executions(&giant(2000), Grain::Bytes(1000), edit);
     assert_eq!((counts["parse"], counts["verified"]), (1, 1));
+}
+
+#[test]
+fn a_pass_over_the_module_leaves_the_memos_of_untouched_functions() {
+    let steps = super::steps("cse,inline,canonicalize");
+    let function = |name: &str, op: &str| {
+        format!("func.func @{name}(%x: f32) -> f32 {{\n  %y = {op}\n  return %y : f32\n}}\n")
+    };
+    let text = [
+        function("edited", "math.sin %x : f32"),
+        function("untouched", "math.cos %x : f32"),
+        function("caller", "call @untouched(%x) : (f32) -> f32"),
+    ];
+    let mut document = open(&text.concat(), Grain::default());
+    let rewrites = |document: &Document| {
+        assert!(document.rewrite_chunk(document.chunks()[0], &steps).1.is_empty());
+        document.take_executed().iter().filter(|&query| query == "rewritten").count()
+    };
+    // A memo for the start and for each step, but that `inline` has changed the caller.
+    assert_eq!(rewrites(&document), 3 + 3 + 2);
+    replace(&mut document, "math.sin", "math.exp");
+    assert_eq!(rewrites(&document), 3);
 }

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::{
-    BlockData, BlockId, Body, Def, Form, Op, OpData, OpId, Origin, RareParts, RegionData, RegionId,
-    Use, ValueData, ValueId,
+    BlockData, BlockId, Body, Def, Form, Link, Op, OpData, OpId, Origin, RareParts, RegionData,
+    RegionId, Use, ValueData, ValueId,
 };
 use crate::{Attr, Dict, Name, Type};
 
@@ -203,9 +203,9 @@ impl Body {
             origin: new.origin,
             rare: (!is_common)
                 .then(|| Box::new(RareParts { regions, successors, properties, form })),
-            parent: None,
-            previous: None,
-            next: None,
+            parent: Link::new(None),
+            previous: Link::new(None),
+            next: Link::new(None),
         });
         self.move_op(op, place);
         op
@@ -220,22 +220,26 @@ impl Body {
         let (block, previous, next) = match place {
             Place::Start(block) => (Some(block), None, self.blocks[block].first),
             Place::End(block) => (Some(block), self.blocks[block].last, None),
-            Place::Before(next) => (self.ops[next].parent, self.ops[next].previous, Some(next)),
-            Place::After(other) => (self.ops[other].parent, Some(other), self.ops[other].next),
+            Place::Before(next) => {
+                (self.ops[next].parent.get(), self.ops[next].previous.get(), Some(next))
+            }
+            Place::After(other) => {
+                (self.ops[other].parent.get(), Some(other), self.ops[other].next.get())
+            }
         };
         let Some(block) = block else { return };
-        self.ops[op].parent = Some(block);
+        self.ops[op].parent = Link::new(Some(block));
         self.link(block, previous, Some(op));
         self.link(block, Some(op), next);
     }
 
     fn link(&mut self, block: BlockId, previous: Option<OpId>, next: Option<OpId>) {
         match previous {
-            Some(previous) => self.ops[previous].next = next,
+            Some(previous) => self.ops[previous].next = Link::new(next),
             None => self.blocks[block].first = next,
         }
         match next {
-            Some(next) => self.ops[next].previous = previous,
+            Some(next) => self.ops[next].previous = Link::new(previous),
             None => self.blocks[block].last = previous,
         }
     }

@@ -50,30 +50,37 @@ pub trait List<T>: ExactSizeIterator<Item = T> + DoubleEndedIterator + Clone {}
 impl<T, I: ExactSizeIterator<Item = T> + DoubleEndedIterator + Clone> List<T> for I {}
 
 impl<'a> Op<'a> {
+    #[inline]
     fn data(self) -> &'a OpData {
         &self.body.ops[self.id]
     }
 
+    #[inline]
     fn rare(self) -> Option<&'a RareParts> {
         self.data().rare.as_deref()
     }
 
+    #[inline]
     pub fn name(self) -> Name {
         self.data().name
     }
 
+    #[inline]
     pub fn is(self, name: &str) -> bool {
         self.name() == name
     }
 
+    #[inline]
     pub fn operand_ids(self) -> &'a [ValueId] {
         &self.data().operands
     }
 
+    #[inline]
     pub fn operands(self) -> impl List<Value<'a>> {
         self.operand_ids().iter().map(move |&id| self.body.value(id))
     }
 
+    #[inline]
     pub fn operand(self, index: usize) -> Option<Value<'a>> {
         self.operand_ids().get(index).map(|&id| self.body.value(id))
     }
@@ -82,14 +89,17 @@ impl<'a> Op<'a> {
         self.operands().map(Value::ty)
     }
 
+    #[inline]
     pub fn result_ids(self) -> &'a [ValueId] {
         &self.data().results
     }
 
+    #[inline]
     pub fn results(self) -> impl List<Value<'a>> {
         self.result_ids().iter().map(move |&id| self.body.value(id))
     }
 
+    #[inline]
     pub fn result(self, index: usize) -> Option<Value<'a>> {
         self.result_ids().get(index).map(|&id| self.body.value(id))
     }
@@ -100,16 +110,19 @@ impl<'a> Op<'a> {
 
     /// For an op with a definition, all its attributes, whether in `{}` or in `<{}>`. Defaults
     /// are not filled in.
+    #[inline]
     pub fn attrs(self) -> &'a Dict {
         &self.data().attrs
     }
 
     /// The `<...>` of an op that has no definition.
+    #[inline]
     pub fn properties(self) -> Option<&'a Attr> {
         self.rare()?.properties.as_ref()
     }
 
     /// An attribute or a property, as it is written.
+    #[inline]
     pub fn attr(self, name: &str) -> Option<&'a Attr> {
         self.attrs().get(name).or_else(|| self.properties()?.as_dict()?.get(name))
     }
@@ -127,15 +140,18 @@ impl<'a> Op<'a> {
         self.data().origin
     }
 
+    #[inline]
     pub fn form(self) -> &'a Form {
         self.rare().map_or(&Form::Exact, |rare| &rare.form)
     }
 
+    #[inline]
     pub fn is_exact(self) -> bool {
         matches!(self.form(), Form::Exact)
     }
 
     /// The number of the hole that this op stands for.
+    #[inline]
     pub fn as_hole(self) -> Option<usize> {
         match *self.form() {
             Form::Hole(index) => Some(index),
@@ -143,11 +159,13 @@ impl<'a> Op<'a> {
         }
     }
 
+    #[inline]
     pub fn regions(self) -> impl List<Region<'a>> {
         let ids = self.rare().map_or(&[][..], |rare| &rare.regions);
         ids.iter().map(move |&id| self.body.region(id))
     }
 
+    #[inline]
     pub fn region(self, index: usize) -> Option<Region<'a>> {
         self.regions().nth(index)
     }
@@ -157,17 +175,20 @@ impl<'a> Op<'a> {
         self.region(region)?.entry()
     }
 
+    #[inline]
     pub fn successors(self) -> impl List<Block<'a>> {
         let ids = self.rare().map_or(&[][..], |rare| &rare.successors);
         ids.iter().map(move |&id| self.body.block(id))
     }
 
     /// `None` for an op that was erased, or is not yet placed.
+    #[inline]
     pub fn block(self) -> Option<Block<'a>> {
-        self.data().parent.map(|id| self.body.block(id))
+        self.data().parent.get().map(|id| self.body.block(id))
     }
 
     /// The op around this one, if the body holds it.
+    #[inline]
     pub fn parent(self) -> Option<Op<'a>> {
         self.block()?.parent_op()
     }
@@ -177,14 +198,17 @@ impl<'a> Op<'a> {
         successors(Some(self), |op| op.parent())
     }
 
+    #[inline]
     pub fn previous(self) -> Option<Op<'a>> {
-        self.data().previous.map(|id| self.body.op(id))
+        self.data().previous.get().map(|id| self.body.op(id))
     }
 
+    #[inline]
     pub fn next(self) -> Option<Op<'a>> {
-        self.data().next.map(|id| self.body.op(id))
+        self.data().next.get().map(|id| self.body.op(id))
     }
 
+    #[inline]
     pub fn is_unused(self) -> bool {
         self.results().all(Value::is_unused)
     }
@@ -213,6 +237,7 @@ impl<'a> Walk<'a> {
 impl<'a> Iterator for Walk<'a> {
     type Item = Op<'a>;
 
+    #[inline]
     fn next(&mut self) -> Option<Op<'a>> {
         let op = self.pending.pop()?;
         self.pending.extend(op.next());
@@ -224,20 +249,24 @@ impl<'a> Iterator for Walk<'a> {
 }
 
 impl<'a> Value<'a> {
+    #[inline]
     pub fn ty(self) -> Type {
         self.body.values[self.id].ty
     }
 
+    #[inline]
     pub fn def(self) -> Def {
         self.body.values[self.id].def
     }
 
     /// As a use spells it, without the `%`: `x`, or `3#1` in a group. Empty if it has no name.
+    #[inline]
     pub fn name(self) -> &'a str {
         &self.body.values[self.id].name
     }
 
     /// The op of which this is a result.
+    #[inline]
     pub fn producer(self) -> Option<Op<'a>> {
         match self.def() {
             Def::Result(op, _) => Some(self.body.op(op)),
@@ -254,6 +283,7 @@ impl<'a> Value<'a> {
     }
 
     /// The block in which it is defined.
+    #[inline]
     pub fn block(self) -> Option<Block<'a>> {
         match self.def() {
             Def::Result(op, _) => self.body.op(op).block(),
@@ -269,6 +299,7 @@ impl<'a> Value<'a> {
     }
 
     /// Its uses in this body, newest first, as in MLIR.
+    #[inline]
     pub fn uses(self) -> impl List<Use> {
         self.body.values[self.id].uses.iter().rev().copied()
     }
@@ -278,6 +309,7 @@ impl<'a> Value<'a> {
         self.uses().map(move |usage| self.body.op(usage.op))
     }
 
+    #[inline]
     pub fn is_unused(self) -> bool {
         self.uses().len() == 0
     }
@@ -289,6 +321,7 @@ impl<'a> Value<'a> {
 }
 
 impl<'a> Block<'a> {
+    #[inline]
     pub fn argument_ids(self) -> &'a [ValueId] {
         &self.body.blocks[self.id].arguments
     }
@@ -310,11 +343,13 @@ impl<'a> Block<'a> {
         &self.body.blocks[self.id].label
     }
 
+    #[inline]
     pub fn first(self) -> Option<Op<'a>> {
         self.body.blocks[self.id].first.map(|id| self.body.op(id))
     }
 
     /// The last op: the terminator, where the block needs one.
+    #[inline]
     pub fn last(self) -> Option<Op<'a>> {
         self.body.blocks[self.id].last.map(|id| self.body.op(id))
     }
@@ -328,6 +363,7 @@ impl<'a> Block<'a> {
         Walk::new(self.first().into_iter().collect())
     }
 
+    #[inline]
     pub fn region(self) -> Option<Region<'a>> {
         self.body.blocks[self.id].parent.map(|id| self.body.region(id))
     }
@@ -342,6 +378,7 @@ impl<'a> Block<'a> {
 }
 
 impl<'a> Region<'a> {
+    #[inline]
     pub fn blocks(self) -> impl List<Block<'a>> {
         self.body.regions[self.id].blocks.iter().map(move |&id| self.body.block(id))
     }
@@ -354,6 +391,7 @@ impl<'a> Region<'a> {
         self.blocks().len() == 0
     }
 
+    #[inline]
     pub fn parent(self) -> Option<Op<'a>> {
         self.body.regions[self.id].parent.map(|id| self.body.op(id))
     }

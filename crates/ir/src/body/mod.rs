@@ -48,9 +48,33 @@ pub struct OpData {
     location: Option<Attr>,
     origin: Origin,
     rare: Option<Box<RareParts>>,
-    parent: Option<BlockId>,
-    previous: Option<OpId>,
-    next: Option<OpId>,
+    parent: Link<BlockData>,
+    previous: Link<OpData>,
+    next: Link<OpData>,
+}
+
+/// An optional id in the room of an id.
+#[derive(Debug, PartialEq, Eq)]
+struct Link<T>(Idx<T>);
+
+impl<T> Link<T> {
+    fn new(id: Option<Idx<T>>) -> Link<T> {
+        Link(id.unwrap_or(Idx::from_raw(u32::MAX.into())))
+    }
+
+    fn get(&self) -> Option<Idx<T>> {
+        Some(self.0).filter(|id| id.into_raw().into_u32() != u32::MAX)
+    }
+
+    fn take(&mut self) -> Option<Idx<T>> {
+        std::mem::replace(self, Link::new(None)).get()
+    }
+}
+
+impl<T> Clone for Link<T> {
+    fn clone(&self) -> Link<T> {
+        Link(self.0)
+    }
 }
 
 /// What most ops lack, boxed to keep them small.
@@ -192,6 +216,15 @@ impl Body {
     /// More than the index of any block, and of any region.
     pub fn block_and_region_capacity(&self) -> (usize, usize) {
         (self.blocks.len(), self.regions.len())
+    }
+
+    /// An empty body with room for that many ops, and as many values.
+    pub fn with_capacity(ops: usize) -> Body {
+        Body {
+            ops: Arena::with_capacity(ops),
+            values: Arena::with_capacity(ops),
+            ..Body::default()
+        }
     }
 
     pub fn shrink_to_fit(&mut self) {

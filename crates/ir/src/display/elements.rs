@@ -82,6 +82,14 @@ impl Writer<'_> {
     }
 
     fn hex(&mut self, dense: &Dense) {
+        if let Some(digits) = dense.hex_digits().filter(|_| dense.ty().element().width() != Some(1))
+        {
+            self.text("\"0x");
+            let start = self.out.len();
+            self.text(digits);
+            self.out[start..].make_ascii_uppercase();
+            return self.text("\"");
+        }
         let packed: Vec<u8>;
         let mut bytes = dense.bytes();
         if dense.ty().element().width() == Some(1) {

@@ -4,24 +4,31 @@
 //! A *segment* is a run of statements of one block. A big region is left out of its op's segment,
 //! but for its start and its end: the *hole* is filled by a list of child segments.
 //!
-//! Whether a statement starts a segment depends on its own line alone. So the cuts are the same
-//! however a text came about, and an edit moves no cut on another line.
+//! Whether a statement starts a segment depends on its own line alone, or for a function in a large
+//! file on its name and the size of the one before. So an edit moves no cut far from it.
 
 mod repair;
 mod scan;
 
 use std::ops::Range;
 
-use self::scan::{Event, Mark, scan};
+use self::scan::{Event, Mark, is_drawn, scan};
+use crate::landmarks::boundary_at;
+use crate::lexer::skip_blanks;
 
 /// Regions deeper than this get no holes, which bounds the recursion over segments.
 const DEEPEST_HOLE: usize = 32;
+
+/// In a chunk of this many grains, small functions share a segment: each segment adds to the cost
+/// of every edit.
+const LARGE_CHUNK: usize = 64;
+const SMALLEST_GROUP: usize = 64;
 
 /// How finely a file is cut.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grain {
     Uncut,
-    /// At every function, and on average once in this many bytes.
+    /// On average once in this many bytes, and at every function unless the file is large.
     Bytes(u32),
 }
 
@@ -91,8 +98,17 @@ impl Outline {
 
     fn add_chunk(&mut self, text: &str, range: Range<usize>, events: &[Event], grain: Grain) {
         let (events, repairs) = repair::balance(&text.as_bytes()[..range.end], events);
-        let mut holes =
-            if grain == Grain::Uncut { Vec::new() } else { find_holes(&events, range.end) };
+        let mut holes = match grain {
+            Grain::Uncut => Vec::new(),
+            Grain::Bytes(mean)
+                if range.len() / LARGE_CHUNK < (mean as usize).max(SMALLEST_GROUP) =>
+            {
+                find_holes(&events, range.end)
+            }
+            Grain::Bytes(mean) => {
+                find_holes(&group_functions(text.as_bytes(), &events, mean), range.end)
+            }
+        };
         holes.sort_unstable_by_key(|cuts| std::cmp::Reverse(cuts[0]));
         let root = self.add_segment(range, &mut holes, &repairs);
         self.chunks.push(root);
@@ -122,8 +138,10 @@ impl Outline {
     }
 
     /// Whether a balanced file keeps its outline when the piece `old` becomes `new`. If so, no
-    /// other text needs to be looked at.
-    pub fn survives(old: &str, new: &str, grain: Grain) -> bool {
+    /// other text needs to be looked at, but for the start of the `following` piece.
+    pub fn survives(old: &str, new: &str, following: &str, grain: Grain) -> bool {
+        let bytes = following.as_bytes();
+        let ends_inline_braces = boundary_at(bytes, skip_blanks(bytes, 0)).is_some();
         let signature = |text: &str| {
             let mut marks: Vec<(Mark, bool)> = Vec::new();
             for event in scan(text.as_bytes(), grain) {
@@ -134,6 +152,9 @@ impl Outline {
                     None => marks.push((event.mark, event.at == 0)),
                 }
             }
+            let is_inline =
+                |(mark, _): &mut (Mark, bool)| matches!(mark, Mark::Open { is_inline: true, .. });
+            while ends_inline_braces && marks.pop_if(is_inline).is_some() {}
             (marks, text.is_empty(), text.ends_with('\n'))
         };
         signature(old) == signature(new)
@@ -154,6 +175,26 @@ impl SegmentOutline {
         }
         self.pieces.push(piece);
     }
+}
+
+/// Keeps the cut at a function with a chance that grows with the text since the one before, drawn
+/// from its name. The first of a block always stays.
+fn group_functions(text: &[u8], events: &[Event], mean: u32) -> Vec<Event> {
+    let (mut previous, mut outer) = (None, Vec::new());
+    let is_kept = |event: &&Event| {
+        match event.mark {
+            Mark::Open { .. } => outer.push(previous.take()),
+            Mark::Close { .. } => previous = outer.pop().flatten(),
+            Mark::Cut { is_function: true } => {
+                let name = text[event.at..].split(|byte| b"(\n".contains(byte)).next();
+                let since = previous.replace(event.at).map(|previous| event.at - previous);
+                return since.is_none_or(|length| is_drawn(name.unwrap_or_default(), length, mean));
+            }
+            _ => {}
+        }
+        true
+    };
+    events.iter().filter(is_kept).copied().collect()
 }
 
 /// The cuts of each hole: from the first cut of a block to its last. So the start of a block and

@@ -141,10 +141,14 @@ impl Scanner<'_> {
 
     /// A line is a cut with a chance that grows with its length, drawn from its names.
     fn is_cut(&self, names: &[u8], length: usize) -> bool {
-        let Grain::Bytes(mean) = self.grain else { return false };
-        let draw = FxBuildHasher.hash_one(names).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-        (draw * u64::from(mean)) >> 32 < length as u64
+        matches!(self.grain, Grain::Bytes(mean) if is_drawn(names, length, mean))
     }
+}
+
+/// Whether `names` wins a draw whose chance is `length` in `mean`.
+pub(super) fn is_drawn(names: &[u8], length: usize, mean: u32) -> bool {
+    let draw = FxBuildHasher.hash_one(names).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+    (draw * u64::from(mean)) >> 32 < length as u64
 }
 
 fn separator(line: &[u8]) -> Option<Mark> {

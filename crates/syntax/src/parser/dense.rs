@@ -64,7 +64,7 @@ impl Parser<'_> {
             ));
         }
         let values = self.elements(&values, Type::tensor(value_shape, ty.element()))?;
-        Ok(Attr::new(AttrKind::Sparse { indices, values, ty }))
+        Ok(Attr::new(AttrKind::Sparse { indices: indices.into(), values: values.into(), ty }))
     }
 
     fn constant_type(&mut self, given: Option<Type>) -> Parse<Type> {

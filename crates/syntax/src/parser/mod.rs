@@ -22,9 +22,9 @@ mod types;
 
 use std::sync::Arc;
 
-use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Name, RegionId, Type};
+use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Name, RegionId, Type};
 use rowan::TextRange;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use self::cursor::Cursor;
@@ -45,6 +45,9 @@ const MOST_NESTED_ALIASES: usize = 10_000;
 const DEEPEST_REGION: usize = 2000;
 /// The most bytes that the aliases in one alias may expand to.
 const HEAVIEST_ALIAS: usize = 1 << 26;
+
+/// Few files have less text to an op, so the arenas seldom have to grow.
+const BYTES_PER_OP: usize = 48;
 
 /// Parsing stopped, and the parser has been told why.
 #[derive(Clone, Copy, Debug)]
@@ -122,11 +125,13 @@ pub struct Parser<'a> {
     alias_weight: usize,
     /// Few spellings of types recur, so each is parsed once.
     known_types: FxHashMap<&'a str, Type>,
+    /// So do the attributes of ops, which equal ones share.
+    known_attrs: FxHashSet<Dict>,
 }
 
 impl<'a> Parser<'a> {
     fn new(source: Source<'a>, trace: Option<Trace>) -> Parser<'a> {
-        let body = Body::default();
+        let body = Body::with_capacity(source.text.len().min(1 << 18) / BYTES_PER_OP);
         let mut parser = Parser {
             source,
             text: source.text,
@@ -145,6 +150,7 @@ impl<'a> Parser<'a> {
             value_depth: 0,
             alias_weight: 0,
             known_types: FxHashMap::default(),
+            known_attrs: FxHashSet::default(),
         };
         parser.advance(0);
         parser

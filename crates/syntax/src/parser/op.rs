@@ -1,6 +1,6 @@
 //! Ops: their results, their name, and the generic form.
 
-use mlir_analyzer_ir::{Attr, Code, Diagnostic, Form, Name, NewOp, Place, Type, count};
+use mlir_analyzer_ir::{Attr, Code, Diagnostic, Dict, Form, Name, NewOp, Place, Type, count};
 use mlir_analyzer_schema::{OPERAND_SEGMENTS, RESULT_SEGMENTS, Syntax};
 use rowan::TextRange;
 use smallvec::SmallVec;
@@ -80,11 +80,23 @@ impl<'a> Parser<'a> {
             self.attr_ranges.drain(self.op.first_attr..),
         );
         self.regions.truncate(self.op.first_region);
+        self.share(&mut new.attrs);
         let op = self.body.insert(Place::End(self.scopes.block()), new);
         let mut index = 0;
         for (name, count) in names {
             self.define(name, self.body.op(op).result_ids()[index], count);
             index += count as usize;
+        }
+    }
+
+    /// Has `attrs` share the memory of an earlier op's, unless they have a constant's elements.
+    fn share(&mut self, attrs: &mut Dict) {
+        if attrs.is_empty() || attrs.iter().any(|(_, attr)| attr.as_dense().is_some()) {
+            return;
+        }
+        match self.known_attrs.get(attrs) {
+            Some(known) => *attrs = known.clone(),
+            None => _ = self.known_attrs.insert(attrs.clone()),
         }
     }
 

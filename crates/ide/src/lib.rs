@@ -53,7 +53,7 @@ pub use self::input::{LARGEST_FILE, NotText, TOO_LARGE, decode};
 pub use self::lenses::{Lens, LensKind, lenses};
 pub use self::lit::run_lit;
 pub use self::navigation::*;
-pub use self::opt::{Optimized, optimize};
+pub use self::opt::{Optimized, Stage, dump_after, optimize, optimize_in_stages};
 pub use self::preview::{PassChoice, Preview, passes_at, preview};
 pub use self::renumber::renumbered_like;
 pub use self::semantic::{MOST_HIGHLIGHTED_BYTES, SemanticToken, TokenKind, semantic_tokens};

@@ -1,6 +1,7 @@
 //! Running a pipeline on a whole file and printing the result, as `mlir-opt` does.
 
 use std::collections::HashMap;
+use std::slice::Chunks;
 
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_ir::display::spell;
@@ -19,12 +20,56 @@ pub struct Optimized {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// What [`optimize_in_stages`] has just finished.
+#[derive(Clone, Copy)]
+pub enum Stage<'a> {
+    Loading,
+    Pass { step: &'a Step, body: &'a Body, has_failed: bool },
+    Printing,
+}
+
 /// `path` is the file's name in the locations of ops that have none.
 pub fn optimize(
     document: &Document,
     path: &str,
     steps: &[Step],
     options: PrintOptions,
+) -> Optimized {
+    run(document, path, steps.chunks(usize::MAX), options, |_| {})
+}
+
+/// The same, but each pass is through with all functions before the next starts, which is slower.
+pub fn optimize_in_stages(
+    document: &Document,
+    path: &str,
+    steps: &[Step],
+    options: PrintOptions,
+    finished: impl FnMut(Stage<'_>),
+) -> Optimized {
+    run(document, path, steps.chunks(1), options, finished)
+}
+
+/// An entry of the log that `--mlir-print-ir-after-all` writes.
+pub fn dump_after(
+    document: &Document,
+    step: &Step,
+    body: &Body,
+    has_failed: bool,
+    options: PrintOptions,
+) -> String {
+    // Only the generic form is sure to read back if the IR is not valid.
+    let options = PrintOptions { generic: options.generic || has_failed, ..options };
+    let text = print_module(body, document.registry(), options).text;
+    let (name, failure) = (step.info().name, if has_failed { " Failed" } else { "" });
+    format!("// -----// IR Dump After {name}{failure} ({name}) //----- //\n{text}\n")
+}
+
+fn run(
+    document: &Document,
+    path: &str,
+    batches: Chunks<'_, Step>,
+    options: PrintOptions,
+    mut finished: impl FnMut(Stage<'_>),
 ) -> Optimized {
     let is_error = |diagnostic: &Diagnostic| diagnostic.severity == Severity::Error;
     let mut diagnostics = document.load_diagnostics();
@@ -46,7 +91,17 @@ pub fn optimize(
             diagnostics.push(error);
             continue;
         }
-        let (mut body, said) = document.rewrite_chunk(chunk, steps);
+        let mut rewrite = document.start_rewrite(chunk);
+        finished(Stage::Loading);
+        for steps in batches.clone() {
+            rewrite.apply(steps);
+            let (body, has_failed) = (&rewrite.body, rewrite.has_failed());
+            finished(Stage::Pass { step: &steps[steps.len() - 1], body, has_failed });
+            if has_failed {
+                break;
+            }
+        }
+        let (mut body, said) = (rewrite.body, rewrite.diagnostics);
         if !said.iter().any(is_error) {
             if options.debug_info {
                 Locations::new(document, chunk, path).complete(&mut body);
@@ -59,6 +114,7 @@ pub fn optimize(
             }
             text.push_str(&resource_section(document, chunk, &printed.resources));
             text.extend((!options.local_scope).then_some('\n'));
+            finished(Stage::Printing);
         }
         diagnostics.extend(said);
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mlir_analyzer_ide::{
-    self as ide, Catalog, Document, Options, PrintOptions, TextRange, TextSize,
+    self as ide, Catalog, Document, Options, PrintOptions, Step, TextRange, TextSize,
 };
 
 use crate::{Diagnostic, Error, Settings, Severity};
@@ -67,10 +67,14 @@ impl File {
         Diagnostic::all(ide::diagnostics(&self.document))
     }
 
+    pub(crate) fn steps(&self, pipeline: &str) -> Result<Vec<Step>, Error> {
+        self.catalog.parse_pipeline(pipeline).map_err(Error::InvalidArgument)
+    }
+
     /// The file as MLIR prints it after a pipeline such as `tf-broadcast-fold,tf-fused-kernel-matcher`.
     /// The file itself stays as it is.
     pub fn run_passes(&self, pipeline: &str) -> Result<String, Error> {
-        let steps = self.catalog.parse_pipeline(pipeline).map_err(Error::InvalidArgument)?;
+        let steps = self.steps(pipeline)?;
         let result = ide::optimize(&self.document, "", &steps, PrintOptions::default());
         let mut errors = Diagnostic::all(result.diagnostics);
         errors.retain(|diagnostic| diagnostic.severity == Severity::Error);

@@ -31,6 +31,8 @@ mod file;
 mod pass;
 mod settings;
 mod shapes;
+mod target;
+mod validation;
 
 pub use self::deadness::Liveness;
 pub use self::diagnostic::{Diagnostic, Label, Severity};
@@ -39,3 +41,5 @@ pub use self::file::File;
 pub use self::pass::{Miss, Op, Pass, Value};
 pub use self::settings::Settings;
 pub use self::shapes::ValueShape;
+pub use self::target::{Target, TargetOp};
+pub use self::validation::{Validation, Verdict};

@@ -17,13 +17,17 @@ type Pattern = dyn Fn(Op<'_>) -> Result<(), Miss> + Send + Sync;
 pub struct Pass {
     name: String,
     summary: String,
-    patterns: Vec<(String, Arc<Pattern>)>,
+    patterns: OwnPatterns,
 }
+
+/// Each with the name of its root. [`DISPATCH`] applies them, given them as its state.
+#[derive(Clone, Default)]
+pub(crate) struct OwnPatterns(pub(crate) Vec<(String, Arc<Pattern>)>);
 
 impl Pass {
     /// `name` is what a pipeline calls it.
     pub fn new(name: &str, summary: &str) -> Pass {
-        Pass { name: name.into(), summary: summary.into(), patterns: Vec::new() }
+        Pass { name: name.into(), summary: summary.into(), patterns: OwnPatterns::default() }
     }
 
     /// Adds a pattern for the ops named `root`. What it builds and replaces takes effect only if
@@ -34,7 +38,7 @@ impl Pass {
         root: &str,
         pattern: impl Fn(Op<'_>) -> Result<(), Miss> + Send + Sync + 'static,
     ) -> Pass {
-        self.patterns.push((root.into(), Arc::new(pattern)));
+        self.patterns.0.push((root.into(), Arc::new(pattern)));
         self
     }
 
@@ -46,7 +50,9 @@ impl Pass {
             dialects: &[],
             options: &[],
             run: |run| match run.catalog.extensions::<Pass>().rfind(|it| it.name == run.pass.name) {
-                Some(pass) => Greedy { state: pass, ..Greedy::new(&[&DISPATCH]) }.apply(run),
+                Some(pass) => {
+                    Greedy { state: &pass.patterns, ..Greedy::new(&[&DISPATCH]) }.apply(run)
+                }
                 None => Ok(()),
             },
         };
@@ -55,10 +61,10 @@ impl Pass {
     }
 }
 
-static DISPATCH: Patterns = Patterns::new(&[&[rewrite::pattern("*", dispatch)]]);
+pub(crate) static DISPATCH: Patterns = Patterns::new(&[&[rewrite::pattern("*", dispatch)]]);
 
 fn dispatch(m: Match<'_>) -> rewrite::Matched {
-    let patterns = m.state::<Pass>()?.patterns.iter().filter(|(root, _)| m.op.is(root));
+    let patterns = m.state::<OwnPatterns>()?.0.iter().filter(|(root, _)| m.op.is(root));
     let mut miss = rewrite::Miss::Unrelated;
     for (_, pattern) in patterns {
         match m.attempt(|| pattern(Op(m)).map_err(|it| it.0)) {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use mlir_analyzer_ide::{self as ide, Catalog};
 
-use crate::{Error, Pass};
+use crate::{Error, Pass, Target};
 
 /// The dialects and the passes that are known, and the severity of each diagnostic. The default has
 /// the bundled ones; a clone shares what is loaded.
@@ -34,5 +34,10 @@ impl Settings {
     /// Lets the files that are made from now on run `pass`, in place of any other of its name.
     pub fn add_pass(&mut self, pass: Pass) {
         pass.add_to(&mut self.catalog);
+    }
+
+    /// Lets the files that are made from now on use `target`, in place of any other of its name.
+    pub fn add_target(&mut self, target: Target) {
+        target.add_to(&mut self.catalog);
     }
 }

@@ -249,3 +249,44 @@ fn slice_and_graph_find_a_value_by_its_name() {
         "error: no function `@g` has a body\n"
     );
 }
+
+const TWO_ZEROS: &str = "func.func @f(%x: i32) -> (i32, i32) {
+  %y = arith.subi %x, %x : i32
+  %z = arith.subi %x, %x : i32
+  return %y, %z : i32, i32
+}
+";
+
+#[test]
+fn opt_logs_the_module_after_each_pass_in_a_form_that_check_reads() {
+    let logged = opt(TWO_ZEROS, "-cse -canonicalize -mlir-print-ir-after-all");
+    assert_eq!(logged.out, opt(TWO_ZEROS, "-cse -canonicalize").out);
+    expect![[r#"
+        // -----// IR Dump After cse (cse) //----- //
+        module {
+          func.func @f(%arg0: i32) -> (i32, i32) {
+            %0 = arith.subi %arg0, %arg0 : i32
+            return %0, %0 : i32, i32
+          }
+        }
+
+        // -----// IR Dump After canonicalize (canonicalize) //----- //
+        module {
+          func.func @f(%arg0: i32) -> (i32, i32) {
+            %c0_i32 = arith.constant 0 : i32
+            return %c0_i32, %c0_i32 : i32, i32
+          }
+        }
+
+    "#]]
+    .assert_eq(&logged.err);
+    assert_eq!(run(folder(&[("log.mlir", &logged.err)]), "check log.mlir").status, 0);
+}
+
+#[test]
+fn opt_times_each_pass_once_however_often_it_runs() {
+    let timed = opt(TWO_ZEROS, "-cse -canonicalize -cse -mlir-timing").err;
+    let names: Vec<_> =
+        timed.lines().skip(2).filter_map(|line| line.split(' ').next_back()).collect();
+    assert_eq!(names, ["Parser", "cse", "canonicalize", "Output", "Total"]);
+}

@@ -1,7 +1,7 @@
 //! Copies each subgraph for the other devices that could run it.
 
 use mlir_analyzer_ir::OpId;
-use mlir_analyzer_rewrite::{Fallible, Functions, Greedy, PassInfo, Run, Scope, failure};
+use mlir_analyzer_rewrite::{Fallible, Functions, PassInfo, Run, Scope, failure};
 use rustc_hash::FxHashSet;
 
 use crate::placement::{COST, Inference, Placement, device_of, interface_of, is_cast, work_in};
@@ -44,7 +44,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
         }
         // Last, so that no copy inherits what suits this device.
         if let Some(target) = Target::named(run.catalog, &subgraph.placement.device) {
-            Greedy::new(&target.transformations).apply_in(run, subgraph.function)?;
+            target.transform(run, subgraph.function)?;
         }
     }
     Ok(())
@@ -84,7 +84,7 @@ impl Subgraph {
         if self.placement.inference.is_quantized() && placement.inference == Inference::Float {
             to_float::convert(run, copy)?;
         }
-        Greedy::new(&target.transformations).apply_in(run, copy)?;
+        target.transform(run, copy)?;
         let ops = work_in(run, copy);
         let is_supported =
             |&op: &OpId| is_cast(run.body.op(op)) || (target.supports)(run.body.op(op));

@@ -1,8 +1,12 @@
 //! What the passes know of a device.
 
+use std::any::Any;
+
 use itertools::Itertools;
 use mlir_analyzer_ir::{Op, OpId};
-use mlir_analyzer_rewrite::{Catalog, Fallible, OptionInfo, OptionKind, Patterns, Run, failure};
+use mlir_analyzer_rewrite::{
+    Catalog, Fallible, Greedy, OptionInfo, OptionKind, Patterns, Run, failure,
+};
 
 use crate::builtin::BUILT_IN;
 
@@ -31,6 +35,8 @@ pub struct Target {
     pub switching_cost: OfTransfer,
     /// Rewrites of ops into those that it runs better.
     pub transformations: Vec<&'static Patterns>,
+    /// What those get from [`Match::state`](mlir_analyzer_rewrite::Match::state).
+    pub state: Box<dyn Any + Send + Sync>,
 }
 
 impl Target {
@@ -46,7 +52,13 @@ impl Target {
             cost: Box::new(cost),
             switching_cost: Box::new(|_, bytes| 5.0 * bytes as f32 + 10.0),
             transformations: Vec::new(),
+            state: Box::new(()),
         }
+    }
+
+    pub(crate) fn transform(&self, run: &mut Run<'_>, function: OpId) -> Fallible {
+        let driver = Greedy { state: &*self.state, ..Greedy::new(&self.transformations) };
+        driver.apply_in(run, function).map(drop)
     }
 
     fn all(catalog: &Catalog) -> impl Iterator<Item = &Target> {

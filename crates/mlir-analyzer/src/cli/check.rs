@@ -11,6 +11,7 @@ use mlir_analyzer_ide::{
 use rayon::prelude::*;
 
 use super::files::{self, Input};
+use super::progress::Progress;
 use super::report::{self, Format, Report};
 use super::{Status, watch};
 
@@ -69,10 +70,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         }
         Ok(report)
     };
+    let progress = Progress::start(&paths);
+    let shown = |path: &PathBuf| progress.during(path, || check(path));
     let outcomes: Vec<Result<Report>> = match paths.len() {
-        1 => paths.iter().map(check).collect(),
-        _ => paths.par_iter().map(check).collect(),
+        1 => paths.iter().map(shown).collect(),
+        _ => paths.par_iter().map(shown).collect(),
     };
+    drop(progress);
     arguments.conclude(outcomes)
 }
 

@@ -13,10 +13,12 @@ mod interrupts;
 mod npy;
 mod opt;
 mod output;
+mod progress;
 mod report;
 mod run;
 mod shapes;
 mod slice;
+mod timing;
 mod watch;
 
 use std::io;

@@ -1,17 +1,18 @@
 //! `mlir-analyzer opt`.
 
 use std::ffi::OsString;
-use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use mlir_analyzer_catalog::bundled;
 use mlir_analyzer_ide::{
-    Options, PrintOptions, Severity, Step, optimize, unmet_expectations, validate_passes,
+    Optimized, Options, PrintOptions, Severity, Stage, Step, dump_after, optimize,
+    optimize_in_stages, unmet_expectations, validate_passes,
 };
 use mlir_analyzer_interpreter::{ValidationOptions, Verdict};
 
 use super::files::Input;
+use super::timing::Timing;
 use super::{Status, output, report};
 
 #[derive(clap::Args)]
@@ -52,6 +53,12 @@ pub(super) struct Arguments {
     /// Leave out constants with more elements than this
     #[arg(long, value_name = "COUNT")]
     mlir_elide_elementsattrs_if_larger: Option<usize>,
+    /// Print the module to standard error after each pass
+    #[arg(long)]
+    mlir_print_ir_after_all: bool,
+    /// Print to standard error how long each pass took
+    #[arg(long)]
+    mlir_timing: bool,
     /// Use one thread
     #[arg(long)]
     mlir_disable_threading: bool,
@@ -99,6 +106,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         .iter()
         .map(|text| bundled().parse_pipeline(text).map_err(|error| anyhow!(error)));
     let steps: Vec<Step> = pipelines.collect::<Result<Vec<_>>>()?.concat();
+    let mut timing = Timing::start();
     let (split, parallel) = (arguments.split_input_file, !arguments.mlir_disable_threading);
     let input = Input::open(&arguments.file, Options { split, parallel, ..Options::default() })?;
     if let Some(refusal) = &input.refusal {
@@ -111,7 +119,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         elision_limit: arguments.mlir_elide_elementsattrs_if_larger,
         keep_names: false,
     };
-    let mut result = optimize(&input.document, &input.name, &steps, options);
+    let mut result = match arguments.mlir_print_ir_after_all || arguments.mlir_timing {
+        true => run_in_stages(arguments, &input, &steps, options, &mut timing)?,
+        false => optimize(&input.document, &input.name, &steps, options),
+    };
     if arguments.verify_diagnostics {
         result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
         // Upstream's passes may report an error and go on, so its tests check the IR after one too.
@@ -130,9 +141,34 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::faulty_if(has_failed))
 }
 
+fn run_in_stages(
+    arguments: &Arguments,
+    input: &Input,
+    steps: &[Step],
+    options: PrintOptions,
+    timing: &mut Timing,
+) -> Result<Optimized> {
+    let mut logged = Ok(());
+    let result = optimize_in_stages(&input.document, &input.name, steps, options, |stage| {
+        timing.finished(stage);
+        if let Stage::Pass { step, body, has_failed } = stage
+            && arguments.mlir_print_ir_after_all
+            && logged.is_ok()
+        {
+            logged = output::log(&dump_after(&input.document, step, body, has_failed, options));
+            timing.finished(Stage::Printing);
+        }
+    });
+    logged?;
+    if arguments.mlir_timing {
+        output::log(&timing.report())?;
+    }
+    Ok(result)
+}
+
 /// Prints a verdict for each function, and tells whether one differs.
 fn validate(input: &Input, steps: &[Step]) -> Result<bool> {
     let verdicts = validate_passes(&input.document, steps, &ValidationOptions::default());
-    verdicts.iter().try_for_each(|verdict| writeln!(io::stderr(), "{verdict}"))?;
+    verdicts.iter().try_for_each(|verdict| output::log(&format!("{verdict}\n")))?;
     Ok(verdicts.iter().any(|it| matches!(it.verdict, Verdict::Different(_))))
 }

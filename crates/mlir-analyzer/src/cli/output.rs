@@ -12,12 +12,19 @@ use super::{files, interrupts, report};
 const MOST_LINKS: usize = 40;
 
 pub(super) fn print(text: &str) -> Result<()> {
-    let mut out = io::stdout().lock();
-    let written = match out.is_terminal() {
-        true => out.write_all(report::printable_lines(text).as_bytes()),
-        false => out.write_all(text.as_bytes()),
-    };
-    written.and_then(|()| out.flush()).context("cannot write to standard output")
+    send(io::stdout().lock(), text).context("cannot write to standard output")
+}
+
+pub(super) fn log(text: &str) -> Result<()> {
+    send(io::stderr().lock(), text).context("cannot write to standard error")
+}
+
+fn send(mut stream: impl Write + IsTerminal, text: &str) -> io::Result<()> {
+    match stream.is_terminal() {
+        true => stream.write_all(report::printable_lines(text).as_bytes())?,
+        false => stream.write_all(text.as_bytes())?,
+    }
+    stream.flush()
 }
 
 /// `-` is standard output.

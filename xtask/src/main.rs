@@ -1,5 +1,6 @@
 //! The project's own tasks, run as `cargo xtask`.
 
+mod bench;
 mod compare_kernels;
 mod compare_shapes;
 mod dist;
@@ -15,6 +16,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure a long session of the language server on one file
+    Bench(bench::Options),
     /// Build mlir-analyzer and check MLIR files with it
     Check {
         /// Paths, and flags of `mlir-analyzer check` [default: testdata/]
@@ -54,6 +57,7 @@ fn check(mut arguments: Vec<OsString>) -> Result<ExitCode> {
 
 fn main() -> Result<ExitCode> {
     match Task::parse() {
+        Task::Bench(options) => bench::run(&options),
         Task::Check { arguments } => check(arguments),
         Task::Dist(options) => dist::run(options),
         Task::FuzzSeeds => fuzz_seeds::run(),

@@ -12,8 +12,9 @@ use tower_service::Service;
 
 use crate::server;
 
-/// Serves one client, and tells whether it asked for a shutdown before it left.
-pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog) -> io::Result<bool> {
+/// Serves one client, and tells whether it asked for a shutdown before it left. `after_close`
+/// is called when a file's memory has been freed, which an allocator may keep until it is told.
+pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog, after_close: fn()) -> io::Result<bool> {
     let (sender, mut messages) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
@@ -24,7 +25,7 @@ pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog) -> io::Result<bool> {
         }
     });
     tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
-        let (mut service, socket) = server::service(catalog)?;
+        let (mut service, socket) = server::service(catalog, after_close)?;
         let (outgoing, mut answers) = socket.split();
         tokio::spawn(outgoing.for_each(async |request| write_frame(&request)));
         let mut is_shut_down = false;

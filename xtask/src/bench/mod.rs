@@ -117,8 +117,6 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
     }
     show_memory(&format!("memory after {} edits", options.edits), &client)?;
     client.close()?;
-    // The allocator gives pages back after a delay.
-    std::thread::sleep(Duration::from_secs(2));
     show_memory("memory after closing", &client)?;
 
     let mut client = start()?;

@@ -23,6 +23,8 @@ use crate::link::update_index;
 
 /// With fewer segments than this, other threads are not worth waking.
 const FEWEST_IN_PARALLEL: usize = 16;
+/// The same for segments that have not changed, whose memos need only be confirmed.
+const FEWEST_CONFIRMED_IN_PARALLEL: usize = 2048;
 
 /// How a comment that silences diagnostics starts.
 pub const SILENCING_MARK: &str = "mlir-analyzer:";
@@ -224,7 +226,9 @@ impl Document {
         let changed = self.changed.swap(0, Ordering::Relaxed);
         let segments: Vec<Segment> =
             if changed > 0 { self.segments().collect() } else { Vec::new() };
-        if self.options.parallel && segments.len() >= FEWEST_IN_PARALLEL {
+        let is_much =
+            changed >= FEWEST_IN_PARALLEL || segments.len() >= FEWEST_CONFIRMED_IN_PARALLEL;
+        if self.options.parallel && is_much {
             self.map_all(&segments, |db, &segment| _ = interface(db, segment));
             let holes: Vec<Hole> =
                 segments.iter().flat_map(|it| it.holes(&self.db)).copied().collect();

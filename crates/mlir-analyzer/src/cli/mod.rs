@@ -10,6 +10,7 @@ mod files;
 mod fmt;
 mod graph;
 mod interrupts;
+mod memory;
 mod npy;
 mod opt;
 mod output;
@@ -88,9 +89,11 @@ pub(crate) fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Deadness(arguments) => deadness::run(&arguments),
-        Command::Lsp { .. } => mlir_analyzer_lsp::serve(mlir_analyzer_catalog::bundled())
-            .map(|is_orderly| Status::faulty_if(!is_orderly))
-            .map_err(Into::into),
+        Command::Lsp { .. } => {
+            mlir_analyzer_lsp::serve(mlir_analyzer_catalog::bundled(), memory::give_back)
+                .map(|is_orderly| Status::faulty_if(!is_orderly))
+                .map_err(Into::into)
+        }
         Command::Shapes(arguments) => shapes::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),

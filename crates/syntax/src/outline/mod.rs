@@ -21,7 +21,7 @@ const DEEPEST_HOLE: usize = 32;
 
 /// In a chunk of this many grains, small functions share a segment: each segment adds to the cost
 /// of every edit.
-const LARGE_CHUNK: usize = 64;
+const LARGE_CHUNK: usize = 32;
 const SMALLEST_GROUP: usize = 64;
 
 /// How finely a file is cut.
@@ -34,7 +34,8 @@ pub enum Grain {
 
 impl Default for Grain {
     fn default() -> Grain {
-        Grain::Bytes(16 * 1024)
+        // In a file of 20 MB, an edit then spends as long on its own segment as on confirming the rest.
+        Grain::Bytes(32 * 1024)
     }
 }
 

@@ -32,7 +32,7 @@ pub(crate) const CANONICAL: &[Pattern] = &[
     pattern("tf.Variable", |m| {
         successor(m, "tf.VariableV2", "shape container shared_name").replacing(m)
     }),
-    pattern("tf.VarIsInitializedOp", |m| m.op.is_unused().then(|| m.erase()).unwrap_or(Ok(()))),
+    pattern("tf.VarIsInitializedOp", |m| if m.op.is_unused() { m.erase() } else { Ok(()) }),
     pattern("tf.XlaConv", xla_convolution),
     pattern("tf.XlaReduce tf.XlaVariadicReduce", xla_reduction),
 ];

@@ -19,9 +19,9 @@ func.func @f(%x: !t, %w: tensor<2x2xi8>) -> (!t, !t) {
   %scaled = "tf.PartitionedCall"(%w) {f = @composite_dequantize_scale} : (tensor<2x2xi8>) -> !t
   %shifted = "tf.PartitionedCall"(%w) {f = @composite_dequantize_shift} : (tensor<2x2xi8>) -> !t
   %again = "tf.PartitionedCall"(%w) {f = @composite_dequantize_scale} : (tensor<2x2xi8>) -> !t
-  %a = "tf.XlaDotV2"(%x, %scaled) {dimension_numbers = "", precision_config = ""} : (!t, !t) -> !t
-  %b = "tf.XlaDotV2"(%x, %shifted) {dimension_numbers = "", precision_config = ""} : (!t, !t) -> !t
-  %c = "tf.XlaDotV2"(%x, %again) {dimension_numbers = "", precision_config = ""} : (!t, !t) -> !t
+  %a = "tf.XlaDotV2"(%x, %scaled) {dimension_numbers = "\0A\01\01\12\01\00", precision_config = ""} : (!t, !t) -> !t
+  %b = "tf.XlaDotV2"(%x, %shifted) {dimension_numbers = "\0A\01\01\12\01\00", precision_config = ""} : (!t, !t) -> !t
+  %c = "tf.XlaDotV2"(%x, %again) {dimension_numbers = "\0A\01\01\12\01\00", precision_config = ""} : (!t, !t) -> !t
   %sum = "tf.AddV2"(%a, %b) : (!t, !t) -> !t
   return %sum, %c : !t, !t
 }

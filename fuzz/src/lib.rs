@@ -6,7 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use fastrand::Rng;
-use mlir_analyzer_ide::{Document, Options, PrintOptions, Registry, Severity, optimize};
+use mlir_analyzer_ide::{Document, Optimization, Options, PrintOptions, Registry, optimize};
 use mlir_analyzer_syntax::Grain;
 
 pub use self::mutate::{edit, mutate};
@@ -28,8 +28,9 @@ pub fn choices(text: &str) -> Rng {
 
 /// The printed text, or the first error.
 pub fn print(document: &Document, generic: bool) -> Result<String, String> {
-    let result = optimize(document, "", &[], PrintOptions { generic, ..PrintOptions::default() });
-    match result.diagnostics.into_iter().find(|it| it.severity == Severity::Error) {
+    let print = PrintOptions { generic, ..PrintOptions::default() };
+    let result = optimize(document, Optimization { print, ..Optimization::default() });
+    match result.diagnostics.into_iter().find(|it| it.is_error()) {
         Some(error) => Err(error.message),
         None => Ok(result.text),
     }

@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 
 use mlir_analyzer_ir::{Code, Diagnostic};
-use mlir_analyzer_syntax::{Alias, AliasSource, AliasTable, Aliases, Parsed, TextRange};
+use mlir_analyzer_syntax::{Alias, AliasSource, AliasTable, Aliases, TextRange};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use crate::database::Db;
 use crate::inputs::Segment;
+use crate::parse::parse;
 
 #[salsa::tracked(returns(deref))]
 fn alias_sources(db: &dyn Db, segment: Segment) -> Vec<AliasSource> {
@@ -62,14 +63,9 @@ impl Aliases for SegmentAliases<'_> {
 }
 
 /// The aliases that a segment defines again, and those of locations that nothing defines.
-pub(crate) fn alias_errors(
-    db: &dyn Db,
-    segment: Segment,
-    parsed: &Parsed,
-) -> Vec<Diagnostic<TextRange>> {
-    if parsed.aliases.is_empty() && parsed.location_aliases.is_empty() {
-        return Vec::new();
-    }
+#[salsa::tracked(returns(deref))]
+pub(crate) fn alias_errors(db: &dyn Db, segment: Segment) -> Vec<Diagnostic<TextRange>> {
+    let parsed = parse(db, segment);
     let (owners, text) = (alias_owners(db, segment.root(db)), &segment.content(db).text);
     let mut seen = FxHashSet::default();
     let mut is_repeated =

@@ -1,43 +1,28 @@
 //! The hints about dead code.
-//!
-//! One memo for each segment says what seems unused in it, and what it uses of the others. The two
-//! are matched through a count of the uses, which is kept outside salsa and updated by difference.
 
-use std::collections::hash_map::Entry;
 use std::sync::{Arc, PoisonError};
 
 use mlir_analyzer_analysis::dead_code;
 use mlir_analyzer_analysis::deadness::is_graph;
-use mlir_analyzer_ir::{Anchor, Diagnostic, OpId, Value, ValueId};
+use mlir_analyzer_ir::{Anchor, Diagnostic, OpId, Value};
 use mlir_analyzer_syntax::TextRange;
-use rustc_hash::FxHashMap;
 
 use crate::Document;
+use crate::checks::{checked, in_segment};
 use crate::database::Db;
-use crate::diagnostics::in_segment;
 use crate::inputs::{Place, Segment};
 use crate::interface::name_hash;
 use crate::link::{links, resolve};
 use crate::parse::body;
+use crate::use_counts::{Handle, Usage};
 
-#[derive(Debug, Default, PartialEq, Eq)]
-pub(crate) struct Usage {
-    /// The ops that seem unused, each with the handles by which others would use it.
-    suspects: Vec<(OpId, Vec<Handle>)>,
-    uses: Arc<[Handle]>,
+/// What one segment tells of dead code.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct DeadCode {
+    usage: Arc<Usage>,
     unreachable: Vec<Diagnostic>,
+    /// The executor graphs, whose deadness takes their whole function to find.
     pub(crate) graphs: Vec<OpId>,
-}
-
-/// What one segment can use of another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Handle {
-    /// An outermost value of a segment with no holes. Unlike its id, the hash of its name survives
-    /// edits before it.
-    Exported(Segment, u64),
-    Value(Segment, ValueId),
-    /// Any symbol of that name, in the chunk with this root.
-    Symbol(Segment, u64),
 }
 
 fn handle(db: &dyn Db, segment: Segment, value: Value<'_>) -> Handle {
@@ -47,62 +32,34 @@ fn handle(db: &dyn Db, segment: Segment, value: Value<'_>) -> Handle {
     }
 }
 
-#[salsa::tracked]
-pub(crate) fn usage(db: &dyn Db, segment: Segment) -> Usage {
-    let (body, registry, root) = (body(db, segment), db.registry(), segment.root(db));
-    // A log shows one function at a time, without its callers.
-    let is_whole = root.place(db) != Place::Root { is_log: true };
-    let symbol = |name| Handle::Symbol(root, name_hash(name));
-    let (mut usage, mut uses) = (Usage::default(), Vec::new());
-    for op in body.walk() {
-        if dead_code::seems_unused(op, registry) {
-            usage
-                .suspects
-                .push((op.id(), op.results().map(|it| handle(db, segment, it)).collect()));
-        } else if let Some(name) = dead_code::private_function(op, registry).filter(|_| is_whole) {
-            usage.suspects.push((op.id(), vec![symbol(name)]));
-        }
-        dead_code::mentioned_symbols(op, |name| uses.push(symbol(name)));
-        let producer = |value| resolve(db, segment, value)?.value.producer();
-        usage.unreachable.extend(dead_code::unreachable(op, registry, producer));
-        usage.graphs.extend(is_graph(op).then(|| op.id()));
-    }
-    for import in body.imports() {
-        uses.extend(match links(db, segment).source(import.id()) {
-            Some(source) if source != segment && source.holes(db).is_empty() => {
-                Some(Handle::Exported(source, name_hash(import.key())))
+impl DeadCode {
+    pub(crate) fn of(db: &dyn Db, segment: Segment) -> DeadCode {
+        let (body, registry, root) = (body(db, segment), db.registry(), segment.root(db));
+        // A log shows one function at a time, without its callers.
+        let is_whole = root.place(db) != Place::Root { is_log: true };
+        let symbol = |name| Handle::Symbol(root, name_hash(name));
+        let (mut suspects, mut uses) = (Vec::new(), Vec::new());
+        let (mut unreachable, mut graphs) = (Vec::new(), Vec::new());
+        for op in body.walk() {
+            if dead_code::seems_unused(op, registry) {
+                suspects.push((op.id(), op.results().map(|it| handle(db, segment, it)).collect()));
+            } else if is_whole && let Some(name) = dead_code::private_function(op, registry) {
+                suspects.push((op.id(), vec![symbol(name)]));
             }
-            _ => resolve(db, segment, import).map(|it| handle(db, it.segment, it.value)),
-        });
-    }
-    Usage { uses: uses.into(), ..usage }
-}
-
-/// How often the segments use each handle, as of the last time that hints were asked for.
-#[derive(Default)]
-pub(crate) struct UseCounts {
-    counted: FxHashMap<Segment, Arc<[Handle]>>,
-    counts: FxHashMap<Handle, u32>,
-}
-
-impl UseCounts {
-    fn update(&mut self, all: &[(Segment, &Usage)]) {
-        let current = all.iter().map(|(segment, usage)| (*segment, usage.uses.clone())).collect();
-        let mut old = std::mem::replace(&mut self.counted, current);
-        for (segment, usage) in all {
-            match old.entry(*segment) {
-                Entry::Occupied(same) if Arc::ptr_eq(same.get(), &usage.uses) => _ = same.remove(),
-                _ => usage.uses.iter().for_each(|&it| *self.counts.entry(it).or_default() += 1),
-            }
+            dead_code::mentioned_symbols(op, |name| uses.push(symbol(name)));
+            let producer = |value| resolve(db, segment, value)?.value.producer();
+            unreachable.extend(dead_code::unreachable(op, registry, producer));
+            graphs.extend(is_graph(op).then(|| op.id()));
         }
-        for &handle in old.values().flat_map(|uses| uses.iter()) {
-            if let Entry::Occupied(mut count) = self.counts.entry(handle) {
-                *count.get_mut() -= 1;
-                if *count.get() == 0 {
-                    count.remove();
+        for import in body.imports() {
+            uses.extend(match links(db, segment).source(import.id()) {
+                Some(source) if source != segment && source.holes(db).is_empty() => {
+                    Some(Handle::Exported(source, name_hash(import.key())))
                 }
-            }
+                _ => resolve(db, segment, import).map(|it| handle(db, it.segment, it.value)),
+            });
         }
+        DeadCode { usage: Arc::new(Usage { suspects, uses }), unreachable, graphs }
     }
 }
 
@@ -110,8 +67,9 @@ impl Document {
     /// Deadness findings, and the hints about dead code. An error may hide a use, so a file that
     /// has one gets no hints.
     pub(crate) fn dead_code(&self, has_errors: bool) -> Vec<Diagnostic<TextRange>> {
-        let all: Vec<_> = self.segments().map(|it| (it, usage(self.db(), it))).collect();
-        let with_graphs = all.iter().filter(|(_, usage)| !usage.graphs.is_empty());
+        let all: Vec<_> =
+            self.segments().map(|it| (it, &checked(self.db(), it).dead_code)).collect();
+        let with_graphs = all.iter().filter(|(_, found)| !found.graphs.is_empty());
         let mut found = self.deadness_findings(with_graphs.map(|&(segment, _)| segment));
         if !has_errors {
             found.extend(self.first_hints(&all));
@@ -119,16 +77,14 @@ impl Document {
         found
     }
 
-    fn first_hints(&self, all: &[(Segment, &Usage)]) -> Vec<Diagnostic<TextRange>> {
-        let mut uses = self.use_counts.lock().unwrap_or_else(PoisonError::into_inner);
-        uses.update(all);
+    fn first_hints(&self, all: &[(Segment, &DeadCode)]) -> Vec<Diagnostic<TextRange>> {
+        let mut counts = self.use_counts.lock().unwrap_or_else(PoisonError::into_inner);
+        counts.update(&all.iter().map(|&(segment, it)| (segment, &it.usage)).collect::<Vec<_>>());
         // The hints of a segment with no holes are `settled`: they precede those of all later ones.
         let (mut found, mut settled) = (Vec::new(), 0);
-        for &(segment, usage) in all {
+        for &(segment, DeadCode { unreachable, .. }) in all {
             let before = found.len();
-            let is_unused =
-                |handles: &[Handle]| handles.iter().all(|it| !uses.counts.contains_key(it));
-            for (op, handles) in usage.suspects.iter().filter(|(_, handles)| is_unused(handles)) {
+            for (op, handles) in counts.unused(segment) {
                 let op = body(self.db(), segment).op(*op);
                 let hint = match **handles {
                     [Handle::Symbol(..)] => dead_code::unused_function(op),
@@ -136,7 +92,7 @@ impl Document {
                 };
                 found.extend(self.show_hint(segment, &hint));
             }
-            found.extend(usage.unreachable.iter().filter_map(|it| self.show_hint(segment, it)));
+            found.extend(unreachable.iter().filter_map(|it| self.show_hint(segment, it)));
             if found.len() > before && segment.holes(self.db()).is_empty() {
                 settled += found.len() - before;
             }

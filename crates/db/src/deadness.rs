@@ -7,8 +7,8 @@ use mlir_analyzer_ir::{Anchor, Diagnostic, OpId, Origin, Value, index_of};
 use mlir_analyzer_syntax::TextRange;
 use rustc_hash::FxHashMap;
 
+use crate::checks::checked;
 use crate::database::Db;
-use crate::dead_code::usage;
 use crate::inputs::Segment;
 use crate::link::Point;
 use crate::parse::body;
@@ -91,8 +91,8 @@ impl Document {
         segments: impl Iterator<Item = Segment>,
     ) -> impl Iterator<Item = (Function, &Deadness)> {
         let db = self.db();
-        let graphs =
-            segments.flat_map(|it| usage(db, it).graphs.iter().map(move |&graph| (it, graph)));
+        let graphs = segments
+            .flat_map(|it| checked(db, it).dead_code.graphs.iter().map(move |&graph| (it, graph)));
         let functions =
             graphs.filter_map(|(it, graph)| self.function_around(it, body(db, it).op(graph)));
         let functions = functions.unique().collect_vec();

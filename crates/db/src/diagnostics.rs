@@ -1,51 +1,27 @@
 //! Gathering a file's diagnostics, and giving them their spans.
 
-use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Op, Severity};
+use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Op};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
 use rustc_hash::FxHashSet;
 
 use crate::Document;
 use crate::aliases::alias_errors;
+use crate::checks::{Checked, checked};
 use crate::database::Db;
-use crate::dead_code::usage;
 use crate::inputs::Segment;
-use crate::link::{Finder, Point, Site, links, redefinitions};
-use crate::parse::{body, meaning, parse};
+use crate::link::{Finder, Point, Site};
+use crate::parse::{body, parse};
 use crate::shapes::prepare_findings;
-use crate::symbols::repeated_symbols;
-use crate::verify::verified;
 
 /// How many undefined names get a search for what was meant.
 const MOST_SUGGESTIONS: usize = 20;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Found {
-    /// With ranges in the segment's text.
-    syntax: Vec<Diagnostic<TextRange>>,
-    /// Errors at a use, of which a function shows only the first of each wording.
-    uses: Vec<Diagnostic<Site>>,
-    ops: Vec<Diagnostic<Site>>,
-}
-
-/// All the errors of a segment in one memo, so that an edit has few to look at.
-#[salsa::tracked]
-fn errors(db: &dyn Db, segment: Segment) -> Found {
+/// The syntax errors of a segment, with ranges in its text.
+fn syntax_errors(db: &dyn Db, segment: Segment) -> impl Iterator<Item = &Diagnostic<TextRange>> {
     let parsed = parse(db, segment);
-    let syntax = [parsed.diagnostics.clone(), alias_errors(db, segment, parsed)].concat();
-    let (mut ops, uses): (Vec<_>, _) =
-        links(db, segment).errors.iter().cloned().partition(|it| it.code == Code::Dominance);
-    ops.extend(verified(db, segment).iter().map(|error| in_segment(segment, error)));
-    ops.extend(segment.holes(db).iter().flat_map(|&hole| redefinitions(db, hole)).cloned());
-    if segment.hole(db).is_none() || meaning(db, segment).has_table {
-        ops.extend(repeated_symbols(db, segment));
-    }
-    Found { syntax, uses, ops }
-}
-
-pub(crate) fn in_segment(segment: Segment, diagnostic: &Diagnostic) -> Diagnostic<Site> {
-    diagnostic
-        .locate(Site { segment, anchor: diagnostic.at }, |&anchor| Some(Site { segment, anchor }))
+    let has_aliases = !parsed.aliases.is_empty() || !parsed.location_aliases.is_empty();
+    parsed.diagnostics.iter().chain(if has_aliases { alias_errors(db, segment) } else { &[] })
 }
 
 fn op_of(db: &dyn Db, site: Site) -> Option<Op<'_>> {
@@ -57,18 +33,16 @@ impl Document {
     /// order of the text.
     pub fn load_diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
-        self.prepare(|db, segment, _| _ = errors(db, segment));
+        self.prepare(|db, segment, _| _ = (syntax_errors(db, segment), checked(db, segment)));
         let (mut all, mut uses) = (Vec::new(), Vec::new());
         for segment in self.segments() {
-            let found = errors(db, segment);
+            let found = checked(db, segment);
             let absolute = |range: &TextRange| self.absolute(segment, *range);
             all.extend(
-                found
-                    .syntax
-                    .iter()
+                syntax_errors(db, segment)
                     .map(|it| it.locate(absolute(&it.at), |range| Some(absolute(range)))),
             );
-            all.extend(found.ops.iter().filter_map(|it| self.show(it)));
+            all.extend(found.scopes.iter().chain(&found.verifier).filter_map(|it| self.show(it)));
             uses.extend(found.uses.iter().filter_map(|it| Some((self.range_of(it.at)?, it))));
         }
         uses.sort_by_key(|(range, _)| range.start());
@@ -95,23 +69,23 @@ impl Document {
     /// none, only the segments in that range are looked at.
     pub fn first_error(&self, range: TextRange) -> Option<Diagnostic<TextRange>> {
         let is_suspect = |segment| {
-            let Found { syntax, uses, ops } = errors(self.db(), segment);
-            let others = uses.iter().chain(ops).map(|it| it.severity);
-            syntax.iter().map(|it| it.severity).chain(others).any(|it| it == Severity::Error)
+            let Checked { uses, scopes, verifier, .. } = checked(self.db(), segment);
+            syntax_errors(self.db(), segment).any(Diagnostic::is_error)
+                || [uses, scopes, verifier].into_iter().flatten().any(Diagnostic::is_error)
         };
         self.stretches(range).find(|stretch| is_suspect(stretch.segment))?;
         let mut all = self.load_diagnostics().into_iter();
-        all.find(|it| it.severity == Severity::Error && range.contains_inclusive(it.at.start()))
+        all.find(|it| it.is_error() && range.contains_inclusive(it.at.start()))
     }
 
     /// Those of [`Document::load_diagnostics`], and the findings of the analyses.
     pub fn diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
         self.prepare(|db, segment, are_new| {
-            let _ = (errors(db, segment), usage(db, segment));
+            let _ = (syntax_errors(db, segment), checked(db, segment));
             prepare_findings(db, segment, are_new);
         });
         let mut all = self.load_diagnostics();
-        all.extend(self.dead_code(all.iter().any(|it| it.severity == Severity::Error)));
+        all.extend(self.dead_code(all.iter().any(Diagnostic::is_error)));
         all.extend(self.shape_conflicts());
         sorted(all)
     }

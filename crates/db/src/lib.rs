@@ -4,7 +4,7 @@
 //! [`mlir_analyzer_syntax::Outline`]). Each is an input, and an edit sets the text of one.
 //!
 //! ```text
-//! text -> parse -> meaning -> interface -> name_index, symbol_tables -> links -> verified
+//! text -> parse -> meaning -> interface -> name_index, symbol_tables -> links -> checked
 //! ```
 //!
 //! `meaning` drops the positions, so nothing after it runs when text only moves. `links` re-runs
@@ -12,6 +12,7 @@
 
 mod aliases;
 mod changes;
+mod checks;
 mod database;
 mod dead_code;
 mod deadness;
@@ -28,6 +29,7 @@ mod rewriting;
 mod severities;
 mod shapes;
 mod symbols;
+mod use_counts;
 mod verify;
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mlir_analyzer_dialects::verify::Header;
-use mlir_analyzer_ir::{Body, Diagnostic, Mapping, Op, OpId, Origin, Place, Severity};
+use mlir_analyzer_ir::{Body, Diagnostic, Mapping, Op, OpId, Origin, Place};
 use mlir_analyzer_rewrite::{Scope, Step};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashSet;
@@ -49,6 +49,16 @@ impl Document {
         self.roots().iter().zip(ranges).map(|(&root, range)| Chunk { root, range }).collect()
     }
 
+    /// Each chunk, with whether it is free of the errors among `diagnostics`.
+    pub fn loaded_chunks(&self, diagnostics: &[Diagnostic<TextRange>]) -> Vec<(Chunk, bool)> {
+        let mut chunks: Vec<_> = self.chunks().into_iter().map(|chunk| (chunk, true)).collect();
+        for error in diagnostics.iter().filter(|it| it.is_error()) {
+            let started = chunks.partition_point(|(it, _)| it.range.start() <= error.at.start());
+            chunks[started - 1].1 = false;
+        }
+        chunks
+    }
+
     pub fn segments_of(&self, chunk: Chunk) -> Vec<Segment> {
         chunk.root.descendants(self.db())
     }
@@ -78,7 +88,7 @@ impl Document {
 
 impl ChunkRewrite<'_> {
     pub fn has_failed(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+        self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
     pub fn apply(&mut self, steps: &[Step]) {

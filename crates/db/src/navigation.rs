@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mlir_analyzer_dialects::verify::Header;
-use mlir_analyzer_ir::{Body, Op, OpId, Severity, Value};
+use mlir_analyzer_ir::{Body, Op, OpId, Value};
 use mlir_analyzer_syntax::{AliasValue, Source};
 
 use crate::Document;
@@ -122,7 +122,7 @@ impl Document {
         let parsed = with_source(self.db(), segment, |source| {
             Source { text: &text, holes: &[], repairs: &[], ..source }.parse()
         });
-        if parsed.diagnostics.iter().any(|it| it.severity == Severity::Error) {
+        if parsed.diagnostics.iter().any(|it| it.is_error()) {
             return None;
         }
         let mut body = Arc::unwrap_or_clone(parsed.body);

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mlir_analyzer_dialects::verify::Header;
-use mlir_analyzer_ir::{Body, Diagnostic, Op, Origin, Severity};
+use mlir_analyzer_ir::{Body, Diagnostic, Op, Origin};
 use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::TextRange;
 
@@ -30,7 +30,7 @@ impl Rewritten {
     }
 
     pub fn has_failed(&self) -> bool {
-        self.diagnostics.iter().any(|(_, diagnostic)| diagnostic.severity == Severity::Error)
+        self.diagnostics.iter().any(|(_, diagnostic)| diagnostic.is_error())
     }
 
     pub(crate) fn then(mut self, db: &dyn Db, step: &Step, around: &[Header]) -> Rewritten {
@@ -63,8 +63,7 @@ fn are_equivalent(ours: &Body, theirs: &Body) -> bool {
 #[salsa::tracked(returns(deref))]
 pub(crate) fn headers_around(db: &dyn Db, segment: Segment, index: usize) -> Vec<Header> {
     let start = Function { segment, index }.op(db).map(|op| Point { segment, op });
-    let around = start.into_iter().flat_map(|point| point.ancestors(db).skip(1));
-    around.map(|point| Header::of(point.op)).collect()
+    start.map_or(Vec::new(), |point| point.headers_around(db))
 }
 
 #[salsa::tracked]

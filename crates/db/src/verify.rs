@@ -9,8 +9,7 @@ use crate::link::{Links, Point, links, resolve};
 use crate::parse::{body, hole_context, hole_op};
 use crate::symbols::{Scope, scope_of, table_of};
 
-#[salsa::tracked(returns(deref))]
-pub(crate) fn verified(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
+pub(crate) fn verify(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
     let (links, hole) = (links(db, segment), segment.hole(db));
     let parent_name =
         hole.map_or_else(|| "builtin.module".into(), |hole| hole_context(db, hole).parent_name);
@@ -25,11 +24,7 @@ pub(crate) fn verified(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
 #[salsa::tracked(returns(deref))]
 fn headers_around(db: &dyn Db, hole: Hole) -> Vec<Header> {
     let start = hole_op(db, hole).map(|op| Point { segment: hole.owner(db).0, op });
-    start
-        .into_iter()
-        .flat_map(|point| point.ancestors(db).skip(1))
-        .map(|point| Header::of(point.op))
-        .collect()
+    start.map_or(Vec::new(), |point| point.headers_around(db))
 }
 
 struct Outside<'db> {

@@ -2,7 +2,7 @@
 
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_db::Document;
-use mlir_analyzer_ir::{Anchor, Body, Code, Def, Op, Severity, Type, Value, ValueId};
+use mlir_analyzer_ir::{Anchor, Body, Code, Def, Op, Type, Value, ValueId};
 use mlir_analyzer_schema::{Syntax, Trait};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use serde::{Deserialize, Serialize};
@@ -149,8 +149,7 @@ fn take_inferred_type(document: &Document, offset: TextSize) -> Result<Option<Ve
         apply_edits(&document.slice(chunk.range), &edits.iter().map(shifted).collect::<Vec<_>>());
     let errors = |document: &Document, range: TextRange| {
         let all = document.load_diagnostics().into_iter();
-        all.filter(|it| it.severity == Severity::Error && range.contains(it.at.start()))
-            .collect::<Vec<_>>()
+        all.filter(|it| it.is_error() && range.contains(it.at.start())).collect::<Vec<_>>()
     };
     let (before, after) = (
         errors(document, chunk.range),

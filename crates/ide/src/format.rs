@@ -6,13 +6,14 @@ use mlir_analyzer_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextS
 use rustc_hash::FxHashSet;
 
 use crate::target::is_written;
-use crate::text::{Edit, Trees, indentation, parent_kind};
+use crate::text::{Edit, Trees, indentation, parent_kind, whole_file};
 
 const INDENT: usize = 2;
 
 /// The edits that touch `range`. A segment with a syntax error is left alone.
 pub fn format(document: &Document, range: TextRange) -> Vec<Edit> {
-    let (mut edits, mut trees) = (Vec::new(), Trees::default());
+    // Blanks depend on what comes before them, so each stretch is formatted whole.
+    let (mut edits, mut trees) = (Vec::new(), Trees::new(whole_file(document)));
     for stretch in document.stretches(range) {
         let parsed = document.parsed(stretch.segment);
         if parsed

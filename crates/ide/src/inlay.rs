@@ -31,10 +31,11 @@ pub enum InlayKind {
 pub fn inlay_hints(document: &Document, range: TextRange, kinds: &[InlayKind]) -> Vec<InlayHint> {
     let range = capped(range, LONGEST_RANGE);
     let mut all = Vec::new();
-    for segment in document.stretches(range).map(|stretch| stretch.segment).unique() {
+    for stretch in document.stretches(range).unique_by(|stretch| stretch.segment) {
+        let (segment, own) = (stretch.segment, document.own_range(stretch, range));
         for &kind in kinds {
             let hints = match kind {
-                InlayKind::Shape => shapes(document, segment),
+                InlayKind::Shape => shapes(document, segment, own),
                 InlayKind::OperandName => operand_names(document, segment),
             };
             all.extend(hints.into_iter().map(|(at, label)| {
@@ -49,21 +50,24 @@ pub fn inlay_hints(document: &Document, range: TextRange, kinds: &[InlayKind]) -
     all
 }
 
-fn shapes(document: &Document, segment: Segment) -> Vec<(TextSize, String)> {
+/// At least those in the range `own` of the segment's text.
+fn shapes(document: &Document, segment: Segment, own: TextRange) -> Vec<(TextSize, String)> {
     let (parsed, facts) = (document.parsed(segment), document.facts(segment));
     let inferred =
         |value: Value<'_>| facts.get(value.id()).map_or(value.ty(), |it| it.refined_type());
     let is_refined = |value: &Value<'_>| !value.ty().is_unknown() && inferred(*value) != value.ty();
+    let near = parsed.statements_around(document.segment_text(segment), own);
     let (mut hints, mut tree) = (Vec::new(), None);
     let names = parsed.body.defined_values().chunk_by(|value| parsed.map.value(value.id()));
     for (name, group) in &names {
         let group: Vec<_> = group.collect();
-        let Some(name) = name.filter(|_| group.iter().any(is_refined)) else { continue };
+        let is_wanted =
+            |name: &TextRange| near.contains_range(*name) && group.iter().any(is_refined);
+        let Some(name) = name.filter(is_wanted) else { continue };
         let types: Vec<Type> = group.iter().map(|&value| inferred(value)).collect();
-        let typed_argument = group[0]
-            .producer()
-            .is_none()
-            .then(|| written_type_end(tree.get_or_insert_with(|| document.tree(segment)), name));
+        let typed_argument = group[0].producer().is_none().then(|| {
+            written_type_end(tree.get_or_insert_with(|| document.tree(segment, own)), name)
+        });
         hints.push(match (typed_argument.flatten(), &types[..]) {
             (Some(end), _) => (end, format!(" → {}", types[0])),
             (None, [only]) => (name.end(), format!(": {only}")),

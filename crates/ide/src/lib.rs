@@ -13,12 +13,12 @@ mod inlay;
 mod input;
 mod lenses;
 mod lit;
-mod location_limits;
 mod navigation;
 mod opt;
 mod preview;
 mod renumber;
 mod reprint;
+mod resources;
 mod semantic;
 mod settings;
 mod shapes;
@@ -43,7 +43,7 @@ pub use self::assists::{Assist, AssistKind, assist_edits, assists};
 pub use self::completion::{Completion, CompletionKind, Completions, completions};
 pub use self::diagnostics::{as_configured, diagnostics};
 pub use self::dumps::{Comparison, Dump, compare_dump, dumps};
-pub use self::execute::{Executed, execute, validate_passes};
+pub use self::execute::{Executed, execute};
 pub use self::expectations::unmet_expectations;
 pub use self::format::format;
 pub use self::graph::{Graph, GraphEdge, GraphNode, GraphScope, NodeKind, graph};
@@ -53,7 +53,7 @@ pub use self::input::{LARGEST_FILE, NotText, TOO_LARGE, decode};
 pub use self::lenses::{Lens, LensKind, lenses};
 pub use self::lit::run_lit;
 pub use self::navigation::*;
-pub use self::opt::{Optimized, Stage, dump_after, optimize, optimize_in_stages};
+pub use self::opt::{Optimization, Optimized, Stage, dump_after, optimize};
 pub use self::preview::{PassChoice, Preview, passes_at, preview};
 pub use self::renumber::renumbered_like;
 pub use self::semantic::{MOST_HIGHLIGHTED_BYTES, SemanticToken, TokenKind, semantic_tokens};
@@ -69,8 +69,3 @@ pub use self::trial::Trial;
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;
-
-/// The line and the column of `offset` as people count them: from 1, and in characters.
-pub fn position(document: &Document, offset: TextSize) -> (usize, usize) {
-    document.position(offset)
-}

@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 use mlir_analyzer_db::{Chunk, Document};
-use mlir_analyzer_ir::Severity;
 use mlir_analyzer_rewrite::{Catalog, Step};
 use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize, print_module};
 
 use crate::diagnostics::with_line;
 use crate::expectations::kind_of;
-use crate::opt::resource_section;
+use crate::resources::resource_section;
 use crate::text::{capped, chunk_at, whole_file};
 
 /// `RUN:` lines are looked for in this much of the start of a file, and of a chunk.
@@ -134,7 +133,7 @@ pub fn run_lit(
         Some(error) => (None, vec![error]),
         None => {
             let (body, said) = document.rewrite_chunk(chunk, &steps);
-            (Some(body).filter(|_| said.iter().all(|it| it.severity != Severity::Error)), said)
+            (Some(body).filter(|_| said.iter().all(|it| !it.is_error())), said)
         }
     };
     let mut text = String::new();

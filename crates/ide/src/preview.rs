@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 use mlir_analyzer_db::{Document, Function};
-use mlir_analyzer_ir::{Attr, Body, Origin, Severity};
+use mlir_analyzer_ir::{Attr, Body, Origin};
 use mlir_analyzer_rewrite::{Catalog, PassInfo, Scope, Step};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashSet;
@@ -121,7 +121,7 @@ fn remarks(
     said: Vec<Diagnostic>,
     misses: Vec<(Origin, String)>,
 ) -> Result<Vec<(TextRange, String)>, String> {
-    if let Some(error) = said.iter().find(|it| it.severity == Severity::Error) {
+    if let Some(error) = said.iter().find(|it| it.is_error()) {
         return Err(with_line(document, error));
     }
     let misses =

@@ -1,13 +1,13 @@
 //! Semantic tokens: what a grammar of regular expressions cannot tell.
 
 use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_ir::{Op, Value};
+use mlir_analyzer_ir::{Value, ValueId};
 use mlir_analyzer_schema::Trait;
-use mlir_analyzer_syntax::{SyntaxKind, SyntaxToken, TextRange, TextSize};
+use mlir_analyzer_syntax::{Parsed, SyntaxKind, SyntaxToken, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
 use crate::target::{may_be_alias, resolve};
-use crate::text::{capped, parent_kind, tokens};
+use crate::text::{Token, capped, parent_kind, tokens};
 
 /// Tokens are given for this much of a range.
 pub const MOST_HIGHLIGHTED_BYTES: u32 = 1 << 20;
@@ -33,25 +33,36 @@ pub enum TokenKind {
     AttributeAlias,
 }
 
-/// The kind of each value's name in a segment, by where it starts, and whether it is defined there.
-type ValueNames = FxHashMap<TextSize, (TokenKind, bool)>;
-
-fn value_names(document: &Document, segment: Segment) -> ValueNames {
-    let parsed = document.parsed(segment);
-    let is_constant = |op: Op<'_>| document.registry().has_trait(op, Trait::ConstantLike);
-    let kind = |value: Value<'_>| match value.producer() {
-        Some(op) if is_constant(op) => TokenKind::Constant,
+/// The kind of a value's name, and whether it is defined there.
+fn classify_value(
+    document: &Document,
+    token: &Token,
+    names: &ValueNames,
+) -> Option<(TokenKind, bool)> {
+    let &(value, is_definition) = names.get(&token.syntax.text_range().start())?;
+    let value = document.parsed(token.segment).body.value(value);
+    let value = if is_definition { value } else { resolve(document, token.segment, value)?.1 };
+    let kind = match value.producer() {
+        Some(op) if document.registry().has_trait(op, Trait::ConstantLike) => TokenKind::Constant,
         Some(_) => TokenKind::Result,
         None => TokenKind::Argument,
     };
-    let mut names = ValueNames::default();
-    for value in parsed.body.defined_values() {
-        names.extend(parsed.map.value(value.id()).map(|it| (it.start(), (kind(value), true))));
-    }
-    for op in parsed.body.walk() {
-        for (range, operand) in parsed.map.operands(op.id()).iter().zip(op.operands()) {
-            let definition = resolve(document, segment, operand);
-            names.extend(definition.map(|(_, value)| (range.start(), (kind(value), false))));
+    Some((kind, is_definition))
+}
+
+/// The values that a segment names, by where each name starts, and whether it is defined there.
+type ValueNames = FxHashMap<TextSize, (ValueId, bool)>;
+
+fn value_names(document: &Document, segment: Segment) -> ValueNames {
+    let Parsed { body, map, .. } = document.parsed(segment);
+    let defined = |value: Value<'_>| Some((map.value(value.id())?.start(), (value.id(), true)));
+    let mut names: ValueNames = body.defined_values().filter_map(defined).collect();
+    for op in body.walk() {
+        for (range, operand) in map.operands(op.id()).iter().zip(op.operands()) {
+            // A loose op's mention of a name is a use only if something else defines it.
+            if op.is_exact() || document.definition(segment, operand).is_some() {
+                names.insert(range.start(), (operand.id(), false));
+            }
         }
     }
     names
@@ -63,10 +74,11 @@ pub fn semantic_tokens(document: &Document, range: TextRange) -> Vec<SemanticTok
     let all = tokens(document, capped(range, MOST_HIGHLIGHTED_BYTES), "");
     all.filter_map(|token| {
         let (kind, is_definition) = match token.syntax.kind() {
-            SyntaxKind::ValueName => *values
-                .entry(token.segment)
-                .or_insert_with(|| value_names(document, token.segment))
-                .get(&token.syntax.text_range().start())?,
+            SyntaxKind::ValueName => {
+                let names = values.entry(token.segment);
+                let names = names.or_insert_with(|| value_names(document, token.segment));
+                classify_value(document, &token, names)?
+            }
             _ => classify(&token.syntax)?,
         };
         Some(SemanticToken { range: token.range, kind, is_definition })

@@ -7,6 +7,7 @@ use mlir_analyzer_ir::{Code, closest};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 
 use crate::Diagnostic;
+use crate::text::comment_start;
 
 /// Drops what the comments silence, and adds a warning for each that cannot be understood.
 pub(crate) fn drop_silenced(document: &Document, found: &mut Vec<Diagnostic>) {
@@ -87,20 +88,6 @@ pub fn code_named(name: &str) -> Result<Code, String> {
         Some(meant) => format!("{}; did you mean `{meant}`?", no_such_code(name)),
         None => format!("{}; `mlir-analyzer explain` lists them", no_such_code(name)),
     })
-}
-
-/// The first `//` that is not in a string.
-fn comment_start(line: &str) -> Option<usize> {
-    let (mut bytes, mut is_in_string) = (line.bytes().enumerate(), false);
-    while let Some((at, byte)) = bytes.next() {
-        match byte {
-            b'"' => is_in_string = !is_in_string,
-            b'\\' if is_in_string => _ = bytes.next(),
-            b'/' if !is_in_string && line[at..].starts_with("//") => return Some(at),
-            _ => {}
-        }
-    }
-    None
 }
 
 /// The first line from `line` on that is neither blank nor a comment.

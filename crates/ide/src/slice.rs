@@ -15,8 +15,8 @@ use mlir_analyzer_ir::{
 use mlir_analyzer_syntax::{PrintOptions, TextSize, print_module};
 
 use crate::diagnostics::with_line;
-use crate::opt::resource_section;
 use crate::reprint::make_names_unique;
+use crate::resources::resource_section;
 use crate::target::{Kind, SegmentOp, op_at, resolve, target_at};
 use crate::text::{chunk_at, whole_file};
 

@@ -45,7 +45,8 @@ pub(crate) fn token_at(document: &Document, offset: TextSize) -> Option<(Segment
         SyntaxKind::Punctuation => 1,
         _ => 2,
     };
-    Some((segment, document.tree(segment).token_at_offset(offset).max_by_key(rank)?))
+    let tree = document.tree(segment, TextRange::empty(offset));
+    Some((segment, tree.token_at_offset(offset).max_by_key(rank)?))
 }
 
 pub(crate) fn op_of_node<'a>(parsed: &'a Parsed, node: &SyntaxNode) -> Option<Op<'a>> {

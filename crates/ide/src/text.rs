@@ -76,6 +76,20 @@ pub(crate) fn is_trivia(line: &str) -> bool {
     line.is_empty() || line.starts_with("//")
 }
 
+/// The first `//` that is not in a string.
+pub(crate) fn comment_start(line: &str) -> Option<usize> {
+    let (mut bytes, mut is_in_string) = (line.bytes().enumerate(), false);
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => is_in_string = !is_in_string,
+            b'\\' if is_in_string => _ = bytes.next(),
+            b'/' if !is_in_string && line[at..].starts_with("//") => return Some(at),
+            _ => {}
+        }
+    }
+    None
+}
+
 /// The text of the line before `offset`, and after it without its `\n`.
 pub(crate) fn line_around(document: &Document, offset: TextSize) -> (&str, &str) {
     let at = document.line_column(offset);
@@ -123,24 +137,32 @@ pub(crate) struct Token {
     pub(crate) range: TextRange,
 }
 
-/// Builds each tree once, though a segment with holes has several stretches.
-#[derive(Default)]
-pub(crate) struct Trees(FxHashMap<Segment, SyntaxNode>);
+/// The trees for a range of a file. Each is built once, though a segment with holes has several
+/// stretches.
+pub(crate) struct Trees {
+    range: TextRange,
+    built: FxHashMap<Segment, SyntaxNode>,
+}
 
 impl Trees {
-    /// The tokens that overlap a stretch. Blanks may run past either of its ends.
+    pub(crate) fn new(range: TextRange) -> Trees {
+        Trees { range, built: FxHashMap::default() }
+    }
+
+    /// The tokens that overlap both a stretch and the range. Blanks may run past either end.
     pub(crate) fn tokens(
         &mut self,
         document: &Document,
-        Stretch { segment, own, .. }: Stretch<'_>,
+        stretch: Stretch<'_>,
     ) -> impl Iterator<Item = SyntaxToken> + use<> {
-        let tree = self.0.remove(&segment).unwrap_or_else(|| document.tree(segment));
-        let first = tree.token_at_offset(own.start()).right_biased();
-        if own.end() < tree.text_range().end() {
-            self.0.insert(segment, tree);
+        let (segment, wanted) = (stretch.segment, document.own_range(stretch, self.range));
+        let tree = self.built.remove(&segment).unwrap_or_else(|| document.tree(segment, wanted));
+        let first = tree.token_at_offset(wanted.start()).right_biased();
+        if stretch.own.end() < wanted.end() {
+            self.built.insert(segment, tree);
         }
-        let all = std::iter::successors(first, SyntaxToken::next_token);
-        all.take_while(move |token| token.text_range().start() < own.end())
+        let (all, end) = (std::iter::successors(first, SyntaxToken::next_token), stretch.own.end());
+        all.take_while(move |token| token.text_range().start() < end.min(wanted.end()))
     }
 }
 
@@ -150,7 +172,7 @@ pub(crate) fn tokens<'a>(
     range: TextRange,
     needle: &'a str,
 ) -> impl Iterator<Item = Token> {
-    let mut trees = Trees::default();
+    let mut trees = Trees::new(range);
     let stretches = document.stretches(range).filter(move |it| it.text.contains(needle));
     let all = stretches.flat_map(move |stretch| {
         let tokens = trees.tokens(document, stretch);

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_db::{Chunk, Document, Function};
-use mlir_analyzer_ir::{Body, Code, Op, OpId, Origin, Severity, Type};
+use mlir_analyzer_ir::{Body, Code, Op, OpId, Origin, Type};
 use mlir_analyzer_rewrite::{Catalog, Scope, Step, is_private};
 use serde::Deserialize;
 
@@ -44,19 +44,15 @@ pub fn tflite_report(
     let Ok(steps) = catalog.parse_pipeline(PIPELINE) else { return Vec::new() };
     let mut local = steps.clone();
     local.retain(|step| step.info().scope == Scope::Function);
-    let errors =
-        document.load_diagnostics().into_iter().filter(|it| it.severity == Severity::Error);
-    let error_offsets: Vec<_> = errors.map(|error| error.at.start()).collect();
     let start_of = |&function: &Function| document.function_range(function).map(|it| it.start());
     let mut functions = document.functions();
     functions.sort_by_key(start_of);
     let mut functions = functions.into_iter().peekable();
     let (report, mut found) = (Report { document, target }, Vec::new());
-    for chunk in document.chunks() {
+    for (chunk, is_loaded) in document.loaded_chunks(&document.load_diagnostics()) {
         let is_inside = |it: &Function| start_of(it) < Some(chunk.range.end());
         let own: Vec<_> = std::iter::from_fn(|| functions.next_if(is_inside)).collect();
-        let next_error = error_offsets.partition_point(|&offset| offset < chunk.range.start());
-        if error_offsets.get(next_error).is_none_or(|&offset| offset > chunk.range.end()) {
+        if is_loaded {
             found.extend(
                 report.of_functions(&own, &local).unwrap_or_else(|| report.of_chunk(chunk, &steps)),
             );
@@ -131,7 +127,7 @@ impl Report<'_> {
         reasons: &Reasons,
         mut said: Vec<Diagnostic>,
     ) -> Vec<Diagnostic> {
-        said.retain(|it| it.severity == Severity::Error);
+        said.retain(|it| it.is_error());
         said.iter_mut().for_each(|it| it.code = Code::TfliteUnsupported);
         let Some(body) = converted else { return said };
         let folded = self.folded_by_freezing(body);

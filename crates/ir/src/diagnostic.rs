@@ -73,6 +73,10 @@ impl<At> Diagnostic<At> {
         Diagnostic { code, severity, at, message, labels: Vec::new(), notes: Vec::new(), fix: None }
     }
 
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+
     #[must_use]
     pub fn label(mut self, at: impl Into<At>, message: impl Into<String>) -> Diagnostic<At> {
         self.labels.push((at.into(), message.into()));

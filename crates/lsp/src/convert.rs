@@ -77,11 +77,13 @@ impl OpenFile {
 
     pub(crate) fn position(&self, offset: TextSize) -> Position {
         let LineColumn { line, column } = self.document.line_column(offset);
-        let character = match (
-            self.encoding,
-            self.document.line(line).and_then(|(_, text)| text.get(..column)),
-        ) {
-            (Encoding::Utf16, Some(before)) if !before.is_ascii() => before.encode_utf16().count(),
+        // Counting characters is quick on any line, and nearly always tells that all are ASCII.
+        let is_ascii = || self.document.position(offset).1 == column + 1;
+        let character = match self.encoding {
+            Encoding::Utf16 if !is_ascii() => {
+                let before = self.document.line(line).and_then(|(_, text)| text.get(..column));
+                before.map_or(column, |text| text.encode_utf16().count())
+            }
             _ => column,
         };
         Position::new(line as u32, character as u32)

@@ -1,7 +1,7 @@
 //! The language server. Knows nothing of how an answer is computed.
 //!
 //! One thread owns every database and takes jobs in the order in which their messages came.
-//! `docs/editors.md` describes the commands and requests that go beyond the protocol.
+//! `docs/protocol.md` describes the commands and requests that go beyond the protocol.
 
 mod capabilities;
 mod commands;

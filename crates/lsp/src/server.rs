@@ -20,7 +20,6 @@ use crate::state::State;
 use crate::worker::Worker;
 
 pub(crate) struct Server {
-    after_close: fn(),
     client: Client,
     worker: Worker,
     /// Has no files. It runs programs, so that edits do not wait for those.
@@ -42,23 +41,16 @@ macro_rules! with_views {
 /// Must be called within the runtime.
 pub(crate) fn service(
     catalog: &'static Catalog,
-    after_close: fn(),
+    give_back: fn(),
 ) -> io::Result<(LspService<Server>, ClientSocket)> {
     let (sender, receiver) = mpsc::unbounded_channel();
-    let runner = Worker::start(State::new(catalog, sender.clone()))?;
-    let (worker, versions) = (Worker::start(State::new(catalog, sender))?, Versions::default());
+    let runner = Worker::start(State::new(catalog, sender.clone(), give_back))?;
+    let (worker, versions) =
+        (Worker::start(State::new(catalog, sender, give_back))?, Versions::default());
     let builder = LspService::build(|client| {
         tokio::spawn(notices::forward(receiver, client.clone(), versions.clone()));
         let presenter = Presenter::new(client.clone(), worker.clone());
-        Server {
-            after_close,
-            client,
-            worker,
-            runner,
-            versions,
-            abilities: OnceLock::new(),
-            presenter,
-        }
+        Server { client, worker, runner, versions, abilities: OnceLock::new(), presenter }
     });
     let builder = with_views!(builder,
         "mlirAnalyzer/passes" => passes,
@@ -163,11 +155,7 @@ language_server! {
 
         async fn did_close(&self, params: DidCloseTextDocumentParams) {
             self.versions.set(&params.text_document.uri, None);
-            let after_close = self.after_close;
-            self.worker.run(move |state| {
-                state.close(params.text_document.uri);
-                after_close();
-            });
+            self.worker.run(move |state| state.close(params.text_document.uri));
         }
 
         async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
-use mlir_analyzer_ide::{Catalog, Diagnostic, Options, Settings, Severity, tflite_report};
+use mlir_analyzer_ide::{Catalog, Diagnostic, Options, Settings, tflite_report};
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use tower_lsp::lsp_types::{DidChangeTextDocumentParams, PublishDiagnosticsParams, Url};
@@ -19,6 +19,8 @@ const MOST_DIAGNOSTICS: usize = 1000;
 const MOST_HINTS: usize = 100;
 /// Work on this much new text is long enough to be reported.
 const LONG_WORK_BYTES: usize = 1 << 20;
+/// After this many changes, what they have freed is given back.
+const CHANGES_BETWEEN_TRIMS: usize = 200;
 
 pub(crate) struct State {
     pub(crate) catalog: &'static Catalog,
@@ -30,6 +32,8 @@ pub(crate) struct State {
     /// By the path of their file.
     settings: HashMap<Option<PathBuf>, Settings>,
     notices: UnboundedSender<Notice>,
+    give_back: fn(),
+    changes_since_trim: usize,
 }
 
 /// Long work goes on until this is dropped.
@@ -42,9 +46,23 @@ impl Drop for Progress {
 }
 
 impl State {
-    pub(crate) fn new(catalog: &'static Catalog, notices: UnboundedSender<Notice>) -> State {
-        let (abilities, config, files, stale, settings) = Default::default();
-        State { catalog, abilities, config, files, stale, settings, notices }
+    pub(crate) fn new(
+        catalog: &'static Catalog,
+        notices: UnboundedSender<Notice>,
+        give_back: fn(),
+    ) -> State {
+        let (abilities, config, files, stale, settings, changes_since_trim) = Default::default();
+        State {
+            catalog,
+            abilities,
+            config,
+            files,
+            stale,
+            settings,
+            notices,
+            give_back,
+            changes_since_trim,
+        }
     }
 
     /// The client may have gone.
@@ -88,11 +106,21 @@ impl State {
         let Some(file) = self.files.get_mut(&params.text_document.uri) else { return };
         file.change(params.text_document.version, params.content_changes);
         self.stale.insert(params.text_document.uri);
+        self.changes_since_trim += 1;
     }
 
     pub(crate) fn close(&mut self, uri: Url) {
         self.files.remove(&uri);
         self.stale.insert(uri);
+        (self.give_back)();
+    }
+
+    /// For when nothing else waits.
+    pub(crate) fn rest(&mut self) {
+        if self.changes_since_trim >= CHANGES_BETWEEN_TRIMS {
+            self.changes_since_trim = 0;
+            (self.give_back)();
+        }
     }
 
     /// Opens every file again, with the settings and definitions that are now on disk.
@@ -141,7 +169,7 @@ impl State {
         let diagnostics = file.map_or(Vec::new(), |file| {
             let unconverted = self.tflite_report(file);
             let mut found: Vec<_> = file.diagnostics().iter().chain(&unconverted).collect();
-            found.sort_by_key(|diagnostic| diagnostic.severity != Severity::Error);
+            found.sort_by_key(|diagnostic| !diagnostic.is_error());
             found.iter().take(MOST_DIAGNOSTICS).map(|it| file.diagnostic(it)).collect()
         });
         let version = file.map(|file| file.version);

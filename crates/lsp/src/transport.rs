@@ -12,9 +12,9 @@ use tower_service::Service;
 
 use crate::server;
 
-/// Serves one client, and tells whether it asked for a shutdown before it left. `after_close`
-/// is called when a file's memory has been freed, which an allocator may keep until it is told.
-pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog, after_close: fn()) -> io::Result<bool> {
+/// Serves one client, and tells whether it asked for a shutdown before it left. `give_back`
+/// is called when much memory has been freed, which an allocator may keep until it is told.
+pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog, give_back: fn()) -> io::Result<bool> {
     let (sender, mut messages) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
@@ -25,7 +25,7 @@ pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog, after_close: fn()) ->
         }
     });
     tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
-        let (mut service, socket) = server::service(catalog, after_close)?;
+        let (mut service, socket) = server::service(catalog, give_back)?;
         let (outgoing, mut answers) = socket.split();
         tokio::spawn(outgoing.for_each(async |request| write_frame(&request)));
         let mut is_shut_down = false;

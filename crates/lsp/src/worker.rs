@@ -54,7 +54,10 @@ fn work(mut state: State, queue: &mpsc::Receiver<Job>) {
     loop {
         let job = queue.try_recv().ok().or_else(|| match state.take_stale() {
             Some(uri) => Some(Box::new(move |state: &mut State| state.publish(uri))),
-            None => queue.recv().ok(),
+            None => {
+                state.rest();
+                queue.recv().ok()
+            }
         });
         let Some(job) = job else { return };
         // A panic fails its own request, whose answer is dropped, and no other.
@@ -73,7 +76,8 @@ mod tests {
 
     fn start() -> Worker {
         static CATALOG: LazyLock<Catalog> = LazyLock::new(Catalog::default);
-        Worker::start(State::new(&CATALOG, tokio::sync::mpsc::unbounded_channel().0)).unwrap()
+        Worker::start(State::new(&CATALOG, tokio::sync::mpsc::unbounded_channel().0, || {}))
+            .unwrap()
     }
 
     #[test]

@@ -1,12 +1,13 @@
 //! A file, and the queries on it.
 
+use std::fmt;
 use std::ops::Range;
 
 use mlir_analyzer_ide::{
-    self as ide, Catalog, Document, Options, PrintOptions, Step, TextRange, TextSize,
+    self as ide, Catalog, Document, Optimization, Optimized, Options, TextRange, TextSize,
 };
 
-use crate::{Diagnostic, Error, Settings, Severity};
+use crate::{Diagnostic, Error, Settings};
 
 /// A text, and what has been computed about it. The parts between `// -----` lines stand alone.
 pub struct File {
@@ -59,7 +60,7 @@ impl File {
 
     /// The line and the column of an offset, if a character starts there or the text ends there.
     pub fn position(&self, offset: usize) -> Option<(usize, usize)> {
-        Some(ide::position(&self.document, self.offset(offset)?))
+        Some(self.document.position(self.offset(offset)?))
     }
 
     /// Every error, warning and hint, in the order of the text.
@@ -67,17 +68,26 @@ impl File {
         Diagnostic::all(ide::diagnostics(&self.document))
     }
 
-    pub(crate) fn steps(&self, pipeline: &str) -> Result<Vec<Step>, Error> {
-        self.catalog.parse_pipeline(pipeline).map_err(Error::InvalidArgument)
-    }
-
     /// The file as MLIR prints it after a pipeline such as `tf-broadcast-fold,tf-fused-kernel-matcher`.
     /// The file itself stays as it is.
     pub fn run_passes(&self, pipeline: &str) -> Result<String, Error> {
-        let steps = self.steps(pipeline)?;
-        let result = ide::optimize(&self.document, "", &steps, PrintOptions::default());
-        let mut errors = Diagnostic::all(result.diagnostics);
-        errors.retain(|diagnostic| diagnostic.severity == Severity::Error);
-        if errors.is_empty() { Ok(result.text) } else { Err(Error::Diagnostics(errors)) }
+        Ok(self.optimize(pipeline, false)?.text)
+    }
+
+    pub(crate) fn optimize(&self, pipeline: &str, validates: bool) -> Result<Optimized, Error> {
+        let steps = &self.catalog.parse_pipeline(pipeline).map_err(Error::InvalidArgument)?;
+        let asked = Optimization { steps, validates, ..Optimization::default() };
+        let mut result = ide::optimize(&self.document, asked);
+        result.diagnostics.retain(ide::Diagnostic::is_error);
+        match result.diagnostics.is_empty() {
+            true => Ok(result),
+            false => Err(Error::Diagnostics(Diagnostic::all(result.diagnostics))),
+        }
+    }
+}
+
+impl fmt::Debug for File {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("File").field("bytes", &self.document.len()).finish_non_exhaustive()
     }
 }

@@ -1,5 +1,6 @@
 //! What a file is analysed with.
 
+use std::fmt;
 use std::path::Path;
 
 use mlir_analyzer_ide::{self as ide, Catalog};
@@ -39,5 +40,11 @@ impl Settings {
     /// Lets the files that are made from now on use `target`, in place of any other of its name.
     pub fn add_target(&mut self, target: Target) {
         target.add_to(&mut self.catalog);
+    }
+}
+
+impl fmt::Debug for Settings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Settings").finish_non_exhaustive()
     }
 }

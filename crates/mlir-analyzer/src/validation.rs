@@ -1,7 +1,6 @@
 //! Whether passes keep what a file computes, as the library gives it.
 
-use mlir_analyzer_ide as ide;
-use mlir_analyzer_interpreter::{self as interpreter, FunctionVerdict, ValidationOptions};
+use mlir_analyzer_interpreter::{self as interpreter, FunctionVerdict};
 
 use crate::{Error, File};
 
@@ -29,7 +28,6 @@ impl File {
     /// Runs each function before and after a pipeline, on seeded random inputs. It fails where
     /// [`File::run_passes`] does.
     pub fn validate_passes(&self, pipeline: &str) -> Result<Vec<Validation>, Error> {
-        self.run_passes(pipeline)?;
         let convert = |FunctionVerdict { function, verdict }| {
             let verdict = match verdict {
                 interpreter::Verdict::Same { .. } => Verdict::Same,
@@ -38,10 +36,6 @@ impl File {
             };
             Validation { function, verdict }
         };
-        let (steps, options) = (self.steps(pipeline)?, ValidationOptions::default());
-        Ok(ide::validate_passes(&self.document, &steps, &options)
-            .into_iter()
-            .map(convert)
-            .collect())
+        Ok(self.optimize(pipeline, true)?.verdicts.into_iter().map(convert).collect())
     }
 }

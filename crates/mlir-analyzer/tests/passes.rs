@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use expect_test::expect_file;
 use mlir_analyzer_catalog::bundled;
-use mlir_analyzer_ide::{Document, Options, PrintOptions, Registry, Step, optimize, position};
+use mlir_analyzer_ide::{Document, Optimization, Options, Registry, Step, optimize};
 
 const SEPARATOR: &str = "// -----\n";
 
@@ -19,8 +19,8 @@ fn root() -> PathBuf {
 
 fn outcome(text: &str, steps: &[Step], registry: &Arc<Registry>) -> String {
     let document = Document::new(text, registry.clone(), Options::default());
-    let result = optimize(&document, "", steps, PrintOptions::default());
-    let line = |at: mlir_analyzer_ide::TextRange| position(&document, at.start()).0;
+    let result = optimize(&document, Optimization { steps, ..Optimization::default() });
+    let line = |at: mlir_analyzer_ide::TextRange| document.position(at.start()).0;
     let mut shown = String::new();
     for it in &result.diagnostics {
         writeln!(shown, "// line {}: {:?}: {}", line(it.at), it.severity, it.message).unwrap();

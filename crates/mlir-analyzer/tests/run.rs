@@ -5,8 +5,7 @@ mod common;
 use std::path::Path;
 
 use expect_test::expect;
-use mlir_analyzer_ide::{Document, Options, validate_passes};
-use mlir_analyzer_interpreter::ValidationOptions;
+use mlir_analyzer_ide::{Document, Optimization, Options, optimize};
 use mlir_analyzer_rewrite::{Catalog, Greedy, Match, Matched, PassInfo, Patterns, Scope, pattern};
 
 use self::common::{Run, folder, run};
@@ -180,7 +179,8 @@ fn validation_catches_a_wrong_pattern() {
     catalog.add(&PASS);
     let document = Document::new(text, Default::default(), Options::default());
     let steps = catalog.parse_pipeline("drop-abs").unwrap();
-    let verdicts = validate_passes(&document, &steps, &ValidationOptions::default());
+    let asked = Optimization { steps: &steps, validates: true, ..Optimization::default() };
+    let verdicts = optimize(&document, asked).verdicts;
     expect![[r#"
         same @harmless: on 3 inputs
         different @harmed: result 0 at [0, 0] was 0.062731594, but is now -0.062731594, for argument 0 = [-0.062731594, 0.6823118, 0.786186, 0.14225477] : tensor<2x2xf32>

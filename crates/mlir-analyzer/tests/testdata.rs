@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mlir_analyzer_ide::{
-    Document, Options, PrintOptions, Registry, optimize, position, unmet_expectations,
+    Document, Optimization, Options, PrintOptions, Registry, optimize, unmet_expectations,
 };
 
 fn open(text: &str, registry: &Arc<Registry>) -> Document {
@@ -15,9 +15,7 @@ fn unmet(document: &Document) -> Vec<String> {
     let unmet = unmet_expectations(document, &document.diagnostics()).into_iter();
     // A hint needs no announcing, but may have one.
     let unmet = unmet.filter(|it| !it.message.starts_with("unexpected remark"));
-    unmet
-        .map(|it| format!("line {}: {}", position(document, it.at.start()).0, it.message))
-        .collect()
+    unmet.map(|it| format!("line {}: {}", document.position(it.at.start()).0, it.message)).collect()
 }
 
 fn code_lines(text: &str) -> Vec<&str> {
@@ -26,13 +24,8 @@ fn code_lines(text: &str) -> Vec<&str> {
 
 fn misprints(text: &str, registry: &Arc<Registry>) -> Vec<String> {
     let print = |text: &str, generic| {
-        optimize(
-            &open(text, registry),
-            "",
-            &[],
-            PrintOptions { generic, ..PrintOptions::default() },
-        )
-        .text
+        let print = PrintOptions { generic, ..PrintOptions::default() };
+        optimize(&open(text, registry), Optimization { print, ..Optimization::default() }).text
     };
     let ways = [
         ("printed", print(text, false)),

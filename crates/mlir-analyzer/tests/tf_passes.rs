@@ -4,12 +4,12 @@ use std::io::Write;
 use std::sync::Arc;
 
 use mlir_analyzer_catalog::bundled;
-use mlir_analyzer_ide::{Document, Optimized, Options, PrintOptions, optimize, validate_passes};
-use mlir_analyzer_interpreter::{ValidationOptions, Verdict};
+use mlir_analyzer_ide::{Document, Optimization, Optimized, Options, Verdict, optimize};
 
 fn run(text: &str, pipeline: &str) -> Optimized {
     let document = Document::new(text, Arc::default(), Options::default());
-    optimize(&document, "", &bundled().parse_pipeline(pipeline).unwrap(), PrintOptions::default())
+    let steps = &bundled().parse_pipeline(pipeline).unwrap();
+    optimize(&document, Optimization { steps, validates: true, ..Optimization::default() })
 }
 
 /// Asserts that `pipeline` leaves no `gone` in `text`, whose first function computes what it did.
@@ -17,9 +17,7 @@ fn run(text: &str, pipeline: &str) -> Optimized {
 fn assert_rewrites(text: &str, pipeline: &str, gone: &str) {
     let result = run(text, pipeline);
     assert!(result.diagnostics.is_empty() && !result.text.contains(gone), "{text}\n{result:#?}");
-    let document = Document::new(text, Arc::default(), Options::default());
-    let steps = bundled().parse_pipeline(pipeline).unwrap();
-    let verdicts = validate_passes(&document, &steps, &ValidationOptions::default());
+    let verdicts = result.verdicts;
     assert!(matches!(verdicts[0].verdict, Verdict::Same { .. }), "{text}\n{}", verdicts[0]);
 }
 

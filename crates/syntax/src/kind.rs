@@ -34,6 +34,8 @@ kinds! {
     Punctuation,
     /// A line of a pass log that is not MLIR.
     LogLine,
+    /// The statements that the tree of a part of a segment leaves unparsed.
+    Elided,
 
     // These have no text, and are not in the tree. No grammar reads past them.
     /// The line that follows surely starts a statement.

@@ -21,7 +21,7 @@ pub use self::grammar::{
 };
 pub use self::kind::{Mlir, SyntaxKind, SyntaxNode, SyntaxToken};
 pub use self::lexer::unescape;
-pub use self::outline::{Grain, Outline, Repair, SegmentOutline};
+pub use self::outline::{Grain, Outline, Repair, SegmentOutline, Spacing};
 pub use self::parser::{
     AliasDefinition, Argument, Context, OpState, Operand, Parse, Parsed, Parser, Resource, Source,
     Stop, parse_fragment,

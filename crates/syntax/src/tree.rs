@@ -1,6 +1,7 @@
 //! Building the lossless tree from what the parser saw.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use rowan::{GreenNodeBuilder, Language, TextRange, TextSize};
 
@@ -16,7 +17,9 @@ pub(crate) struct Trace {
 }
 
 impl Trace {
-    pub(crate) fn into_tree(mut self, text: &str) -> SyntaxNode {
+    /// The tree of `whole`, of which `part` was traced.
+    pub(crate) fn into_tree(mut self, whole: &str, part: Range<usize>) -> SyntaxNode {
+        let text = &whole[part.clone()];
         // Of two nodes with one range, the one completed later is the outer.
         self.nodes.reverse();
         self.nodes.sort_by_key(|(_, range)| (range.start(), Reverse(range.end())));
@@ -25,6 +28,7 @@ impl Trace {
         let mut open: Vec<TextSize> = Vec::new();
         let mut done = 0;
         builder.start_node(Mlir::kind_to_raw(SyntaxKind::Root));
+        add_elided(&mut builder, &whole[..part.start]);
         for (kind, range) in self.tokens {
             add_skipped(&mut builder, &text[done..range.start().into()]);
             while let Some((kind, node)) = nodes.next_if(|(_, node)| node.start() <= range.start())
@@ -40,8 +44,15 @@ impl Trace {
         }
         open.iter().for_each(|_| builder.finish_node());
         add_skipped(&mut builder, &text[done..]);
+        add_elided(&mut builder, &whole[part.end..]);
         builder.finish_node();
         SyntaxNode::new_root(builder.finish())
+    }
+}
+
+fn add_elided(builder: &mut GreenNodeBuilder<'_>, text: &str) {
+    if !text.is_empty() {
+        builder.token(Mlir::kind_to_raw(SyntaxKind::Elided), text);
     }
 }
 

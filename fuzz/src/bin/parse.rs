@@ -2,7 +2,7 @@
 #![no_main]
 
 use mlir_analyzer_fuzz::{TINY, mutate, open};
-use mlir_analyzer_ide::{decode, diagnostics, shapes, summaries};
+use mlir_analyzer_ide::{TextRange, TextSize, decode, diagnostics, shapes, summaries};
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     mutate(data, size, most, seed)
@@ -17,6 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         }
     }
     let _ = (shapes(&document), summaries(&document));
-    let trees = document.segments().map(|segment| document.tree(segment).to_string().len());
+    let whole = |segment| TextRange::up_to(TextSize::of(document.segment_text(segment)));
+    let trees = document.segments().map(|it| document.tree(it, whole(it)).to_string().len());
     assert_eq!(trees.sum::<usize>(), text.len());
 });

@@ -4,7 +4,7 @@
 
 use mlir_analyzer_catalog::bundled;
 use mlir_analyzer_fuzz::{choices, mutate, open, print};
-use mlir_analyzer_ide::{PrintOptions, optimize};
+use mlir_analyzer_ide::{Optimization, optimize};
 use mlir_analyzer_syntax::Grain;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
@@ -17,7 +17,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     let any = choices(text).choice(bundled().passes()).map(|pass| pass.name);
     for pipeline in named.into_iter().chain(any) {
         let Ok(steps) = bundled().parse_pipeline(pipeline) else { continue };
-        let printed = optimize(&document, "", &steps, PrintOptions::default()).text;
+        let printed =
+            optimize(&document, Optimization { steps: &steps, ..Optimization::default() }).text;
         if let Err(error) = print(&open(&printed, Grain::default()), false) {
             panic!("{error}, after {pipeline}, in\n{printed}");
         }

@@ -16,10 +16,10 @@ use salsa::Setter;
 pub use self::positions::{LineColumn, Stretch};
 use crate::Severities;
 use crate::database::{Database, Db};
-use crate::dead_code::UseCounts;
 use crate::inputs::{Content, Hole, Segment};
 use crate::interface::interface;
 use crate::link::update_index;
+use crate::use_counts::UseCounts;
 
 /// With fewer segments than this, other threads are not worth waking.
 const FEWEST_IN_PARALLEL: usize = 16;
@@ -194,10 +194,13 @@ impl Document {
         let new = [&old[..start], replacement, tail].concat();
         let following = self.pieces[index + 1..].iter().find(|piece| !piece.own.is_empty());
         let following = following.map_or("", |piece| self.piece_text(piece));
-        if !Outline::survives(old, &new, following, self.options.grain) {
+        let (length, bytes) = (usize::from(self.len()), new.len() as isize - old.len() as isize);
+        let spacing = self.options.grain.spacing(length);
+        if spacing != self.options.grain.spacing(length.wrapping_add_signed(bytes))
+            || !Outline::survives(old, &new, following, spacing)
+        {
             return false;
         }
-        let bytes = new.len() as isize - old.len() as isize;
         let lines = count_lines(replacement) as isize - count_lines(&old[start..end]) as isize;
         let Content { text, holes, .. } = piece.segment.content(&self.db);
         let text = [&text[..piece.own.start], &new, &text[piece.own.end..]].concat().into();

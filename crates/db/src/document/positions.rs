@@ -76,6 +76,15 @@ impl Document {
         })
     }
 
+    /// What `range` covers of the text of a segment, from its first `stretch` that overlaps it on.
+    pub fn own_range(&self, stretch: Stretch<'_>, range: TextRange) -> TextRange {
+        let own =
+            |offset: TextSize| stretch.own.start() + (offset.max(stretch.start) - stretch.start);
+        // No hole has text in the segment, so this is no less than what is covered.
+        let end = own(range.end()).min(TextSize::of(self.segment_text(stretch.segment)));
+        TextRange::new(own(range.start()).min(end), end)
+    }
+
     /// A segment's text, without that of its holes.
     pub fn segment_text(&self, segment: Segment) -> &str {
         &segment.content(self.db()).text
@@ -157,10 +166,11 @@ impl Document {
         parse(self.db(), segment)
     }
 
-    /// A segment's lossless tree. It takes several times the memory of the text, so it is built
-    /// for a request and not kept.
-    pub fn tree(&self, segment: Segment) -> SyntaxNode {
-        with_source(self.db(), segment, |source| source.tree())
+    /// A segment's lossless tree, in which only the statements around `range` of its text are parsed.
+    /// It takes several times the memory of the text, so it is built for a request and not kept.
+    pub fn tree(&self, segment: Segment, range: TextRange) -> SyntaxNode {
+        let part = self.parsed(segment).statements_around(self.segment_text(segment), range);
+        with_source(self.db(), segment, |source| source.tree(part))
     }
 
     /// The value that one of `segment` stands for, and the segment that defines it.

@@ -33,6 +33,8 @@ pub(crate) struct Links {
     /// The segment that defines each import which has a definition, in the order of their ids.
     /// The value's own id is left out, since any edit before it would change that.
     pub(crate) sources: Vec<(ValueId, Segment)>,
+    /// The value too, for the imports whose source is this segment or has holes.
+    values: Vec<(ValueId, ValueId)>,
     /// Each reference of the interface, as the table around the segment has it.
     pub(crate) symbols: Vec<(SmolStr, Lookup)>,
     /// Each is at an operand.
@@ -44,7 +46,7 @@ pub(crate) struct Links {
 impl Links {
     /// The segment that defines an import.
     pub(crate) fn source(&self, import: ValueId) -> Option<Segment> {
-        Some(self.sources[self.sources.binary_search_by_key(&import, |&(id, _)| id).ok()?].1)
+        entry_of(&self.sources, import)
     }
 }
 
@@ -60,6 +62,9 @@ pub(crate) fn links(db: &dyn Db, segment: Segment) -> Links {
     for import in body(db, segment).imports() {
         let definition = finder.import(import);
         links.sources.extend(definition.map(|it| (import.id(), it.segment)));
+        let direct =
+            definition.filter(|it| it.segment == segment || !it.segment.holes(db).is_empty());
+        links.values.extend(direct.map(|it| (import.id(), it.value.id())));
         let errors = links.errors.len();
         judge(segment, import, definition, &mut reaches, &mut links.errors);
         links.faulty.extend((links.errors.len() > errors).then_some(import.id()));
@@ -76,21 +81,18 @@ pub(crate) fn resolve<'db>(
     if value.block().is_some() {
         return Some(Definition { segment, value });
     }
-    let source = links(db, segment).source(value.id())?;
-    // Asking the source alone keeps the caller from depending on the names of other segments.
-    names::exported(db, source, value.key())
-        .filter(|_| source != segment && source.holes(db).is_empty())
-        .or_else(|| {
-            Some(Definition {
-                segment: source,
-                value: body(db, source).value(defining_value(db, segment, value.id())?),
-            })
-        })
+    let links = links(db, segment);
+    let source = links.source(value.id())?;
+    match entry_of(&links.values, value.id()) {
+        Some(own) => Some(Definition { segment: source, value: body(db, source).value(own) }),
+        // Asking the source alone keeps the caller from depending on the names of other segments.
+        None => names::exported(db, source, value.key()),
+    }
 }
 
-#[salsa::tracked(returns(copy))]
-fn defining_value(db: &dyn Db, segment: Segment, import: ValueId) -> Option<ValueId> {
-    Some(Finder::new(db, segment).import(body(db, segment).value(import))?.value.id())
+/// What a list in the order of its imports has for one.
+fn entry_of<T: Copy>(list: &[(ValueId, T)], import: ValueId) -> Option<T> {
+    Some(list[list.binary_search_by_key(&import, |&(id, _)| id).ok()?].1)
 }
 
 fn judge<'db>(

@@ -5,6 +5,7 @@ use mlir_analyzer_ir::{Block, Body, NameTables, RegionId, Value, ValueId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::entry_of;
 use super::index::owners;
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
@@ -107,10 +108,9 @@ impl<'db> Finder<'db> {
             return self.find(use_block(import.body(), import)?, import.key());
         }
         // This runs for every segment when a name changes in any, so the local part is memoized.
-        let local = &meaning(db, segment).local_imports;
-        match local.binary_search_by_key(&import.id(), |&(import, _)| import) {
-            Ok(at) => Some(Definition { segment, value: import.body().value(local[at].1) }),
-            Err(_) => outside(db, segment, import.key()),
+        match entry_of(&meaning(db, segment).local_imports, import.id()) {
+            Some(local) => Some(Definition { segment, value: import.body().value(local) }),
+            None => outside(db, segment, import.key()),
         }
     }
 

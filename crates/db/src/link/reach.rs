@@ -1,5 +1,6 @@
 //! Whether a definition reaches a use, wherever the two are cut.
 
+use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Block, Dominance, Name, Op, Region, RegionId, index_of};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
@@ -53,6 +54,11 @@ impl<'db> Point<'db> {
     /// This op, and then those around it.
     pub(crate) fn ancestors(self, db: &'db dyn Db) -> impl Iterator<Item = Point<'db>> {
         std::iter::successors(Some(self), move |point| point.parent(db))
+    }
+
+    /// Of the ops around this one, innermost first.
+    pub(crate) fn headers_around(self, db: &'db dyn Db) -> Vec<Header> {
+        self.ancestors(db).skip(1).map(|point| Header::of(point.op)).collect()
     }
 }
 

@@ -25,13 +25,12 @@ use smol_str::SmolStr;
 
 use self::driver::{Context, Start, infer, likely_context, run};
 use self::program::{given_arguments, is_entry};
+use crate::checks::{checked, in_segment};
 use crate::database::Db;
-use crate::diagnostics::in_segment;
 use crate::functions::function_ops;
 use crate::inputs::Segment;
 use crate::link::{Finder, Site};
 use crate::parse::{body, hole_op};
-use crate::verify::verified;
 use crate::{Document, Function};
 
 /// How many conflicts get a search for an origin that is out of their scope.
@@ -161,7 +160,10 @@ impl Document {
     pub fn shape_conflicts(&self) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
         let is_reported = |segment, conflict: &Conflict| {
-            verified(db, segment).iter().any(|error| error.at.op() == Some(conflict.op))
+            checked(db, segment)
+                .verifier
+                .iter()
+                .any(|error| error.at.anchor.op() == Some(conflict.op))
         };
         let all = self.segments().flat_map(|segment| conflicts(db, segment));
         let mut all: Vec<_> =

@@ -2,8 +2,10 @@
 
 use fastrand::Rng;
 use mlir_analyzer_analysis::deadness::Length;
-use mlir_analyzer_ir::{Code, Severity};
-use mlir_analyzer_syntax::{Grain, PrintOptions, TextRange, TextSize, print_module};
+use mlir_analyzer_ir::Code;
+use mlir_analyzer_syntax::{
+    Grain, PrintOptions, SyntaxKind, SyntaxNode, TextRange, TextSize, print_module,
+};
 
 use super::open;
 use super::program::{edit, program};
@@ -15,7 +17,7 @@ fn answers(document: &Document) -> Vec<String> {
     let diagnostics = document.diagnostics();
     let mut all: Vec<String> = diagnostics.iter().map(|it| format!("{it:?}")).collect();
     all.extend(document.liveness(Length::Full).iter().map(|it| format!("{it:?}")));
-    if diagnostics.iter().all(|it| it.severity != Severity::Error) {
+    if diagnostics.iter().all(|it| !it.is_error()) {
         for chunk in document.chunks() {
             let (body, _) = document.rewrite_chunk(chunk, &super::steps("tf-fused-kernel-matcher"));
             all.push(print_module(&body, document.registry(), PrintOptions::default()).text);
@@ -100,9 +102,10 @@ fn trees_keep_every_byte_and_lines_are_found() {
     for seed in seeds() {
         wander(seed, |document, text| {
             for segment in document.segments() {
+                let own = document.segment_text(segment);
                 assert_eq!(
-                    document.tree(segment).to_string(),
-                    *segment.content(document.db()).text
+                    document.tree(segment, TextRange::up_to(TextSize::of(own))).to_string(),
+                    own
                 );
             }
             for (number, line) in text.split('\n').enumerate() {
@@ -111,4 +114,52 @@ fn trees_keep_every_byte_and_lines_are_found() {
             }
         });
     }
+}
+
+#[test]
+fn the_tree_of_a_part_has_what_the_whole_tree_has_there() {
+    let path = |tree: &SyntaxNode, offset| {
+        let token = tree.token_at_offset(offset).right_biased().unwrap();
+        let nodes = token.parent_ancestors().map(|node| (node.kind(), node.text_range()));
+        let previous = token.prev_token().map(|it| (it.kind(), it.text_range()));
+        (token.kind(), token.text_range(), previous, nodes.collect::<Vec<_>>())
+    };
+    let (mut rng, mut elisions) = (Rng::with_seed(0), 0);
+    for seed in seeds() {
+        wander(seed, |_, text| {
+            let document = open(text, Grain::Bytes(400));
+            for _ in 0..8 {
+                let (segment, offset) = document.segment_at(rng.u32(..text.len() as u32).into());
+                let all = TextRange::up_to(TextSize::of(document.segment_text(segment)));
+                let [part, whole] =
+                    [TextRange::empty(offset), all].map(|it| document.tree(segment, it));
+                assert_eq!(path(&part, offset), path(&whole, offset), "seed {seed}:\n{text}");
+                assert_eq!(part.text(), whole.text());
+                elisions += part
+                    .children_with_tokens()
+                    .filter(|it| it.kind() == SyntaxKind::Elided)
+                    .count();
+            }
+        });
+    }
+    assert!(elisions > 20, "{elisions}");
+}
+
+#[test]
+fn a_long_function_is_cut_the_same_way_however_it_came_about() {
+    let line = |index: u32| format!("  %v{index} = arith.negf %x : f32\n");
+    let (mut rng, grain) = (Rng::with_seed(0), Grain::Bytes(600));
+    // It starts just short of the size from which cuts are made even.
+    let ops: String = (0..620).map(line).collect();
+    let mut document = open(&format!("func.func @f(%x: f32) {{\n{ops}  return\n}}\n"), grain);
+    let texts = |it: &Document| {
+        it.segments().map(|segment| it.segment_text(segment).to_owned()).collect::<Vec<_>>()
+    };
+    let first = grain.spacing(document.len().into());
+    for index in 1000..1150 {
+        let start = document.line(rng.usize(1..600)).unwrap().0;
+        document.edit(TextRange::empty(start), &line(index));
+        assert_eq!(texts(&document), texts(&open(&document.text(), grain)));
+    }
+    assert_ne!(grain.spacing(document.len().into()), first);
 }

@@ -111,7 +111,7 @@ fn a_changed_signature_verifies_the_callers_and_no_others() {
     let callees = (0..3).map(|index| format!("func.func private @g{index}(f32)\n"));
     let edit = |document: &mut Document| replace(document, "@g1(f32)", "@g1(f64)");
     assert_eq!(
-        executions(&callers.chain(callees).collect::<String>(), Grain::default(), edit)["verified"],
+        executions(&callers.chain(callees).collect::<String>(), Grain::default(), edit)["checked"],
         1 + 2
     );
 }
@@ -135,7 +135,7 @@ fn a_new_value_in_a_giant_function_is_parsed_and_verified_in_one_segment() {
         replace(document, "%v500, %v0 : f32\n", "%v500, %v0 : f32\n  %new = arith.negf %v7 : f32\n")
     };
     let counts = executions(&giant(2000), Grain::Bytes(1000), edit);
-    assert_eq!((counts["parse"], counts["verified"]), (1, 1));
+    assert_eq!((counts["parse"], counts["checked"]), (1, 1));
 }
 
 #[test]

@@ -70,7 +70,8 @@ impl<'a> Context<'a> {
             (range, after) = (range.cover_offset(offset + TextSize::of('"')), rest);
         }
         let (segment, start) = document.segment_at(range.start());
-        let last = document.tree(segment).token_at_offset(start).left_biased();
+        let last =
+            document.tree(segment, TextRange::empty(start)).token_at_offset(start).left_biased();
         let last = last.filter(|token| token.text_range().start() < start);
         if last.as_ref().is_some_and(|token| is_inside_text(token, start)) {
             return None;

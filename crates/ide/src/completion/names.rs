@@ -5,13 +5,14 @@ use mlir_analyzer_db::{Document, Segment};
 use mlir_analyzer_ir::{Attr, Block, Op, Region, Type, Value};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::{AliasValue, TextRange, TextSize};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
 use super::{Completion, CompletionKind, MOST_ITEMS};
 use crate::hover::brief;
 use crate::signature::{callee, function_type, named_operand, operand_index};
 use crate::target::{SegmentOp, op_range};
-use crate::text::shortened;
+use crate::text::{matches_loosely, shortened};
 
 /// Values are looked for in this many segments before the cursor's, and in those around it.
 const MOST_SEGMENTS: usize = 16;
@@ -104,16 +105,20 @@ fn misfit<'a>(context: &Context<'a>, user: SegmentOp<'a>) -> impl Fn(Type) -> u8
 
 pub(super) fn values(context: &Context<'_>) -> Vec<Completion> {
     let all = visible(context.document, block_at(context), context.range.start()).into_iter();
-    let named =
-        all.filter(|it| !it.name().is_empty()).map(|it| (format!("%{}", it.name()), it.ty()));
-    let mut all =
-        named.filter(|it| context.matches(&it.0)).unique_by(|it| it.0.clone()).collect_vec();
+    let (typed, mut seen) = (context.word.trim_start_matches('%'), FxHashSet::default());
+    let mut all = all.map(|it| (it.name(), it.ty())).collect_vec();
+    all.retain(|&(name, _)| !name.is_empty() && matches_loosely(name, typed) && seen.insert(name));
     if let Some(misfit) = context.op.map(|user| misfit(context, user)) {
-        all.sort_by_cached_key(|&(_, ty)| misfit(ty));
+        let mut known = FxHashMap::default();
+        all.sort_by_cached_key(|&(_, ty)| *known.entry(ty).or_insert_with(|| misfit(ty)));
     }
-    let item = |(name, ty): (String, Type)| {
+    let item = |(name, ty): (&str, Type)| {
         let detail = if ty.is_unknown() { String::new() } else { ty.to_string() };
-        Completion::new(CompletionKind::Value, name, shortened(detail, LONGEST_DETAIL))
+        Completion::new(
+            CompletionKind::Value,
+            format!("%{name}"),
+            shortened(detail, LONGEST_DETAIL),
+        )
     };
     all.into_iter().take(MOST_ITEMS).map(item).collect()
 }

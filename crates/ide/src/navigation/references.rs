@@ -130,8 +130,8 @@ fn block_mentions(
 ) -> Option<Vec<TextRange>> {
     let region_of =
         |token: &SyntaxToken| token.parent_ancestors().find(|it| it.kind() == SyntaxKind::Region);
-    let at = document.parsed(segment).map.label(block.id())?.start();
-    let label = document.tree(segment).token_at_offset(at).right_biased()?;
+    let at = document.parsed(segment).map.label(block.id())?;
+    let label = document.tree(segment, at).token_at_offset(at.start()).right_biased()?;
     let region = region_of(&label)?;
     let all = region.descendants_with_tokens().filter_map(|it| it.into_token());
     let same =

@@ -7,7 +7,7 @@ use std::ops::Range;
 use mlir_analyzer_ir::{Block, Body, Op, OpId, Region};
 use rustc_hash::FxHashMap;
 
-use crate::text::is_trivia;
+use crate::text::{comment_start, is_trivia};
 
 pub(super) struct Layout<'a> {
     pub(super) text: &'a str,
@@ -31,20 +31,6 @@ pub(super) fn own_lines(text: &str, range: Range<usize>) -> Option<Range<usize>>
     let after = text[range.end..].split_inclusive('\n').next().unwrap_or_default();
     ((start.is_empty() || start.ends_with('\n')) && is_trivia(after))
         .then_some(start.len()..range.end + after.len())
-}
-
-/// Where the comment of a line starts.
-fn comment_start(line: &str) -> Option<usize> {
-    let (mut in_string, mut is_escaped) = (false, false);
-    line.match_indices(['"', '\\', '/']).find_map(|(at, found)| {
-        let was_escaped = std::mem::take(&mut is_escaped) && line[..at].ends_with('\\');
-        match found {
-            "\"" if !was_escaped => in_string = !in_string,
-            "\\" => is_escaped = !was_escaped,
-            _ => {}
-        }
-        (!in_string && line[at..].starts_with("//")).then_some(at)
-    })
 }
 
 pub(super) fn comments_in(text: &str) -> impl Iterator<Item = &str> {

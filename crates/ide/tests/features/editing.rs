@@ -1,6 +1,6 @@
 use expect_test::expect;
 use itertools::Itertools;
-use mlir_analyzer_ide::{self as ide, AssistKind, Document, PrintOptions, TextSize};
+use mlir_analyzer_ide::{self as ide, AssistKind, Document, TextSize};
 use mlir_analyzer_syntax::Grain;
 
 use crate::{MODEL, answer, at, check, open};
@@ -39,7 +39,7 @@ fn formatting_changes_blanks_alone() {
 
 #[test]
 fn formatting_keeps_the_meaning_of_every_test_file() {
-    let printed = |it: &Document| ide::optimize(it, "", &[], PrintOptions::default()).text;
+    let printed = |it: &Document| ide::optimize(it, ide::Optimization::default()).text;
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata");
     let files =
         ["dialects", "upstream", "syntax"].iter().flat_map(|it| root.join(it).read_dir().unwrap());

@@ -1,4 +1,4 @@
-//! The requests beyond the protocol, which `docs/editors.md` describes.
+//! The requests beyond the protocol, which `docs/protocol.md` describes.
 
 use mlir_analyzer_ide::{self as ide, GraphScope, NodeKind, Step, TextSize, Verdict};
 use serde::{Deserialize, Serialize};

@@ -65,8 +65,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             Input::open(path, Options { parallel: paths.len() == 1, ..Options::default() })?;
         let report = arguments.report(&input);
         if paths.len() == 1 {
-            // Freeing a large file piece by piece takes longer than leaving it to the system.
-            std::mem::forget(input);
+            input.abandon();
         }
         Ok(report)
     };

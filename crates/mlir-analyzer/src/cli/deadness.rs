@@ -3,27 +3,20 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::ValueEnum;
-use mlir_analyzer_ide::{Length, Liveness, Options, Severity};
+use mlir_analyzer_ide::{Length, Liveness, Options};
 use serde_json::json;
 
 use super::files::Input;
-use super::{Status, output, report};
+use super::listing::{Format, print_json, print_lines};
+use super::{Status, report};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// A file, or `-` for standard input
     file: PathBuf,
+    /// For people, long predicates are cut short
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-}
-
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    /// One value a line, with long predicates cut short
-    #[default]
-    Human,
-    Json,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
@@ -31,24 +24,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let document = &input.document;
     let mut errors = document.load_diagnostics();
     errors.extend(input.refusal.clone());
-    errors.retain(|it| it.severity == Severity::Error);
+    errors.retain(|it| it.is_error());
     report::show(&input, &errors)?;
 
     let line = |value: &Liveness| document.line_column(value.range.start()).line + 1;
-    let text = match arguments.format {
-        Format::Human => {
-            let row = |it: &Liveness| {
-                let name = report::printable(&input.name);
-                format!("{name}:{}: {} is live when {}\n", line(it), it.name, it.live_when)
-            };
-            document.liveness(Length::Readable).iter().map(row).collect()
-        }
-        Format::Json => {
-            let item = |it: &Liveness| json!({"line": line(it), "name": it.name, "live_when": it.live_when});
-            let items: Vec<_> = document.liveness(Length::Full).iter().map(item).collect();
-            serde_json::to_string(&items)? + "\n"
-        }
+    let row = |it: &Liveness| {
+        format!("{}:{}: {} is live when {}", input.name, line(it), it.name, it.live_when)
     };
-    output::print(&text)?;
+    let item =
+        |it: &Liveness| json!({"line": line(it), "name": it.name, "live_when": it.live_when});
+    match arguments.format {
+        Format::Human => print_lines(document.liveness(Length::Readable).iter().map(row))?,
+        Format::Json => print_json(document.liveness(Length::Full).iter().map(item))?,
+    }
     Ok(Status::faulty_if(!errors.is_empty()))
 }

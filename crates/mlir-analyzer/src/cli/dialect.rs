@@ -1,6 +1,6 @@
 //! `mlir-analyzer dialect`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{self, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
@@ -52,7 +52,7 @@ pub(super) fn run(Command::Import(import): &Command) -> Result<Status> {
         .clone()
         .unwrap_or_else(|| format!("{}.dialect", name.replace(['/', '\\'], "_")).into());
     output::write(&output, &text)?;
-    if output != Path::new("-") {
+    if !files::is_standard_stream(&output) {
         report::tell(&format!(
             "Wrote the `{name}` dialect. To use it, list it in {SETTINGS_FILE}:\n\n    dialects = [{output:?}]"
         ));

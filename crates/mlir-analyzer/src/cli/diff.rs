@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use mlir_analyzer_ide::{Comparison, Options, compare_dump, dumps, renumbered_like, unified_diff};
 
 use super::files::Input;
-use super::{Status, output, report};
+use super::{Status, output};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -19,10 +19,7 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let paths = [Some(&arguments.old), arguments.new.as_ref()].into_iter().flatten();
     let inputs =
-        paths.map(|path| Input::open(path, Options::default())).collect::<Result<Vec<_>>>()?;
-    if let Some(input) = inputs.iter().find(|input| input.refusal.is_some()) {
-        return report::show(input, input.refusal.as_slice()).map(|()| Status::InputAtFault);
-    }
+        paths.map(|path| Input::open_text(path, Options::default())).collect::<Result<Vec<_>>>()?;
     let [old, new] = &inputs[..] else { return timeline(&inputs[0]) };
     let renumbered = renumbered_like(&old.document, &new.document);
     let diff = unified_diff(&old.document.text(), &renumbered, [&old.name, &new.name]);

@@ -13,6 +13,8 @@ use mlir_analyzer_ide::{
     TfliteTarget, decode,
 };
 
+use super::{Refused, report};
+
 /// Enough to tell text from anything else.
 const SNIFFED_BYTES: u64 = 1024;
 
@@ -92,6 +94,22 @@ impl Input {
             refusal,
             tflite: settings.tflite,
         })
+    }
+
+    /// For commands that can do nothing with a file that is not text.
+    pub(super) fn open_text(path: &Path, options: Options) -> Result<Input> {
+        let input = Input::open(path, options)?;
+        if input.refusal.is_some() {
+            report::show(&input, input.refusal.as_slice())?;
+            return Err(Refused.into());
+        }
+        Ok(input)
+    }
+
+    /// For when the program is about to end: freeing a large file piece by piece takes longer than
+    /// leaving it to the system.
+    pub(super) fn abandon(self) {
+        std::mem::forget(self);
     }
 
     /// Reads the file again, and keeps what has been computed about the parts that are the same.

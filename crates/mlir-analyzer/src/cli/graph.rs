@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use mlir_analyzer_ide::{GraphScope, Options, Severity, diagnostics, find_place, graph};
+use mlir_analyzer_ide::{GraphScope, Options, diagnostics, find_place, graph};
 
 use super::files::Input;
 use super::{Status, output, report};
@@ -24,13 +24,9 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
-    let input = Input::open(&arguments.file, Options::default())?;
-    if input.refusal.is_some() {
-        return report::show(&input, input.refusal.as_slice()).map(|()| Status::InputAtFault);
-    }
+    let input = Input::open_text(&arguments.file, Options::default())?;
     let (document, found) = (&input.document, diagnostics(&input.document));
-    let errors: Vec<_> =
-        found.iter().filter(|it| it.severity == Severity::Error).cloned().collect();
+    let errors: Vec<_> = found.iter().filter(|it| it.is_error()).cloned().collect();
     report::show(&input, &errors)?;
     let place = find_place(document, arguments.function.as_deref(), arguments.around.as_deref());
     let scope =

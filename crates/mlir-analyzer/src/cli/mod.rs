@@ -10,6 +10,7 @@ mod files;
 mod fmt;
 mod graph;
 mod interrupts;
+mod listing;
 mod memory;
 mod npy;
 mod opt;
@@ -83,6 +84,18 @@ impl Status {
     }
 }
 
+/// Ends a command early: its input is at fault, and the user has been told why.
+#[derive(Debug)]
+struct Refused;
+
+impl std::fmt::Display for Refused {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("the input was refused")
+    }
+}
+
+impl std::error::Error for Refused {}
+
 pub(crate) fn main() -> ExitCode {
     let outcome = match Cli::parse_from(opt::normalized(std::env::args_os().collect())).command {
         Command::Check(arguments) => check::run(&arguments),
@@ -106,6 +119,7 @@ pub(crate) fn main() -> ExitCode {
     match outcome {
         Ok(Status::Fine) => ExitCode::SUCCESS,
         Ok(Status::InputAtFault) => ExitCode::from(1),
+        Err(error) if error.is::<Refused>() => ExitCode::from(1),
         Err(error) => {
             // A reader that has seen enough, such as `head`, is not worth a message.
             let is_closed_pipe = error

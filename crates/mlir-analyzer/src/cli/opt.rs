@@ -6,12 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use mlir_analyzer_catalog::bundled;
 use mlir_analyzer_ide::{
-    Optimized, Options, PrintOptions, Severity, Stage, Step, dump_after, optimize,
-    optimize_in_stages, unmet_expectations, validate_passes,
+    Diagnostic, Optimization, Optimized, Options, PrintOptions, Stage, Step, Verdict, dump_after,
+    optimize, unmet_expectations,
 };
-use mlir_analyzer_interpreter::{ValidationOptions, Verdict};
 
-use super::files::Input;
+use super::files::{self, Input};
 use super::timing::Timing;
 use super::{Status, output, report};
 
@@ -106,69 +105,76 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         .iter()
         .map(|text| bundled().parse_pipeline(text).map_err(|error| anyhow!(error)));
     let steps: Vec<Step> = pipelines.collect::<Result<Vec<_>>>()?.concat();
-    let mut timing = Timing::start();
+    let timing = Timing::start();
     let (split, parallel) = (arguments.split_input_file, !arguments.mlir_disable_threading);
-    let input = Input::open(&arguments.file, Options { split, parallel, ..Options::default() })?;
-    if let Some(refusal) = &input.refusal {
-        return report::show(&input, std::slice::from_ref(refusal)).map(|()| Status::InputAtFault);
-    }
-    let options = PrintOptions {
-        generic: arguments.mlir_print_op_generic,
-        debug_info: arguments.mlir_print_debuginfo,
-        local_scope: arguments.mlir_print_local_scope,
-        elision_limit: arguments.mlir_elide_elementsattrs_if_larger,
-        keep_names: false,
+    let input =
+        Input::open_text(&arguments.file, Options { split, parallel, ..Options::default() })?;
+    let asked = Optimization {
+        steps: &steps,
+        print: arguments.print_options(),
+        path: &input.name,
+        // Upstream's passes may report an error and go on, so its tests check the IR after one too.
+        keeps_failed_chunks: arguments.verify_diagnostics,
+        validates: arguments.validate,
+        observer: None,
     };
     let mut result = match arguments.mlir_print_ir_after_all || arguments.mlir_timing {
-        true => run_in_stages(arguments, &input, &steps, options, &mut timing)?,
-        false => optimize(&input.document, &input.name, &steps, options),
+        true => run_in_stages(arguments, &input, asked, timing)?,
+        false => optimize(&input.document, asked),
     };
     if arguments.verify_diagnostics {
         result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
-        // Upstream's passes may report an error and go on, so its tests check the IR after one too.
-        if result.diagnostics.is_empty() && result.text.is_empty() {
-            result.text = optimize(&input.document, &input.name, &[], options).text;
-        }
     }
     report::show(&input, &result.diagnostics)?;
-    let differs = arguments.validate && validate(&input, &steps)?;
-    let has_failed = differs || result.diagnostics.iter().any(|it| it.severity == Severity::Error);
+    result.verdicts.iter().try_for_each(|verdict| {
+        output::log(&format!(
+            "{verdict}
+"
+        ))
+    })?;
+    let has_failed = result.diagnostics.iter().any(Diagnostic::is_error)
+        || result.verdicts.iter().any(|it| matches!(it.verdict, Verdict::Different(_)));
     // A file is left as it was rather than lose the chunks that failed.
-    if !has_failed || arguments.output.as_os_str() == "-" {
+    if !has_failed || files::is_standard_stream(&arguments.output) {
         output::write(&arguments.output, &result.text)?;
     }
-    std::mem::forget(input);
+    input.abandon();
     Ok(Status::faulty_if(has_failed))
+}
+
+impl Arguments {
+    fn print_options(&self) -> PrintOptions {
+        PrintOptions {
+            generic: self.mlir_print_op_generic,
+            debug_info: self.mlir_print_debuginfo,
+            local_scope: self.mlir_print_local_scope,
+            elision_limit: self.mlir_elide_elementsattrs_if_larger,
+            keep_names: false,
+        }
+    }
 }
 
 fn run_in_stages(
     arguments: &Arguments,
     input: &Input,
-    steps: &[Step],
-    options: PrintOptions,
-    timing: &mut Timing,
+    asked: Optimization<'_>,
+    mut timing: Timing,
 ) -> Result<Optimized> {
-    let mut logged = Ok(());
-    let result = optimize_in_stages(&input.document, &input.name, steps, options, |stage| {
+    let (mut logged, print) = (Ok(()), asked.print);
+    let mut observer = |stage: Stage<'_>| {
         timing.finished(stage);
         if let Stage::Pass { step, body, has_failed } = stage
             && arguments.mlir_print_ir_after_all
             && logged.is_ok()
         {
-            logged = output::log(&dump_after(&input.document, step, body, has_failed, options));
+            logged = output::log(&dump_after(&input.document, step, body, has_failed, print));
             timing.finished(Stage::Printing);
         }
-    });
+    };
+    let result = optimize(&input.document, Optimization { observer: Some(&mut observer), ..asked });
     logged?;
     if arguments.mlir_timing {
         output::log(&timing.report())?;
     }
     Ok(result)
-}
-
-/// Prints a verdict for each function, and tells whether one differs.
-fn validate(input: &Input, steps: &[Step]) -> Result<bool> {
-    let verdicts = validate_passes(&input.document, steps, &ValidationOptions::default());
-    verdicts.iter().try_for_each(|verdict| output::log(&format!("{verdict}\n")))?;
-    Ok(verdicts.iter().any(|it| matches!(it.verdict, Verdict::Different(_))))
 }

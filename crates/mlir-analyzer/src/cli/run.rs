@@ -35,10 +35,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
-    let input = Input::open(&arguments.file, Options::default())?;
-    if let Some(refusal) = &input.refusal {
-        return report::show(&input, std::slice::from_ref(refusal)).map(|()| Status::InputAtFault);
-    }
+    let input = Input::open_text(&arguments.file, Options::default())?;
     let bytes = arguments.max_memory.saturating_mul(1 << 20);
     let options = RunOptions {
         entry: arguments.entry.clone(),

@@ -1,16 +1,15 @@
 //! `mlir-analyzer shapes`.
 
-use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
-use clap::ValueEnum;
+use anyhow::{Result, anyhow};
 use mlir_analyzer_ide::{
     self as ide, Code, Document, Options, Severity, Summary, Total, ValueShape,
 };
 use serde_json::{Value, json};
 
 use super::files::Input;
+use super::listing::{Format, print_json, print_lines};
 use super::{Status, report};
 
 #[derive(clap::Args)]
@@ -27,14 +26,6 @@ pub(super) struct Arguments {
     summary: bool,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    /// A line for each value
-    #[default]
-    Human,
-    Json,
-}
-
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let mut input = Input::open(&arguments.file, Options::default())?;
     ide::assume_shapes(&mut input.document, &arguments.arguments)
@@ -43,79 +34,62 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     diagnostics
         .retain(|it| it.code.severity() == Severity::Error || it.code == Code::ShapeConflict);
     diagnostics.extend(input.refusal.clone());
-
-    let mut output = BufWriter::new(io::stdout().lock());
-    let write = if arguments.summary { write_summaries } else { write_values };
-    write(&mut output, &input.document, arguments.format)
-        .and_then(|()| output.flush())
-        .context("cannot write to standard output")?;
+    let print = if arguments.summary { print_summaries } else { print_values };
+    print(&input.document, arguments.format)?;
     report::show(&input, &diagnostics)?;
-    std::mem::forget(input);
-    Ok(Status::faulty_if(diagnostics.iter().any(|it| it.severity == Severity::Error)))
+    input.abandon();
+    Ok(Status::faulty_if(diagnostics.iter().any(ide::Diagnostic::is_error)))
 }
 
-fn write_values(output: &mut impl Write, document: &Document, format: Format) -> io::Result<()> {
-    let shapes = ide::shapes(document);
+fn print_values(document: &Document, format: Format) -> Result<()> {
     let line = |shape: &ValueShape| document.line_column(shape.range.start()).line + 1;
-    if let Format::Json = format {
-        let object = |shape: &ValueShape| {
-            let symbols =
-                shape.symbols.iter().map(|(axis, size)| json!({"axis": axis, "size": size}));
-            let mut object = json!({"line": line(shape), "name": shape.name, "type": shape.ty});
-            if !shape.symbols.is_empty() {
-                object["symbols"] = symbols.collect();
-            }
-            object
-        };
-        return write_array(output, shapes.iter().map(object));
-    }
-    for shape in &shapes {
+    let object = |shape: &ValueShape| {
+        let symbols = shape.symbols.iter().map(|(axis, size)| json!({"axis": axis, "size": size}));
+        let mut object = json!({"line": line(shape), "name": shape.name, "type": shape.ty});
+        if !shape.symbols.is_empty() {
+            object["symbols"] = symbols.collect();
+        }
+        object
+    };
+    let row = |shape: &ValueShape| {
         let remarks = shape.remarks().join(", ");
         let gap = if remarks.is_empty() { "" } else { "  // " };
-        let row = format!("{}: {} : {}{gap}{remarks}", line(shape), shape.name, shape.ty);
-        writeln!(output, "{}", report::printable(&row))?;
+        format!("{}: {} : {}{gap}{remarks}", line(shape), shape.name, shape.ty)
+    };
+    match format {
+        Format::Human => print_lines(ide::shapes(document).iter().map(row)),
+        Format::Json => print_json(ide::shapes(document).iter().map(object)),
     }
-    Ok(())
 }
 
-fn write_summaries(output: &mut impl Write, document: &Document, format: Format) -> io::Result<()> {
-    let summaries = ide::summaries(document);
-    if let Format::Json = format {
-        let total = |it: Total| json!({"known": it.known, "partial": it.is_partial});
-        let object = |(name, it): &(String, Summary)| {
-            let ops: Value = it.ops.iter().map(|(op, &count)| (op.as_str(), count)).collect();
-            let [parameters, flops, peak] = [it.parameters, it.flops, it.peak_bytes].map(total);
-            json!({"function": name, "ops": ops, "parameters": parameters, "flops": flops, "peak_bytes": peak})
-        };
-        return write_array(output, summaries.iter().map(object));
+fn print_summaries(document: &Document, format: Format) -> Result<()> {
+    let summaries = ide::summaries(document).into_iter();
+    match format {
+        Format::Human => print_lines(summaries.flat_map(|(name, it)| summary_lines(&name, it))),
+        Format::Json => print_json(summaries.map(|(name, it)| summary_object(&name, &it))),
     }
-    for (name, it) in summaries {
-        writeln!(output, "@{}", name.escape_debug())?;
-        for (label, total) in
-            [("parameters", it.parameters), ("FLOPs", it.flops), ("peak live bytes", it.peak_bytes)]
-        {
-            writeln!(
-                output,
-                "  {label}: {}{}",
-                if total.is_partial { "at least " } else { "" },
-                total.known
-            )?;
-        }
-        writeln!(output, "  ops: {}", it.ops.values().sum::<usize>())?;
-        let mut ops: Vec<_> = it.ops.into_iter().collect();
-        ops.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-        ops.iter()
-            .try_for_each(|(op, count)| writeln!(output, "  {count:>8} {}", op.escape_debug()))?;
-    }
-    Ok(())
 }
 
-/// One item at a time, since there may be millions.
-fn write_array(output: &mut impl Write, items: impl Iterator<Item = Value>) -> io::Result<()> {
-    write!(output, "[")?;
-    for (index, item) in items.enumerate() {
-        let item = report::printable_json(item.to_string());
-        write!(output, "{}{item}", if index == 0 { "" } else { ",\n" })?;
-    }
-    writeln!(output, "]")
+fn summary_object(name: &str, it: &Summary) -> Value {
+    let total = |it: Total| json!({"known": it.known, "partial": it.is_partial});
+    let ops: Value = it.ops.iter().map(|(op, &count)| (op.as_str(), count)).collect();
+    let [parameters, flops, peak] = [it.parameters, it.flops, it.peak_bytes].map(total);
+    json!({"function": name, "ops": ops, "parameters": parameters, "flops": flops, "peak_bytes": peak})
+}
+
+fn summary_lines(name: &str, it: Summary) -> Vec<String> {
+    let total = |label: &str, Total { known, is_partial }| {
+        format!("  {label}: {}{known}", if is_partial { "at least " } else { "" })
+    };
+    let mut lines = vec![
+        format!("@{}", name.escape_debug()),
+        total("parameters", it.parameters),
+        total("FLOPs", it.flops),
+        total("peak live bytes", it.peak_bytes),
+        format!("  ops: {}", it.ops.values().sum::<usize>()),
+    ];
+    let mut ops: Vec<_> = it.ops.into_iter().collect();
+    ops.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
+    lines.extend(ops.iter().map(|(op, count)| format!("  {count:>8} {}", op.escape_debug())));
+    lines
 }

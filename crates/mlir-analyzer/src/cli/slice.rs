@@ -23,10 +23,7 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
-    let input = Input::open(&arguments.file, Options::default())?;
-    if input.refusal.is_some() {
-        return report::show(&input, input.refusal.as_slice()).map(|()| Status::InputAtFault);
-    }
+    let input = Input::open_text(&arguments.file, Options::default())?;
     let place = find_place(&input.document, arguments.function.as_deref(), Some(&arguments.value));
     match slice(&input.document, place.map_err(|why| anyhow!(why))?) {
         Ok(text) => output::write(&arguments.output, &text).map(|()| Status::Fine),

@@ -20,7 +20,7 @@ pub(super) fn run(arguments: &check::Arguments) -> Result<Status> {
     let mut watcher = notify::recommended_watcher(sender)?;
     let mut named = Vec::new();
     for path in &arguments.paths {
-        ensure!(path != Path::new("-"), "standard input cannot be watched");
+        ensure!(!files::is_standard_stream(path), "standard input cannot be watched");
         let full =
             path.canonicalize().with_context(|| format!("cannot read `{}`", path.display()))?;
         // Editors save by replacing a file, which would end a watch on the file itself.

@@ -3,41 +3,20 @@
 //!
 //! A *segment* is a run of statements of one block. A big region is left out of its op's segment,
 //! but for its start and its end: the *hole* is filled by a list of child segments.
-//!
-//! Whether a statement starts a segment depends on its own line alone, or for a function in a large
-//! file on its name and the size of the one before. So an edit moves no cut far from it.
 
+mod cuts;
 mod repair;
 mod scan;
 
 use std::ops::Range;
 
-use self::scan::{Event, Mark, is_drawn, scan};
+pub use self::cuts::{Grain, Spacing};
+use self::scan::{Event, Mark, scan};
 use crate::landmarks::boundary_at;
 use crate::lexer::skip_blanks;
 
 /// Regions deeper than this get no holes, which bounds the recursion over segments.
 const DEEPEST_HOLE: usize = 32;
-
-/// In a chunk of this many grains, small functions share a segment: each segment adds to the cost
-/// of every edit.
-const LARGE_CHUNK: usize = 32;
-const SMALLEST_GROUP: usize = 64;
-
-/// How finely a file is cut.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Grain {
-    Uncut,
-    /// On average once in this many bytes, and at every function unless the file is large.
-    Bytes(u32),
-}
-
-impl Default for Grain {
-    fn default() -> Grain {
-        // In a file of 20 MB, an edit then spends as long on its own segment as on confirming the rest.
-        Grain::Bytes(32 * 1024)
-    }
-}
 
 /// How a segment's braces are made to balance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +59,8 @@ pub struct SegmentOutline {
 impl Outline {
     /// With `split`, each `// -----` line outside braces starts a chunk that stands alone.
     pub fn new(text: &str, grain: Grain, split: bool) -> Outline {
-        let mut events = scan(text.as_bytes(), grain);
+        let spacing = grain.spacing(text.len());
+        let mut events = scan(text.as_bytes(), spacing);
         events.retain(|event| split || !matches!(event.mark, Mark::Separator { .. }));
         let is_repaired = !repair::is_balanced(&events);
         let is_log = events.iter().any(|event| event.mark == Mark::Separator { is_log: true });
@@ -89,26 +69,21 @@ impl Outline {
         for (index, event) in events.iter().enumerate() {
             depth += event.depth_change();
             if matches!(event.mark, Mark::Separator { .. }) && (depth == 0 || is_repaired) {
-                outline.add_chunk(text, start..event.at, &events[first..index], grain);
+                outline.add_chunk(text, start..event.at, &events[first..index], spacing);
                 (first, start) = (index + 1, event.at);
             }
         }
-        outline.add_chunk(text, start..text.len(), &events[first..], grain);
+        outline.add_chunk(text, start..text.len(), &events[first..], spacing);
         outline
     }
 
-    fn add_chunk(&mut self, text: &str, range: Range<usize>, events: &[Event], grain: Grain) {
-        let (events, repairs) = repair::balance(&text.as_bytes()[..range.end], events);
-        let mut holes = match grain {
-            Grain::Uncut => Vec::new(),
-            Grain::Bytes(mean)
-                if range.len() / LARGE_CHUNK < (mean as usize).max(SMALLEST_GROUP) =>
-            {
-                find_holes(&events, range.end)
-            }
-            Grain::Bytes(mean) => {
-                find_holes(&group_functions(text.as_bytes(), &events, mean), range.end)
-            }
+    fn add_chunk(&mut self, text: &str, range: Range<usize>, events: &[Event], spacing: Spacing) {
+        let text = &text.as_bytes()[..range.end];
+        let (events, repairs) = repair::balance(text, events);
+        let mut holes = match spacing {
+            Spacing::Uncut => Vec::new(),
+            Spacing::Random(_) => find_holes(&events, range.end),
+            Spacing::Even(_) => find_holes(&spacing.thin(text, &events), range.end),
         };
         holes.sort_unstable_by_key(|cuts| std::cmp::Reverse(cuts[0]));
         let root = self.add_segment(range, &mut holes, &repairs);
@@ -139,13 +114,14 @@ impl Outline {
     }
 
     /// Whether a balanced file keeps its outline when the piece `old` becomes `new`. If so, no
-    /// other text needs to be looked at, but for the start of the `following` piece.
-    pub fn survives(old: &str, new: &str, following: &str, grain: Grain) -> bool {
+    /// other text needs to be looked at, but for the start of the `following` piece. Small functions
+    /// may stay grouped as they were, which changes no answer.
+    pub fn survives(old: &str, new: &str, following: &str, spacing: Spacing) -> bool {
         let bytes = following.as_bytes();
         let ends_inline_braces = boundary_at(bytes, skip_blanks(bytes, 0)).is_some();
         let signature = |text: &str| {
             let mut marks: Vec<(Mark, bool)> = Vec::new();
-            for event in scan(text.as_bytes(), grain) {
+            for event in scan(text.as_bytes(), spacing) {
                 // A group that holds no cut has no bearing on the outline.
                 let open = marks.iter().rposition(|(mark, _)| *mark != Mark::Label);
                 match open.filter(|&open| marks[open].0.is_open() && event.depth_change() < 0) {
@@ -178,26 +154,6 @@ impl SegmentOutline {
     }
 }
 
-/// Keeps the cut at a function with a chance that grows with the text since the one before, drawn
-/// from its name. The first of a block always stays.
-fn group_functions(text: &[u8], events: &[Event], mean: u32) -> Vec<Event> {
-    let (mut previous, mut outer) = (None, Vec::new());
-    let is_kept = |event: &&Event| {
-        match event.mark {
-            Mark::Open { .. } => outer.push(previous.take()),
-            Mark::Close { .. } => previous = outer.pop().flatten(),
-            Mark::Cut { is_function: true } => {
-                let name = text[event.at..].split(|byte| b"(\n".contains(byte)).next();
-                let since = previous.replace(event.at).map(|previous| event.at - previous);
-                return since.is_none_or(|length| is_drawn(name.unwrap_or_default(), length, mean));
-            }
-            _ => {}
-        }
-        true
-    };
-    events.iter().filter(is_kept).copied().collect()
-}
-
 /// The cuts of each hole: from the first cut of a block to its last. So the start of a block and
 /// its terminator stay with their op. A module has no terminator, and its hole runs to its end.
 fn find_holes(events: &[Event], end: usize) -> Vec<Vec<usize>> {
@@ -207,8 +163,8 @@ fn find_holes(events: &[Event], end: usize) -> Vec<Vec<usize>> {
     let mut finish = |cuts: Vec<usize>| holes.extend((cuts.len() >= 2).then_some(cuts));
     for event in events {
         match event.mark {
-            Mark::Cut { .. } if outer.len() <= DEEPEST_HOLE => cuts.push(event.at),
-            Mark::Cut { .. } | Mark::Separator { .. } => {}
+            Mark::Line(_) | Mark::Function if outer.len() <= DEEPEST_HOLE => cuts.push(event.at),
+            Mark::Line(_) | Mark::Function | Mark::Separator { .. } => {}
             Mark::Label => finish(std::mem::take(&mut cuts)),
             Mark::Open { .. } => outer.push((std::mem::take(&mut cuts), event.mark)),
             Mark::Close { starts_line } => {

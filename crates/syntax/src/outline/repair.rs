@@ -86,7 +86,7 @@ impl Balancer<'_> {
             (Mark::Close { starts_line: true }, [.., (_, outer), (_, inner)]) => {
                 *inner > indent && *outer >= indent
             }
-            (Mark::Cut { is_function: true }, [.., (event, inner)]) => {
+            (Mark::Function, [.., (event, inner)]) => {
                 *inner >= indent && !self.events[*event].mark.opens_module()
             }
             _ => false,

@@ -1,10 +1,6 @@
 //! One quick pass over the bytes that notes braces, labels, cuts and chunk separators.
 
-use std::hash::BuildHasher;
-
-use rustc_hash::FxBuildHasher;
-
-use super::Grain;
+use super::cuts::{Rank, Spacing};
 use crate::landmarks::{Boundary, boundary_at, is_inline_brace};
 use crate::lexer::{byte_at, line_end, skip_blanks, skip_trivia, skip_while, string_end};
 
@@ -24,9 +20,10 @@ pub(super) enum Mark {
     Close {
         starts_line: bool,
     },
-    Cut {
-        is_function: bool,
-    },
+    /// A line that is drawn as a cut.
+    Line(Rank),
+    /// The start of a function or a module, which is a cut too.
+    Function,
     /// A block's name, as a label or as a successor.
     Label,
     Separator {
@@ -37,6 +34,10 @@ pub(super) enum Mark {
 impl Mark {
     pub(super) fn opens_module(self) -> bool {
         matches!(self, Mark::Open { is_module: true, .. })
+    }
+
+    pub(super) fn is_cut(self) -> bool {
+        matches!(self, Mark::Line(_) | Mark::Function)
     }
 
     pub(super) fn is_open(self) -> bool {
@@ -66,14 +67,14 @@ static NOTABLE: [bool; 256] = {
 
 struct Scanner<'a> {
     text: &'a [u8],
-    grain: Grain,
+    spacing: Spacing,
     events: Vec<Event>,
     /// For each open brace, whether it is inline, and the index of its event.
     open: Vec<(bool, usize)>,
 }
 
-pub(super) fn scan(text: &[u8], grain: Grain) -> Vec<Event> {
-    let mut scanner = Scanner { text, grain, events: Vec::new(), open: Vec::new() };
+pub(super) fn scan(text: &[u8], spacing: Spacing) -> Vec<Event> {
+    let mut scanner = Scanner { text, spacing, events: Vec::new(), open: Vec::new() };
     let mut start = 0;
     while start < text.len() {
         start = scanner.line(start) + 1;
@@ -115,10 +116,9 @@ impl Scanner<'_> {
         let mark = match boundary {
             Some(Boundary::Definition(names_end)) => {
                 let length = text[first..code_end].trim_ascii_end().len();
-                self.is_cut(&text[first..names_end], length)
-                    .then_some(Mark::Cut { is_function: false })
+                self.spacing.draw(&text[first..names_end], length).map(Mark::Line)
             }
-            Some(_) => Some(Mark::Cut { is_function: true }),
+            Some(_) => Some(Mark::Function),
             None => separator(text[first..end].trim_ascii_end()),
         };
         if let Some(mark) = mark {
@@ -138,17 +138,6 @@ impl Scanner<'_> {
             _ => self.events.push(Event { at, mark: Mark::Close { starts_line } }),
         }
     }
-
-    /// A line is a cut with a chance that grows with its length, drawn from its names.
-    fn is_cut(&self, names: &[u8], length: usize) -> bool {
-        matches!(self.grain, Grain::Bytes(mean) if is_drawn(names, length, mean))
-    }
-}
-
-/// Whether `names` wins a draw whose chance is `length` in `mean`.
-pub(super) fn is_drawn(names: &[u8], length: usize, mean: u32) -> bool {
-    let draw = FxBuildHasher.hash_one(names).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
-    (draw * u64::from(mean)) >> 32 < length as u64
 }
 
 fn separator(line: &[u8]) -> Option<Mark> {

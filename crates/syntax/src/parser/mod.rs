@@ -20,10 +20,11 @@ mod scope;
 mod state;
 mod types;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Name, RegionId, Type};
-use rowan::TextRange;
+use rowan::{TextRange, TextSize};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
@@ -91,6 +92,25 @@ pub struct Parsed {
     /// The aliases that locations use. They may be defined later in the file.
     pub location_aliases: Vec<TextRange>,
     pub resources: Vec<Resource>,
+}
+
+impl Parsed {
+    /// The lines of `text` that hold the outermost statements in `range`, and the one on each side.
+    pub fn statements_around(&self, text: &str, range: TextRange) -> TextRange {
+        let ops = self.body.top().ops().filter(|op| op.as_hole().is_none());
+        let starts = ops.map(|op| self.map.op(op.id()).start());
+        let line_start = |start: TextSize| {
+            let before = text[..start.into()].trim_end_matches([' ', '\t']);
+            before.ends_with('\n').then(|| TextSize::of(before))
+        };
+        let mut starts = starts.filter_map(line_start).peekable();
+        let mut last_two = [TextSize::default(); 2];
+        while let Some(start) = starts.next_if(|&start| start <= range.start()) {
+            last_two = [last_two[1], start];
+        }
+        let end = starts.filter(|&start| start > range.end()).nth(1);
+        TextRange::new(last_two[0], end.unwrap_or(TextSize::of(text)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -183,11 +203,22 @@ impl Source<'_> {
         Parsed { body: Arc::new(parser.body), ..parser.out }
     }
 
-    /// The lossless tree: its text is the segment's, whatever errors that has.
-    pub fn tree(self) -> SyntaxNode {
-        let mut parser = Parser::new(self, Some(Trace::default()));
+    /// The lossless tree: its text is the segment's, whatever errors that has. Only `part` is
+    /// parsed, which must be whole lines of outermost statements.
+    pub fn tree(self, part: TextRange) -> SyntaxNode {
+        let Range { start, end } = Range::<usize>::from(part);
+        let holes = self.holes.iter().filter(|at| (start..=end).contains(at));
+        let holes: Vec<_> = holes.map(|at| at - start).collect();
+        let within = |repair: &Repair| match *repair {
+            Repair::Missing(at) => (start < at && at <= end).then(|| Repair::Missing(at - start)),
+            Repair::Stray(at) => (start <= at && at < end).then(|| Repair::Stray(at - start)),
+        };
+        let repairs: Vec<_> = self.repairs.iter().filter_map(within).collect();
+        let text = self.text[part].into();
+        let source = Source { text: &text, holes: &holes, repairs: &repairs, ..self };
+        let mut parser = Parser::new(source, Some(Trace::default()));
         parser.segment();
-        parser.trace.unwrap_or_default().into_tree(self.text)
+        parser.trace.unwrap_or_default().into_tree(self.text, start..end)
     }
 }
 

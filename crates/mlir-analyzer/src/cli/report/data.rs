@@ -1,6 +1,6 @@
 //! Diagnostics for programs: JSON, SARIF and GitHub's annotations.
 
-use mlir_analyzer_ide::{Code, Diagnostic, Severity, TextRange, position};
+use mlir_analyzer_ide::{Code, Diagnostic, Severity, TextRange};
 use serde_json::{Value, json};
 
 use super::{printable, printable_lines};
@@ -8,7 +8,7 @@ use crate::cli::files::Input;
 
 /// The line and the column of each end, counted from 1.
 fn ends(input: &Input, range: TextRange) -> [(usize, usize); 2] {
-    [range.start(), range.end()].map(|offset| position(&input.document, offset))
+    [range.start(), range.end()].map(|offset| input.document.position(offset))
 }
 
 /// The names that JSON, SARIF and GitHub have for a severity.

@@ -48,7 +48,7 @@ impl<'a> Sizes<'a> {
 }
 
 /// An error at the first alias that is too large.
-pub(crate) fn oversized_location(document: &Document, chunk: Chunk) -> Option<Diagnostic> {
+pub(super) fn oversized_location(document: &Document, chunk: Chunk) -> Option<Diagnostic> {
     let segments = document.segments_of(chunk);
     let aliases = || {
         segments

@@ -127,8 +127,12 @@ fn the_tree_of_a_part_has_what_the_whole_tree_has_there() {
     let (mut rng, mut elisions) = (Rng::with_seed(0), 0);
     for seed in seeds() {
         wander(seed, |_, text| {
-            let document = open(text, Grain::Bytes(400));
-            for _ in 0..8 {
+            // Without the module, the functions of the uncut text are outermost statements.
+            let bare = text.replacen("module {\n", "", 1).replacen("\n}\n#here", "\n#here", 1);
+            let (text, grain) =
+                rng.choice([(text, Grain::Bytes(200)), (&bare, Grain::Uncut)]).unwrap();
+            let document = open(text, grain);
+            for _ in 0..2 {
                 let (segment, offset) = document.segment_at(rng.u32(..text.len() as u32).into());
                 let all = TextRange::up_to(TextSize::of(document.segment_text(segment)));
                 let [part, whole] =

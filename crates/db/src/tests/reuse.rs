@@ -69,7 +69,7 @@ fn a_comment_or_a_blank_line_is_parsed_and_no_more() {
         };
         check(
             &executions(&sample(), Grain::default(), edit),
-            expect!["1 alias_sources, 1 errors, 1 meaning, 1 parse"],
+            expect!["1 alias_sources, 1 meaning, 1 parse"],
         );
     }
 }
@@ -80,7 +80,7 @@ fn a_body_edit_recomputes_that_function_alone() {
     check(
         &executions(&sample(), Grain::default(), edit),
         expect![
-            "1 alias_sources, 1 deadness, 1 errors, 1 findings, 1 function_body, 1 headers_around, 1 interface, 1 links, 1 meaning, 1 needs, 1 outline, 1 parse, 2 rewritten, 1 run, 1 usage, 1 verified"
+            "1 alias_sources, 1 checked, 1 deadness, 1 findings, 1 function_body, 1 headers_around, 1 interface, 1 links, 1 meaning, 1 needs, 1 outline, 1 parse, 2 rewritten, 1 run"
         ],
     );
 }
@@ -110,9 +110,10 @@ fn a_changed_signature_verifies_the_callers_and_no_others() {
     });
     let callees = (0..3).map(|index| format!("func.func private @g{index}(f32)\n"));
     let edit = |document: &mut Document| replace(document, "@g1(f32)", "@g1(f64)");
+    // The function, its two callers, and the module for its table.
     assert_eq!(
         executions(&callers.chain(callees).collect::<String>(), Grain::default(), edit)["checked"],
-        1 + 2
+        1 + 2 + 1
     );
 }
 
@@ -124,7 +125,7 @@ fn an_edit_in_a_giant_function_costs_the_same_however_long_that_is() {
     check(
         &long,
         expect![
-            "1 defining_value, 1 errors, 1 function_body, 1 interface, 2 links, 1 meaning, 1 needs, 1 parse, 2 rewritten, 1 run, 1 usage, 1 verified"
+            "1 checked, 1 function_body, 1 interface, 2 links, 1 meaning, 1 needs, 1 parse, 2 rewritten, 1 run"
         ],
     );
 }

@@ -28,13 +28,20 @@ enum Trust {
     Exact,
 }
 
+#[derive(Default)]
+pub(super) struct Findings {
+    pub(super) diagnostics: Vec<Diagnostic>,
+    /// The results that are dead in every run, by their own predicates or by those of their inputs.
+    pub(super) never_live: Vec<ValueId>,
+}
+
 pub(super) fn find(
     graph: &Graph<'_>,
     layout: &Layout,
     solution: &Solution,
     terms: &Terms,
-) -> Vec<Diagnostic> {
-    let Some(first) = graph.nodes.first() else { return Vec::new() };
+) -> Findings {
+    let Some(first) = graph.nodes.first() else { return Findings::default() };
     let mut finder = Finder {
         solution,
         terms,
@@ -54,17 +61,15 @@ pub(super) fn find(
             _ => found.extend(finder.dead_sides(node, &solution.results[index])),
         }
     }
-    found
+    Findings { diagnostics: found, never_live: never_live(graph, solution, &finder.trust, &doomed) }
 }
 
-/// The results that are dead in every run, by their own predicates or by those of their inputs.
-pub(super) fn never_live(
+fn never_live(
     graph: &Graph<'_>,
-    layout: &Layout,
     solution: &Solution,
-    terms: &Terms,
+    trust: &[Trust],
+    doomed: &[bool],
 ) -> Vec<ValueId> {
-    let (trust, doomed) = (trust(graph, layout, solution, terms), doomed(graph, solution));
     let mut found = Vec::new();
     for (index, node) in graph.nodes.iter().enumerate() {
         let cause = if let Kind::Source(sink) = node.kind { sink } else { index };

@@ -79,13 +79,9 @@ impl Deadness {
             }
         }
         if layout.is_regular {
-            self.findings.extend(findings::find(&graph, &layout, &solution, builder.terms()));
-            self.never_live.extend(findings::never_live(
-                &graph,
-                &layout,
-                &solution,
-                builder.terms(),
-            ));
+            let found = findings::find(&graph, &layout, &solution, builder.terms());
+            self.findings.extend(found.diagnostics);
+            self.never_live.extend(found.never_live);
         }
         Some(())
     }

@@ -115,7 +115,10 @@ impl Terms {
         let [first, second] = pair
             .each_ref()
             .map(|it| self.operands(*it, Connective::And).unwrap_or(std::slice::from_ref(it)));
-        let denies = |factor: &Predicate, others: &[Predicate]| matches!(self.get(*factor), Term::Not(inner) if others.binary_search(inner).is_ok());
+        let denies = |factor: &Predicate, others: &[Predicate]| match self.get(*factor) {
+            Term::Not(inner) => others.binary_search(inner).is_ok(),
+            _ => false,
+        };
         // The newest symbols, which come last, are the likeliest to differ.
         let ours = first.iter().rev().map(|factor| denies(factor, second));
         ours.interleave(second.iter().rev().map(|factor| denies(factor, first))).any(|it| it)

@@ -3,6 +3,8 @@
 use mlir_analyzer_ir::{Attr, Block, Body, Dict, Op, OpId, Region};
 use rustc_hash::FxHashMap;
 
+use crate::shapes::references;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Manner {
     Call,
@@ -60,7 +62,7 @@ impl Callees {
         for name in attrs {
             let attr = op.attr(name)?;
             for reference in attr.as_array().unwrap_or(std::slice::from_ref(attr)) {
-                callees.push(*self.0.get(reference.as_symbol()?)?);
+                callees.push(self.find(op, reference.as_symbol()?)?);
             }
         }
         let passed = op.operand_ids().len().checked_sub(skipped)?;
@@ -69,18 +71,22 @@ impl Callees {
         let takes = |&id: &OpId| op.body().op(id).entry(0).map(|it| it.arguments().len());
         let gives = |&id: &OpId| endings(op.body().op(id)).all(|it| it.operands().len() == given);
         let fits = invocation.callees.iter().all(|id| takes(id) == Some(passed))
-            && invocation.givers().iter().all(gives)
-            && (manner != Manner::Loop || passed == given);
+            && (manner != Manner::Loop || passed == given && invocation.callees.len() == 2)
+            && invocation.givers().iter().all(gives);
         (fits && op.is_exact()).then_some(invocation)
     }
 
     /// The functions that any attribute of `op` names.
     pub fn named_by(&self, op: Op<'_>) -> Vec<OpId> {
-        let mut named = Vec::new();
-        for attr in op.attrs().iter().map(|(_, attr)| attr).chain(op.properties()) {
-            attr.walk(&mut |it| named.extend(it.as_symbol().and_then(|name| self.0.get(name))));
-        }
-        named
+        let names = references(op).into_iter().filter_map(Attr::as_symbol);
+        names.filter_map(|name| self.find(op, name)).collect()
+    }
+
+    /// In a nested module, the name is that of another function.
+    fn find(&self, user: Op<'_>, name: &str) -> Option<OpId> {
+        let function = user.body().op(*self.0.get(name)?);
+        let module = user.ancestors().skip(1).find(|op| op.is("builtin.module"));
+        (module.is_none() || module == function.parent()).then_some(function.id())
     }
 }
 

@@ -39,3 +39,23 @@ fn reads_and_other_resources_are_free() {
     let ops = [access(0, false), access(0, false), access(1, true), Vec::new(), access(0, true)];
     assert_eq!(predecessors(ops), [vec![], vec![], vec![], vec![], vec![0, 1]]);
 }
+
+#[test]
+fn a_call_in_a_nested_module_is_not_to_the_outer_function_of_that_name() {
+    let text = r#"func.func @f() { return }
+        func.func @outer() { func.call @f() : () -> ()
+          return }
+        module {
+          func.func @f() { "test.effect"() : () -> ()
+            return }
+          func.func @inner() { func.call @f() : () -> ()
+            return }
+        }"#;
+    let registry = Registry::bundled();
+    let (body, errors) = mlir_analyzer_syntax::parse_module(text, registry);
+    assert_eq!(errors, []);
+    let resources = Resources::of(&body, registry);
+    let calls = body.walk().filter(|op| op.is("func.call"));
+    let accesses: Vec<_> = calls.map(|op| resources.accesses(op, registry)).collect();
+    assert_eq!(accesses, [vec![], vec![Access { resource: Resource::World, writes: true }]]);
+}

@@ -48,7 +48,7 @@ impl Facts {
         if !fact.is_plain() {
             self.0.insert(value, fact);
         } else if !self.0.is_empty() {
-            self.0.remove(&value);
+            self.forget(value);
         }
     }
 

@@ -11,8 +11,8 @@ use super::{
     references,
 };
 
-/// Infers each function directly in the block of a module. Those that only the module calls start from what
-/// their calls agree on.
+/// Infers each function directly in the block of a module. Those that only the module calls start
+/// from what their calls agree on.
 pub fn infer_module<'a>(module: Block<'a>, registry: &Registry) -> Vec<(Op<'a>, Inference)> {
     let attrs = module.parent_op().map(|op| op.attrs().clone()).unwrap_or_default();
     let (functions, others): (Vec<_>, Vec<_>) =

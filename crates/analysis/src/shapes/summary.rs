@@ -7,6 +7,8 @@ use mlir_analyzer_dialects::shape::{Context, Fact, Flow};
 use mlir_analyzer_ir::{Block, Dense, Name, Op, Region, Type, Value, index_of};
 use mlir_analyzer_tensor::Dim;
 
+use crate::resources::is_resource;
+
 /// A sum, of which some terms may be unknown.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Total {
@@ -64,11 +66,10 @@ pub fn summarize(
             let fact = fact(value);
             let is_source = op.operand_ids().is_empty() && op.regions().len() == 0;
             if let Some(count) = parameters(&fact, is_source && op.attr("value").is_some()) {
-                summary.parameters.add(if is_source || op == function {
-                    count
-                } else {
-                    Dim::new(0)
-                });
+                // Any other handle is a copy of one that is counted where it comes from.
+                if is_source || op == function {
+                    summary.parameters.add(count);
+                }
             } else if let Some(size) = element_bytes(value.ty()) {
                 let end = &mut freed[last_uses[index_of(value.id())].max(position)];
                 *end = end.saturating_add(live.add(fact.shape().element_count() * size as i64));
@@ -91,7 +92,7 @@ pub fn summarize(
 /// The number of parameters, if the value is a variable or a constant that holds some.
 fn parameters(fact: &Fact, is_constant: bool) -> Option<Dim> {
     let element = fact.base_type().element();
-    if element.is("tf_type.resource") {
+    if is_resource(element) {
         return Some(
             fact.parts().first().map_or(Dim::UNKNOWN, |held| held.shape().element_count()),
         );

@@ -107,7 +107,8 @@ fn elementwise(cx: &Check<'_>) -> Verdict {
 
 fn broadcastable(cx: &Check<'_>) -> Verdict {
     let mut merged: Option<Vec<i64>> = None;
-    for (index, ty) in cx.op.operand_types().enumerate() {
+    for (index, operand) in cx.op.operands().enumerate() {
+        let ty = operand.ty();
         let Some(shape) = ty.shape() else { continue };
         let sizes = merged.get_or_insert_default();
         sizes.splice(..0, std::iter::repeat_n(1, shape.len().saturating_sub(sizes.len())));
@@ -119,9 +120,7 @@ fn broadcastable(cx: &Check<'_>) -> Verdict {
                     "`{ty}` does not broadcast with the other operands: {size} meets {known}"
                 );
                 let error = Diagnostic::new(Code::ShapeMismatch, cx.at_operand(index), message);
-                return Err(error
-                    .label(cx.op.body().value(cx.op.operand_ids()[index]), "defined here")
-                    .into());
+                return Err(error.label(operand, "defined here").into());
             }
         }
     }

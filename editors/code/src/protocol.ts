@@ -1,4 +1,4 @@
-// The server's own requests, which docs/editors.md describes.
+// The server's own requests, which docs/protocol.md describes.
 
 import { Range, RequestType, TextDocumentPositionParams, TextEdit } from "vscode-languageclient/node";
 import { Graph, GraphNode } from "./graph-data";

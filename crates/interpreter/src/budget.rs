@@ -10,6 +10,9 @@ pub(crate) const ELEMENT_BYTES: usize = 8;
 /// As many elements as take about the time of one op's overhead.
 const ELEMENTS_IN_A_STEP: u64 = 256;
 
+/// Apart from its elements, a tensor takes the room of about this many.
+pub(crate) const TENSOR_WEIGHT: usize = 16;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
     /// A step is one op, or 256 elements of its work.
@@ -80,19 +83,31 @@ pub(crate) fn iteration() -> Result<()> {
     step()
 }
 
+/// Fails at once if that many steps, which are sure to come, are more than are left.
+pub(crate) fn foresee(steps: u64) -> Result<()> {
+    work_left_after(steps.saturating_mul(ELEMENTS_IN_A_STEP)).map(drop)
+}
+
 /// Pays for handling that many elements.
 pub(crate) fn work(elements: usize) -> Result<()> {
-    let budget = BUDGET.get();
-    let Some(work_left) = budget.work_left.checked_sub(elements as u64) else {
-        let message = format!("the run takes more than {} steps", budget.limits.steps);
-        return Err(Fault::new(FaultKind::Limit, message));
-    };
-    BUDGET.set(Budget { work_left, ..budget });
+    BUDGET.set(Budget { work_left: work_left_after(elements as u64)?, ..BUDGET.get() });
     Ok(())
+}
+
+fn work_left_after(elements: u64) -> Result<u64> {
+    let Budget { limits, work_left, .. } = BUDGET.get();
+    work_left.checked_sub(elements).ok_or_else(|| {
+        Fault::new(FaultKind::Limit, format!("the run takes more than {} steps", limits.steps))
+    })
 }
 
 /// Comes before each allocation of that many elements, and gives the number back.
 pub(crate) fn room(elements: usize) -> Result<usize> {
+    check_memory(elements)?;
+    work(elements).map(|()| elements)
+}
+
+fn check_memory(elements: usize) -> Result<()> {
     let Budget { limits, baseline, .. } = BUDGET.get();
     let live = LIVE.get().saturating_sub(baseline);
     if elements.saturating_mul(ELEMENT_BYTES).saturating_add(live) > limits.bytes {
@@ -100,13 +115,39 @@ pub(crate) fn room(elements: usize) -> Result<usize> {
             format!("{elements} more elements take the run over {} bytes of memory", limits.bytes);
         return Err(Fault::new(FaultKind::Limit, message));
     }
-    work(elements).map(|()| elements)
+    Ok(())
 }
 
-pub(crate) fn hold(bytes: usize) {
-    LIVE.set(LIVE.get().saturating_add(bytes));
+/// Memory that counts against the limit until this is dropped.
+#[derive(Debug, Default)]
+pub(crate) struct Held {
+    bytes: usize,
 }
 
-pub(crate) fn release(bytes: usize) {
-    LIVE.set(LIVE.get().saturating_sub(bytes));
+impl Held {
+    /// Takes the room of that many more elements.
+    pub(crate) fn grow(&mut self, elements: usize) -> Result<()> {
+        check_memory(elements)?;
+        self.add(elements.saturating_mul(ELEMENT_BYTES));
+        Ok(())
+    }
+
+    fn add(&mut self, bytes: usize) {
+        self.bytes = self.bytes.saturating_add(bytes);
+        LIVE.set(LIVE.get().saturating_add(bytes));
+    }
+}
+
+impl Clone for Held {
+    fn clone(&self) -> Held {
+        let mut copy = Held::default();
+        copy.add(self.bytes);
+        copy
+    }
+}
+
+impl Drop for Held {
+    fn drop(&mut self) {
+        LIVE.set(LIVE.get().saturating_sub(self.bytes));
+    }
 }

@@ -13,6 +13,8 @@ pub enum FaultKind {
     Unsupported,
     /// The program is at fault: it divides by zero, or its shapes do not fit.
     Trap,
+    /// A trap at a value that lacks its written shape, or at a shape operand with a negative size.
+    WrongShape,
     /// The steps or the memory ran out.
     Limit,
     /// A `check` op failed.
@@ -39,6 +41,10 @@ impl Fault {
     /// `what` names the missing thing: "this op", "the padding `FULL`".
     pub(crate) fn unsupported(what: impl fmt::Display) -> Fault {
         Fault::new(FaultKind::Unsupported, format!("the interpreter does not support {what}"))
+    }
+
+    pub(crate) fn is_trap(&self) -> bool {
+        matches!(self.kind, FaultKind::Trap | FaultKind::WrongShape)
     }
 
     pub(crate) fn at(self, op: Op<'_>) -> Fault {

@@ -78,6 +78,7 @@ impl<'a> Machine<'a> {
                 format!("calls nest more than {MOST_NESTED_CALLS} deep"),
             ));
         }
+        budget::foresee(self.world()?.program.least_steps(function))?;
         let types = function.entry(0).into_iter().flat_map(|block| block.argument_types());
         let would_truncate = |(value, ty): (&Value, ir::Type)| {
             ty.element().is_integer() && value.tensor().is_ok_and(|it| it.element().is_float())

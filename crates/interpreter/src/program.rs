@@ -1,9 +1,13 @@
 //! The functions and other symbols of a body.
 
+use std::cell::RefCell;
+
 use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_ir::{Attr, Body, Op, OpId, Type};
+use mlir_analyzer_ir::{Attr, Body, Op, OpId, Type, with_stack};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
+
+use crate::ops::sure_callee;
 
 pub(crate) struct Program<'a> {
     pub(crate) registry: &'a Registry,
@@ -11,6 +15,7 @@ pub(crate) struct Program<'a> {
     symbols: FxHashMap<(Option<OpId>, &'a str), Op<'a>>,
     /// Those with a body, in the order of the text.
     pub(crate) functions: Vec<Op<'a>>,
+    least_steps: RefCell<FxHashMap<OpId, u64>>,
 }
 
 /// An argument of a function.
@@ -42,8 +47,8 @@ pub(crate) fn path(function: Op<'_>) -> String {
 
 impl<'a> Program<'a> {
     pub(crate) fn new(body: &'a Body, registry: &'a Registry) -> Program<'a> {
-        let mut program =
-            Program { registry, symbols: FxHashMap::default(), functions: Vec::new() };
+        let (symbols, functions, least_steps) = Default::default();
+        let mut program = Program { registry, symbols, functions, least_steps };
         let mut pending: Vec<_> = body.top().first().into_iter().collect();
         while let Some(op) = pending.pop() {
             pending.extend(op.next());
@@ -66,6 +71,24 @@ impl<'a> Program<'a> {
             self.symbols.get(&(table.map(Op::id), name)).copied().map(Some)
         };
         symbol.as_symbol_path()?.iter().try_fold(table, |table, name| step(table, name))?
+    }
+
+    /// The steps that every call of `function` takes if it returns: one for each op of its first
+    /// block, and those of the functions that such an op always calls.
+    pub(crate) fn least_steps(&self, function: Op<'a>) -> u64 {
+        if let Some(&known) = self.least_steps.borrow().get(&function.id()) {
+            return known;
+        }
+        // Recursion adds nothing here, and has a limit of its own.
+        self.least_steps.borrow_mut().insert(function.id(), 0);
+        let steps_of = |op: Op<'a>| {
+            let callee = sure_callee(op).and_then(|symbol| self.resolve(op, symbol));
+            callee.map_or(0, |it| with_stack(|| self.least_steps(it))).saturating_add(1)
+        };
+        let ops = function.entry(0).into_iter().flat_map(|block| block.ops());
+        let steps = ops.map(steps_of).fold(0, u64::saturating_add);
+        self.least_steps.borrow_mut().insert(function.id(), steps);
+        steps
     }
 
     pub(crate) fn parameters(&self, function: Op<'a>) -> Vec<Parameter<'a>> {

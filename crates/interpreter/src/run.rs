@@ -10,7 +10,7 @@ use crate::draw::Draw;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::program::{Program, path};
 use crate::tensor::Tensor;
-use crate::value::{Value, subtype};
+use crate::value::{Value, is_handle, subtype};
 use crate::world::{World, input_name};
 
 #[derive(Clone, Debug, Default)]
@@ -96,7 +96,7 @@ fn entries<'a>(program: &Program<'a>, wanted: Option<&str>) -> Result<Vec<Op<'a>
 
 /// The type of the tensor that stands for an argument.
 fn given_type(ty: Type) -> Type {
-    subtype(ty).filter(|_| ty.element().is("tf_type.resource")).unwrap_or(ty)
+    subtype(ty).filter(|_| is_handle(ty)).unwrap_or(ty)
 }
 
 fn check_inputs<'a>(
@@ -138,7 +138,7 @@ fn run_function<'a>(
     for draw in Draw::attempts(function, options.seed) {
         let world = World::new(program, &draw);
         let input = |(index, &ty): (usize, &Type)| match options.inputs.get(index) {
-            Some(given) if ty.element().is("tf_type.resource") => Ok(world.holding(
+            Some(given) if is_handle(ty) => Ok(world.holding(
                 input_name(index),
                 ty,
                 Value::from(given.clone()).fit(given_type(ty))?,
@@ -159,7 +159,7 @@ fn run_function<'a>(
             Ok(results) => {
                 return Ok(results.iter().flat_map(|it| it.leaves("")).map(|it| it.1).collect());
             }
-            Err(fault) if fault.kind == FaultKind::Trap && is_seeded(&world) => {
+            Err(fault) if fault.is_trap() && is_seeded(&world) => {
                 first_trap = first_trap.or(Some(fault))
             }
             Err(fault) if fault.kind == FaultKind::Limit => return Err(first_trap.unwrap_or(fault)),

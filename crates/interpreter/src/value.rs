@@ -3,10 +3,12 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use mlir_analyzer_dialects::tf_type::subtypes;
 use mlir_analyzer_ir::{DYNAMIC, Type, with_stack};
-use mlir_analyzer_tensor::{Shape, require};
 
-use crate::fault::{Fault, Result};
+use crate::fault::{Fault, FaultKind, Result};
+use crate::kernels::is_quantized;
+use crate::list::List;
 use crate::tensor::{Kind, Tensor};
 
 #[derive(Clone, Debug)]
@@ -42,18 +44,14 @@ impl Variable {
     }
 }
 
-/// A TensorList.
-#[derive(Clone, Debug)]
-pub(crate) struct List {
-    /// An item that was never set reads as zeros.
-    pub(crate) items: Vec<Option<Tensor>>,
-    pub(crate) item_shape: Shape,
-    pub(crate) capacity: Option<usize>,
-}
-
 /// The type of the tensors that a resource or a variant holds.
 pub(crate) fn subtype(ty: Type) -> Option<Type> {
-    ty.element().as_dialect()?.param("subtypes")?.as_array()?.first()?.as_type()
+    subtypes(ty).first().copied()
+}
+
+/// Whether a value of `ty` is a handle to a variable or a stack.
+pub(crate) fn is_handle(ty: Type) -> bool {
+    ty.element().is("tf_type.resource")
 }
 
 impl From<List> for Value {
@@ -92,13 +90,10 @@ impl Value {
                 members.iter().enumerate().flat_map(|(at, it)| it.leaves(&part(at))).collect()
             }),
             Value::List(list) => {
-                let set = list
-                    .items
-                    .iter()
-                    .enumerate()
-                    .filter_map(|(at, it)| Some((part(at), it.clone()?)));
-                let length = Tensor::from_size(list.items.len())
-                    .map(|it| (format!("the length of {path}"), it));
+                let items = list.items().iter().enumerate();
+                let set = items.filter_map(|(at, it)| Some((part(at), it.clone()?)));
+                let length =
+                    Tensor::from_size(list.len()).map(|it| (format!("the length of {path}"), it));
                 length.into_iter().chain(set).collect()
             }
             Value::Resource(variable) => match &*variable.value.borrow() {
@@ -119,17 +114,16 @@ impl Value {
             let fits =
                 |(&written, &size): (&i64, &usize)| written == DYNAMIC || written == size as i64;
             let shape = tensor.shape();
-            require!(
-                written.len() == shape.len() && written.iter().zip(shape).all(fits),
-                "a value of the shape {shape:?} does not have the type `{ty}`"
-            );
+            if written.len() != shape.len() || !written.iter().zip(shape).all(fits) {
+                let message =
+                    format!("a value of the shape {shape:?} does not have the type `{ty}`");
+                return Err(Fault::new(FaultKind::WrongShape, message));
+            }
         }
         let element = ty.element();
         // Such as `!shape.shape`, a reference type or a calibrated float.
         let is_label = || {
-            element.as_dialect().is_some()
-                && !element.is("quant.uniform")
-                && Kind::of(element).is_err()
+            element.as_dialect().is_some() && !is_quantized(element) && Kind::of(element).is_err()
         };
         if element == tensor.element() || is_label() {
             Ok(self)

@@ -5,17 +5,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use fastrand::Rng;
-use mlir_analyzer_ir::{FloatKind, Op, Origin, Type, with_stack};
+use mlir_analyzer_ir::{Op, Origin, Type, with_stack};
 use mlir_analyzer_tensor::Shape;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::draw::Draw;
 use crate::fault::{Fault, Result};
-use crate::kernels::{Rounding, is_quantized};
+use crate::list::List;
 use crate::machine::Machine;
+use crate::precision::Precision;
 use crate::program::Program;
-use crate::tensor::{Kind, Tensor};
-use crate::value::{List, Value, Variable, subtype};
+use crate::tensor::{Tensor, signed};
+use crate::value::{Value, Variable, is_handle, subtype};
+
+/// How many items a seeded TensorList has.
+const SEEDED_ITEMS: usize = 4;
 
 pub(crate) struct World<'a> {
     pub(crate) program: &'a Program<'a>,
@@ -58,7 +62,7 @@ impl<'a> World<'a> {
         let name = format!("global @{}", global.symbol_name().unwrap_or_default());
         let value = global.attr("value").map(Tensor::from_attr).transpose()?.map(Value::from);
         match value {
-            Some(value) if ty.element().is("tf_type.resource") => Ok(self.holding(name, ty, value)),
+            Some(value) if is_handle(ty) => Ok(self.holding(name, ty, value)),
             Some(value) => Ok(value),
             None => self.seeded(&name, ty),
         }
@@ -116,18 +120,12 @@ impl<'a> World<'a> {
         Ok(match (ty.element().as_dialect().map(|it| it.name().as_str()), subtype(ty)) {
             (Some("tf_type.resource"), held) => Value::Resource(self.variable(name.into(), held)),
             (Some("tf_type.variant"), Some(item)) => {
-                let item = Type::tensor(
-                    crate::tensor::signed(&self.draw.shape(name, item)?),
-                    item.element(),
-                );
-                let items =
-                    (0..4).map(|at| self.draw.tensor(&format!("{name}[{at}]"), item).map(Some));
-                List {
-                    items: items.collect::<Result<_>>()?,
-                    item_shape: Shape::of(item),
-                    capacity: None,
+                let item = Type::tensor(signed(&self.draw.shape(name, item)?), item.element());
+                let mut list = List::new(Shape::of(item), None);
+                for at in 0..SEEDED_ITEMS {
+                    list.push(self.draw.tensor(&format!("{name}[{at}]"), item)?)?;
                 }
-                .into()
+                list.into()
             }
             (Some("stablehlo.token" | "mhlo.token"), _) => Value::Nothing,
             _ if ty.is_none() => Value::Nothing,
@@ -147,46 +145,5 @@ impl<'a> World<'a> {
             *self.turns.borrow_mut().entry(op.origin()).and_modify(|it| *it += 1).or_default();
         self.drawn.borrow_mut().insert(World::name_of(op));
         self.draw.rng(&format!("{} {turn}", World::name_of(op)))
-    }
-}
-
-/// What limits the accuracy of a run's results.
-#[derive(Default)]
-pub(crate) struct Precision {
-    /// Of the floats that ops gave, the kind with the fewest digits.
-    pub(crate) coarsest: Cell<Option<FloatKind>>,
-    pub(crate) is_quantized: Cell<bool>,
-    /// The quantized types whose range a value exceeded.
-    pub(crate) saturated: RefCell<FxHashSet<Type>>,
-    /// If set, every quantized result is off by a step, which shows how much such steps matter.
-    pub(crate) jitter: RefCell<Option<Rng>>,
-}
-
-impl Precision {
-    /// Takes note of a result with the written element type `element`, and quantizes it to that.
-    pub(crate) fn store(
-        &self,
-        result: &Tensor,
-        element: Type,
-        rounding: Rounding,
-    ) -> Result<Tensor> {
-        if !is_quantized(element) {
-            if let Ok(Kind::Float(kind) | Kind::Complex(kind)) = Kind::of(element) {
-                self.coarsest.update(|known| {
-                    known.into_iter().chain([kind]).min_by_key(|it| it.precision())
-                });
-            }
-            return Ok(result.clone());
-        }
-        self.is_quantized.set(true);
-        let mut stored = result.clone();
-        if result.element().is_float() {
-            self.saturated.borrow_mut().extend(result.exceeds(element)?.then_some(element));
-            stored = result.quantize(element, rounding)?;
-        }
-        self.jitter
-            .borrow_mut()
-            .as_mut()
-            .map_or(Ok(stored.clone()), |rng| stored.convert(element)?.jitter(rng))
     }
 }

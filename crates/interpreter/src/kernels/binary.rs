@@ -3,7 +3,7 @@
 use num_complex::Complex64;
 
 use super::special;
-use crate::budget::room;
+use crate::budget::{room, work};
 use crate::fault::{Fault, Result};
 use crate::tensor::element::round;
 use crate::tensor::{Data, Int, Kind, Tensor};
@@ -174,7 +174,11 @@ impl Binary {
                     Binary::TruncateDiv => f64::trunc,
                     _ => |value| value,
                 };
+                let is_series = matches!(self, Binary::Polygamma | Binary::Zeta);
                 for (to, from) in moves {
+                    if is_series {
+                        work(special::zeta_terms(theirs[from]) as usize)?;
+                    }
                     ours[to] = finish(round(kind, apply(ours[to], theirs[from])));
                 }
             }
@@ -217,19 +221,19 @@ impl Tensor {
         ours.with_data(ours.shape(), data)
     }
 
-    pub fn add(&self, other: &Tensor) -> Result<Tensor> {
+    pub(crate) fn add(&self, other: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Add, other)
     }
 
-    pub fn sub(&self, other: &Tensor) -> Result<Tensor> {
+    pub(crate) fn sub(&self, other: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Sub, other)
     }
 
-    pub fn mul(&self, other: &Tensor) -> Result<Tensor> {
+    pub(crate) fn mul(&self, other: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Mul, other)
     }
 
-    pub fn div(&self, other: &Tensor) -> Result<Tensor> {
+    pub(crate) fn div(&self, other: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Div, other)
     }
 

@@ -26,7 +26,7 @@ fn float_to_int(value: f64, int: Int) -> i64 {
 impl Tensor {
     /// Integers wrap, floats round to nearest, floats saturate as integers, and complex numbers lose
     /// their imaginary parts. Floats are quantized, but integers are taken as the stored values.
-    pub fn convert(&self, element: Type) -> Result<Tensor> {
+    pub(crate) fn convert(&self, element: Type) -> Result<Tensor> {
         if element == self.element() {
             return Ok(self.clone());
         }

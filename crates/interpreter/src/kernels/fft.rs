@@ -4,8 +4,13 @@ use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::require;
 use rustfft::{FftDirection, FftPlanner};
 
+use super::Unary;
+use crate::budget::room;
 use crate::fault::Result;
-use crate::tensor::{Tensor, count};
+use crate::tensor::Tensor;
+
+/// For a prime length, the tables of a transform take about this much room for each element.
+const PLAN_WEIGHT: usize = 16;
 
 impl Tensor {
     /// Applies the transform, as `complex<f64>`, along the axis that is `back` from the last.
@@ -14,6 +19,7 @@ impl Tensor {
         let (lines, length) = (self.move_axis(axis, self.rank() - 1)?, self.shape()[axis]);
         let mut values = lines.to_complex()?;
         if !values.is_empty() {
+            room(length.saturating_mul(PLAN_WEIGHT))?;
             let direction = if inverse { FftDirection::Inverse } else { FftDirection::Forward };
             FftPlanner::new().plan_fft(length, direction).process(&mut values);
         }
@@ -43,11 +49,9 @@ impl Tensor {
             "the last axis does not suit the length {length}"
         );
         let half = (1..axes).try_fold(self.clone(), |tensor, back| tensor.transform(back, true))?;
-        let missing = count(&[length - self.shape()[last]])?;
-        let mirrored = half
-            .narrow(last, missing.min(1), missing)?
-            .reverse(&[-1])?
-            .unary(super::Unary::Conj)?;
+        let missing = length - self.shape()[last];
+        let mirrored =
+            half.narrow(last, missing.min(1), missing)?.reverse(&[-1])?.unary(Unary::Conj)?;
         Tensor::concat(&[half, mirrored], -1)?.transform(0, true)?.real()
     }
 }

@@ -3,13 +3,20 @@
 use mlir_analyzer_tensor::{self as algebra, Shape, distinct_axes, require};
 
 use super::View;
-use crate::budget::room;
+use crate::budget::{TENSOR_WEIGHT, room};
 use crate::fault::{Fault, Result};
-use crate::tensor::{Tensor, count, dims, known, signed, size, sizes};
+use crate::tensor::{Kind, Tensor, count, dims, known, signed, size, sizes};
+
+/// The positions in `order`, sorted by what is there.
+pub(crate) fn inverse_permutation(order: &[usize]) -> Vec<usize> {
+    let mut inverse: Vec<_> = (0..order.len()).collect();
+    inverse.sort_by_key(|&at| order[at]);
+    inverse
+}
 
 impl Tensor {
     /// Axis `i` of the result is axis `permutation[i]` of this tensor.
-    pub fn transpose(&self, permutation: &[usize]) -> Result<Tensor> {
+    pub(crate) fn transpose(&self, permutation: &[usize]) -> Result<Tensor> {
         algebra::transpose(&self.dims(), &signed(permutation))?;
         if permutation.is_sorted() {
             return Ok(self.clone());
@@ -47,7 +54,7 @@ impl Tensor {
     }
 
     /// NumPy's rule: the last axes line up.
-    pub fn broadcast_to(&self, shape: &[usize]) -> Result<Tensor> {
+    pub(crate) fn broadcast_to(&self, shape: &[usize]) -> Result<Tensor> {
         if self.shape() == shape {
             return Ok(self.clone());
         }
@@ -123,11 +130,9 @@ impl Tensor {
     }
 
     pub(super) fn is_same_splat(&self, other: &Tensor) -> bool {
-        let is_number = !self.is_splat() || !self.stored_bits().is_empty();
-        self.is_splat()
-            && other.is_splat()
-            && is_number
-            && self.stored_bits() == other.stored_bits()
+        let bits =
+            |it: &Tensor| (it.is_splat() && it.kind() != Kind::Text).then(|| it.stored_bits());
+        bits(self).is_some_and(|ours| Some(ours) == bits(other))
     }
 
     pub(crate) fn stack(parts: &[Tensor], axis: i64) -> Result<Tensor> {
@@ -137,8 +142,7 @@ impl Tensor {
 
     pub(crate) fn unstack(&self, axis: i64) -> Result<Vec<Tensor>> {
         let at = self.axis(axis)?;
-        // A tensor takes the room of many elements.
-        room(self.shape()[at].saturating_mul(16))?;
+        room(self.shape()[at].saturating_mul(TENSOR_WEIGHT))?;
         (0..self.shape()[at]).map(|index| self.narrow(at, index, 1)?.squeeze(&[axis])).collect()
     }
 

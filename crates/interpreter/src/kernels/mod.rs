@@ -25,6 +25,7 @@ mod window;
 pub(crate) use self::binary::Binary;
 pub(crate) use self::compare::Comparison;
 pub(crate) use self::image::Sampling;
+pub(crate) use self::layout::inverse_permutation;
 pub(crate) use self::quantize::{Rounding, is_quantized};
 pub(crate) use self::reduce::{Combine, Moves, accumulate, reduce};
 pub(crate) use self::slice::Padding;

@@ -1,5 +1,7 @@
 //! Normalizing along axes, and the gradients of that.
 
+use mlir_analyzer_tensor::{Padding, Window};
+
 use super::{Binary, Unary};
 use crate::fault::Result;
 use crate::tensor::Tensor;
@@ -33,15 +35,10 @@ impl Tensor {
         epsilon: f64,
     ) -> Result<Tensor> {
         let [scale, offset, mean, variance] = vectors.map(|it| it.along(feature, self));
-        Tensor::formula([self, &scale?, &offset?, &mean?, &variance?], &|[
-            x,
-            scale,
-            offset,
-            mean,
-            variance,
-        ]| {
+        let normalize = |[x, scale, offset, mean, variance]: [f64; 5]| {
             (x - mean) / (variance + epsilon).sqrt() * scale + offset
-        })
+        };
+        Tensor::formula([self, &scale?, &offset?, &mean?, &variance?], &normalize)
     }
 
     /// From the gradient of the output to those of the input, the scale and the offset. `vectors`
@@ -75,10 +72,9 @@ impl Tensor {
     ) -> Result<Tensor> {
         let (last, wide) = (self.axis(-1)?, self.widened()?);
         let radius = radius.min(self.shape()[last]);
-        let (mut size, mut windows) =
-            (vec![1; self.rank()], vec![mlir_analyzer_tensor::Window::default(); self.rank()]);
+        let (mut size, mut windows) = (vec![1; self.rank()], vec![Window::default(); self.rank()]);
         size[last] = 2 * radius + 1;
-        windows[last].padding = mlir_analyzer_tensor::Padding::Same;
+        windows[last].padding = Padding::Same;
         let sums = wide
             .unary(Unary::Square)?
             .windows(&size, &windows, &wide.scalar(0.0)?)?

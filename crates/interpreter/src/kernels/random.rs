@@ -38,6 +38,11 @@ impl Tensor {
     }
 }
 
+/// Numbers that depend on nothing but these words.
+pub(crate) fn keyed_by(words: impl IntoIterator<Item = u64>) -> Rng {
+    Rng::with_seed(words.into_iter().fold(0, |seed, word| Rng::with_seed(seed ^ word).u64(..)))
+}
+
 pub(crate) fn standard_normal(rng: &mut Rng) -> f64 {
     (-2.0 * (1.0 - rng.f64()).ln()).sqrt() * (TAU * rng.f64()).cos()
 }

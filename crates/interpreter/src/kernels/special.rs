@@ -22,6 +22,11 @@ pub(crate) fn gelu(x: f64, approximate: bool) -> f64 {
     }
 }
 
+/// As CHLO expands it: halving in the exponent avoids an overflow, but costs a few of the last bits.
+pub(crate) fn expanded_cosh(x: f32) -> f64 {
+    [x, -x].into_iter().map(|it| f64::from(it - std::f32::consts::LN_2).exp()).sum()
+}
+
 pub(super) fn digamma(mut x: f64) -> f64 {
     if x <= 0.0 {
         return if x == x.floor() {
@@ -38,9 +43,16 @@ pub(super) fn digamma(mut x: f64) -> f64 {
     sum + x.ln() - 0.5 / x - terms.sum::<f64>()
 }
 
+/// Below this the zeta function would take too many terms.
+const LEAST_Q: f64 = -1e4;
+
+/// How many terms [`zeta`] adds one by one.
+pub(super) fn zeta_terms(q: f64) -> u32 {
+    20 + (-q).clamp(0.0, -LEAST_Q) as u32
+}
+
 /// Hurwitz's zeta function, by the Euler-Maclaurin formula.
 pub(super) fn zeta(s: f64, q: f64) -> f64 {
-    const LEAST_Q: f64 = -1e4;
     let at_pole = q <= 0.0 && q == q.floor();
     if s == 1.0 || at_pole && s > 1.0 && s % 2.0 == 0.0 {
         return f64::INFINITY;
@@ -48,7 +60,7 @@ pub(super) fn zeta(s: f64, q: f64) -> f64 {
     if s < 1.0 || at_pole || q < LEAST_Q || q < 0.0 && s != s.floor() {
         return f64::NAN;
     }
-    let direct = 20 + (-q).max(0.0) as u32;
+    let direct = zeta_terms(q);
     let mut sum: f64 = (0..direct).map(|k| (q + f64::from(k)).powf(-s)).sum();
     let edge = q + f64::from(direct);
     sum += edge.powf(1.0 - s) / (s - 1.0) + 0.5 * edge.powf(-s);

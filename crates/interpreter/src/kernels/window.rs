@@ -3,7 +3,7 @@
 use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{self as algebra, ConvDims, Convolution, Window, require};
 
-use super::{Binary, Padding, View};
+use super::{Binary, Padding, View, inverse_permutation};
 use crate::fault::Result;
 use crate::tensor::{Tensor, count, dims, known, signed, sizes};
 
@@ -27,10 +27,7 @@ fn order(layout: &ConvDims) -> Result<Vec<usize>> {
 
 /// The inverse of transposing by [`order`].
 fn into_layout(tensor: &Tensor, layout: &ConvDims) -> Result<Tensor> {
-    let order = order(layout)?;
-    let mut inverse: Vec<_> = (0..order.len()).collect();
-    inverse.sort_by_key(|&axis| order[axis]);
-    tensor.transpose(&inverse)
+    tensor.transpose(&inverse_permutation(&order(layout)?))
 }
 
 impl Tensor {

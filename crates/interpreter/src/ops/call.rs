@@ -5,9 +5,10 @@ use std::ops::{Bound, RangeBounds};
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Op, Type};
+use mlir_analyzer_schema::OPERAND_SEGMENTS;
 use mlir_analyzer_tensor::require;
 
-use crate::fault::{Fault, Result};
+use crate::fault::{Fault, FaultKind, Result};
 use crate::machine::Machine;
 use crate::tensor::{Tensor, size, sizes};
 use crate::value::Value;
@@ -66,13 +67,29 @@ impl<'a> Call<'a> {
         }
     }
 
+    /// An operand of a product, in the result's type, in which the terms are summed.
+    pub(super) fn factor(&self, index: usize) -> Result<Tensor> {
+        self.tensor(index)?.convert(self.element()?)
+    }
+
+    /// A list with a number or two for each axis.
     pub(super) fn ints(&self, index: usize) -> Result<Vec<i64>> {
+        self.value(index)?.tensor()?.to_short_list()
+    }
+
+    /// A list of any length.
+    pub(super) fn indices(&self, index: usize) -> Result<Vec<i64>> {
         self.value(index)?.tensor()?.to_indices()
+    }
+
+    /// How many operands are in the first of several groups.
+    pub(super) fn first_group_size(&self) -> Result<usize> {
+        self.read(OPERAND_SEGMENTS, |sizes| usize::try_from(*sizes.as_ints()?.first()?).ok())
     }
 
     pub(super) fn sizes(&self, index: usize) -> Result<Vec<usize>> {
         require!(self.shape(index)?.len() <= 1, "operand {index} is not a list of sizes");
-        sizes(&self.ints(index)?)
+        sizes(&self.ints(index)?).map_err(|fault| Fault { kind: FaultKind::WrongShape, ..fault })
     }
 
     pub(super) fn int(&self, index: usize) -> Result<i64> {

@@ -8,7 +8,7 @@ mod tf;
 mod tfl;
 mod upstream;
 
-use mlir_analyzer_ir::{AttrKind, Op, Type};
+use mlir_analyzer_ir::{Attr, AttrKind, Op, Type};
 
 pub(crate) use self::call::Call;
 use self::flow::{if_regions, is_true, last_if_out_of_range, while_loop, while_regions};
@@ -52,6 +52,16 @@ pub(crate) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Result<Vec<
         _ => upstream::run(machine, call)?,
     };
     results.ok_or_else(|| Fault::unsupported("this op"))
+}
+
+/// The function that `op` calls whatever its operands are.
+pub(crate) fn sure_callee(op: Op<'_>) -> Option<&Attr> {
+    op.attr(match op.name().as_str() {
+        "func.call" => "callee",
+        "stablehlo.composite" | "mhlo.composite" => "decomposition",
+        "tf.PartitionedCall" | "tf.StatefulPartitionedCall" | "tf.LegacyCall" => "f",
+        _ => return None,
+    })
 }
 
 /// How the op rounds a result that is quantized.

@@ -13,7 +13,7 @@ fn static_sizes(ty: Type) -> Result<Vec<usize>> {
 }
 
 impl Tensor {
-    pub fn from_dense(dense: &Dense) -> Result<Tensor> {
+    pub(crate) fn from_dense(dense: &Dense) -> Result<Tensor> {
         let (element, shape) = (dense.ty().element(), static_sizes(dense.ty())?);
         if let Some(strings) = dense.strings() {
             let text = Data::Text(strings.iter().map(|string| string[..].into()).collect());
@@ -30,7 +30,7 @@ impl Tensor {
     }
 
     /// From elements, dense or sparse, or from one number.
-    pub fn from_attr(attr: &Attr) -> Result<Tensor> {
+    pub(crate) fn from_attr(attr: &Attr) -> Result<Tensor> {
         match attr.kind() {
             AttrKind::Dense(dense) => Tensor::from_dense(dense),
             AttrKind::Integer { value, ty } => Tensor::from_bits(*ty, &[], vec![*value as u64]),

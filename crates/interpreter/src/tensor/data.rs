@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use num_complex::Complex64;
 
-use crate::budget::{self, ELEMENT_BYTES};
+use crate::budget::{Held, TENSOR_WEIGHT};
 use crate::fault::{Fault, Result};
 
 /// Each number is held in the widest type of its class, already cut to fit its own.
@@ -80,27 +80,21 @@ impl Data {
 
 /// Elements that count against the memory limit while they live.
 #[derive(Debug)]
-pub(super) struct Buffer(Data);
+pub(super) struct Buffer {
+    data: Data,
+    _held: Held,
+}
 
 impl Buffer {
-    pub(super) fn new(data: Data) -> Arc<Buffer> {
-        let buffer = Buffer(data);
-        budget::hold(buffer.bytes());
-        Arc::new(buffer)
+    /// For a tensor of that rank.
+    pub(super) fn new(data: Data, rank: usize) -> Result<Arc<Buffer>> {
+        let words = if matches!(data, Data::Ints(_) | Data::Floats(_)) { 1 } else { 2 };
+        let mut held = Held::default();
+        held.grow(data.len() * words + rank + TENSOR_WEIGHT)?;
+        Ok(Arc::new(Buffer { data, _held: held }))
     }
 
     pub(super) fn data(&self) -> &Data {
-        &self.0
-    }
-
-    fn bytes(&self) -> usize {
-        let words = if matches!(self.0, Data::Ints(_) | Data::Floats(_)) { 1 } else { 2 };
-        self.0.len() * words * ELEMENT_BYTES
-    }
-}
-
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        budget::release(self.bytes());
+        &self.data
     }
 }

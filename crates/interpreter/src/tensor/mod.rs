@@ -28,8 +28,20 @@ pub struct Tensor {
     buffer: Arc<Buffer>,
 }
 
+/// Far more than a type can have, since a view may split each axis of its tensor.
+const MOST_AXES: usize = 4096;
+
+/// Refuses a list with a number for each axis, if no tensor has so many.
+pub(crate) fn check_rank(rank: usize) -> Result<()> {
+    match rank {
+        ..=MOST_AXES => Ok(()),
+        _ => Err(Fault::new(FaultKind::Limit, format!("{rank} axes are more than {MOST_AXES}"))),
+    }
+}
+
 /// The number of elements, if no product of these sizes overflows.
 pub(crate) fn count(shape: &[usize]) -> Result<usize> {
+    check_rank(shape.len())?;
     let most =
         shape.iter().try_fold(1isize, |all, &size| all.checked_mul(size.max(1).try_into().ok()?));
     match most {
@@ -77,7 +89,7 @@ impl Tensor {
         if wanted == 0 {
             data = data.repeat_first(0);
         }
-        Ok(Tensor { element, kind, shape: shape.to_vec(), buffer: Buffer::new(data) })
+        Ok(Tensor { element, kind, shape: shape.to_vec(), buffer: Buffer::new(data, shape.len())? })
     }
 
     /// Other elements of this tensor's type, which must already fit it.
@@ -86,7 +98,11 @@ impl Tensor {
     }
 
     /// Converts `values` to `element`. One value makes a splat.
-    pub fn from_floats(element: Type, shape: &[usize], mut values: Vec<f64>) -> Result<Tensor> {
+    pub(crate) fn from_floats(
+        element: Type,
+        shape: &[usize],
+        mut values: Vec<f64>,
+    ) -> Result<Tensor> {
         let Some(kind) = element.as_float() else {
             return Tensor::new(Type::f64(), shape, Data::Floats(values))?.convert(element);
         };
@@ -95,7 +111,7 @@ impl Tensor {
     }
 
     /// Converts `values` to `element`. One value makes a splat.
-    pub fn from_ints(element: Type, shape: &[usize], values: Vec<i64>) -> Result<Tensor> {
+    pub(crate) fn from_ints(element: Type, shape: &[usize], values: Vec<i64>) -> Result<Tensor> {
         Tensor::new(Type::int(64), shape, Data::Ints(values))?.convert(element)
     }
 
@@ -133,7 +149,7 @@ impl Tensor {
         Tensor::splat(self.element, &[], value)
     }
 
-    pub fn element(&self) -> Type {
+    pub(crate) fn element(&self) -> Type {
         self.element
     }
 
@@ -141,19 +157,19 @@ impl Tensor {
         &self.shape
     }
 
-    pub fn ty(&self) -> Type {
+    pub(crate) fn ty(&self) -> Type {
         Type::tensor(signed(&self.shape), self.element)
     }
 
-    pub fn rank(&self) -> usize {
+    pub(crate) fn rank(&self) -> usize {
         self.shape.len()
     }
 
-    pub fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.shape.iter().product()
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.shape.contains(&0)
     }
 
@@ -197,7 +213,7 @@ impl Tensor {
     }
 
     /// The same elements in another shape.
-    pub fn reshape(&self, shape: &[usize]) -> Result<Tensor> {
+    pub(crate) fn reshape(&self, shape: &[usize]) -> Result<Tensor> {
         let ours = &self.shape;
         require!(count(shape)? == self.len(), "the shape {ours:?} cannot become {shape:?}");
         Ok(Tensor { shape: shape.to_vec(), buffer: self.buffer.clone(), ..*self })
@@ -219,6 +235,12 @@ impl Tensor {
             Data::Ints(values) => Ok(values),
             _ => Err(self.wrong_type()),
         }
+    }
+
+    /// The elements of a list that has one or two for each axis of some tensor.
+    pub(crate) fn to_short_list(&self) -> Result<Vec<i64>> {
+        check_rank(self.len())?;
+        self.to_indices()
     }
 
     /// Every element as an index. One that is too large for `i64` stays too large.

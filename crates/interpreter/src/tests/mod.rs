@@ -1,7 +1,9 @@
-//! Folding and validation on whole texts, and the laws that the kernels obey.
+//! Folding, validation and limits on whole texts, and the laws that the kernels obey.
 
 mod fold;
+mod ill_formed;
 mod laws;
+mod limits;
 mod validate;
 
 use mlir_analyzer_dialects::Registry;

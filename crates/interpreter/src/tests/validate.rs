@@ -157,3 +157,74 @@ fn a_variable_of_unknown_type_is_no_cause_for_alarm() {
     );
     assert_eq!(verdicts(&update, &spelled), "same @f: on 3 inputs");
 }
+
+#[test]
+fn inputs_that_break_a_claim_about_an_axis_are_not_used() {
+    let function = |ops: &str| {
+        format!(
+            "func.func @f(%x: tensor<?xf32>, %s: tensor<1xi32>) -> tensor<?xf32> {{ {ops} : tensor<?xf32> }}"
+        )
+    };
+    let broadcast = |claim: &str| {
+        function(&format!(
+            "%y = \"stablehlo.dynamic_broadcast_in_dim\"(%x, %s) {{{claim} broadcast_dimensions = array<i64: 0>}}
+               : (tensor<?xf32>, tensor<1xi32>) -> tensor<?xf32>
+             return %y"
+        ))
+    };
+    let claimed = broadcast("known_nonexpanding_dimensions = array<i64: 0>,");
+    assert!(verdicts(&claimed, &function("return %x")).starts_with("same @f"));
+    assert!(verdicts(&broadcast(""), &function("return %x")).starts_with("different @f"));
+}
+
+#[test]
+fn a_shape_that_contradicts_a_type_is_a_difference_only_if_the_type_is_new() {
+    let function = |name: &str, ty: &str| {
+        format!(
+            "func.func @f(%s: tensor<1xi32>, %x: tensor<f32>) -> {ty} {{
+               %y = \"{name}\"(%s, %x) {{f = @g}} : (tensor<1xi32>, tensor<f32>) -> {ty}
+               return %y : {ty} }}
+             func.func @g(%s: tensor<1xi32>, %x: tensor<f32>) -> $T {{
+               %y = \"stablehlo.broadcast\"(%x) {{broadcast_sizes = array<i64: 4>}} : (tensor<f32>) -> $T
+               return %y : $T }}"
+        )
+    };
+    let fill = function("tf.Fill", "$T");
+    let verdict = verdicts(&function("tf.PartitionedCall", "$T"), &fill);
+    assert!(verdict.starts_with("same @f"), "{verdict}");
+    let verdict = verdicts(&function("tf.Fill", "tensor<?xf32>"), &fill);
+    assert!(verdict.starts_with("different @f: the run was fine"), "{verdict}");
+}
+
+#[test]
+fn only_an_initializer_may_cease_to_set_a_variable() {
+    let set = "%v = \"tf.VarHandleOp\"() {container = \"\", shared_name = \"v\"} : () -> $R
+        %c = arith.constant dense<1.0> : $T
+        \"tf.AssignVariableOp\"(%v, %c) : ($R, $T) -> ()";
+    let verdict = |attrs: &str| {
+        let function = |ops| format!("func.func @f() attributes {{{attrs}}} {{ {ops}\nreturn }}");
+        verdicts(&function(set), &function(""))
+    };
+    assert_eq!(
+        verdict("tf_saved_model.initializer_type = \"restore_op\""),
+        "not checked @f: the initializer no longer sets variable \"v\""
+    );
+    assert!(verdict("").starts_with("different @f: variable \"v\""));
+}
+
+#[test]
+fn a_negative_size_is_not_held_against_a_rewrite() {
+    let function = |name: &str| {
+        let (shape, ty) = ("tensor<9xi32>", "tensor<1x1x1x1x1x1x1x1x1xf32>");
+        format!(
+            "func.func @f(%s: {shape}) -> {ty} {{
+               %y = \"{name}\"(%s) {{f = @g}} : ({shape}) -> {ty}
+               return %y : {ty} }}
+             func.func @g(%s: {shape}) -> {ty} {{
+               %y = arith.constant dense<0.0> : {ty}
+               return %y : {ty} }}"
+        )
+    };
+    let verdict = verdicts(&function("tf.PartitionedCall"), &function("tf.Empty"));
+    assert!(verdict.starts_with("same @f"), "{verdict}");
+}

@@ -1,6 +1,7 @@
 //! Whether a rewritten program computes what the original does, judged by running both.
 
 mod agreement;
+mod excuses;
 mod signature;
 mod trial;
 

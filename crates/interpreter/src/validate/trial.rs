@@ -1,23 +1,28 @@
 //! Running both versions of a function on one draw of inputs.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use mlir_analyzer_ir::{FloatKind, Op, Type};
 use rustc_hash::FxHashSet;
 
 use super::Difference;
 use super::agreement::{Agreement, Observations, Tolerance};
+use super::excuses::{is_initializer, is_shaped_by_input, is_specialized};
 use super::signature::common_type;
 use crate::budget::{self, Limits};
 use crate::draw::Draw;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::program::Program;
 use crate::tensor::Tensor;
-use crate::value::Value;
+use crate::value::{Value, Variable};
 use crate::world::{World, input_name};
 
 /// How many runs with jitter measure what a quantization step does to the results.
 const JITTERED_RUNS: u64 = 3;
+
+const NOTHING_TO_COMPARE: &str =
+    "it gives no finite element and changes no variable, so there is nothing to compare";
 
 pub(super) enum Trial {
     Agreed,
@@ -80,7 +85,7 @@ impl<'a> Pair<'a> {
 
     /// Also gives the steps that the original took, unless no other draw could go otherwise.
     pub(super) fn run(&self, draw: &Draw, limits: Limits) -> (Trial, Option<u64>) {
-        let before = self.record(0, draw, limits, None);
+        let before = self.record(0, draw, limits, None, &Observations::new());
         let is_seeded = !self.inputs.is_empty() || !before.drawn.is_empty();
         let trial = match &before.observations {
             Err(fault) => match fault.kind {
@@ -95,17 +100,25 @@ impl<'a> Pair<'a> {
         (trial, is_seeded.then_some(before.steps))
     }
 
-    fn record(&self, side: usize, draw: &Draw, limits: Limits, jitter: Option<u64>) -> Record {
+    /// `earlier` has the inputs of another run on this draw, which spares drawing them again.
+    fn record(
+        &self,
+        side: usize,
+        draw: &Draw,
+        limits: Limits,
+        jitter: Option<u64>,
+        earlier: &Observations,
+    ) -> Record {
         let world = World::new(&self.programs[side], draw);
         world.precision.jitter.replace(jitter.map(fastrand::Rng::with_seed));
         let mut initial = Observations::new();
+        let input = |(index, &ty): (usize, &Type)| match earlier.get(&input_name(index)) {
+            Some(tensor) if tensor.element() == ty.element() => Ok(tensor.clone().into()),
+            _ => world.seeded(&input_name(index), ty),
+        };
         let mut run = || {
-            let inputs = self
-                .inputs
-                .iter()
-                .enumerate()
-                .map(|(index, &ty)| world.seeded(&input_name(index), ty));
-            let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
+            let inputs: Vec<_> =
+                self.inputs.iter().enumerate().map(input).collect::<Result<_>>()?;
             initial.extend(
                 inputs.iter().enumerate().flat_map(|(index, it)| it.leaves(&input_name(index))),
             );
@@ -134,7 +147,7 @@ impl<'a> Pair<'a> {
     }
 
     fn compare(&self, before: &Record, draw: &Draw, limits: Limits) -> Result<Trial> {
-        let after = self.record(1, draw, limits, None);
+        let after = self.record(1, draw, limits, None, &before.initial);
         let (ours, theirs) = match (&before.observations, &after.observations) {
             (Ok(ours), Ok(theirs)) => {
                 (with_unwritten(ours, theirs, &after), with_unwritten(theirs, ours, before))
@@ -150,7 +163,8 @@ impl<'a> Pair<'a> {
                 [before, &after].into_iter().enumerate().filter(|it| it.1.is_quantized)
             {
                 for seed in 0..JITTERED_RUNS {
-                    let jittered = self.record(side, draw, limits, Some(seed)).observations;
+                    let jittered =
+                        self.record(side, draw, limits, Some(seed), &before.initial).observations;
                     tolerance
                         .widen(record.observations.as_ref().map_err(Fault::clone)?, &jittered?)?;
                 }
@@ -159,10 +173,19 @@ impl<'a> Pair<'a> {
         }
         Ok(match agreement {
             Agreement::Nothing if before.checks.min(after.checks) == 0 => {
-                Trial::Useless("it gives no finite element and changes no variable, so there is nothing to compare".into())
+                Trial::Useless(NOTHING_TO_COMPARE.into())
             }
             Agreement::Nothing | Agreement::Holds => Trial::Agreed,
-            Agreement::Differs { place, ours, theirs } => self.differed(before, &after, [place, ours, theirs]),
+            Agreement::Differs { place, .. }
+                if is_initializer(self.functions[0])
+                    && !theirs.contains_key(&place)
+                    && ours.contains_key(&place) =>
+            {
+                Trial::Impossible(format!("the initializer no longer sets {place}"))
+            }
+            Agreement::Differs { place, ours, theirs } => {
+                self.differed(before, &after, [place, ours, theirs])
+            }
         })
     }
 
@@ -174,6 +197,9 @@ impl<'a> Pair<'a> {
             FaultKind::Limit => {
                 Trial::Impossible(format!("in the rewritten function alone, {fault}"))
             }
+            FaultKind::WrongShape if is_shaped_by_input(self.functions, fault) => Trial::Useless(
+                format!("the inputs tried contradict a type that both versions state: {fault}"),
+            ),
             _ => self.differed(
                 before,
                 after,
@@ -210,7 +236,7 @@ impl<'a> Pair<'a> {
                 "on every input tried, values exceed a quantized range".into(),
             );
         }
-        if self.is_specialized() {
+        if is_specialized(self.functions) {
             return Trial::Impossible(
                 "the function is private, and has been specialized for its callers".into(),
             );
@@ -219,31 +245,12 @@ impl<'a> Pair<'a> {
             before.initial.iter().map(|(name, value)| format!("{name} = {value}")).collect();
         Trial::Differed(Difference { inputs, place, before: ours, after: theirs })
     }
-
-    /// Whether a private function has ceased to use an argument, and has callers that may fix it.
-    fn is_specialized(&self) -> bool {
-        let [before, after] = self.functions;
-        let [ours, theirs] =
-            self.functions.map(|it| it.entry(0).into_iter().flat_map(|block| block.arguments()));
-        let is_named = |op: Op<'_>| {
-            let mut is_named = false;
-            op.attrs().iter().for_each(|(_, attr)| {
-                attr.walk(&mut |it| {
-                    is_named |= it.as_symbol().is_some() && it.as_symbol() == before.symbol_name()
-                })
-            });
-            is_named
-        };
-        after.attr("sym_visibility").is_some_and(|it| it.as_str() == Some("private"))
-            && ours.zip(theirs).any(|(ours, theirs)| !ours.is_unused() && theirs.is_unused())
-            && before.body().walk().any(is_named)
-    }
 }
 
 /// The last values of the named variables that were written, or else the first values of all.
 fn variables(world: &World<'_>, last: bool) -> Vec<(String, Tensor)> {
     let variables = world.variables.borrow();
-    let leaves = |(name, variable): (&String, &std::rc::Rc<crate::value::Variable>)| {
+    let leaves = |(name, variable): (&String, &Rc<Variable>)| {
         let value: Option<Value> = if last {
             variable.value.borrow().clone().filter(|_| variable.is_written.get())
         } else {

@@ -1,13 +1,15 @@
 //! Calls, random numbers, and collectives among the one device that there is.
 
 use fastrand::Rng;
+use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::require;
 
 use crate::budget::room;
 use crate::fault::{Fault, Result};
+use crate::kernels::random::keyed_by;
 use crate::machine::Machine;
 use crate::ops::{Call, Outcome, check, many, one};
-use crate::tensor::{Tensor, count};
+use crate::tensor::{Tensor, count, sizes};
 
 pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
     match call.name {
@@ -74,20 +76,14 @@ fn random(call: &Call<'_>, rng: &mut Rng) -> Result<Tensor> {
 /// The bits depend on the state alone, but are not those of the algorithm that the op names.
 fn random_bits(call: &Call<'_>) -> Outcome {
     let state = call.tensor(0)?.expanded()?;
-    let mut rng = Rng::with_seed(
-        state.stored_bits().iter().fold(0, |seed, &word| Rng::with_seed(seed ^ word).u64(..)),
-    );
-    let mut bits = |ty: mlir_analyzer_ir::Type, shape: &[usize]| {
-        Tensor::from_bits(
-            ty.element(),
-            shape,
-            (0..room(count(shape)?)?)
-                .map(|_| rng.u64(..) >> (64 - ty.element().width().unwrap_or(64).clamp(1, 64)))
-                .collect(),
-        )
+    let mut rng = keyed_by(state.stored_bits());
+    let mut bits = |ty: Type, shape: &[usize]| {
+        let unused = 64 - ty.element().width().unwrap_or(64).clamp(1, 64);
+        let words = (0..room(count(shape)?)?).map(|_| rng.u64(..) >> unused);
+        Tensor::from_bits(ty.element(), shape, words.collect())
     };
     let output = call.op.result_types().next_back().and_then(|ty| Some((ty, ty.static_shape()?)));
     let (ty, shape) =
         output.ok_or_else(|| Fault::unsupported("a result whose shape is not static here"))?;
-    many([bits(state.element(), state.shape())?, bits(ty, &crate::tensor::sizes(shape)?)?])
+    many([bits(state.element(), state.shape())?, bits(ty, &sizes(shape)?)?])
 }

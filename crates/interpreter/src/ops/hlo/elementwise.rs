@@ -1,5 +1,7 @@
 //! Constants, conversions and functions of elements.
 
+use mlir_analyzer_ir::Type;
+
 use crate::fault::Result;
 use crate::kernels::{Binary, Comparison, Unary, special};
 use crate::ops::{Call, Outcome, one};
@@ -78,6 +80,9 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         return run(&aligned(call.renamed(plain))?);
     }
     let x = || call.tensor(0);
+    if call.name == "cosh" && x()?.element() == Type::f32() {
+        return one(x()?.map_floats(&|x| special::expanded_cosh(x as f32))?);
+    }
     if let Some(function) = unary(call.name) {
         return one(x()?.unary(function)?);
     }

@@ -9,8 +9,7 @@ use crate::ops::{Call, Outcome, many, one};
 use crate::tensor::{Tensor, size};
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
-    // Products are summed in the result's type, which may be wider.
-    let factor = |index| call.tensor(index)?.convert(call.element()?);
+    let factor = |index| call.factor(index);
     one(match call.name {
         "dot" => {
             let last = call.rank(0)? as i64 - 1;

@@ -24,9 +24,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "broadcast_in_dim" => {
             x()?.broadcast_in_dim(&call.result_shape()?, &list("broadcast_dimensions")?)?
         }
-        "dynamic_broadcast_in_dim" => {
-            x()?.broadcast_in_dim(&call.sizes(1)?, &list("broadcast_dimensions")?)?
-        }
+        "dynamic_broadcast_in_dim" => dynamic_broadcast(call)?,
         "concatenate" => Tensor::concat(&call.tensors(..)?, call.int_attr("dimension")?)?,
         "iota" => Tensor::iota(&call.result_shape()?, call.int_attr("iota_dimension")?)?
             .convert(call.element()?)?,
@@ -82,6 +80,23 @@ fn values(call: &Call<'_>) -> Outcome {
         "copy" | "domain" | "add_dependency" | "async_done" => call.values(..1)?,
         _ => return Ok(None),
     }))
+}
+
+/// Rewrites rely on what the op claims to know about its axes, so a false claim traps.
+fn dynamic_broadcast(call: &Call<'_>) -> Result<Tensor> {
+    let (x, axes) = (call.tensor(0)?, call.ints_attr("broadcast_dimensions")?);
+    let result = x.broadcast_in_dim(&call.sizes(1)?, &axes)?;
+    let known = |name| call.ints_attr(name).unwrap_or_default().into_iter().map(|it| x.axis(it));
+    for axis in known("known_nonexpanding_dimensions") {
+        let axis = axis?;
+        let is_kept = x.shape()[axis] == result.shape()[axes[axis] as usize];
+        require!(is_kept, "axis {axis} expands, but is stated not to");
+    }
+    for axis in known("known_expanding_dimensions") {
+        let axis = axis?;
+        require!(x.shape()[axis] == 1, "axis {axis} is stated to expand, but its size is not 1");
+    }
+    Ok(result)
 }
 
 fn dimension_size(call: &Call<'_>) -> Result<usize> {

@@ -6,6 +6,7 @@ use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{Window, require};
 
 use super::elementwise::binary;
+use crate::budget::{TENSOR_WEIGHT, room};
 use crate::fault::{Fault, Result};
 use crate::kernels::{Binary, Combine, Moves, accumulate, reduce};
 use crate::machine::Machine;
@@ -144,7 +145,8 @@ impl Body<'_, '_> {
     fn map(&mut self) -> Result<Tensor> {
         let (inputs, shape) = self.same_shaped_inputs()?;
         let mut elements = vec![Tensor::splat(self.call.element()?, &[0], 0.0)?];
-        for at in 0..crate::budget::room(inputs[0].len())? {
+        room(inputs[0].len().saturating_mul(TENSOR_WEIGHT))?;
+        for at in 0..inputs[0].len() {
             let scalars = inputs.iter().map(|input| input.at(at)).collect::<Result<_>>()?;
             for result in self.on_tensors(0, scalars)? {
                 elements.push(result.flatten()?);
@@ -174,8 +176,7 @@ impl Body<'_, '_> {
 
     fn scan(&mut self) -> Result<Vec<Tensor>> {
         let call = self.call;
-        let inputs =
-            call.read("operandSegmentSizes", |it| usize::try_from(*it.as_ints()?.first()?).ok())?;
+        let inputs = call.first_group_size()?;
         let (axis, mut carries) = (call.int_attr("dimension")?, call.tensors(inputs..)?);
         let slices: Vec<_> =
             call.tensors(..inputs)?.iter().map(|it| it.unstack(axis)).collect::<Result<_>>()?;

@@ -1,11 +1,11 @@
 //! Ops that make, measure and rearrange tensors.
 
-use mlir_analyzer_ir::Type;
-use mlir_analyzer_tensor::{self as algebra, Shape, range_length, require};
+use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_tensor::{self as algebra, Dim, Shape, range_length, require};
 
 use crate::budget::room;
 use crate::fault::{Fault, Result};
-use crate::kernels::{Padding, Unary};
+use crate::kernels::{Binary, Padding, Unary, inverse_permutation};
 use crate::ops::upstream::broadcast_shapes;
 use crate::ops::{Call, Outcome, many, one};
 use crate::tensor::{Tensor, count, size, sizes};
@@ -22,12 +22,12 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         | "Snapshot"
         | "DeepCopy"
         | "GuaranteeConst"
-        | "EnsureShape"
         | "PlaceholderWithDefault"
         | "XlaSharding"
         | "DebugIdentityV2" => {
             return call.values(..).map(Some);
         }
+        "EnsureShape" => return ensure_shape(call),
         "CheckNumerics" => {
             require!(x()?.to_floats()?.iter().all(|it| it.is_finite()), "{}", call.text("message"));
             x()?
@@ -69,13 +69,26 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "Pack" => Tensor::stack(&call.tensors(..)?, call.int_or_zero("axis"))?,
         "Unpack" => return many(x()?.unstack(call.int_or_zero("axis"))?),
         "Split" => return many(call.tensor(1)?.split_evenly(call.int(0)?, results)?),
-        "SplitV" => return many(x()?.split(call.int(2)?, &call.ints(1)?)?),
+        "SplitV" => return many(x()?.split(call.int(2)?, &call.indices(1)?)?),
         "Pad" | "PadV2" => {
             x()?.pad(&paddings(call, 1)?, &call.optional(2)?.map_or_else(|| x()?.scalar(0.0), Ok)?)?
         }
         "MirrorPad" => x()?.mirror_pad(&paddings(call, 1)?, call.text("mode") == "SYMMETRIC")?,
         _ => return on_shapes(call),
     })
+}
+
+fn ensure_shape(call: &Call<'_>) -> Outcome {
+    let wanted = call.find("shape").and_then(|it| it.param("shape")).and_then(Attr::as_ints);
+    if let (Some(wanted), Ok(x)) = (wanted, call.value(0)?.tensor()) {
+        open_shape(wanted).meet(&x.dims(), "the ensured shape and the operand's")?;
+    }
+    call.values(..).map(Some)
+}
+
+/// A shape in which each negative size is open.
+pub(super) fn open_shape(sizes: Vec<i64>) -> Shape {
+    sizes.into_iter().map(|size| if size < 0 { Dim::UNKNOWN } else { Dim::new(size) }).collect()
 }
 
 /// Ops whose operands are shapes or permutations.
@@ -97,13 +110,12 @@ fn on_shapes(call: &Call<'_>) -> Outcome {
         }
         "ConcatOffset" => return concat_offsets(call),
         "InvertPermutation" => {
-            let order = algebra::distinct_axes(
-                &call.ints(0)?,
-                Some(count(&call.shape(0)?)?),
-                "the permutation",
-            )?;
-            let mut inverse: Vec<_> = (0..order.len()).collect();
-            inverse.sort_by_key(|&at| order[at]);
+            let order = sizes(&call.indices(0)?)?;
+            let inverse = inverse_permutation(&order);
+            require!(
+                inverse.iter().enumerate().all(|(place, &at)| order[at] == place),
+                "the operand is no permutation"
+            );
             Tensor::from_sizes(&inverse)?
         }
         "DataFormatVecPermute" => {
@@ -117,11 +129,7 @@ fn on_shapes(call: &Call<'_>) -> Outcome {
         "DataFormatDimMap" => {
             let (x, places) =
                 (call.tensor(0)?, places(call.text("src_format"), call.text("dst_format"))?);
-            places.take(
-                &x.binary(crate::kernels::Binary::FloorMod, &Tensor::from_size(places.len())?)?,
-                0,
-                0,
-            )?
+            places.take(&x.binary(Binary::FloorMod, &Tensor::from_size(places.len())?)?, 0, 0)?
         }
         _ => return Ok(None),
     })

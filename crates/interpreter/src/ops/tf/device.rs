@@ -2,6 +2,7 @@
 
 use mlir_analyzer_tensor::require;
 
+use crate::budget;
 use crate::fault::Result;
 use crate::machine::Machine;
 use crate::ops::{Call, Outcome};
@@ -23,11 +24,10 @@ pub(in crate::ops) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Out
 /// Operands and results list all replicas of one value, and then those of the next.
 fn replicate<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Result<Vec<Value>> {
     let count = call.size_attr("n")?;
-    let replicated =
-        call.read("operandSegmentSizes", |it| usize::try_from(*it.as_ints()?.first()?).ok())?;
+    let replicated = call.first_group_size()?;
     let mut replicas = Vec::new();
     for replica in 0..count {
-        crate::budget::iteration()?;
+        budget::iteration()?;
         let own = call.values(..replicated)?.into_iter().skip(replica).step_by(count);
         replicas.push(
             machine

@@ -3,6 +3,7 @@
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_tensor::require;
 
+use crate::budget::work;
 use crate::fault::Result;
 use crate::kernels::{Binary, Comparison, Unary, special};
 use crate::ops::{Call, Outcome, is_true, one};
@@ -195,6 +196,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "Bucketize" => {
             let bounds: Vec<_> =
                 call.read("boundaries", |it| it.as_array()?.iter().map(Attr::as_float).collect())?;
+            work(x()?.len().saturating_mul(bounds.len()))?;
             let bucket =
                 |value: f64| bounds.iter().filter(|&&bound: &&f64| bound <= value).count() as i64;
             Tensor::from_ints(

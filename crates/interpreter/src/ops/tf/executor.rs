@@ -8,7 +8,7 @@ use mlir_analyzer_ir::{self as ir, Block, Op, OpId, ValueId};
 use mlir_analyzer_tensor::require;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::budget;
+use crate::budget::{self, Held};
 use crate::fault::{Fault, Result};
 use crate::machine::Machine;
 use crate::ops::{Call, Outcome, is_true, last_if_out_of_range};
@@ -92,6 +92,13 @@ struct Executor<'a> {
     ready: BTreeSet<(Tag<'a>, usize)>,
     /// By the tag of the first turn.
     frames: BTreeMap<Tag<'a>, Frame<'a>>,
+    /// For `started` and `frames`, which keep an entry for each turn of a loop.
+    held: Held,
+}
+
+/// About the room that an entry for `tag` takes in a table, in elements.
+fn weight(tag: &Tag<'_>) -> usize {
+    16 + 3 * tag.len()
 }
 
 fn first_turn<'a>(tag: &Tag<'a>) -> Tag<'a> {
@@ -132,6 +139,7 @@ impl<'a> Executor<'a> {
     fn run(&mut self, machine: &mut Machine<'a>) -> Result<Vec<Value>> {
         loop {
             let Some(key) = self.ready.pop_first() else {
+                budget::work(self.frames.len())?;
                 require!(self.close_innermost_loop(), "the graph stops before its fetch");
                 continue;
             };
@@ -233,8 +241,10 @@ impl<'a> Executor<'a> {
                 arrived.insert(result.id(), token.clone());
                 if self.nodes[reader].is_ready(arrived) {
                     // Only a merge can get an input after it has run.
-                    self.started
-                        .extend(self.nodes[reader].op.is("tf_executor.Merge").then(|| key.clone()));
+                    if self.nodes[reader].op.is("tf_executor.Merge") {
+                        self.held.grow(weight(tag))?;
+                        self.started.insert(key.clone());
+                    }
                     self.ready.insert(key);
                 }
             }
@@ -247,6 +257,9 @@ impl<'a> Executor<'a> {
     }
 
     fn enter(&mut self, op: Op<'a>, mut tag: Tag<'a>, token: Token) -> Result<()> {
+        if !self.frames.contains_key(&tag) {
+            self.held.grow(weight(&tag))?;
+        }
         let frame = self.frames.entry(tag.clone()).or_default();
         let is_constant = op.attr("is_constant").and_then(|it| it.as_bool()) == Some(true);
         frame.constants.extend(is_constant.then(|| (op, token.clone())));

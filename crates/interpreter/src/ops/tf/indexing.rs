@@ -5,6 +5,7 @@ use mlir_analyzer_tensor::{StridedSlice, require};
 use rustc_hash::FxHashMap;
 
 use super::elementwise::binary;
+use crate::budget::room;
 use crate::fault::{Fault, Result};
 use crate::kernels::{Binary, Comparison, View, coordinates};
 use crate::ops::{Call, Outcome, many, one};
@@ -50,6 +51,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "Where" => {
             let (x, flags) = (x()?, x()?.convert(Type::int(1))?.to_ints()?);
             let found: Vec<_> = (0..flags.len()).filter(|&at| flags[at] != 0).collect();
+            room(found.len().saturating_mul(x.rank()))?;
             let indices: Vec<_> = found.iter().flat_map(|&at| coordinates(x.shape(), at)).collect();
             Tensor::from_sizes(&indices)?.reshape(&[found.len(), x.rank()])?
         }
@@ -105,7 +107,7 @@ fn stitch(call: &Call<'_>) -> Result<Tensor> {
 }
 
 fn reverse_sequence(call: &Call<'_>) -> Result<Tensor> {
-    let (x, lengths) = (call.tensor(0)?, call.ints(1)?);
+    let (x, lengths) = (call.tensor(0)?, call.indices(1)?);
     let (batch, axis) =
         (x.axis(call.int_or_zero("batch_dim"))?, x.axis(call.int_attr("seq_dim")?)?);
     require!(
@@ -168,6 +170,7 @@ fn from_diagonal(call: &Call<'_>, offset: i64) -> Result<Tensor> {
     let least = [offset.saturating_neg(), offset]
         .map(|it| x.shape()[last].saturating_add(it.max(0) as usize));
     let given = |index| call.int(index).ok().and_then(|it| usize::try_from(it).ok());
+    // In a fold, a size that is not known must not pass for one that is left out.
     call.tensors(..)?;
     let matrix = match [given(2), given(3)] {
         [None, None] => [least[0].max(least[1]); 2],

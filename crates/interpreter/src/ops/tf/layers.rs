@@ -5,7 +5,7 @@ use mlir_analyzer_tensor::require;
 
 use super::elementwise::activate;
 use crate::fault::{Fault, Result};
-use crate::kernels::{Comparison, Unary};
+use crate::kernels::{Comparison, Padding, Unary};
 use crate::ops::{Call, Outcome, many, one};
 use crate::tensor::Tensor;
 
@@ -55,7 +55,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 fn matmul(call: &Call<'_>, flags: [&str; 2]) -> Result<Tensor> {
     let factor = |index: usize| {
-        let factor = call.tensor(index)?.convert(call.element()?)?;
+        let factor = call.factor(index)?;
         match flags[index] {
             flag if !call.flag(flag) => Ok(factor),
             "adj_x" | "adj_y" => factor.transpose_matrices()?.unary(Unary::Conj),
@@ -174,7 +174,7 @@ fn transformed_axes(call: &Call<'_>) -> usize {
 /// The last axes are first cut or padded to the lengths in the second operand.
 fn real_fft(call: &Call<'_>) -> Result<Tensor> {
     let (x, lengths) = (call.tensor(0)?, call.sizes(1)?);
-    let mut paddings = vec![crate::kernels::Padding::default(); x.rank()];
+    let mut paddings = vec![Padding::default(); x.rank()];
     for ((padding, &size), &length) in
         paddings.iter_mut().zip(x.shape()).rev().zip(lengths.iter().rev())
     {

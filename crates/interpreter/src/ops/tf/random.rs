@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use crate::fault::Result;
-use crate::kernels::random::standard_normal;
+use crate::kernels::random::{keyed_by, standard_normal};
 use crate::machine::Machine;
 use crate::ops::{Call, Outcome, many, one};
 use crate::tensor::Tensor;
@@ -53,7 +53,5 @@ pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
 fn keyed(call: &Call<'_>) -> Result<Rng> {
     let keys = call.tensors(1..if call.name.ends_with("V2") { 3 } else { 2 })?;
     let words = keys.iter().map(Tensor::to_ints).collect::<Result<Vec<_>>>()?.concat();
-    Ok(Rng::with_seed(
-        words.into_iter().fold(0, |seed, word| Rng::with_seed(seed ^ word as u64).u64(..)),
-    ))
+    Ok(keyed_by(words.into_iter().map(|word| word as u64)))
 }

@@ -1,10 +1,9 @@
 //! Reductions along axes and over segments.
 
-use mlir_analyzer_ir::FloatKind;
 use mlir_analyzer_tensor::require;
 
 use crate::fault::Result;
-use crate::kernels::{Binary, Unary};
+use crate::kernels::{Binary, Unary, special};
 use crate::ops::{Call, Outcome, many, one};
 use crate::tensor::{Tensor, size};
 
@@ -52,7 +51,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
 
 /// Rows whose segment is negative are dropped.
 fn segments(call: &Call<'_>, function: Binary, sorted: bool) -> Result<Tensor> {
-    let ([x, ids], segments) = (call.first()?, call.ints(1)?);
+    let ([x, ids], segments) = (call.first()?, call.indices(1)?);
     require!(x.shape().starts_with(ids.shape()), "there must be a segment for each row");
     require!(
         !sorted || segments.is_sorted() && segments.first().is_none_or(|&it| it >= 0),
@@ -67,9 +66,8 @@ fn segments(call: &Call<'_>, function: Binary, sorted: bool) -> Result<Tensor> {
     let ids = ids.flatten()?.take(&kept, 0, 0)?.expand_dims(-1)?;
     let mut start = x.identity(function)?;
     if let Some(kind) = x.element().as_float() {
-        let largest =
-            |kind: FloatKind| crate::kernels::special::next_after(kind, f64::INFINITY, 0.0);
-        start = start.clamp_between(-largest(kind), largest(kind))?;
+        let largest = special::next_after(kind, f64::INFINITY, 0.0);
+        start = start.clamp_between(-largest, largest)?;
     }
     let shape = [&[size(count)?], row].concat();
     let mut canvas = start.broadcast_to(&shape)?;

@@ -4,15 +4,16 @@ use mlir_analyzer_tensor::{ConvDims, Convolution, Padding, Window, require};
 
 use super::arrays::paddings;
 use super::layers::{channels, fused};
-use crate::fault::Result;
+use crate::budget::room;
+use crate::fault::{Fault, Result};
 use crate::kernels::Sampling;
 use crate::ops::{Call, Outcome, many, one};
-use crate::tensor::{Tensor, count, sizes};
+use crate::tensor::{Tensor, count, size, sizes};
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let (x, y, z) = (|| call.tensor(0), || call.tensor(1), || call.tensor(2));
     let pool = |rank| {
-        Ok::<_, crate::Fault>((
+        Ok::<_, Fault>((
             sizes(&call.ints_attr("ksize")?)?,
             windows(call, rank, &call.ints_attr("strides")?)?,
         ))
@@ -144,12 +145,12 @@ fn move_blocks(call: &Call<'_>, kernel: fn(&Tensor, usize) -> Result<Tensor>) ->
 
 fn suppress(call: &Call<'_>) -> Outcome {
     let [boxes, scores, most, overlap, least_score] = call.first()?;
-    let most = crate::tensor::size(most.to_int()?)?;
+    let most = size(most.to_int()?)?;
     let mut kept =
         boxes.suppress_overlaps(&scores, most, overlap.to_float()?, least_score.to_float()?)?;
     let count = Tensor::from_size(kept.len())?;
     if call.flag("pad_to_max_output_size") || call.op.name().dialect() == "tfl" {
-        kept.resize(crate::budget::room(most)?, 0);
+        kept.resize(room(most)?, 0);
     }
     many([Tensor::from_sizes(&kept)?, count].into_iter().take(call.op.result_ids().len()))
 }

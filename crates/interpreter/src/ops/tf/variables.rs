@@ -8,10 +8,11 @@ use mlir_analyzer_tensor::{Shape, require};
 use super::indexing::{subscript, update_function};
 use super::optimizers;
 use crate::fault::{Fault, Result};
+use crate::list::List;
 use crate::machine::Machine;
 use crate::ops::{Call, Outcome, one};
 use crate::tensor::Tensor;
-use crate::value::{List, Value, Variable, subtype};
+use crate::value::{Value, Variable, subtype};
 use crate::world::World;
 
 /// The `shared_name` that asks for a new variable each time.
@@ -45,6 +46,10 @@ pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
             return one(current(open(result))?.take(&call.tensor(1)?, shared, shared)?);
         }
         "ResourceGatherNd" => return one(current(open(result))?.gather_nd(&call.tensor(1)?)?),
+        // Handles within handles could form a cycle, or a chain too long to be dropped.
+        "AssignVariableOp" if call.value(1)?.variable().is_ok() => {
+            return Err(Fault::unsupported("a variable that holds a handle"));
+        }
         "AssignVariableOp" => call.value(1)?.clone(),
         "AssignAddVariableOp" | "AssignSubVariableOp" => {
             let (old, change) = (current(like(1))?, call.tensor(1)?);
@@ -90,32 +95,22 @@ fn scatter(call: &Call<'_>, old: &Tensor, how: &str) -> Result<Tensor> {
 }
 
 fn stack(call: &Call<'_>) -> Outcome {
-    let change = |apply: &dyn Fn(&mut List) -> Result<Vec<Value>>| match &mut *call
-        .value(0)?
-        .variable()?
-        .value
-        .borrow_mut()
-    {
-        Some(Value::List(list)) => apply(Rc::make_mut(list)).map(Some),
-        _ => Err(Fault::unsupported("a stack that was made outside the function")),
+    let change = |apply: &dyn Fn(&mut List) -> Result<Vec<Value>>| {
+        let variable = call.value(0)?.variable()?;
+        match &mut *variable.value.borrow_mut() {
+            Some(Value::List(list)) => apply(Rc::make_mut(list)).map(Some),
+            _ => Err(Fault::unsupported("a stack that was made outside the function")),
+        }
     };
     match call.name {
         "StackV2" => {
-            let list = List {
-                items: Vec::new(),
-                item_shape: Shape::UNRANKED,
-                capacity: call.int(0)?.try_into().ok(),
-            };
-            Ok(Some(vec![Value::Resource(Rc::new(Variable {
-                value: Some(list.into()).into(),
-                ..Variable::default()
-            }))]))
+            let list = List::new(Shape::UNRANKED, call.int(0)?.try_into().ok());
+            let variable = Variable { value: Some(list.into()).into(), ..Variable::default() };
+            Ok(Some(vec![Value::Resource(Rc::new(variable))]))
         }
         "StackPushV2" => change(&|list| list.push(call.tensor(1)?).and_then(|()| call.values(1..))),
         "StackPopV2" => change(&|list| {
-            Ok(vec![
-                list.items.pop().flatten().ok_or_else(|| Fault::trap("the stack is empty"))?.into(),
-            ])
+            Ok(vec![list.pop().ok_or_else(|| Fault::trap("the stack is empty"))?.into()])
         }),
         "StackCloseV2" => change(&|_| Ok(Vec::new())),
         _ => Ok(None),

@@ -10,7 +10,7 @@ use crate::tensor::size;
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let x = || call.tensor(0);
-    let factor = |index| call.tensor(index)?.convert(call.element()?);
+    let factor = |index| call.factor(index);
     one(match call.name {
         "XlaDot" | "XlaDotV2" => factor(0)?.dot_general(&factor(1)?, &numbers(call)?.dot_dims())?,
         "XlaConv" | "XlaConvV2" => factor(0)?.convolve(&factor(1)?, &convolution(call)?)?,

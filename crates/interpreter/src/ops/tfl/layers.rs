@@ -73,9 +73,9 @@ fn fully_connected(call: &Call<'_>) -> Result<Tensor> {
     if call.text("weights_format") != "DEFAULT" {
         return Err(call.unsupported("weights_format"));
     }
-    let [x, filter] = call.first()?;
+    let [x, filter] = [call.factor(0)?, call.tensor(1)?];
     let [units, depth] = filter.sizes()?;
-    let rows = x.convert(call.element()?)?.widened()?.reshape_inferring(&[-1, depth as i64])?;
+    let rows = x.widened()?.reshape_inferring(&[-1, depth as i64])?;
     let product = rows.matmul(&filter.transpose_matrices()?)?;
     if call.flag("keep_num_dims") {
         require!(

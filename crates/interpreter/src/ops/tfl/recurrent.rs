@@ -50,6 +50,9 @@ enum Gate {
     Output,
 }
 
+/// After the input, the operands are each gate's weights for the input (from 1) and for the last
+/// output (5), the peepholes of all but the cell gate (9), the biases (12), the projection and its
+/// bias (16), the state (18), and the scales of layer normalization (20).
 struct Lstm<'c, 'a> {
     call: &'c Call<'a>,
     output: Tensor,
@@ -90,14 +93,10 @@ impl Lstm<'_, '_> {
         if let Some(scale) = call.optional(20 + at)? {
             let mean = sum.mean(&[-1], true)?;
             let variance = sum.binary(Binary::SquaredDifference, &mean)?.mean(&[-1], true)?;
-            sum = Tensor::formula([&sum, &mean, &variance, &scale], &|[
-                x,
-                mean,
-                variance,
-                scale,
-            ]| {
+            let normalize = |[x, mean, variance, scale]: [f64; 4]| {
                 (x - mean) / (variance + 1e-8).sqrt() * scale
-            })?;
+            };
+            sum = Tensor::formula([&sum, &mean, &variance, &scale], &normalize)?;
         }
         let sum = sum.add(&call.tensor(12 + at)?)?;
         if gate == Gate::Cell { activate(call, sum) } else { sum.unary(Unary::Logistic) }

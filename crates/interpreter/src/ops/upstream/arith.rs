@@ -101,14 +101,14 @@ fn compare(call: &Call<'_>) -> Result<Tensor> {
     let name = *names
         .get(call.size_attr("predicate")?)
         .ok_or_else(|| Fault::trap("there is no such predicate"))?;
+    // A `u` stands for "unsigned" among integers, and for "or unordered" among floats.
     let (has_u, comparison) =
         (name.starts_with('u'), Comparison::from_letters(&name[name.len() - 2..]));
     let signedness = if has_u { UNSIGNED } else { SIGNED };
-    operand(call, 0, signedness)?.compare_by(&operand(call, 1, signedness)?, &|order| match (
-        order, comparison,
-    ) {
+    let holds = |order: Option<_>| match (order, comparison) {
         (None, _) => has_u || name == "true",
         (_, Some(comparison)) => comparison.holds(order),
         _ => matches!(name, "ord" | "true"),
-    })
+    };
+    operand(call, 0, signedness)?.compare_by(&operand(call, 1, signedness)?, &holds)
 }

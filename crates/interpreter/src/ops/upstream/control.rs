@@ -1,6 +1,7 @@
 //! `func`, `scf` and `cf`.
 
 use mlir_analyzer_ir::Block;
+use mlir_analyzer_tensor::require;
 
 use crate::budget;
 use crate::fault::{Fault, Result};
@@ -8,7 +9,6 @@ use crate::kernels::Comparison;
 use crate::machine::Machine;
 use crate::ops::{Call, Outcome, if_regions, is_true};
 use crate::value::Value;
-use mlir_analyzer_tensor::require;
 
 /// The block to which a terminator goes, and its arguments.
 pub(crate) fn branch<'a>(call: &Call<'a>) -> Result<(Block<'a>, Vec<Value>)> {

@@ -10,7 +10,6 @@ mod tensor;
 pub(crate) use self::control::branch;
 pub(super) use self::shape::broadcast_shapes;
 use super::{Call, Outcome};
-
 use crate::machine::Machine;
 
 pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {

@@ -5,7 +5,7 @@ use mlir_analyzer_tensor::{self as algebra, Shape, require};
 use crate::fault::Result;
 use crate::kernels::Binary;
 use crate::ops::{Call, Outcome, many, one};
-use crate::tensor::{Tensor, count, known};
+use crate::tensor::{Tensor, count, known, sizes};
 use crate::value::Value;
 
 pub(super) fn run(call: &Call<'_>) -> Outcome {
@@ -21,7 +21,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "num_elements" => Tensor::from_size(count(&call.sizes(0)?)?)?,
         "any" | "index_to_size" | "size_to_index" | "to_extent_tensor" | "from_extent_tensor"
         | "value_as_shape" => x()?,
-        "from_extents" => Tensor::from_sizes(&crate::tensor::sizes(&call.each_int(..)?)?)?,
+        "from_extents" => Tensor::from_sizes(&sizes(&call.each_int(..)?)?)?,
         "add" => apply(Binary::Add)?,
         "mul" => apply(Binary::Mul)?,
         "div" => apply(Binary::FloorDiv)?,

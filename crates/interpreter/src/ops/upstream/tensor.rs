@@ -1,8 +1,9 @@
 //! `tensor`.
 
-use mlir_analyzer_ir::DYNAMIC;
+use mlir_analyzer_ir::{DYNAMIC, Type};
 use mlir_analyzer_tensor::require;
 
+use crate::budget::{TENSOR_WEIGHT, room};
 use crate::fault::{Fault, Result};
 use crate::kernels::{Padding, View, coordinates};
 use crate::machine::Machine;
@@ -12,11 +13,7 @@ use crate::tensor::{Tensor, size, sizes};
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let x = || call.tensor(0);
     let index = |from| {
-        Tensor::from_ints(
-            mlir_analyzer_ir::Type::index(),
-            &[call.operands.len() - from],
-            call.each_int(from..)?,
-        )
+        Tensor::from_ints(Type::index(), &[call.operands.len() - from], call.each_int(from..)?)
     };
     one(match call.name {
         "cast" => return call.values(..).map(Some),
@@ -76,7 +73,9 @@ pub(super) fn generate<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcom
         _ => return Ok(None),
     };
     let (mut elements, mut moves) = (vec![known.flatten()?.narrow(0, 0, 0)?], Vec::new());
-    for (at, flag) in is_known.broadcast_to(known.shape())?.to_floats()?.into_iter().enumerate() {
+    let flags = is_known.broadcast_to(known.shape())?.to_floats()?;
+    room(flags.iter().filter(|&&flag| flag == 0.0).count().saturating_mul(TENSOR_WEIGHT))?;
+    for (at, flag) in flags.into_iter().enumerate() {
         if flag == 0.0 {
             let index = coordinates(known.shape(), at)
                 .into_iter()

@@ -30,6 +30,8 @@ pub(crate) struct Named<T> {
     pub(crate) words: Option<String>,
     /// How many tests it stands for, with those of the constraints that it names.
     pub(crate) size: usize,
+    /// How deeply it nests, with the same.
+    pub(crate) depth: usize,
 }
 
 /// Whether words are for one value ("a float") or for the elements of a container ("floats").

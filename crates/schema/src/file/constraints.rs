@@ -17,6 +17,8 @@ pub(super) struct Reader<'a> {
     pub(super) file: &'a DialectFile,
     pub(super) literals: &'a dyn Literals,
     depth: usize,
+    /// The greatest depth so far.
+    deepest: usize,
     /// The tests met so far.
     size: usize,
 }
@@ -28,7 +30,7 @@ pub(super) trait Test: Sized {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(file: &'a DialectFile, literals: &'a dyn Literals) -> Reader<'a> {
-        Reader { file, literals, depth: 0, size: 0 }
+        Reader { file, literals, depth: 0, deepest: 0, size: 0 }
     }
 
     /// Reads something inside something else, which ends a cycle of references.
@@ -37,13 +39,20 @@ impl<'a> Reader<'a> {
         cursor: &mut Cursor<'a>,
         read: impl FnOnce(&mut Self, &mut Cursor<'a>) -> Parsed<T>,
     ) -> Parsed<T> {
-        if self.depth == DEPTH_LIMIT {
-            return Err(cursor.error("this refers to itself, or nests too deeply"));
-        }
+        self.reach(cursor, 1)?;
         self.depth += 1;
         let value = read(self, cursor);
         self.depth -= 1;
         value
+    }
+
+    /// Notes something that nests `levels` deeper than the place at hand.
+    fn reach(&mut self, cursor: &Cursor<'_>, levels: usize) -> Parsed<()> {
+        self.deepest = self.deepest.max(self.depth + levels);
+        if self.deepest > DEPTH_LIMIT {
+            return Err(cursor.error("this refers to itself, or nests too deeply"));
+        }
+        Ok(())
     }
 
     pub(super) fn formula<T: Test>(&mut self, cursor: &mut Cursor<'a>) -> Parsed<Formula<T>> {
@@ -90,21 +99,24 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn named<T: Test>(&mut self, item: &Item<Named<T>>) -> Parsed<Formula<T>> {
+        let cursor = &mut self.file.cursor(item);
         if let Some(named) = item.parsed.get() {
+            self.reach(cursor, named.depth)?;
             self.size += named.size;
             return Ok(Formula::Named(named.clone()));
         }
-        let cursor = &mut self.file.cursor(item);
         let size_before = self.size;
+        let deepest_before = std::mem::replace(&mut self.deepest, self.depth);
         cursor.expect("=")?;
         let (formula, words) = (self.formula(cursor)?, cursor.string()?);
         cursor.finish()?;
-        let size = self.size - size_before;
+        let (size, depth) = (self.size - size_before, self.deepest - self.depth);
+        self.deepest = self.deepest.max(deepest_before);
         if size > SIZE_LIMIT {
             return Err(cursor.error("this constraint is too large"));
         }
         Ok(Formula::Named(
-            item.parsed.get_or_init(|| Arc::new(Named { formula, words, size })).clone(),
+            item.parsed.get_or_init(|| Arc::new(Named { formula, words, size, depth })).clone(),
         ))
     }
 
@@ -150,7 +162,7 @@ impl Test for TypeTest {
         }
         let integer = |cursor: &mut Cursor<'a>, signedness| {
             let widths = if cursor.at("(") {
-                cursor.delimited("(", ")", Cursor::number)?
+                cursor.parenthesized(|it| it.separated(Cursor::number))?
             } else {
                 Vec::new()
             };
@@ -176,7 +188,7 @@ impl Test for TypeTest {
             "per_axis" => TypeTest::PerAxis,
             "ranked" => TypeTest::Ranked,
             "static" => TypeTest::Static,
-            "rank" => TypeTest::Rank(cursor.delimited("(", ")", Cursor::number)?),
+            "rank" => TypeTest::Rank(cursor.parenthesized(|it| it.separated(Cursor::number))?),
             "min_rank" => TypeTest::MinRank(cursor.parenthesized(Cursor::number)?),
             "max_rank" => TypeTest::MaxRank(cursor.parenthesized(Cursor::number)?),
             word => match (scalar_type(word), file.constraints.get(word)) {

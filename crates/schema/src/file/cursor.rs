@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use mlir_analyzer_ir::Name;
+use rustc_hash::FxHashSet;
+
 use super::DefinitionError;
 
 pub(super) type Parsed<T> = Result<T, DefinitionError>;
@@ -57,6 +60,15 @@ impl<'a> Cursor<'a> {
         match self.rest().split_whitespace().next() {
             Some(found) => self.error(format!("expected {what}, found `{found}`")),
             None => self.error(format!("expected {what}")),
+        }
+    }
+
+    /// Adds `name` to those of one list, in which none may repeat.
+    pub(super) fn first_use(&self, seen: &mut FxHashSet<Name>, name: Name) -> Parsed<()> {
+        if seen.insert(name) {
+            Ok(())
+        } else {
+            Err(self.error(format!("`{name}` is defined twice")))
         }
     }
 

@@ -1,6 +1,7 @@
 //! Reads `enum` items.
 
 use mlir_analyzer_ir::Name;
+use rustc_hash::FxHashSet;
 
 use super::constraints::scalar_type;
 use super::cursor::{Cursor, Parsed};
@@ -30,15 +31,19 @@ pub(super) fn read(name: Name, cursor: &mut Cursor<'_>) -> Parsed<EnumDef> {
     let storage = storage(cursor)?;
     let mut separator = None;
     if cursor.eat_word("flags") {
-        separator =
-            Some(Name::new(&cursor.string()?.ok_or_else(|| cursor.expected("a separator"))?));
+        let text = cursor.string()?.ok_or_else(|| cursor.expected("a separator"))?;
+        if text.trim().is_empty() {
+            return Err(cursor.error("a separator of flags cannot be blank"));
+        }
+        separator = Some(Name::new(&text));
     }
-    let mut next = 0i64;
+    let (mut next, mut seen) = (0i64, FxHashSet::default());
     let mut cases = cursor.delimited("{", "}", |cursor| {
         let case = match cursor.string()? {
             Some(quoted) => Name::new(&quoted),
             None => cursor.word("a case")?.into(),
         };
+        cursor.first_use(&mut seen, case)?;
         let number = if cursor.eat("=") { cursor.number()? } else { next };
         next = number.wrapping_add(1);
         Ok((case, number))

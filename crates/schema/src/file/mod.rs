@@ -64,7 +64,6 @@ type Items<T = ()> = IndexMap<Box<str>, Item<T>, FxBuildHasher>;
 pub struct DialectFile {
     text: Cow<'static, str>,
     name: Name,
-    open: bool,
     types: Items,
     ops: Items,
     bases: Items,
@@ -95,10 +94,13 @@ impl DialectFile {
         }
         cursor.finish()?;
         let mut cursor = header("dialect")?;
+        let name = cursor.word("the dialect's name")?;
+        if name.contains('.') {
+            return Err(cursor.error(format!("a dialect's name has no dot, but `{name}` has")));
+        }
         let mut file = DialectFile {
             text: Cow::default(),
-            name: cursor.word("the dialect's name")?.into(),
-            open: false,
+            name: name.into(),
             types: Items::default(),
             ops: Items::default(),
             bases: Items::default(),
@@ -124,7 +126,11 @@ impl DialectFile {
                 None => Ok(()),
             }
         }
-        match cursor.word("an item")? {
+        let keyword = cursor.word("an item")?;
+        if matches!(keyword, "constraint" | "attribute" | "enum") {
+            self.check_constraint_name(keyword, &mut cursor.clone())?;
+        }
+        match keyword {
             "op" => add(&mut self.ops, &mut cursor),
             "base" => add(&mut self.bases, &mut cursor),
             "constraint" => add(&mut self.constraints, &mut cursor),
@@ -133,27 +139,31 @@ impl DialectFile {
                 add(&mut self.enums, &mut cursor)?;
                 if let EnumStorage::Bracketed(name) | EnumStorage::Bare(name) =
                     enums::storage(&mut cursor)?
+                    && self.stored_enums.insert(name.as_str(), self.enums.len() - 1).is_some()
                 {
-                    self.stored_enums.insert(name.as_str(), self.enums.len() - 1);
+                    return Err(cursor.error(format!("two enumerations are stored as `#{name}`")));
                 }
                 Ok(())
             }
             "type" => add(&mut self.types, &mut cursor).and_then(|()| cursor.finish()),
-            "open" => {
-                self.open = true;
-                cursor.finish()
-            }
             other => Err(cursor.error(format!("`{other}` is not a kind of item"))),
         }
     }
 
-    pub fn name(&self) -> Name {
-        self.name
+    /// Words in lower case are kept for the format, so that a new one changes no file's meaning.
+    fn check_constraint_name(&self, keyword: &str, cursor: &mut Cursor<'_>) -> Parsed<()> {
+        let name = cursor.word("a name")?;
+        if !name.starts_with(|first: char| first.is_ascii_uppercase()) {
+            return Err(cursor.error(format!("the name `{name}` must start with a capital")));
+        }
+        // Either can stand where an attribute's constraint does.
+        let is_taken = keyword == "enum" && self.attributes.contains_key(name)
+            || keyword == "attribute" && self.enums.contains_key(name);
+        if is_taken { Err(cursor.error(format!("`{name}` is defined twice"))) } else { Ok(()) }
     }
 
-    /// Whether the dialect accepts ops that it does not define.
-    pub fn is_open(&self) -> bool {
-        self.open
+    pub fn name(&self) -> Name {
+        self.name
     }
 
     /// The mnemonics of the ops, in the order of the file.
@@ -218,11 +228,12 @@ impl DialectFile {
 
 /// Each item runs up to the next line that has something in its first column.
 fn split_items(text: &str) -> Vec<Range<usize>> {
-    let mut starts = Vec::new();
-    let mut offset = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
-    for line in text[offset..].split_inclusive('\n') {
+    let first = if text.starts_with('\u{feff}') { '\u{feff}'.len_utf8() } else { 0 };
+    let (mut starts, mut offset) = (Vec::new(), first);
+    for line in text[first..].split_inclusive('\n') {
         if !line.starts_with([' ', '\t', '\r', '\n', ')', '}']) && !line.starts_with("//") {
-            starts.push(offset);
+            // The first item takes in what precedes it, so that no text goes unread.
+            starts.push(if starts.is_empty() { first } else { offset });
         }
         offset += line.len();
     }

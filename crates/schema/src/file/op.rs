@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use mlir_analyzer_ir::{Attr, Name};
+use rustc_hash::FxHashSet;
 
 use super::constraints::Reader;
 use super::cursor::{Cursor, Parsed};
@@ -16,7 +17,8 @@ use crate::{
 /// relations and the format are resolved last.
 struct Draft<'a> {
     def: OpDef,
-    relations: Vec<(bool, Cursor<'a>)>,
+    /// The aspect of a `same` line, or none for a `derive` line, and the rest of the line.
+    relations: Vec<(Option<Aspect>, Cursor<'a>)>,
     format: Vec<Range<usize>>,
 }
 
@@ -24,9 +26,12 @@ pub(super) fn read(reader: &mut Reader<'_>, name: Name, item: &Item) -> Parsed<O
     let mut draft = Draft::new(name);
     draft.read(reader, &mut reader.file.cursor(item))?;
     let Draft { mut def, relations, format } = draft;
-    for (is_same, mut cursor) in relations {
-        let relation =
-            if is_same { same(&def, &mut cursor)? } else { derived(reader, &def, &mut cursor)? };
+    check_lists(&def).map_err(|message| reader.file.cursor(item).error(message))?;
+    for (aspect, mut cursor) in relations {
+        let relation = match aspect {
+            Some(aspect) => Relation::Same(aspect, cursor.separated(|cursor| part(&def, cursor))?),
+            None => derived(reader, &def, &mut cursor)?,
+        };
         cursor.finish()?;
         def.relations.push(relation);
     }
@@ -35,6 +40,23 @@ pub(super) fn read(reader: &mut Reader<'_>, name: Name, item: &Item) -> Parsed<O
             Syntax::Format(format::read(&def, &mut Cursor::joining(&reader.file.text, &format))?);
     }
     Ok(def)
+}
+
+/// What can be told of an op's lists only once it has all its lines.
+fn check_lists(def: &OpDef) -> Result<(), String> {
+    for value in def.operands.iter().chain(&def.results) {
+        if let Arity::Nested(sizes) = value.arity
+            && def.attr(&sizes).is_none()
+        {
+            return Err(format!("`{}` has no attribute `{sizes}`", def.name));
+        }
+    }
+    let regions = def.regions.iter().rev().skip(1).map(|it| (it.name, it.variadic));
+    let successors = def.successors.iter().rev().skip(1).map(|it| (it.name, it.variadic));
+    match regions.chain(successors).find(|&(_, is_list)| is_list) {
+        Some((name, _)) => Err(format!("`{name}` is a list, so it must be the last of its kind")),
+        None => Ok(()),
+    }
 }
 
 pub(super) fn check_base(reader: &mut Reader<'_>, item: &Item) -> Parsed<()> {
@@ -73,19 +95,23 @@ impl<'a> Draft<'a> {
             reader.nested(&mut file.cursor(base), |reader, cursor| self.read(reader, cursor))?;
         }
         if cursor.at("(") {
-            self.def.operands = cursor.delimited("(", ")", |cursor| value(reader, cursor))?;
+            self.def.operands = values(reader, cursor)?;
         }
         if cursor.eat("->") {
-            self.def.results = cursor.delimited("(", ")", |cursor| value(reader, cursor))?;
+            self.def.results = values(reader, cursor)?;
         }
         if let Some(summary) = cursor.string()? {
             self.def.summary = summary;
         }
         let inherited = std::mem::take(&mut self.format);
-        let mut inherits = true;
+        let (mut inherits, mut own) = (true, FxHashSet::default());
         while !cursor.at_end() {
             let keyword = cursor.word("a keyword")?;
             inherits &= !matches!(keyword, "format" | "syntax");
+            if matches!(keyword, "attr" | "region" | "successor") {
+                let declared = name(&mut cursor.clone())?;
+                cursor.first_use(&mut own, declared)?;
+            }
             self.line(keyword, reader, cursor)?;
         }
         if inherits {
@@ -112,17 +138,12 @@ impl<'a> Draft<'a> {
                 cursor.separated(one_trait)?.into_iter().for_each(|added| def.traits.insert(added))
             }
             "same" | "derive" => {
-                self.relations.push((
-                    keyword == "same",
-                    Cursor::new(&reader.file.text, cursor.rest_of_line()),
-                ));
+                let mut rest = Cursor::new(&reader.file.text, cursor.rest_of_line());
+                let aspect = (keyword == "same").then(|| aspect(&mut rest)).transpose()?;
+                self.relations.push((aspect, rest));
             }
-            "parent" => {
-                for parent in cursor.separated(name)? {
-                    def.parents.push(qualified(reader, parent));
-                }
-            }
-            "terminator" => def.implicit_terminator = Some(qualified(reader, name(cursor)?)),
+            "parent" => def.parents.extend(cursor.separated(|cursor| op_name(reader, cursor))?),
+            "terminator" => def.implicit_terminator = Some(op_name(reader, cursor)?),
             "default-dialect" => def.default_dialect = Some(name(cursor)?),
             "names" if cursor.eat_word("declared") => def.result_names = ResultNames::Declared,
             "names" => {
@@ -154,11 +175,15 @@ fn name(cursor: &mut Cursor<'_>) -> Parsed<Name> {
     cursor.word("a name").map(Name::new)
 }
 
-/// An op of the same dialect may be named by its mnemonic alone.
-fn qualified(reader: &Reader<'_>, op: Name) -> Name {
-    match reader.file.ops.contains_key(op.as_str()) {
-        true => Name::new(&format!("{}.{op}", reader.file.name)),
-        false => op,
+/// An op of the same dialect may be named by its mnemonic alone, and must be defined.
+fn op_name(reader: &Reader<'_>, cursor: &mut Cursor<'_>) -> Parsed<Name> {
+    let (file, op) = (reader.file, cursor.word("the name of an op")?);
+    match op.split_once('.') {
+        _ if file.ops.contains_key(op) => Ok(Name::new(&format!("{}.{op}", file.name))),
+        Some((dialect, mnemonic)) if file.name != dialect || file.ops.contains_key(mnemonic) => {
+            Ok(Name::new(op))
+        }
+        _ => Err(cursor.error(format!("there is no op `{op}`"))),
     }
 }
 
@@ -166,6 +191,14 @@ fn one_trait(cursor: &mut Cursor<'_>) -> Parsed<Trait> {
     let word = cursor.word("a trait")?;
     let found = Trait::ALL.iter().find(|each| each.name() == word);
     found.copied().ok_or_else(|| cursor.error(format!("`{word}` is not a trait")))
+}
+
+fn values<'a>(reader: &mut Reader<'a>, cursor: &mut Cursor<'a>) -> Parsed<Vec<ValueDef>> {
+    let mut seen = FxHashSet::default();
+    cursor.delimited("(", ")", |cursor| {
+        let value = value(reader, cursor)?;
+        cursor.first_use(&mut seen, value.name).map(|()| value)
+    })
 }
 
 fn value<'a>(reader: &mut Reader<'a>, cursor: &mut Cursor<'a>) -> Parsed<ValueDef> {
@@ -232,6 +265,9 @@ fn region(cursor: &mut Cursor<'_>) -> Parsed<RegionDef> {
             region.max_blocks = Some(cursor.number()?);
         }
     }
+    if region.max_blocks.is_some_and(|most| most < region.min_blocks) {
+        return Err(cursor.error(format!("the range of blocks of `{}` is empty", region.name)));
+    }
     Ok(region)
 }
 
@@ -249,16 +285,15 @@ fn part(def: &OpDef, cursor: &mut Cursor<'_>) -> Parsed<Part> {
         .ok_or_else(|| cursor.error(format!("`{}` has nothing called `{name}`", def.name)))
 }
 
-fn same(def: &OpDef, cursor: &mut Cursor<'_>) -> Parsed<Relation> {
-    let aspect = match cursor.word("what is the same")? {
+fn aspect(cursor: &mut Cursor<'_>) -> Parsed<Aspect> {
+    Ok(match cursor.word("what is the same")? {
         "type" => Aspect::Type,
         "element" => Aspect::Element,
         "shape" => Aspect::Shape,
         "rank" => Aspect::Rank,
         "count" => Aspect::ElementCount,
         other => return Err(cursor.error(format!("`{other}` cannot follow `same`"))),
-    };
-    Ok(Relation::Same(aspect, cursor.separated(|cursor| part(def, cursor))?))
+    })
 }
 
 fn derived<'a>(reader: &Reader<'a>, def: &OpDef, cursor: &mut Cursor<'a>) -> Parsed<Relation> {

@@ -21,10 +21,21 @@ impl Literals for Numbers {
     }
 }
 
-fn manual_example() -> String {
-    let manual = include_str!("../../../../docs/definition-files.md");
-    manual.split("```").nth(1).unwrap().trim_start_matches("text").into()
-}
+const EXAMPLE: &str = r#"version 1
+dialect toy
+constraint Operand = tensor(float | int(8, 16)) "a tensor of numbers"
+enum Padding string { SAME, VALID }
+enum Rounding #toy.rounding<> { up = 0, down = 1 }
+base Binary(lhs: Operand, rhs: Operand) -> (result: Operand)
+  traits Pure
+  format $lhs `,` $rhs attr-dict `:` type($result)
+op add: Binary "Adds." // A comment.
+  traits Commutative
+op pool(input: Operand, windows: tensor(i32)...) -> (output: Operand)
+  attr padding: Padding
+  attr stride?: i64 = 1
+  same element input, output
+"#;
 
 fn op(items: &str) -> OpDef {
     let file = DialectFile::new(format!("version 1\ndialect d\n{items}").into()).unwrap();
@@ -39,8 +50,8 @@ fn errors(text: &str) -> String {
 }
 
 #[test]
-fn reads_the_example_of_the_manual() {
-    let file = DialectFile::new(manual_example().into()).unwrap();
+fn an_op_has_its_own_lines_and_those_of_its_base() {
+    let file = DialectFile::new(EXAMPLE.into()).unwrap();
     assert_eq!(file.validate(&Numbers), []);
     assert_eq!(file.op_names().collect_vec(), ["add", "pool"]);
     assert_eq!(file.enum_stored_as("toy.rounding").unwrap().number("down"), Some(1));
@@ -96,6 +107,57 @@ fn faults_are_named_with_their_lines() {
 }
 
 #[test]
+fn no_slip_passes_in_silence() {
+    let slips = [
+        ("open", "`open` is not a kind of item"),
+        ("constraint float = f32", "the name `float` must start with a capital"),
+        ("attribute E = i8\nenum E i8 { a }", "`E` is defined twice"),
+        ("enum E i8 { a, a }", "`a` is defined twice"),
+        ("enum E i8 flag \",\" { a }", "expected `{`, found `flag`"),
+        ("enum E i8 flags \"\" { a }", "a separator of flags cannot be blank"),
+        ("enum E strng { a }", "an enumeration cannot be stored as `strng`"),
+        ("enum E #d.e<> { a }\nenum F #d<e> { a }", "two enumerations are stored as `#d.e`"),
+        ("op a: B", "there is no base `B`"),
+        ("op a(x: i1, x: i1)", "`x` is defined twice"),
+        ("op a(x: rank())", "expected a number, found `))`"),
+        ("op a(x: i1... by size)\n  attr sizes: array(i32)", "`d.a` has no attribute `size`"),
+        ("op a\n  attr x: i1\n  attr x: i8", "`x` is defined twice"),
+        ("op a\n  attr x: strng", "`strng` is not an attribute constraint"),
+        ("op a\n  traits Pur", "`Pur` is not a trait"),
+        ("op a\n  parent b", "there is no op `b`"),
+        ("op a\n  terminator d.b", "there is no op `d.b`"),
+        ("op a\n  region r block 1", "`block` does not start a line of an op"),
+        ("op a\n  region r blocks 2..1", "the range of blocks of `r` is empty"),
+        ("op a\n  region r...\n  region s", "`r` is a list, so it must be the last of its kind"),
+        ("op a\n  names declard", "expected `declared` or a string, found `declard`"),
+        ("op a\n  syntax costum", "expected `custom`, found `costum`"),
+        ("op a\n  format attr-dic", "`attr-dic` is not a directive"),
+        ("op a(x: any, y: any)\n  derive x = elem(y)", "`elem` is not a derivation"),
+        ("base B\n  same typ x, y", "`typ` cannot follow `same`"),
+    ];
+    for (items, message) in slips {
+        let found = errors(&format!("version 1\ndialect d\n{items}"));
+        assert_eq!(found.split_once(": ").map(|(_, found)| found), Some(message), "{items}");
+    }
+    assert_eq!(errors("  op a\nversion 1\ndialect d"), "line 1: expected `version`, found `op`");
+    assert_eq!(
+        errors("version 1\ndialect a.b"),
+        "line 2: a dialect's name has no dot, but `a.b` has"
+    );
+}
+
+#[test]
+fn names_count_as_nesting_in_any_order() {
+    let chain = |length| (1..length).map(|n| format!("constraint C{n} = C{}\n", n - 1));
+    for (length, is_refused) in [(64, false), (65, true)] {
+        for items in [chain(length).join(""), chain(length).rev().join("")] {
+            let found = errors(&format!("version 1\ndialect d\nconstraint C0 = i1\n{items}"));
+            assert_eq!(found.contains("nests too deeply"), is_refused, "{found}");
+        }
+    }
+}
+
+#[test]
 fn a_constraint_of_exponential_size_is_refused() {
     let items = (1..60).map(|n| format!("constraint C{n} = C{0} & C{0}\n", n - 1)).join("");
     assert!(
@@ -105,10 +167,9 @@ fn a_constraint_of_exponential_size_is_refused() {
 
 #[test]
 fn a_fault_is_within_the_file_wherever_it_is_cut() {
-    let example = manual_example();
-    for cut in 0..example.len() {
-        let text = format!("{}é{}", &example[..cut], &example[cut + 1..]);
-        for text in [&text, &example[..cut]] {
+    for cut in 0..EXAMPLE.len() {
+        let text = format!("{}é{}", &EXAMPLE[..cut], &EXAMPLE[cut + 1..]);
+        for text in [&text, &EXAMPLE[..cut]] {
             let faults = DialectFile::new(text.to_owned().into())
                 .map_or_else(|error| vec![error], |file| file.validate(&Numbers));
             assert!(

@@ -96,9 +96,9 @@ impl<'a> Constraints<'a> {
         let short = Some(unprefixed(name))
             .filter(|short| short.starts_with(char::is_uppercase))
             .unwrap_or(name);
+        let short = capitalized(short);
         let numbered = (2..).map(|number| format!("{short}{number}"));
-        let name =
-            std::iter::once(short.to_owned()).chain(numbered).find(is_free).unwrap_or_default();
+        let name = std::iter::once(short.clone()).chain(numbered).find(is_free).unwrap_or_default();
         self.items.insert((keyword, name.clone()), text);
         Expr::Word(name)
     }
@@ -209,6 +209,7 @@ impl<'a> Constraints<'a> {
         let mut cases = record
             .list("enumerants")
             .map(|case| (case.text("str"), case.number("value").unwrap_or(0)))
+            .unique_by(|&(name, _)| name)
             .collect_vec();
         if is_flags {
             // Upstream tries the last group of flags first.
@@ -234,6 +235,16 @@ impl<'a> Constraints<'a> {
         };
         let text = format!("{storage}{flags} {{ {} }}", cases.join(", "));
         self.add_item("enum", record.text("className"), text)
+    }
+}
+
+/// The name of an item must start with a capital.
+fn capitalized(name: &str) -> String {
+    match name.split_at_checked(1) {
+        Some((first, rest)) if first.starts_with(char::is_alphabetic) => {
+            first.to_uppercase() + rest
+        }
+        _ => format!("Is{name}"),
     }
 }
 

@@ -128,7 +128,8 @@ fn attr_line<'a>(attr: Record<'a>, name: &str, constraints: &mut Constraints<'a>
     } else {
         constraints.constraint(Subject::Attr, attr)
     };
-    let default = default_value(attr, &constraint.to_string());
+    let constraint = constraint.to_string();
+    let default = default_value(attr, &constraint).filter(|value| is_in_bounds(value, &constraint));
     // Upstream lets any property be left out.
     let optional =
         is_property || attr.flag("isOptional") || attr.has("defaultValue") && default.is_none();
@@ -183,6 +184,23 @@ fn default_value(attr: Record<'_>, constraint: &str) -> Option<String> {
     }
 }
 
+/// TableGen does not hold a default against the attribute's own bounds, but the reader does.
+fn is_in_bounds(default: &str, constraint: &str) -> bool {
+    let number = default.parse::<i64>().ok();
+    let is_empty = default == "[]" || default.starts_with("array<");
+    let breaks = |term: &str| {
+        let (name, bound) = term.strip_suffix(')')?.split_once('(')?;
+        let bound: i64 = bound.parse().ok()?;
+        match name {
+            "min" => Some(number? < bound),
+            "max" => Some(number? > bound),
+            "length" | "min_length" => Some(is_empty && bound > 0),
+            _ => None,
+        }
+    };
+    !constraint.split(" & ").any(|term| breaks(term) == Some(true))
+}
+
 fn region_line(region: Record<'_>, name: &str) -> String {
     let code = region.record("predicate").map(Record::condition).unwrap_or_default();
     let count = |function: &str| {
@@ -200,4 +218,19 @@ fn region_line(region: Record<'_>, name: &str) -> String {
         if region.is("VariadicRegion") { "..." } else { "" },
         blocks.unwrap_or_default()
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_in_bounds;
+
+    #[test]
+    fn a_default_out_of_its_own_bounds_is_dropped() {
+        assert!(
+            is_in_bounds("1", "i64 & min(1) & max(1)")
+                && is_in_bounds("[]", "list & max_length(2)")
+        );
+        assert!(!is_in_bounds("0", "i64 & min(1)") && !is_in_bounds("3", "i8 & max(2)"));
+        assert!(!is_in_bounds("array<i64>", "array(i64) & length(3)"));
+    }
 }

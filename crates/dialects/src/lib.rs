@@ -34,6 +34,7 @@ mod upstream;
 mod vector;
 
 mod hooks;
+mod lists;
 mod registry;
 pub mod shape;
 pub mod verify;

@@ -95,7 +95,7 @@ impl Registry {
         let file = DialectFile::new(definitions.into()).map_err(|error| vec![error])?;
         let name = file.name().as_str();
         let dialect = OnceLock::from(Some(Dialect::new(file, &[])));
-        self.by_index = unset();
+        (self.by_index, self.similar) = (unset(), Mutex::default());
         let replaced = self.dialects.insert(name, Entry { bundle: None, dialect });
         let errors = self.dialect(name).map_or(Vec::new(), |dialect| dialect.file.validate(self));
         if errors.is_empty() {

@@ -9,12 +9,15 @@ use mlir_analyzer_schema::{OpDef, Trait};
 use mlir_analyzer_tensor::ShapeError;
 use smallvec::SmallVec;
 
-pub use crate::upstream::rules::compatible_sizes;
+use crate::lists::listed_ints;
 use crate::{Registry, shape};
 
 pub type Verify = fn(&Check<'_>) -> Verdict;
 pub type VerifyAttr = fn(&Check<'_>, AttrOwner, Name, &Attr) -> Verdict;
 pub type Verdict<T = ()> = Result<T, Fault>;
+
+/// The inputs and results of a function.
+pub type Signature = (&'static [Type], &'static [Type]);
 
 /// Why a rule ends early.
 #[derive(Debug)]
@@ -31,7 +34,7 @@ impl From<Diagnostic> for Fault {
 }
 
 /// Lets a rule give up with `?` on what is absent.
-pub trait OrUnchecked<T> {
+pub(crate) trait OrUnchecked<T> {
     fn or_unchecked(self) -> Verdict<T>;
 }
 
@@ -86,9 +89,19 @@ impl Header {
     }
 
     /// The inputs and results of a function.
-    pub fn signature(&self) -> Option<(&'static [Type], &'static [Type])> {
+    pub fn signature(&self) -> Option<Signature> {
         self.attrs.get("function_type")?.as_type()?.as_function()
     }
+}
+
+/// The inputs and results of a function.
+pub(crate) fn signature(function: Op<'_>) -> Option<Signature> {
+    function.attr("function_type")?.as_type()?.as_function()
+}
+
+/// The rule of an op whose written types must meet its own shape rule.
+pub(crate) fn by_rule(cx: &Check<'_>) -> Verdict {
+    cx.shape_rule(cx.own_shape_rule()?)
 }
 
 /// The answer to a symbol reference.
@@ -156,7 +169,7 @@ impl<'a> Check<'a> {
 
     /// A list of integers, in any of its spellings.
     pub fn ints(&self, name: &str) -> Verdict<Vec<i64>> {
-        self.attr(name).and_then(Attr::as_ints).or_unchecked()
+        self.attr(name).and_then(listed_ints).or_unchecked()
     }
 
     /// A string, or the case of an enumeration.
@@ -191,9 +204,9 @@ impl<'a> Check<'a> {
     }
 
     /// The integers of an operand that is a constant: a tensor, or one number.
-    pub fn constant_ints(&self, operand: usize) -> Option<Vec<i64>> {
+    pub(crate) fn constant_ints(&self, operand: usize) -> Option<Vec<i64>> {
         let constant = self.constant(self.op.operand(operand)?)?;
-        constant.as_ints().or_else(|| Some(vec![constant.as_int()?]))
+        listed_ints(constant).or_else(|| Some(vec![constant.as_int()?]))
     }
 
     pub fn parent_name(&self) -> Name {
@@ -207,7 +220,7 @@ impl<'a> Check<'a> {
     }
 
     /// Whether every op at any depth of `block`, and so every use of its values, is in view.
-    pub fn sees_all_of(&self, block: Block<'_>) -> bool {
+    pub(crate) fn sees_all_of(&self, block: Block<'_>) -> bool {
         (block.region().is_some() || !self.surroundings.is_partial())
             && block.walk().all(|op| op.as_hole().is_none())
     }
@@ -224,7 +237,12 @@ impl<'a> Check<'a> {
     }
 
     /// The same for `reference`, which is a part of the attribute `attr`.
-    pub fn referred_symbol(&self, attr: &str, reference: &Attr, kind: &str) -> Verdict<Header> {
+    pub(crate) fn referred_symbol(
+        &self,
+        attr: &str,
+        reference: &Attr,
+        kind: &str,
+    ) -> Verdict<Header> {
         let error = |message| Diagnostic::new(Code::UndefinedSymbol, self.at_attr(attr), message);
         match self.lookup(reference) {
             Lookup::Found(header) if header.is_exact && header.name == kind => Ok(header),
@@ -243,7 +261,7 @@ impl<'a> Check<'a> {
     }
 
     /// The inputs and results of the function that an attribute refers to.
-    pub fn callee(&self, attr: &str) -> Verdict<(&'static [Type], &'static [Type])> {
+    pub fn callee(&self, attr: &str) -> Verdict<Signature> {
         self.symbol(attr, "func.func")?.signature().or_unchecked()
     }
 
@@ -253,13 +271,18 @@ impl<'a> Check<'a> {
     }
 
     /// Fails if the written types break a shape rule.
-    pub fn shape_rule(&self, rule: shape::Rule) -> Verdict {
-        shape::verify(rule, self.op, self.def).map_or(Ok(()), |error| Err(error.into()))
+    pub(crate) fn shape_rule(&self, rule: shape::Rule) -> Verdict {
+        self.shapes(shape::infer_written(rule, self.op, self.def)).map(drop)
+    }
+
+    /// The rule by which the op's shapes are inferred, if it has one of its own.
+    pub(crate) fn own_shape_rule(&self) -> Verdict<shape::Rule> {
+        self.registry.info(self.def.name).and_then(|info| info.semantics.shape).or_unchecked()
     }
 
     /// Fails unless the operands from `first` on have the types that `what` (such as "the
     /// callee") takes. It is sound for opaque types.
-    pub fn operands_match(
+    pub(crate) fn operands_match(
         &self,
         first: usize,
         count: usize,

@@ -24,6 +24,14 @@ pub fn broadcast(lhs: &Shape, rhs: &Shape) -> Result<Shape> {
     (0..ours.len().max(theirs.len())).rev().map(stretch).collect()
 }
 
+/// The shape of that rank which has the sizes of `input` at `axes`, and 1 elsewhere.
+pub fn raise_rank(input: &Shape, axes: &[i64], rank: usize) -> Result<Shape> {
+    let axes = distinct_axes(axes, Some(rank), "the broadcast dimensions")?;
+    let mut dims = vec![Dim::ONE; rank];
+    axes.into_iter().enumerate().for_each(|(from, to)| dims[to] = input.dim(from));
+    Ok(dims.into())
+}
+
 /// `target`, with what `input` adds to it by stretching along the last axes.
 pub fn broadcast_to(input: &Shape, target: &Shape) -> Result<Shape> {
     let (Some(from), Some(to)) = (input.rank(), target.rank()) else { return Ok(target.clone()) };

@@ -6,7 +6,7 @@ use mlir_analyzer_ir::Type;
 
 use crate::{Dim, Result, ShapeError, require};
 
-/// A rank that a number in the file asks for is believed only up to this.
+/// A rank that no type states is believed only up to this.
 pub const MAX_RANK: usize = 255;
 
 /// The default is unranked. As for [`Dim`], `==` is for memo keys.
@@ -127,6 +127,13 @@ impl Shape {
         Shape(self.dims().and_then(|dims| Some(dims[..dims.len().checked_sub(count)?].to_vec())))
     }
 
+    /// Whether one tensor could have both shapes.
+    pub fn may_equal(&self, other: &Shape) -> bool {
+        self.dims().zip(other.dims()).is_none_or(|(ours, theirs)| {
+            ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(&a, &b)| a.may_equal(b))
+        })
+    }
+
     /// All that is known of a shape which is both. `what` is plural: "the operands' shapes".
     pub fn meet(&self, other: &Shape, what: &str) -> Result<Shape> {
         let (Some(ours), Some(theirs)) = (self.dims(), other.dims()) else {
@@ -171,9 +178,9 @@ pub fn distinct_axes(axes: &[i64], rank: Option<usize>, what: &str) -> Result<Ve
     Ok(axes.iter().map(|&axis| axis as usize).collect())
 }
 
-/// The sizes along the axes that are not in `removed`.
-pub(crate) fn without(dims: &[Dim], removed: &[usize]) -> Vec<Dim> {
-    let mut kept: Vec<_> = dims.iter().copied().map(Some).collect();
+/// The items, one for each axis, of the axes that are not in `removed`.
+pub fn without<T: Copy>(items: &[T], removed: &[usize]) -> Vec<T> {
+    let mut kept: Vec<_> = items.iter().copied().map(Some).collect();
     for &axis in removed {
         if let Some(slot) = kept.get_mut(axis) {
             *slot = None;

@@ -146,7 +146,7 @@ fn knowing_less_is_never_wrong() {
             }
             None => dim,
         });
-        assert!(evaluated.meet(&truth, "").is_ok(), "{a:?} {b:?}: {evaluated:?} is not {truth:?}");
+        assert!(evaluated.may_equal(&truth), "{a:?} {b:?}: {evaluated:?} is not {truth:?}");
     }
 }
 

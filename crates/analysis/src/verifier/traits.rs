@@ -1,9 +1,10 @@
 //! The traits that constrain types, as MLIR itself defines them.
 
 use mlir_analyzer_dialects::ensure;
-use mlir_analyzer_dialects::verify::{Check, Verdict, Verify, compatible_sizes};
+use mlir_analyzer_dialects::verify::{Check, Verdict, Verify};
 use mlir_analyzer_ir::{Anchor, Code, DYNAMIC, Diagnostic, Type, Value};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::{shapes_compatible, sizes_compatible};
 
 use super::only_errors;
 
@@ -28,12 +29,12 @@ fn general_rule(cx: &Check<'_>, which: Trait) -> Verdict {
             let agree = |a: Type, b: Type| {
                 let encodings =
                     a.rank().is_none() || b.rank().is_none() || a.encoding() == b.encoding();
-                elements(a, b) && compatible_shapes(a, b) && encodings
+                elements(a, b) && shapes_compatible(a, b) && encodings
             };
             all_agree(cx, true, agree, Code::TypeMismatch, "type")
         }
         Trait::SameOperandsAndResultShape => {
-            all_agree(cx, true, compatible_shapes, Code::ShapeMismatch, "shape")
+            all_agree(cx, true, shapes_compatible, Code::ShapeMismatch, "shape")
         }
         Trait::SameOperandsAndResultElementType => {
             all_agree(cx, true, elements, Code::TypeMismatch, "element type")
@@ -41,7 +42,7 @@ fn general_rule(cx: &Check<'_>, which: Trait) -> Verdict {
         Trait::SameOperandsAndResultRank => all_agree(cx, true, ranks, Code::ShapeMismatch, "rank"),
         Trait::SameTypeOperands => all_agree(cx, false, |a, b| a == b, Code::TypeMismatch, "type"),
         Trait::SameOperandsShape => {
-            all_agree(cx, false, compatible_shapes, Code::ShapeMismatch, "shape")
+            all_agree(cx, false, shapes_compatible, Code::ShapeMismatch, "shape")
         }
         Trait::SameOperandsElementType => {
             all_agree(cx, false, elements, Code::TypeMismatch, "element type")
@@ -50,11 +51,6 @@ fn general_rule(cx: &Check<'_>, which: Trait) -> Verdict {
         Trait::ResultsBroadcastableShape => broadcastable(cx),
         _ => Ok(()),
     }
-}
-
-fn compatible_shapes(a: Type, b: Type) -> bool {
-    a.is_shaped() == b.is_shaped()
-        && a.shape().zip(b.shape()).is_none_or(|(a, b)| compatible_sizes(a, b))
 }
 
 fn all_agree(
@@ -100,7 +96,7 @@ fn elementwise(cx: &Check<'_>) -> Verdict {
     let agree = |a: Type, b: Type| {
         !is_mapped(&a)
             || !is_mapped(&b)
-            || a.is_tensor() == b.is_tensor() && compatible_shapes(a, b)
+            || a.is_tensor() == b.is_tensor() && shapes_compatible(a, b)
     };
     all_agree(cx, true, agree, Code::ShapeMismatch, "shape")
 }
@@ -132,7 +128,7 @@ fn broadcastable(cx: &Check<'_>) -> Verdict {
         let shape = &shape[shape.len().saturating_sub(sizes.len())..];
         ensure!(
             cx,
-            compatible_sizes(shape, &sizes),
+            sizes_compatible(shape, &sizes),
             Code::ShapeMismatch,
             "the operands broadcast to `{}`, not to `{result}`",
             result.with_shape(&*sizes)

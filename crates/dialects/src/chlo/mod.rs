@@ -6,10 +6,9 @@ use mlir_analyzer_tensor::distinct_axes;
 
 use crate::hlo::shapes::broadcast_operands;
 use crate::hlo::verify::{
-    all_elements, by_rule, operand_element, precision_config, result_element, same_types, scan,
-    top_k,
+    all_elements, operand_element, precision_config, result_element, same_types, scan, top_k,
 };
-use crate::verify::{Check, OrUnchecked, Verdict};
+use crate::verify::{Check, OrUnchecked, Verdict, by_rule};
 use crate::{Bundle, Hooks, hlo};
 
 pub(crate) const DIALECT: Bundle = Bundle {

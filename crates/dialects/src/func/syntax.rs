@@ -4,6 +4,7 @@ use mlir_analyzer_ir::{Attr, Dict, Op, Type};
 use mlir_analyzer_syntax::{Argument, OpState, Parse, Parser, Printer, RegionStyle};
 
 use crate::Hooks;
+use crate::verify::signature;
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.syntax("func", parse_function, print_function);
@@ -64,7 +65,7 @@ pub(crate) fn attrs_of<'a>(function: Op<'a>, list: &str, index: usize) -> Option
 }
 
 pub(crate) fn print_function(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
-    let (inputs, results) = op.attr("function_type")?.as_type()?.as_function()?;
+    let (inputs, results) = signature(op)?;
     let typed = |p: &mut Printer<'_>, list: &str, (index, &ty): (usize, &Type)| {
         p.ty(ty);
         p.dict(" ", attrs_of(op, list, index).into_iter().flat_map(Dict::iter), "");

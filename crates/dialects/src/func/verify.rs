@@ -3,7 +3,7 @@
 use mlir_analyzer_ir::{Anchor, Attr, Code, Diagnostic, Type, count};
 
 use crate::Hooks;
-use crate::verify::{Check, Fault, OrUnchecked, Verdict, ensure};
+use crate::verify::{Check, Fault, OrUnchecked, Verdict, ensure, signature};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify_opaque("func", function);
@@ -34,8 +34,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 
 /// The rules of any op with a `function_type` and a body.
 pub(crate) fn function(cx: &Check<'_>) -> Verdict {
-    let (inputs, results) =
-        cx.attr("function_type").and_then(|ty| ty.as_type()?.as_function()).or_unchecked()?;
+    let (inputs, results) = signature(cx.op).or_unchecked()?;
     for (list, types) in [("arg_attrs", inputs), ("res_attrs", results)] {
         let Some(dicts) = cx.attr(list).and_then(Attr::as_array) else { continue };
         ensure!(cx at cx.at_attr(list), dicts.len() == types.len(), Code::InvalidAttribute,
@@ -78,8 +77,7 @@ pub(crate) fn function(cx: &Check<'_>) -> Verdict {
 /// The rule of any terminator that gives a function's results.
 pub(crate) fn return_matches_function(cx: &Check<'_>) -> Verdict {
     let function = cx.op.parent().filter(|parent| parent.is_exact()).or_unchecked()?;
-    let (_, results) =
-        function.attr("function_type").and_then(|ty| ty.as_type()?.as_function()).or_unchecked()?;
+    let (_, results) = signature(function).or_unchecked()?;
     let given = cx.op.operands().len();
     let error = |code, at: Anchor, message| {
         Err(Diagnostic::new(code, at, message).label(function, "the function").into())

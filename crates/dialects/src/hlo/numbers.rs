@@ -3,6 +3,7 @@
 use mlir_analyzer_ir::{Attr, Op};
 use mlir_analyzer_tensor::{ConvDims, Convolution, DotDims, GatherDims, Padding, Window, require};
 
+use crate::lists::listed_ints;
 use crate::shape::{Known, Outcome};
 
 /// The fields of `#stablehlo.dot`.
@@ -43,11 +44,11 @@ pub(super) const CONV: [[&str; 3]; 3] = [
     ["output_batch_dimension", "output_feature_dimension", "output_spatial_dimensions"],
 ];
 
-pub fn list(attr: &Attr, field: &str) -> Option<Vec<i64>> {
+pub(crate) fn list(attr: &Attr, field: &str) -> Option<Vec<i64>> {
     attr.param(field)?.as_ints()
 }
 
-pub fn int(attr: &Attr, field: &str) -> Option<i64> {
+pub(crate) fn int(attr: &Attr, field: &str) -> Option<i64> {
     attr.param(field)?.as_int()
 }
 
@@ -134,7 +135,7 @@ fn read_windows(op: Op<'_>, count: usize, input: &str, window: &str) -> Outcome<
 
 /// A list of `count` numbers, each of which is `default` if the list is absent or empty.
 fn per_axis(op: Op<'_>, name: &str, count: usize, default: i64) -> Outcome<Vec<i64>> {
-    let values = op.attr(name).map_or(Some(Vec::new()), Attr::as_ints).known()?;
+    let values = op.attr(name).map_or(Some(Vec::new()), listed_ints).known()?;
     if values.is_empty() {
         return Ok(vec![default; count]);
     }

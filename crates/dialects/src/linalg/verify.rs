@@ -1,6 +1,7 @@
 //! The rules of structured ops, and of packing.
 
 use mlir_analyzer_ir::{AffineMap, Attr, Code, DYNAMIC, Diagnostic, Type, count};
+use mlir_analyzer_tensor::without;
 use smallvec::SmallVec;
 
 use super::syntax::{MEMOIZED_MAPS, output_count};
@@ -8,7 +9,7 @@ use crate::Hooks;
 use crate::upstream::regions::{difference, takes};
 use crate::upstream::rules::{
     axes, axis, compatible_shapes, fills_dynamic, fits_shape, has_shape, has_type, permuted,
-    same_element, shape_of, without,
+    same_element, shape_of,
 };
 use crate::verify::{Check, Fault, OrUnchecked, Verdict, ensure};
 
@@ -140,12 +141,9 @@ fn loops(cx: &Check<'_>, maps: &[Attr]) -> Verdict {
         }
     }
     if let Some(unbounded) = extents.iter().position(Option::is_none) {
-        ensure!(
-            cx,
-            false,
-            Code::InvalidAttribute,
-            "nothing says how far loop d{unbounded} runs: no map has it as a plain index"
-        );
+        let message =
+            format!("nothing says how far loop d{unbounded} runs: no map has it as a plain index");
+        return Err(Diagnostic::new(Code::InvalidAttribute, cx.op, message).into());
     }
     let ends: SmallVec<[i64; 8]> =
         extents.iter().flatten().map(|&(size, _)| size.saturating_sub(1)).collect();

@@ -1,13 +1,13 @@
 //! The rules of the ops on memrefs.
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Attr, AttrKind, Code, DYNAMIC, Type, TypeKind, count};
+use mlir_analyzer_ir::{Attr, AttrKind, Code, Type, TypeKind, count};
+use mlir_analyzer_tensor::{Dim, sizes_compatible};
 
 use crate::Hooks;
 use crate::upstream::regions::{gives, regions_give_results, takes, terminator};
 use crate::upstream::rules::{
-    alignment, compatible_sizes, fills_dynamic, from_and_to, has_shape, has_type, indexes,
-    keeps_element, may_agree, shape_of,
+    alignment, fills_dynamic, from_and_to, has_shape, has_type, indexes, keeps_element, shape_of,
 };
 use crate::upstream::views::{Slice, slice};
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
@@ -133,7 +133,7 @@ fn space(ty: Type) -> Option<&'static Attr> {
     }
 }
 
-/// Where the elements of a memref are; any number may be [`DYNAMIC`].
+/// Where the elements of a memref are; any number may be `DYNAMIC`.
 #[derive(PartialEq)]
 struct Layout {
     strides: Vec<i64>,
@@ -176,11 +176,11 @@ impl Layout {
 }
 
 fn product(a: i64, b: i64) -> i64 {
-    if a == 0 || b == 0 {
-        0
-    } else {
-        a.checked_mul(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
-    }
+    (Dim::new(a) * b).written()
+}
+
+fn may_agree(a: i64, b: i64) -> bool {
+    Dim::new(a).may_equal(b)
 }
 
 fn cast(cx: &Check<'_>) -> Verdict {
@@ -209,9 +209,7 @@ fn subview(cx: &Check<'_>) -> Verdict {
     let (source, result) = from_and_to(cx)?;
     let Slice { offsets, sizes, strides } = slice(cx, source, result)?;
     let (whole, written) = Layout::of(source).zip(Layout::of(result)).or_unchecked()?;
-    let sum = |a: i64, b: i64| {
-        a.checked_add(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
-    };
+    let sum = |a: i64, b: i64| (Dim::new(a) + b).written();
     let offset = offsets
         .iter()
         .zip(&whole.strides)
@@ -240,11 +238,11 @@ fn reinterpret_cast(cx: &Check<'_>) -> Verdict {
     let shape = shape_of(result)?;
     let Slice { offsets, sizes, strides } = Slice::of(cx, 1, shape.len())?;
     let layout_fits = Layout::of(result).is_none_or(|it| {
-        compatible_sizes(&it.strides, &strides) && may_agree(it.offset, offsets[0])
+        sizes_compatible(&it.strides, &strides) && may_agree(it.offset, offsets[0])
     });
     ensure!(
         cx,
-        compatible_sizes(shape, &sizes) && layout_fits,
+        sizes_compatible(shape, &sizes) && layout_fits,
         Code::TypeMismatch,
         "the view is `{}`, which contradicts `{result}`",
         Layout { strides, offset: offsets[0] }.on(&sizes, result)

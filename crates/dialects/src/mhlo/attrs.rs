@@ -5,7 +5,7 @@ use mlir_analyzer_ir::{Attr, Code, Name, Type};
 use crate::Hooks;
 use crate::hlo::numbers;
 use crate::hlo::verify::{part, require_compatible};
-use crate::verify::{AttrOwner, Check, OrUnchecked, Verdict, ensure};
+use crate::verify::{AttrOwner, Check, OrUnchecked, Verdict, ensure, signature};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify_attr(|cx, owner, name, value| match owner {
@@ -19,12 +19,8 @@ pub(super) fn register(hooks: &mut Hooks) {
     });
 }
 
-fn signature(cx: &Check<'_>) -> Option<(&'static [Type], &'static [Type])> {
-    cx.attr("function_type")?.as_type()?.as_function()
-}
-
 fn result_alias(cx: &Check<'_>, owner: AttrOwner, name: Name, alias: &Attr) -> Verdict {
-    let signature = signature(cx);
+    let signature = signature(cx.op);
     ensure!(cx, signature.is_some(), Code::InvalidAttribute, "`{name}` is only for functions");
     let (Some((inputs, results)), AttrOwner::Argument(index)) = (signature, owner) else {
         return Ok(());
@@ -59,7 +55,8 @@ fn leaves(ty: Type) -> usize {
 }
 
 fn parameter_replication(cx: &Check<'_>, index: usize, value: &Attr) -> Verdict {
-    let buffers = leaves(*signature(cx).and_then(|(inputs, _)| inputs.get(index)).or_unchecked()?);
+    let buffers =
+        leaves(*signature(cx.op).and_then(|(inputs, _)| inputs.get(index)).or_unchecked()?);
     let flags = value.as_array().map(<[Attr]>::len);
     ensure!(
         cx,

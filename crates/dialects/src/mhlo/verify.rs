@@ -3,8 +3,8 @@
 use mlir_analyzer_ir::{Attr, Code, Type};
 
 use crate::Hooks;
-use crate::hlo::verify::{by_rule, output_aliases, precision_config, require_results, scan, top_k};
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+use crate::hlo::verify::{output_aliases, precision_config, require_results, scan, top_k};
+use crate::verify::{Check, OrUnchecked, Verdict, by_rule, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify(

@@ -17,7 +17,7 @@ fn stats(cx: &Check<'_>) -> Verdict {
     ensure!(cx at cx.at_operand(0), input.is_tensor(), Code::OperandType, "statistics are of a tensor");
     let holds_ranges = |name: &str, shape: Shape| {
         let ty = cx.attr(name).and_then(Attr::value_type).or_unchecked()?;
-        ensure!(cx at cx.at_attr(name), ty.element().is_float() && Shape::of(ty).meet(&shape, "").is_ok(),
+        ensure!(cx at cx.at_attr(name), ty.element().is_float() && Shape::of(ty).may_equal(&shape),
             Code::InvalidAttribute, "`{name}` must be floats of the shape {shape}, not `{ty}`");
         Ok(())
     };

@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, DYNAMIC, DialectValue, Dict, Type, TypeKind, wrap_integer};
-use mlir_analyzer_tensor::{Dim, Result, Shape};
+use mlir_analyzer_tensor::{Dim, MAX_RANK, Result, Shape};
+
+use crate::tf_type::subtypes;
 
 /// The most elements of an integer tensor that are followed.
-pub const MAX_VALUES: usize = 64;
+pub(crate) const MAX_VALUES: usize = 64;
 
 /// How deep lists of lists are followed. Unlike tuples, they can nest deeper than any written type.
 const MAX_HANDLE_DEPTH: usize = 4;
@@ -91,8 +93,11 @@ impl Fact {
 
     #[must_use]
     pub fn with_shape(self, shape: impl Into<Shape>) -> Fact {
-        let shape = shape.into();
-        let written = Shape::of(self.ty);
+        let (mut shape, written) = (shape.into(), Shape::of(self.ty));
+        // Some ops double a rank, so a short chain of them could fill any memory.
+        if shape.rank() > Some(MAX_RANK) && shape.rank() != written.rank() {
+            shape = Shape::UNRANKED;
+        }
         // A size that the type states needs no other source.
         let is_stated = |axis, dim: Dim| dim.is_static() && written.dim(axis).must_equal(dim);
         let shape =
@@ -130,7 +135,7 @@ impl Fact {
 
     /// Only what it says about sizes.
     #[must_use]
-    pub fn without_elements(self) -> Fact {
+    pub(crate) fn without_elements(self) -> Fact {
         self.edit(|detail| (detail.values, detail.literal) = (None, None))
     }
 
@@ -273,8 +278,7 @@ fn written_parts(ty: Type) -> Vec<Fact> {
     if let Some(members) = ty.as_tuple() {
         return members.iter().copied().map(Fact::of).collect();
     }
-    let subtypes = ty.element().as_dialect().and_then(|handle| handle.param(SUBTYPES)?.as_array());
-    subtypes.unwrap_or_default().iter().filter_map(Attr::as_type).map(Fact::of).collect()
+    subtypes(ty).into_iter().map(Fact::of).collect()
 }
 
 /// `ty` with the sizes of `shape`. An encoding of bounds follows them.

@@ -7,19 +7,19 @@ use mlir_analyzer_tensor::{self as tensor, Dim, Shape};
 use super::{Context, Known, MAX_VALUES, Outcome, Stop, rules};
 
 /// Broadcasts two operands, and combines their elements where they pair up plainly.
-pub fn binary(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
+pub(crate) fn binary(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
     rules::broadcast(cx)?;
     combine(cx, apply)
 }
 
 /// As [`binary`], for operands of one shape.
-pub fn elementwise(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
+pub(crate) fn elementwise(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
     rules::same_shape(cx)?;
     combine(cx, apply)
 }
 
 /// The elements of [`binary`] alone, for an op with another rule for its shape.
-pub fn combine(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
+pub(crate) fn combine(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
     cx.fact(0).values().or(cx.fact(1).values()).known()?;
     let (lhs, rhs) = (cx.values(0)?, cx.values(1)?);
     let values = match (&lhs[..], &rhs[..]) {
@@ -32,53 +32,53 @@ pub fn combine(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome
 }
 
 /// Applies a function of two numbers, if both are known.
-pub fn on_static(lhs: Dim, rhs: Dim, apply: impl FnOnce(i64, i64) -> Option<i64>) -> Dim {
+pub(crate) fn on_static(lhs: Dim, rhs: Dim, apply: impl FnOnce(i64, i64) -> Option<i64>) -> Dim {
     lhs.size().zip(rhs.size()).and_then(|(lhs, rhs)| apply(lhs, rhs)).into()
 }
 
-pub fn add(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn add(cx: &mut Context<'_>) -> Outcome {
     binary(cx, |a, b| a + b)
 }
 
-pub fn subtract(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn subtract(cx: &mut Context<'_>) -> Outcome {
     binary(cx, |a, b| a - b)
 }
 
-pub fn multiply(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn multiply(cx: &mut Context<'_>) -> Outcome {
     binary(cx, |a, b| a * b)
 }
 
-pub fn divide(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn divide(cx: &mut Context<'_>) -> Outcome {
     binary(cx, quotient)
 }
 
-pub fn remainder(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn remainder(cx: &mut Context<'_>) -> Outcome {
     binary(cx, modulus)
 }
 
-pub fn maximum(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn maximum(cx: &mut Context<'_>) -> Outcome {
     binary(cx, greater)
 }
 
-pub fn minimum(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn minimum(cx: &mut Context<'_>) -> Outcome {
     binary(cx, lesser)
 }
 
 /// Known only for operands that are not negative, where all dialects round alike.
-pub fn quotient(lhs: Dim, rhs: Dim) -> Dim {
+pub(crate) fn quotient(lhs: Dim, rhs: Dim) -> Dim {
     let exact = lhs.checked_div(rhs).filter(|_| !lhs.is_negative() && !rhs.is_negative());
     exact.unwrap_or_else(|| natural(lhs, rhs, i64::checked_div))
 }
 
 /// As [`quotient`], rounded up.
-pub fn ceiling_quotient(lhs: Dim, rhs: Dim) -> Dim {
+pub(crate) fn ceiling_quotient(lhs: Dim, rhs: Dim) -> Dim {
     rhs.size()
         .filter(|&by| by > 0 && !lhs.is_negative())
         .map_or(Dim::UNKNOWN, |by| lhs.div_ceil(by))
 }
 
 /// What [`quotient`] leaves.
-pub fn modulus(lhs: Dim, rhs: Dim) -> Dim {
+pub(crate) fn modulus(lhs: Dim, rhs: Dim) -> Dim {
     natural(lhs, rhs, i64::checked_rem)
 }
 
@@ -86,27 +86,27 @@ fn natural(lhs: Dim, rhs: Dim, apply: fn(i64, i64) -> Option<i64>) -> Dim {
     on_static(lhs, rhs, |a, b| apply(a, b).filter(|_| a >= 0 && b > 0))
 }
 
-pub fn greater(lhs: Dim, rhs: Dim) -> Dim {
+pub(crate) fn greater(lhs: Dim, rhs: Dim) -> Dim {
     if lhs.must_equal(rhs) { lhs } else { on_static(lhs, rhs, |a, b| Some(a.max(b))) }
 }
 
-pub fn lesser(lhs: Dim, rhs: Dim) -> Dim {
+pub(crate) fn lesser(lhs: Dim, rhs: Dim) -> Dim {
     if lhs.must_equal(rhs) { lhs } else { on_static(lhs, rhs, |a, b| Some(a.min(b))) }
 }
 
-pub fn negate(cx: &mut Context<'_>) -> Outcome {
+pub(crate) fn negate(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, cx.shape(0))?;
     cx.set_values(0, cx.values(0)?.into_iter().map(|value| Dim::new(0) - value).collect())
 }
 
 /// Joins `operands` along `axis`.
-pub fn concat(cx: &mut Context<'_>, operands: Range<usize>, axis: i64) -> Outcome {
+pub(crate) fn concat(cx: &mut Context<'_>, operands: Range<usize>, axis: i64) -> Outcome {
     let shape = tensor::concat(&cx.shapes(operands.clone()), axis)?;
     interleave(cx, operands, &shape, axis)
 }
 
 /// Stacks `operands` along a new `axis`.
-pub fn stack(cx: &mut Context<'_>, operands: Range<usize>, axis: i64) -> Outcome {
+pub(crate) fn stack(cx: &mut Context<'_>, operands: Range<usize>, axis: i64) -> Outcome {
     let shape = tensor::stack(&cx.shapes(operands.clone()), axis)?;
     interleave(cx, operands, &shape, axis)
 }
@@ -126,14 +126,14 @@ fn interleave(cx: &mut Context<'_>, operands: Range<usize>, shape: &Shape, axis:
 }
 
 /// Says that the result has `shape`, and `value` in every place.
-pub fn fill(cx: &mut Context<'_>, shape: Shape, value: Dim) -> Outcome {
+pub(crate) fn fill(cx: &mut Context<'_>, shape: Shape, value: Dim) -> Outcome {
     let count = small_count(&shape);
     cx.set(0, shape)?;
     cx.set_values(0, vec![value; count?])
 }
 
 /// Says that `result` has the elements at `positions` of `operand`, which is a list.
-pub fn pick(
+pub(crate) fn pick(
     cx: &mut Context<'_>,
     operand: usize,
     result: usize,

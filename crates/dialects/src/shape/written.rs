@@ -13,17 +13,12 @@ struct Written;
 impl Flow for Written {}
 
 /// The facts that `rule` gives the results when it knows only the operands' written types.
-pub fn infer_written(rule: Rule, op: Op<'_>, def: &OpDef) -> Result<Vec<Fact>, ShapeError> {
+pub(crate) fn infer_written(rule: Rule, op: Op<'_>, def: &OpDef) -> Result<Vec<Fact>, ShapeError> {
     Context::run(rule, op, Some(def), &mut Written)
 }
 
-/// The error, if the written types of `op` break `rule`.
-pub fn verify(rule: Rule, op: Op<'_>, def: &OpDef) -> Option<Diagnostic> {
-    infer_written(rule, op, def).err().map(|error| mismatch(op, &error))
-}
-
 /// The written shape of an operand, whose sizes [`mismatch`] can trace.
-pub fn operand_shape(op: Op<'_>, operand: usize) -> Shape {
+pub(crate) fn operand_shape(op: Op<'_>, operand: usize) -> Shape {
     op.operand(operand).map_or(Shape::UNRANKED, |value| traced(&Shape::of(value.ty()), operand))
 }
 

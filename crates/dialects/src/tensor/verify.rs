@@ -3,6 +3,7 @@
 use std::iter::repeat_n;
 
 use mlir_analyzer_ir::{Code, DYNAMIC, Type, count};
+use mlir_analyzer_tensor::without;
 
 use crate::Hooks;
 use crate::linalg::verify::packing;
@@ -10,7 +11,7 @@ use crate::upstream::regions::{gives, takes, terminator};
 use crate::upstream::retired::renamed;
 use crate::upstream::rules::{
     axes, axis, compatible_shapes, fills_dynamic, fits_shape, from_and_to, has_shape, indexes,
-    keeps_count, keeps_element, same_element, shape_of, without,
+    keeps_count, keeps_element, same_element, shape_of,
 };
 use crate::upstream::views::slice;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};

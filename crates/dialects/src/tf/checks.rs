@@ -4,7 +4,7 @@ use mlir_analyzer_ir::{Attr, Code, Op, Type, count};
 use mlir_analyzer_tensor::{Dim, Shape, ShapeError};
 
 use crate::shape::operand_shape;
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+use crate::verify::{Check, OrUnchecked, Signature, Verdict, ensure};
 
 pub(crate) fn shape(cx: &Check<'_>, operand: usize) -> Shape {
     operand_shape(cx.op, operand)
@@ -76,9 +76,6 @@ pub(crate) fn lists_agree(
     }
     Ok(())
 }
-
-/// The inputs and results of a function.
-pub(crate) type Signature = (&'static [Type], &'static [Type]);
 
 /// The function that an attribute refers to.
 pub(crate) fn function(cx: &Check<'_>, attr: &str) -> Verdict<Signature> {

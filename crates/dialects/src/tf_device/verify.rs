@@ -3,10 +3,10 @@
 use std::iter::repeat_n;
 
 use mlir_analyzer_ir::{Code, Type, count};
+use mlir_analyzer_tensor::shapes_compatible;
 
 use crate::Hooks;
 use crate::tf::checks::{function, lists_agree, terminator};
-use crate::tf_type::shapes_compatible;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {

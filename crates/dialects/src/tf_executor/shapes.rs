@@ -2,6 +2,7 @@
 
 use mlir_analyzer_tensor::Shape;
 
+use super::is_control;
 use crate::Hooks;
 use crate::shape::{Context, Outcome, Rule, rules};
 
@@ -22,7 +23,7 @@ fn pass_on(cx: &mut Context<'_>) -> Outcome {
 
 fn merge(cx: &mut Context<'_>) -> Outcome {
     let mut inputs = cx.facts_from(0);
-    inputs.retain(|input| !input.base_type().is("tf_executor.control"));
+    inputs.retain(|input| !is_control(input.base_type()));
     cx.set(1, Shape::SCALAR)?;
     rules::set_either(cx, &inputs)
 }

@@ -1,11 +1,12 @@
 //! The rules of saved models: what they export, and what is bound to their functions.
 
-use mlir_analyzer_ir::{Attr, Code, Diagnostic, Dict, Name, Op, Type};
+use mlir_analyzer_ir::{Attr, Code, Diagnostic, Dict, Name, Type};
+use mlir_analyzer_tensor::shapes_compatible;
 
 use crate::Hooks;
 use crate::func::syntax::attrs_of;
-use crate::tf_type::{shapes_compatible, subtypes};
-use crate::verify::{AttrOwner, Check, Fault, Lookup, OrUnchecked, Verdict, ensure};
+use crate::tf_type::subtypes;
+use crate::verify::{AttrOwner, Check, Fault, Lookup, OrUnchecked, Verdict, ensure, signature};
 
 const SEMANTICS: &str = "tf_saved_model.semantics";
 const UNDER_CONSTRUCTION: &str = "tf_saved_model.under_construction";
@@ -126,12 +127,8 @@ fn export(cx: &Check<'_>, names: &Attr) -> Verdict {
     if is_function { exported_function(cx) } else { Ok(()) }
 }
 
-fn signature(op: Op<'_>) -> Verdict<(&'static [Type], &'static [Type])> {
-    op.attr("function_type").and_then(|ty| ty.as_type()?.as_function()).or_unchecked()
-}
-
 fn exported_function(cx: &Check<'_>) -> Verdict {
-    let (inputs, results) = signature(cx.op)?;
+    let (inputs, results) = signature(cx.op).or_unchecked()?;
     let is_finished = !parent_has(cx, UNDER_CONSTRUCTION);
     let mut bound = rustc_hash::FxHashSet::default();
     for index in 0..inputs.len() {
@@ -177,7 +174,7 @@ fn bound_input(cx: &Check<'_>, index: usize, reference: &Attr) -> Verdict {
         Code::InvalidAttribute,
         "`{BOUND_INPUT}` is a symbol such as `@v`"
     );
-    let ty = *signature(cx.op)?.0.get(index).or_unchecked()?;
+    let ty = *signature(cx.op).or_unchecked()?.0.get(index).or_unchecked()?;
     let is_scalar_of = |element| ty.is_tensor() && ty.rank() == Some(0) && ty.element().is(element);
     let (fits, wanted) = match cx.lookup(reference) {
         Lookup::Found(asset) if asset.name == "tf_saved_model.asset" => {

@@ -6,9 +6,7 @@ mod values;
 pub(crate) use self::relations::{
     broadcast_compatible, elements_compatible, referent, shapes_broadcast,
 };
-pub use self::relations::{
-    cast_compatible, shapes_compatible, subtypes, value_element, with_subtypes,
-};
+pub use self::relations::{cast_compatible, subtypes, value_element, with_subtypes};
 pub(crate) use self::values::{name_range, parse_bytes, register_former_names};
 use crate::Bundle;
 

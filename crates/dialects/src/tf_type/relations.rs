@@ -1,7 +1,7 @@
 //! When TensorFlow counts two types as the same.
 
 use mlir_analyzer_ir::{Attr, DialectValue, FloatKind, Signedness, Type};
-use mlir_analyzer_tensor::{Shape, broadcast};
+use mlir_analyzer_tensor::{Shape, broadcast, shapes_compatible};
 
 use crate::shape::Fact;
 
@@ -49,10 +49,6 @@ pub fn with_subtypes(ty: Type, subtypes: &[Type]) -> Type {
     let Some(handle) = ty.element().as_dialect() else { return ty };
     let bare = ty.with_element(Type::dialect(DialectValue::plain(handle.name().as_str())));
     Fact::of(bare).with_parts(subtypes.iter().copied().map(Fact::of).collect()).refined_type()
-}
-
-pub fn shapes_compatible(a: Type, b: Type) -> bool {
-    a == b || a.is_shaped() == b.is_shaped() && Shape::of(a).meet(&Shape::of(b), "").is_ok()
 }
 
 /// Whether two element types are equal, or handles of one kind that may hold the same.

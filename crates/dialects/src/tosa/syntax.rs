@@ -5,6 +5,7 @@ use mlir_analyzer_schema::{EnumDef, OpDef, Spelling};
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle, SyntaxKind};
 
 use crate::Hooks;
+use crate::lists::listed_ints;
 use crate::upstream::lists::{after, print_between};
 use crate::upstream::regions::{parse_while, print_assignments, print_while};
 
@@ -206,9 +207,7 @@ fn print_variable(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
 }
 
 pub(super) fn variable_type(attrs: &Dict) -> Option<Type> {
-    let sizes = attrs
-        .get("var_shape")?
-        .as_ints()?
+    let sizes = listed_ints(attrs.get("var_shape")?)?
         .into_iter()
         .map(|size| if size < 0 { DYNAMIC } else { size });
     Some(Type::tensor(sizes.collect::<Vec<_>>(), attrs.get("type")?.as_type()?))

@@ -5,13 +5,14 @@ use mlir_analyzer_ir::{Attr, Code, DYNAMIC, Type, Value};
 
 use super::syntax::variable_type;
 use crate::Hooks;
+use crate::lists::listed_ints;
 use crate::quant::Uniform;
 use crate::upstream::regions::{gives, regions_give_results, takes, terminator};
 use crate::upstream::rules::{
     axis, compatible_shapes, fits_shape, has_type, keeps_count, keeps_element, permuted,
     same_element, shape_of,
 };
-use crate::verify::{Check, Fault, OrUnchecked, Verdict, ensure};
+use crate::verify::{Check, Fault, OrUnchecked, Verdict, by_rule, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("*", |cx| {
@@ -40,7 +41,7 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("transpose", |cx| permuted(cx, "perms", shape_of(cx.operand(0)?)?).map(drop));
     hooks.verify("avg_pool2d max_pool2d conv2d conv3d depthwise_conv2d transpose_conv2d", window);
     hooks.verify("argmax concat gather negate reduce_all \
-        reduce_any reduce_max reduce_min reduce_product reduce_sum rescale reverse rfft2d scatter transpose", follows_shape_rule);
+        reduce_any reduce_max reduce_min reduce_product reduce_sum rescale reverse rfft2d scatter transpose", by_rule);
     hooks.verify("scatter", |cx| {
         let (values, indices, rows) = (cx.operand(0)?, cx.operand(1)?, cx.operand(2)?);
         same_element(cx, values, rows)?;
@@ -69,7 +70,7 @@ pub(super) fn register(hooks: &mut Hooks) {
             .operand(1)
             .and_then(|shape| cx.producer(shape))
             .filter(|op| op.is("tosa.const_shape"));
-        let sizes = shape.and_then(|op| op.attr("values")?.as_ints()).or_unchecked()?;
+        let sizes = shape.and_then(|op| listed_ints(op.attr("values")?)).or_unchecked()?;
         fits_shape(
             cx,
             "the result",
@@ -169,10 +170,6 @@ fn zero_points(cx: &Check<'_>, first: usize) -> Verdict {
             same_element(cx, values, zero)
         }
     })
-}
-
-fn follows_shape_rule(cx: &Check<'_>) -> Verdict {
-    cx.shape_rule(cx.registry.info_of(cx.op).and_then(|info| info.semantics.shape).or_unchecked()?)
 }
 
 fn window(cx: &Check<'_>) -> Verdict {

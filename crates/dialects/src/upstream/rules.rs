@@ -1,6 +1,7 @@
 //! Small rules about types, sizes and indices.
 
-use mlir_analyzer_ir::{Code, DYNAMIC, Type, count};
+use mlir_analyzer_ir::{Code, Type, count};
+use mlir_analyzer_tensor::{shapes_compatible, sizes_compatible};
 
 use super::lists::dynamic_count;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
@@ -12,14 +13,6 @@ pub(crate) fn from_and_to(cx: &Check<'_>) -> Verdict<(Type, Type)> {
 
 pub(crate) fn shape_of(ty: Type) -> Verdict<&'static [i64]> {
     ty.shape().or_unchecked()
-}
-
-pub(crate) fn may_agree(a: i64, b: i64) -> bool {
-    a == b || a == DYNAMIC || b == DYNAMIC
-}
-
-pub fn compatible_sizes(a: &[i64], b: &[i64]) -> bool {
-    a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| may_agree(a, b))
 }
 
 /// `what` names the value whose type is `actual`.
@@ -57,8 +50,12 @@ pub(crate) fn keeps_count(cx: &Check<'_>) -> Verdict {
 }
 
 pub(crate) fn compatible_shapes(cx: &Check<'_>, a: Type, b: Type) -> Verdict {
-    let agree = a.shape().zip(b.shape()).is_none_or(|(a, b)| compatible_sizes(a, b));
-    ensure!(cx, agree, Code::ShapeMismatch, "`{a}` and `{b}` must have the same shape");
+    ensure!(
+        cx,
+        shapes_compatible(a, b),
+        Code::ShapeMismatch,
+        "`{a}` and `{b}` must have the same shape"
+    );
     Ok(())
 }
 
@@ -76,7 +73,7 @@ pub(crate) fn has_shape(cx: &Check<'_>, what: &str, actual: Type, wanted: &[i64]
 
 /// As [`has_shape`], but either side may leave a size open.
 pub(crate) fn fits_shape(cx: &Check<'_>, what: &str, actual: Type, wanted: &[i64]) -> Verdict {
-    if compatible_sizes(shape_of(actual)?, wanted) {
+    if sizes_compatible(shape_of(actual)?, wanted) {
         Ok(())
     } else {
         has_shape(cx, what, actual, wanted)
@@ -154,15 +151,6 @@ pub(crate) fn permuted<T: Copy>(cx: &Check<'_>, name: &str, items: &[T]) -> Verd
         items.len()
     );
     Ok(order.into_iter().map(|axis| items[axis]).collect())
-}
-
-pub(crate) fn without<T: Copy>(items: &[T], axes: &[usize]) -> Vec<T> {
-    items
-        .iter()
-        .enumerate()
-        .filter(|(axis, _)| !axes.contains(axis))
-        .map(|(_, &item)| item)
-        .collect()
 }
 
 /// The rule of ops with an `alignment`.

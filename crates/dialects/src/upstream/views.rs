@@ -60,9 +60,7 @@ fn parse_expand(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     let result = after(p, "into", Parser::ty)?;
     state.result_types.push(result);
     if let Some((values, numbers)) = sizes {
-        if !values.is_empty() {
-            state.add_operands(&values, Type::index());
-        }
+        state.add_operands(&values, Type::index());
         state.attrs.set("static_output_shape", numbers);
         return Ok(());
     }

@@ -2,6 +2,7 @@
 
 use itertools::{Itertools, izip};
 use mlir_analyzer_ir::{AffineExpr, AffineMap, Attr, Code, DYNAMIC, Type, count};
+use mlir_analyzer_tensor::without;
 
 use super::axes::{
     Axis, axes_of, outer_product, shuffled, transfer_mask, vector, vector_or_scalar,
@@ -11,7 +12,7 @@ use crate::tensor::verify::lists_every_element;
 use crate::upstream::regions::regions_give_results;
 use crate::upstream::rules::{
     alignment, axes, axis, fills_dynamic, from_and_to, has_shape, has_type, indexes, keeps_element,
-    permuted, same_element, shape_of, without,
+    permuted, same_element, shape_of,
 };
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 

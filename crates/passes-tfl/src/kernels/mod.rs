@@ -55,7 +55,7 @@ fn check_mixing(op: Op<'_>) -> Result<(), String> {
     let Some(((left, right), result)) = operands else { return Ok(()) };
     let is_widening = left.element().is_int(8) && result.element().is_int(32);
     let is_short = stored(result) == (true, Type::int(16));
-    let are_alike = || mlir_analyzer_dialects::tf_type::shapes_compatible(left, right);
+    let are_alike = || mlir_analyzer_tensor::shapes_compatible(left, right);
     match op.name().mnemonic() {
         "add" if stored(left) != stored(right) => Err("its operands differ in element type".into()),
         "add" if is_short && !are_alike() => Err("it broadcasts 16-bit quantized values".into()),

@@ -30,9 +30,7 @@ pub(crate) const CANONICAL: &[Pattern] = &[
 /// Integers as a constant of the type `ty`, which may be vaguer than their `shape`.
 fn integers<'a>(m: Match<'a>, values: &[i64], shape: &[i64], ty: Type) -> Matched<Val<'a>> {
     let exact = Type::tensor(shape, ty.element());
-    require!(
-        mlir_analyzer_dialects::tf_type::shapes_compatible(exact, ty) && ty.element().is_integer()
-    );
+    require!(mlir_analyzer_tensor::shapes_compatible(exact, ty) && ty.element().is_integer());
     require!(ty.element().is_int(64) || values.iter().all(|&value| i32::try_from(value).is_ok()));
     Ok(materialize(m, Dense::from_ints(exact, values.iter().copied()).into(), ty))
 }

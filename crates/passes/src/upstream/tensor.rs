@@ -68,7 +68,7 @@ fn known_element(m: Match<'_>) -> Matched {
 fn one_cast_for_two(m: Match<'_>) -> Matched {
     let middle = m.operand(0)?;
     let source = middle.made_by("tensor.cast")?.operand(0)?;
-    require!(mlir_analyzer_dialects::tf_type::shapes_compatible(source.ty(), m.ty()?));
+    require!(mlir_analyzer_tensor::shapes_compatible(source.ty(), m.ty()?));
     let ends = meet(source.ty(), m.ty()?);
     require!(meet(ends, middle.ty()) == ends);
     m.set_operand(0, source)

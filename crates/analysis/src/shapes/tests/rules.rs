@@ -207,3 +207,9 @@ fn hlo_products_and_collectives() {
         "
     ));
 }
+
+#[test]
+fn a_rank_does_not_grow_without_limit() {
+    let ones = |rank| vec!["1"; rank].join("x");
+    check(&format!("tf.Diag {} -> {}\ntf.Diag {} -> *", ones(127), ones(254), ones(128)));
+}

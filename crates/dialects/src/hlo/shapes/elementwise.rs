@@ -1,6 +1,6 @@
 //! Ops that work element by element, with the integers that shapes are computed from.
 
-use mlir_analyzer_tensor::{self as tensor, Dim, Shape, distinct_axes, require};
+use mlir_analyzer_tensor::{self as tensor, Dim, Shape, require};
 
 use crate::shape::{Context, Known, Outcome, Rule, rules, values};
 
@@ -74,9 +74,7 @@ pub(crate) fn broadcast_operands(cx: &Context<'_>) -> Outcome<Shape> {
         let (low, high) = if lhs.rank() < rhs.rank() { (lhs, rhs) } else { (rhs, lhs) };
         let count = axes.len();
         require!(low.rank() == Some(count), "{count} broadcast dimensions do not fit {low}");
-        let axes = distinct_axes(&axes, high.rank(), "the broadcast dimensions")?;
-        let source = |axis| axes.iter().position(|&each| each == axis);
-        *low = high.map(|axis, _| source(axis).map_or(Dim::ONE, |from| low.dim(from)));
+        *low = tensor::raise_rank(low, &axes, high.rank().known()?)?;
     }
     Ok(shapes.iter().try_fold(Shape::SCALAR, |all, shape| tensor::broadcast(&all, shape))?)
 }

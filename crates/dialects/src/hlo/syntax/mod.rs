@@ -12,6 +12,7 @@ use mlir_analyzer_schema::Spelling;
 use mlir_analyzer_syntax::{OpState, Parse, Parser};
 
 use crate::Hooks;
+use crate::lists::listed_ints;
 
 fn register_shared(hooks: &mut Hooks) {
     hooks.directive("SameOperandsAndResultType", signature::SAME);
@@ -72,10 +73,11 @@ pub(crate) fn register_chlo(hooks: &mut Hooks) {
 fn upgrade_dense_lists(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     for def in &state.def().attrs {
         if let Spelling::List(element) = def.spelling
-            && let Some(dense) = state.attrs.get(&def.name).and_then(Attr::as_dense)
+            && let Some(attr) = state.attrs.get(&def.name)
+            && let Some(dense) = attr.as_dense()
             && dense.ty().element() == element
             && dense.ty().rank() <= Some(1)
-            && let Some(values) = dense.to_ints()
+            && let Some(values) = listed_ints(attr)
         {
             let (name, list) = (def.name, Attr::dense_array(element, values));
             if let Some(at) = p.attr_range(&name) {

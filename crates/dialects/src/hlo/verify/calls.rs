@@ -6,6 +6,7 @@ use mlir_analyzer_ir::{Attr, Code, Type, count, with_stack};
 use super::types::compatible_shapes;
 use crate::Hooks;
 use crate::hlo::numbers;
+use crate::lists::listed_ints;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 /// The `api_version` whose configuration is a dictionary.
@@ -54,7 +55,7 @@ fn check_layouts(cx: &Check<'_>, what: &str, types: &[Type], layouts: &[Attr]) -
             "the tuple `{ty}` cannot have a layout"
         );
         let Some(rank) = ty.rank().or((!ty.is_shaped()).then_some(0)) else { continue };
-        let order = layout.as_ints().or_unchecked()?;
+        let order = listed_ints(layout).or_unchecked()?;
         ensure!(
             cx,
             order.iter().copied().sorted().eq(0..rank as i64),
@@ -96,8 +97,9 @@ fn wholes(cx: &Check<'_>) -> (Type, Type) {
 }
 
 pub(crate) fn output_aliases(cx: &Check<'_>) -> Verdict {
-    for Alias { output, operand } in aliases(cx)? {
-        let (operands, results) = wholes(cx);
+    let aliases = Some(aliases(cx)?).filter(|aliases| !aliases.is_empty()).or_unchecked()?;
+    let (operands, results) = wholes(cx);
+    for Alias { output, operand } in aliases {
         let (from, to) = (part(operands, &operand), part(results, &output));
         ensure!(
             cx,

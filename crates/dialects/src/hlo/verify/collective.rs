@@ -8,6 +8,7 @@ use super::reducers::reducer;
 use super::types::{require_compatible, scalar};
 use crate::Hooks;
 use crate::hlo::numbers;
+use crate::lists::listed_ints;
 use crate::verify::{Check, Lookup, OrUnchecked, Verdict, ensure};
 
 /// The types of channel.
@@ -59,7 +60,7 @@ fn replica_groups(cx: &Check<'_>, kind: Groups) -> Verdict {
         Code::InvalidAttribute,
         "`replica_groups` must have rank 2: a row for each group"
     );
-    let mut ids = groups.as_ints().or_unchecked()?;
+    let mut ids = listed_ints(groups).or_unchecked()?;
     ensure!(
         cx,
         !ids.is_empty() || !cx.flag("use_global_device_ids"),

@@ -5,10 +5,9 @@ use mlir_analyzer_schema::Trait;
 use mlir_analyzer_tensor::Shape;
 
 use super::elements::{operand_element, result_element};
-use super::shapes::by_rule;
 use super::types::{require_all, require_compatible, require_results, scalar};
 use crate::Hooks;
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+use crate::verify::{Check, OrUnchecked, Verdict, by_rule, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("if case", branches);

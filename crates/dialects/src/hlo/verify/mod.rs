@@ -15,7 +15,7 @@ pub(crate) use self::calls::{output_aliases, part};
 pub(crate) use self::control::{body_of, scan};
 pub(crate) use self::elements::{all_elements, operand_element, result_element, top_k};
 pub(crate) use self::linear::precision_config;
-pub(crate) use self::shapes::{by_rule, constant_shape};
+pub(crate) use self::shapes::constant_shape;
 pub(crate) use self::types::{require_compatible, require_results, same_types};
 use crate::Hooks;
 

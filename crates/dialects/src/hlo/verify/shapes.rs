@@ -5,8 +5,8 @@ use mlir_analyzer_tensor::{Shape, distinct_axes};
 
 use crate::Hooks;
 use crate::hlo::shapes::{self, unless_scalar};
-use crate::shape::{self, Context, Fact, Flow, Rule};
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+use crate::shape::{self, Context, Fact, Flow};
+use crate::verify::{Check, OrUnchecked, Verdict, by_rule, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("reshape broadcast_in_dim", at_most_one_bounded_size);
@@ -55,17 +55,9 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("dynamic_broadcast_in_dim", expansion_hints);
 }
 
-fn rule_of(cx: &Check<'_>) -> Verdict<Rule> {
-    cx.registry.info(cx.def.name).and_then(|info| info.semantics.shape).or_unchecked()
-}
-
-pub(crate) fn by_rule(cx: &Check<'_>) -> Verdict {
-    cx.shape_rule(rule_of(cx)?)
-}
-
 /// For the ops whose constant operands upstream looks at too.
 fn by_rule_with_constants(cx: &Check<'_>) -> Verdict {
-    cx.shapes(Context::run(rule_of(cx)?, cx.op, Some(cx.def), &mut Constants(cx))).map(drop)
+    cx.shapes(Context::run(cx.own_shape_rule()?, cx.op, Some(cx.def), &mut Constants(cx))).map(drop)
 }
 
 struct Constants<'c, 'a>(&'c Check<'a>);

@@ -22,8 +22,9 @@ pub(crate) fn compatible(a: Type, b: Type) -> bool {
     a == b || compatible_shapes(a, b) && compatible_elements(a, b)
 }
 
+/// Unlike MLIR's own test, it holds static sizes against bounds.
 pub(super) fn compatible_shapes(a: Type, b: Type) -> bool {
-    a.is_shaped() == b.is_shaped() && Shape::of(a).meet(&Shape::of(b), "").is_ok()
+    a.is_shaped() == b.is_shaped() && Shape::of(a).may_equal(&Shape::of(b))
 }
 
 pub(super) fn compatible_elements(a: Type, b: Type) -> bool {

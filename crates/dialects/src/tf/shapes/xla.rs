@@ -1,12 +1,13 @@
 //! Ops that wrap XLA's, and the quantized and distributed ops that are modelled on them.
 
+use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{
     self as tensor, ConvDims, Convolution, Dim, Pad, Padding, Shape, Window, wrap_axis,
 };
 
 use super::control::note_scalar_functions;
 use super::proto::Message;
-use crate::shape::{Context, Known, Outcome, Stop, array, rules};
+use crate::shape::{Context, Fact, Known, Outcome, Stop, array, rules};
 
 fn message(cx: &Context<'_>, name: &str) -> Outcome<Message> {
     cx.attr(name)?.as_bytes().and_then(Message::parse).known()
@@ -143,11 +144,7 @@ pub(super) fn broadcast_helper(cx: &mut Context<'_>) -> Outcome {
         if axes.is_empty() || shape.rank() == Some(rank) {
             return Ok(shape);
         }
-        let placed =
-            tensor::distinct_axes(&axes, Some(rank), "the broadcast dimensions")?.into_iter();
-        Ok(placed
-            .enumerate()
-            .fold(Shape::new(&vec![1; rank]), |all, (from, to)| all.with_dim(to, shape.dim(from))))
+        Ok(tensor::raise_rank(&shape, &axes, rank)?)
     };
     cx.set_each(shapes.into_iter().map(raise).collect::<Outcome<Vec<_>>>()?)
 }
@@ -184,8 +181,8 @@ pub(super) fn join_partitions(cx: &mut Context<'_>) -> Outcome {
     let whole = |part: Shape| part.map(|axis, dim| dim * count(axis));
     let Some(held) = cx.fact(0).parts().pop() else { return cx.set(0, whole(cx.shape(0))) };
     cx.set(0, cx.shape(0))?;
-    let unranked = mlir_analyzer_ir::Type::unranked_tensor(held.base_type().element());
-    cx.set_parts(0, vec![crate::shape::Fact::of(unranked).with_shape(whole(held.shape()))])
+    let unranked = Type::unranked_tensor(held.base_type().element());
+    cx.set_parts(0, vec![Fact::of(unranked).with_shape(whole(held.shape()))])
 }
 
 pub(super) fn split_partitions(cx: &mut Context<'_>) -> Outcome {

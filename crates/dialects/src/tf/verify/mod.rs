@@ -10,15 +10,16 @@ mod runtime;
 mod slices;
 mod xla;
 
+use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Code, Diagnostic, Type};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::shapes_compatible;
 
 pub(crate) use self::arrays::reshape;
 pub(crate) use self::layers::batch_matmul;
 use crate::Hooks;
 use crate::tf_type::{
-    broadcast_compatible, cast_compatible, elements_compatible, referent, shapes_compatible,
-    value_element,
+    broadcast_compatible, cast_compatible, elements_compatible, referent, value_element,
 };
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
@@ -75,8 +76,11 @@ fn same_element(cx: &Check<'_>) -> Verdict {
 pub(crate) fn same_type(cx: &Check<'_>) -> Verdict {
     same_element(cx)?;
     let result = cx.result(0)?;
-    let differs =
-        |ty| cx.op.operand_types().chain([result]).any(|other| !shapes_compatible(ty, other));
+    if cx.op.operand_types().all(|ty| ty == result) {
+        return Ok(());
+    }
+    let distinct = cx.op.operand_types().chain([result]).unique().collect_vec();
+    let differs = |ty| distinct.iter().any(|&other| !shapes_compatible(ty, other));
     disagreement(cx, cx.op.operand_types().position(differs), Code::ShapeMismatch, "shape")
 }
 

@@ -6,7 +6,7 @@ use mlir_analyzer_syntax::parse_module;
 use crate::Hooks;
 use crate::tf::checks::attr_counts;
 use crate::tf_type::subtypes;
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+use crate::verify::{Check, OrUnchecked, Verdict, ensure, signature};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.verify("VarHandleOp EmptyTensorList TensorListReserve", states_one_subtype);
@@ -109,9 +109,7 @@ fn host_module(cx: &Check<'_>) -> Verdict {
     let function =
         module.walk().find(|op| op.is("func.func") && op.symbol_name() == Some("host_func"));
     ensure!(cx at at, function.is_some(), Code::InvalidAttribute, "the host's module has no function `@host_func`");
-    let (inputs, results) = function
-        .and_then(|op| op.attr("function_type")?.as_type()?.as_function())
-        .or_unchecked()?;
+    let (inputs, results) = function.and_then(signature).or_unchecked()?;
     ensure!(
         cx,
         (inputs.len(), results.len()) == (cx.op.operands().len(), cx.op.results().len()),

@@ -1,7 +1,7 @@
 //! Ops that stand for those of XLA.
 
 use mlir_analyzer_ir::{Code, Type, count};
-use mlir_analyzer_tensor::{Dim, Shape, distinct_axes};
+use mlir_analyzer_tensor::{Dim, Shape, distinct_axes, raise_rank};
 
 use crate::Hooks;
 use crate::tf::checks::{constant, function, rank, result_fits, scalar, shape};
@@ -44,7 +44,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 /// Upstream looks at these operands only where they are constants.
 fn constant_has_shape(cx: &Check<'_>, operand: usize, wanted: &Shape) -> Verdict {
     let is_constant = cx.op.operand(operand).and_then(|value| cx.constant(value)).is_some();
-    ensure!(cx at cx.at_operand(operand), !is_constant || shape(cx, operand).meet(wanted, "").is_ok(),
+    ensure!(cx at cx.at_operand(operand), !is_constant || shape(cx, operand).may_equal(wanted),
         Code::ShapeMismatch, "this operand needs the shape {wanted}, not {}", shape(cx, operand));
     Ok(())
 }
@@ -60,15 +60,7 @@ fn broadcast_helper(cx: &Check<'_>) -> Verdict {
     if !axes.is_empty() || ![0, ranks[kept]].contains(&ranks[raised]) {
         ensure!(cx at cx.at_operand(2), axes.len() == ranks[raised], Code::ShapeMismatch,
             "the operand of lower rank needs {}", count(ranks[raised], "broadcast dimension"));
-        let places =
-            cx.shapes(distinct_axes(&axes, Some(ranks[kept]), "the broadcast dimensions"))?;
-        let size = |axis| {
-            places
-                .iter()
-                .position(|&place| place == axis)
-                .map_or(Dim::ONE, |from| expected.dim(from))
-        };
-        expected = (0..ranks[kept]).map(size).collect();
+        expected = cx.shapes(raise_rank(&expected, &axes, ranks[kept]))?;
     }
     result_fits(cx, raised, &expected)?;
     result_fits(cx, kept, &shape(cx, kept))

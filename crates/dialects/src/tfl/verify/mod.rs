@@ -8,11 +8,11 @@ mod recurrent;
 use itertools::Itertools;
 use mlir_analyzer_ir::Code;
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::shapes_compatible;
 
 use crate::Hooks;
 use crate::tf::checks::lists_agree;
 use crate::tf_executor::wrapper;
-use crate::tf_type::shapes_compatible;
 use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 pub(super) fn register(hooks: &mut Hooks) {

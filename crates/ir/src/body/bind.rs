@@ -1,5 +1,6 @@
 //! Finding values by name.
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::{Block, Body, Op, RegionId, Value, ValueId};
@@ -86,7 +87,8 @@ impl Body {
         // Uses stay in the order of the text, wherever that was cut.
         for value in bindings.iter().map(|&(_, value)| value).collect::<rustc_hash::FxHashSet<_>>()
         {
-            self.values[value].uses.sort_by_key(|usage| (usage.op, usage.operand));
+            let uses = &mut self.values[value].uses;
+*uses = uses.iter().sorted_by_key(|usage| (usage.op, usage.operand)).collect();
         }
         self.drop_unused_imports();
     }

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use super::{
     BlockData, BlockId, Body, Def, Form, Link, Op, OpData, OpId, Origin, RareParts, RegionData,
-    RegionId, Use, ValueData, ValueId,
+    RegionId, Use, Uses, ValueData, ValueId,
 };
 use crate::{Attr, Dict, Name, Type};
 
@@ -112,7 +112,7 @@ impl Body {
     }
 
     fn new_value(&mut self, ty: Type, def: Def) -> ValueId {
-        self.values.alloc(ValueData { ty, def, name: SmolStr::default(), uses: SmallVec::new() })
+        self.values.alloc(ValueData { ty, def, name: SmolStr::default(), uses: Uses::Zero })
     }
 
     pub fn add_argument(&mut self, block: BlockId, ty: Type, location: Option<Attr>) -> ValueId {
@@ -167,7 +167,7 @@ impl Body {
 
     /// Forgets the imports that nothing uses any more.
     pub fn drop_unused_imports(&mut self) {
-        self.imports.retain(|&value| !self.values[value].uses.is_empty());
+        self.imports.retain(|&value| self.values[value].uses.iter().len() != 0);
     }
 
     pub fn set_type(&mut self, value: ValueId, ty: Type) {
@@ -261,30 +261,17 @@ impl Body {
         }
     }
 
-    fn drop_use(&mut self, value: ValueId, usage: Use) {
-        let uses = &mut self.values[value].uses;
-        // A long list is mostly in the order in which its ops were made. If it is not, the use is
-        // near one end, since passes work from one end of a function.
-        let key = |usage: &Use| (usage.op, usage.operand);
-        let bisected = uses.binary_search_by_key(&key(&usage), key).ok();
-        let mut from_the_ends =
-            (0..uses.len()).rev().zip(0..).flat_map(|(back, front)| [back, front]);
-        if let Some(at) = bisected.or_else(|| from_the_ends.find(|&at| uses[at] == usage)) {
-            uses.remove(at);
-        }
-    }
-
     pub fn set_operand(&mut self, op: OpId, index: usize, value: ValueId) {
         let usage = Use { op, operand: index as u32 };
         let old = std::mem::replace(&mut self.ops[op].operands[index], value);
-        self.drop_use(old, usage);
+        self.values[old].uses.remove(usage);
         self.values[value].uses.push(usage);
     }
 
     pub fn set_operands(&mut self, op: OpId, operands: impl IntoIterator<Item = ValueId>) {
         let old = std::mem::take(&mut self.ops[op].operands);
         for (index, value) in old.into_iter().enumerate() {
-            self.drop_use(value, Use { op, operand: index as u32 });
+            self.values[value].uses.remove(Use { op, operand: index as u32 });
         }
         for (index, value) in operands.into_iter().enumerate() {
             self.ops[op].operands.push(value);
@@ -297,7 +284,7 @@ impl Body {
         if old == new {
             return;
         }
-        for usage in std::mem::take(&mut self.values[old].uses).into_iter().rev() {
+        for usage in std::mem::take(&mut self.values[old].uses).iter().rev() {
             self.ops[usage.op].operands[usage.operand as usize] = new;
             self.values[new].uses.push(usage);
         }
@@ -310,10 +297,10 @@ impl Body {
         new: ValueId,
         is_moved: impl Fn(Op<'_>) -> bool,
     ) {
-        let uses = self.values[old].uses.iter().copied();
+        let uses = self.values[old].uses.iter();
         let (moved, kept): (Vec<Use>, Vec<Use>) =
             uses.partition(|usage| is_moved(self.op(usage.op)));
-        self.values[old].uses = kept.into();
+        self.values[old].uses = kept.into_iter().collect();
         for usage in moved.into_iter().rev() {
             self.ops[usage.op].operands[usage.operand as usize] = new;
             self.values[new].uses.push(usage);

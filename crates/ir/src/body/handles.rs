@@ -301,7 +301,7 @@ impl<'a> Value<'a> {
     /// Its uses in this body, newest first, as in MLIR.
     #[inline]
     pub fn uses(self) -> impl List<Use> {
-        self.body.values[self.id].uses.iter().rev().copied()
+        self.body.values[self.id].uses.iter().rev()
     }
 
     /// The op of each use.

@@ -10,6 +10,7 @@ mod duplicate;
 mod edit;
 mod equivalence;
 mod handles;
+mod uses;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ pub use self::copy::Mapping;
 pub use self::duplicate::Substitution;
 pub use self::edit::{NewOp, Place};
 pub use self::handles::{Block, List, Op, Region, Value};
+use self::uses::Uses;
 use crate::{Attr, Dict, Name, Type};
 
 pub type OpId = Idx<OpData>;
@@ -127,7 +129,7 @@ pub struct ValueData {
     ty: Type,
     def: Def,
     name: SmolStr,
-    uses: SmallVec<[Use; 2]>,
+    uses: Uses,
 }
 
 /// What defines a value.

@@ -78,7 +78,9 @@ impl Uniform {
             0 => spell_float(scale),
             _ => format!("{}:{zero_point}", spell_float(scale)),
         };
-        let pairs = self.scales.iter().zip(&self.zero_points).map(pair).join(",");
+        // Spelling a float is slow, and the channels of a splat all have one scale.
+        let runs = self.scales.iter().zip(&self.zero_points).dedup_with_count();
+        let pairs = runs.flat_map(|(count, it)| std::iter::repeat_n(pair(it), count)).join(",");
         let pairs =
             self.axis.map_or_else(|| format!(", {pairs}"), |axis| format!(":{axis}, {{{pairs}}}"));
         DialectValue::new(

@@ -128,3 +128,23 @@ func.func @impossible(%x: tensor<4xf32>) -> tensor<4xf32> {
   %0 = stablehlo.round_nearest_afz %x : tensor<4xf32>
   return %0 : tensor<4xf32>
 }
+// -----
+// PASSES: tfl-legalize-hlo
+func.func @integer_powers(%x: tensor<2xi32>, %n: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
+  %three = stablehlo.constant dense<3> : tensor<2xi32>
+  %cube = stablehlo.power %x, %three : tensor<2xi32>
+  %any = stablehlo.power %x, %n : tensor<2xi32>
+  return %cube, %any : tensor<2xi32>, tensor<2xi32>
+}
+// -----
+func.func @negative_power(%x: tensor<2xi32>) -> tensor<2xi32> {
+  %n = stablehlo.constant dense<[2, -1]> : tensor<2xi32>
+  %y = stablehlo.power %x, %n : tensor<2xi32>
+  return %y : tensor<2xi32>
+}
+// -----
+func.func @too_long_to_count() -> (tensor<16777217xf32>, tensor<4294967296xi32>) {
+  %floats = stablehlo.iota dim = 0 : tensor<16777217xf32>
+  %integers = stablehlo.iota dim = 0 : tensor<4294967296xi32>
+  return %floats, %integers : tensor<16777217xf32>, tensor<4294967296xi32>
+}

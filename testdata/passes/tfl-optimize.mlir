@@ -201,3 +201,11 @@ func.func @rows(%x: tensor<5x2xf32>) -> tensor<3x2xf32> {
   %y = "tfl.gather_nd"(%x, %ids) : (tensor<5x2xf32>, tensor<3x1xi32>) -> tensor<3x2xf32>
   return %y : tensor<3x2xf32>
 }
+// -----
+// PASSES: tfl-optimize
+func.func @ones_that_may_stretch(%x: tensor<*xf32>, %y: tensor<?x4xf32>) -> (tensor<*xf32>, tensor<?x4xf32>) {
+  %ones = arith.constant dense<1.0> : tensor<4xf32>
+  %kept = tfl.mul(%x, %ones) {fused_activation_function = "NONE"} : (tensor<*xf32>, tensor<4xf32>) -> tensor<*xf32>
+  %dropped = tfl.mul(%y, %ones) {fused_activation_function = "NONE"} : (tensor<?x4xf32>, tensor<4xf32>) -> tensor<?x4xf32>
+  return %kept, %dropped : tensor<*xf32>, tensor<?x4xf32>
+}

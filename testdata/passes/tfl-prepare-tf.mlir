@@ -48,3 +48,10 @@ func.func @spectrum(%x: tensor<3x8xf32>) -> tensor<*xcomplex<f32>> {
   %z = "tf.StopGradient"(%y) : (tensor<3x5xcomplex<f32>>) -> tensor<*xcomplex<f32>>
   return %z : tensor<*xcomplex<f32>>
 }
+// -----
+// PASSES: tfl-prepare-tf
+!image = tensor<1x4294967297x2x2xf32>
+func.func @size_beyond_32_bits(%x: !image, %b: tensor<4294967297xf32>) -> !image {
+  %y = "tf.BiasAdd"(%x, %b) {data_format = "NCHW"} : (!image, tensor<4294967297xf32>) -> !image
+  return %y : !image
+}

@@ -2,6 +2,7 @@
 
 use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Dense, Dict, Op, Type};
+use mlir_analyzer_rewrite::sizes::is_run_from;
 use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, require};
 
 /// The same patterns, rooted in either dialect.
@@ -69,7 +70,7 @@ pub(crate) trait Hlo<'a>: Copy {
 
     /// `input` itself, if the permutation moves nothing.
     fn permuted(self, input: Val<'a>, permutation: &[i64]) -> Matched<Val<'a>> {
-        if is_iota(permutation) {
+        if is_run_from(0, permutation) {
             return Ok(input);
         }
         let ty = reshaped_type(input.ty(), &pick(input.shape()?, permutation)?)?;
@@ -230,11 +231,6 @@ pub(crate) fn has_usual_order(compare: Match<'_>) -> bool {
     }
 }
 
-/// `0, 1, 2…`
-pub(crate) fn is_iota(values: &[i64]) -> bool {
-    values.iter().copied().eq(0..values.len() as i64)
-}
-
 pub(crate) fn item<T: Copy>(items: &[T], index: i64) -> Matched<T> {
     usize::try_from(index).ok().and_then(|index| items.get(index)).copied().or_unrelated()
 }
@@ -245,10 +241,6 @@ pub(crate) fn pick<T: Copy>(items: &[T], indices: &[i64]) -> Matched<Vec<T>> {
 
 pub(crate) fn position(items: &[i64], wanted: i64) -> Matched<i64> {
     items.iter().position(|&it| it == wanted).map(|index| index as i64).or_unrelated()
-}
-
-pub(crate) fn inverse(permutation: &[i64]) -> Matched<Vec<i64>> {
-    (0..permutation.len() as i64).map(|axis| position(permutation, axis)).collect()
 }
 
 /// The axes below `rank` that are not `taken`.
@@ -270,11 +262,6 @@ pub(crate) fn reshaped_type(ty: Type, shape: &[i64]) -> Matched<Type> {
 pub(crate) fn filled(ty: Type, value: f64) -> Matched<Dense> {
     require!(ty.static_shape().is_some() && Dense::element_bytes(ty.element()).is_some());
     Ok(if is_empty(ty) { Dense::from_bits(ty, []) } else { Dense::splat(ty, value) })
-}
-
-/// The positions that between them have every value of a constant.
-pub(crate) fn stored_indices(dense: &Dense) -> std::ops::Range<usize> {
-    0..if dense.is_splat() { 1 } else { dense.len() }
 }
 
 pub(crate) fn is_empty(ty: Type) -> bool {

@@ -1,8 +1,9 @@
 //! TFLite's pools.
 
-use mlir_analyzer_ir::{Attr, Dense, Type};
-use mlir_analyzer_passes_tfl::Tfl;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_passes_tfl::{Tfl, i32_attr};
+use mlir_analyzer_rewrite::sizes::same_padding;
+use mlir_analyzer_rewrite::{Building, Match, Matched, Val};
 
 /// How a window moves along the height or the width.
 #[derive(Clone, Copy, PartialEq)]
@@ -17,10 +18,7 @@ pub(crate) struct Sweep {
 impl Sweep {
     /// What `SAME` would add before and after.
     pub(crate) fn same_padding(self) -> Option<[i64; 2]> {
-        let last_start = self.input.checked_sub(1).filter(|&it| it >= 0)?;
-        let rest = last_start.checked_rem(self.stride)? + 1;
-        let total = self.window.checked_sub(rest)?.max(0);
-        Some([total / 2, total - total / 2])
+        same_padding(self.input, self.window, self.stride)
     }
 }
 
@@ -30,10 +28,6 @@ pub(crate) fn padding_name(sweeps: [Sweep; 2]) -> Option<&'static str> {
         return Some("VALID");
     }
     sweeps.iter().all(|sweep| sweep.same_padding() == Some(sweep.padding)).then_some("SAME")
-}
-
-pub(crate) fn i32_attr(value: i64) -> Matched<Attr> {
-    i32::try_from(value).ok().map(Attr::i32).because("a number does not fit in an i32")
 }
 
 pub(crate) fn pool<'a>(
@@ -54,5 +48,5 @@ pub(crate) fn pool<'a>(
 /// The operand of a `tfl.pad`, in integers of that width.
 pub(crate) fn padding_table<'a>(m: Match<'a>, width: u32, pairs: &[[i64; 2]]) -> Val<'a> {
     let ty = Type::tensor([pairs.len() as i64, 2], Type::int(width));
-    m.tfl_constant(Dense::from_ints(ty, pairs.iter().flatten().copied()))
+    m.tfl_constant(m.indices(ty, pairs.iter().flatten().copied()))
 }

@@ -144,7 +144,7 @@ impl Refiner<'_, '_> {
             None => unwrapped(op).filter(|it| it.ty() == result.ty()).map(Value::id),
         };
         if let Some(replacement) = replacement {
-            self.replace(results[0], replacement);
+            replace_value(self.run.body, results[0], replacement);
             self.run.body.erase(id);
         }
         Ok(())
@@ -203,7 +203,7 @@ impl Refiner<'_, '_> {
         }
         for (index, value) in key.dropped().zip(&key.constants).rev() {
             let constant = self.constant(callee, Place::Start(block), value.clone());
-            self.replace(arguments[index], constant);
+            replace_value(self.run.body, arguments[index], constant);
             self.run.body.remove_argument(block, index);
         }
         key.drop_argument_attrs(self.run.body, callee);
@@ -236,7 +236,7 @@ impl Refiner<'_, '_> {
             self.set_type(result, ty);
             if let Some(value) = value {
                 let constant = self.constant(call, Place::Before(call), value);
-                self.replace(result, constant);
+                replace_value(self.run.body, result, constant);
             }
         }
         if is_constant && self.is_pure_call(self.run.body.op(call)) {
@@ -287,10 +287,6 @@ impl Refiner<'_, '_> {
     fn constant(&mut self, source: OpId, place: Place, value: Attr) -> ValueId {
         let new = NewOp::new("stablehlo.constant").results(value.value_type()).attr("value", value);
         insert_value(self.run.body, source, place, new)
-    }
-
-    fn replace(&mut self, old: ValueId, new: ValueId) {
-        replace_value(self.run.body, old, new);
     }
 }
 

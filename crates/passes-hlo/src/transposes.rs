@@ -1,9 +1,10 @@
 //! Two passes that help StableHLO's transposes to disappear.
 
 use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_rewrite::sizes::inverse;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, PassInfo, Patterns, Scope, pattern, require};
 
-use crate::hlo::{Hlo, HloVal, inverse, pick, reshaped_type};
+use crate::hlo::{Hlo, HloVal, pick, reshaped_type};
 use crate::simplify::{evaluated_at_any_size, moved_splat};
 
 pub(crate) const COMMUTE: PassInfo = PassInfo {
@@ -45,7 +46,7 @@ fn sink_transpose(m: Match<'_>) -> Matched {
     let transpose = input.result_of("transpose")?;
     require!(input.has_one_use(), "the transpose has other uses");
     let permutation = transpose.ints("permutation")?;
-    let back = inverse(&permutation)?;
+    let back = inverse(&permutation).or_unrelated()?;
     let mut moved = m.rebuild([transpose.operand(0)?, scalar]);
     for name in PER_AXIS {
         if let Ok(values) = m.ints(name) {

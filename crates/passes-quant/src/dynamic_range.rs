@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use mlir_analyzer_ir::{Attr, Dense, FloatKind, Op, Place, Type, Use};
+use mlir_analyzer_rewrite::sizes::stored_indices;
 use mlir_analyzer_rewrite::{
     Fallible, Greedy, Match, Matched, OptionInfo, OptionKind, OrMiss, PassInfo, Patterns, Run,
     Scope, Val, failure, pattern, require,
@@ -66,22 +67,9 @@ static TO_HALVES: Patterns = Patterns::new(&[&[pattern("arith.constant", store_a
 
 fn prepare(run: &mut Run<'_>) -> Fallible {
     let Some(&function) = run.outermost().first() else { return Ok(()) };
-    let parse = |item: &str| {
-        let parsed = item.split_once('=').and_then(|(code, operands)| {
-            Some((
-                code.to_owned(),
-                operands.split('-').map(|it| it.parse().ok()).collect::<Option<_>>()?,
-            ))
-        });
-        parsed.ok_or_else(|| {
-            failure(
-                function,
-                format!("`{}` takes items such as `Name=1-3`, not `{item}`", CUSTOM.name),
-            )
-        })
-    };
+    let custom_weights = run.options.list(&CUSTOM).into_iter().map(custom_weights);
     let custom_weights =
-        run.options.list(&CUSTOM).into_iter().map(parse).collect::<Fallible<_>>()?;
+        custom_weights.collect::<Result<_, _>>().map_err(|it| failure(function, it))?;
     let all: Vec<_> = run.body.walk().filter(|&op| is_statistics(op)).map(Op::id).collect();
     all.into_iter().for_each(|op| statistics::remove(run.body, op));
     if run.options.flag(&HALF) {
@@ -90,6 +78,13 @@ fn prepare(run: &mut Run<'_>) -> Fallible {
     let state = State { custom_weights, gathers_constants: false.into() };
     Greedy { state: &state, most_rounds: 1, ..Greedy::new(&[&TO_BYTES]) }.apply(run)?;
     if state.gathers_constants.get() { run.greedily(&[]) } else { Ok(()) }
+}
+
+fn custom_weights(item: &str) -> Result<(String, Vec<usize>), String> {
+    let complaint = || format!("`{}` takes items such as `Name=1-3`, not `{item}`", CUSTOM.name);
+    let (code, operands) = item.split_once('=').ok_or_else(complaint)?;
+    let operands: Result<_, _> = operands.split('-').map(str::parse).collect();
+    Ok((code.to_owned(), operands.map_err(|_| complaint())?))
 }
 
 /// The value of an `f32` constant, and its uses.
@@ -183,8 +178,7 @@ fn store_as_halves(m: Match<'_>) -> Matched {
     let (values, mut uses) = floats_and_uses(m)?;
     uses.retain(|usage| !m.at(usage.op).is("func.return"));
     require!(!uses.is_empty());
-    let count = if values.is_splat() { 1 } else { values.len() };
-    let clamped = (0..count)
+    let clamped = stored_indices(values)
         .filter_map(|index| Some(values.float(index)?.clamp(-GREATEST_HALF, GREATEST_HALF)));
     let halves = Dense::from_floats(values.ty().with_element(Type::float(FloatKind::F16)), clamped);
     m.insert_at(Place::After(m.id()));

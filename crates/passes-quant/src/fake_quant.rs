@@ -4,7 +4,7 @@ use mlir_analyzer_ir::Type;
 use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, require};
 
 use crate::casts::{Casts, QUANTIZE};
-use crate::params::{Format, Range};
+use crate::params::{Format, MOST_CHANNELS, Range};
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-to-quant",
@@ -55,6 +55,7 @@ pub fn fake_quantized_element(
         [mins.len(), maxes.len()].iter().all(|&count| Some(count as i64) == channels),
         "the bounds are not as many as the channels"
     );
+    require!(mins.len() <= MOST_CHANNELS, "there are more than {MOST_CHANNELS} channels");
     let bits = u32::try_from(m.int("num_bits")?).ok().filter(|&bits| bits <= 32).or_unrelated()?;
     let format = Format { is_signed, is_narrow, ..Format::signed(bits) };
     let ranges: Vec<_> =

@@ -6,6 +6,9 @@ use mlir_analyzer_ir::{Signedness, Type};
 /// A narrower range would give a scale so small that products overflow.
 pub(crate) const NARROWEST: f64 = 1e-6;
 
+/// The most channels that get a scale each.
+pub(crate) const MOST_CHANNELS: usize = 1 << 20;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Range {
     pub(crate) min: f64,

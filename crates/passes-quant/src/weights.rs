@@ -4,10 +4,7 @@ use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Dense, Type};
 use mlir_analyzer_rewrite::{Matched, OrMiss, require};
 
-use crate::params::{Format, Range};
-
-/// The most channels that get a scale each.
-const MOST_CHANNELS: usize = 1 << 20;
+use crate::params::{Format, MOST_CHANNELS, Range};
 
 /// The most elements into which a splat is expanded.
 pub(crate) const MOST_EXPANDED: usize = 1 << 24;

@@ -7,6 +7,7 @@ use mlir_analyzer_passes_tfl::{ACTIVATION, Tfl};
 use mlir_analyzer_rewrite::{
     Building, Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Scope, Val, pattern, require,
 };
+use mlir_analyzer_tensor::wrap_axis;
 
 pub(crate) const GPU_PASS: PassInfo = PassInfo {
     name: "tfl-device-transform-gpu",
@@ -57,14 +58,9 @@ const NOT_STATIC: &str = "not all its shapes are static";
 const GPU_RANK: usize = 4;
 
 /// A list of sizes or indices, in the op of that name.
-fn list<'a>(m: Match<'a>, name: &str, values: impl IntoIterator<Item = i64>) -> Matched<Val<'a>> {
-    let values =
-        values.into_iter().map(|value| if value == DYNAMIC { -1 } else { value }).collect_vec();
-    require!(
-        values.iter().all(|&value| i32::try_from(value).is_ok()),
-        "a size does not fit in 32 bits"
-    );
-    Ok(m.constant(name, Dense::list(32, values)))
+fn list<'a>(m: Match<'a>, name: &str, values: impl IntoIterator<Item = i64>) -> Val<'a> {
+    let values = values.into_iter().map(|value| if value == DYNAMIC { -1 } else { value });
+    m.constant(name, m.index_list(32, values))
 }
 
 fn reshape<'a>(m: Match<'a>, input: Val<'a>, shape: &[i64]) -> Matched<Val<'a>> {
@@ -77,7 +73,7 @@ fn reshape<'a>(m: Match<'a>, input: Val<'a>, shape: &[i64]) -> Matched<Val<'a>> 
         axis.is_none_or(|axis| axis == 0 && input.ty().dim(0) == shape.first().copied()),
         "a reshape would move the quantized axis"
     );
-    let sizes = list(m, "tfl.pseudo_const", shape.iter().copied())?;
+    let sizes = list(m, "tfl.pseudo_const", shape.iter().copied());
     Ok(m.build("tfl.reshape", [input, sizes]).value(input.ty().with_shape(shape)))
 }
 
@@ -90,10 +86,9 @@ fn replace_keeping_type<'a>(m: Match<'a>, value: Val<'a>) -> Matched {
 fn pack_to_concatenation(m: Match<'_>) -> Matched {
     let mut shape =
         m.operand(0)?.shape().because("the rank of its operands is not known")?.to_vec();
-    let (mut parts, axis) = (m.all_operands(), m.int("axis")?);
-    let axis = usize::try_from(if axis < 0 { axis + shape.len() as i64 + 1 } else { axis }).ok();
-    let (axis, count) =
-        (axis.filter(|&axis| axis <= shape.len()).or_unrelated()?, parts.len() as i64);
+    let axis = wrap_axis(m.int("axis")?, shape.len() + 1).ok().or_unrelated()?;
+    let mut parts = m.all_operands();
+    let count = parts.len() as i64;
     let mut packed = shape.clone();
     packed.insert(axis, count);
     if axis == shape.len() {
@@ -133,10 +128,7 @@ fn split_to_slices(m: Match<'_>) -> Matched {
 
 fn slices<'a>(m: Match<'a>, input: Val<'a>, axis: i64) -> Matched {
     let rank = input.rank()?;
-    let axis = usize::try_from(if axis < 0 { axis + rank as i64 } else { axis })
-        .ok()
-        .filter(|&axis| axis < rank);
-    let axis = axis.or_unrelated()?;
+    let axis = wrap_axis(axis, rank).ok().or_unrelated()?;
     let along_axis = |value, others| {
         list(m, "tfl.pseudo_const", (0..rank).map(|at| if at == axis { value } else { others }))
     };
@@ -144,9 +136,9 @@ fn slices<'a>(m: Match<'a>, input: Val<'a>, axis: i64) -> Matched {
     for ty in m.op.result_types() {
         let size = ty.dim(axis).because("the sizes of the parts are not known")?;
         parts.push(
-            m.build("tfl.slice", [input, along_axis(start, 0)?, along_axis(size, -1)?]).value(ty),
+            m.build("tfl.slice", [input, along_axis(start, 0), along_axis(size, -1)]).value(ty),
         );
-        start += size;
+        start = size.saturating_add(start);
     }
     m.replace(parts)
 }
@@ -189,7 +181,9 @@ fn slice_in_four_dimensions(m: Match<'_>) -> Matched {
     require!(input.rank()? < GPU_RANK);
     let bounds = |value: Val<'_>, filler| {
         let bounds = value.ints().ok().filter(|bounds| Some(bounds.len()) == input.ty().rank());
-        list(m, "tf.Const", padded(&bounds.because("the bounds are not constant")?, filler))
+        bounds
+            .because("the bounds are not constant")
+            .map(|it| list(m, "tf.Const", padded(&it, filler)))
     };
     let (begin, size) = (bounds(begin, 0)?, bounds(size, 1)?);
     replace_by_padded(m, m.build("tfl.slice", [in_four_dimensions(m, input)?, begin, size]))

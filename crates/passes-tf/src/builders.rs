@@ -1,16 +1,24 @@
 //! Short ways for a pattern to build TensorFlow's common ops. Result shapes are inferred.
 
-use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
+use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
+use mlir_analyzer_rewrite::sizes::{inverse, product};
 use mlir_analyzer_rewrite::{Building, Match, Matched, Val};
 
 pub trait TfBuilders<'a>: Copy {
-    /// Starts an op, as [`Match::build`] does.
-    fn start(self, name: &str, operands: impl IntoIterator<Item = Val<'a>>) -> Building<'a>;
+    fn matched(self) -> Match<'a>;
 
-    fn tf_const(self, value: impl Into<Attr>) -> Val<'a>;
+    fn start(self, name: &str, operands: impl IntoIterator<Item = Val<'a>>) -> Building<'a> {
+        self.matched().build(name, operands)
+    }
+
+    fn tf_const(self, value: impl Into<Attr>) -> Val<'a> {
+        self.matched().constant("tf.Const", value)
+    }
 
     /// Puts an op with no attributes in place of the matched one.
-    fn replace_with(self, name: &str, operands: impl IntoIterator<Item = Val<'a>>) -> Matched;
+    fn replace_with(self, name: &str, operands: impl IntoIterator<Item = Val<'a>>) -> Matched {
+        self.start(name, operands).replacing(self.matched())
+    }
 
     /// An op with no attributes, whose result has the elements of its first operand.
     fn apply(self, name: &str, operands: impl IntoIterator<Item = Val<'a>>) -> Val<'a> {
@@ -18,7 +26,7 @@ pub trait TfBuilders<'a>: Copy {
     }
 
     fn scalar(self, element: Type, value: f64) -> Val<'a> {
-        self.tf_const(Dense::scalar(element, value))
+        self.tf_const(self.matched().number(element, value))
     }
 
     /// A constant of rank 0 with the elements of `like`.
@@ -27,11 +35,11 @@ pub trait TfBuilders<'a>: Copy {
     }
 
     fn int_scalar(self, width: u32, value: i64) -> Val<'a> {
-        self.tf_const(Dense::from_ints(Type::tensor([], Type::int(width)), [value]))
+        self.tf_const(self.matched().indices(Type::tensor([], Type::int(width)), [value]))
     }
 
     fn int_list(self, width: u32, values: impl IntoIterator<Item = i64>) -> Val<'a> {
-        self.tf_const(Dense::list(width, values))
+        self.tf_const(self.matched().index_list(width, values))
     }
 
     fn add(self, x: Val<'a>, y: Val<'a>) -> Val<'a> {
@@ -124,24 +132,14 @@ pub trait TfBuilders<'a>: Copy {
 }
 
 impl<'a> TfBuilders<'a> for Match<'a> {
-    fn start(self, name: &str, operands: impl IntoIterator<Item = Val<'a>>) -> Building<'a> {
-        self.build(name, operands)
-    }
-
-    fn tf_const(self, value: impl Into<Attr>) -> Val<'a> {
-        self.constant("tf.Const", value)
-    }
-
-    fn replace_with(self, name: &str, operands: impl IntoIterator<Item = Val<'a>>) -> Matched {
-        self.build(name, operands).replacing(self)
+    fn matched(self) -> Match<'a> {
+        self
     }
 }
 
 /// `items[order[0]]`, `items[order[1]]` and so on, if `order` is a permutation of them.
 pub(crate) fn permuted<T: Clone>(items: &[T], order: &[i64]) -> Option<Vec<T>> {
-    let mut sorted = order.to_vec();
-    sorted.sort_unstable();
-    let is_permutation = sorted.into_iter().eq(0..items.len() as i64);
+    let is_permutation = order.len() == items.len() && inverse(order).is_some();
     is_permutation.then(|| order.iter().map(|&index| items[index as usize].clone()).collect())
 }
 
@@ -152,7 +150,6 @@ pub(crate) fn permuted_type(ty: Type, order: &[i64]) -> Type {
 }
 
 /// `DYNAMIC` if any of the sizes is, or if there is no such number.
-pub(crate) fn product(sizes: impl IntoIterator<Item = i64>) -> i64 {
-    let times = |all: i64, size: i64| all.checked_mul(size).filter(|_| size != DYNAMIC);
-    sizes.into_iter().try_fold(1, times).unwrap_or(DYNAMIC)
+pub(crate) fn merged_size(sizes: &[i64]) -> i64 {
+    product(sizes).unwrap_or(DYNAMIC)
 }

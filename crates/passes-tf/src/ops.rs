@@ -4,6 +4,7 @@ use mlir_analyzer_analysis::resources::endings;
 use mlir_analyzer_ir::{
     Attr, Block, BlockId, Body, Diagnostic, Dict, NewOp, Op, OpId, Place, Type, Value, ValueId,
 };
+use mlir_analyzer_rewrite::tf::new_cast;
 use mlir_analyzer_rewrite::{failure, insert_for, insert_value, replace_value};
 
 /// An error in the form that upstream's tests match: `'tf.X' op requires …`.
@@ -63,8 +64,7 @@ pub(crate) fn replace_compatible(body: &mut Body, old: ValueId, new: ValueId) {
     let is_strict = |user: Op<'_>| user.name().dialect() != "tf";
     let needs_cast = ty != body.value(new).ty() && body.value(old).users().any(is_strict);
     if let Some(producer) = body.value(old).producer().map(Op::id).filter(|_| needs_cast) {
-        let cast = NewOp::new("tf.Cast").operands([new]).attr("Truncate", Attr::bool(false));
-        let cast = insert_value(body, producer, Place::Before(producer), cast.results([ty]));
+        let cast = insert_value(body, producer, Place::Before(producer), new_cast(new, ty));
         body.replace_uses_if(old, cast, is_strict);
     }
     replace_value(body, old, new);

@@ -1,6 +1,6 @@
 //! Builders of the `tfl` ops that many patterns make.
 
-use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
+use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
 use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, constant_op};
 
 /// The attribute that names what an op applies to its result.
@@ -11,7 +11,7 @@ pub trait Tfl<'a>: Copy {
     /// An `arith.constant`, or a `tfl.pseudo_const` where that cannot hold the value.
     fn tfl_constant(self, value: impl Into<Attr>) -> Val<'a>;
 
-    /// A constant of rank 1 with `i32` elements.
+    /// A constant of rank 1 with `i32` elements. The pattern misses if one does not fit.
     fn i32s(self, values: impl IntoIterator<Item = i64>) -> Val<'a>;
 
     /// A constant of rank 0.
@@ -43,11 +43,11 @@ impl<'a> Tfl<'a> for Match<'a> {
     }
 
     fn i32s(self, values: impl IntoIterator<Item = i64>) -> Val<'a> {
-        self.tfl_constant(Dense::list(32, values))
+        self.tfl_constant(self.index_list(32, values))
     }
 
     fn scalar(self, element: Type, value: f64) -> Val<'a> {
-        self.tfl_constant(Dense::scalar(element, value))
+        self.tfl_constant(self.number(element, value))
     }
 
     fn no_value(self) -> Val<'a> {
@@ -81,6 +81,6 @@ impl<'a> Tfl<'a> for Match<'a> {
     }
 }
 
-pub(crate) fn i32_attr(value: impl TryInto<i32>) -> Matched<Attr> {
+pub fn i32_attr(value: impl TryInto<i32>) -> Matched<Attr> {
     value.try_into().ok().map(Attr::i32).because("an attribute does not fit in 32 bits")
 }

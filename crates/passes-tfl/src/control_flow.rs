@@ -2,8 +2,8 @@
 
 use mlir_analyzer_analysis::only_reads;
 use mlir_analyzer_analysis::shapes::{is_entry_point, references};
-use mlir_analyzer_ir::{Attr, Body, NewOp, Op, OpId, Place, RegionId, Substitution, Type, ValueId};
-use mlir_analyzer_passes_tf::TfBuilders;
+use mlir_analyzer_ir::{Attr, Body, Op, OpId, Place, RegionId, Substitution, Type, ValueId};
+use mlir_analyzer_rewrite::tf::{self, new_cast};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, failure, insert_value,
     replace_value, require, signature, update_signature,
@@ -146,8 +146,7 @@ fn fitted(body: &mut Body, at: OpId, value: ValueId, old: ValueId, may_return: b
         return value;
     }
     drop(users);
-    let cast = NewOp::new("tf.Cast").operands([value]).results([ty]);
-    insert_value(body, at, Place::Before(at), cast.attr("Truncate", Attr::bool(false)))
+    insert_value(body, at, Place::Before(at), new_cast(value, ty))
 }
 
 fn convert_loops(run: &mut Run<'_>) -> Fallible {
@@ -195,7 +194,5 @@ fn calling(m: Match<'_>, callee: OpId, state: &[Type], yielded: &[Type]) -> Matc
 
 fn cast_all<'a>(m: Match<'a>, values: Vec<Val<'a>>, types: &[Type]) -> Matched<Vec<Val<'a>>> {
     require!(values.len() == types.len());
-    let cast =
-        |(value, &ty): (Val<'a>, _)| if value.ty() == ty { value } else { m.cast_to(value, ty) };
-    Ok(values.into_iter().zip(types).map(cast).collect())
+    Ok(values.into_iter().zip(types).map(|(value, &ty)| tf::fitted(m, value, ty)).collect())
 }

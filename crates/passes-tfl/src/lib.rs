@@ -14,9 +14,9 @@ mod windows;
 
 use mlir_analyzer_rewrite::{PassSet, PipelineInfo};
 
-pub use self::builders::{ACTIVATION, Tfl};
+pub use self::builders::{ACTIVATION, Tfl, i32_attr};
 pub use self::composite_funcs::custom_op;
-pub use self::kernels::{broadcast_limit, check_kernel};
+pub use self::kernels::broadcast_limit;
 
 const TF_TO_TFL: PipelineInfo = PipelineInfo {
     name: "tf-to-tfl",

@@ -29,11 +29,14 @@ pub(crate) const PASS: PassInfo = PassInfo {
     },
 };
 
+/// For a read: its block, and how many ops before it there may write.
+type Epoch = Option<(BlockId, usize)>;
+
 /// The ops that dominate the one at hand, by their hashes.
 #[derive(Default)]
 struct Known {
-    by_hash: FxHashMap<u64, Vec<OpId>>,
-    order: Vec<u64>,
+    by_hash: FxHashMap<(u64, Epoch), Vec<OpId>>,
+    order: Vec<(u64, Epoch)>,
 }
 
 impl Known {
@@ -108,12 +111,12 @@ impl Cse<'_> {
         }
     }
 
-    fn merge(&mut self, id: OpId, epoch: Option<(BlockId, usize)>) {
+    fn merge(&mut self, id: OpId, epoch: Epoch) {
         let op = self.body.op(id);
         let commutes =
             self.registry.has_trait(op, Trait::Commutative) && op.operand_ids().len() == 2;
         let mut hasher = FxBuildHasher.build_hasher();
-        (op.name(), op.attrs(), epoch).hash(&mut hasher);
+        (op.name(), op.attrs()).hash(&mut hasher);
         op.result_types().for_each(|ty| ty.hash(&mut hasher));
         match *op.operand_ids() {
             [left, right] if commutes => (left.min(right), left.max(right)).hash(&mut hasher),
@@ -123,7 +126,7 @@ impl Cse<'_> {
             .skip(1)
             .take(HASHED_INNER_OPS)
             .for_each(|it| (it.name(), it.attrs()).hash(&mut hasher));
-        let hash = hasher.finish();
+        let hash = (hasher.finish(), epoch);
         let is_swapped = |other: Op<'_>| {
             commutes
                 && other.operand_ids().iter().rev().eq(op.operand_ids())
@@ -135,22 +138,14 @@ impl Cse<'_> {
             .iter()
             .map(|&it| self.body.op(it))
             .find(|&it| it.is_equivalent(op) || is_swapped(it));
-        match same.map(|same| {
-            op.result_ids()
-                .iter()
-                .copied()
-                .zip(same.result_ids().iter().copied())
-                .collect::<Vec<_>>()
-        }) {
-            Some(pairs) => {
-                pairs.into_iter().for_each(|(old, new)| replace_value(self.body, old, new));
-                self.dead.push(id);
-            }
-            None => {
-                candidates.push(id);
-                self.known.order.push(hash);
-            }
+        let Some(same) = same else {
+            candidates.push(id);
+            return self.known.order.push(hash);
+        };
+        for (old, new) in op.result_ids().to_vec().into_iter().zip(same.result_ids().to_vec()) {
+            replace_value(self.body, old, new);
         }
+        self.dead.push(id);
     }
 }
 

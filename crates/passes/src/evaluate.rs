@@ -16,6 +16,8 @@ pub(crate) const FOLDS: &[Pattern] =
 const SMALL_BYTES: u64 = 8 << 10;
 /// The most that operands may take, and that a result may store.
 const LARGE_BYTES: u64 = 128 << 20;
+/// Three scalars can ask for a range of any length, and a long one is better computed when needed.
+const RANGE_BYTES: u64 = 1 << 20;
 
 fn on_constants(m: Match<'_>) -> Matched {
     require!(!m.op.operand_ids().is_empty());
@@ -51,7 +53,8 @@ pub(crate) fn evaluate(op: Op<'_>, operands: &[&Attr], registry: &Registry) -> O
         return None;
     }
     let operands: Vec<_> = operands.iter().copied().map(Some).collect();
-    let values = mlir_analyzer_interpreter::fold(op, &operands, registry, LARGE_BYTES as usize)?;
+    let most_bytes = if is_range(op) { RANGE_BYTES } else { LARGE_BYTES };
+    let values = mlir_analyzer_interpreter::fold(op, &operands, registry, most_bytes as usize)?;
     let fits = |(value, ty): (&Attr, Type)| {
         let may_be_vaguer = matches!(dialect, "tf" | "tfl");
         value.value_type().is_some_and(|own| {
@@ -62,6 +65,10 @@ pub(crate) fn evaluate(op: Op<'_>, operands: &[&Attr], registry: &Registry) -> O
         .then_some(values)
 }
 
+fn is_range(op: Op<'_>) -> bool {
+    op.is("tf.Range") || op.is("tfl.range")
+}
+
 /// A fold should not make the file much larger.
 fn is_worth_it(op: Op<'_>) -> bool {
     let bytes = |ty: Type| {
@@ -70,7 +77,7 @@ fn is_worth_it(op: Op<'_>) -> bool {
     };
     let operands = op.operand_types().map(bytes).fold(0, u64::saturating_add);
     let results = op.result_types().map(bytes).fold(0, u64::saturating_add);
-    let has_own_fold = matches!(op.name().as_str(), "tf.Fill" | "tf.Range" | "tfl.range");
+    let has_own_fold = op.is("tf.Fill") || is_range(op) && results <= RANGE_BYTES;
     let is_small = operands <= LARGE_BYTES || op.name().dialect() == "tfl";
     has_own_fold || is_small && results <= SMALL_BYTES.max(operands.saturating_mul(2))
 }

@@ -4,6 +4,7 @@
 
 use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_ir::{Attr, Body, NewOp, Op, OpId, Place, Substitution, Type, ValueId};
+use mlir_analyzer_rewrite::tf::new_cast;
 use mlir_analyzer_rewrite::{
     Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, insert_for,
     insert_value, is_private, replace_value, signature,
@@ -161,9 +162,7 @@ fn cast(body: &mut Body, call: OpId, value: ValueId, ty: Type) -> ValueId {
     if body.value(value).ty() == ty {
         return value;
     }
-    let cast =
-        NewOp::new("tf.Cast").operands([value]).results([ty]).attr("Truncate", Attr::bool(false));
-    insert_value(body, call, Place::Before(call), cast)
+    insert_value(body, call, Place::Before(call), new_cast(value, ty))
 }
 
 fn inline(body: &mut Body, call: OpId, callee: OpId) {

@@ -10,6 +10,7 @@ mod symbol_dce;
 mod tf;
 mod tfl;
 mod traits;
+mod unchanged;
 mod upstream;
 
 use mlir_analyzer_rewrite::{PassSet, Patterns};

@@ -1,7 +1,7 @@
 //! Simplifications that the branches and loops of several dialects share.
 
-use mlir_analyzer_ir::{Block, Body, Op, OpId, Place, Value, ValueId};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_ir::{Block, Op, Place, Value, ValueId};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, remove_operand, require};
 
 /// The one block of a region, and its terminator.
 pub(crate) fn sole_block<'a>(m: Match<'a>, region: usize) -> Matched<(Block<'a>, Match<'a>)> {
@@ -49,15 +49,14 @@ pub(crate) fn truth(condition: Val<'_>) -> Matched<bool> {
     Ok(condition.int()? != 0)
 }
 
+pub(crate) fn true_assertion(m: Match<'_>) -> Matched {
+    require!(truth(m.operand(0)?)?);
+    m.erase()
+}
+
 fn is_inside(value: Value<'_>, op: Op<'_>) -> bool {
     let owner = value.block().and_then(Block::parent_op);
     owner.is_some_and(|owner| owner.ancestors().any(|it| it == op))
-}
-
-pub(crate) fn remove_operand(body: &mut Body, op: OpId, index: usize) {
-    let mut operands = body.op(op).operand_ids().to_vec();
-    operands.remove(index);
-    body.set_operands(op, operands);
 }
 
 /// Drops each result of a branch for which all regions give one value from outside, if `may_go`

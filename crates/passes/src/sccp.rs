@@ -31,6 +31,15 @@ enum Known {
     Varies,
 }
 
+impl Known {
+    fn constant(&self) -> Option<&Attr> {
+        match self {
+            Known::Constant(value, _) => Some(value),
+            Known::Varies => None,
+        }
+    }
+}
+
 fn run(run: &mut Run<'_>) -> Fallible {
     let functions = Functions::of(run.body, run.registry);
     let mut solver = Solver::new(run, &functions);
@@ -97,7 +106,7 @@ impl<'a> Solver<'a> {
 
     fn learn(&mut self, value: Value<'a>, new: Known) {
         let old = self.known.get(&value.id());
-        let agrees = |old: &Known| matches!((old, &new), (Known::Constant(a, _), Known::Constant(b, _)) if a == b);
+        let agrees = |old: &Known| old.constant().is_some() && old.constant() == new.constant();
         if old.is_some_and(|old| *old == Known::Varies || agrees(old)) {
             return;
         }
@@ -213,23 +222,7 @@ impl<'a> Solver<'a> {
         if is_plain && op.operand_ids().iter().any(|operand| !self.known.contains_key(operand)) {
             return;
         }
-        let constant = |operand| match self.known.get(operand)? {
-            Known::Constant(value, _) => Some(value),
-            Known::Varies => None,
-        };
-        let values = match self.registry.has_trait(op, Trait::ConstantLike) {
-            true => op
-                .attr("value")
-                .filter(|it| it.value_type().is_some())
-                .map(|value| vec![value.clone()]),
-            false => op
-                .operand_ids()
-                .iter()
-                .map(constant)
-                .collect::<Option<Vec<_>>>()
-                .and_then(|it| evaluate(op, &it, self.registry)),
-        };
-        let Some(values) = values else { return self.give_up(op) };
+        let Some(values) = self.results_of(op) else { return self.give_up(op) };
         for (result, value) in op.results().zip(values) {
             let is_exact = value.value_type() == Some(result.ty());
             self.learn(
@@ -237,6 +230,16 @@ impl<'a> Solver<'a> {
                 if is_exact { Known::Constant(value, op.name().dialect()) } else { Known::Varies },
             );
         }
+    }
+
+    /// What `op` gives, if it is a constant or can be run on the constants that are known.
+    fn results_of(&self, op: Op<'a>) -> Option<Vec<Attr>> {
+        if self.registry.has_trait(op, Trait::ConstantLike) {
+            let value = op.attr("value").filter(|it| it.value_type().is_some())?;
+            return Some(vec![value.clone()]);
+        }
+        let operands = op.operand_ids().iter().map(|operand| self.known.get(operand)?.constant());
+        evaluate(op, &operands.collect::<Option<Vec<_>>>()?, self.registry)
     }
 
     /// Each value that is constant and used, with the op at whose start a constant can stand for it.

@@ -1,8 +1,6 @@
 //! The driver that takes ops from one dialect to another. It goes top down, moves no constant and
 //! drops no dead op, and undoes a rewrite unless all that it built is legal or can be made so.
 
-use std::any::Any;
-
 use mlir_analyzer_ir::{Name, Op, OpId, with_stack};
 
 use crate::pattern::{Staged, try_patterns};
@@ -23,8 +21,6 @@ pub enum Legality {
 pub struct Conversion<'a> {
     /// Tried in order, after the folds.
     pub patterns: &'a [&'a Patterns],
-    /// What [`Match::state`](crate::Match::state) gives.
-    pub state: &'a dyn Any,
     pub legality: &'a dyn Fn(Op<'_>) -> Legality,
 }
 
@@ -61,7 +57,7 @@ impl Conversion<'_> {
             path.push(name);
             let accept =
                 |run: &mut Run<'_>, staged| with_stack(|| self.accept(run, staged, log, path));
-            let is_rewritten = try_patterns(run, op, self.patterns, self.state, accept)?;
+            let is_rewritten = try_patterns(run, op, self.patterns, &(), accept)?;
             path.pop();
             if !is_rewritten {
                 return Ok(Err(reason));

@@ -25,6 +25,12 @@ pub fn replace_value(body: &mut Body, old: ValueId, new: ValueId) {
     body.replace_uses(old, new);
 }
 
+pub fn remove_operand(body: &mut Body, op: OpId, index: usize) {
+    let mut operands = body.op(op).operand_ids().to_vec();
+    operands.remove(index);
+    body.set_operands(op, operands);
+}
+
 /// The ops directly in the regions of `op`.
 pub fn children(op: Op<'_>) -> Vec<OpId> {
     op.regions().flat_map(Region::blocks).flat_map(Block::ops).map(Op::id).collect()

@@ -12,12 +12,14 @@ mod pattern;
 mod pipeline;
 mod rewriter;
 mod run;
+pub mod sizes;
 mod step;
+pub mod tf;
 mod worklist;
 
 pub use self::catalog::{Catalog, PassInfo, PassSet, PipelineInfo, Scope};
 pub use self::conversion::{Conversion, Legality};
-pub use self::edit::{children, insert_for, insert_value, replace_value};
+pub use self::edit::{children, insert_for, insert_value, remove_operand, replace_value};
 pub use self::functions::{Functions, is_private, returns, signature, update_signature};
 pub use self::greedy::Greedy;
 pub use self::infer::{Snapshot, meet};

@@ -40,7 +40,7 @@ impl<'a> Rewriter<'a> {
         self.revisit(op);
     }
 
-    pub fn set_operand(&mut self, op: OpId, index: usize, value: ValueId) {
+    pub(crate) fn set_operand(&mut self, op: OpId, index: usize, value: ValueId) {
         self.body.set_operand(op, index, self.current(value));
         self.revisit(op);
     }
@@ -87,7 +87,7 @@ impl<'a> Rewriter<'a> {
     }
 
     /// `value`, or what has replaced it.
-    pub fn current(&self, mut value: ValueId) -> ValueId {
+    fn current(&self, mut value: ValueId) -> ValueId {
         while let Some(&replacement) = self.log.replacements.get(&value) {
             value = replacement;
         }

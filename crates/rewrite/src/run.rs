@@ -5,6 +5,7 @@ use std::any::Any;
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Anchor, Attr, Body, Code, Diagnostic, Op, OpId};
+use rustc_hash::FxHashSet;
 
 use crate::pattern::{Draft, Staged};
 use crate::{Catalog, Match, Matched, Miss, Options, Outcome, PassInfo, Rewriter};
@@ -24,6 +25,8 @@ pub struct Run<'a> {
     pub catalog: &'a Catalog,
     pub(crate) around: &'a [Header],
     pub outcome: Outcome,
+    /// What patterns have reported, since a driver tries a pattern on an op many times.
+    pub(crate) reported: FxHashSet<Diagnostic>,
 }
 
 impl Run<'_> {
@@ -101,13 +104,16 @@ impl Run<'_> {
         let draft = Draft::new(self, op, state);
         let answer = edit(draft.root());
         let mut staged = draft.finish();
-        // A driver tries a pattern on an op many times.
         for diagnostic in staged.diagnostics.drain(..) {
-            if !self.outcome.diagnostics.contains(&diagnostic) {
+            if self.reported.insert(diagnostic.clone()) {
                 self.report(diagnostic);
             }
         }
-        answer.map(|answer| (answer, staged))
+        let answer = answer?;
+        match staged.overflow {
+            Some(number) => Err(Miss::Near(format!("it needs {number} in a constant of 32 bits"))),
+            None => Ok((answer, staged)),
+        }
     }
 
     pub(crate) fn note_miss(&mut self, op: OpId, miss: Miss) -> Fallible {

@@ -44,8 +44,8 @@ impl Step {
     /// `around` has the ops around a function, innermost first.
     pub fn run(&self, body: &mut Body, registry: &Registry, around: &[Header]) -> Outcome {
         let Step { pass, options, catalog } = self;
-        let outcome = Outcome::default();
-        let mut run = Run { body, registry, pass, options, catalog, around, outcome };
+        let (outcome, reported) = Default::default();
+        let mut run = Run { body, registry, pass, options, catalog, around, outcome, reported };
         if let Err(error) = (pass.run)(&mut run) {
             run.outcome.diagnostics.push(*error);
         }

@@ -88,7 +88,7 @@ impl Body {
         for value in bindings.iter().map(|&(_, value)| value).collect::<rustc_hash::FxHashSet<_>>()
         {
             let uses = &mut self.values[value].uses;
-*uses = uses.iter().sorted_by_key(|usage| (usage.op, usage.operand)).collect();
+            *uses = uses.iter().sorted_by_key(|usage| (usage.op, usage.operand)).collect();
         }
         self.drop_unused_imports();
     }

@@ -63,7 +63,7 @@ impl Body {
     }
 
     /// Copies a region of another body; the copy belongs to no op yet.
-    pub fn copy_region(&mut self, region: Region<'_>, mapping: &mut Mapping) -> RegionId {
+    fn copy_region(&mut self, region: Region<'_>, mapping: &mut Mapping) -> RegionId {
         let copy = self.new_region();
         for block in region.blocks() {
             let target = self.mapped_block(block, mapping);

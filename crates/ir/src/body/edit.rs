@@ -166,7 +166,7 @@ impl Body {
     }
 
     /// Forgets the imports that nothing uses any more.
-    pub fn drop_unused_imports(&mut self) {
+    pub(super) fn drop_unused_imports(&mut self) {
         self.imports.retain(|&value| self.values[value].uses.iter().len() != 0);
     }
 

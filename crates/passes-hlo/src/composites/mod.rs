@@ -3,13 +3,12 @@
 mod average_pool;
 
 use mlir_analyzer_ir::{Attr, Dict};
-use mlir_analyzer_passes_tfl::Tfl;
+use mlir_analyzer_passes_tfl::{Tfl, i32_attr};
 use mlir_analyzer_rewrite::{
     Building, Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, require,
 };
 
 use crate::hlo::pick;
-use crate::pooling::i32_attr;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "composite-lowering",

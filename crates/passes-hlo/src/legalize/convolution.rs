@@ -2,12 +2,12 @@
 
 use mlir_analyzer_dialects::hlo::numbers::convolution;
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
-use mlir_analyzer_passes_tfl::Tfl;
+use mlir_analyzer_passes_tfl::{Tfl, i32_attr};
 use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
 use mlir_analyzer_tensor::{ConvDims, Convolution, Padding, Window};
 
 use crate::hlo::{Rules, filled, rules};
-use crate::pooling::{Sweep, i32_attr};
+use crate::pooling::Sweep;
 
 pub(super) const RULES: Rules = rules![convolution => convolve, fft => fourier];
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use mlir_analyzer_dialects::hlo::numbers::dot_dims;
 use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, sizes};
 use mlir_analyzer_tensor::DotDims;
 
 use super::movement::concatenation;
@@ -28,8 +28,7 @@ pub(super) fn merged_size(sizes: &[i64]) -> Matched<i64> {
     if sizes.contains(&DYNAMIC) {
         return Ok(DYNAMIC);
     }
-    let product = sizes.iter().try_fold(1i64, |product, &size| product.checked_mul(size));
-    product.because("the tensor is too large")
+    sizes::product(sizes).because("the tensor is too large")
 }
 
 /// An operand, with its axes by their roles.
@@ -77,18 +76,18 @@ impl<'a> Side<'a> {
         });
         let one = constant(m, Dense::scalar(Type::int(32), 1.0));
         let [kept, summed] = segments
-            .map(|it| m.build("tfl.unsorted_segment_prod", [shape, it, one]).value(sizes(1)));
+            .map(|it| m.build("tfl.unsorted_segment_prod", [shape, it, one]).value(list_type(1)));
         let batch = pick(self.value.shape()?, &self.batch)?;
         let batch = match batch.contains(&DYNAMIC) {
             true => Some(gathered(m, shape, &self.batch)),
-            false => (!batch.is_empty()).then(|| constant(m, Dense::list(32, batch))),
+            false => (!batch.is_empty()).then(|| constant(m, m.index_list(32, batch))),
         };
         let pieces = batch.into_iter().chain(self.rows_and_columns(kept, summed)).collect();
-        Ok(concatenation(m, pieces, 0)?.value(sizes(self.batch.len() + 2)))
+        Ok(concatenation(m, pieces, 0)?.value(list_type(self.batch.len() + 2)))
     }
 }
 
-fn sizes(count: usize) -> Type {
+fn list_type(count: usize) -> Type {
     Type::tensor([count as i64], Type::int(32))
 }
 
@@ -97,14 +96,14 @@ fn constant(m: Match<'_>, value: Dense) -> Val<'_> {
 }
 
 fn shape_of<'a>(m: Match<'a>, value: Val<'a>) -> Matched<Val<'a>> {
-    Ok(m.build("tfl.shape", [value]).value(sizes(value.rank()?)))
+    Ok(m.build("tfl.shape", [value]).value(list_type(value.rank()?)))
 }
 
 fn gathered<'a>(m: Match<'a>, shape: Val<'a>, axes: &[i64]) -> Val<'a> {
     m.build("tfl.gather", [shape, constant(m, Dense::list(64, axes.to_vec()))])
         .attr("axis", Attr::i32(0))
         .attr("batch_dims", Attr::i32(0))
-        .value(sizes(axes.len()))
+        .value(list_type(axes.len()))
 }
 
 fn product(m: Match<'_>, dims: DotDims) -> Matched {
@@ -128,6 +127,6 @@ fn product(m: Match<'_>, dims: DotDims) -> Matched {
     let shapes = [shape_of(m, left.value)?, shape_of(m, right.value)?];
     let leading = gathered(m, shapes[0], &[left.batch, left.kept].concat());
     let pieces = vec![leading, gathered(m, shapes[1], &right.kept)];
-    let shape = concatenation(m, pieces, 0)?.value(sizes(m.result()?.rank()?));
+    let shape = concatenation(m, pieces, 0)?.value(list_type(m.result()?.rank()?));
     m.hlo("dynamic_reshape", [product, shape]).replacing(m)
 }

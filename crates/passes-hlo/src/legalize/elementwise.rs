@@ -3,10 +3,11 @@
 
 use mlir_analyzer_ir::{Dense, Type};
 use mlir_analyzer_passes_tfl::{Tfl, broadcast_limit};
+use mlir_analyzer_rewrite::sizes::stored_indices;
 use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
 
 use super::movement::is_trailing;
-use crate::hlo::{BROADCASTS, Hlo, HloVal, Rules, has_usual_order, rules, stored_indices};
+use crate::hlo::{BROADCASTS, Hlo, HloVal, Rules, has_usual_order, rules};
 use crate::reducer::integer_range;
 
 pub(super) const RULES: Rules = rules![
@@ -127,9 +128,25 @@ pub(super) fn binary<'a>(
     operands: [Val<'a>; 2],
 ) -> Matched<Building<'a>> {
     Ok(match binary_name(mnemonic, operands[0].element())? {
+        "tfl.pow" => check_exponent(m, operands[1]).map(|()| m.build("tfl.pow", operands))?,
         name @ ("tfl.add" | "tfl.sub" | "tfl.mul" | "tfl.div") => m.unfused(name, operands),
         name => m.build(name, operands),
     })
+}
+
+/// HLO gives an integer to a negative power a value, where TFLite's kernel stops the model.
+fn check_exponent(m: Match<'_>, exponent: Val<'_>) -> Matched {
+    if !exponent.element().is_integer() || exponent.element().is_unsigned() {
+        return Ok(());
+    }
+    match exponent.source_elements() {
+        Ok(known) => require!(
+            stored_indices(known).all(|at| known.int(at) >= Some(0)),
+            "`tfl.pow` takes no negative exponent of integers"
+        ),
+        Err(_) => m.warn("the converted model fails if this integer exponent is ever negative"),
+    }
+    Ok(())
 }
 
 fn before_broadcast(operand: Val<'_>) -> Matched<Val<'_>> {

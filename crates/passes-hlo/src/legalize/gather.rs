@@ -1,17 +1,15 @@
 //! HLO's gather takes boxes from any axes. `tfl.gather_nd` takes whole rows from the leading ones.
 
 use mlir_analyzer_dialects::hlo::numbers::gather_dims;
-use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_passes_tfl::Tfl;
+use mlir_analyzer_rewrite::sizes::inverse;
 use mlir_analyzer_rewrite::{Match, Matched, OptionInfo, OrMiss, Val, require};
 use mlir_analyzer_tensor::GatherDims;
 
 use super::dot::merged_size;
 use super::movement::{as_indices, concatenation};
-use crate::hlo::{
-    Hlo, HloVal, Rules, inverse, item, other_axes, pick, position, reshaped_type, rules,
-};
-use crate::pooling::i32_attr;
+use crate::hlo::{Hlo, HloVal, Rules, item, other_axes, pick, position, reshaped_type, rules};
 
 pub(super) const RULES: Rules = rules![gather => parts_of_rows, gather => gather];
 
@@ -29,13 +27,11 @@ fn numbers(m: Match<'_>) -> Matched<(GatherDims, Vec<i64>)> {
 }
 
 /// Each index vector, with its indices between 0 and `most`.
-fn clamped<'a>(m: Match<'a>, indices: Val<'a>, most: &[i64]) -> Matched<Val<'a>> {
-    most.iter().try_for_each(|&index| i32_attr(index).map(drop))?;
+fn clamped<'a>(m: Match<'a>, indices: Val<'a>, most: &[i64]) -> Val<'a> {
     let vector = Type::tensor([most.len() as i64], indices.element());
-    let [most, least] =
-        [most, &[0]].map(|it| m.tfl_constant(Dense::from_ints(vector, it.to_vec())));
+    let [most, least] = [most, &[0]].map(|it| m.tfl_constant(m.indices(vector, it.to_vec())));
     let raised = m.build("tfl.maximum", [indices, least]).value(indices.ty());
-    Ok(m.build("tfl.minimum", [raised, most]).value(indices.ty()))
+    m.build("tfl.minimum", [raised, most]).value(indices.ty())
 }
 
 /// Takes a part of a row of a matrix for each of a few pairs of indices.
@@ -49,7 +45,7 @@ fn parts_of_rows<'a>(m: Match<'a>) -> Matched {
     require!(dims.collapsed == [0] && dims.window == [1] && m.result()?.static_shape().is_ok());
     let indices = as_indices(m, indices);
     let pair = indices.ty().with_shape([2]);
-    let starts = clamped(m, indices, &[rows - 1, columns - width])?;
+    let starts = clamped(m, indices, &[rows - 1, columns - width]);
     let (size, part) = (m.i32s([1, width]), m.ty()?.with_shape([1, width]));
     let slice_at = |start: Val<'a>| {
         let start = m.build("tfl.squeeze", [start]).attr("squeeze_dims", Attr::i64_list([0]));
@@ -79,7 +75,7 @@ fn gather(m: Match<'_>) -> Matched {
     let are_in_range = indices.sizes().is_ok_and(|indices| indices.iter().all(is_in_range));
     let mut indices = with_vectors_last(m, as_indices(m, indices), &mut dims)?;
     if m.options().flag(&CLAMP) && !are_in_range {
-        indices = clamped(m, indices, &room)?;
+        indices = clamped(m, indices, &room);
     }
     let input = m.permuted(input, &[leading, whole.clone()].concat())?;
     let input =
@@ -91,7 +87,7 @@ fn gather(m: Match<'_>) -> Matched {
     let rows = m.build("tfl.gather_nd", [input, indices]).value(ty);
     let order = result_order(&dims, &whole, m.result()?.rank()?, shape.len())?;
     let rows = m.with_shape(rows, &pick(m.result()?.shape()?, &order)?)?;
-    m.fold_to(m.permuted(rows, &inverse(&order)?)?)
+    m.fold_to(m.permuted(rows, &inverse(&order).or_unrelated()?)?)
 }
 
 fn with_vectors_last<'a>(

@@ -1,9 +1,10 @@
 //! The several ops in which JAX spells what TFLite has one op for.
 
 use mlir_analyzer_ir::Dense;
+use mlir_analyzer_rewrite::sizes::stored_indices;
 use mlir_analyzer_rewrite::{Match, Matched, Val, require};
 
-use crate::hlo::{HloVal, Rules, either, rules, stored_indices};
+use crate::hlo::{HloVal, Rules, either, rules};
 
 pub(super) const RULES: Rules = rules![
     select => round,

@@ -76,7 +76,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
             run.try_edit(op, rewrite)?;
         }
     }
-    let conversion = Conversion { patterns: &[&SINGLE_OPS], state: &(), legality: &legality };
+    let conversion = Conversion { patterns: &[&SINGLE_OPS], legality: &legality };
     let illegal = conversion.apply(run)?;
     let reasons: FxHashMap<_, _> = run.outcome.misses.iter().cloned().collect();
     for op in illegal {

@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Dense, Type};
-use mlir_analyzer_passes_tfl::Tfl;
+use mlir_analyzer_passes_tfl::{Tfl, i32_attr};
 use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, constant_op, require};
 
 use crate::hlo::{Hlo, HloVal, Rules, item, other_axes, reshaped_type, rules};
-use crate::pooling::{i32_attr, padding_table};
+use crate::pooling::padding_table;
 use crate::simplify::moved_splat;
 
 pub(super) const RULES: Rules = rules![
@@ -32,6 +32,9 @@ pub(super) const RULES: Rules = rules![
 ];
 
 const HIGHEST_SLICED_RANK: usize = 5;
+
+/// Beyond this, not every integer is an `f32`.
+const MOST_EXACT_F32: i64 = 1 << f32::MANTISSA_DIGITS;
 
 fn i64s<'a>(m: Match<'a>, values: &[i64]) -> Val<'a> {
     m.tfl_constant(Dense::list(64, values.to_vec()))
@@ -89,6 +92,7 @@ fn counting_type(element: Type) -> Matched<Type> {
 fn iota(m: Match<'_>) -> Matched {
     let (shape, axis) = (m.result()?.static_shape()?, m.int("iota_dimension")?);
     let (size, element) = (item(shape, axis)?, counting_type(m.ty()?.element())?);
+    require!(!element.is_float() || size <= MOST_EXACT_F32, "`f32` cannot count to {size}");
     let bounds = [0.0, size as f64, 1.0].map(|number| m.scalar(element, number));
     let mut range = m.build("tfl.range", bounds).value(Type::tensor([size], element));
     if shape.len() > 1 {
@@ -226,7 +230,7 @@ fn dynamic_slice(m: Match<'_>) -> Matched {
     let Some(first) = starts.first() else { return m.fold_to(input) };
     let (ty, zero) = (first.ty(), m.scalar(first.element(), 0.0));
     let clamped = itertools::izip!(starts, shape, &sizes).map(|(start, whole, size)| {
-        let most = m.tfl_constant(Dense::from_ints(ty, [whole.saturating_sub(*size)]));
+        let most = m.tfl_constant(m.indices(ty, [whole.saturating_sub(*size)]));
         m.build("tfl.minimum", [most, m.build("tfl.maximum", [zero, start]).value(ty)]).value(ty)
     });
     m.build("tfl.slice", [input, packed(m, clamped.collect())?, i64s(m, &sizes)]).replacing(m)
@@ -243,7 +247,7 @@ fn dynamic_update_slice(m: Match<'_>) -> Matched {
 fn dimension_size(m: Match<'_>) -> Matched {
     let (input, axis) = (m.operand(0)?, m.int("dimension")?);
     if let Some(size) = input.ty().dim(axis as usize) {
-        return m.fold_to(m.tfl_constant(Dense::from_ints(m.ty()?, [size])));
+        return m.fold_to(m.tfl_constant(m.indices(m.ty()?, [size])));
     }
     let shape = Type::tensor([input.rank()? as i64], Type::int(64));
     let shape = m.build("tfl.shape", [input]).value(shape);

@@ -124,8 +124,8 @@ fn rejoined_parts(m: Match<'_>) -> Matched {
 }
 
 fn member_of_tuple(m: Match<'_>) -> Matched {
-    let members = m.operand(0)?.result_of("tuple")?.all_operands();
-    m.fold_to(item(&members, m.int("index")?)?)
+    let tuple = m.operand(0)?.result_of("tuple")?;
+    m.fold_to(m.val(item(tuple.op.operand_ids(), m.int("index")?)?))
 }
 
 fn repacked_tuple(m: Match<'_>) -> Matched {

@@ -1,11 +1,12 @@
 //! Ops that take their shapes as operands, and become their static kin where those are known.
 
-use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_rewrite::sizes::is_run_from;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, meet, pattern, require};
 use mlir_analyzer_schema::Trait;
 
 use super::layout::merged_axes;
-use crate::hlo::{Hlo, HloVal, Rules, either, is_iota, is_one_of, item, reshaped_type, rules};
+use crate::hlo::{Hlo, HloVal, Rules, either, is_one_of, item, reshaped_type, rules};
 
 pub(super) const FOLDS: Rules = rules![
     get_dimension_size => known_size,
@@ -35,8 +36,7 @@ fn size(m: Match<'_>) -> Matched<i64> {
 }
 
 fn known_size(m: Match<'_>) -> Matched {
-    let size = i32::try_from(size(m)?).ok().because("the size does not fit in an i32")?;
-    m.fold_to_constant(Dense::from_ints(m.ty()?, [size.into()]))
+    m.fold_to_constant(m.indices(m.ty()?, [size(m)?]))
 }
 
 fn unchanged_size(m: Match<'_>) -> Matched {
@@ -59,7 +59,7 @@ fn has_shape<'a>(value: Val<'a>, shape: Val<'a>) -> bool {
 
 fn broadcast_to_own_shape(m: Match<'_>) -> Matched {
     let ([input, shape], rank) = (m.operands()?, m.result()?.rank()?);
-    require!(input.rank()? == rank && is_iota(&m.ints("broadcast_dimensions")?));
+    require!(input.rank()? == rank && is_run_from(0, &m.ints("broadcast_dimensions")?));
     let keeps_sizes = m.ints("known_nonexpanding_dimensions").is_ok_and(|it| it.len() == rank);
     require!(keeps_sizes || has_shape(input, shape));
     m.bypass(input).or_else(|_| m.replace([m.hlo("convert", [input]).value(m.ty()?)]))
@@ -141,6 +141,7 @@ fn static_slice(m: Match<'_>) -> Matched {
 fn slice_of_static_size(m: Match<'_>) -> Matched {
     let [input, starts, limits, steps] = m.operands()?;
     require!(steps.is_all(1.0) && starts.element().is_integer());
+    require!(starts.shape()? == [input.rank()? as i64]);
     let sizes = either(limits.parts("add")?, |base, sizes| {
         require!(base == starts);
         sizes.sizes()

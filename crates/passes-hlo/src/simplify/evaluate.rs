@@ -2,12 +2,13 @@
 
 use mlir_analyzer_interpreter::fold;
 use mlir_analyzer_ir::{Dense, Type};
+use mlir_analyzer_rewrite::sizes::stored_indices;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
 use super::layout::{reverses_nothing, single_step_iota};
 use super::regions::reduction_of_splat;
 use super::{ELEMENT_LIMIT, OPTIMIZE_FLOAT};
-use crate::hlo::{Hlo, HloVal, Rules, reshaped_type, rules, stored_indices};
+use crate::hlo::{Hlo, HloVal, Rules, reshaped_type, rules};
 use crate::reducer::integer_range;
 
 const MOST_BYTES: usize = 1 << 28;

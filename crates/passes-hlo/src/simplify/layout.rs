@@ -3,12 +3,11 @@
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_dialects::hlo::numbers::gather_dims;
 use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_rewrite::sizes::{inverse, is_run_from};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 use mlir_analyzer_schema::Trait;
 
-use crate::hlo::{
-    Hlo, HloVal, Rules, filled, inverse, is_empty, is_iota, item, pick, reshaped_type, rules,
-};
+use crate::hlo::{Hlo, HloVal, Rules, filled, is_empty, item, pick, reshaped_type, rules};
 
 pub(super) const FOLDS: Rules = rules![
     reshape broadcast => |m| m.bypass(m.operand(0)?),
@@ -42,7 +41,7 @@ pub(super) const CANONICAL: Rules = rules![
 pub(super) const STABLEHLO: &[Pattern] = &[pattern("stablehlo.*", empty_tensors)];
 
 fn keeps_axes(m: Match<'_>, axes: &str) -> Matched {
-    require!(is_iota(&m.ints(axes)?));
+    require!(is_run_from(0, &m.ints(axes)?));
     m.bypass(m.operand(0)?)
 }
 
@@ -123,7 +122,9 @@ fn broadcast_as_transpose(m: Match<'_>) -> Matched {
     let (input, axes) = (m.operand(0)?, m.ints("broadcast_dimensions")?);
     require!(pick(m.result()?.static_shape()?, &axes)? == input.static_shape()?);
     require!(input.rank()? == m.result()?.rank()?);
-    m.becomes(m.hlo("transpose", [input]).attr("permutation", m.dims(inverse(&axes)?)))
+    m.becomes(
+        m.hlo("transpose", [input]).attr("permutation", m.dims(inverse(&axes).or_unrelated()?)),
+    )
 }
 
 fn merge_transposes(m: Match<'_>) -> Matched {

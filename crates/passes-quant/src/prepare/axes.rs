@@ -2,6 +2,7 @@
 
 use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Op, Type};
+use mlir_analyzer_rewrite::sizes::product;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, require};
 
 use super::Settings;
@@ -33,11 +34,7 @@ pub(super) fn after(op: Op<'_>, axis: i64) -> Option<i64> {
 
 /// The axis of that size that has as many elements inside each of its slices.
 fn after_reshape(from: Type, to: Type, axis: usize) -> Option<usize> {
-    let slice = |ty: Type, axis: usize| {
-        let inner =
-            (axis + 1..ty.rank()?).try_fold(1i64, |count, at| count.checked_mul(ty.dim(at)?));
-        ty.dim(axis).zip(inner)
-    };
+    let slice = |ty: Type, axis: usize| ty.dim(axis).zip(product(ty.shape()?.get(axis + 1..)?));
     let wanted = slice(from, axis)?;
     (0..to.rank()?).find(|&axis| slice(to, axis) == Some(wanted))
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Settings;
 use crate::casts::{is_quantize, is_statistics};
 use crate::kernels::fixed_output;
-use crate::params::{NARROWEST, Range, is_float_tensor};
+use crate::params::{MOST_CHANNELS, NARROWEST, Range, is_float_tensor};
 
 /// Eight bits are too coarse for a range of this width.
 const WIDE: f64 = 10.0;
@@ -27,6 +27,7 @@ pub(super) fn to_casts(m: Match<'_>) -> Matched {
         Err(_) => (m.attr("layerStats")?, None),
     };
     let ranges = recorded(attr).because("the statistics are not written out")?;
+    require!(ranges.len() <= MOST_CHANNELS, "there are more than {MOST_CHANNELS} channels");
     let is_finite = |range: &Range| range.width().is_finite();
     require!(axis.is_none_or(|axis| axis >= 0), "the axis of the statistics is negative");
     require!(ranges.iter().all(is_finite), "the statistics are not finite");

@@ -54,7 +54,7 @@ pub(super) fn is_candidate(m: Match<'_>) -> bool {
     !m.op.operand_ids().is_empty()
         && ![QUANTIZE, DEQUANTIZE, reference::COMPARISON].contains(&m.name())
         && !m.has(Trait::Terminator)
-        && !reference::is_reference(m)
+        && !reference::is_compared(m.op)
 }
 
 fn sole_cast(result: Val<'_>) -> Option<Match<'_>> {

@@ -131,23 +131,10 @@ static CONSTANTS: Patterns = Patterns::new(&[&[pattern(QUANTIZE, store_constant)
 fn run(run: &mut Run<'_>) -> Fallible {
     let (options, mode) = (run.options, run.options.text(&MODE));
     let Some(&function) = run.outermost().first() else { return Ok(()) };
-    let parse = |item: &str| match item
-        .split_once('=')
-        .map(|(code, flag)| (code, flag.to_lowercase().parse()))
-    {
-        Some((code, Ok(flag))) => Ok((code.to_owned(), flag)),
-        _ => Err(failure(
-            function,
-            format!("`{}` takes items such as `Name=true`, not `{item}`", CUSTOM_WEIGHT_ONLY.name),
-        )),
-    };
+    let custom_ops = options.list(&CUSTOM_WEIGHT_ONLY).into_iter().map(custom_op);
     let settings = Settings {
         is_dynamic: options.flag(&DYNAMIC_RANGE) || mode == "Dynamic",
-        custom_ops: options
-            .list(&CUSTOM_WEIGHT_ONLY)
-            .into_iter()
-            .map(parse)
-            .collect::<Fallible<_>>()?,
+        custom_ops: custom_ops.collect::<Result<_, _>>().map_err(|it| failure(function, it))?,
     };
     let (ops, constants): (&[_], &[_]) = match mode {
         "Strict" => (&[&COMMON, &strict::PATTERNS], &[&CONSTANTS]),
@@ -160,6 +147,13 @@ fn run(run: &mut Run<'_>) -> Fallible {
     }
     // Storing a constant loses its floats, so it comes once no op can want them any more.
     Greedy { state: &settings, ..Greedy::new(constants) }.apply(run)
+}
+
+fn custom_op(item: &str) -> Result<(String, bool), String> {
+    let name = CUSTOM_WEIGHT_ONLY.name;
+    let complaint = || format!("`{name}` takes items such as `Name=true`, not `{item}`");
+    let (code, flag) = item.split_once('=').ok_or_else(complaint)?;
+    Ok((code.to_owned(), flag.to_lowercase().parse().map_err(|_| complaint())?))
 }
 
 /// The quantized value from which a cast makes `value`.
@@ -192,7 +186,7 @@ fn take_quantized_weights(m: Match<'_>) -> Matched {
     let width = Uniform::of(weights.ty()).and_then(|it| it.storage.width()).or_unrelated()?;
     let widths: &[u32] = if m.is("tfl.transpose_conv") { &[8, 16] } else { &[2, 4, 8] };
     require!(widths.contains(&width) && m.ty()?.element() == Type::f32());
-    require!(blocking_option(m).is_none() && !reference::is_reference(m));
+    require!(blocking_option(m).is_none() && !reference::is_compared(m.op));
     m.set_operand(1, weights)
 }
 

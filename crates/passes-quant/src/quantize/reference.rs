@@ -13,11 +13,7 @@ use crate::params::{is_float_tensor, is_quantized};
 pub(super) const COMPARISON: &str = "tfl.NumericVerify";
 
 /// Whether a comparison takes the op's result, so that it must stay as it is.
-pub(super) fn is_reference(m: Match<'_>) -> bool {
-    is_compared(m.op)
-}
-
-fn is_compared(op: Op<'_>) -> bool {
+pub(super) fn is_compared(op: Op<'_>) -> bool {
     op.results().flat_map(|result| result.users()).any(|user| user.is(COMPARISON))
 }
 

@@ -1,7 +1,8 @@
 //! The ops on tensor lists.
 
 use mlir_analyzer_dialects::tf_type::subtypes;
-use mlir_analyzer_ir::{Attr, Dense, Op, Type};
+use mlir_analyzer_ir::{Attr, Op, Type};
+use mlir_analyzer_rewrite::sizes::is_run_from;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
 
 use super::buffers::{after, allocate, before, get, position, row, set};
@@ -108,7 +109,7 @@ fn query<'a>(m: Match<'a>, known: &Known, list: Parts) -> Matched<Val<'a>> {
         "TensorListLength" => m.reshape(size, 32, &[]),
         "TensorListElementShape" => {
             let ty = Type::tensor([row.len() as i64], m.ty()?.element());
-            m.tf_const(Dense::from_ints(ty, row.iter().copied()))
+            m.tf_const(m.indices(ty, row.iter().copied()))
         }
         "TensorListGather" => gather(m, buffer, m.operand(1)?)?,
         // A buffer that took its list's place would pass for the list itself.
@@ -126,10 +127,8 @@ fn query<'a>(m: Match<'a>, known: &Known, list: Parts) -> Matched<Val<'a>> {
 /// Rows that follow each other are a slice.
 fn gather<'a>(m: Match<'a>, buffer: Val<'a>, indices: Val<'a>) -> Matched<Val<'a>> {
     let row = row(buffer)?;
-    let run = indices.ints().ok().filter(|all| {
-        let follows = |pair: &[i64]| pair[0].checked_add(1) == Some(pair[1]);
-        all.first().is_some_and(|&first| first >= 0) && all.windows(2).all(follows)
-    });
+    let is_run = |all: &Vec<i64>| all.first().is_some_and(|&it| it >= 0 && is_run_from(it, all));
+    let run = indices.ints().ok().filter(is_run);
     let Some(run) = run else {
         return Ok(m.apply("tf.GatherV2", [buffer, indices, m.int_scalar(32, 0)]));
     };

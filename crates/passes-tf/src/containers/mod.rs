@@ -155,7 +155,7 @@ impl Walk<'_, '_> {
         self.retire(id);
     }
 
-    /// Lets go of the operands now, while these uses are at the ends of their lists.
+    /// Lets go of the operands now, so that the op counts as no user of them.
     fn retire(&mut self, op: OpId) {
         self.run.body.set_operands(op, []);
         self.obsolete.push(op);

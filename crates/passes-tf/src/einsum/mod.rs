@@ -2,14 +2,15 @@
 
 mod equation;
 
-use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
+use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
+use mlir_analyzer_rewrite::tf::fitted;
 use mlir_analyzer_rewrite::{
     Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Scope, Val, pattern, require,
 };
 
 use self::equation::{Label, Term, positions};
 use crate::TfBuilders;
-use crate::builders::{permuted_type, product};
+use crate::builders::{merged_size, permuted_type};
 
 pub const EINSUM: &[Pattern] = &[pattern("tf.Einsum", einsum)];
 
@@ -56,7 +57,7 @@ impl<'a> Labelled<'a> {
         if are_one_to_one(groups, &self.labels, units) {
             return self.value;
         }
-        let sizes: Vec<_> = groups.iter().map(|group| product(self.sizes(group))).collect();
+        let sizes: Vec<_> = groups.iter().map(|group| merged_size(&self.sizes(group))).collect();
         reshaped(m, self.value, &sizes).unwrap_or_else(|| {
             let (i32, count) = (Type::int(32), groups.len() as i64);
             let shape = m.shape_of(self.value, i32);
@@ -77,7 +78,7 @@ fn are_one_to_one(groups: &[&[Label]], labels: &[Label], units: &[Label]) -> boo
 }
 
 fn list(m: Match<'_>, width: u32, values: impl IntoIterator<Item = i64>) -> Val<'_> {
-    m.constant("arith.constant", Dense::list(width, values))
+    m.constant("arith.constant", m.index_list(width, values))
 }
 
 /// A reshape by a constant, if one can say `sizes`.
@@ -101,7 +102,7 @@ fn einsum(m: Match<'_>) -> Matched {
         _ => return None.because("only one or two operands are handled"),
     };
     let result = result.arranged(m, wanted.labels).value;
-    m.replace([if result.ty() == m.ty()? { result } else { m.cast_to(result, m.ty()?) }])
+    m.replace([fitted(m, result, m.ty()?)])
 }
 
 fn sum<'a>(m: Match<'a>, x: &Labelled<'a>, output: &[Label]) -> Labelled<'a> {

@@ -1,9 +1,10 @@
 //! Picks a data format for each op, as suits cuDNN.
 
 use mlir_analyzer_ir::{Attr, FloatKind, Place};
+use mlir_analyzer_rewrite::sizes::inverse;
 use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, Run, require};
 
-use super::formats::{inverse, order_into, set_format};
+use super::formats::{order_into, set_format};
 use crate::TfBuilders;
 use crate::builders::permuted_type;
 use crate::ops::{device_parts, is_gpu};
@@ -114,7 +115,9 @@ fn convert(m: Match<'_>, format: &str) -> Matched {
     }
     let image = *m.all_results().first().or_unrelated()?;
     m.insert_at(Place::After(m.id()));
-    let back = m.build("tf.Transpose", [image, m.int_list(64, inverse(&order))]).value(image.ty());
+    let back = m
+        .build("tf.Transpose", [image, m.int_list(64, inverse(&order).or_unrelated()?)])
+        .value(image.ty());
     m.set_type(image, permuted_type(image.ty(), &order))?;
     m.replace_uses(image, back)
 }

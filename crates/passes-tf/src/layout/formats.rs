@@ -18,13 +18,6 @@ pub(super) fn other_format(format: &str) -> &'static str {
     if format == "NHWC" { "NCHW" } else { "NHWC" }
 }
 
-/// `order` is a permutation.
-pub(super) fn inverse(order: &[i64]) -> Vec<i64> {
-    let mut inverse: Vec<i64> = (0..order.len() as i64).collect();
-    inverse.sort_by_key(|&index| order[index as usize]);
-    inverse
-}
-
 /// Sets the attributes for `format`. With `spells_defaults`, those that the op leaves out too.
 pub(super) fn set_format(m: Match<'_>, format: &str, spells_defaults: bool) -> Matched {
     let order = order_into(format).or_unrelated()?;

@@ -1,9 +1,10 @@
 //! Moves transposes through a function, in one sweep for each direction.
 
-use mlir_analyzer_ir::{Dense, Op, OpId, Place, Type};
+use mlir_analyzer_ir::{Op, OpId, Place, Type};
+use mlir_analyzer_rewrite::sizes::inverse;
 use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, Run, Val, require};
 
-use super::formats::{inverse, order_into, other_format, set_format};
+use super::formats::{order_into, other_format, set_format};
 use crate::TfBuilders;
 use crate::builders::{permuted, permuted_type};
 
@@ -22,6 +23,7 @@ struct Transpose<'a> {
     input: Val<'a>,
     permutation: Val<'a>,
     order: Vec<i64>,
+    inverse: Vec<i64>,
 }
 
 impl<'a> Transpose<'a> {
@@ -29,8 +31,8 @@ impl<'a> Transpose<'a> {
         require!(op.is("tf.Transpose"));
         let [input, permutation] = op.operands()?;
         let order = permutation.made_by("tf.Const").and(permutation.ints())?;
-        permuted(&order, &order).or_unrelated()?;
-        Ok(Transpose { op, input, permutation, order })
+        let inverse = inverse(&order).or_unrelated()?;
+        Ok(Transpose { op, input, permutation, order, inverse })
     }
 
     /// Puts the constant first in its block, where it is before any new transpose.
@@ -47,7 +49,7 @@ impl<'a> Transpose<'a> {
             true => self.input,
             false => {
                 let first = Transpose::of(self.input.producer()?)?;
-                require!(first.order == inverse(&self.order));
+                require!(first.order == self.inverse);
                 first.input
             }
         };
@@ -126,11 +128,11 @@ fn sink_below(m: Match<'_>) -> Matched {
     let first = given.first().or_unrelated()?;
     require!(given.iter().all(|it| it.order == first.order), "the operands' transposes differ");
 
-    if is_agnostic || adapt(m, &first.order)? {
+    if is_agnostic || adapt(m, first)? {
         let result = *m.all_results().first().or_unrelated()?;
         m.insert_at(Place::After(m.id()));
         let transposed = m.build("tf.Transpose", [result, first.permutation]).value(result.ty());
-        m.set_type(result, permuted_type(result.ty(), &inverse(&first.order)))?;
+        m.set_type(result, permuted_type(result.ty(), &first.inverse))?;
         m.replace_uses(result, transposed)?;
     }
     first.hoist_permutation()?;
@@ -146,11 +148,12 @@ fn sink_below(m: Match<'_>) -> Matched {
     Ok(())
 }
 
-/// Makes the op work on its input as that was before a transpose by `order`. Returns whether its
-/// result then needs that transpose.
-fn adapt(m: Match<'_>, order: &[i64]) -> Matched<bool> {
+/// Makes the op work on its input as that was before `transpose`. Returns whether its result then
+/// needs that transpose.
+fn adapt(m: Match<'_>, transpose: &Transpose<'_>) -> Matched<bool> {
+    let order = &transpose.order[..];
     match m.name() {
-        "tf.Pad" => adapt_paddings(m, order).map(|()| true),
+        "tf.Pad" => adapt_paddings(m, &transpose.inverse).map(|()| true),
         "tf.Mean" => adapt_axes(m, order),
         _ => {
             require!(!m.flag("is_training"), "a training batch norm keeps its format");
@@ -162,12 +165,11 @@ fn adapt(m: Match<'_>, order: &[i64]) -> Matched<bool> {
     }
 }
 
-fn adapt_paddings(m: Match<'_>, order: &[i64]) -> Matched {
+fn adapt_paddings(m: Match<'_>, inverse: &[i64]) -> Matched {
     let margins = m.operand(1)?.ints().because("the paddings are not constants")?;
-    require!(margins.iter().all(|&margin| i32::try_from(margin).is_ok()));
-    let rows = permuted(&margins.chunks(2).collect::<Vec<_>>(), &inverse(order)).or_unrelated()?;
-    let ty = Type::tensor([order.len() as i64, 2], Type::int(32));
-    m.set_operand(1, m.tf_const(Dense::from_ints(ty, rows.concat())))
+    let rows = permuted(&margins.chunks(2).collect::<Vec<_>>(), inverse).or_unrelated()?;
+    let ty = Type::tensor([inverse.len() as i64, 2], Type::int(32));
+    m.set_operand(1, m.tf_const(m.indices(ty, rows.concat())))
 }
 
 fn adapt_axes(m: Match<'_>, order: &[i64]) -> Matched<bool> {

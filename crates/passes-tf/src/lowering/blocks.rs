@@ -5,7 +5,7 @@ use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, requi
 
 use super::numbers;
 use crate::TfBuilders;
-use crate::builders::product;
+use crate::builders::merged_size;
 
 pub(super) const PATTERNS: &[Pattern] =
     &[pattern("tf.SpaceToBatchND", space_to_batch), pattern("tf.BatchToSpaceND", batch_to_space)];
@@ -80,7 +80,7 @@ fn batch_to_space(m: Match<'_>) -> Matched {
     let (shape, count) = measure(x, block)?;
     let block = block.ints().because("the block sizes are not constants")?;
     let crops = crops.ints().because("the crops are not constants")?;
-    let area = product(block.iter().copied());
+    let area = merged_size(&block);
     require!(block.len() == count && crops.len() == 2 * count && crops.iter().all(|&it| it >= 0));
     require!(area > 0 && block.iter().all(|&it| it > 0) && shape[0] % area == 0);
 
@@ -88,7 +88,7 @@ fn batch_to_space(m: Match<'_>) -> Matched {
     let tiled = m.reshape(x, 64, &[&block[..], &whole].concat());
     let (mut begin, mut cropped) = (vec![0; shape.len()], whole.clone());
     for (axis, (&size, sides)) in (1..).zip(block.iter().zip(crops.chunks(2))) {
-        whole[axis] = product([whole[axis], size]);
+        whole[axis] = merged_size(&[whole[axis], size]);
         begin[axis] = sides[0];
         cropped[axis] = whole[axis].saturating_sub(sides[0]).saturating_sub(sides[1]);
         require!(cropped[axis] >= 0, "more is cropped than there is");

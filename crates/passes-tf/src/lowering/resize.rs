@@ -4,7 +4,7 @@ use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
 use crate::TfBuilders;
-use crate::builders::product;
+use crate::builders::merged_size;
 
 pub(super) const PATTERNS: &[Pattern] = &[pattern("tf.ResizeNearestNeighbor", gather_pixels)];
 
@@ -16,6 +16,7 @@ fn gather_pixels(m: Match<'_>) -> Matched {
     );
     let known = images.shape().because("the images have no known rank")?;
     let known: [i64; 4] = known.try_into().ok().or_unrelated()?;
+    require!(size.ty().element_count().is_none_or(|count| count == 2));
     let wanted = size.ints().ok().and_then(|sizes| sizes.try_into().ok());
     let [rows, columns]: [i64; 2] = wanted.unwrap_or([DYNAMIC; 2]);
     require!([rows, columns].iter().all(|&it| it > 0 || it == DYNAMIC), "the result is empty");
@@ -33,9 +34,10 @@ fn gather_pixels(m: Match<'_>) -> Matched {
     let row_starts = m.mul(m.reshape_by(ys, m.pack([new[0], one]), &[rows, 1]), width);
     let xs = nearest(m, width, new[1], columns);
     let pixels = m.add(row_starts, m.reshape_by(xs, m.pack([one, new[1]]), &[1, columns]));
-    let pixels = m.reshape_by(pixels, m.reshape(new_area, 64, &[1]), &[product([rows, columns])]);
+    let pixels =
+        m.reshape_by(pixels, m.reshape(new_area, 64, &[1]), &[merged_size(&[rows, columns])]);
 
-    let flat_sizes = [known[0], product([known[1], known[2]]), known[3]];
+    let flat_sizes = [known[0], merged_size(&[known[1], known[2]]), known[3]];
     let flat = m.reshape_by(images, m.pack([batch, area, channels]), &flat_sizes);
     let picked = m.build("tf.GatherV2", [flat, pixels, one]).attr("batch_dims", Attr::i64(0));
     m.replace_with("tf.Reshape", [picked.inferred(), new_shape])

@@ -4,7 +4,8 @@ mod optimizers;
 
 use mlir_analyzer_analysis::resources::Callees;
 use mlir_analyzer_dialects::tf_type::subtypes;
-use mlir_analyzer_ir::{Attr, Dense, Dict, Op, Signedness, Type};
+use mlir_analyzer_ir::{Attr, Dense, Signedness, Type};
+use mlir_analyzer_rewrite::tf::placement;
 use mlir_analyzer_rewrite::{
     Fallible, Greedy, Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Run, Scope, Val,
     pattern, require,
@@ -92,12 +93,6 @@ impl<'a> Variable<'a> {
 
 fn held_type(handle: Val<'_>) -> Option<Type> {
     <[Type; 1]>::try_from(subtypes(handle.ty())).ok().map(|[only]| only)
-}
-
-/// The attributes that say where an op runs.
-fn placement(op: Op<'_>) -> Dict {
-    let wanted = op.attrs().iter().filter(|(name, _)| name.starts_with('_') || *name == "device");
-    wanted.map(|(name, value)| (name, value.clone())).collect()
 }
 
 fn combine(m: Match<'_>, name: &str) -> Matched {

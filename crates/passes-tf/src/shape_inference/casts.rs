@@ -1,9 +1,11 @@
 //! Changes the type of a value, and casts it back for the users that need the old one.
 
-use mlir_analyzer_ir::{Attr, Def, NewOp, Op, OpId, Place, Type, Value, ValueId};
+use mlir_analyzer_ir::{Block, NewOp, Op, OpId, Place, Type, Value, ValueId};
+use mlir_analyzer_rewrite::tf::new_cast;
 use mlir_analyzer_rewrite::{insert_value, meet, returns};
 
 use super::Inference;
+use crate::ops::place_after;
 
 /// The TFLite ops that infer their own result types.
 const INFERRING: &[&str] =
@@ -25,7 +27,7 @@ impl Inference<'_, '_> {
         if old == ty {
             return;
         }
-        let shared_place = place_after(value);
+        let shared_place = place_after(value).filter(|_| !is_in_graph(value));
         let body = &*self.run.body;
         let strict: Vec<_> =
             value.uses().filter(|it| !takes_refined_operands(body.op(it.op))).collect();
@@ -43,10 +45,10 @@ impl Inference<'_, '_> {
 
     pub(super) fn cast(&mut self, source: OpId, place: Place, value: ValueId, to: Type) -> ValueId {
         let new = match is_castable(to) && !to.element().is_index() {
-            true => NewOp::new("tf.Cast").attr("Truncate", Attr::bool(false)),
-            false => NewOp::new("tensor.cast"),
+            true => new_cast(value, to),
+            false => NewOp::new("tensor.cast").operands([value]).results([to]),
         };
-        insert_value(self.run.body, source, place, new.operands([value]).results([to]))
+        insert_value(self.run.body, source, place, new)
     }
 
     /// A cast stays as it is where each of its users would only need another.
@@ -87,14 +89,9 @@ impl Inference<'_, '_> {
     }
 }
 
-/// Right after the definition; `None` in a graph, where only an island can hold a cast.
-fn place_after(value: Value<'_>) -> Option<Place> {
-    match value.def() {
-        _ if value.block()?.parent_op().is_some_and(|op| op.is("tf_executor.graph")) => None,
-        Def::Result(op, _) => Some(Place::After(op)),
-        Def::Argument(block, _) => Some(Place::Start(block)),
-        Def::Import => None,
-    }
+/// Only an island can hold a cast in a graph.
+fn is_in_graph(value: Value<'_>) -> bool {
+    value.block().and_then(Block::parent_op).is_some_and(|op| op.is("tf_executor.graph"))
 }
 
 pub(super) fn is_cast(op: Op<'_>) -> bool {

@@ -74,7 +74,7 @@ fn gates<'a>(m: Match<'a>, stacked: Val<'a>) -> Matched<[Val<'a>; 4]> {
     let mut shape = stacked.static_shape()?.to_vec();
     let size = shape.first_mut().or_unrelated()?;
     *size /= 4;
-    let sizes = tf_constant(m, Dense::list(32, [*size; 4]));
+    let sizes = tf_constant(m, m.index_list(32, [*size; 4]));
     let split =
         m.build("tf.SplitV", [stacked, sizes, tf_constant(m, Dense::scalar(Type::int(32), 0.0))]);
     split.values([stacked.ty().with_shape(shape); 4]).try_into().ok().or_unrelated()

@@ -23,7 +23,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 /// Says why no kernel runs `op`, if that is so. Ops of other dialects pass.
-pub fn check_kernel(op: Op<'_>, registry: &Registry) -> Result<(), String> {
+pub(crate) fn check_kernel(op: Op<'_>, registry: &Registry) -> Result<(), String> {
     let Some(info) = registry.info_of(op).filter(|_| op.name().dialect() == "tfl") else {
         return Ok(());
     };

@@ -15,7 +15,7 @@ use mlir_analyzer_rewrite::{
     Conversion, Fallible, Legality, OptionInfo, PassInfo, Patterns, Run, Scope, pattern, require,
 };
 
-use crate::check_kernel;
+use crate::kernels::check_kernel;
 
 const CHECK_KERNELS: OptionInfo = OptionInfo::flag(
     "run-tfl-runtime-verification",
@@ -72,7 +72,7 @@ pub(crate) fn convert(run: &mut Run<'_>, patterns: &[&Patterns], checks_kernels:
         if before == 0 {
             break;
         }
-        Conversion { patterns, state: &(), legality: &legality }.apply(run)?;
+        Conversion { patterns, legality: &legality }.apply(run)?;
         if std::mem::replace(&mut before, left(run)) == before {
             break;
         }

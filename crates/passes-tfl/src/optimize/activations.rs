@@ -3,7 +3,7 @@
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
-use super::reading::{Read, can_absorb, unary};
+use super::reading::{Read, can_absorb, covers, unary};
 use crate::ACTIVATION;
 
 pub(super) const PATTERNS: &[Pattern] = &[
@@ -13,7 +13,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern("tfl.maximum tfl.minimum tfl.relu", clamp),
     pattern("tfl.maximum", |m| {
         let [input, zero] = m.operands()?;
-        require!(zero.is_near(0.0));
+        require!(zero.is_near(0.0) && covers(input, zero));
         unary(m, "tfl.relu", input)?.replacing(m)
     }),
     pattern("tfl.relu", |m| {
@@ -38,6 +38,7 @@ fn fuse_into_producer(m: Match<'_>) -> Matched {
 /// What `op` bounds, and its bounds, one of which is infinite.
 fn bounds(op: Match<'_>) -> Matched<(Val<'_>, f64, f64)> {
     let input = op.operand(0)?;
+    require!(op.operand(1).ok().is_none_or(|bound| covers(input, bound)));
     match op.name() {
         "tfl.relu" => Ok((input, 0.0, f64::INFINITY)),
         "tfl.maximum" => Ok((input, op.operand(1)?.real()?, f64::INFINITY)),

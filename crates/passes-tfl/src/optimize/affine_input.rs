@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Dense};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require, sizes};
 
 use super::KEEP_INPUT_SCALE;
 use super::affine_output::Layer;
@@ -78,16 +78,11 @@ fn same_padding(m: Match<'_>) -> Matched {
         let window = filter.ty().dim(index + first).or_unrelated()?;
         let stride = m.int(&format!("stride_{axis}"))?;
         let dilation = m.int(&format!("dilation_{axis}_factor"))?;
-        let total = same_total(size, window, stride, dilation).or_unrelated()?;
-        wanted.extend([total / 2, total - total / 2]);
+        let span = (window - 1).checked_mul(dilation).and_then(|gaps| gaps.checked_add(1));
+        wanted
+            .extend(span.and_then(|span| sizes::same_padding(size, span, stride)).or_unrelated()?);
     }
     wanted.extend([0, 0]);
     require!(paddings == wanted, "the `tfl.pad` before it does not pad as `SAME` does");
     m.rebuild([input, filter, bias]).attr("padding", Attr::string("SAME")).replacing(m)
-}
-
-/// How much `SAME` adds along one axis.
-fn same_total(size: i64, window: i64, stride: i64, dilation: i64) -> Option<i64> {
-    let past_last_start = (size - 1).checked_rem(stride)?;
-    Some((window - 1).checked_mul(dilation)?.checked_sub(past_last_start)?.max(0))
 }

@@ -2,11 +2,11 @@
 
 use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Dense, Type};
+use mlir_analyzer_rewrite::sizes::product;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
 use super::reading::{
-    Read, SAMPLED_USES, can_absorb, is_unfused, outer, permutation, product, pseudo_const,
-    reshape_to_result,
+    Read, SAMPLED_USES, can_absorb, is_unfused, outer, permutation, pseudo_const, reshape_to_result,
 };
 use super::weights::{
     bias_vector, combine, combine_bias, fake_quantized, operation, per_channel, stored,

@@ -4,14 +4,14 @@ use mlir_analyzer_ir::Dense;
 use mlir_analyzer_rewrite::{Match, Matched, Miss, Pattern, Val, pattern, require};
 use mlir_analyzer_schema::Trait;
 
-use super::reading::{Read, axes_of, is_unfused, unary};
+use super::reading::{Read, axes_of, covers, is_unfused, unary};
 use super::weights::stored;
 use crate::{ACTIVATION, Tfl};
 
 pub(super) const PATTERNS: &[Pattern] = &[
     pattern("tfl.mul", |m| {
         let [input, one] = m.result()?.parts("tfl.mul")?;
-        require!(one.real()? == 1.0);
+        require!(one.real()? == 1.0 && covers(input, one));
         m.fold_to(input)
     }),
     pattern("tfl.add tfl.sub", computed_zero),
@@ -93,7 +93,9 @@ fn select(m: Match<'_>) -> Matched {
 fn logic(m: Match<'_>) -> Matched {
     let [left, right] = m.operands()?;
     let is_neutral = truth(right)? == m.is("tfl.logical_and");
-    m.fold_to(if is_neutral { left } else { right })
+    let (kept, other) = if is_neutral { (left, right) } else { (right, left) };
+    require!(kept.static_shape().is_ok() || covers(kept, other));
+    m.fold_to(kept)
 }
 
 /// A comparison of zero with a boolean that was cast to a number.

@@ -1,10 +1,11 @@
 //! Slices and gathers that take everything, or that a simpler op can do.
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_rewrite::sizes::is_run_from;
 use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, Pattern, Val, pattern, require};
 
-use super::reading::{Read, is_run_from, outer, pseudo_const};
+use super::reading::{Read, outer, pseudo_const};
 use crate::Tfl;
 
 pub(super) const PATTERNS: &[Pattern] = &[
@@ -13,7 +14,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern("tfl.scatter_nd", |m| every_row(m, m.operand(1)?, m.operand(0)?)),
     pattern("tfl.gather_nd", run_of_rows),
     pattern("tfl.gather_nd", sliding_window),
-    pattern("tfl.slice", whole_slice),
+    pattern("tfl.slice", slice_to_the_ends),
     pattern("tfl.strided_slice", unit_strides),
     pattern("tfl.pack", repacked),
 ];
@@ -93,7 +94,7 @@ fn doubled_image(m: Match<'_>) -> Matched {
         .replacing(m)
 }
 
-fn whole_slice(m: Match<'_>) -> Matched {
+fn slice_to_the_ends(m: Match<'_>) -> Matched {
     let [input, begin, sizes] = m.operands()?;
     let (shape, sizes) = (input.shape()?, sizes.literal()?.ints()?);
     require!(begin.literal()?.is_splat_of(0.0) && sizes.len() == shape.len());
@@ -114,7 +115,7 @@ fn unit_strides(m: Match<'_>) -> Matched {
     // Unlike a strided slice, a slice does not stop at the edge.
     let axes = || itertools::izip!(starts.iter().copied(), ends.iter().copied(), shape);
     require!(axes().all(|(start, end, &size)| [0, start, end, size].is_sorted()));
-    let sizes = Dense::from_ints(begin.ty(), axes().map(|(start, end, _)| end - start));
+    let sizes = m.indices(begin.ty(), axes().map(|(start, end, _)| end - start));
     m.build("tfl.slice", [input, begin, m.tfl_constant(sizes)]).replacing(m)
 }
 
@@ -126,7 +127,7 @@ fn relative_end(m: Match<'_>) -> Matched {
     require!(strides.constant().is_ok() && length.has_rank_up_to(1) && end.static_shape().is_ok());
     let sign = if end.made_by("tfl.add").is_ok() { 1 } else { -1 };
     let lengths = length.ints()?.into_iter().map(|length| length.wrapping_mul(sign));
-    let lengths = m.tfl_constant(Dense::from_ints(end.ty(), lengths));
+    let lengths = m.tfl_constant(m.indices(end.ty(), lengths));
     m.rebuild([input, begin, lengths, strides]).attr("offset", Attr::bool(true)).replacing(m)
 }
 
@@ -161,7 +162,7 @@ fn sliced_top(m: Match<'_>) -> Matched {
     let mut shapes = slices.iter().map(|(_, slice)| slice.ty().ok().and_then(Type::shape));
     let shape = shapes.all_equal_value().ok().flatten().or_unrelated()?;
     let &count = shape.last().filter(|&&count| count > 0).or_unrelated()?;
-    let count = pseudo_const(m, Dense::scalar(Type::int(32), count as f64));
+    let count = pseudo_const(m, m.number(Type::int(32), count as f64));
     let top = m.rebuild([m.operand(0)?, count]).values(results.map(|it| it.ty().with_shape(shape)));
     slices.into_iter().try_for_each(|(at, slice)| slice.replace([top[at]]))
 }

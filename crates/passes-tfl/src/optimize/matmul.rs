@@ -1,11 +1,12 @@
 //! The reshapes and transposes around a `tfl.batch_matmul` go into it.
 
-use mlir_analyzer_ir::{Attr, Dense};
+use mlir_analyzer_ir::Attr;
+use mlir_analyzer_rewrite::sizes::{is_run_from, product};
 use mlir_analyzer_rewrite::{
     Building, Match, Matched, Miss, OrMiss, Pattern, Val, pattern, require,
 };
 
-use super::reading::{Read, is_run_from, outer, permutation, product, pseudo_const};
+use super::reading::{Read, outer, permutation, pseudo_const};
 use crate::Tfl;
 
 pub(super) const RESHAPES: &[Pattern] = &[
@@ -149,7 +150,7 @@ fn constant_column(m: Match<'_>) -> Matched {
 
 /// A reshape whose sizes are a `tfl.pseudo_const`.
 fn reshape<'a>(m: Match<'a>, input: Val<'a>, sizes: &[i64]) -> Val<'a> {
-    let shape = pseudo_const(m, Dense::list(32, sizes.iter().copied()));
+    let shape = pseudo_const(m, m.index_list(32, sizes.iter().copied()));
     m.build("tfl.reshape", [input, shape]).value(input.ty().with_shape(sizes))
 }
 

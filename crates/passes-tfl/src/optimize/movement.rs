@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Dense};
+use mlir_analyzer_rewrite::sizes::product;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 use mlir_analyzer_tensor::wrap_axis;
 
 use super::reading::{
-    Read, is_unfused, permutation, product, pseudo_const, reshape_to_result, without_leading_ones,
+    Read, is_unfused, permutation, pseudo_const, reshape_to_result, without_leading_ones,
 };
 use crate::Tfl;
 
@@ -123,6 +124,6 @@ fn unpack_and_concatenate(m: Match<'_>) -> Matched {
     let to = wrap_axis(m.int("axis")?, sizes.len()).ok().or_unrelated()?;
     // The elements keep their order only if the axis passes none but those of size 1.
     require!(sizes[from.min(to)..from.max(to)].iter().all(|&size| size == 1));
-    let shape = Dense::list(32, m.result()?.static_shape()?.iter().copied());
+    let shape = m.index_list(32, m.result()?.static_shape()?.iter().copied());
     m.build("tfl.reshape", [input, pseudo_const(m, shape)]).replacing(m)
 }

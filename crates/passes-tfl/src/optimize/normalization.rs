@@ -1,9 +1,10 @@
 //! L2 normalization, softmax and the mean, from the reductions in which frameworks spell them.
 
 use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_rewrite::sizes::product;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
-use super::reading::{Read, axes_of, is_last_axis, is_near, is_unfused, outer, product, unary};
+use super::reading::{Read, axes_of, is_last_axis, is_near, is_unfused, outer, unary};
 use crate::ACTIVATION;
 
 pub(super) const PATTERNS: &[Pattern] = &[

@@ -1,10 +1,11 @@
 //! Comparisons with a range become `tfl.one_hot`, and a product with one becomes a lookup.
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
+use mlir_analyzer_rewrite::sizes::{is_run_from, product};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
 
 use super::affine_output::Layer;
-use super::reading::{Read, is_run_from, is_unfused, outer, product, reshape_to_result};
+use super::reading::{Read, is_unfused, outer, reshape_to_result};
 use crate::Tfl;
 
 pub(super) const PATTERNS: &[Pattern] = &[

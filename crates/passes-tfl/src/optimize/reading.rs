@@ -1,6 +1,7 @@
 //! What the patterns ask of a value, and the endings that they share.
 
 use mlir_analyzer_ir::{DYNAMIC, Dense, count};
+use mlir_analyzer_rewrite::sizes::inverse;
 use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
 
 use crate::{ACTIVATION, Tfl};
@@ -102,15 +103,8 @@ pub(super) fn is_unfused(op: Match<'_>) -> bool {
 /// The elements of a constant, if they are a permutation.
 pub(super) fn permutation(order: Val<'_>) -> Matched<Vec<i64>> {
     let order = order.ints()?;
-    let mut sorted = order.clone();
-    sorted.sort_unstable();
-    require!(is_run_from(0, &sorted));
+    inverse(&order).or_unrelated()?;
     Ok(order)
-}
-
-/// Whether `numbers` count up from `start`.
-pub(super) fn is_run_from(start: i64, numbers: &[i64]) -> bool {
-    numbers.iter().zip(0..).all(|(&number, index)| start.checked_add(index) == Some(number))
 }
 
 /// The axes of `input` that a constant names, counted from the front.
@@ -134,11 +128,6 @@ pub(super) fn outer(shape: &[i64]) -> &[i64] {
     shape.split_last().map_or(shape, |(_, outer)| outer)
 }
 
-/// `None` if it overflows, or a size is dynamic.
-pub(super) fn product(sizes: &[i64]) -> Option<i64> {
-    sizes.iter().try_fold(1i64, |product, &size| product.checked_mul(size).filter(|_| size >= 0))
-}
-
 /// Says why `producer` cannot take over the work of its user, if that is so.
 pub(super) fn can_absorb(producer: Match<'_>) -> Matched {
     let (name, result) = (producer.name(), producer.result()?);
@@ -149,6 +138,13 @@ pub(super) fn can_absorb(producer: Match<'_>) -> Matched {
         count(result.use_count(), "use")
     );
     Ok(())
+}
+
+/// Whether broadcasting with `other` surely leaves `value` its shape, whatever its dynamic sizes are.
+pub(super) fn covers(value: Val<'_>, other: Val<'_>) -> bool {
+    let (own, Ok(sizes)) = (value.shape().unwrap_or_default(), other.shape()) else { return false };
+    let fits = |(&size, &own): (&i64, &i64)| size == 1 || own != 1 && own != DYNAMIC;
+    sizes.len() <= own.len() && sizes.iter().rev().zip(own.iter().rev()).all(fits)
 }
 
 /// Starts an op of one operand that is to replace `m`, unless `m` broadcasts that operand.
@@ -162,7 +158,6 @@ pub(super) fn reshape_to_result<'a>(m: Match<'a>, input: Val<'a>) -> Matched {
     let shape = m.result()?.shape()?;
     let unknown = shape.iter().filter(|&&size| size == DYNAMIC).count();
     require!(unknown == 0 || unknown == 1 && !shape.contains(&0));
-    require!(shape.iter().all(|&size| size <= i32::MAX.into()));
     let sizes = m.i32s(shape.iter().map(|&size| size.max(-1)));
     m.build("tfl.reshape", [input, sizes]).replacing(m)
 }

@@ -2,9 +2,10 @@
 
 use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Dense, Type};
+use mlir_analyzer_rewrite::sizes::product;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
 
-use super::reading::{Read, outer, product};
+use super::reading::{Read, outer};
 
 const TOO_LARGE: &str = "the weights are too large to be computed anew";
 
@@ -93,7 +94,8 @@ pub(super) fn bias_vector(bias: Val<'_>, element: Type, channels: i64) -> Matche
 pub(super) fn channel_sums(weights: &Dense, axis: usize) -> Matched<Vec<f64>> {
     let channels = weights.ty().dim(axis).filter(|&size| size > 0).or_unrelated()?;
     if let Some(weight) = weights.splat_value() {
-        return Ok(vec![weight * (weights.len() / channels as usize) as f64]);
+        let count = weights.ty().element_count().because(TOO_LARGE)?;
+        return Ok(vec![weight * (count / channels) as f64]);
     }
     let pairs = stored(weights)?.into_iter().zip(channels_of(weights.ty(), axis)?);
     require!(!weights.is_empty());

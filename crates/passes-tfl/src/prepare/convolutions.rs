@@ -27,7 +27,6 @@ fn depthwise(m: Match<'_>) -> Matched {
         filter.known_shape("the filter")?.try_into().ok().or_unrelated()?;
     let outputs = inputs.checked_mul(multiplier).or_unrelated()?;
     let sizes = [1, height, width, outputs];
-    require!(sizes.iter().all(|&size| i32::try_from(size).is_ok()), "the filter is too large");
     let op = convolution(m, "tfl.depthwise_conv_2d", m.reshape(filter, &sizes), Some(outputs))?;
     window.replace_by(op.attr("depth_multiplier", i32_attr(multiplier)?))
 }

@@ -1,6 +1,7 @@
 //! Identities among TensorFlow's element-wise ops.
 
 use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_rewrite::sizes::stored_indices;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
 use super::{constant, heir};
@@ -92,7 +93,7 @@ fn guarded_by_constant(m: Match<'_>) -> Matched {
     let parts = if guard.element().as_complex().is_some() { 2 } else { 1 };
     let is_zero =
         |index: usize| (0..parts).all(|part| dense.float(index * parts + part) == Some(0.0));
-    let mut stored = 0..if dense.is_splat() { 1 } else { dense.len() };
+    let mut stored = stored_indices(dense);
     if stored.clone().all(is_zero) {
         return m.fold_to(guard);
     }

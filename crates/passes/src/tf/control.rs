@@ -1,13 +1,14 @@
 //! TensorFlow's branches, loops and device regions.
 
 use mlir_analyzer_ir::Attr;
+use mlir_analyzer_rewrite::tf::fitted;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
-use super::{cast, heir};
-use crate::regions::{Loop, drop_passed_results, hoist, sole_block, truth};
+use super::heir;
+use crate::regions::{Loop, drop_passed_results, hoist, sole_block, true_assertion, truth};
 
 pub(crate) const CANONICAL: &[Pattern] = &[
-    pattern("tf.Assert", |m| truth(m.operand(0)?)?.then(|| m.erase()).or_unrelated()?),
+    pattern("tf.Assert", true_assertion),
     pattern("tf.If", constant_if),
     pattern("tf.Case", constant_case),
     pattern("tf.If tf.Case", drop_output_shapes),
@@ -56,7 +57,7 @@ fn drop_output_shapes(m: Match<'_>) -> Matched {
 fn constant_if_region(m: Match<'_>) -> Matched {
     let (block, end) = sole_block(m, usize::from(!truth(m.operand(0)?)?))?;
     let given = end.all_operands().into_iter().zip(m.op.result_types());
-    let results: Vec<_> = given.map(|(value, ty)| cast(m, value, ty)).collect();
+    let results: Vec<_> = given.map(|(value, ty)| fitted(m, value, ty)).collect();
     let first_cast = results.iter().find(|result| result.value().is_none()).map(|it| it.id());
     hoist(m, block, first_cast);
     m.replace(results)
@@ -68,7 +69,7 @@ fn explicit_casts(m: Match<'_>) -> Matched {
     let types = condition.argument_types().zip(body.argument_types());
     for (index, (operand, (ty, other))) in m.all_operands().into_iter().zip(types).enumerate() {
         if ty == other && operand.ty() != ty && operand.element() == ty.element() {
-            m.set_operand(index, cast(m, operand, ty))?;
+            m.set_operand(index, fitted(m, operand, ty))?;
         }
     }
     Ok(())

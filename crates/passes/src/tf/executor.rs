@@ -1,8 +1,10 @@
 //! The graphs and nodes of `tf_executor` that do nothing.
 
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{
+    Match, Matched, OrMiss, Pattern, Val, pattern, remove_operand, require,
+};
 
-use crate::regions::{hoist, remove_operand, sole_block};
+use crate::regions::{hoist, sole_block};
 
 pub(crate) const FOLDS: &[Pattern] = &[pattern("tf_executor.island", relay)];
 

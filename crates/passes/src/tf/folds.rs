@@ -2,13 +2,15 @@
 
 use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_ir::Dense;
+use mlir_analyzer_rewrite::sizes::{inverse, is_run_from};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 use mlir_analyzer_schema::Trait;
 
 use super::constant;
+use crate::unchanged::{same_static_shape, same_type};
 
 pub(crate) const FOLDS: &[Pattern] = &[
-    pattern("tf.Cast", |m| m.fold_to(m.operand(0)?)),
+    pattern("tf.Cast", same_type),
     pattern("tf.Reshape tf.BroadcastTo tf.Sum", same_static_shape),
     pattern("tf.BroadcastTo", broadcast_splat),
     pattern("tf.Tile", |m| unless_stretched(m, 1.0, false)),
@@ -19,18 +21,14 @@ pub(crate) const FOLDS: &[Pattern] = &[
     pattern("tf.AddN", sum_with_zeros),
     pattern("tf.Pow", zeroth_power),
     pattern("tf.LeakyRelu", |m| {
-        (m.float("alpha")? == 1.0).then_some(()).or_unrelated().and(m.fold_to(m.operand(0)?))
+        require!(m.float("alpha")? == 1.0);
+        same_type(m)
     }),
     pattern("tf.LogicalAnd", and_false),
     pattern("tf.Conj tf.Reciprocal", twice_is_nothing),
     pattern("tf.Empty", empty),
     pattern("tf.*", no_elements),
 ];
-
-fn same_static_shape(m: Match<'_>) -> Matched {
-    m.result()?.static_shape()?;
-    m.fold_to(m.operand(0)?)
-}
 
 fn broadcast_splat(m: Match<'_>) -> Matched {
     let (splat, ty) = (m.operand(0)?.dense()?, m.ty()?);
@@ -42,7 +40,7 @@ fn broadcast_splat(m: Match<'_>) -> Matched {
 
 fn identity_transpose(m: Match<'_>) -> Matched {
     let [input, permutation] = m.operands()?;
-    require!(permutation.ints()?.into_iter().zip(0..).all(|(axis, index)| axis == index));
+    require!(is_run_from(0, &permutation.ints()?));
     m.fold_to(input)
 }
 
@@ -51,9 +49,7 @@ fn inverse_transposes(m: Match<'_>) -> Matched {
     let first = transposed.made_by("tf.Transpose")?;
     // One that is outside a cluster was put there to run on the host.
     require!(first.op.block() == m.op.block() || !m.parent()?.is("tf_device.cluster"));
-    let (outer, inner) = (outer.ints()?, first.operand(1)?.ints()?);
-    let undoes = |(&axis, index): (&i64, i64)| inner.get(axis as usize) == Some(&index);
-    require!(outer.len() == inner.len() && outer.iter().zip(0..).all(undoes));
+    require!(inverse(&outer.ints()?) == Some(first.operand(1)?.ints()?));
     m.fold_to(first.operand(0)?)
 }
 

@@ -1,7 +1,7 @@
 //! TensorFlow's ops that compute or change a shape which the types already tell.
 
 use mlir_analyzer_dialects::tf_type::subtypes;
-use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
+use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_tensor::{Shape, broadcast};
@@ -33,8 +33,7 @@ fn integers<'a>(m: Match<'a>, values: &[i64], shape: &[i64], ty: Type) -> Matche
     require!(
         mlir_analyzer_dialects::tf_type::shapes_compatible(exact, ty) && ty.element().is_integer()
     );
-    require!(ty.element().is_int(64) || values.iter().all(|&value| i32::try_from(value).is_ok()));
-    Ok(materialize(m, Dense::from_ints(exact, values.iter().copied()).into(), ty))
+    Ok(materialize(m, m.indices(exact, values.iter().copied()).into(), ty))
 }
 
 fn shape_constant(m: Match<'_>, of: Type, ty: Type) -> Matched<Val<'_>> {
@@ -144,8 +143,8 @@ fn pack_of_one(m: Match<'_>) -> Matched {
     let [input] = m.operands()?;
     input.static_shape()?;
     let sizes = m.result()?.static_shape()?;
-    require!(sizes.iter().all(|&size| i32::try_from(size).is_ok()));
-    heir(m, "tf.Reshape", [input, constant(m, Dense::list(32, sizes.iter().copied()))]).replacing(m)
+    heir(m, "tf.Reshape", [input, constant(m, m.index_list(32, sizes.iter().copied()))])
+        .replacing(m)
 }
 
 /// A tile of dimensions of size 1 is a broadcast, which its one user may make by itself.

@@ -143,9 +143,11 @@ fn suppression(m: Match<'_>) -> Matched {
 }
 
 fn read_of_cast(m: Match<'_>) -> Matched {
-    let cast = m.operand(0)?;
-    require!(cast.users().all(|user| user.is("tf.ReadVariableOp")));
-    heir(m, "tf.ReadVariableOp", cast.made_by("tf.Cast")?.all_operands()).replacing(m)
+    let handle = m.operand(0)?;
+    let [uncast] = handle.made_by("tf.Cast")?.operands()?;
+    require!(handle.users().all(|user| user.is("tf.ReadVariableOp")));
+    // All reads change at once, so that the users are looked through just once.
+    handle.users().try_for_each(|read| read.set_operand(0, uncast))
 }
 
 fn xla_convolution(m: Match<'_>) -> Matched {

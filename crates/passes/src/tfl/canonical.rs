@@ -1,6 +1,6 @@
 //! The simpler spellings of TFLite's ops.
 
-use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, constant_op, pattern, require};
 
 use crate::regions::{Loop, inline_region, truth};
@@ -35,14 +35,13 @@ fn plain_constant(m: Match<'_>) -> Matched {
     m.fold_to_constant(value.clone())
 }
 
-fn list<'a>(m: Match<'a>, values: &[i64]) -> Matched<Val<'a>> {
-    require!(values.iter().all(|&value| i32::try_from(value).is_ok()));
-    Ok(m.constant("arith.constant", Dense::list(32, values.iter().copied())))
+fn list<'a>(m: Match<'a>, values: impl IntoIterator<Item = i64>) -> Val<'a> {
+    m.constant("arith.constant", m.index_list(32, values))
 }
 
 fn reshape<'a>(m: Match<'a>, input: Val<'a>, ty: Type) -> Matched<Val<'a>> {
     let sizes = ty.static_shape().or_unrelated()?;
-    Ok(m.build("tfl.reshape", [input, list(m, sizes)?]).value(ty))
+    Ok(m.build("tfl.reshape", [input, list(m, sizes.to_vec())]).value(ty))
 }
 
 fn reshape_of_reshape(m: Match<'_>) -> Matched {
@@ -64,8 +63,10 @@ fn pack_of_one(m: Match<'_>) -> Matched {
 
 fn broadcast_that_adds_nothing(m: Match<'_>) -> Matched {
     let [input, mut shape] = m.operands()?;
-    require!(input.static_shape().is_ok() && input.ty().element_count() == m.ty()?.element_count());
+    let count = input.ty().element_count().or_unrelated()?;
+    require!(m.ty()?.element_count() == Some(count));
     if !shape.element().is_int(32) {
+        require!(m.result()?.static_shape()?.iter().all(|&size| size <= i32::MAX.into()));
         shape = m.build("tfl.cast", [shape]).value(shape.ty().with_element(Type::int(32)));
     }
     m.build("tfl.reshape", [input, shape]).replacing(m)
@@ -74,16 +75,13 @@ fn broadcast_that_adds_nothing(m: Match<'_>) -> Matched {
 /// Delegates take only bounds of 32 bits.
 fn narrow_bounds(m: Match<'_>) -> Matched {
     for (index, bound) in m.all_operands().into_iter().enumerate().skip(1) {
-        if let Ok(narrow) = bound.ints().and_then(|values| list_if_wide(m, bound, &values)) {
-            m.set_operand(index, narrow)?;
+        let is_wide_list = bound.element().is_int(64) && bound.ty().rank() == Some(1);
+        let fits = |values: &Vec<i64>| values.iter().all(|&value| i32::try_from(value).is_ok());
+        if is_wide_list && let Some(values) = bound.ints().ok().filter(fits) {
+            m.set_operand(index, list(m, values))?;
         }
     }
     Ok(())
-}
-
-fn list_if_wide<'a>(m: Match<'a>, bound: Val<'a>, values: &[i64]) -> Matched<Val<'a>> {
-    require!(bound.element().is_int(64) && bound.rank()? == 1);
-    list(m, values)
 }
 
 /// The kernel takes six dimensions at most, so those of size 1 are reshaped away around it.
@@ -100,7 +98,7 @@ fn transpose_of_high_rank(m: Match<'_>) -> Matched {
     let narrow: Vec<_> = kept.iter().map(|&axis| sizes[axis as usize]).collect();
     let squeezed = reshape(m, input, input.ty().with_shape(&*narrow))?;
     let ty = input.ty().with_shape(order.iter().map(|&axis| narrow[axis]).collect::<Vec<_>>());
-    let order = list(m, &order.iter().map(|&axis| axis as i64).collect::<Vec<_>>())?;
+    let order = list(m, order.iter().map(|&axis| axis as i64));
     m.replace([reshape(m, m.build("tfl.transpose", [squeezed, order]).value(ty), m.ty()?)?])
 }
 

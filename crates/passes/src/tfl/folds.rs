@@ -1,15 +1,18 @@
 //! TFLite's ops that do nothing, or whose result a type or some constant operand decides.
 
-use mlir_analyzer_ir::{Dense, FloatKind};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_ir::FloatKind;
+use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern, require};
+
+use crate::unchanged::{same_static_shape, same_type};
 
 pub(crate) const FOLDS: &[Pattern] = &[
-    pattern("tfl.cast", |m| m.fold_to(m.operand(0)?)),
-    pattern("tfl.squeeze", |m| m.result()?.rank().and_then(|_| m.fold_to(m.operand(0)?))),
+    pattern("tfl.cast", same_type),
+    pattern("tfl.squeeze", |m| m.result()?.rank().and_then(|_| same_type(m))),
     pattern("tfl.reshape tfl.slice", same_static_shape),
-    pattern("tfl.strided_slice", whole_slice),
+    pattern("tfl.strided_slice", whole_strided_slice),
     pattern("tfl.pad tfl.padv2", |m| {
-        m.operand(1)?.is_splat_of(0.0).then(|| m.fold_to(m.operand(0)?)).or_unrelated()?
+        require!(m.operand(1)?.is_splat_of(0.0));
+        same_type(m)
     }),
     pattern("tfl.dynamic_update_slice", whole_update),
     pattern("tfl.concatenation", without_empty_parts),
@@ -22,12 +25,7 @@ pub(crate) const FOLDS: &[Pattern] = &[
     pattern("tfl.rank", |m| integers(m, &[m.operand(0)?.rank()? as i64])),
 ];
 
-fn same_static_shape(m: Match<'_>) -> Matched {
-    m.result()?.static_shape()?;
-    m.fold_to(m.operand(0)?)
-}
-
-fn whole_slice(m: Match<'_>) -> Matched {
+fn whole_strided_slice(m: Match<'_>) -> Matched {
     require!(m.operand(3)?.is_splat_of(1.0));
     require!(
         ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"]
@@ -96,6 +94,5 @@ fn times_zero(m: Match<'_>) -> Matched {
 fn integers(m: Match<'_>, values: &[i64]) -> Matched {
     let ty = m.ty()?;
     require!(ty.element().is_integer() && ty.element_count() == Some(values.len() as i64));
-    require!(ty.element().is_int(64) || values.iter().all(|&value| i32::try_from(value).is_ok()));
-    m.fold_to_constant(Dense::from_ints(ty, values.iter().copied()))
+    m.fold_to_constant(m.indices(ty, values.iter().copied()))
 }

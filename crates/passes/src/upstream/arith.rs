@@ -3,6 +3,8 @@
 use mlir_analyzer_ir::{Attr, Dense, Type};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
+use crate::unchanged::same_type;
+
 pub(crate) const FOLDS: &[Pattern] = &[
     pattern("arith.addi arith.subi arith.ori arith.xori arith.shli arith.shrsi arith.shrui", |m| {
         neutral(m, 0.0)
@@ -18,7 +20,8 @@ pub(crate) const FOLDS: &[Pattern] = &[
     pattern("arith.muli arith.andi", |m| absorbing(m, 0.0)),
     pattern("arith.ori", |m| absorbing(m, all_ones(m)?)),
     pattern("arith.remsi arith.remui", |m| {
-        is(m.operand(1)?, 1.0).then(|| to_number(m, 0)).or_unrelated()?
+        require!(is(m.operand(1)?, 1.0));
+        to_number(m, 0)
     }),
     pattern("arith.subi arith.xori", |m| twice(m).and_then(|_| to_number(m, 0))),
     pattern("arith.maxsi arith.maxui arith.minsi arith.minui", |m| m.fold_to(twice(m)?)),
@@ -31,7 +34,7 @@ pub(crate) const FOLDS: &[Pattern] = &[
         m.fold_to(m.operand(0)?.made_by("arith.extsi arith.extui")?.operand(0)?)
     }),
     pattern("arith.truncf", |m| m.fold_to(m.operand(0)?.made_by("arith.extf")?.operand(0)?)),
-    pattern("arith.bitcast", |m| m.fold_to(m.operand(0)?)),
+    pattern("arith.bitcast", same_type),
     pattern("arith.extsi arith.extui arith.trunci arith.bitcast", one_cast_for_two),
     pattern("arith.cmpi", compared_with_itself),
     pattern("arith.cmpi", constant_to_the_right),

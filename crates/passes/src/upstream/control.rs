@@ -3,7 +3,7 @@
 use mlir_analyzer_ir::{NewOp, Op, Place, Region};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
 
-use crate::regions::{Loop, drop_passed_results, inline_region, truth};
+use crate::regions::{Loop, drop_passed_results, inline_region, true_assertion, truth};
 
 pub(crate) const CANONICAL: &[Pattern] = &[
     pattern("scf.if", constant_if),
@@ -12,9 +12,10 @@ pub(crate) const CANONICAL: &[Pattern] = &[
     pattern("scf.for", short_loop),
     pattern("scf.for", |m| Loop { may_capture: |_| true, look_through: |value| value }.simplify(m)),
     pattern("scf.execute_region", |m| {
-        (!m.flag("no_inline")).then(|| inline_region(m, 0, &[])).or_unrelated()?
+        require!(!m.flag("no_inline"));
+        inline_region(m, 0, &[])
     }),
-    pattern("cf.assert", |m| truth(m.operand(0)?)?.then(|| m.erase()).or_unrelated()?),
+    pattern("cf.assert", true_assertion),
     pattern("cf.cond_br", decided_branch),
     pattern("cf.br", join_blocks),
     pattern("func.call_indirect", direct_call),

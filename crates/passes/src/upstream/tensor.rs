@@ -3,11 +3,11 @@
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, meet, pattern, require};
 
+use crate::unchanged::{same_static_shape, same_type};
+
 pub(crate) const FOLDS: &[Pattern] = &[
-    pattern("tensor.cast tensor.bitcast tensor.collapse_shape", |m| m.fold_to(m.operand(0)?)),
-    pattern("tensor.expand_shape tensor.reshape", |m| {
-        m.result()?.static_shape().and(m.fold_to(m.operand(0)?))
-    }),
+    pattern("tensor.cast tensor.bitcast tensor.collapse_shape", same_type),
+    pattern("tensor.expand_shape tensor.reshape", same_static_shape),
     pattern("tensor.concat", |m| m.operands().and_then(|[only]| m.fold_to(only))),
     pattern("tensor.expand_shape", |m| regrouped_back(m, "tensor.collapse_shape")),
     pattern("tensor.collapse_shape", |m| regrouped_back(m, "tensor.expand_shape")),

@@ -19,10 +19,9 @@ struct Key {
     ty: Type,
 }
 
-/// Sweeps `ops`, in that order. Returns whether anything changed.
-pub(super) fn sweep(body: &mut Body, registry: &Registry, ops: &[OpId]) -> bool {
+/// Sweeps `ops`, in that order.
+pub(super) fn sweep(body: &mut Body, registry: &Registry, ops: &[OpId]) {
     let (mut firsts, mut kept) = (FxHashMap::default(), FxHashSet::default());
-    let mut changed = false;
     for &id in ops {
         let op = body.op(id);
         let (Some(key), &[result]) = (key(op, registry), op.result_ids()) else { continue };
@@ -31,18 +30,15 @@ pub(super) fn sweep(body: &mut Body, registry: &Registry, ops: &[OpId]) -> bool 
         if first != result {
             replace_value(body, result, first);
             body.erase(id);
-            changed = true;
             continue;
         }
         let is_in_place = op.block().is_some_and(|block| block.id() == home)
             && op.previous().is_none_or(|previous| kept.contains(&previous.id()));
         if !is_in_place {
             body.move_op(id, Place::Start(home));
-            changed = true;
         }
         kept.insert(id);
     }
-    changed
 }
 
 fn key(op: Op<'_>, registry: &Registry) -> Option<Key> {

@@ -1,5 +1,6 @@
 //! Drops the blocks that no branch reaches, and the block arguments that nothing uses.
 
+use crate::remove_operand;
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Dominance, Op, OpId, RegionId};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
@@ -79,9 +80,7 @@ fn passed_operand(
 
 fn stop_passing(body: &mut Body, registry: &Registry, edge: Edge, index: usize) -> Option<()> {
     let (group, position) = passed_operand(body, registry, edge, index)?;
-    let mut operands = body.op(edge.branch).operand_ids().to_vec();
-    operands.remove(position);
-    body.set_operands(edge.branch, operands);
+    remove_operand(body, edge.branch, position);
     let mut sizes = body.op(edge.branch).attr(OPERAND_SEGMENTS)?.as_ints()?;
     *sizes.get_mut(group)? -= 1;
     body.attrs_mut(edge.branch).set(OPERAND_SEGMENTS, Attr::i32_array(sizes));

@@ -2,7 +2,7 @@
 
 use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{
-    Attr, Body, Dict, Name, NewOp, OpId, Place, Region, RegionId, Substitution, Type, Value,
+    Attr, Body, Dense, Dict, Name, NewOp, OpId, Place, Region, RegionId, Substitution, Type, Value,
 };
 use mlir_analyzer_schema::Literals;
 
@@ -52,6 +52,32 @@ impl<'a> Match<'a> {
         let constant = self.build(name, []).attr("value", value.clone()).value(ty);
         self.draft.staged.borrow_mut().constants.push((constant.id, value));
         constant
+    }
+
+    /// Sizes or indices as the elements of a constant. If those are `i32` and one does not fit, the
+    /// pattern misses whatever it returns, so builders that cannot fail may use this.
+    pub fn indices(self, ty: Type, values: impl IntoIterator<Item = i64>) -> Dense {
+        let is_narrow = ty.element().is_int(32);
+        let check = |&value: &i64| {
+            if is_narrow && i32::try_from(value).is_err() {
+                self.draft.staged.borrow_mut().overflow.get_or_insert(value);
+            }
+        };
+        Dense::from_ints(ty, values.into_iter().inspect(check))
+    }
+
+    /// The same for a tensor of rank 1, of integers of that width.
+    pub fn index_list(self, width: u32, values: impl IntoIterator<Item = i64>) -> Dense {
+        let values: Vec<_> = values.into_iter().collect();
+        self.indices(Type::tensor([values.len() as i64], Type::int(width)), values)
+    }
+
+    /// The same for a tensor of rank 0, of any numbers.
+    pub fn number(self, element: Type, value: f64) -> Dense {
+        match element.is_int(32) {
+            true => self.indices(Type::tensor([], element), [value as i64]),
+            false => Dense::scalar(element, value),
+        }
     }
 
     /// An attribute from its text, such as `#tfl<mirror_pad_attr REFLECT>`.
@@ -163,15 +189,14 @@ impl<'a> Building<'a> {
     }
 
     pub fn inferred_as(self, element: Type) -> Val<'a> {
-        let types = self.infer(&[element]);
-        self.values(types)[0]
+        let ty = self.infer(Type::unranked_tensor(element));
+        self.value(ty)
     }
 
-    /// The tensor types that the op's shape rule gives to results with these elements.
-    pub fn infer(&self, elements: &[Type]) -> Vec<Type> {
-        let unranked: Vec<_> = elements.iter().copied().map(Type::unranked_tensor).collect();
+    /// What the op's shape rule makes of a result of type `unranked`.
+    fn infer(&self, unranked: Type) -> Type {
         let mut scratch = Body::default();
-        let mut new = NewOp::new(self.new.name).results(unranked.iter().copied());
+        let mut new = NewOp::new(self.new.name).results([unranked]);
         new.attrs = self.new.attrs.clone();
         new.operands = self.operands.iter().map(|it| scratch.add_import("", it.ty)).collect();
         let op = scratch.insert(Place::End(scratch.top().id()), new);
@@ -186,10 +211,8 @@ impl<'a> Building<'a> {
             });
             constant.map_or(Fact::of(value.ty()), |it| Fact::constant(it).as_type(value.ty()))
         };
-        match Snapshot::new(fact).infer(scratch.op(op), self.source.registry()) {
-            Ok(facts) if facts.len() == unranked.len() => {
-                facts.iter().map(Fact::refined_type).collect()
-            }
+        match Snapshot::new(fact).infer(scratch.op(op), self.source.registry()).as_deref() {
+            Ok([fact]) => fact.refined_type(),
             _ => unranked,
         }
     }

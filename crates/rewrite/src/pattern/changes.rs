@@ -95,7 +95,7 @@ impl<'a> Match<'a> {
         self.report(Diagnostic::new(Code::PassRemark, Anchor::Op(self.id()), message));
     }
 
-    pub fn report(self, diagnostic: Diagnostic) {
+    fn report(self, diagnostic: Diagnostic) {
         self.draft.staged.borrow_mut().diagnostics.push(diagnostic);
     }
 

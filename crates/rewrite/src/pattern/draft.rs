@@ -11,13 +11,12 @@ use mlir_analyzer_ir::{
     Attr, BlockId, Body, Diagnostic, NewOp, OpId, Place, RegionId, Type, ValueId, id_at,
 };
 
-use crate::{Catalog, Match, Matched, Options, Rewriter, Run};
+use crate::{Match, Matched, Options, Rewriter, Run};
 
 pub(crate) struct Draft<'a> {
     pub(super) body: &'a Body,
     pub(super) registry: &'a Registry,
     pub(super) options: &'a Options,
-    pub(super) catalog: &'a Catalog,
     pub(super) state: &'a dyn Any,
     root: OpId,
     pub(super) staged: RefCell<Staged>,
@@ -31,6 +30,8 @@ pub(crate) struct Staged {
     pub(crate) diagnostics: Vec<Diagnostic>,
     /// The values of the staged constants.
     pub(super) constants: Vec<(ValueId, Attr)>,
+    /// A number that was cut to fit a constant, which makes the whole pattern miss.
+    pub(crate) overflow: Option<i64>,
     next: Counts,
 }
 
@@ -57,7 +58,7 @@ fn take<T>(count: &mut usize) -> la_arena::Idx<T> {
 
 impl<'a> Draft<'a> {
     pub(crate) fn new(run: &'a Run<'_>, root: OpId, state: &'a dyn Any) -> Draft<'a> {
-        let Run { body, registry, options, catalog, .. } = run;
+        let Run { body, registry, options, .. } = run;
         let (blocks, regions) = body.block_and_region_capacity();
         let staged = Staged {
             place: Place::Before(root),
@@ -65,6 +66,7 @@ impl<'a> Draft<'a> {
             changes: Vec::new(),
             diagnostics: Vec::new(),
             constants: Vec::new(),
+            overflow: None,
             next: Counts {
                 ops: body.op_capacity(),
                 values: body.value_capacity(),
@@ -72,7 +74,7 @@ impl<'a> Draft<'a> {
                 regions,
             },
         };
-        Draft { body, registry, options, catalog, state, root, staged: staged.into() }
+        Draft { body, registry, options, state, root, staged: staged.into() }
     }
 
     pub(crate) fn root(&self) -> Match<'_> {
@@ -89,14 +91,14 @@ impl Match<'_> {
     pub fn attempt<T>(self, attempt: impl FnOnce() -> Matched<T>) -> Matched<T> {
         let staged = self.draft.staged.borrow();
         let lengths = (staged.creations.len(), staged.changes.len(), staged.constants.len());
-        let (place, next) = (staged.place, staged.next);
+        let (place, next, overflow) = (staged.place, staged.next, staged.overflow);
         drop(staged);
         attempt().inspect_err(|_| {
             let mut staged = self.draft.staged.borrow_mut();
             staged.creations.truncate(lengths.0);
             staged.changes.truncate(lengths.1);
             staged.constants.truncate(lengths.2);
-            (staged.place, staged.next) = (place, next);
+            (staged.place, staged.next, staged.overflow) = (place, next, overflow);
         })
     }
 }

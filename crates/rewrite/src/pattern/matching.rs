@@ -7,7 +7,7 @@ use mlir_analyzer_ir::{Attr, Op, OpId, Type, Value, ValueId};
 use mlir_analyzer_schema::Trait;
 
 use super::Draft;
-use crate::{Catalog, Matched, Options, OrMiss, Val};
+use crate::{Matched, Options, OrMiss, Val};
 
 /// An op that a pattern looks at, and the means to rewrite it.
 #[derive(Clone, Copy)]
@@ -23,10 +23,6 @@ impl<'a> Match<'a> {
 
     pub fn options(self) -> &'a Options {
         self.draft.options
-    }
-
-    pub fn catalog(self) -> &'a Catalog {
-        self.draft.catalog
     }
 
     /// What the pass gave its driver for its patterns.

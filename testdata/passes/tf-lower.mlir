@@ -90,3 +90,11 @@ func.func @f(%x: tensor<2x1xf32>, %labels: tensor<2x3xf32>) -> tensor<2xf32> {
   %loss, %gradient = "tf.SoftmaxCrossEntropyWithLogits"(%x, %labels) : (tensor<2x1xf32>, tensor<2x3xf32>) -> (tensor<2xf32>, tensor<2x3xf32>)
   return %loss : tensor<2xf32>
 }
+// -----
+// PASSES: tf-lower
+!image = tensor<1x1000000x1000000x1xf32>
+func.func @too_many_pixels(%image: !image) -> tensor<1x3x4x1xf32> {
+  %size = "tf.Const"() {value = dense<[3, 4]> : tensor<2xi32>} : () -> tensor<2xi32>
+  %small = "tf.ResizeNearestNeighbor"(%image, %size) : (!image, tensor<2xi32>) -> tensor<1x3x4x1xf32>
+  return %small : tensor<1x3x4x1xf32>
+}

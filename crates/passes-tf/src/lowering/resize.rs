@@ -21,6 +21,12 @@ fn gather_pixels(m: Match<'_>) -> Matched {
     let [rows, columns]: [i64; 2] = wanted.unwrap_or([DYNAMIC; 2]);
     require!([rows, columns].iter().all(|&it| it > 0 || it == DYNAMIC), "the result is empty");
 
+    let areas = [merged_size(&known[1..3]), merged_size(&[rows, columns])];
+    require!(
+        areas.iter().all(|&area| area <= i32::MAX.into()),
+        "the pixels are too many to be numbered in 32 bits"
+    );
+
     let index = size.element();
     let (scalar, one) = (Type::tensor([], index), m.scalar(index, 1.0));
     let old = m.unpack(m.cast(m.shape_of(images, Type::int(64)), index), 0, 4, scalar);
@@ -34,10 +40,9 @@ fn gather_pixels(m: Match<'_>) -> Matched {
     let row_starts = m.mul(m.reshape_by(ys, m.pack([new[0], one]), &[rows, 1]), width);
     let xs = nearest(m, width, new[1], columns);
     let pixels = m.add(row_starts, m.reshape_by(xs, m.pack([one, new[1]]), &[1, columns]));
-    let pixels =
-        m.reshape_by(pixels, m.reshape(new_area, 64, &[1]), &[merged_size(&[rows, columns])]);
+    let pixels = m.reshape_by(pixels, m.reshape(new_area, 64, &[1]), &areas[1..]);
 
-    let flat_sizes = [known[0], merged_size(&[known[1], known[2]]), known[3]];
+    let flat_sizes = [known[0], areas[0], known[3]];
     let flat = m.reshape_by(images, m.pack([batch, area, channels]), &flat_sizes);
     let picked = m.build("tf.GatherV2", [flat, pixels, one]).attr("batch_dims", Attr::i64(0));
     m.replace_with("tf.Reshape", [picked.inferred(), new_shape])

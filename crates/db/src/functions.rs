@@ -35,10 +35,7 @@ impl Function {
 
     /// The function that `op` is.
     pub(crate) fn of(db: &dyn Db, segment: Segment, op: OpId) -> Option<Function> {
-        Some(Function {
-            segment,
-            index: function_ops(db, segment).iter().position(|&other| other == op)?,
-        })
+        Some(Function { segment, index: function_ops(db, segment).binary_search(&op).ok()? })
     }
 
     pub(crate) fn op(self, db: &dyn Db) -> Option<Op<'_>> {

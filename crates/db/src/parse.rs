@@ -37,6 +37,7 @@ pub(crate) fn parse(db: &dyn Db, segment: Segment) -> Parsed {
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Meaning {
     body: Arc<Body>,
+    /// Sorted.
     pub(crate) functions: Vec<OpId>,
     pub(crate) local_imports: Vec<(ValueId, ValueId)>,
     pub(crate) has_table: bool,
@@ -45,7 +46,8 @@ pub(crate) struct Meaning {
 #[salsa::tracked]
 pub(crate) fn meaning(db: &dyn Db, segment: Segment) -> Meaning {
     let Parsed { body, holes, .. } = parse(db, segment);
-    let holders: Vec<_> = body.walk().filter(|op| op.regions().len() > 0).collect();
+    let mut holders: Vec<_> = body.walk().filter(|op| op.regions().len() > 0).collect();
+    holders.sort_by_key(|op| op.id());
     Meaning {
         body: body.clone(),
         functions: holders.iter().filter(|&&op| is_function(db, op)).map(|op| op.id()).collect(),

@@ -1,9 +1,11 @@
 //! Symbol tables.
 
+use std::cmp::Ordering;
+
 use mlir_analyzer_dialects::verify::{Header, Lookup};
 use mlir_analyzer_ir::{Anchor, Block, BlockId, Code, Diagnostic, Op, closest};
 use mlir_analyzer_schema::Trait;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use crate::database::Db;
@@ -151,11 +153,37 @@ impl TableId {
             None if self.segment.root(db).place(db) == (Place::Root { is_log: true }) => {
                 Lookup::Unknown
             }
-            None => Lookup::Missing(
-                closest(name, table.symbols.keys().map(SmolStr::as_str)).map(Into::into),
-            ),
+            None => Lookup::Missing(self.similar(db, name).map(Into::into)),
         }
     }
+
+    /// Only the neighbours of `name` in either order are compared with it, so that a file with
+    /// many missing symbols and many defined ones does not cost their product.
+    fn similar<'db>(self, db: &'db dyn Db, name: &str) -> Option<&'db str> {
+        const NEIGHBOURS: usize = 16;
+        let [forwards, backwards] = sorted_names(db, self.segment, self.block);
+        let around = |names: &'db [SmolStr], at: usize| {
+            names[at.saturating_sub(NEIGHBOURS)..].iter().take(2 * NEIGHBOURS).map(SmolStr::as_str)
+        };
+        let alike_start = forwards.partition_point(|other| other.as_str() < name);
+        let alike_end = backwards.partition_point(|other| by_ending(other, name).is_lt());
+        closest(name, around(forwards, alike_start).chain(around(backwards, alike_end)))
+    }
+}
+
+fn by_ending(a: &str, b: &str) -> Ordering {
+    a.bytes().rev().cmp(b.bytes().rev())
+}
+
+/// The names of a table, sorted as they read forwards and backwards.
+#[salsa::tracked]
+fn sorted_names(db: &dyn Db, segment: Segment, block: BlockId) -> [Vec<SmolStr>; 2] {
+    let table = TableId { segment, block }.table(db);
+    let mut forwards: Vec<_> = table.iter().flat_map(|it| it.symbols.keys().cloned()).collect();
+    forwards.sort_unstable();
+    let mut backwards = forwards.clone();
+    backwards.sort_unstable_by(|a, b| by_ending(a, b));
+    [forwards, backwards]
 }
 
 /// The op that defines the symbol `name` for `from`.
@@ -173,7 +201,9 @@ pub(crate) fn repeated_symbols(db: &dyn Db, segment: Segment) -> Vec<Diagnostic<
     let site = |segment, op: Op<'_>| Site { segment, anchor: Anchor::Op(op.id()) };
     let mut errors = Vec::new();
     for table in symbol_tables(db, segment).values() {
-        for (name, symbol) in &table.repeated {
+        let mut seen = FxHashSet::default();
+        let homes = table.repeated.iter().filter(|(name, it)| seen.insert((name, it.segment)));
+        for (name, symbol) in homes {
             let Some((first_segment, first)) = table.symbols[name].op(db, name) else { continue };
             for op in symbol.ops(db, name).filter(|&op| op != first && op.is_exact()) {
                 let error = Diagnostic::new(

@@ -24,7 +24,7 @@ mod stablehlo;
 mod tensor;
 mod tf;
 mod tf_device;
-mod tf_executor;
+pub mod tf_executor;
 mod tf_saved_model;
 pub mod tf_type;
 mod tfl;

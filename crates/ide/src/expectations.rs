@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use mlir_analyzer_db::Document;
 use mlir_analyzer_ir::{Code, Severity};
 use mlir_analyzer_syntax::{TextRange, TextSize};
@@ -60,8 +61,8 @@ fn expectations(document: &Document) -> Vec<Expectation<'_>> {
 }
 
 impl Expectation<'_> {
-    fn matches(&self, kind: &str, line: usize, message: &str) -> bool {
-        if self.kind != kind || self.line.is_some_and(|wanted| wanted != line) {
+    fn matches(&self, kind: &str, message: &str) -> bool {
+        if self.kind != kind {
             return false;
         }
         if !self.is_pattern {
@@ -101,10 +102,11 @@ pub(crate) fn drop_announced(document: &Document, found: &mut Vec<Diagnostic>) {
 pub fn unmet_expectations(document: &Document, found: &[Diagnostic]) -> Vec<Diagnostic> {
     let expectations = expectations(document);
     let mut met = vec![false; expectations.len()];
+    let by_line = (0..met.len()).into_group_map_by(|&index| expectations[index].line);
     let mut meet = |kind, at: TextRange, message: &str| {
         let line = document.line_column(at.start()).line;
-        let matching =
-            (0..met.len()).filter(|&index| expectations[index].matches(kind, line, message));
+        let placed = [Some(line), None].into_iter().filter_map(|line| by_line.get(&line)).flatten();
+        let matching = placed.copied().filter(|&index| expectations[index].matches(kind, message));
         matching.min_by_key(|&index| met[index]).map(|index| met[index] = true).is_some()
     };
     let mut errors = Vec::new();

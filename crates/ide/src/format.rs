@@ -39,6 +39,8 @@ struct Formatter<'a> {
     loose: FxHashSet<TextSize>,
     in_loose_op: bool,
     is_last: bool,
+    /// As the stretch's first line ends.
+    newline: &'static str,
     /// How many `<` are open. What is in them may be compared by its spelling.
     angles: usize,
 }
@@ -75,6 +77,7 @@ impl<'a> Formatter<'a> {
         let (parsed, around) =
             (document.parsed(stretch.segment), surroundings(document, stretch.segment));
         let loose = parsed.body.walk().filter(|&op| !op.is_exact() && is_written(parsed, op));
+        let first_line = stretch.text.split('\n').next().unwrap_or_default();
         Formatter {
             stretch,
             text: document.segment_text(stretch.segment),
@@ -82,6 +85,7 @@ impl<'a> Formatter<'a> {
             loose: loose.map(|op| parsed.map.op(op.id()).start()).collect(),
             in_loose_op: around.iter().any(|(_, is_exact)| !is_exact),
             is_last: stretch.start + stretch.own.len() == document.len(),
+            newline: if first_line.ends_with('\r') { "\r\n" } else { "\n" },
             angles: 0,
         }
     }
@@ -110,7 +114,7 @@ impl<'a> Formatter<'a> {
             (Some(_), false) => self.text[gap].matches('\n').count().min(2),
             (None, _) => 0,
         };
-        self.replace(gap, Some(self.newline().repeat(lines)), edits);
+        self.replace(gap, Some(self.newline.repeat(lines)), edits);
     }
 
     /// The `>=` or `<=` of an integer set.
@@ -139,11 +143,6 @@ impl<'a> Formatter<'a> {
         after.starts_with("<{") && before.trim_end().ends_with([')', ']'])
     }
 
-    fn newline(&self) -> &'static str {
-        let first = self.stretch.text.split('\n').next().unwrap_or_default();
-        if first.ends_with('\r') { "\r\n" } else { "\n" }
-    }
-
     fn replace(&self, gap: TextRange, wanted: Option<String>, edits: &mut Vec<Edit>) {
         if let Some(text) = wanted.filter(|wanted| *wanted != self.text[gap]) {
             edits.push(Edit {
@@ -169,7 +168,7 @@ impl<'a> Formatter<'a> {
         };
         let written = gap.rsplit('\n').next().unwrap_or_default();
         let indent = self.indent(token, written.len()).map_or(written.into(), |it| " ".repeat(it));
-        Some(self.newline().repeat(lines) + &indent)
+        Some(self.newline.repeat(lines) + &indent)
     }
 
     fn is_loose(&self, node: &SyntaxNode) -> bool {

@@ -8,6 +8,8 @@ use mlir_analyzer_analysis::deadness::is_graph;
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_db::Document;
 use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::tf_executor::is_data;
+use mlir_analyzer_dialects::tf_type::is_reference;
 use mlir_analyzer_ir::{
     Attr, Block, BlockId, Body, Form, Mapping, NewOp, Op, OpId, Place, RegionId, Type, Value,
     ValueId,
@@ -82,15 +84,6 @@ struct Needs<'a> {
     inputs: Vec<Value<'a>>,
 }
 
-fn is_inside(value: Value<'_>, op: Op<'_>) -> bool {
-    value.block().and_then(Block::parent_op).is_some_and(|it| it.ancestors().contains(&op))
-}
-
-/// Whether other users of such a value may change what it refers to.
-fn is_handle(ty: Type) -> bool {
-    ty.is_memref() || ty.element().is("tf_type.resource")
-}
-
 impl<'a> Needs<'a> {
     fn of(root: Op<'a>, registry: &Registry) -> Needs<'a> {
         let mut needs = Needs { root, ops: HashSet::new(), inputs: Vec::new() };
@@ -105,7 +98,7 @@ impl<'a> Needs<'a> {
             if !needs.ops.insert(op.id()) {
                 continue;
             }
-            let used = op.walk().flat_map(Op::operands).filter(|&it| !is_inside(it, op));
+            let used = op.walk().flat_map(Op::operands).filter(|it| !it.is_inside(op));
             for value in used.chain(op.results()).filter(|it| seen.insert(it.id())) {
                 match value.producer().filter(|&it| can_move(it, root, registry)) {
                     Some(producer) => pending.push(producer),
@@ -115,7 +108,7 @@ impl<'a> Needs<'a> {
                 // A loop's back edge is found through its token.
                 let is_token = value.ty().is("tf_executor.token");
                 let writes = |it: &Op<'_>| {
-                    is_handle(value.ty())
+                    is_reference(value.ty())
                         && earlier.contains(&it.id())
                         && !is_removable(*it, registry)
                         && !root.ancestors().contains(it)
@@ -146,9 +139,8 @@ impl<'a> Needs<'a> {
                 .map_or(entry, |(_, (_, block))| block);
             module.copy_op(op, Place::End(block), &mut mapping);
         }
-        let is_data =
-            |it: &Value<'_>| !it.ty().is("tf_executor.control") && !it.ty().is("tf_executor.token");
-        let (data, control): (Vec<_>, Vec<_>) = self.root.results().partition(is_data);
+        let (data, control): (Vec<_>, Vec<_>) =
+            self.root.results().partition(|it| is_data(it.ty()));
         let copies = |values: &[Value<'_>]| {
             values.iter().filter_map(|it| mapping.get(it.id())).collect_vec()
         };

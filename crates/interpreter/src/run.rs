@@ -3,6 +3,7 @@
 use std::fmt;
 
 use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Body, Op, Type, closest, count};
 
 use crate::budget::{self, Limits};
@@ -10,7 +11,7 @@ use crate::draw::Draw;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::program::{Program, path};
 use crate::tensor::Tensor;
-use crate::value::{Value, is_handle, subtype};
+use crate::value::{Value, subtype};
 use crate::world::{World, input_name};
 
 #[derive(Clone, Debug, Default)]
@@ -96,7 +97,7 @@ fn entries<'a>(program: &Program<'a>, wanted: Option<&str>) -> Result<Vec<Op<'a>
 
 /// The type of the tensor that stands for an argument.
 fn given_type(ty: Type) -> Type {
-    subtype(ty).filter(|_| is_handle(ty)).unwrap_or(ty)
+    subtype(ty).filter(|_| is_resource(ty)).unwrap_or(ty)
 }
 
 fn check_inputs<'a>(
@@ -138,7 +139,7 @@ fn run_function<'a>(
     for draw in Draw::attempts(function, options.seed) {
         let world = World::new(program, &draw);
         let input = |(index, &ty): (usize, &Type)| match options.inputs.get(index) {
-            Some(given) if is_handle(ty) => Ok(world.holding(
+            Some(given) if is_resource(ty) => Ok(world.holding(
                 input_name(index),
                 ty,
                 Value::from(given.clone()).fit(given_type(ty))?,

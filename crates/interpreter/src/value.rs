@@ -49,11 +49,6 @@ pub(crate) fn subtype(ty: Type) -> Option<Type> {
     subtypes(ty).first().copied()
 }
 
-/// Whether a value of `ty` is a handle to a variable or a stack.
-pub(crate) fn is_handle(ty: Type) -> bool {
-    ty.element().is("tf_type.resource")
-}
-
 impl From<List> for Value {
     fn from(list: List) -> Value {
         Value::List(Rc::new(list))

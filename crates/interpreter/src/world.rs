@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use fastrand::Rng;
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Op, Origin, Type, with_stack};
 use mlir_analyzer_tensor::Shape;
 use rustc_hash::FxHashMap;
@@ -16,7 +17,7 @@ use crate::machine::Machine;
 use crate::precision::Precision;
 use crate::program::Program;
 use crate::tensor::{Tensor, signed};
-use crate::value::{Value, Variable, is_handle, subtype};
+use crate::value::{Value, Variable, subtype};
 
 /// How many items a seeded TensorList has.
 const SEEDED_ITEMS: usize = 4;
@@ -62,7 +63,7 @@ impl<'a> World<'a> {
         let name = format!("global @{}", global.symbol_name().unwrap_or_default());
         let value = global.attr("value").map(Tensor::from_attr).transpose()?.map(Value::from);
         match value {
-            Some(value) if is_handle(ty) => Ok(self.holding(name, ty, value)),
+            Some(value) if is_resource(ty) => Ok(self.holding(name, ty, value)),
             Some(value) => Ok(value),
             None => self.seeded(&name, ty),
         }

@@ -1,5 +1,7 @@
 //! Which blocks of a region dominate which.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use crate::{Block, BlockId, Region};
@@ -11,6 +13,8 @@ pub struct Dominance {
     numbers: FxHashMap<BlockId, usize>,
     /// The immediate dominator of each number; the entry, which is last, is its own.
     parents: Vec<usize>,
+    /// The places of each number and of all that it dominates, in a pre-order walk of the tree.
+    subtrees: Vec<Range<usize>>,
 }
 
 impl Dominance {
@@ -19,7 +23,7 @@ impl Dominance {
         let numbers: FxHashMap<_, _> = order.iter().map(|block| block.id()).zip(0..).collect();
         let mut predecessors = vec![Vec::new(); order.len()];
         for (number, &block) in order.iter().enumerate() {
-            successors(block).for_each(|next| predecessors[numbers[&next.id()]].push(number));
+            block.successors().for_each(|next| predecessors[numbers[&next.id()]].push(number));
         }
         let entry = order.len().saturating_sub(1);
         let mut parents = vec![usize::MAX; entry];
@@ -33,7 +37,7 @@ impl Dominance {
                 changed |= std::mem::replace(&mut parents[number], parent) != parent;
             }
         }
-        Dominance { numbers, parents }
+        Dominance { numbers, subtrees: subtrees(&parents), parents }
     }
 
     pub fn is_reachable(&self, block: BlockId) -> bool {
@@ -52,7 +56,8 @@ impl Dominance {
     /// A block dominates itself, and every block dominates one that is unreachable.
     pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
         let Some(&below) = self.numbers.get(&below) else { return true };
-        self.numbers.get(&above).is_some_and(|&n| common_ancestor(&self.parents, n, below) == n)
+        let place = self.subtrees[below].start;
+        self.numbers.get(&above).is_some_and(|&above| self.subtrees[above].contains(&place))
     }
 }
 
@@ -63,18 +68,28 @@ fn common_ancestor(parents: &[usize], mut a: usize, mut b: usize) -> usize {
     a
 }
 
-fn successors(block: Block<'_>) -> impl Iterator<Item = Block<'_>> {
-    block.last().into_iter().flat_map(|op| op.successors())
+/// A parent's number is above those of its children.
+fn subtrees(parents: &[usize]) -> Vec<Range<usize>> {
+    let entry = parents.len() - 1;
+    let mut sizes = vec![1; parents.len()];
+    (0..entry).for_each(|number| sizes[parents[number]] += sizes[number]);
+    let mut subtrees = vec![0..1; parents.len()];
+    for number in (0..entry).rev() {
+        let start = subtrees[parents[number]].end;
+        subtrees[parents[number]].end += sizes[number];
+        subtrees[number] = start..start + 1;
+    }
+    subtrees
 }
 
 fn post_order(region: Region<'_>) -> Vec<Block<'_>> {
     let mut order = Vec::new();
     let mut stack: Vec<_> =
-        region.entry().map(|entry| (entry, successors(entry))).into_iter().collect();
+        region.entry().map(|entry| (entry, entry.successors())).into_iter().collect();
     let mut seen: rustc_hash::FxHashSet<_> = region.entry().map(Block::id).into_iter().collect();
     while let Some((block, rest)) = stack.last_mut() {
         match rest.find(|next| seen.insert(next.id())) {
-            Some(next) => stack.push((next, successors(next))),
+            Some(next) => stack.push((next, next.successors())),
             None => {
                 order.push(*block);
                 stack.pop();

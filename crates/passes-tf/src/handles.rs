@@ -1,8 +1,7 @@
 //! How the handles of resources are passed around a module, unchanged.
 
-use mlir_analyzer_analysis::resources::{
-    Callees, Invocation, Manner, endings, is_resource, wraps_results,
-};
+use mlir_analyzer_analysis::resources::{Callees, Invocation, Manner, endings, wraps_results};
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Block, Body, Op, OpId, Region, Use, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -4,7 +4,8 @@ use std::hash::{BuildHasher, Hash, Hasher};
 
 use mlir_analyzer_analysis::{is_pure, is_removable, only_reads};
 use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_ir::{BlockId, Body, Dominance, Op, OpId, RegionId, Type, with_stack};
+use mlir_analyzer_dialects::tf_type::is_reference;
+use mlir_analyzer_ir::{BlockId, Body, Dominance, Op, OpId, RegionId, with_stack};
 use mlir_analyzer_rewrite::{PassInfo, Scope, replace_value};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -105,7 +106,7 @@ impl Cse<'_> {
                 self.merge(id, None);
             } else if !only_reads(op, self.registry) {
                 writes += 1;
-            } else if op.operand_types().any(is_handle) && !op.result_types().any(is_handle) {
+            } else if op.operand_types().any(is_reference) && !op.result_types().any(is_reference) {
                 self.merge(id, Some((block, writes)));
             }
         }
@@ -151,7 +152,3 @@ impl Cse<'_> {
 
 /// Enough to tell most regions apart, and few enough that deep nesting stays cheap.
 const HASHED_INNER_OPS: usize = 8;
-
-fn is_handle(ty: Type) -> bool {
-    ty.is_memref() || ty.element().is("tf_type.resource")
-}

@@ -1,6 +1,6 @@
 //! Simplifications that the branches and loops of several dialects share.
 
-use mlir_analyzer_ir::{Block, Op, Place, Value, ValueId};
+use mlir_analyzer_ir::{Block, Op, Place, ValueId};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, remove_operand, require};
 
 /// The one block of a region, and its terminator.
@@ -54,11 +54,6 @@ pub(crate) fn true_assertion(m: Match<'_>) -> Matched {
     m.erase()
 }
 
-fn is_inside(value: Value<'_>, op: Op<'_>) -> bool {
-    let owner = value.block().and_then(Block::parent_op);
-    owner.is_some_and(|owner| owner.ancestors().any(|it| it == op))
-}
-
 /// Drops each result of a branch for which all regions give one value from outside, if `may_go`
 /// agrees. With `drops_unused`, the results that nothing uses go too.
 pub(crate) fn drop_passed_results(
@@ -73,7 +68,7 @@ pub(crate) fn drop_passed_results(
     for (index, result) in m.all_results().into_iter().enumerate() {
         let given = ends.first().or_unrelated()?.operand(index)?;
         let is_passed = ends.iter().all(|end| end.op.operand_ids()[index] == given.id())
-            && given.value().is_some_and(|value| !is_inside(value, m.op))
+            && given.value().is_some_and(|value| !value.is_inside(m.op))
             && given.ty() == result.ty()
             && may_go(given);
         if is_passed {

@@ -3,6 +3,7 @@
 //! Every value starts unknown and every block dead, so a constant that only a dead path or the
 //! value itself would spoil is still found.
 
+use itertools::Itertools;
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, Block, BlockId, NewOp, Op, OpId, Place, Value, ValueId};
@@ -112,7 +113,7 @@ impl<'a> Solver<'a> {
         }
         let new = if old.is_some() { Known::Varies } else { new };
         self.known.insert(value.id(), new);
-        self.pending.extend(value.users());
+        self.pending.extend(value.users().dedup());
     }
 
     fn flow(&mut self, from: impl Iterator<Item = Value<'a>>, to: impl Iterator<Item = Value<'a>>) {

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 use mlir_analyzer_analysis::verify_whole;
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::verify::Header;
-use mlir_analyzer_ir::{Body, Diagnostic, Origin, Severity};
+use mlir_analyzer_ir::{Body, Diagnostic, Origin};
 
 use crate::{Catalog, Options, PassInfo, Run, Scope};
 
@@ -27,7 +27,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn has_failed(&self) -> bool {
-        self.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+        self.diagnostics.iter().any(Diagnostic::is_error)
     }
 }
 
@@ -56,7 +56,7 @@ impl Step {
     pub fn verify(&self, body: &Body, registry: &Registry, around: &[Header]) -> Vec<Diagnostic> {
         let around = (self.pass.scope == Scope::Function).then_some(around);
         let found = verify_whole(body, registry, around).into_iter();
-        let errors = found.filter(|diagnostic| diagnostic.severity == Severity::Error);
+        let errors = found.filter(|diagnostic| diagnostic.is_error());
         errors.map(|error| error.note(format!("this is so after `{}`", self.pass.name))).collect()
     }
 }

@@ -11,6 +11,7 @@ pub struct SourceMap {
     attrs: Vec<(Name, TextRange)>,
     /// A definition, or an import's first use. Values that the text only implies are empty.
     values: Vec<TextRange>,
+    /// In the order of their ids, as are the regions.
     labels: Vec<(BlockId, TextRange)>,
     regions: Vec<(RegionId, TextRange)>,
 }
@@ -54,7 +55,9 @@ impl SourceMap {
         self.regions.push((region, range));
     }
 
-    pub(crate) fn shrink_to_fit(&mut self) {
+    pub(crate) fn finish(&mut self) {
+        self.labels.sort_by_key(|&(block, _)| block);
+        self.regions.sort_by_key(|&(region, _)| region);
         self.ops.shrink_to_fit();
         self.operands.shrink_to_fit();
         self.attrs.shrink_to_fit();
@@ -92,12 +95,12 @@ impl SourceMap {
     }
 
     pub fn label(&self, block: BlockId) -> Option<TextRange> {
-        self.labels.iter().find(|(other, _)| *other == block).map(|&(_, range)| range)
+        range_of(&self.labels, block)
     }
 
     /// With its braces, if it has any.
     pub fn region(&self, region: RegionId) -> Option<TextRange> {
-        self.regions.iter().find(|(other, _)| *other == region).map(|&(_, range)| range)
+        range_of(&self.regions, region)
     }
 
     /// The range of every region that has braces.
@@ -114,4 +117,9 @@ impl SourceMap {
     pub fn value_at(&self, offset: TextSize) -> Option<ValueId> {
         self.values.iter().position(|range| range.contains(offset)).map(id_at)
     }
+}
+
+fn range_of<Id: Ord>(sorted: &[(Id, TextRange)], id: Id) -> Option<TextRange> {
+    let (first, range) = sorted.get(sorted.partition_point(|(other, _)| *other < id))?;
+    (*first == id).then_some(*range)
 }

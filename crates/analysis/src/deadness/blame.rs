@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
+use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Anchor, ValueId};
 use rustc_hash::FxHashSet;
 
 use super::Budget;
-use super::graph::{Graph, Input, Kind, Node, Port, is_control};
+use super::graph::{Graph, Input, Kind, Node, Port};
 use super::predicate::{Predicate, Term, Terms};
 use super::transfer::Solution;
 
@@ -84,7 +85,7 @@ impl Blame<'_> {
 fn side(node: &Node<'_>, index: usize) -> Option<(ValueId, Label)> {
     let (selector, result) = (node.selector()?, node.op.result(index)?);
     let condition = match node.kind {
-        _ if is_control(result) => return None,
+        _ if is_control(result.ty()) => return None,
         Kind::Switch(_) => (index == 1).to_string(),
         _ if index + 2 == node.op.result_ids().len() => "none of the other cases".to_owned(),
         _ => index.to_string(),

@@ -4,12 +4,13 @@
 //! lies upstream. Each finding rests on one of the two.
 
 use itertools::Itertools;
+use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Value, ValueId};
 use rustc_hash::FxHashMap;
 
 use super::blame::{Blame, Label};
 use super::frames::Layout;
-use super::graph::{Graph, Input, Kind, Node, decide, is_control};
+use super::graph::{Graph, Input, Kind, Node, decide};
 use super::predicate::{Predicate, Terms, Test};
 use super::search::{Answer, Search};
 use super::transfer::Solution;
@@ -195,7 +196,8 @@ impl Finder<'_> {
     }
 
     fn dead_fetches(&mut self, fetch: &Node<'_>) -> Vec<Diagnostic> {
-        let data = fetch.inputs.iter().enumerate().filter(|(_, input)| !is_control(input.value));
+        let data =
+            fetch.inputs.iter().enumerate().filter(|(_, input)| !is_control(input.value.ty()));
         data.filter_map(|(index, it)| self.dead_fetch(Anchor::Operand(fetch.op.id(), index), it))
             .collect()
     }

@@ -1,5 +1,6 @@
 //! A `tf_executor.graph` as nodes and the edges between them.
 
+use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Def, Op, OpId, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -123,7 +124,7 @@ impl<'a> Graph<'a> {
 impl<'a> Node<'a> {
     /// The inputs that are not control tokens.
     pub(super) fn data(&self) -> impl Iterator<Item = &Input<'a>> {
-        self.inputs.iter().filter(|input| !is_control(input.value))
+        self.inputs.iter().filter(|input| !is_control(input.value.ty()))
     }
 
     /// The predicate or index of a Switch.
@@ -135,19 +136,11 @@ impl<'a> Node<'a> {
     }
 }
 
-pub(super) fn is_control(value: Value<'_>) -> bool {
-    value.ty().is("tf_executor.control")
-}
-
 /// The values from outside `op` that the ops in it use, each once.
 fn captures(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
-    let is_inside = move |value: Value<'_>| {
-        let owner = value.block().and_then(|block| block.parent_op());
-        owner.is_some_and(|owner| owner.ancestors().any(|it| it == op))
-    };
     let mut seen = FxHashSet::default();
     let used = op.walk().skip(1).flat_map(Op::operands);
-    used.filter(move |&value| !is_inside(value) && seen.insert(value.id()))
+    used.filter(move |&value| !value.is_inside(op) && seen.insert(value.id()))
 }
 
 /// What an island yields for its result `value`; any other value is itself.

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, Block, Op, Region, with_stack};
 use mlir_analyzer_schema::Trait;
 
-use super::{Invocation, Manner, Resource, Resources, endings, is_resource, wraps_results};
+use super::{Invocation, Manner, Resource, Resources, endings, wraps_results};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Access {

@@ -2,20 +2,18 @@
 
 use itertools::Itertools;
 use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::tf_type::ANONYMOUS;
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, Block, Op, Region, Value, with_stack};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Invocation, Manner, Resource, Resources, Targets, argument_attrs, endings, is_resource,
-    wraps_results,
+    Invocation, Manner, Resource, Resources, Targets, argument_attrs, endings, wraps_results,
 };
 
 /// A handle with more targets is taken to have any.
 const MOST_TARGETS: usize = 64;
-
-/// The `shared_name` of a variable that each run of its op makes anew.
-const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 pub(super) fn union(all: impl IntoIterator<Item = Resource>) -> Targets {
     let all: Targets = all.into_iter().unique().take(MOST_TARGETS + 1).collect();

@@ -12,7 +12,7 @@ mod order;
 mod tests;
 
 use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_ir::{Attr, Body, OpId, Type, ValueId};
+use mlir_analyzer_ir::{Attr, Body, OpId, ValueId};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -67,9 +67,4 @@ impl Resources {
         let targets = aliases::union(sources.iter().flat_map(|&it| self.targets(it)).cloned());
         self.targets.insert(value, targets);
     }
-}
-
-/// Whether `ty` is a tensor of handles.
-pub fn is_resource(ty: Type) -> bool {
-    ty.element().is("tf_type.resource")
 }

@@ -2,7 +2,7 @@
 
 use crate::Hooks;
 use crate::shape::values::{self, elementwise};
-use crate::shape::{Rule, rules};
+use crate::shape::{Context, Rule, rules};
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.shapes(RULES);
@@ -11,14 +11,13 @@ pub(super) fn register(hooks: &mut Hooks) {
 const RULES: &[(&str, Rule)] = &[
     ("addi", |cx| elementwise(cx, |a, b| a + b)),
     ("subi", |cx| elementwise(cx, |a, b| a - b)),
-    ("muli", |cx| elementwise(cx, |a, b| a * b)),
+    ("muli", |cx| elementwise(cx, values::times)),
     ("divsi divui floordivsi", |cx| elementwise(cx, values::quotient)),
     ("ceildivsi ceildivui", |cx| elementwise(cx, values::ceiling_quotient)),
     ("remsi remui", |cx| elementwise(cx, values::modulus)),
-    ("maxsi", |cx| elementwise(cx, values::greater)),
-    ("minsi", |cx| elementwise(cx, values::lesser)),
-    ("index_cast extsi trunci", |cx| match cx.fact(0).base_type().element().is_int(1) {
-        // True is 1 in a fact, but extends to -1.
+    ("maxsi", |cx| elementwise(cx, if is_bit(cx) { values::lesser } else { values::greater })),
+    ("minsi", |cx| elementwise(cx, if is_bit(cx) { values::greater } else { values::lesser })),
+    ("index_cast extsi trunci", |cx| match is_bit(cx) {
         true => rules::like::<0>(cx),
         false => rules::cast(cx),
     }),
@@ -30,3 +29,8 @@ const RULES: &[(&str, Rule)] = &[
         }
     }),
 ];
+
+/// True is 1 in a fact, but -1 to a signed op.
+fn is_bit(cx: &Context<'_>) -> bool {
+    cx.fact(0).base_type().element().is_int(1)
+}

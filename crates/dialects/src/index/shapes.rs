@@ -11,7 +11,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 const RULES: &[(&str, Rule)] = &[
     ("add", |cx| combine(cx, |a, b| a + b)),
     ("sub", |cx| combine(cx, |a, b| a - b)),
-    ("mul", |cx| combine(cx, |a, b| a * b)),
+    ("mul", |cx| combine(cx, values::times)),
     ("divs divu floordivs", |cx| combine(cx, values::quotient)),
     ("ceildivs ceildivu", |cx| combine(cx, values::ceiling_quotient)),
     ("rems remu", |cx| combine(cx, values::modulus)),

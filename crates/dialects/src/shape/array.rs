@@ -256,7 +256,7 @@ pub(crate) fn reduce(cx: &mut Context<'_>) -> Outcome {
 pub(crate) fn reduce_product(cx: &mut Context<'_>) -> Outcome {
     reduce(cx)?;
     cx.result(0).shape().element_count().size().filter(|&count| count == 1).known()?;
-    cx.set_values(0, vec![cx.values(0)?.into_iter().product()])
+    cx.set_values(0, vec![cx.values(0)?.into_iter().fold(Dim::ONE, values::times)])
 }
 
 /// `(input, axis)`.

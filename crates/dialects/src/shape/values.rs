@@ -45,7 +45,7 @@ pub(crate) fn subtract(cx: &mut Context<'_>) -> Outcome {
 }
 
 pub(crate) fn multiply(cx: &mut Context<'_>) -> Outcome {
-    binary(cx, |a, b| a * b)
+    binary(cx, times)
 }
 
 pub(crate) fn divide(cx: &mut Context<'_>) -> Outcome {
@@ -62,6 +62,12 @@ pub(crate) fn maximum(cx: &mut Context<'_>) -> Outcome {
 
 pub(crate) fn minimum(cx: &mut Context<'_>) -> Outcome {
     binary(cx, lesser)
+}
+
+/// Unlike a size, a value below its bound may be negative, so only a positive factor keeps a bound.
+pub(crate) fn times(lhs: Dim, rhs: Dim) -> Dim {
+    let is_scaled = [lhs, rhs].iter().any(|it| it.size().is_some_and(|size| size > 0));
+    if is_scaled { lhs * rhs } else { (lhs * rhs).with_bound(None) }
 }
 
 /// Known only for operands that are not negative, where all dialects round alike.

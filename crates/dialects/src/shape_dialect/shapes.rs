@@ -21,7 +21,7 @@ const RULES: &[(&str, Rule)] = &[
         cx.set_values(0, (0..cx.operand_count()).map(|at| cx.value(at)).collect())
     }),
     ("add", |cx| combine(cx, |a, b| a + b)),
-    ("mul", |cx| combine(cx, |a, b| a * b)),
+    ("mul", |cx| combine(cx, values::times)),
     ("div", |cx| combine(cx, values::quotient)),
     ("max", |cx| combine(cx, values::greater)),
     ("min", |cx| combine(cx, values::lesser)),

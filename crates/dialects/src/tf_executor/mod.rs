@@ -16,6 +16,11 @@ pub(crate) const DIALECT: Bundle = Bundle {
     hooks: &[syntax::register, verify::register, shapes::register],
 };
 
-fn is_control(ty: Type) -> bool {
+pub fn is_control(ty: Type) -> bool {
     ty.is("tf_executor.control")
+}
+
+/// Whether an edge of this type carries a value, and does not just order two nodes.
+pub fn is_data(ty: Type) -> bool {
+    !is_control(ty) && !ty.is("tf_executor.token")
 }

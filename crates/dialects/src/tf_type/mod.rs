@@ -1,8 +1,10 @@
 //! The `tf_type` dialect: TensorFlow's types and attributes.
 
+mod handles;
 mod relations;
 mod values;
 
+pub use self::handles::{ANONYMOUS, is_reference, is_resource};
 pub(crate) use self::relations::{
     broadcast_compatible, elements_compatible, referent, shapes_broadcast,
 };

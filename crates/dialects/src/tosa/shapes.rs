@@ -62,7 +62,7 @@ const RULES: &[(&str, Rule)] = &[
     ("dim", |cx| cx.set_values(0, vec![cx.shape(0).dim(cx.attr_int("axis")? as usize)])),
     ("add_shape", |cx| combine(cx, |a, b| a + b)),
     ("sub_shape", |cx| combine(cx, |a, b| a - b)),
-    ("mul_shape", |cx| combine(cx, |a, b| a * b)),
+    ("mul_shape", |cx| combine(cx, values::times)),
     ("div_floor_shape", |cx| combine(cx, values::quotient)),
     ("div_ceil_shape", |cx| combine(cx, values::ceiling_quotient)),
     ("mod_shape", |cx| combine(cx, values::modulus)),

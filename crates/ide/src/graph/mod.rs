@@ -8,6 +8,7 @@ use mlir_analyzer_analysis::deadness::{Length, is_graph};
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_analysis::shapes::Facts;
 use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_dialects::tf_executor::is_data;
 use mlir_analyzer_ir::{Attr, Code, Op, Type};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::{TextRange, TextSize};
@@ -208,7 +209,7 @@ fn edges(
                 .or_insert_with(|| document.facts(segment))
                 .of(value)
                 .refined_type();
-            let is_control = ty.is("tf_executor.control") || ty.is("tf_executor.token");
+            let is_control = !is_data(ty);
             let is_dead = nodes[from].is_dead
                 || nodes[to].is_dead
                 || is_never_live(document, (segment, value));

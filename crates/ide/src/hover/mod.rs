@@ -105,9 +105,6 @@ fn symbol(op: Op<'_>, name: &str) -> HoverSection {
 }
 
 fn block(block: Block<'_>) -> HoverSection {
-    fn successors(block: Block<'_>) -> impl Iterator<Item = Block<'_>> {
-        block.last().into_iter().flat_map(Op::successors)
-    }
     let label = |it: Block<'_>| match it.label() {
         "" => "entry".to_owned(),
         label => format!("^{label}"),
@@ -117,9 +114,9 @@ fn block(block: Block<'_>) -> HoverSection {
     let arguments = block.arguments().map(|it| format!("%{}: {}", it.name(), it.ty())).collect();
     let arguments = list(arguments).map_or(String::new(), |all| format!("({all})"));
     let mut section = HoverSection::new(label(block) + &arguments);
-    let predecessors = block.scope().filter(|&other| successors(other).contains(&block));
+    let predecessors = block.scope().filter(|&other| other.successors().contains(&block));
     section.add("Reached from", list(predecessors.map(label).collect()));
-    section.add("Leads to", list(successors(block).map(label).collect()));
+    section.add("Leads to", list(block.successors().map(label).collect()));
     section
 }
 

@@ -95,8 +95,19 @@ impl Body {
 
     pub fn detach_block(&mut self, block: BlockId) {
         if let Some(region) = self.blocks[block].parent.take() {
-            self.regions[region].blocks.retain(|other| *other != block);
+            let blocks = &mut self.regions[region].blocks;
+            if let Some(position) = blocks.iter().position(|&other| other == block) {
+                blocks.remove(position);
+            }
         }
+    }
+
+    /// Takes out of `region` the blocks that `stays` does not pick.
+    pub fn retain_blocks(&mut self, region: RegionId, stays: impl Fn(BlockId) -> bool) {
+        self.regions[region].blocks.retain(|&mut block| {
+            self.blocks[block].parent = stays(block).then_some(region);
+            self.blocks[block].parent.is_some()
+        });
     }
 
     /// Puts the blocks of `from` last in `to`.
@@ -189,6 +200,9 @@ impl Body {
         for &region in &regions {
             self.regions[region].parent = Some(op);
         }
+        for &block in &successors {
+            self.blocks[block].incoming += 1;
+        }
         for (index, &value) in new.operands.iter().enumerate() {
             self.values[value].uses.push(Use { op, operand: index as u32 });
         }
@@ -257,6 +271,9 @@ impl Body {
         let doomed: SmallVec<[OpId; 4]> = self.op(op).walk().map(|op| op.id()).collect();
         for op in doomed.into_iter().rev() {
             self.set_operands(op, []);
+            if let Some(rare) = &mut self.ops[op].rare {
+                rare.successors.drain(..).for_each(|block| self.blocks[block].incoming -= 1);
+            }
             self.detach(op);
         }
     }

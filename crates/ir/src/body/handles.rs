@@ -292,6 +292,12 @@ impl<'a> Value<'a> {
         }
     }
 
+    /// Whether it is defined in a region of `op`, at any depth.
+    pub fn is_inside(self, op: Op<'_>) -> bool {
+        let owner = self.block().and_then(Block::parent_op);
+        owner.is_some_and(|owner| owner.ancestors().any(|it| it == op))
+    }
+
     /// The location written after a block argument.
     pub fn location(self) -> Option<&'a Attr> {
         let Def::Argument(block, index) = self.def() else { return None };
@@ -352,6 +358,16 @@ impl<'a> Block<'a> {
     #[inline]
     pub fn last(self) -> Option<Op<'a>> {
         self.body.blocks[self.id].last.map(|id| self.body.op(id))
+    }
+
+    /// Where its last op may branch to.
+    pub fn successors(self) -> impl Iterator<Item = Block<'a>> {
+        self.last().into_iter().flat_map(Op::successors)
+    }
+
+    /// How often ops name it as a successor.
+    pub fn incoming_count(self) -> usize {
+        self.body.blocks[self.id].incoming as usize
     }
 
     pub fn ops(self) -> impl Iterator<Item = Op<'a>> + Clone {

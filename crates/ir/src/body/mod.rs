@@ -156,6 +156,8 @@ pub struct BlockData {
     parent: Option<RegionId>,
     first: Option<OpId>,
     last: Option<OpId>,
+    /// How often ops that are not erased name it as a successor.
+    incoming: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Moves the casts around an op into the op.
 
 use mlir_analyzer_analysis::verify_whole;
-use mlir_analyzer_ir::{Body, NewOp, Place, Severity, Type};
+use mlir_analyzer_ir::{Body, NewOp, Place, Type};
 use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, Val, require};
 use mlir_analyzer_schema::Trait;
 
@@ -130,6 +130,6 @@ impl<'a> Quantized<'a> {
         new.attrs = m.op.attrs().clone();
         scratch.insert(Place::End(top), new);
         let mut found = verify_whole(&scratch, m.registry(), None).into_iter();
-        found.find(|it| it.severity == Severity::Error).map(|error| error.message)
+        found.find(|it| it.is_error()).map(|error| error.message)
     }
 }

@@ -3,11 +3,12 @@
 
 use itertools::Itertools;
 use mlir_analyzer_analysis::deadness::{Deadness, Liveness};
+use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Block, BlockId, Body, Op, OpId, Place, Value, ValueId};
 use mlir_analyzer_rewrite::{Fallible, PassInfo, Run, Scope, children};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{ISLAND, Island, graphs, is_control, producers};
+use super::{ISLAND, Island, graphs, producers};
 use crate::ops::ancestor_in;
 
 pub(crate) const PASS: PassInfo = PassInfo {
@@ -47,7 +48,7 @@ fn gather_fetches(
     if !lives.iter().all_equal() {
         return None;
     }
-    let (controls, data): (Vec<_>, Vec<_>) = fetch.operands().partition(|&it| is_control(it));
+    let (controls, data): (Vec<_>, Vec<_>) = fetch.operands().partition(|&it| is_control(it.ty()));
     let [controls, data] = [controls, data].map(|it| it.into_iter().map(Value::id).collect_vec());
     let fetch = fetch.id();
     let island = Island::new(body, fetch, Place::Before(fetch), &controls);

@@ -13,10 +13,6 @@ use crate::ops::{insert_wrapper, types_of};
 
 const ISLAND: &str = "tf_executor.island";
 
-fn is_control(value: Value<'_>) -> bool {
-    value.ty().is("tf_executor.control")
-}
-
 /// The block of each graph, outer ones first.
 fn graphs(run: &Run<'_>) -> Vec<BlockId> {
     let graphs = run.ops_named(&["tf_executor.graph"]).into_iter();

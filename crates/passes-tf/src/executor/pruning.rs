@@ -2,11 +2,12 @@
 
 use mlir_analyzer_analysis::deadness::Deadness;
 use mlir_analyzer_analysis::resources::must_execute;
+use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Op, OpId, Value};
 use mlir_analyzer_rewrite::{Fallible, OptionInfo, OptionKind, PassInfo, Run, Scope};
 use rustc_hash::FxHashSet;
 
-use super::{graphs, is_control, producers};
+use super::{graphs, producers};
 
 const PRESERVED: OptionInfo = OptionInfo::new(
     "ops-to-preserve",
@@ -57,8 +58,9 @@ fn prune_dead(run: &mut Run<'_>) -> Fallible {
     let is_dead = |value: Value<'_>| deadness.is_never_live(value.id());
     for merge in run.ops_named(&["tf_executor.Merge"]) {
         let op = run.body.op(merge);
-        let kept: Vec<_> = op.operands().filter(|&it| is_control(it) || !is_dead(it)).collect();
-        let inputs = kept.iter().filter(|&&operand| !is_control(operand)).count();
+        let kept: Vec<_> =
+            op.operands().filter(|&it| is_control(it.ty()) || !is_dead(it)).collect();
+        let inputs = kept.iter().filter(|&&operand| !is_control(operand.ty())).count();
         let kept: Vec<_> = kept.into_iter().map(Value::id).collect();
         if inputs == 0 || kept == op.operand_ids() {
             continue;

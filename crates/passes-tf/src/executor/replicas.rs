@@ -1,7 +1,8 @@
 //! An island that holds a `tf_device.replicate` becomes an island for each replica.
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Resources, is_resource, predecessors};
+use mlir_analyzer_analysis::resources::{Resources, predecessors};
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{
     Attr, Block, BlockId, Body, Dense, Location, NewOp, Op, OpId, Place, Substitution, Type,
     ValueId,

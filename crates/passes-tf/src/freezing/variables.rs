@@ -1,7 +1,8 @@
 //! The variables that `VarHandleOp`s name, and those that an entry function is given.
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Resource, Resources, argument_attrs, is_resource};
+use mlir_analyzer_analysis::resources::{Resource, Resources, argument_attrs};
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_dialects::tf_type::{cast_compatible, subtypes};
 use mlir_analyzer_ir::{Attr, Body, Dense, Location, Op, OpId, Type, Value, ValueId, count};
 use mlir_analyzer_rewrite::{

@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Resources, is_resource};
+use mlir_analyzer_analysis::resources::Resources;
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Dict, NewOp, Op, OpId, Place, Value, with_stack};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, OptionInfo, PassInfo, Run, Scope, failure, insert_for,

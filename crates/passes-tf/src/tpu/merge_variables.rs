@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use std::ops::Bound::Excluded;
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Resource, Resources, argument_attrs, is_resource};
+use mlir_analyzer_analysis::resources::{Resource, Resources, argument_attrs};
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, Block, BlockId, Body, Dict, Op, OpId, Value, ValueId};
 use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, require};
 use rustc_hash::FxHashMap;

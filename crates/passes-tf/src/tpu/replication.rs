@@ -3,7 +3,8 @@
 use std::iter::repeat_n;
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Resources, is_resource};
+use mlir_analyzer_analysis::resources::Resources;
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, BlockId, Body, NewOp, Op, OpId, Place, Value, ValueId};
 use mlir_analyzer_rewrite::{Fallible, failure, insert_for};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;

@@ -1,5 +1,6 @@
 //! The simpler spellings of TFLite's ops.
 
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, constant_op, pattern, require};
 
@@ -26,7 +27,7 @@ const MOST_TRANSPOSED_AXES: usize = 6;
 
 /// A resource that a loop carries keeps the ops on it in order.
 fn is_no_resource(value: Val<'_>) -> bool {
-    !value.element().is("tf_type.resource")
+    !is_resource(value.ty())
 }
 
 fn plain_constant(m: Match<'_>) -> Matched {

@@ -67,9 +67,7 @@ fn decided_branch(m: Match<'_>) -> Matched {
 /// A block that only this branch reaches becomes the rest of the branch's own.
 fn join_blocks(m: Match<'_>) -> Matched {
     let (target, own) = (m.op.successors().next().or_unrelated()?, m.op.block().or_unrelated()?);
-    let ends = own.region().or_unrelated()?.blocks().filter_map(|block| block.last());
-    require!(target != own && ends.clone().all(Op::is_exact));
-    require!(ends.flat_map(Op::successors).filter(|&block| block == target).count() == 1);
+    require!(target != own && target.incoming_count() == 1 && !target.is_entry());
     require!(m.op.operand_types().eq(target.argument_types()));
     for (argument, value) in m.vals(target.arguments()).into_iter().zip(m.all_operands()) {
         m.replace_uses(argument, value)?;

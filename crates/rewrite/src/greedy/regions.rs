@@ -28,8 +28,8 @@ fn drop_unreachable_blocks(body: &mut Body, region: RegionId) -> bool {
         while let Some(last) = body.block(block).last() {
             body.erase(last.id());
         }
-        body.detach_block(block);
     }
+    body.retain_blocks(region, |block| dominance.is_reachable(block));
     !unreachable.is_empty()
 }
 

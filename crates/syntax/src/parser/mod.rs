@@ -199,7 +199,7 @@ impl Source<'_> {
         let mut parser = Parser::new(self, None);
         parser.segment();
         parser.body.shrink_to_fit();
-        parser.out.map.shrink_to_fit();
+        parser.out.map.finish();
         Parsed { body: Arc::new(parser.body), ..parser.out }
     }
 

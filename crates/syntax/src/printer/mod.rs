@@ -282,7 +282,7 @@ impl<'a> Printer<'a> {
             std::mem::replace(&mut self.default_dialect, default_dialect.map_or("", Name::as_str));
         let mut predecessors = rustc_hash::FxHashMap::<_, Vec<_>>::default();
         for block in region.blocks() {
-            for next in block.last().into_iter().flat_map(Op::successors) {
+            for next in block.successors() {
                 predecessors.entry(next.id()).or_default().push(block);
             }
         }

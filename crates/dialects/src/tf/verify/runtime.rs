@@ -1,11 +1,11 @@
 //! Ops for resources, input parsing, TPUs and the serving runtime.
 
-use mlir_analyzer_ir::{Attr, Code, Severity, Type, count};
+use mlir_analyzer_ir::{Attr, Code, count};
 use mlir_analyzer_syntax::parse_module;
 
 use crate::Hooks;
 use crate::tf::checks::attr_counts;
-use crate::tf_type::subtypes;
+use crate::tf_type::{is_resource, subtypes};
 use crate::verify::{Check, OrUnchecked, Verdict, ensure, signature};
 
 pub(super) fn register(hooks: &mut Hooks) {
@@ -22,10 +22,6 @@ pub(super) fn register(hooks: &mut Hooks) {
             .into_iter()
             .try_for_each(|attr| lists(cx, attr, indices, "resource"))
     });
-}
-
-fn is_resource(ty: Type) -> bool {
-    ty.element().is("tf_type.resource")
 }
 
 fn states_one_subtype(cx: &Check<'_>) -> Verdict {
@@ -101,10 +97,7 @@ fn host_module(cx: &Check<'_>) -> Verdict {
         return Ok(());
     }
     let (module, diagnostics) = parse_module(text, cx.registry);
-    let error = diagnostics
-        .iter()
-        .find(|found| found.severity == Severity::Error)
-        .map(|found| &found.message);
+    let error = diagnostics.iter().find(|found| found.is_error()).map(|found| &found.message);
     ensure!(cx at at, error.is_none(), Code::InvalidAttribute, "the host's module is not MLIR: {}", error.or_unchecked()?);
     let function =
         module.walk().find(|op| op.is("func.func") && op.symbol_name() == Some("host_func"));

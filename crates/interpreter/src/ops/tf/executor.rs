@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
+use mlir_analyzer_dialects::tf_executor::{is_control, is_data};
 use mlir_analyzer_ir::{self as ir, Block, Op, OpId, ValueId};
 use mlir_analyzer_tensor::require;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -34,10 +35,6 @@ struct Node<'a> {
     inputs: Vec<ir::Value<'a>>,
 }
 
-fn is_control(value: &ir::Value<'_>) -> bool {
-    value.ty().is("tf_executor.control")
-}
-
 fn is_back_edge(value: &ir::Value<'_>) -> bool {
     value.producer().is_some_and(|op| op.is("tf_executor.NextIteration.Source"))
 }
@@ -62,7 +59,8 @@ impl<'a> Node<'a> {
         if self.op.name().mnemonic() != "Merge" {
             return arrived.len() == self.inputs.len();
         }
-        let (controls, data): (Vec<_>, Vec<_>) = self.inputs.iter().copied().partition(is_control);
+        let (controls, data): (Vec<_>, Vec<_>) =
+            self.inputs.iter().copied().partition(|it| is_control(it.ty()));
         let has_come = |value: &ir::Value<'_>| arrived.contains_key(&value.id());
         let is_live = |value: &ir::Value<'_>| matches!(arrived.get(&value.id()), Some(Some(_)));
         // A back edge brings no dead tensor, so it is not waited for.
@@ -153,7 +151,7 @@ impl<'a> Executor<'a> {
                         |it| it.ok_or_else(|| Fault::trap("a fetched value is dead").at(op)),
                     )
                 };
-                return op.operands().filter(|it| !is_control(it)).map(fetch).collect();
+                return op.operands().filter(|it| !is_control(it.ty())).map(fetch).collect();
             }
             budget::step()
                 .and_then(|()| self.fire(machine, key, &arrived))
@@ -170,9 +168,7 @@ impl<'a> Executor<'a> {
         let op = self.nodes[index].op;
         let is_live = arrived.values().all(Option::is_some);
         let mut data = Vec::new();
-        for operand in
-            op.operands().filter(|it| !is_control(it) && !it.ty().is("tf_executor.token"))
-        {
+        for operand in op.operands().filter(|it| is_data(it.ty())) {
             let is_edge = operand.block() == op.block();
             data.push(if is_edge {
                 arrived.get(&operand.id()).cloned().flatten()

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use mlir_analyzer_dialects::tf_type::ANONYMOUS;
 use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{Shape, require};
 
@@ -14,9 +15,6 @@ use crate::ops::{Call, Outcome, one};
 use crate::tensor::Tensor;
 use crate::value::{Value, Variable, subtype};
 use crate::world::World;
-
-/// The `shared_name` that asks for a new variable each time.
-const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
 pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
     let Ok(world) = machine.world() else { return Ok(None) };

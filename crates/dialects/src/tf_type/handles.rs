@@ -1,0 +1,16 @@
+//! Values that refer to state.
+
+use mlir_analyzer_ir::Type;
+
+/// The `shared_name` of a variable that each run of its op makes anew.
+pub const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
+
+/// Whether `ty` is a tensor of handles, each to a variable, a stack or the like.
+pub fn is_resource(ty: Type) -> bool {
+    ty.element().is("tf_type.resource")
+}
+
+/// Whether other users of such a value may change what it refers to.
+pub fn is_reference(ty: Type) -> bool {
+    ty.is_memref() || is_resource(ty)
+}

@@ -81,3 +81,24 @@ fn errors_in_a_long_stretch_keep_their_places_and_are_counted() {
     let last = found.last().unwrap();
     assert_eq!((&last["line"], &last["column"]), (&1201.into(), &27.into()));
 }
+
+#[test]
+fn a_slip_at_either_end_of_a_name_is_found_among_many_symbols() {
+    let declared = (0..3000).map(|index| format!("func.func private @layer_{index}_forward()\n"));
+    let declared: String = declared.collect();
+    for slip in ["layer_1234_forwrad", "alyer_1234_forward"] {
+        let text = format!("{declared}func.func @main() {{\ncall @{slip}() : () -> ()\nreturn\n}}");
+        let found = on(&text, "check").err;
+        assert!(found.contains("@layer_1234_forward"), "{found}");
+    }
+}
+
+#[test]
+fn a_long_chain_of_blocks_becomes_one() {
+    let link =
+        |index: usize| format!("cf.br ^b{index}\n^dead{index}:\ncf.br ^b{index}\n^b{index}:\n");
+    let text =
+        format!("func.func @main() {{\n{}return\n}}", (0..5000).map(link).collect::<String>());
+    let printed = on(&text, "opt -canonicalize").out;
+    assert_eq!(printed.trim_end(), "module {\n  func.func @main() {\n    return\n  }\n}");
+}

@@ -1,7 +1,7 @@
 //! Changes to a body that tell a driver which ops to look at again.
 
-use mlir_analyzer_ir::{Body, NewOp, OpId, Place, ValueId};
-use rustc_hash::FxHashMap;
+use mlir_analyzer_ir::{Body, NewOp, OpId, Place, Value, ValueId};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::worklist::Worklist;
 use crate::{insert_for, replace_value};
@@ -66,7 +66,9 @@ impl<'a> Rewriter<'a> {
     pub fn erase(&mut self, op: OpId) {
         // With one user left or none, a producer may match anew or be dead.
         let operands = self.body.op(op).walk().flat_map(|op| op.operands());
-        let producers = operands.filter_map(|value| {
+        let mut seen = FxHashSet::default();
+        let is_new = |value: &Value<'_>| value.uses().len() == 1 || seen.insert(value.id());
+        let producers = operands.filter(is_new).filter_map(|value| {
             let mut others = value.users().filter(|user| user.id() != op);
             let first = others.next();
             value.producer().filter(|_| others.all(|user| Some(user) == first)).map(|it| it.id())

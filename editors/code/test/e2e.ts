@@ -61,7 +61,8 @@ scene("completion", async () => {
   await code.run("File: Revert File");
   await problems(0).waitFor();
   await goToEnd("tf.Softmax");
-  await code.page.keyboard.type("\n%y = tf");
+  await code.page.keyboard.type("\n%y = tf", { delay: 100 });
+  await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "tf" }).first().waitFor();
   await code.page.keyboard.press("Escape");
   await code.page.keyboard.type(".");
   await code.page.locator(".suggest-widget .monaco-list-row", { hasText: "tf.Abs" }).first().waitFor();

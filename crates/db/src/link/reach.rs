@@ -91,7 +91,7 @@ pub(super) enum Reach {
 
 pub(super) struct Reaches<'db> {
     db: &'db dyn Db,
-    dominance: FxHashMap<(Segment, RegionId), Dominance>,
+    dominance: FxHashMap<(Segment, RegionId), Option<Dominance>>,
 }
 
 impl<'db> Reaches<'db> {
@@ -119,13 +119,10 @@ impl<'db> Reaches<'db> {
         let region = used.block.region()?;
         let is_graph =
             registry.info_of(region.parent()?).is_none_or(|info| info.has(Trait::GraphRegions));
-        // A branch that was not parsed in full may have lost its targets.
-        let is_unsure = region.blocks().len() > 1
-            && region.blocks().any(|it| it.last().is_some_and(|op| !op.is_exact()));
-        if is_graph && region.blocks().len() == 1 || is_unsure {
+        if is_graph && region.blocks().len() == 1 {
             return Some(Reach::Reaches);
         }
-        let dominance = self.dominance_of(used.segment, region);
+        let dominance = self.dominance_of(used.segment, region)?;
         Some(match used.block == defined.block {
             true if dominance.is_reachable(used.block.id()) => Reach::Later,
             false if !dominance.dominates(defined.block.id(), used.block.id()) => Reach::OtherPath,
@@ -133,7 +130,13 @@ impl<'db> Reaches<'db> {
         })
     }
 
-    fn dominance_of(&mut self, segment: Segment, region: Region<'_>) -> &Dominance {
-        self.dominance.entry((segment, region.id())).or_insert_with(|| Dominance::new(region))
+    /// `None` if a branch was not parsed in full, and so may have lost its targets.
+    fn dominance_of(&mut self, segment: Segment, region: Region<'_>) -> Option<&Dominance> {
+        let compute = || {
+            let is_sure = region.blocks().len() == 1
+                || region.blocks().all(|block| block.last().is_none_or(Op::is_exact));
+            is_sure.then(|| Dominance::new(region))
+        };
+        self.dominance.entry((segment, region.id())).or_insert_with(compute).as_ref()
     }
 }

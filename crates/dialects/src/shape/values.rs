@@ -155,3 +155,17 @@ fn small_count(shape: &Shape) -> Outcome<usize> {
     let count = shape.element_count().size().and_then(|count| usize::try_from(count).ok());
     count.filter(|&count| count <= MAX_VALUES).known()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_of_values_that_may_be_negative_has_no_bound() {
+        // From -5 to 3.
+        let less = Dim::bounded(8) - 5;
+        assert_eq!(times(less, less).bound(), None);
+        assert_eq!(times(less - 3, Dim::new(-1)).bound(), None);
+        assert_eq!(times(less, Dim::new(2)).bound(), Some(6));
+    }
+}

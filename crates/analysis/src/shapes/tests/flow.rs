@@ -177,3 +177,18 @@ fn subtypes_pass_through_graphs_and_loops() {
             %y2: tensor<5x2xf32>"#]],
     );
 }
+
+#[test]
+fn true_is_the_lesser_signed_bit() {
+    check(
+        r#"func.func @f(%fill: tensor<f32>) {
+          %true = arith.constant dense<true> : tensor<1xi1>
+          %false = arith.constant dense<false> : tensor<1xi1>
+          %most = arith.maxsi %true, %false : tensor<1xi1>
+          %size = "tf.Cast"(%most) : (tensor<1xi1>) -> tensor<1xi32>
+          %y = "tf.Fill"(%size, %fill) : (tensor<1xi32>, tensor<f32>) -> ANY
+          return
+        }"#,
+        expect!["%y: tensor<0xf32>"],
+    );
+}

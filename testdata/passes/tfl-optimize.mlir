@@ -209,3 +209,14 @@ func.func @ones_that_may_stretch(%x: tensor<*xf32>, %y: tensor<?x4xf32>) -> (ten
   %dropped = tfl.mul(%y, %ones) {fused_activation_function = "NONE"} : (tensor<?x4xf32>, tensor<4xf32>) -> tensor<?x4xf32>
   return %kept, %dropped : tensor<*xf32>, tensor<?x4xf32>
 }
+
+// -----
+// A size of 1 in `%x` would grow to that of `%y`, so only the last sum goes.
+func.func @operands_that_may_stretch(%x: tensor<?xf32>, %y: tensor<?xf32>) -> (tensor<?xf32>, tensor<?xf32>, tensor<?xf32>) {
+  %true = arith.constant dense<true> : tensor<i1>
+  %chosen = "tfl.select_v2"(%true, %x, %y) : (tensor<i1>, tensor<?xf32>, tensor<?xf32>) -> tensor<?xf32>
+  %zero = tfl.sub %y, %y {fused_activation_function = "NONE"} : tensor<?xf32>
+  %kept = tfl.add %x, %zero {fused_activation_function = "NONE"} : tensor<?xf32>
+  %dropped = tfl.add %y, %zero {fused_activation_function = "NONE"} : tensor<?xf32>
+  return %chosen, %kept, %dropped : tensor<?xf32>, tensor<?xf32>, tensor<?xf32>
+}

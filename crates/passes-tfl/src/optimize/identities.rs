@@ -32,19 +32,29 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern("tfl.quantize", |m| m.fold_to(m.operand(0)?.input_of("tfl.dequantize")?)),
 ];
 
-fn is_computed_zero(value: Val<'_>) -> bool {
-    let difference = value.made_by("tfl.sub").and_then(Match::operands);
-    value.made_by("tfl.zeros_like").is_ok() || difference.is_ok_and(|[a, b]| a == b)
+/// The `y` of `y - y` or of `zeros_like(y)`.
+fn zeroed(value: Val<'_>) -> Matched<Val<'_>> {
+    if let Ok(zeros) = value.made_by("tfl.zeros_like") {
+        return zeros.operand(0);
+    }
+    let [minuend, subtrahend] = value.made_by("tfl.sub")?.operands()?;
+    require!(minuend == subtrahend);
+    Ok(minuend)
+}
+
+/// Whether `kept`, which has the result's type, has its shape when the model runs, too.
+fn spans(kept: Val<'_>, other: Val<'_>) -> bool {
+    kept == other || kept.static_shape().is_ok() || covers(kept, other)
 }
 
 /// A gradient is stopped with `x + (y - y)`.
 fn computed_zero(m: Match<'_>) -> Matched {
     let [left, right] = m.operands()?;
     require!(is_unfused(m));
-    if is_computed_zero(right) {
+    if zeroed(right).is_ok_and(|other| spans(left, other)) {
         return m.fold_to(left);
     }
-    require!(is_computed_zero(left) && right.ty() == m.ty()?);
+    require!(spans(right, zeroed(left)?) && right.ty() == m.ty()?);
     if m.is("tfl.add") { m.fold_to(right) } else { m.build("tfl.neg", [right]).replacing(m) }
 }
 
@@ -79,13 +89,17 @@ fn truth(value: Val<'_>) -> Matched<bool> {
 
 fn select(m: Match<'_>) -> Matched {
     let [condition, if_true, if_false] = m.operands()?;
-    let keeps_type = condition.ty() == m.ty()?;
+    let decides_shape = |kept| {
+        m.is("tfl.select") || [condition, if_true, if_false].iter().all(|&it| spans(kept, it))
+    };
+    let keeps_type = condition.ty() == m.ty()? && decides_shape(condition);
     match (truth(condition), truth(if_true), truth(if_false)) {
         (_, Ok(true), Ok(false)) if keeps_type => m.fold_to(condition),
         (_, Ok(false), Ok(true)) if keeps_type => {
             m.build("tfl.logical_not", [condition]).replacing(m)
         }
-        (Ok(known), ..) => m.fold_to(if known { if_true } else { if_false }),
+        (Ok(true), ..) if decides_shape(if_true) => m.fold_to(if_true),
+        (Ok(false), ..) if decides_shape(if_false) => m.fold_to(if_false),
         _ => m.set_operands([condition.input_of("tfl.logical_not")?, if_false, if_true]),
     }
 }
@@ -94,7 +108,7 @@ fn logic(m: Match<'_>) -> Matched {
     let [left, right] = m.operands()?;
     let is_neutral = truth(right)? == m.is("tfl.logical_and");
     let (kept, other) = if is_neutral { (left, right) } else { (right, left) };
-    require!(kept.static_shape().is_ok() || covers(kept, other));
+    require!(spans(kept, other));
     m.fold_to(kept)
 }
 

@@ -47,3 +47,5 @@ module {
   func.return // expected-error {{belongs directly inside `func.func`}}
   func.func private @next()
 }
+// -----
+func.return // expected-error {{belongs directly inside `func.func`}}

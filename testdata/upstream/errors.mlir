@@ -218,3 +218,10 @@ func.func @f(%a: memref<2xf32>) {
   }
   return
 }
+
+// -----
+tosa.variable @counts = dense<1> : tensor<2x3xi32>
+func.func @variable_named_by_a_string() {
+  %read = tosa.variable_read @counts : tensor<2xi32> // expected-error {{must have the same shape}}
+  return
+}

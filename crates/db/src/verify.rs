@@ -7,7 +7,7 @@ use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::link::{Links, Point, links, resolve};
 use crate::parse::{body, hole_context, hole_op};
-use crate::symbols::{Scope, scope_of, table_of};
+use crate::symbols::{Scope, outer_table, scope_of, table_of};
 
 pub(crate) fn verify(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
     let (links, hole) = (links(db, segment), segment.hole(db));
@@ -58,8 +58,12 @@ impl Surroundings for Outside<'_> {
         match scope_of(self.db, self.segment, from) {
             Scope::Table(table) => table.lookup(self.db, name),
             Scope::Outside => {
-                let found = self.links.symbols.binary_search_by_key(&name, |(name, _)| name);
-                found.map_or(Lookup::Unknown, |at| self.links.symbols[at].1.clone())
+                match self.links.symbols.binary_search_by_key(&name, |(name, _)| name) {
+                    Ok(at) => self.links.symbols[at].1.clone(),
+                    // An op may name a symbol by a string, which the links do not take for one.
+                    Err(_) => outer_table(self.db, self.segment)
+                        .map_or(Lookup::Unknown, |table| table.lookup(self.db, name)),
+                }
             }
             Scope::Unknown => Lookup::Unknown,
         }

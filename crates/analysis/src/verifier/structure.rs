@@ -16,11 +16,12 @@ pub(super) fn place(cx: &Check<'_>, parent: Option<&OpInfo>) -> Verdict {
         ensure!(cx, is_last, Code::Terminator, "`{name}` ends a block, so nothing can follow it");
     }
     if !cx.def.parents.is_empty() && !cx.def.parents.contains(&cx.parent_name()) {
-        // The name of a broken op may be what is wrong with it.
-        let is_certain = cx
-            .ancestors()
-            .next()
-            .is_some_and(|parent| parent.is_exact || parent.name.contains('.'));
+        let is_certain = match cx.ancestors().next() {
+            // The name of a broken op may be what is wrong with it.
+            Some(parent) => parent.is_exact || parent.name.contains('.'),
+            // It is in the implicit module, unless it is what a pass runs on, and a log shows alone.
+            None => !cx.def.traits.has(Trait::IsolatedFromAbove),
+        };
         let parents =
             cx.def.parents.iter().map(|parent| parent.as_str()).collect::<Vec<_>>().join("` or `");
         ensure!(cx, !is_certain, Code::MisplacedOp, "`{name}` belongs directly inside `{parents}`");

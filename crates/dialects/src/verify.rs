@@ -95,7 +95,7 @@ impl Header {
 }
 
 /// The inputs and results of a function.
-pub(crate) fn signature(function: Op<'_>) -> Option<Signature> {
+pub fn signature(function: Op<'_>) -> Option<Signature> {
     function.attr("function_type")?.as_type()?.as_function()
 }
 

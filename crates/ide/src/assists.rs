@@ -2,6 +2,7 @@
 
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_db::Document;
+use mlir_analyzer_dialects::verify::signature;
 use mlir_analyzer_ir::{Anchor, Body, Code, Def, Op, Type, Value, ValueId};
 use mlir_analyzer_schema::{Syntax, Trait};
 use mlir_analyzer_syntax::{TextRange, TextSize};
@@ -10,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use crate::Diagnostic;
 use crate::navigation::value_uses;
 use crate::reprint::{Original, Style};
-use crate::signature::function_type;
 use crate::target::{
     Kind, SegmentOp, SegmentValue, op_at, op_name_range, op_range, resolve, target_at, value_range,
 };
@@ -163,8 +163,7 @@ fn take_inferred_type(document: &Document, offset: TextSize) -> Result<Option<Ve
 
 fn retyped(document: &Document, body: &Body, value: ValueId, ty: Type) -> Option<Body> {
     let function = body.top().first()?;
-    let (mut inputs, mut results) =
-        function_type(function).map(|(a, b)| (a.to_vec(), b.to_vec()))?;
+    let (mut inputs, mut results) = signature(function).map(|(a, b)| (a.to_vec(), b.to_vec()))?;
     if let Def::Argument(block, index) = body.value(value).def()
         && Some(body.block(block)) == function.entry(0)
     {
@@ -189,11 +188,7 @@ fn dead_range(document: &Document, offset: TextSize) -> Option<(TextRange, Optio
     let target = target_at(document, offset)?;
     let op = match target.kind {
         Kind::Block(block) => {
-            let is_target = block
-                .scope()
-                .filter_map(|it| it.last())
-                .flat_map(Op::successors)
-                .any(|it| it == block);
+            let is_target = block.scope().flat_map(|it| it.successors()).any(|it| it == block);
             let end = op_range(document, (target.segment, block.last()?));
             return (!is_target).then(|| (target.range.cover(end), None));
         }

@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use mlir_analyzer_db::Document;
+use mlir_analyzer_dialects::verify::signature;
 use mlir_analyzer_ir::{Attr, Op, Type};
 use mlir_analyzer_schema::{Arity, OpDef, Trait};
 use mlir_analyzer_syntax::TextSize;
@@ -49,10 +50,6 @@ pub(crate) fn callee<'a>(document: &'a Document, (segment, op): SegmentOp<'a>) -
     Some(document.parsed(site.segment).body.op(site.anchor.op()?))
 }
 
-pub(crate) fn function_type(function: Op<'_>) -> Option<(&'static [Type], &'static [Type])> {
-    function.attr("function_type")?.as_type()?.as_function()
-}
-
 pub fn signature_help(document: &Document, offset: TextSize) -> Option<Signature> {
     let (segment, op) = op_at(document, offset)?;
     let map = &document.parsed(segment).map;
@@ -77,7 +74,7 @@ pub fn signature_help(document: &Document, offset: TextSize) -> Option<Signature
 }
 
 fn of_function(function: Op<'_>, index: usize) -> Option<Signature> {
-    let (inputs, results) = function_type(function)?;
+    let (inputs, results) = signature(function)?;
     let parameter = |(index, ty): (usize, &Type)| {
         let argument = function.entry(0).and_then(|block| block.argument(index));
         (argument.map_or(ty.to_string(), |it| format!("%{}: {ty}", it.name())), String::new())

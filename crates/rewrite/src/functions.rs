@@ -1,6 +1,6 @@
 //! The functions of a module, for the passes that see all of it.
 
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::{Registry, verify};
 use mlir_analyzer_ir::{Attr, Block, Body, Op, OpId, Place, Region, Substitution, Type};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -83,8 +83,7 @@ pub fn returns(function: Op<'_>) -> impl Iterator<Item = Op<'_>> {
 }
 
 pub fn signature(function: Op<'_>) -> (&'static [Type], &'static [Type]) {
-    let ty = function.attr("function_type").and_then(Attr::as_type);
-    ty.and_then(Type::as_function).unwrap_or_default()
+    verify::signature(function).unwrap_or_default()
 }
 
 /// Gives a function the types of its arguments and of what it returns. Returns whether the latter

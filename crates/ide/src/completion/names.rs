@@ -2,6 +2,7 @@
 
 use itertools::Itertools;
 use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_dialects::verify::signature;
 use mlir_analyzer_ir::{Attr, Block, Op, Region, Type, Value};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::{AliasValue, TextRange, TextSize};
@@ -10,7 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::context::Context;
 use super::{Completion, CompletionKind, MOST_ITEMS};
 use crate::hover::brief;
-use crate::signature::{callee, function_type, named_operand, operand_index};
+use crate::signature::{callee, named_operand, operand_index};
 use crate::target::{SegmentOp, op_range};
 use crate::text::{matches_loosely, shortened};
 
@@ -84,10 +85,10 @@ fn misfit<'a>(context: &Context<'a>, user: SegmentOp<'a>) -> impl Fn(Type) -> u8
     let returned = || {
         let (_, function) = document.ancestors(segment, op).nth(1)?;
         document.registry().info(op.name()).filter(|it| it.has(Trait::Terminator))?;
-        function_type(function)?.1.get(index).copied()
+        signature(function)?.1.get(index).copied()
     };
     let stated = op.operand(index).map(Value::ty).filter(|ty| op.is_exact() && !ty.is_unknown());
-    let passed = || function_type(callee(document, user)?)?.0.get(index).copied();
+    let passed = || signature(callee(document, user)?)?.0.get(index).copied();
     let like_first = || {
         let def = context.def()?;
         let is_same = [Trait::SameOperandsAndResultType, Trait::SameTypeOperands];

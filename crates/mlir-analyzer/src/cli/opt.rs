@@ -126,12 +126,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
     }
     report::show(&input, &result.diagnostics)?;
-    result.verdicts.iter().try_for_each(|verdict| {
-        output::log(&format!(
-            "{verdict}
-"
-        ))
-    })?;
+    result.verdicts.iter().try_for_each(|verdict| output::log(&format!("{verdict}\n")))?;
     let has_failed = result.diagnostics.iter().any(Diagnostic::is_error)
         || result.verdicts.iter().any(|it| matches!(it.verdict, Verdict::Different(_)));
     // A file is left as it was rather than lose the chunks that failed.

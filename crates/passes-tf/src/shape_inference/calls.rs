@@ -126,9 +126,9 @@ impl Inference<'_, '_> {
         let users = self.users.get(&callee).map_or(&[][..], Vec::as_slice);
         let is_shared = users.len() > 1;
         // Comparing all calls at each of them would take time with the square of their number.
-        let is_plain_call = matches!(callees(self.op(user)), Some(Callees::Call(..)));
-        let has_types = entry.argument_types().eq(arguments.iter().map(Fact::refined_type));
-        if is_shared && is_plain_call && has_types && !self.stale.contains(&callee) {
+        let is_plain_call = || matches!(callees(self.op(user)), Some(Callees::Call(..)));
+        let has_types = || entry.argument_types().eq(arguments.iter().map(Fact::refined_type));
+        if is_shared && is_plain_call() && has_types() && !self.stale.contains(&callee) {
             return Ok(());
         }
         if is_shared && !self.are_calls_alike(user, users) {

@@ -23,13 +23,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn nested_and_plain_pipelines_give_the_same_steps() {
-        let nested = "builtin.module(func.func(tf-broadcast-fold{}, tf-fused-kernel-matcher))";
-        let steps = bundled().parse_pipeline(nested).unwrap();
-        assert_eq!(
-            steps,
-            bundled().parse_pipeline("tf-broadcast-fold,tf-fused-kernel-matcher").unwrap()
-        );
+    fn only_the_outermost_module_leaves_a_step_as_it_is() {
+        let parse = |text: &str| bundled().parse_pipeline(text).unwrap();
+        assert_eq!(parse("builtin.module(cse{}, inline)"), parse("cse,inline"));
+        assert_ne!(parse("builtin.module(func.func(cse))"), parse("cse"));
+        let steps =
+            parse("builtin.module(func.func(tf-broadcast-fold{}, tf-fused-kernel-matcher))");
         let names: Vec<_> = steps.iter().map(|step| step.info().name).collect();
         assert_eq!(names, ["tf-broadcast-fold", "tf-fused-kernel-matcher"]);
     }

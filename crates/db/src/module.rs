@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Body, Diagnostic, Mapping, Op, OpId, Origin, Place};
 use mlir_analyzer_rewrite::{Scope, Step};
-use mlir_analyzer_syntax::{TextRange, TextSize};
+use mlir_analyzer_syntax::{TextRange, TextSize, is_one_module};
 use rustc_hash::FxHashSet;
 
 use crate::database::Db;
@@ -173,7 +173,8 @@ impl ChunkRewrite<'_> {
 }
 
 fn around(function: Op<'_>) -> Vec<Header> {
-    function.ancestors().skip(1).map(Header::of).collect()
+    let implied = (!is_one_module(function.body())).then(Header::implied_module);
+    function.ancestors().skip(1).map(Header::of).chain(implied).collect()
 }
 
 fn rewrite_alone(db: &dyn Db, function: Op<'_>, steps: &[Step]) -> Rewritten {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use mlir_analyzer_dialects::verify::Header;
-use mlir_analyzer_ir::{Body, Diagnostic, Op, Origin};
+use mlir_analyzer_ir::{Body, Diagnostic, Name, Op, Origin};
 use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::TextRange;
 
@@ -12,6 +12,7 @@ use crate::database::Db;
 use crate::functions::Function;
 use crate::inputs::Segment;
 use crate::link::Point;
+use crate::parse::body;
 
 /// What a pipeline has made of a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,11 +60,26 @@ fn are_equivalent(ours: &Body, theirs: &Body) -> bool {
         && ours.zip(theirs).all(|(ours, theirs): (Op<'_>, _)| ours.is_equivalent(theirs))
 }
 
-/// The ops around a function, innermost first.
+/// Whether a chunk is one module, and so implies none.
+#[salsa::tracked(returns(copy))]
+fn is_one_module(db: &dyn Db, root: Segment) -> bool {
+    let written = |op: Op<'_>| match op.as_hole() {
+        Some(index) => {
+            let inside = root.holes(db)[index].segments(db).iter();
+            inside.flat_map(|&it| body(db, it).top().ops()).map(Op::name).take(2).collect()
+        }
+        None => vec![op.name()],
+    };
+    body(db, root).top().ops().flat_map(written).take(2).eq([Name::new("builtin.module")])
+}
+
+/// The ops around a function, innermost first, up to the chunk's module.
 #[salsa::tracked(returns(deref))]
 pub(crate) fn headers_around(db: &dyn Db, segment: Segment, index: usize) -> Vec<Header> {
     let start = Function { segment, index }.op(db).map(|op| Point { segment, op });
-    start.map_or(Vec::new(), |point| point.headers_around(db))
+    let mut around = start.map_or(Vec::new(), |point| point.headers_around(db));
+    around.extend((!is_one_module(db, segment.root(db))).then(Header::implied_module));
+    around
 }
 
 #[salsa::tracked]

@@ -37,12 +37,14 @@ mod hooks;
 mod lists;
 mod registry;
 pub mod shape;
+mod symbols;
 pub mod verify;
 
 use self::hooks::Hooks;
 pub use self::hooks::Semantics;
 use self::registry::Bundle;
 pub use self::registry::{OpInfo, Registry};
+pub use self::symbols::Symbols;
 pub use self::tf::host_module;
 pub use self::tf::shapes::proto::Message as XlaNumbers;
 

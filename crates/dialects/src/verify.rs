@@ -81,6 +81,12 @@ pub struct Header {
 }
 
 impl Header {
+    /// Of the module that a file implies around its outermost ops.
+    pub fn implied_module() -> Header {
+        let name = "builtin.module".into();
+        Header { name, attrs: Dict::default(), has_body: true, is_exact: true }
+    }
+
     pub fn of(op: Op<'_>) -> Header {
         let mut attrs = op.attrs().clone();
         attrs.extend(op.properties().and_then(Attr::as_dict).cloned().unwrap_or_default());

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::{Registry, Symbols};
 use mlir_analyzer_ir::{Attr, Body, Op, OpId, Type, with_stack};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
@@ -11,8 +11,7 @@ use crate::ops::sure_callee;
 
 pub(crate) struct Program<'a> {
     pub(crate) registry: &'a Registry,
-    /// By the op that holds each, and its name.
-    symbols: FxHashMap<(Option<OpId>, &'a str), Op<'a>>,
+    symbols: Symbols,
     /// Those with a body, in the order of the text.
     pub(crate) functions: Vec<Op<'a>>,
     least_steps: RefCell<FxHashMap<OpId, u64>>,
@@ -47,14 +46,11 @@ pub(crate) fn path(function: Op<'_>) -> String {
 
 impl<'a> Program<'a> {
     pub(crate) fn new(body: &'a Body, registry: &'a Registry) -> Program<'a> {
-        let (symbols, functions, least_steps) = Default::default();
+        let (symbols, (functions, least_steps)) = (Symbols::of(body, registry), Default::default());
         let mut program = Program { registry, symbols, functions, least_steps };
         let mut pending: Vec<_> = body.top().first().into_iter().collect();
         while let Some(op) = pending.pop() {
             pending.extend(op.next());
-            if let Some(name) = op.symbol_name() {
-                program.symbols.insert((op.parent().map(Op::id), name), op);
-            }
             if registry.has_trait(op, Trait::Function) && has_body(op) {
                 program.functions.push(op);
             } else if registry.has_trait(op, Trait::SymbolTable) {
@@ -65,12 +61,7 @@ impl<'a> Program<'a> {
     }
 
     pub(crate) fn resolve(&self, user: Op<'a>, symbol: &Attr) -> Option<Op<'a>> {
-        let table =
-            user.ancestors().skip(1).find(|&op| self.registry.has_trait(op, Trait::SymbolTable));
-        let step = |table: Option<Op<'a>>, name: &str| {
-            self.symbols.get(&(table.map(Op::id), name)).copied().map(Some)
-        };
-        symbol.as_symbol_path()?.iter().try_fold(table, |table, name| step(table, name))?
+        self.symbols.resolve(user, symbol)
     }
 
     /// The steps that every call of `function` takes if it returns: one for each op of its first

@@ -1,7 +1,7 @@
 //! Runs each chunk of `testdata/passes/*.mlir` through the pipeline of its `// PASSES:` line, or of
 //! the last one before it, and compares what is said and printed with the `.out` file.
 //!
-//! `UPDATE_EXPECT=1` writes those files, and `ONLY=text` picks the files whose names have that text.
+//! The line may end in `--fast-math`. `UPDATE_EXPECT=1` writes those files, and `ONLY=text` picks the files whose names have that text.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -46,7 +46,9 @@ fn every_file_gives_its_output() {
         let (text, mut steps) = (std::fs::read_to_string(&path).unwrap(), Vec::new());
         let chunks = text.split(SEPARATOR).map(|chunk| {
             if let Some(pipeline) = chunk.lines().find_map(|line| line.strip_prefix("// PASSES:")) {
-                steps = bundled().parse_pipeline(pipeline).unwrap();
+                let exact = pipeline.strip_suffix("--fast-math");
+                let catalog = bundled().with_fast_math(exact.is_some());
+                steps = catalog.parse_pipeline(exact.unwrap_or(pipeline)).unwrap();
             }
             outcome(chunk, &steps, &registry)
         });

@@ -152,7 +152,7 @@ impl Refiner<'_, '_> {
 
     fn call(&mut self, call: OpId) -> Fallible {
         let op = self.run.body.op(call);
-        let callee = op.attr("callee").and_then(|callee| self.functions.referred(callee));
+        let callee = op.attr("callee").and_then(|callee| self.functions.referred(op, callee));
         let Some(callee) = callee else { return Ok(()) };
         let key = Key::of(op);
         match self.states.get(&callee) {
@@ -220,7 +220,8 @@ impl Refiner<'_, '_> {
     }
 
     fn is_pure_call(&self, op: Op<'_>) -> bool {
-        let state = op.attr("callee").and_then(|it| self.states.get(&self.functions.referred(it)?));
+        let state =
+            op.attr("callee").and_then(|it| self.states.get(&self.functions.referred(op, it)?));
         op.is("func.call") && matches!(state, Some(State::Done { is_pure: true, .. }))
     }
 

@@ -41,10 +41,10 @@ fn run(run: &mut Run<'_>) -> Fallible {
     });
     let state = Dequantizers(dequantizers.collect());
     Greedy { state: &state, ..Greedy::new(&[&PATTERNS]) }.apply(run)?;
+    let is_dequantizer =
+        |&it: &OpId| run.body.op(it).symbol_name().is_some_and(|name| state.0.contains_key(name));
     let references = run.body.walk().flat_map(|op| {
-        let names = op.attrs().iter().filter_map(|(_, attr)| attr.as_symbol());
-        let names = names.filter(|&name| state.0.contains_key(name));
-        names.filter_map(|name| functions.named(name)).map(move |function| (function, op.id()))
+        functions.all_referred(op).filter(is_dequantizer).map(move |function| (function, op.id()))
     });
     for (function, users) in references.into_group_map().into_iter().sorted() {
         suit_to_calls(run.body, &mut functions, function, users);

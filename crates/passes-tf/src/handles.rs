@@ -1,6 +1,7 @@
 //! How the handles of resources are passed around a module, unchanged.
 
 use mlir_analyzer_analysis::resources::{Callees, Invocation, Manner, endings, wraps_results};
+use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Block, Body, Op, OpId, Region, Use, Value, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,8 +19,8 @@ pub(crate) struct Handles {
 }
 
 impl Handles {
-    pub(crate) fn of(body: &Body) -> Handles {
-        let (callees, mut handles) = (Callees::of(body), Handles::default());
+    pub(crate) fn of(body: &Body, registry: &Registry) -> Handles {
+        let (callees, mut handles) = (Callees::of(body, registry), Handles::default());
         for op in body.walk() {
             let named = callees.named_by(op);
             match callees.invocation(op) {

@@ -1,7 +1,7 @@
 //! TensorFlow's branches and loops, on their way to TFLite.
 
 use mlir_analyzer_analysis::only_reads;
-use mlir_analyzer_analysis::shapes::{is_entry_point, references};
+use mlir_analyzer_analysis::shapes::is_entry_point;
 use mlir_analyzer_ir::{Attr, Body, Op, OpId, Place, RegionId, Substitution, Type, ValueId};
 use mlir_analyzer_rewrite::tf::{self, new_cast};
 use mlir_analyzer_rewrite::{
@@ -38,7 +38,7 @@ pub(crate) fn takes_any_shape(user: Op<'_>) -> bool {
 
 fn fold_branches(run: &mut Run<'_>) -> Fallible {
     let functions = Functions::of(run.body, run.registry);
-    let referred = run.body.walk().flat_map(references).filter_map(|it| functions.referred(it));
+    let referred = run.body.walk().flat_map(|op| functions.all_referred(op));
     let referred: FxHashSet<_> = referred.collect();
     let mut budget = MOST_COPIED_OPS;
     for &function in &functions.defined {
@@ -83,7 +83,7 @@ impl Folder<'_> {
         if !op.is("tf.If") || op.block().is_none() {
             return Ok(());
         }
-        let branch = |name| Some(run.body.op(self.functions.referred(op.attr(name)?)?));
+        let branch = |name| Some(run.body.op(self.functions.referred(op, op.attr(name)?)?));
         let (Some(yes), Some(no)) = (branch("then_branch"), branch("else_branch")) else {
             return Ok(());
         };
@@ -165,7 +165,7 @@ fn convert_loops(run: &mut Run<'_>) -> Fallible {
 
 /// Gives the functions that the regions call.
 fn convert_loop(m: Match<'_>, functions: &Functions) -> Matched<[OpId; 2]> {
-    let callee = |name| functions.referred(m.attr(name)?).or_unrelated();
+    let callee = |name| functions.referred(m.op, m.attr(name)?).or_unrelated();
     let (cond, body) = (callee("cond")?, callee("body")?);
     let state: Vec<_> = m.op.result_types().collect();
     require!(

@@ -2,7 +2,6 @@
 //!
 //! It works from the functions that stay, downwards, so the work is that of writing the result.
 
-use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_ir::{Attr, Body, NewOp, Op, OpId, Place, Substitution, Type, ValueId};
 use mlir_analyzer_rewrite::tf::new_cast;
 use mlir_analyzer_rewrite::{
@@ -22,7 +21,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     scope: Scope::Module,
     dialects: &[],
     options: &[DEFAULT_PIPELINE],
-    run,
+    run: |it| it.in_each_table(run),
 };
 
 const DEFAULT_PIPELINE: OptionInfo = OptionInfo::new(
@@ -68,10 +67,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
 
 /// The functions that may be inlined, each with the number of ops that it then comes to.
 fn inlinable(run: &Run<'_>, functions: &Functions) -> FxHashMap<OpId, usize> {
-    let callees = |function| {
-        let references = run.body.op(function).walk().flat_map(references);
-        references.filter_map(|reference| functions.referred(reference))
-    };
+    let callees = |function| run.body.op(function).walk().flat_map(|op| functions.all_referred(op));
     let mut graph = DiGraph::<OpId, ()>::new();
     let nodes: FxHashMap<_, _> =
         functions.defined.iter().map(|&it| (it, graph.add_node(it))).collect();
@@ -107,7 +103,7 @@ fn refuses(op: Op<'_>) -> bool {
 
 fn callee(call: Op<'_>, functions: &Functions) -> Option<OpId> {
     let is_call = call.is_exact() && CALLS.contains(&call.name().as_str()) && !refuses(call);
-    functions.referred(call.attr("callee").or(call.attr("f")).filter(|_| is_call)?)
+    functions.referred(call, call.attr("callee").or(call.attr("f")).filter(|_| is_call)?)
 }
 
 struct Inliner {

@@ -22,7 +22,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     scope: Scope::Module,
     dialects: &[],
     options: &[],
-    run,
+    run: |it| it.in_each_table(run),
 };
 
 #[derive(Clone, PartialEq)]
@@ -99,9 +99,8 @@ impl<'a> Solver<'a> {
     }
 
     fn callee(&self, op: Op<'a>) -> Option<Op<'a>> {
-        let module = op.ancestors().find(|it| it.is("builtin.module")).map(Op::id);
-        let is_ours = op.is("func.call") && op.is_exact() && module == self.functions.module;
-        let callee = self.functions.referred(op.attr("callee").filter(|_| is_ours)?)?;
+        let is_call = op.is("func.call") && op.is_exact();
+        let callee = self.functions.referred(op, op.attr("callee").filter(|_| is_call)?)?;
         Some(op.body().op(callee)).filter(|callee| callee.entry(0).is_some())
     }
 

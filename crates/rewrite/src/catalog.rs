@@ -54,7 +54,10 @@ impl PassSet {
 
 /// The passes that can be named. A clone shares them.
 #[derive(Clone, Default)]
-pub struct Catalog(Arc<Contents>);
+pub struct Catalog {
+    contents: Arc<Contents>,
+    fast_math: bool,
+}
 
 #[derive(Clone, Default)]
 struct Contents {
@@ -77,45 +80,60 @@ impl Catalog {
             contents.canonical.extend(set.canonical);
         }
         contents.passes.sort_by_key(|pass| pass.name);
-        Catalog(Arc::new(contents))
+        Catalog { contents: Arc::new(contents), fast_math: false }
+    }
+
+    /// The same passes, which may or may not make the rewrites that change some results.
+    #[must_use]
+    pub fn with_fast_math(&self, fast_math: bool) -> Catalog {
+        Catalog { fast_math, ..self.clone() }
+    }
+
+    pub fn has_fast_math(&self) -> bool {
+        self.fast_math
     }
 
     /// Adds a pass, in place of any other of its name.
     pub fn add(&mut self, pass: &'static PassInfo) {
-        let passes = &mut Arc::make_mut(&mut self.0).passes;
+        let passes = &mut Arc::make_mut(&mut self.contents).passes;
         passes.retain(|other| other.name != pass.name);
         passes.insert(passes.partition_point(|other| other.name < pass.name), pass);
     }
 
     /// Adds something that a pass asks for by its type, such as a hardware target.
     pub fn extend_with(&mut self, extension: impl Any + Send + Sync) {
-        Arc::make_mut(&mut self.0).extensions.push(Arc::new(extension));
+        Arc::make_mut(&mut self.contents).extensions.push(Arc::new(extension));
     }
 
     pub fn extensions<T: Any>(&self) -> impl DoubleEndedIterator<Item = &T> {
-        self.0.extensions.iter().filter_map(|extension| extension.downcast_ref())
+        self.contents.extensions.iter().filter_map(|extension| extension.downcast_ref())
     }
 
     /// In the order of their names.
     pub fn passes(&self) -> &[&'static PassInfo] {
-        &self.0.passes
+        &self.contents.passes
     }
 
     pub fn pipelines(&self) -> &[&'static PipelineInfo] {
-        &self.0.pipelines
+        &self.contents.pipelines
     }
 
     pub fn folds(&self) -> &[&'static Patterns] {
-        &self.0.folds
+        &self.contents.folds
     }
 
     pub fn canonical(&self) -> &[&'static Patterns] {
-        &self.0.canonical
+        &self.contents.canonical
     }
 
     /// `options` is spelled `a=1 b=x,y`.
     pub fn step(&self, name: &str, options: &str) -> Result<Step, String> {
-        let pass = self.0.passes.iter().chain(&self.0.unlisted).find(|pass| pass.name == name);
+        let pass = self
+            .contents
+            .passes
+            .iter()
+            .chain(&self.contents.unlisted)
+            .find(|pass| pass.name == name);
         let pass = pass.ok_or_else(|| {
             let pipelines = self.pipelines().iter().map(|pipeline| pipeline.name);
             unknown(name, "pass", self.passes().iter().map(|pass| pass.name).chain(pipelines))
@@ -124,6 +142,6 @@ impl Catalog {
     }
 
     pub(crate) fn is_same(&self, other: &Catalog) -> bool {
-        Arc::ptr_eq(&self.0, &other.0)
+        Arc::ptr_eq(&self.contents, &other.contents) && self.fast_math == other.fast_math
     }
 }

@@ -1,9 +1,10 @@
 //! The functions of a module, for the passes that see all of it.
 
-use mlir_analyzer_dialects::{Registry, verify};
+use mlir_analyzer_analysis::shapes::references;
+use mlir_analyzer_dialects::{Registry, Symbols, verify};
 use mlir_analyzer_ir::{Attr, Block, Body, Op, OpId, Place, Region, Substitution, Type};
 use mlir_analyzer_schema::Trait;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 /// The functions directly in the outermost module.
 pub struct Functions {
@@ -11,24 +12,20 @@ pub struct Functions {
     pub module: Option<OpId>,
     /// Those that have a body.
     pub defined: Vec<OpId>,
-    by_name: FxHashMap<String, OpId>,
-    /// The names of all symbols, functions or not.
-    taken: FxHashSet<String>,
+    all: FxHashSet<OpId>,
+    symbols: Symbols,
 }
 
 impl Functions {
     pub fn of(body: &Body, registry: &Registry) -> Functions {
         let module = body.top().first().filter(|op| op.is("builtin.module") && op.next().is_none());
         let module = module.map(Op::id);
-        let (defined, by_name, taken) = Default::default();
-        let mut functions = Functions { module, defined, by_name, taken };
-        for op in functions.block(body).ops() {
-            if registry.has_trait(op, Trait::Function) {
-                functions.enter(op);
-            } else {
-                functions.taken.extend(op.symbol_name().map(str::to_owned));
-            }
-        }
+        let (defined, all) = Default::default();
+        let mut functions =
+            Functions { module, defined, all, symbols: Symbols::of(body, registry) };
+        let ops = functions.block(body).ops();
+        ops.filter(|&op| registry.has_trait(op, Trait::Function))
+            .for_each(|op| functions.enter(op));
         functions
     }
 
@@ -38,27 +35,31 @@ impl Functions {
     }
 
     pub fn named(&self, name: &str) -> Option<OpId> {
-        self.by_name.get(name).copied()
+        self.symbols.member(self.module, name).filter(|op| self.all.contains(op))
     }
 
-    pub fn referred(&self, reference: &Attr) -> Option<OpId> {
-        self.named(reference.as_symbol()?)
+    /// The one that `reference`, an attribute of `from`, stands for.
+    pub fn referred(&self, from: Op<'_>, reference: &Attr) -> Option<OpId> {
+        Some(self.symbols.resolve(from, reference)?.id()).filter(|op| self.all.contains(op))
+    }
+
+    /// Those that the attributes of `from` refer to.
+    pub fn all_referred(&self, from: Op<'_>) -> impl Iterator<Item = OpId> {
+        references(from).into_iter().filter_map(move |reference| self.referred(from, reference))
     }
 
     /// Takes note of a function that the pass has made or renamed.
     pub fn enter(&mut self, function: Op<'_>) {
         self.defined.extend(function.entry(0).map(|_| function.id()));
-        if let Some(name) = function.symbol_name() {
-            self.by_name.insert(name.to_owned(), function.id());
-            self.taken.insert(name.to_owned());
-        }
+        self.all.insert(function.id());
+        self.symbols.enter(function);
     }
 
     /// `wanted`, or else the first of `wanted_0`, `wanted_1`… that no symbol has.
     pub fn free_name(&self, wanted: &str) -> String {
-        let numbered = (0..=self.taken.len()).map(|number| format!("{wanted}_{number}"));
+        let numbered = (0u64..).map(|number| format!("{wanted}_{number}"));
         let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
-        names.find(|name| !self.taken.contains(name)).unwrap_or_default()
+        names.find(|name| self.symbols.member(self.module, name).is_none()).unwrap_or_default()
     }
 
     /// Appends a private copy of `function` to the module, under a free name like `wanted`.

@@ -1,19 +1,21 @@
 //! Pipelines as text: `builtin.module(func.func(a,b{x=1}),c)`, or plain `a,b`.
 
 use itertools::Itertools;
-use mlir_analyzer_ir::closest;
+use mlir_analyzer_ir::{Name, closest};
 
 use crate::{Catalog, Scope, Step};
 
 const MAX_NESTING: usize = 32;
 
+type Nesting = [Option<Name>];
+
 impl Catalog {
-    /// The steps in order. Nesting only says where a pass runs, which its scope says too.
+    /// The steps in order. An outermost `builtin.module(...)` or `any(...)` is the file's own module.
     pub fn parse_pipeline(&self, text: &str) -> Result<Vec<Step>, String> {
-        self.parse_list(text, Scope::Module, 0)
+        self.parse_list(text, &[], 0)
     }
 
-    fn parse_list(&self, text: &str, on: Scope, depth: usize) -> Result<Vec<Step>, String> {
+    fn parse_list(&self, text: &str, on: &Nesting, depth: usize) -> Result<Vec<Step>, String> {
         if depth > MAX_NESTING {
             return Err(format!("the pipeline is nested more than {MAX_NESTING} deep"));
         }
@@ -21,17 +23,23 @@ impl Catalog {
         items.map(|item| self.parse_item(item, on, depth)).flatten_ok().collect()
     }
 
-    fn parse_item(&self, item: &str, on: Scope, depth: usize) -> Result<Vec<Step>, String> {
+    fn parse_item(&self, item: &str, on: &Nesting, depth: usize) -> Result<Vec<Step>, String> {
         let (name, rest) = item.split_at(item.find(['(', '{']).unwrap_or(item.len()));
         let name = name.trim_end();
+        let is_in_function = on.last() == Some(&Some(Name::new("func.func")));
         if let Some(inner) = rest.strip_prefix('(') {
             let inner = inner.strip_suffix(')').ok_or(format!("text follows `{name}(...)`"))?;
-            let on = match name {
-                "builtin.module" | "any" => on,
-                "func.func" => Scope::Function,
+            let next = match name {
+                _ if is_in_function => {
+                    return Err(format!("no pass runs on a `{name}` within a function"));
+                }
+                "builtin.module" | "any" if depth == 0 => None,
+                "any" => Some(None),
+                "builtin.module" | "func.func" => Some(Some(Name::new(name))),
                 _ => return Err(format!("passes run on modules and functions, not on `{name}`")),
             };
-            return self.parse_list(inner, on, depth + 1);
+            let on: Vec<_> = on.iter().copied().chain(next).collect();
+            return self.parse_list(inner, &on, depth + 1);
         }
         if let Some(pipeline) = self.pipelines().iter().find(|pipeline| pipeline.name == name) {
             if !rest.trim_matches(['{', '}', ' ']).is_empty() {
@@ -39,10 +47,11 @@ impl Catalog {
             }
             return self.parse_list(pipeline.passes, on, depth + 1);
         }
-        let step = self.step(name, rest)?;
-        if on == Scope::Function && step.info().scope == Scope::Module {
+        let mut step = self.step(name, rest)?;
+        if is_in_function && step.info().scope == Scope::Module {
             return Err(format!("`{name}` works on a module, so it cannot be in `func.func(...)`"));
         }
+        step.nesting = on.to_vec();
         Ok(vec![step])
     }
 }

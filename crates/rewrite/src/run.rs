@@ -1,10 +1,12 @@
 //! What a running pass works with.
 
 use std::any::Any;
+use std::mem::take;
 
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Anchor, Attr, Body, Code, Diagnostic, Op, OpId};
+use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashSet;
 
 use crate::pattern::{Draft, Staged};
@@ -33,6 +35,28 @@ impl Run<'_> {
     /// The function, or the module, or the ops of a file that only implies its module.
     pub fn outermost(&self) -> Vec<OpId> {
         self.body.top().ops().map(Op::id).collect()
+    }
+
+    /// Runs `pass` on each symbol table in turn, the inner ones first, as if it were all of the body.
+    pub fn in_each_table(&mut self, pass: fn(&mut Run<'_>) -> Fallible) -> Fallible {
+        let is_table = |op: &Op<'_>| self.registry.has_trait(*op, Trait::SymbolTable);
+        let root = self.body.top().first().filter(|op| op.next().is_none());
+        let inner = self.body.walk().filter(|op| is_table(op) && Some(*op) != root);
+        let inner: Vec<_> = inner.map(Op::id).collect();
+        inner.into_iter().rev().try_for_each(|table| self.within(table, pass))?;
+        pass(self)
+    }
+
+    pub(crate) fn within(&mut self, op: OpId, pass: fn(&mut Run<'_>) -> Fallible) -> Fallible {
+        let Run { registry, pass: info, options, catalog, around, .. } = *self;
+        self.body.with_only(op, |body| {
+            let (outcome, reported) = (take(&mut self.outcome), take(&mut self.reported));
+            let mut run =
+                Run { body, registry, pass: info, options, catalog, around, outcome, reported };
+            let result = pass(&mut run);
+            (self.outcome, self.reported) = (run.outcome, run.reported);
+            result
+        })
     }
 
     /// The ops that have one of these names and were parsed in full, in the order of the text.
@@ -110,8 +134,13 @@ impl Run<'_> {
             }
         }
         let answer = answer?;
-        match staged.overflow {
-            Some(number) => Err(Miss::Near(format!("it needs {number} in a constant of 32 bits"))),
+        if let Some(number) = staged.overflow {
+            return Err(Miss::Near(format!("it needs {number} in a constant of 32 bits")));
+        }
+        match staged.inexact.filter(|_| !self.catalog.has_fast_math()) {
+            Some(when) => Err(Miss::Near(format!(
+                "upstream would rewrite this, which changes the result {when}; fast math allows it"
+            ))),
             None => Ok((answer, staged)),
         }
     }

@@ -6,15 +6,17 @@ use std::hash::{Hash, Hasher};
 use mlir_analyzer_analysis::verify_whole;
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::verify::Header;
-use mlir_analyzer_ir::{Body, Diagnostic, Origin};
+use mlir_analyzer_ir::{Body, Diagnostic, Name, Op, OpId, Origin};
 
-use crate::{Catalog, Options, PassInfo, Run, Scope};
+use crate::{Catalog, Options, PassInfo, Run, Scope, children};
 
 #[derive(Clone)]
 pub struct Step {
     pass: &'static PassInfo,
     options: Options,
     catalog: Catalog,
+    /// The ops from the outermost module down to those on which it runs; `None` for any op.
+    pub(crate) nesting: Vec<Option<Name>>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -33,7 +35,7 @@ impl Outcome {
 
 impl Step {
     pub(crate) fn new(pass: &'static PassInfo, options: Options, catalog: Catalog) -> Step {
-        Step { pass, options, catalog }
+        Step { pass, options, catalog, nesting: Vec::new() }
     }
 
     pub fn info(&self) -> &'static PassInfo {
@@ -41,15 +43,43 @@ impl Step {
     }
 
     /// The top block of `body` holds one function or a whole file, as the pass's scope says.
-    /// `around` has the ops around a function, innermost first.
+    /// `around` has the ops around a function, innermost first, up to the file's module.
     pub fn run(&self, body: &mut Body, registry: &Registry, around: &[Header]) -> Outcome {
-        let Step { pass, options, catalog } = self;
+        let Step { pass, options, catalog, .. } = self;
         let (outcome, reported) = Default::default();
         let mut run = Run { body, registry, pass, options, catalog, around, outcome, reported };
-        if let Err(error) = (pass.run)(&mut run) {
-            run.outcome.diagnostics.push(*error);
-        }
+        let result = match pass.scope {
+            Scope::Function if !self.reaches(run.body, around) => Ok(()),
+            Scope::Module if !self.nesting.is_empty() => {
+                let modules = self.nested_modules(run.body);
+                modules.into_iter().try_for_each(|module| run.within(module, pass.run))
+            }
+            _ => (pass.run)(&mut run),
+        };
+        run.outcome.diagnostics.extend(result.err().map(|error| *error));
         run.outcome
+    }
+
+    /// Whether `function` is, or is in, an op that the nesting names.
+    fn reaches(&self, function: &Body, around: &[Header]) -> bool {
+        let outer = around.iter().rev().skip(1).map(|header| header.name);
+        let mut path = outer.chain(function.top().first().map(Op::name));
+        self.nesting.iter().all(|wanted| path.next().is_some_and(|it| admits(*wanted, it)))
+    }
+
+    fn nested_modules(&self, file: &Body) -> Vec<OpId> {
+        let mut level: Vec<_> = file.top().ops().map(Op::id).collect();
+        let inside =
+            |ops: Vec<OpId>| ops.into_iter().flat_map(|op| children(file.op(op))).collect();
+        let is_root = matches!(level[..], [only] if file.op(only).is("builtin.module"));
+        for (depth, &wanted) in self.nesting.iter().enumerate() {
+            if depth > 0 || is_root {
+                level = inside(level);
+            }
+            level.retain(|&op| admits(wanted, file.op(op).name()));
+        }
+        level.retain(|&op| file.op(op).is("builtin.module"));
+        level
     }
 
     /// The errors in the body that [`Step::run`] left.
@@ -61,7 +91,11 @@ impl Step {
     }
 }
 
-/// As a pipeline spells it.
+fn admits(wanted: Option<Name>, name: Name) -> bool {
+    wanted.is_none_or(|wanted| wanted == name)
+}
+
+/// As a pipeline spells it, without its nesting.
 impl fmt::Display for Step {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.options.spell() {
@@ -81,6 +115,7 @@ impl PartialEq for Step {
     fn eq(&self, other: &Step) -> bool {
         self.pass.name == other.pass.name
             && self.options == other.options
+            && self.nesting == other.nesting
             && self.catalog.is_same(&other.catalog)
     }
 }

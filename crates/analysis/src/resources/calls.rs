@@ -1,7 +1,7 @@
 //! How values pass into and out of functions and regions.
 
+use mlir_analyzer_dialects::{Registry, Symbols};
 use mlir_analyzer_ir::{Attr, Block, Body, Dict, Op, OpId, Region};
-use rustc_hash::FxHashMap;
 
 use crate::shapes::references;
 
@@ -32,16 +32,13 @@ impl Invocation {
     }
 }
 
-/// The functions that have a body, by name. Those of nested modules are not among them.
+/// Finds the functions that have a body.
 #[derive(Default)]
-pub struct Callees(FxHashMap<String, OpId>);
+pub struct Callees(Symbols);
 
 impl Callees {
-    pub fn of(body: &Body) -> Callees {
-        let module = body.top().first().filter(|op| op.is("builtin.module") && op.next().is_none());
-        let ops = module.and_then(|module| module.entry(0)).unwrap_or(body.top()).ops();
-        let defined = ops.filter(|op| op.is("func.func") && op.entry(0).is_some());
-        Callees(defined.filter_map(|op| Some((op.symbol_name()?.to_owned(), op.id()))).collect())
+    pub fn of(body: &Body, registry: &Registry) -> Callees {
+        Callees(Symbols::of(body, registry))
     }
 
     /// `None` too if a callee has no body, or does not take and give as many values as `op`.
@@ -62,7 +59,7 @@ impl Callees {
         for name in attrs {
             let attr = op.attr(name)?;
             for reference in attr.as_array().unwrap_or(std::slice::from_ref(attr)) {
-                callees.push(self.find(op, reference.as_symbol()?)?);
+                callees.push(self.find(op, reference)?);
             }
         }
         let passed = op.operand_ids().len().checked_sub(skipped)?;
@@ -78,15 +75,12 @@ impl Callees {
 
     /// The functions that any attribute of `op` names.
     pub fn named_by(&self, op: Op<'_>) -> Vec<OpId> {
-        let names = references(op).into_iter().filter_map(Attr::as_symbol);
-        names.filter_map(|name| self.find(op, name)).collect()
+        references(op).into_iter().filter_map(|reference| self.find(op, reference)).collect()
     }
 
-    /// In a nested module, the name is that of another function.
-    fn find(&self, user: Op<'_>, name: &str) -> Option<OpId> {
-        let function = user.body().op(*self.0.get(name)?);
-        let module = user.ancestors().skip(1).find(|op| op.is("builtin.module"));
-        (module.is_none() || module == function.parent()).then_some(function.id())
+    fn find(&self, user: Op<'_>, reference: &Attr) -> Option<OpId> {
+        let function = self.0.resolve(user, reference)?;
+        (function.is("func.func") && function.entry(0).is_some()).then_some(function.id())
     }
 }
 

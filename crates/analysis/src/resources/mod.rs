@@ -50,7 +50,8 @@ pub struct Resources {
 
 impl Resources {
     pub fn of(body: &Body, registry: &Registry) -> Resources {
-        let mut resources = Resources { callees: Callees::of(body), ..Resources::default() };
+        let mut resources =
+            Resources { callees: Callees::of(body, registry), ..Resources::default() };
         for function in body.walk().filter(|op| op.is("func.func")) {
             resources.analyse(function, registry);
         }

@@ -1,7 +1,7 @@
 //! Verifying a body that has no holes and was not read from text, such as a pass leaves.
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::verify::{Check, Fault, Header, Lookup, Surroundings};
+use mlir_analyzer_dialects::{Registry, Symbols};
 use mlir_analyzer_ir::{
     Anchor, Block, Body, Code, Def, Diagnostic, Dominance, Name, Op, OpId, RegionId, Value,
     index_of,
@@ -27,18 +27,18 @@ pub fn verify_whole(
 /// Checks one op of such a body, but neither its symbols nor the ops in it.
 pub fn verify_op(op: Op<'_>, registry: &Registry) -> Result<(), Box<Diagnostic>> {
     let Some(info) = registry.info_of(op) else { return Ok(()) };
-    let surroundings = &Whole { around: Some(&[]), tables: FxHashMap::default(), registry };
+    let surroundings = &Whole { around: Some(&[]), ..Whole::default() };
     match super::known_op(&Check { op, def: info.def(), registry, surroundings }, info, false) {
         Err(Fault::Error(error)) => Err(error),
         _ => Ok(()),
     }
 }
 
+#[derive(Default)]
 struct Whole<'a> {
     around: Option<&'a [Header]>,
-    /// By the op that is the table; `None` for the module that a file only implies.
-    tables: FxHashMap<Option<OpId>, FxHashMap<&'a str, Header>>,
-    registry: &'a Registry,
+    symbols: Symbols,
+    headers: FxHashMap<OpId, Header>,
 }
 
 impl<'a> Whole<'a> {
@@ -48,31 +48,18 @@ impl<'a> Whole<'a> {
         around: Option<&'a [Header]>,
         found: &mut Vec<Diagnostic>,
     ) -> Whole<'a> {
-        let mut tables = FxHashMap::<_, FxHashMap<_, _>>::default();
-        let is_table = |op: Op<'_>| registry.has_trait(op, Trait::SymbolTable);
-        for op in body.walk().filter(|op| op.parent().is_none_or(is_table)) {
-            let Some(name) = op.symbol_name() else { continue };
-            let table = tables.entry(op.parent().map(Op::id)).or_default();
-            if table.insert(name, Header::of(op)).is_some() {
-                found.push(Diagnostic::new(
-                    Code::Redefinition,
-                    op,
-                    format!("`@{name}` is defined twice"),
-                ));
-            }
-        }
-        Whole { around, tables, registry }
+        let symbols = Symbols::of(body, registry);
+        found.extend(symbols.repeated.iter().map(|&op| {
+            let name = body.op(op).symbol_name().unwrap_or_default();
+            Diagnostic::new(Code::Redefinition, body.op(op), format!("`@{name}` is defined twice"))
+        }));
+        let named = body.walk().filter(|op| op.symbol_name().is_some());
+        Whole { around, symbols, headers: named.map(|op| (op.id(), Header::of(op))).collect() }
     }
 
     /// `None` if it is not known which table that is, or what it has.
     fn table_of(&self, from: Op<'_>) -> Option<Option<OpId>> {
-        let may_be_table = |&op: &Op<'_>| {
-            self.registry.info_of(op).is_none_or(|info| info.has(Trait::SymbolTable))
-        };
-        match from.ancestors().find(may_be_table) {
-            Some(op) => self.registry.info_of(op).map(|_| Some(op.id())),
-            None => self.around.is_none().then_some(None),
-        }
+        self.symbols.holder(from).filter(|holder| holder.is_some() || self.around.is_none())
     }
 }
 
@@ -95,13 +82,13 @@ impl Surroundings for Whole<'_> {
 
     fn symbol(&self, from: Op<'_>, name: &str) -> Lookup {
         let Some(table) = self.table_of(from) else { return Lookup::Unknown };
-        let header = self.tables.get(&table).and_then(|table| table.get(name));
+        let header = self.symbols.member(table, name).and_then(|op| self.headers.get(&op));
         header.cloned().map_or(Lookup::Missing(None), Lookup::Found)
     }
 
     fn symbols(&self, from: Op<'_>) -> Vec<(&str, &Header)> {
-        let table = self.table_of(from).and_then(|table| self.tables.get(&table));
-        table.into_iter().flatten().map(|(&name, header)| (name, header)).collect()
+        let members = self.table_of(from).into_iter().flat_map(|it| self.symbols.members(it));
+        members.map(|(name, op)| (name, &self.headers[&op])).collect()
     }
 }
 

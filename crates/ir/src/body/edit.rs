@@ -118,6 +118,19 @@ impl Body {
         }
     }
 
+    /// Runs `work` on the body as if it held only `op`, which `work` must leave in place.
+    pub fn with_only<T>(&mut self, op: OpId, work: impl FnOnce(&mut Body) -> T) -> T {
+        let next = self.op(op).next().map(|next| Place::Before(next.id()));
+        let home = next.or(self.op(op).block().map(|block| Place::End(block.id())));
+        let alone = self.new_block();
+        self.move_op(op, Place::End(alone));
+        let top = std::mem::replace(&mut self.top, alone);
+        let result = work(self);
+        self.top = top;
+        home.into_iter().for_each(|place| self.move_op(op, place));
+        result
+    }
+
     pub fn set_label(&mut self, block: BlockId, label: impl Into<SmolStr>) {
         self.blocks[block].label = label.into();
     }

@@ -40,6 +40,9 @@ pub(super) struct Arguments {
     /// Run each function before and after the passes, and say whether it computes the same
     #[arg(long)]
     validate: bool,
+    /// Also make upstream's rewrites that change some results, as for NaN, infinities or -0
+    #[arg(long)]
+    fast_math: bool,
     /// Print every op in the generic form
     #[arg(long)]
     mlir_print_op_generic: bool,
@@ -100,10 +103,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         let list: String = all.map(|(name, summary)| format!("{name:44} {summary}\n")).collect();
         return output::write(&arguments.output, &list).map(|()| Status::Fine);
     }
+    let catalog = bundled().with_fast_math(arguments.fast_math);
     let pipelines = arguments
         .pass_pipeline
         .iter()
-        .map(|text| bundled().parse_pipeline(text).map_err(|error| anyhow!(error)));
+        .map(|text| catalog.parse_pipeline(text).map_err(|error| anyhow!(error)));
     let steps: Vec<Step> = pipelines.collect::<Result<Vec<_>>>()?.concat();
     let timing = Timing::start();
     let (split, parallel) = (arguments.split_input_file, !arguments.mlir_disable_threading);

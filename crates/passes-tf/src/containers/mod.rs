@@ -89,11 +89,12 @@ struct Walk<'r, 'a> {
 
 /// Starts at `@main`, or if there is none, at each public function that nothing refers to.
 fn decompose(run: &mut Run<'_>, kind: Kind) -> Fallible {
-    let (functions, handles) = (Functions::of(run.body, run.registry), Handles::of(run.body));
+    let (functions, handles) =
+        (Functions::of(run.body, run.registry), Handles::of(run.body, run.registry));
     let is_entry = |&id: &OpId| !is_private(run.body.op(id)) && !handles.referred.contains(&id);
     let entries = || functions.defined.iter().copied().filter(is_entry).collect();
     let entries: Vec<_> = functions.named("main").map_or_else(entries, |main| vec![main]);
-    let callees = Callees::of(run.body);
+    let callees = Callees::of(run.body, run.registry);
     let invocations =
         run.body.walk().filter_map(|op| Some((op.id(), callees.invocation(op)?))).collect();
     let (known, decomposed, obsolete) = Default::default();

@@ -30,7 +30,7 @@ fn freeze_globals(run: &mut Run<'_>) -> Fallible {
     let is_saved_model = run.module_attr("tf_saved_model.semantics").is_some();
     let Some(module) = functions.module.filter(|_| is_saved_model) else { return Ok(()) };
     let (body, is_lenient) = (&*run.body, run.options.flag(&ALLOW_MUTABLE));
-    let (handles, bound) = (Handles::of(body), bound_inputs(run, &functions));
+    let (handles, bound) = (Handles::of(body, run.registry), bound_inputs(run, &functions));
 
     let (mut variables, mut frozen, mut left) = (Vec::new(), Vec::new(), Vec::new());
     for global in functions.block(body).ops().filter(|op| op.is("tf_saved_model.global_tensor")) {

@@ -128,7 +128,7 @@ fn finish(body: &mut Body, variables: Vec<Variable>, values: Vec<Option<Attr>>) 
 /// The variables that can be frozen. Each of the others leaves its reason at its obstacle.
 fn find(run: &mut Run<'_>, with_arguments: bool) -> Vec<Variable> {
     let (body, functions) = (&*run.body, Functions::of(run.body, run.registry));
-    let (handles, resources) = (Handles::of(body), Resources::of(body, run.registry));
+    let (handles, resources) = (Handles::of(body, run.registry), Resources::of(body, run.registry));
     let mut candidates = named_variables(body, &functions, &resources);
     if with_arguments {
         let defined = functions.defined.iter().map(|&id| body.op(id));
@@ -175,7 +175,8 @@ fn named_variables(body: &Body, functions: &Functions, resources: &Resources) ->
     let session =
         functions.block(body).ops().find(|op| op.is("tf_saved_model.session_initializer"));
     let first = session.and_then(|op| op.attr("initializers")?.as_array()?.first());
-    let initializer = first.and_then(|reference| functions.referred(reference));
+    let initializer =
+        session.zip(first).and_then(|(op, reference)| functions.referred(op, reference));
     let is_in_initializer = |value: &Value<'_>| {
         value.producer().is_some_and(|op| op.ancestors().any(|it| Some(it.id()) == initializer))
     };

@@ -46,7 +46,8 @@ const ACCESSES: &[Pattern] = &[
 ];
 
 fn decompose_in_clusters(run: &mut Run<'_>) -> Fallible {
-    let (callees, clusters) = (Callees::of(run.body), run.ops_named(&["tf_device.cluster"]));
+    let (callees, clusters) =
+        (Callees::of(run.body, run.registry), run.ops_named(&["tf_device.cluster"]));
     let (mut scopes, mut seen) = (clusters.clone(), FxHashSet::default());
     let mut visited = 0;
     while let Some(&scope) = scopes.get(visited) {

@@ -71,7 +71,10 @@ impl Inference<'_, '_> {
 
     pub(super) fn enter_callees(&mut self, id: OpId) -> Fallible {
         if let Some(Callees::Host(callee)) = callees(self.op(id)) {
-            return self.functions.referred(callee).map_or(Ok(()), |it| self.enter_host(id, it));
+            return self
+                .functions
+                .referred(self.op(id), callee)
+                .map_or(Ok(()), |it| self.enter_host(id, it));
         }
         for (callee, arguments) in self.calls_of(self.op(id)) {
             self.enter_function(id, callee, arguments)?;
@@ -85,7 +88,7 @@ impl Inference<'_, '_> {
             op.operands().take(range.end).skip(range.start).map(|it| self.fact(it)).collect()
         };
         let with = |callee: &Attr, arguments: &dyn Fn(&[Type]) -> Vec<Fact>| {
-            let callee = self.functions.referred(callee)?;
+            let callee = self.functions.referred(op, callee)?;
             Some((callee, arguments(signature(self.op(callee)).0)))
         };
         let plain = |types: Vec<Type>| types.into_iter().map(Fact::of).collect();

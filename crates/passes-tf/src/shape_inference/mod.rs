@@ -8,7 +8,6 @@ mod xla;
 
 use std::collections::VecDeque;
 
-use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, DYNAMIC, Op, OpId, Type, Value, ValueId, with_stack};
 use mlir_analyzer_rewrite::{
@@ -77,7 +76,7 @@ impl<'r, 'a> Inference<'r, 'a> {
         let mut users = FxHashMap::<_, Vec<_>>::default();
         for &function in &functions.defined {
             for op in run.body.op(function).walk() {
-                for callee in references(op).into_iter().filter_map(|it| functions.referred(it)) {
+                for callee in functions.all_referred(op) {
                     users.entry(callee).or_default().push((op.id(), function));
                 }
             }

@@ -28,11 +28,11 @@ impl Inference<'_, '_> {
                 Some(Callees::Call(callee, _)) => {
                     return self
                         .functions
-                        .referred(callee)
+                        .referred(self.op(id), callee)
                         .map_or((), |it| self.infer_call(id, it));
                 }
                 Some(Callees::Branches(branches)) => {
-                    let types = branches.iter().map(|branch| self.result_types(branch));
+                    let types = branches.iter().map(|branch| self.result_types(id, branch));
                     return self.infer_branches(id, types.collect());
                 }
                 _ => {}
@@ -89,9 +89,9 @@ impl Inference<'_, '_> {
     }
 
     /// Those of the function that `reference` names.
-    fn result_types(&self, reference: &Attr) -> Vec<Type> {
+    fn result_types(&self, from: OpId, reference: &Attr) -> Vec<Type> {
         self.functions
-            .referred(reference)
+            .referred(self.op(from), reference)
             .map_or(Vec::new(), |it| signature(self.op(it)).1.to_vec())
     }
 
@@ -123,7 +123,7 @@ impl Inference<'_, '_> {
         let types = match op.attr("body") {
             _ if forwards_from_condition(op) => yielded_types(op, 0).split_off(1),
             _ if !may_change_shapes(op) => op.operand_types().collect(),
-            Some(body) => self.result_types(body),
+            Some(body) => self.result_types(id, body),
             None => yielded_types(op, 1),
         };
         self.refine_results(id, types);

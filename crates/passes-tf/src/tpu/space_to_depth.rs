@@ -29,7 +29,7 @@ const REGROUP: [i64; 6] = [0, 2, 1, 3, 4, 5];
 
 fn fold_blocks(run: &mut Run<'_>) -> Fallible {
     let Some(&call) = run.ops_named(&["tf_device.cluster_func"]).first() else { return Ok(()) };
-    let callees = Callees::of(run.body);
+    let callees = Callees::of(run.body, run.registry);
     let Some(function) = callees.invocation(run.body.op(call)).map(|it| it.callees[0]) else {
         return Ok(());
     };

@@ -86,6 +86,12 @@ impl<'a> Match<'a> {
         Ok(())
     }
 
+    /// Declares that the rewrite changes a result `when`, such as "if x is NaN". It is then made
+    /// only with fast math; otherwise the user reads this at the op.
+    pub fn inexact(self, when: &'static str) {
+        self.draft.staged.borrow_mut().inexact.get_or_insert(when);
+    }
+
     /// Warns at the op, whether or not the pattern then applies.
     pub fn warn(self, message: impl Into<String>) {
         self.report(Diagnostic::new(Code::PassWarning, Anchor::Op(self.id()), message));

@@ -32,6 +32,8 @@ pub(crate) struct Staged {
     pub(super) constants: Vec<(ValueId, Attr)>,
     /// A number that was cut to fit a constant, which makes the whole pattern miss.
     pub(crate) overflow: Option<i64>,
+    /// For which inputs the rewrite changes a result, if for any.
+    pub(crate) inexact: Option<&'static str>,
     next: Counts,
 }
 
@@ -67,6 +69,7 @@ impl<'a> Draft<'a> {
             diagnostics: Vec::new(),
             constants: Vec::new(),
             overflow: None,
+            inexact: None,
             next: Counts {
                 ops: body.op_capacity(),
                 values: body.value_capacity(),
@@ -91,14 +94,14 @@ impl Match<'_> {
     pub fn attempt<T>(self, attempt: impl FnOnce() -> Matched<T>) -> Matched<T> {
         let staged = self.draft.staged.borrow();
         let lengths = (staged.creations.len(), staged.changes.len(), staged.constants.len());
-        let (place, next, overflow) = (staged.place, staged.next, staged.overflow);
+        let state = (staged.place, staged.next, staged.overflow, staged.inexact);
         drop(staged);
         attempt().inspect_err(|_| {
             let mut staged = self.draft.staged.borrow_mut();
             staged.creations.truncate(lengths.0);
             staged.changes.truncate(lengths.1);
             staged.constants.truncate(lengths.2);
-            (staged.place, staged.next, staged.overflow) = (place, next, overflow);
+            (staged.place, staged.next, staged.overflow, staged.inexact) = state;
         })
     }
 }

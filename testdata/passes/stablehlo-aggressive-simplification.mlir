@@ -1,7 +1,7 @@
 // PASSES: stablehlo-aggressive-simplification
 // Adding zero does nothing, and two transposes are one.
 func.func @main(%x: tensor<2x3x4xf32>) -> tensor<4x3x2xf32> {
-  %zero = stablehlo.constant dense<0.0> : tensor<2x3x4xf32>
+  %zero = stablehlo.constant dense<-0.0> : tensor<2x3x4xf32>
   %0 = stablehlo.add %zero, %x : tensor<2x3x4xf32>
   %1 = stablehlo.transpose %0, dims = [1, 0, 2] : (tensor<2x3x4xf32>) -> tensor<3x2x4xf32>
   %2 = stablehlo.transpose %1, dims = [2, 0, 1] : (tensor<3x2x4xf32>) -> tensor<4x3x2xf32>

@@ -36,6 +36,7 @@ func.func @shared(%x: tensor<1x2x2x2xf32>) -> (tensor<1x2x2x2xf32>, tensor<1x2x2
 }
 
 // -----
+// PASSES: tfl-optimize --fast-math
 // A shift before a convolution goes into the bias only if there is no padding.
 func.func @shifted_input(%x: tensor<1x1x4x1xf32>) -> (tensor<1x1x2x1xf32>, tensor<1x1x4x1xf32>) {
   %w = arith.constant dense<[[[[1.0], [2.0], [3.0]]]]> : tensor<1x1x3x1xf32>
@@ -50,6 +51,7 @@ func.func @shifted_input(%x: tensor<1x1x4x1xf32>) -> (tensor<1x1x2x1xf32>, tenso
 }
 
 // -----
+// PASSES: tfl-optimize
 // A pad that adds what SAME would.
 func.func @padded(%x: tensor<1x1x4x1xf32>) -> tensor<1x1x4x1xf32> {
   %w = arith.constant dense<[[[[1.0], [2.0], [3.0]]]]> : tensor<1x1x3x1xf32>
@@ -61,6 +63,7 @@ func.func @padded(%x: tensor<1x1x4x1xf32>) -> tensor<1x1x4x1xf32> {
 }
 
 // -----
+// PASSES: tfl-optimize --fast-math
 // A scale and a shift before a fully connected layer.
 func.func @scaled_input(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
   %w = arith.constant dense<[[1.0, 2.0], [3.0, 4.0]]> : tensor<2x2xf32>
@@ -73,6 +76,7 @@ func.func @scaled_input(%x: tensor<3x2xf32>) -> tensor<3x2xf32> {
 }
 
 // -----
+// PASSES: tfl-optimize
 // Activations that are straight by pieces. A slope above 1 makes no leaky relu.
 func.func @straight(%x: tensor<4xf32>) -> (tensor<4xf32>, tensor<4xf32>, tensor<4xf32>) {
   %low = arith.constant dense<-1.0> : tensor<f32>

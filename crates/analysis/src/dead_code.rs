@@ -4,9 +4,7 @@
 //! what the other segments use.
 
 use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_ir::{
-    Anchor, Attr, AttrKind, Block, Code, Diagnostic, Dominance, Form, Fragment, Op, Value,
-};
+use mlir_analyzer_ir::{Anchor, Attr, Block, Code, Diagnostic, Dominance, Op, Value};
 use mlir_analyzer_schema::Trait;
 
 use crate::is_removable;
@@ -16,7 +14,7 @@ use crate::is_removable;
 pub fn seems_unused(op: Op<'_>, registry: &Registry) -> bool {
     !op.result_ids().is_empty()
         && op.is_unused()
-        && !registry.has_trait(op, Trait::RecursiveEffects)
+        && op.regions().len() == 0
         && is_removable(op, registry)
 }
 
@@ -39,32 +37,6 @@ pub fn private_function<'a>(op: Op<'a>, registry: &Registry) -> Option<&'a str> 
 pub fn unused_function(op: Op<'_>) -> Diagnostic {
     let message = format!("nothing refers to `@{}`", op.symbol_name().unwrap_or_default());
     Diagnostic::new(Code::UnusedFunction, Anchor::Attr(op.id(), "sym_name".into()), message)
-}
-
-/// Calls `visit` on each name that `op` may refer to a symbol by, also in text that is not understood.
-pub fn mentioned_symbols<'a>(op: Op<'a>, mut visit: impl FnMut(&'a str)) {
-    for attr in op.attrs().iter().map(|(_, attr)| attr).chain(op.properties()) {
-        attr.walk(&mut |part| match part.kind() {
-            AttrKind::Symbol(path) => path.iter().for_each(|name| visit(name)),
-            AttrKind::Dialect { value, .. } => symbols_in(value.text()).for_each(&mut visit),
-            _ => {}
-        });
-    }
-    if let Form::Loose(fragments) = op.form() {
-        op.symbol_name().into_iter().for_each(&mut visit);
-        for fragment in fragments.iter() {
-            if let Fragment::Text(text) = fragment {
-                symbols_in(text).for_each(&mut visit);
-            }
-        }
-    }
-}
-
-fn symbols_in(text: &str) -> impl Iterator<Item = &str> {
-    text.split('@').skip(1).filter_map(|rest| match rest.strip_prefix('"') {
-        Some(quoted) => quoted.split('"').next(),
-        None => rest.split(|c: char| !c.is_alphanumeric() && !"_$.".contains(c)).next(),
-    })
 }
 
 /// The blocks and branches of `op` that never run; a branch is anchored at its region's entry.

@@ -5,7 +5,9 @@ pub mod deadness;
 mod effects;
 pub mod resources;
 pub mod shapes;
+mod slice;
 mod verifier;
 
-pub use self::effects::{is_pure, is_removable, only_reads};
+pub use self::effects::{depends_on_place, is_pure, is_removable, only_reads};
+pub use self::slice::Slice;
 pub use self::verifier::{verify, verify_op, verify_whole};

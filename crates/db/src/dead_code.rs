@@ -37,7 +37,7 @@ impl DeadCode {
         let (body, registry, root) = (body(db, segment), db.registry(), segment.root(db));
         // A log shows one function at a time, without its callers.
         let is_whole = root.place(db) != Place::Root { is_log: true };
-        let symbol = |name| Handle::Symbol(root, name_hash(name));
+        let symbol = |name: &str| Handle::Symbol(root, name_hash(name));
         let (mut suspects, mut uses) = (Vec::new(), Vec::new());
         let (mut unreachable, mut graphs) = (Vec::new(), Vec::new());
         for op in body.walk() {
@@ -46,7 +46,7 @@ impl DeadCode {
             } else if is_whole && let Some(name) = dead_code::private_function(op, registry) {
                 suspects.push((op.id(), vec![symbol(name)]));
             }
-            dead_code::mentioned_symbols(op, |name| uses.push(symbol(name)));
+            op.mentioned_symbols(|name: &str| uses.push(symbol(name)));
             let producer = |value| resolve(db, segment, value)?.value.producer();
             unreachable.extend(dead_code::unreachable(op, registry, producer));
             graphs.extend(is_graph(op).then(|| op.id()));

@@ -12,7 +12,7 @@ use crate::database::Db;
 use crate::functions::splice;
 use crate::inputs::{Place, Segment};
 use crate::interface::{name_hash, symbol_of};
-use crate::link::{Point, resolve};
+use crate::link::{Finder, Point, resolve};
 use crate::parse::{body, hole_op, with_source};
 use crate::symbols::table_of;
 
@@ -85,6 +85,12 @@ impl Document {
             let uses = value.uses().rev();
             uses.map(move |usage| (segment, value.body().op(usage.op), usage.operand as usize))
         })
+    }
+
+    /// Whether a value of that name is defined in a region around `op`.
+    pub fn is_in_scope(&self, segment: Segment, op: Op<'_>, name: &str) -> bool {
+        let block = body(self.db(), segment).op(op.id()).block();
+        block.is_some_and(|block| Finder::new(self.db(), segment).find(block, name).is_some())
     }
 
     /// The modules and the symbols that start in a segment, in order.

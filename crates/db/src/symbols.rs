@@ -11,7 +11,7 @@ use smol_str::SmolStr;
 use crate::database::Db;
 use crate::inputs::{Hole, Place, Segment};
 use crate::interface::{interface, symbol_of};
-use crate::link::Site;
+use crate::link::{Point, Site};
 use crate::parse::{body, hole_op};
 
 /// A table, by its block. The outermost block of a chunk is one too.
@@ -46,7 +46,10 @@ impl Symbol {
 
     /// Its op, which makes the caller depend on the whole of that op's segment.
     pub(crate) fn op<'db>(&self, db: &'db dyn Db, name: &str) -> Option<(Segment, Op<'db>)> {
-        Some((self.segment, self.ops(db, name).next()?))
+        let is_meant = |op: &Op<'_>| {
+            op.is_exact() == self.header.is_exact && op.entry(0).is_some() == self.header.has_body
+        };
+        Some((self.segment, self.ops(db, name).find(is_meant).or(self.ops(db, name).next())?))
     }
 }
 
@@ -56,7 +59,9 @@ impl Table {
             Some(first) if first.header.is_exact && symbol.header.is_exact => {
                 self.repeated.push((name, symbol))
             }
-            Some(_) if !symbol.header.is_exact => {}
+            Some(first)
+                if !symbol.header.is_exact && first.header.has_body >= symbol.header.has_body => {}
+            Some(first) if first.header.is_exact => {}
             _ => _ = self.symbols.insert(name, symbol),
         }
     }
@@ -66,9 +71,22 @@ impl Table {
 #[salsa::tracked]
 pub(crate) fn symbol_tables(db: &dyn Db, segment: Segment) -> FxHashMap<BlockId, Table> {
     let body = body(db, segment);
-    let owners = body.walk().filter(|&op| is_table(db, op));
-    let blocks =
-        owners.filter_map(|op| op.entry(0)).chain(segment.hole(db).is_none().then(|| body.top()));
+    let blocks = body.walk().filter(|&op| is_table(db, op)).filter_map(|op| op.entry(0));
+    tables(db, segment, blocks.chain(segment.hole(db).is_none().then(|| body.top())))
+}
+
+/// The same for the ops that are not known, any of which may be a table.
+#[salsa::tracked]
+fn possible_tables(db: &dyn Db, segment: Segment) -> FxHashMap<BlockId, Table> {
+    let unknown = body(db, segment).walk().filter(|&op| db.registry().info_of(op).is_none());
+    tables(db, segment, unknown.filter_map(|op| op.entry(0)))
+}
+
+fn tables<'db>(
+    db: &'db dyn Db,
+    segment: Segment,
+    blocks: impl Iterator<Item = Block<'db>>,
+) -> FxHashMap<BlockId, Table> {
     let table = |block: Block<'_>| {
         let mut table = Table::default();
         for op in block.ops() {
@@ -186,14 +204,37 @@ fn sorted_names(db: &dyn Db, segment: Segment, block: BlockId) -> [Vec<SmolStr>;
     [forwards, backwards]
 }
 
-/// The op that defines the symbol `name` for `from`.
+/// The symbol of that name directly in `holder`, if that is a table or may be one.
+pub(crate) fn member<'db>(db: &'db dyn Db, holder: Point<'_>, name: &str) -> Option<&'db Symbol> {
+    let (Point { segment, op }, block) = (holder, holder.op.entry(0)?.id());
+    let tables = match db.registry().info_of(op) {
+        Some(_) => symbol_tables(db, segment),
+        None => possible_tables(db, segment),
+    };
+    tables.get(&block)?.symbols.get(name)
+}
+
+/// The op that most likely defines the symbol `name` for `from`. An op that is not known is taken
+/// for a table if it holds such a symbol. One of unknown syntax with no body may only mention the
+/// name, so it is the last resort.
 pub(crate) fn definition<'db>(
     db: &'db dyn Db,
     segment: Segment,
     from: Op<'_>,
     name: &str,
 ) -> Option<(Segment, Op<'db>)> {
-    table_of(db, segment, from)?.table(db)?.symbols.get(name)?.op(db, name)
+    let from = Point { segment, op: body(db, segment).op(from.id()) };
+    let mut mention = None;
+    for point in from.ancestors(db).filter(|&it| it != from || is_table(db, it.op)) {
+        match member(db, point, name) {
+            Some(it) if it.header.is_exact || it.header.has_body => return it.op(db, name),
+            found => mention = found.or(mention),
+        }
+        if is_table(db, point.op) {
+            return mention?.op(db, name);
+        }
+    }
+    outer_table(db, segment.root(db))?.table(db)?.symbols.get(name).or(mention)?.op(db, name)
 }
 
 /// The symbols that the tables of `segment` have twice.

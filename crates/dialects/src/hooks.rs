@@ -1,6 +1,6 @@
 //! The code that a dialect adds to its definitions, registered under the names of its ops.
 
-use mlir_analyzer_ir::Name;
+use mlir_analyzer_ir::{Name, Op};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::{
     Directive, InferResults, NameArgument, NameResults, ParseOp, ParseValue, PrintOp, SyntaxHooks,
@@ -22,8 +22,10 @@ enum Hook {
     Verify(Verify),
     VerifyOpaque(Verify),
     VerifyChild(Verify),
+    Lenient,
     Shape(shape::Rule),
     Products(shape::Products),
+    PureIf(fn(Op<'_>) -> bool),
 }
 
 #[derive(Default)]
@@ -47,8 +49,12 @@ pub struct Semantics {
     pub child_verifiers: Vec<Verify>,
     /// The traits that its dialect checks in its own way.
     pub trait_verifiers: Vec<(Trait, Verify)>,
+    /// Whether the shape rule finds faults in written types that the verifiers let pass.
+    pub has_lenient_verifier: bool,
     pub shape: Option<shape::Rule>,
     pub products: Option<shape::Products>,
+    /// For an op that says itself whether it has effects.
+    pub pure_if: Option<fn(Op<'_>) -> bool>,
 }
 
 impl Hooks {
@@ -100,6 +106,11 @@ impl Hooks {
         self.attr_verifier = Some(verify);
     }
 
+    /// These ops load with shapes at which they fail when run, so their shape rules always look.
+    pub(crate) fn lenient(&mut self, ops: Ops) {
+        self.ops.push((ops, Hook::Lenient));
+    }
+
     pub(crate) fn shape(&mut self, ops: Ops, rule: shape::Rule) {
         self.ops.push((ops, Hook::Shape(rule)));
     }
@@ -112,6 +123,10 @@ impl Hooks {
     /// How many multiply-adds these ops take.
     pub(crate) fn products(&mut self, ops: Ops, count: shape::Products) {
         self.ops.push((ops, Hook::Products(count)));
+    }
+
+    pub(crate) fn pure_if(&mut self, ops: Ops, condition: fn(Op<'_>) -> bool) {
+        self.ops.push((ops, Hook::PureIf(condition)));
     }
 
     /// The code for `custom<name>`. Those of the builtin dialect serve every dialect.
@@ -145,7 +160,9 @@ impl Hooks {
                 Hook::Verify(verify) => semantics.verifiers.push(verify),
                 Hook::VerifyOpaque(verify) => semantics.opaque_verifiers.push(verify),
                 Hook::VerifyChild(verify) => semantics.child_verifiers.push(verify),
+                Hook::Lenient => semantics.has_lenient_verifier = true,
                 Hook::Shape(rule) => semantics.shape = Some(rule),
+                Hook::PureIf(condition) => semantics.pure_if = Some(condition),
                 Hook::Products(count) => semantics.products = Some(count),
             }
         }

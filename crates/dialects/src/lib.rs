@@ -11,7 +11,7 @@ mod complex;
 mod func;
 pub mod hlo;
 mod index;
-mod linalg;
+pub mod linalg;
 mod math;
 mod memref;
 mod mhlo;
@@ -41,8 +41,9 @@ mod symbols;
 pub mod verify;
 
 use self::hooks::Hooks;
-pub use self::hooks::Semantics;
 use self::registry::Bundle;
+
+pub use self::hooks::Semantics;
 pub use self::registry::{OpInfo, Registry};
 pub use self::symbols::Symbols;
 pub use self::tf::host_module;

@@ -9,15 +9,14 @@ use mlir_analyzer_syntax::{TextRange, TextSize};
 use serde::{Deserialize, Serialize};
 
 use crate::Diagnostic;
+use crate::guard::{LONGEST_CHECKED, checked};
 use crate::navigation::value_uses;
 use crate::reprint::{Original, Style};
 use crate::target::{
     Kind, SegmentOp, SegmentValue, op_at, op_name_range, op_range, resolve, target_at, value_range,
 };
-use crate::text::{Edit, apply_edits, chunk_at, line_edits, shortened, whole_lines};
+use crate::text::{Edit, chunk_at, line_edits, shortened, whole_lines};
 
-/// A new type is checked by reading its chunk again, so it is offered in none longer than this.
-const LONGEST_CHECKED: u32 = 8 << 20;
 /// The most ops that are removed along with a dead one.
 const MOST_REMOVED: usize = 1000;
 const LONGEST_TITLE: usize = 80;
@@ -51,8 +50,8 @@ pub fn assists(document: &Document, offset: TextSize, diagnostics: &[Diagnostic]
             offer(AssistKind::RemoveDeadCode, "Remove dead code", hint.at.start());
         }
     }
-    let is_short =
-        chunk_at(document, offset).is_some_and(|it| it.range.len() <= LONGEST_CHECKED.into());
+    // Only reading the chunk again tells whether a new type suits all its users.
+    let is_short = chunk_at(document, offset).is_some_and(|it| it.range.len() <= LONGEST_CHECKED);
     if let Some((_, ty)) = refined_value(document, offset).filter(|_| is_short) {
         let ty = shortened(ty.to_string(), LONGEST_TITLE);
         offer(AssistKind::TakeInferredType, &format!("Take the inferred type `{ty}`"), offset);
@@ -74,11 +73,14 @@ pub fn assist_edits(
     offset: TextSize,
 ) -> Result<Vec<Edit>, String> {
     let edits = match kind {
-        AssistKind::TakeInferredType => take_inferred_type(document, offset)?,
+        AssistKind::TakeInferredType => take_inferred_type(document, offset),
         AssistKind::RemoveDeadCode => remove_dead_code(document, offset),
         AssistKind::ToGenericForm | AssistKind::ToCustomForm => convert(document, offset),
     };
-    edits.filter(|edits| !edits.is_empty()).ok_or_else(|| "there is nothing to change here".into())
+    checked(
+        document,
+        edits.filter(|edits| !edits.is_empty()).ok_or("there is nothing to change here")?,
+    )
 }
 
 /// The op whose first line has `offset`, and the form that it is not in.
@@ -125,40 +127,22 @@ fn refined_value(document: &Document, offset: TextSize) -> Option<(SegmentValue<
 }
 
 /// Changes the type where it is defined and used, and in the signature of its function.
-fn take_inferred_type(document: &Document, offset: TextSize) -> Result<Option<Vec<Edit>>, String> {
-    let edits = || {
-        let ((segment, value), ty) = refined_value(document, offset)?;
-        let op = value.producer().or_else(|| value.block()?.parent_op())?;
-        let function = document.function_around(segment, op)?;
-        let (body, range) = (document.function_body(function), document.function_range(function)?);
-        let is_meant = |it: &Value<'_>| {
-            let site = document.source_site(body, Anchor::Value(it.id()));
-            site.is_some_and(|site| (site.segment, site.anchor) == (segment, value.into()))
-        };
-        let copy = body.defined_values().filter(|it| it.name() == value.name()).find(is_meant)?;
-        let original = Original::new(document, range, body);
-        let text = original.reprint(&retyped(document, body, copy.id(), ty)?, Style::Kept);
-        document
-            .first_error(range)
-            .is_none()
-            .then(|| line_edits(original.range.start(), &original.text, &text))
+fn take_inferred_type(document: &Document, offset: TextSize) -> Option<Vec<Edit>> {
+    let ((segment, value), ty) = refined_value(document, offset)?;
+    let op = value.producer().or_else(|| value.block()?.parent_op())?;
+    let function = document.function_around(segment, op)?;
+    let (body, range) = (document.function_body(function), document.function_range(function)?);
+    let is_meant = |it: &Value<'_>| {
+        let site = document.source_site(body, Anchor::Value(it.id()));
+        site.is_some_and(|site| (site.segment, site.anchor) == (segment, value.into()))
     };
-    let (Some(edits), Some(chunk)) = (edits(), chunk_at(document, offset)) else { return Ok(None) };
-    let shifted = |it: &Edit| Edit { range: it.range - chunk.range.start(), ..it.clone() };
-    let text =
-        apply_edits(&document.slice(chunk.range), &edits.iter().map(shifted).collect::<Vec<_>>());
-    let errors = |document: &Document, range: TextRange| {
-        let all = document.load_diagnostics().into_iter();
-        all.filter(|it| it.is_error() && range.contains(it.at.start())).collect::<Vec<_>>()
-    };
-    let (before, after) = (
-        errors(document, chunk.range),
-        errors(&document.alike(&text), TextRange::up_to(TextSize::of(&text))),
-    );
-    match after.iter().find(|new| before.iter().all(|old| old.message != new.message)) {
-        Some(error) => Err(format!("with that type, {}", error.message)),
-        None => Ok(Some(edits)),
-    }
+    let copy = body.defined_values().filter(|it| it.name() == value.name()).find(is_meant)?;
+    let original = Original::new(document, range, body);
+    let text = original.reprint(&retyped(document, body, copy.id(), ty)?, Style::Kept);
+    document
+        .first_error(range)
+        .is_none()
+        .then(|| line_edits(original.range.start(), &original.text, &text))
 }
 
 fn retyped(document: &Document, body: &Body, value: ValueId, ty: Type) -> Option<Body> {

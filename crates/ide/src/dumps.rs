@@ -81,7 +81,7 @@ pub fn dumps(document: &Document) -> Vec<Dump> {
 }
 
 impl Dump {
-    /// From its first alias or op to its last, without the lines that the tool logged around them.
+    /// From its first alias or op to its last, or to the end of its resources, without the lines that the tool logged around them.
     fn code(&self, document: &Document) -> TextRange {
         let segments = document.segments_of(self.chunk).into_iter();
         let parts = segments.flat_map(|segment| {
@@ -93,6 +93,7 @@ impl Dump {
                 .filter(|op| op.as_hole().is_none())
                 .map(|op| parsed.map.op(op.id()));
             ops.chain(parsed.aliases.iter().map(|it| it.range))
+                .chain(parsed.resource_sections.iter().copied())
                 .map(move |it| document.absolute(segment, it))
         });
         let Some(range) = parts.reduce(TextRange::cover) else {

@@ -11,6 +11,8 @@ use crate::resources::with_blobs;
 pub struct Executed {
     /// For each function that ran to its end, its name and its results.
     pub results: Vec<(String, Vec<Tensor>)>,
+    /// The arguments, variables and constants whose values are made up.
+    pub invented: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -33,6 +35,7 @@ pub fn execute(document: &Document, options: &RunOptions) -> Result<Executed, Ru
         };
         has_run = true;
         for run in runs {
+            executed.invented.extend(run.invented);
             match run.results {
                 Ok(results) => executed.results.push((run.function, results)),
                 Err(fault) => executed.diagnostics.push(located(document, chunk, &body, &fault)),

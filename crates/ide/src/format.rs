@@ -1,12 +1,12 @@
 //! Formatting. Only blanks change, so comments, names, aliases and each op's form stay as written.
 
-use mlir_analyzer_db::{Document, Segment, Stretch};
+use mlir_analyzer_db::{Document, SILENCING_MARK, Segment, Stretch};
 use mlir_analyzer_ir::Code;
 use mlir_analyzer_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
 use rustc_hash::FxHashSet;
 
 use crate::target::is_written;
-use crate::text::{Edit, Trees, indentation, parent_kind, whole_file};
+use crate::text::{Edit, Trees, indentation, parent_kind, whole_file, with_line_ends};
 
 const INDENT: usize = 2;
 
@@ -25,8 +25,36 @@ pub fn format(document: &Document, range: TextRange) -> Vec<Edit> {
             Formatter::new(document, stretch).run(tokens, &mut edits);
         }
     }
-    edits.retain(|edit| edit.range.intersect(range).is_some());
-    edits
+    let counted = counted_lines(document);
+    edits.retain(|edit| {
+        let last = counted[..counted.partition_point(|it| it.start() <= edit.range.end())].last();
+        let moves_lines =
+            || document.slice(edit.range).matches('\n').count() != edit.text.matches('\n').count();
+        let is_counted = last.is_some_and(|it| edit.range.start() < it.end())
+            && edit.range.end() < document.len();
+        edit.range.intersect(range).is_some() && !(is_counted && moves_lines())
+    });
+    with_line_ends(document, edits)
+}
+
+/// Where comments go by lines, so that none may be added or taken away; in order. A lit test's
+/// comments may count any lines of their chunk, and a silencing one covers its own or the next.
+fn counted_lines(document: &Document) -> Vec<TextRange> {
+    let (chunks, mut all) = (document.chunks(), Vec::<TextRange>::new());
+    for (line, text) in document.directive_lines() {
+        let start_of = |line| document.line(line).map_or(document.len(), |(start, _)| start);
+        let mut range = match text.contains(SILENCING_MARK) {
+            true => TextRange::new(start_of(line), start_of(line + 2)),
+            false => {
+                chunks[chunks.partition_point(|it| it.range.start() <= start_of(line)) - 1].range
+            }
+        };
+        while let Some(earlier) = all.pop_if(|it| it.end() >= range.start()) {
+            range = range.cover(earlier);
+        }
+        all.push(range);
+    }
+    all
 }
 
 struct Formatter<'a> {

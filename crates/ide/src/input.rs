@@ -10,34 +10,52 @@ pub const TOO_LARGE: NotText = NotText("the largest file that can be read is 4 G
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NotText(pub &'static str);
 
-/// Reads UTF-8, and UTF-16 with or without a byte order mark. A byte that is neither becomes
-/// U+FFFD, which is harmless in a comment and a syntax error in code.
-pub fn decode(bytes: Vec<u8>) -> Result<String, NotText> {
-    let utf16 = match bytes[..] {
+/// The encoding of a text that starts so, and the length of its byte order mark.
+fn encoding_of(start: &[u8]) -> (&'static Encoding, usize) {
+    let unmarked = match start {
         [1..=0x7F, 0, 1..=0x7F, 0, ..] => UTF_16LE,
         [0, 1..=0x7F, 0, 1..=0x7F, ..] => UTF_16BE,
         _ => UTF_8,
     };
-    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((utf16, 0));
-    let reason = if bytes.starts_with(b"ML\xEFR") {
+    Encoding::for_bom(start).unwrap_or((unmarked, 0))
+}
+
+/// Why a file that starts so is no text, if it is none.
+pub fn binary_format(start: &[u8]) -> Option<NotText> {
+    let reason = if start.starts_with(b"ML\xEFR") {
         "this is MLIR bytecode; `mlir-opt FILE -o FILE.mlir`, or the `-opt` tool of its dialects, turns it into text"
-    } else if bytes.get(4..8) == Some(b"TFL3") {
+    } else if start.get(4..8) == Some(b"TFL3") {
         "this is a TensorFlow Lite flatbuffer; `flatbuffer_translate --tflite-flatbuffer-to-mlir FILE` turns it into text"
-    } else if encoding == UTF_8 && bytes.iter().take(1024).any(|&byte| byte == 0) {
+    } else if encoding_of(start).0 == UTF_8 && start.iter().take(1024).any(|&byte| byte == 0) {
         "this is a binary file, not textual MLIR"
     } else {
-        let text = match (encoding == UTF_8 && mark == 0, bytes) {
-            (true, bytes) => String::from_utf8(bytes)
-                .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into()),
-            (false, bytes) => encoding.decode_without_bom_handling(&bytes[mark..]).0.into(),
-        };
-        if text.len() as u64 <= LARGEST_FILE {
-            // With only these for line ends, the first comment would swallow the whole file.
-            return Ok(if text.contains('\n') { text } else { text.replace('\r', "\n") });
-        }
-        TOO_LARGE.0
+        return None;
     };
-    Err(NotText(reason))
+    Some(NotText(reason))
+}
+
+/// Reads UTF-8, and UTF-16 with or without a byte order mark. A byte that is not UTF-8 becomes its
+/// escape, such as `\F6`: the same byte in a string, harmless in a comment, and an error in code.
+pub fn decode(mut bytes: Vec<u8>) -> Result<String, NotText> {
+    binary_format(&bytes).map_or(Ok(()), Err)?;
+    let (encoding, mark) = encoding_of(&bytes);
+    bytes.drain(..mark);
+    let text = if encoding == UTF_8 {
+        String::from_utf8(bytes).unwrap_or_else(|error| escaped(error.as_bytes()))
+    } else {
+        let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
+        text.ok_or(NotText("this starts as UTF-16, but is cut short or damaged"))?.into()
+    };
+    if text.len() as u64 <= LARGEST_FILE { Ok(text) } else { Err(TOO_LARGE) }
+}
+
+fn escaped(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:02X}")));
+    }
+    text
 }
 
 #[cfg(test)]
@@ -59,8 +77,8 @@ mod tests {
         for bytes in saved {
             assert_eq!(decode(bytes).as_deref(), Ok(text));
         }
-        assert_eq!(decode(b"// a\rb\r".to_vec()).as_deref(), Ok("// a\nb\n"));
-        assert_eq!(decode(b"// gr\xF6\xDFe".to_vec()).as_deref(), Ok("// gr\u{FFFD}\u{FFFD}e"));
+        assert_eq!(decode(b"\"gr\xF6\xDFe\"".to_vec()).as_deref(), Ok(r#""gr\F6\DFe""#));
+        assert!(decode(b"\xFF\xFEa\0\0\xD8".to_vec()).is_err());
     }
 
     #[test]

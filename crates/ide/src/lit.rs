@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_rewrite::{Catalog, Step};
-use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize, print_module};
+use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
 
 use crate::diagnostics::with_line;
 use crate::expectations::kind_of;
-use crate::resources::resource_section;
+use crate::opt::print_chunk;
 use crate::text::{capped, chunk_at, whole_file};
 
 /// `RUN:` lines are looked for in this much of the start of a file, and of a chunk.
@@ -31,6 +31,7 @@ pub(crate) struct RunLine {
     /// As `--pass-pipeline` spells them.
     passes: Vec<String>,
     options: PrintOptions,
+    fast_math: bool,
 }
 
 impl RunLine {
@@ -42,7 +43,8 @@ impl RunLine {
             .map_while(flags)
             .peekable();
         commands.peek()?;
-        let mut run = RunLine { passes: Vec::new(), options: PrintOptions::default() };
+        let mut run =
+            RunLine { passes: Vec::new(), options: PrintOptions::default(), fast_math: false };
         for command in commands {
             // Only the last tool of a pipe prints what is checked.
             run.options = PrintOptions::default();
@@ -59,6 +61,7 @@ impl RunLine {
         match name {
             "pass-pipeline" | "p" if value.is_empty() => self.passes.extend(next.cloned()),
             "pass-pipeline" | "p" => self.passes.push(value.into()),
+            "fast-math" => self.fast_math = is_on,
             "mlir-print-op-generic" => self.options.generic = is_on,
             "mlir-print-local-scope" => self.options.local_scope = is_on,
             "mlir-elide-elementsattrs-if-larger" => self.options.elision_limit = value.parse().ok(),
@@ -69,6 +72,7 @@ impl RunLine {
     }
 
     fn steps(&self, catalog: &Catalog) -> Result<Vec<Step>, String> {
+        let catalog = catalog.with_fast_math(self.fast_math || catalog.has_fast_math());
         self.passes.iter().map(|text| catalog.parse_pipeline(text)).flatten_ok().collect()
     }
 
@@ -141,9 +145,9 @@ pub fn run_lit(
         let word = kind_of(diagnostic.severity);
         text += &format!("// {word}: {}\n", with_line(document, diagnostic).replace('\n', " "));
     }
-    if let Some(printed) = body.map(|body| print_module(&body, document.registry(), run.options)) {
-        text += &printed.text;
-        text += &resource_section(document, chunk, &printed.resources);
+    if let Some(body) = body {
+        text += &print_chunk(document, chunk, &body, run.options)
+            .map_err(|it| with_line(document, &it))?;
     }
     Ok(text)
 }

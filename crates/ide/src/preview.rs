@@ -12,9 +12,10 @@ use rustc_hash::FxHashSet;
 
 use crate::Diagnostic;
 use crate::diagnostics::with_line;
+use crate::guard::checked;
 use crate::reprint::{Original, Style};
 use crate::target::op_at;
-use crate::text::{Edit, chunk_at, line_edits};
+use crate::text::{Edit, chunk_at, line_edits, with_line_ends};
 
 /// Passes are tried unasked on no function or module longer than this.
 const LONGEST_TRIED: u32 = 512 << 10;
@@ -149,6 +150,12 @@ pub fn preview(
     };
     let after = original.reprint(&last.body, Style::Kept);
     let edits = line_edits(original.range.start(), &original.text, &after);
+    // A preview follows each key, and has been read back as far as it reaches.
+    let edits = if cfg!(debug_assertions) {
+        checked(document, edits)?
+    } else {
+        with_line_ends(document, edits)
+    };
     Ok(Preview {
         subject: subject.name(),
         range: original.range,

@@ -7,6 +7,7 @@ use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_ir::display::spell;
 use mlir_analyzer_ir::{Attr, AttrKind, Body, Dense};
 use mlir_analyzer_syntax::{Resource, TextRange};
+use rustc_hash::FxHashMap;
 
 /// Each with the range of its value in the file.
 fn resources(document: &Document, chunk: Chunk) -> impl Iterator<Item = (&Resource, TextRange)> {
@@ -17,9 +18,11 @@ fn resources(document: &Document, chunk: Chunk) -> impl Iterator<Item = (&Resour
 }
 
 /// The builtin resources that are still used, in the order of their uses, and all others.
-pub(crate) fn resource_section(document: &Document, chunk: Chunk, used: &[String]) -> String {
-    let first_use: HashMap<&str, usize> =
-        used.iter().enumerate().rev().map(|(index, key)| (key.as_str(), index)).collect();
+pub(crate) fn resource_section(
+    document: &Document,
+    chunk: Chunk,
+    first_use: &FxHashMap<String, usize>,
+) -> String {
     let is_kept = |it: &Resource| {
         it.is_external || it.group != "builtin" || first_use.contains_key(it.key.as_str())
     };

@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use mlir_analyzer_db::{Document, SILENCING_MARK};
 use mlir_analyzer_ir::{Code, closest};
-use mlir_analyzer_syntax::{TextRange, TextSize};
+use mlir_analyzer_syntax::{TextRange, TextSize, comment_start};
 
 use crate::Diagnostic;
-use crate::text::comment_start;
 
 /// Drops what the comments silence, and adds a warning for each that cannot be understood.
 pub(crate) fn drop_silenced(document: &Document, found: &mut Vec<Diagnostic>) {

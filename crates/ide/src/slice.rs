@@ -3,22 +3,17 @@
 use std::collections::HashSet;
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::dead_code::mentioned_symbols;
+use mlir_analyzer_analysis::Slice;
 use mlir_analyzer_analysis::deadness::is_graph;
-use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_db::Document;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::tf_executor::is_data;
-use mlir_analyzer_dialects::tf_type::is_reference;
 use mlir_analyzer_ir::{
-    Attr, Block, BlockId, Body, Form, Mapping, NewOp, Op, OpId, Place, RegionId, Type, Value,
-    ValueId,
+    Attr, BlockId, Body, Mapping, NewOp, Op, OpId, Place, RegionId, Type, Value,
 };
-use mlir_analyzer_syntax::{PrintOptions, TextSize, print_module};
+use mlir_analyzer_syntax::{PrintOptions, TextSize};
 
 use crate::diagnostics::with_line;
-use crate::reprint::make_names_unique;
-use crate::resources::resource_section;
+use crate::opt::print_chunk;
 use crate::target::{Kind, SegmentOp, op_at, resolve, target_at};
 use crate::text::{chunk_at, whole_file};
 
@@ -53,23 +48,26 @@ pub fn slice(document: &Document, offset: TextSize) -> Result<String, String> {
         document.source_op(*it).is_some_and(|it| (it.0, it.1.id()) == (segment, op.id()))
     };
     let copy = whole.walk().find(is_seed).ok_or_else(nothing)?;
-    // What is in an island is run with all of it.
-    let root = copy.ancestors().find(|it| it.parent().is_some_and(is_graph)).unwrap_or(copy);
-
+    let slice = Slice::of(copy, registry).map_err(|writer| {
+        let line =
+            document.origin_range(writer.origin()).map_or(0, |it| document.position(it.start()).0);
+        format!(
+            "line {line}: this `{}` may change what the value is read from, but not on every path \
+             to it, so no straight line of ops gives the value",
+            writer.name()
+        )
+    })?;
     let mut module = Body::default();
-    let main = Needs::of(root, registry).build(&mut module);
+    let main = build(&slice, &mut module);
     let symbols = add_symbols(document, (segment, op), &mut module);
     let name = ["main", "reproducer"].into_iter().find(|name| !symbols.contains(*name));
     module.attrs_mut(main).set("sym_name", Attr::string(name.unwrap_or("reproducer_main")));
-    make_names_unique(&mut module, registry);
-    let printed = print_module(
-        &module,
-        registry,
+    let (chunk, options) = (
+        chunk_at(document, offset).ok_or_else(nothing)?,
         PrintOptions { keep_names: true, ..PrintOptions::default() },
     );
-    let resources =
-        chunk_at(document, offset).map(|it| resource_section(document, it, &printed.resources));
-    let text = printed.text + &resources.unwrap_or_default();
+    let text =
+        print_chunk(document, chunk, &module, options).map_err(|it| with_line(document, &it))?;
     let result = document.alike(&text);
     match result.first_error(whole_file(&result)) {
         Some(error) => Err(format!("these ops cannot stand alone: {}", error.message)),
@@ -77,93 +75,36 @@ pub fn slice(document: &Document, offset: TextSize) -> Result<String, String> {
     }
 }
 
-/// The ops that are kept, and the values that become arguments.
-struct Needs<'a> {
-    root: Op<'a>,
-    ops: HashSet<OpId>,
-    inputs: Vec<Value<'a>>,
-}
-
-impl<'a> Needs<'a> {
-    fn of(root: Op<'a>, registry: &Registry) -> Needs<'a> {
-        let mut needs = Needs { root, ops: HashSet::new(), inputs: Vec::new() };
-        let earlier: HashSet<OpId> =
-            root.body().walk().take_while(|&op| op != root).map(Op::id).collect();
-        let blocks: Vec<_> = root.ancestors().filter_map(Op::block).map(Block::region).collect();
-        let outermost = |op: Op<'a>| {
-            op.ancestors().find(|it| blocks.contains(&it.block().and_then(Block::region)))
-        };
-        let (mut pending, mut seen) = (vec![root], HashSet::<ValueId>::new());
-        while let Some(op) = pending.pop() {
-            if !needs.ops.insert(op.id()) {
-                continue;
-            }
-            let used = op.walk().flat_map(Op::operands).filter(|it| !it.is_inside(op));
-            for value in used.chain(op.results()).filter(|it| seen.insert(it.id())) {
-                match value.producer().filter(|&it| can_move(it, root, registry)) {
-                    Some(producer) => pending.push(producer),
-                    None if value.producer() == Some(op) => {}
-                    None => needs.inputs.push(value),
-                }
-                // A loop's back edge is found through its token.
-                let is_token = value.ty().is("tf_executor.token");
-                let writes = |it: &Op<'_>| {
-                    is_reference(value.ty())
-                        && earlier.contains(&it.id())
-                        && !is_removable(*it, registry)
-                        && !root.ancestors().contains(it)
-                };
-                pending.extend(
-                    value.users().filter_map(outermost).filter(|it| is_token || writes(it)),
-                );
-            }
-        }
-        needs.inputs.sort_by_key(|value| value.id());
-        needs
+/// Adds the function to `module`, as yet without a name.
+fn build(slice: &Slice<'_>, module: &mut Body) -> OpId {
+    let (region, entry) = new_region(module);
+    let mut mapping = Mapping::default();
+    for input in &slice.inputs {
+        let argument = module.add_argument(entry, input.ty(), None);
+        module.set_name(argument, input.name().replace('#', "_"));
+        mapping.set(input.id(), argument);
     }
-
-    /// Adds the function to `module`, as yet without a name.
-    fn build(&self, module: &mut Body) -> OpId {
-        let (region, entry) = new_region(module);
-        let mut mapping = Mapping::default();
-        for input in &self.inputs {
-            let argument = module.add_argument(entry, input.ty(), None);
-            module.set_name(argument, input.name().replace('#', "_"));
-            mapping.set(input.id(), argument);
-        }
-        let graph =
-            self.root.parent().filter(|&it| is_graph(it)).map(|it| (it, new_region(module)));
-        for op in self.root.body().walk().filter(|op| self.ops.contains(&op.id())) {
-            let block = graph
-                .filter(|(it, _)| op.parent() == Some(*it))
-                .map_or(entry, |(_, (_, block))| block);
-            module.copy_op(op, Place::End(block), &mut mapping);
-        }
-        let (data, control): (Vec<_>, Vec<_>) =
-            self.root.results().partition(|it| is_data(it.ty()));
-        let copies = |values: &[Value<'_>]| {
-            values.iter().filter_map(|it| mapping.get(it.id())).collect_vec()
-        };
-        let (mut results, types) = (copies(&data), data.iter().map(|it| it.ty()).collect_vec());
-        if let Some((_, (region, block))) = graph {
-            let fetched = if data.is_empty() { copies(&control) } else { results };
-            module.insert(Place::End(block), NewOp::new("tf_executor.fetch").operands(fetched));
-            let graph = NewOp::new("tf_executor.graph").results(types.clone()).region(region);
-            let graph = module.insert(Place::End(entry), graph);
-            results = module.op(graph).result_ids().to_vec();
-        }
-        module.insert(Place::End(entry), NewOp::new("func.return").operands(results));
-        let signature = Type::function(self.inputs.iter().map(|it| it.ty()).collect_vec(), types);
-        let function = NewOp::new("func.func").attr("function_type", signature).region(region);
-        module.insert(Place::End(module.top().id()), function)
+    let graph = slice.root.parent().filter(|&it| is_graph(it)).map(|it| (it, new_region(module)));
+    for op in slice.root.body().walk().filter(|op| slice.ops.contains(&op.id())) {
+        let block =
+            graph.filter(|(it, _)| op.parent() == Some(*it)).map_or(entry, |(_, (_, block))| block);
+        module.copy_op(op, Place::End(block), &mut mapping);
     }
-}
-
-/// An op that needs a certain parent, such as `linalg.index`, stays behind and gives an argument.
-fn can_move(op: Op<'_>, root: Op<'_>, registry: &Registry) -> bool {
-    let is_free = registry.info(op.name()).is_none_or(|info| info.def().parents.is_empty());
-    *op.form() != Form::Binder
-        && (is_free || op.parent().is_some_and(is_graph) && op.parent() == root.parent())
+    let (data, control): (Vec<_>, Vec<_>) = slice.root.results().partition(|it| is_data(it.ty()));
+    let copies =
+        |values: &[Value<'_>]| values.iter().filter_map(|it| mapping.get(it.id())).collect_vec();
+    let (mut results, types) = (copies(&data), data.iter().map(|it| it.ty()).collect_vec());
+    if let Some((_, (region, block))) = graph {
+        let fetched = if data.is_empty() { copies(&control) } else { results };
+        module.insert(Place::End(block), NewOp::new("tf_executor.fetch").operands(fetched));
+        let graph = NewOp::new("tf_executor.graph").results(types.clone()).region(region);
+        let graph = module.insert(Place::End(entry), graph);
+        results = module.op(graph).result_ids().to_vec();
+    }
+    module.insert(Place::End(entry), NewOp::new("func.return").operands(results));
+    let signature = Type::function(slice.inputs.iter().map(|it| it.ty()).collect_vec(), types);
+    let function = NewOp::new("func.func").attr("function_type", signature).region(region);
+    module.insert(Place::End(module.top().id()), function)
 }
 
 fn new_region(body: &mut Body) -> (RegionId, BlockId) {
@@ -186,7 +127,7 @@ pub(crate) fn add_symbols(
         module
             .op(op)
             .walk()
-            .for_each(|op| mentioned_symbols(op, |name| names.push(name.to_owned())));
+            .for_each(|op| op.mentioned_symbols(|name| names.push(name.to_owned())));
         for name in names {
             let Some(site) = document.symbol_definition(segment, from, &name) else { continue };
             let Some(symbol) = site.anchor.op().filter(|_| added.insert(name)) else { continue };

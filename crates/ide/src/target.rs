@@ -1,13 +1,11 @@
 //! What the text under the cursor stands for, found through the segment's syntax tree.
 
-use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_ir::{Block, Form, Op, Region, Value};
-use mlir_analyzer_schema::Trait;
-use mlir_analyzer_syntax::{
-    Parsed, SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize, unescape,
-};
+use itertools::Itertools;
+use mlir_analyzer_db::{Document, Function, Segment};
+use mlir_analyzer_ir::{Attr, AttrKind, Block, Form, Op, Region, Value, unescape};
+use mlir_analyzer_syntax::{Parsed, SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
 
-use crate::text::{parent_kind, previous_token, size};
+use crate::text::{chunk_at, parent_kind, previous_token, size, tokens};
 
 /// An op, and the segment whose body has it.
 pub(crate) type SegmentOp<'a> = (Segment, Op<'a>);
@@ -32,8 +30,8 @@ pub(crate) enum Kind<'a> {
 /// A mention of a symbol.
 pub(crate) struct Symbol<'a> {
     pub(crate) name: String,
-    /// The op that mentions it.
-    pub(crate) from: Op<'a>,
+    /// The op that mentions it, be that through an alias.
+    pub(crate) from: SegmentOp<'a>,
     pub(crate) definition: Option<SegmentOp<'a>>,
 }
 
@@ -201,10 +199,13 @@ pub(crate) fn symbol_of<'a>(
     if !matches!(token.kind(), SyntaxKind::SymbolName | SyntaxKind::String) {
         return None;
     }
-    let from = op_around(document.parsed(segment), token)?;
-    let own = symbol_range(document, (segment, from));
-    let is_own = own == Some(document.absolute(segment, token.text_range()));
-    if token.kind() == SyntaxKind::String && !is_own {
+    let at = document.absolute(segment, token.text_range());
+    let written_in = op_around(document.parsed(segment), token).map(|op| (segment, op));
+    let is_name = token.kind() == SyntaxKind::SymbolName;
+    let (segment, from) =
+        written_in.or_else(|| is_name.then(|| alias_user(document, at, token))?)?;
+    let is_own = symbol_range(document, (segment, from)) == Some(at);
+    if !is_name && !is_own {
         return None;
     }
     let lookup = |(segment, from): SegmentOp<'a>, name: &str| {
@@ -219,13 +220,39 @@ pub(crate) fn symbol_of<'a>(
         true => lookup((segment, from), &name).or(Some((segment, from))),
         false => path.pop().and_then(|outermost| {
             let first = lookup((segment, from), &symbol_name(&outermost))?;
-            path.iter().rev().try_fold(first, |table, token| {
-                let is_table = document.registry().has_trait(table.1, Trait::SymbolTable);
-                lookup(table, &symbol_name(token)).filter(|_| is_table)
+            path.iter().rev().try_fold(first, |(segment, table), token| {
+                document.symbol_in(segment, table, &symbol_name(token))
             })
         }),
     };
-    Some(Symbol { name, from, definition })
+    Some(Symbol { name, from: (segment, from), definition })
+}
+
+/// The op from which the symbols in the definition of an alias are looked up: the first that uses
+/// the alias, be that through others, or else the first of its chunk.
+fn alias_user<'a>(
+    document: &'a Document,
+    at: TextRange,
+    token: &SyntaxToken,
+) -> Option<SegmentOp<'a>> {
+    let defined_by = |token: &SyntaxToken| {
+        let definition =
+            token.parent_ancestors().find(|it| it.kind() == SyntaxKind::AliasDefinition);
+        Some(definition?.first_token()?.text().to_owned())
+    };
+    let chunk = chunk_at(document, at.start())?.range;
+    let (mut names, mut next) = (vec![defined_by(token)?], 0);
+    while let Some(name) = names.get(next).cloned() {
+        for it in tokens(document, chunk, &name).filter(|it| it.syntax.text() == name) {
+            match op_around(document.parsed(it.segment), &it.syntax) {
+                Some(op) => return Some((it.segment, op)),
+                None => names.extend(defined_by(&it.syntax).filter(|it| !names.contains(it))),
+            }
+        }
+        next += 1;
+    }
+    let mut segments = document.stretches(chunk).map(|it| it.segment);
+    segments.find_map(|it| Some((it, document.symbol_ops(it).next()?)))
 }
 
 /// The `@a` of `@a::@b`.
@@ -270,4 +297,39 @@ pub fn find_place(
     };
     let range = all.iter().find_map(place).ok_or_else(|| format!("there is no value `%{name}`"))?;
     Ok(range.start())
+}
+
+/// `@f`, or `@inner::@f` within a named module, for the function at `offset`.
+pub fn function_path(document: &Document, offset: TextSize) -> Option<String> {
+    let (segment, op) = op_at(document, offset)?;
+    path_of(document, document.function_around(segment, op)?)
+}
+
+fn path_of(document: &Document, function: Function) -> Option<String> {
+    let around = document.ancestors(function.segment, document.function_op(function)?);
+    let mut names: Vec<_> = around.filter_map(|(_, op)| op.symbol_name()).map(Into::into).collect();
+    names.reverse();
+    (!names.is_empty()).then(|| Attr::new(AttrKind::Symbol(names)).to_string())
+}
+
+/// `offset` if it is still in the function of that path, and else where that function starts now.
+pub fn place_in_function(
+    document: &Document,
+    offset: TextSize,
+    path: &str,
+) -> Result<TextSize, String> {
+    if function_path(document, offset).as_deref() == Some(path) {
+        return Ok(offset);
+    }
+    let all = document.functions().into_iter();
+    match all.filter(|&it| path_of(document, it).as_deref() == Some(path)).at_most_one() {
+        Ok(only) => only
+            .and_then(|it| {
+                Some(op_name_range(document, (it.segment, document.function_op(it)?)).start())
+            })
+            .ok_or_else(|| format!("the file no longer has `{path}`")),
+        Err(_) => {
+            Err(format!("`{path}` has moved, and the file has several functions of that name"))
+        }
+    }
 }

@@ -26,6 +26,14 @@ pub fn apply_edits(text: &str, edits: &[Edit]) -> String {
     result + &text[done..]
 }
 
+/// For a file whose lines end with a `\r` alone, `edits` with the same line ends.
+pub(crate) fn with_line_ends(document: &Document, mut edits: Vec<Edit>) -> Vec<Edit> {
+    if document.has_return_line_ends() {
+        edits.iter_mut().for_each(|edit| edit.text = edit.text.replace('\n', "\r"));
+    }
+    edits
+}
+
 pub(crate) fn size(offset: usize) -> TextSize {
     TextSize::new(offset as u32)
 }
@@ -74,20 +82,6 @@ pub(crate) fn reindented(lines: &str, indent: &str) -> String {
 pub(crate) fn is_trivia(line: &str) -> bool {
     let line = line.trim_start();
     line.is_empty() || line.starts_with("//")
-}
-
-/// The first `//` that is not in a string.
-pub(crate) fn comment_start(line: &str) -> Option<usize> {
-    let (mut bytes, mut is_in_string) = (line.bytes().enumerate(), false);
-    while let Some((at, byte)) = bytes.next() {
-        match byte {
-            b'"' => is_in_string = !is_in_string,
-            b'\\' if is_in_string => _ = bytes.next(),
-            b'/' if !is_in_string && line[at..].starts_with("//") => return Some(at),
-            _ => {}
-        }
-    }
-    None
 }
 
 /// The text of the line before `offset`, and after it without its `\n`.

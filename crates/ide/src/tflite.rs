@@ -7,13 +7,15 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_db::{Chunk, Document, Function};
-use mlir_analyzer_ir::{Body, Code, Op, OpId, Origin, Type};
+use mlir_analyzer_ir::{Body, Code, Form, Op, OpId, Origin, Type};
 use mlir_analyzer_rewrite::{Catalog, Scope, Step, is_private};
 use serde::Deserialize;
 
+use crate::target::{SegmentOp, op_name_range};
 use crate::{Diagnostic, as_configured};
 
 /// What may become of the ops that TFLite lacks. These are the converter's own switches.
@@ -53,6 +55,7 @@ pub fn tflite_report(
         let is_inside = |it: &Function| start_of(it) < Some(chunk.range.end());
         let own: Vec<_> = std::iter::from_fn(|| functions.next_if(is_inside)).collect();
         if is_loaded {
+            found.extend(report.unjudged(chunk));
             found.extend(
                 report.of_functions(&own, &local).unwrap_or_else(|| report.of_chunk(chunk, &steps)),
             );
@@ -86,6 +89,31 @@ fn is_converter(step: &Step) -> bool {
 }
 
 impl Report<'_> {
+    /// A warning at the first op of each dialect of which the conversion knows nothing.
+    fn unjudged(&self, chunk: Chunk) -> Vec<Diagnostic> {
+        let is_judged = |op: Op<'_>| {
+            let dialect = op.name().dialect();
+            ["builtin", "func", "quant", "quantfork", "tf", "tfl"].contains(&dialect)
+                || dialect.starts_with("tf_")
+                || !matches!(op.form(), Form::Exact | Form::Loose(_))
+                || op.is("arith.constant")
+        };
+        let segments = self.document.segments_of(chunk).into_iter();
+        let ops =
+            segments.flat_map(|it| self.document.parsed(it).body.walk().map(move |op| (it, op)));
+        let warning = |op: SegmentOp<'_>| {
+            let message = format!(
+                "it is not checked whether `{}` ops convert to TFLite",
+                op.1.name().dialect()
+            );
+            Diagnostic::new(Code::TfliteUnchecked, op_name_range(self.document, op), message)
+        };
+        ops.filter(|it| !is_judged(it.1))
+            .unique_by(|it| it.1.name().dialect())
+            .map(warning)
+            .collect()
+    }
+
     /// `None` if a function has a fault that the rest of the module might mend.
     fn of_functions(&self, functions: &[Function], steps: &[Step]) -> Option<Vec<Diagnostic>> {
         let mut found = Vec::new();

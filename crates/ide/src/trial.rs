@@ -21,6 +21,7 @@ pub struct Trial {
     document: Document,
     sides: [Body; 2],
     function: Option<String>,
+    is_exact: bool,
 }
 
 impl Trial {
@@ -42,6 +43,7 @@ impl Trial {
             Ok::<_, String>(body)
         };
         Ok(Trial {
+            is_exact: steps[shown.clone()].iter().all(|step| step.info().is_exact),
             document: document.alike(""),
             sides: [side(&steps[..shown.start])?, side(&steps[..shown.end])?],
             function: function.and_then(|(_, op)| op.symbol_name()).map(Into::into),
@@ -50,8 +52,13 @@ impl Trial {
 
     pub fn run(&self) -> FunctionVerdict {
         let ([before, after], only) = (&self.sides, self.function.clone());
-        let options =
-            ValidationOptions { trials: TRIALS, limits: LIMITS, only, ..Default::default() };
+        let options = ValidationOptions {
+            trials: TRIALS,
+            limits: LIMITS,
+            only,
+            is_exact: self.is_exact,
+            ..Default::default()
+        };
         let verdicts = self
             .function
             .iter()
@@ -60,6 +67,7 @@ impl Trial {
         let worst = verdicts.min_by_key(|it| matches!(it.verdict, Verdict::Same { .. }));
         worst.unwrap_or_else(|| FunctionVerdict {
             function: "module".into(),
+            is_gap: false,
             verdict: Verdict::NotChecked("the place is in no function that can be run".into()),
         })
     }

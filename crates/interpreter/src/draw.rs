@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use fastrand::Rng;
 use itertools::Itertools;
 use mlir_analyzer_dialects::quant::Uniform;
-use mlir_analyzer_ir::{DYNAMIC, Op, Type};
+use mlir_analyzer_ir::{DYNAMIC, FloatKind, Op, Type};
 use mlir_analyzer_tensor::Shape;
 use rustc_hash::FxBuildHasher;
 
@@ -19,6 +19,9 @@ pub(crate) const ATTEMPTS: u64 = 40;
 /// The first attempts treat all values alike. The later ones choose for each value.
 const UNIFORM_ATTEMPTS: u64 = 8;
 
+/// How many kinds of number [`Edge::Extreme`] has.
+const EXTREMES: usize = 8;
+
 /// One attempt at inputs on which a function runs.
 #[derive(Clone)]
 pub(crate) struct Draw {
@@ -26,7 +29,29 @@ pub(crate) struct Draw {
     attempt: u64,
     /// The static shapes in the function, which an open shape is likely meant to match.
     shapes: Vec<&'static [i64]>,
+    pub(crate) edge: Option<Edge>,
 }
+
+/// Inputs at which rewrites that are nearly right go wrong.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Edge {
+    /// NaN, infinities, and the extremes of each type.
+    Extreme,
+    Zeros,
+    Huge,
+    Tiny,
+    /// Whole multiples of this constant of the function, at which quotients are whole.
+    MultiplesOf(u64),
+    /// Every dynamic size is 0.
+    Empty,
+    /// Dynamic sizes differ, and are often 1.
+    Unequal,
+    /// The memref arguments of one type are one buffer.
+    Aliased,
+}
+
+/// The size of the numbers in [`Edge::Tiny`].
+pub(crate) const TINY: f64 = 1e-10;
 
 impl Draw {
     pub(crate) fn attempts(function: Op<'_>, seed: u64) -> impl Iterator<Item = Draw> + use<> {
@@ -35,7 +60,37 @@ impl Draw {
         let types = arguments.chain(function.walk().flat_map(Op::result_types));
         let shapes: Vec<_> =
             types.filter_map(Type::static_shape).unique().take(MOST_SHAPES).collect();
-        (0..ATTEMPTS).map(move |attempt| Draw { seed, attempt, shapes: shapes.clone() })
+        (0..ATTEMPTS).map(move |attempt| Draw { seed, attempt, shapes: shapes.clone(), edge: None })
+    }
+
+    /// Variations on this draw, on which `function` runs. `is_exact` adds those that only an exact
+    /// rewrite must bear.
+    pub(crate) fn edges(&self, function: Op<'_>, is_exact: bool) -> Vec<Draw> {
+        const MOST_CONSTANTS: usize = 3;
+        let types = || function.entry(0).into_iter().flat_map(|block| block.argument_types());
+        let number = |op: Op<'_>| {
+            let value = op.attr("value")?;
+            value.as_dense().map_or(value.as_float(), |dense| dense.splat_value())
+        };
+        let constants = function.walk().filter_map(number).filter(|it| it.is_normal());
+        let constants = constants.chain([1.0]).map(f64::to_bits).unique().take(MOST_CONSTANTS);
+        let mut edges = vec![Edge::Extreme; if is_exact { 2 * EXTREMES } else { 0 }];
+        edges.extend([Edge::Zeros, Edge::Zeros, Edge::Huge, Edge::Huge, Edge::Tiny]);
+        edges.extend(constants.flat_map(|it| [Edge::MultiplesOf(it); 2]));
+        if types().any(|ty| ty.is_shaped() && ty.static_shape().is_none()) {
+            edges.extend([Edge::Empty].into_iter().chain([Edge::Unequal; 6]));
+        }
+        edges.extend(types().any(Type::is_memref).then_some(Edge::Aliased));
+        let vary = |(turn, edge)| Draw {
+            seed: self.seed.wrapping_add(turn),
+            edge: Some(edge),
+            ..self.clone()
+        };
+        (1..).zip(edges).map(vary).collect()
+    }
+
+    pub(crate) fn shares_buffers(&self) -> bool {
+        self.edge == Some(Edge::Aliased)
     }
 
     pub(crate) fn rng(&self, name: &str) -> Rng {
@@ -62,6 +117,13 @@ impl Draw {
         let is_late = self.attempt >= UNIFORM_ATTEMPTS;
         let shape = match (ty.shape(), like) {
             _ if !ty.is_shaped() => Vec::new(),
+            (Some(written), _) if matches!(self.edge, Some(Edge::Empty | Edge::Unequal)) => {
+                let mut open = || match self.edge {
+                    Some(Edge::Empty) => 0,
+                    _ => [1, open, open, open + 1][rng.usize(..4)],
+                };
+                written.iter().map(|&size| if size == DYNAMIC { open() } else { size }).collect()
+            }
             (_, Some(like)) if is_late && rng.u8(..4) > 0 => like.to_vec(),
             (None, _) => vec![open; self.choose(&mut rng, &[2, 0, 1, 4, 3, 0, 2, 1])],
             (Some(_), _) => {
@@ -96,11 +158,18 @@ impl Draw {
             Kind::Int(int) if int.is_bool => {
                 Tensor::from_bools(&shape, (0..count).map(|_| rng.bool()).collect())
             }
+            Kind::Int(int) if self.edge == Some(Edge::Extreme) && self.seed % 2 == 0 => {
+                let ends = [int.min(), int.max(), -1, 0, 1].map(|it| it as i64);
+                let values = (0..count).map(|_| ends[rng.usize(..ends.len())]);
+                Tensor::from_ints(element, &shape, values.collect())
+            }
             Kind::Int(int) => Tensor::from_ints(element, &shape, self.ints(rng, count, int.signed)),
-            Kind::Float(_) => Tensor::from_floats(element, &shape, self.floats(rng, &shape)),
+            Kind::Float(kind) => {
+                Tensor::from_floats(element, &shape, self.floats(rng, &shape, kind))
+            }
             Kind::Complex(kind) => {
                 let [real, imag] = [(); 2].map(|()| {
-                    Tensor::from_floats(Type::float(kind), &shape, self.floats(rng, &shape))
+                    Tensor::from_floats(Type::float(kind), &shape, self.floats(rng, &shape, kind))
                 });
                 real?.with_imag(&imag?)
             }
@@ -135,7 +204,34 @@ impl Draw {
         (0..count).map(|_| rng.i64(low..=high)).collect()
     }
 
-    fn floats(&self, rng: &mut Rng, shape: &[usize]) -> Vec<f64> {
+    fn floats(&self, rng: &mut Rng, shape: &[usize], kind: FloatKind) -> Vec<f64> {
+        let mut values = self.ordinary_floats(rng, shape);
+        let is_wide =
+            kind.decode(kind.encode(1e30)) > 1e29 && kind.decode(kind.encode(1e30)).is_finite();
+        let (huge, tiny) = if is_wide { (1e30, TINY) } else { (100.0, 1e-3) };
+        let extremes: [f64; EXTREMES] =
+            [f64::NAN, f64::INFINITY, -0.0, f64::NEG_INFINITY, huge, 0.0, -huge, tiny * tiny];
+        // Even a lone scalar meets each extreme, in one turn or another.
+        let (turn, is_mixed) =
+            (self.seed as usize, self.seed as usize % (2 * EXTREMES) >= EXTREMES);
+        for (at, value) in values.iter_mut().enumerate() {
+            let sign = if turn.wrapping_add(at) % 2 == 0 { 1.0 } else { -1.0 };
+            *value = match self.edge {
+                Some(Edge::Extreme) if is_mixed => {
+                    *extremes.get(rng.usize(..EXTREMES + 2)).unwrap_or(value)
+                }
+                Some(Edge::Extreme) => extremes[turn.wrapping_add(at) % EXTREMES],
+                Some(Edge::Zeros) => sign * 0.0,
+                Some(Edge::Huge) => sign * (100.0 + 20.0 * rng.f64()),
+                Some(Edge::Tiny) => *value * tiny,
+                Some(Edge::MultiplesOf(bits)) => f64::from_bits(bits) * f64::from(rng.i8(-12..=12)),
+                _ => *value,
+            };
+        }
+        values
+    }
+
+    fn ordinary_floats(&self, rng: &mut Rng, shape: &[usize]) -> Vec<f64> {
         let count = shape.iter().product::<usize>();
         // As in a trained network: vectors are scales and variances, and weights keep sums small.
         let fan_in = count / shape.last().map_or(1, |&it| it.max(1));

@@ -28,11 +28,13 @@ pub(crate) struct Machine<'a> {
     /// The values of the function that is running.
     frame: FxHashMap<ValueId, Slot>,
     depth: usize,
+    /// Where the loops of the innermost structured op are.
+    pub(crate) position: Vec<i64>,
 }
 
 impl<'a> Machine<'a> {
     pub(crate) fn new(registry: &'a Registry, world: Option<&'a World<'a>>) -> Machine<'a> {
-        Machine { registry, world, frame: FxHashMap::default(), depth: 0 }
+        Machine { registry, world, frame: FxHashMap::default(), depth: 0, position: Vec::new() }
     }
 
     pub(crate) fn world(&self) -> Result<&'a World<'a>> {
@@ -49,6 +51,7 @@ impl<'a> Machine<'a> {
     fn finish(&self, op: Op<'a>, mut results: Vec<Value>) -> Result<Vec<Value>> {
         for (result, ty) in results.iter_mut().zip(op.result_types()) {
             if let (Value::Tensor(tensor), Some(world)) = (&*result, self.world) {
+                world.precision.note_range(tensor, op);
                 *result = world.precision.store(tensor, ty.element(), ops::rounding(op))?.into();
             }
         }

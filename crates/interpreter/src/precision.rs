@@ -3,12 +3,12 @@
 use std::cell::{Cell, RefCell};
 
 use fastrand::Rng;
-use mlir_analyzer_ir::{FloatKind, Type};
+use mlir_analyzer_ir::{FloatKind, Op, Type};
 use rustc_hash::FxHashSet;
 
 use crate::fault::Result;
 use crate::kernels::{Rounding, is_quantized};
-use crate::tensor::{Kind, Tensor};
+use crate::tensor::{Data, Kind, Tensor};
 
 #[derive(Default)]
 pub(crate) struct Precision {
@@ -17,11 +17,21 @@ pub(crate) struct Precision {
     pub(crate) is_quantized: Cell<bool>,
     /// The quantized types whose range a value exceeded.
     pub(crate) saturated: RefCell<FxHashSet<Type>>,
-    /// If set, every quantized result is off by a step, which shows how much such steps matter.
+    /// Whether an op has given a NaN or an infinity.
+    pub(crate) has_left_range: Cell<bool>,
+    /// If set, every result is off by a step of its type, which shows how much such steps matter.
     pub(crate) jitter: RefCell<Option<Rng>>,
 }
 
 impl Precision {
+    pub(crate) fn note_range(&self, result: &Tensor, op: Op<'_>) {
+        if let Data::Floats(values) = result.stored()
+            && !op.operand_ids().is_empty()
+            && !values.iter().all(|it| it.is_finite())
+        {
+            self.has_left_range.set(true);
+        }
+    }
     /// Takes note of a result with the written element type `element`, and quantizes it to that.
     pub(crate) fn store(
         &self,
@@ -35,7 +45,7 @@ impl Precision {
                     known.into_iter().chain([kind]).min_by_key(|it| it.precision())
                 });
             }
-            return Ok(result.clone());
+            return self.jittered(result.clone());
         }
         self.is_quantized.set(true);
         let mut stored = result.clone();
@@ -43,9 +53,13 @@ impl Precision {
             self.saturated.borrow_mut().extend(result.exceeds(element)?.then_some(element));
             stored = result.quantize(element, rounding)?;
         }
-        self.jitter
-            .borrow_mut()
-            .as_mut()
-            .map_or(Ok(stored.clone()), |rng| stored.convert(element)?.jitter(rng))
+        self.jittered(stored.convert(element)?)
+    }
+
+    fn jittered(&self, result: Tensor) -> Result<Tensor> {
+        match self.jitter.borrow_mut().as_mut() {
+            Some(rng) => result.jitter(rng),
+            None => Ok(result),
+        }
     }
 }

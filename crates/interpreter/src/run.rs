@@ -3,24 +3,31 @@
 use std::fmt;
 
 use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Body, Op, Type, closest, count};
 
 use crate::budget::{self, Limits};
+use crate::compare::{Disagreement, first_difference};
 use crate::draw::Draw;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::program::{Program, path};
-use crate::tensor::Tensor;
+use crate::tensor::{Kind, Tensor};
 use crate::value::{Value, subtype};
 use crate::world::{World, input_name};
+
+/// The attribute that lists the weights whose values are made up, so that nobody takes the results
+/// for a model's.
+pub const INVENTED_WEIGHTS: &str = "mlir_analyzer.invented_weights";
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
     /// By default `main`; without that, each function that takes nothing, or else the only public one.
     pub entry: Option<String>,
-    /// The first arguments. The others are seeded. For a resource, the variable's value.
+    /// The first arguments. For a resource or a memref, what it holds.
     pub inputs: Vec<Tensor>,
-    pub seed: u64,
+    /// Without one, a run that is given inputs invents no other value.
+    pub seed: Option<u64>,
     pub limits: Limits,
 }
 
@@ -30,6 +37,8 @@ pub struct FunctionRun {
     pub function: String,
     /// Tuples and lists are flattened.
     pub results: Result<Vec<Tensor>>,
+    /// The arguments, variables and constants whose values are made up.
+    pub invented: Vec<String>,
 }
 
 /// The options do not suit the program.
@@ -57,13 +66,41 @@ pub fn run(
     let program = Program::new(body, registry);
     let run_one = |function| {
         check_inputs(&program, function, &options.inputs)?;
-        let results = budget::within(options.limits, || run_function(&program, function, options));
-        Ok(FunctionRun { function: path(function), results })
+        let wanted = program.input_types(function);
+        let lacks = |ty: &Type| !ty.is_none() && !ty.is("stablehlo.token") && !ty.is("mhlo.token");
+        if !options.may_invent() && wanted[options.inputs.len()..].iter().any(lacks) {
+            return Err(RunError::Misfit(format!(
+                "`{}` takes {}, not {}; give `--seed` to have the rest invented",
+                path(function),
+                count(wanted.len(), "input"),
+                options.inputs.len()
+            )));
+        }
+        let mut invented = frozen_inventions(function);
+        let results = budget::within(options.limits, || {
+            run_function(&program, function, options, &mut invented)
+        });
+        Ok(FunctionRun { function: path(function), results, invented })
     };
     entries(&program, options.entry.as_deref())?.into_iter().map(run_one).collect()
 }
 
-fn entries<'a>(program: &Program<'a>, wanted: Option<&str>) -> Result<Vec<Op<'a>>, RunError> {
+impl RunOptions {
+    fn may_invent(&self) -> bool {
+        self.seed.is_some() || self.inputs.is_empty()
+    }
+}
+
+/// The weights that a pass has made up, as it lists them on the function or around it.
+fn frozen_inventions(function: Op<'_>) -> Vec<String> {
+    let lists = function.ancestors().filter_map(|op| op.attr(INVENTED_WEIGHTS)?.as_array());
+    lists.flatten().filter_map(|name| Some(format!("the frozen {}", name.as_str()?))).collect()
+}
+
+pub(crate) fn entries<'a>(
+    program: &Program<'a>,
+    wanted: Option<&str>,
+) -> Result<Vec<Op<'a>>, RunError> {
     let matching = |test: &dyn Fn(Op<'a>) -> bool| {
         program.functions.iter().copied().filter(|&it| test(it)).collect::<Vec<_>>()
     };
@@ -100,7 +137,7 @@ fn given_type(ty: Type) -> Type {
     subtype(ty).filter(|_| is_resource(ty)).unwrap_or(ty)
 }
 
-fn check_inputs<'a>(
+pub(crate) fn check_inputs<'a>(
     program: &Program<'a>,
     function: Op<'a>,
     inputs: &[Tensor],
@@ -124,8 +161,39 @@ fn check_inputs<'a>(
                 input.ty()
             )));
         }
+        if let Ok(Some(at)) = first_misfit(input, ty.element()) {
+            return Err(RunError::Misfit(format!(
+                "argument {index} of `{name}` is a `{ty}`, which cannot hold the {}{} of its input",
+                at.ours,
+                at.place()
+            )));
+        }
     }
     Ok(())
+}
+
+/// The first element that would wrap, saturate or overflow as an `element`.
+fn first_misfit(input: &Tensor, element: Type) -> Result<Option<Disagreement>> {
+    let (uniform, converted) = (Uniform::of(element), input.convert(element)?);
+    if let Some(Uniform { min, max, .. }) = uniform.filter(|_| input.element().is_integer()) {
+        let range = min as f64..=max as f64;
+        let wide = input.widened()?.convert(Type::f64())?;
+        return first_difference(&wide, &wide, &|it, _| range.contains(&it));
+    }
+    if matches!((input.kind(), converted.kind()), (Kind::Int(_), Kind::Int(_))) {
+        let [ours, theirs] = [input, &converted].map(|it| it.convert(Type::f64()));
+        return first_difference(&ours?, &theirs?, &|a, b| a == b);
+    }
+    let wide = if converted.element().as_complex().is_some() {
+        Type::complex(Type::f64())
+    } else {
+        Type::f64()
+    };
+    let is_clamped = input.exceeds(element)?;
+    let step = Uniform::of(element).into_iter().flat_map(|it| it.scales).fold(0.0, f64::max);
+    first_difference(&input.convert(wide)?, &converted.convert(wide)?, &|a, b| {
+        a.is_finite() == b.is_finite() && !(is_clamped && (a - b).abs() > step)
+    })
 }
 
 /// If seeded inputs make the function trap, others are tried. The first trap is the one reported.
@@ -133,18 +201,15 @@ fn run_function<'a>(
     program: &Program<'a>,
     function: Op<'a>,
     options: &RunOptions,
+    invented: &mut Vec<String>,
 ) -> Result<Vec<Tensor>> {
     let types = program.input_types(function);
     let mut first_trap = None;
-    for draw in Draw::attempts(function, options.seed) {
-        let world = World::new(program, &draw);
+    for draw in Draw::attempts(function, options.seed.unwrap_or(0)) {
+        let mut world = World::new(program, &draw);
+        world.may_invent = options.may_invent();
         let input = |(index, &ty): (usize, &Type)| match options.inputs.get(index) {
-            Some(given) if is_resource(ty) => Ok(world.holding(
-                input_name(index),
-                ty,
-                Value::from(given.clone()).fit(given_type(ty))?,
-            )),
-            Some(given) => Ok(given.clone().into()),
+            Some(given) => world.input(input_name(index), ty, given),
             None => world.seeded(&input_name(index), ty),
         };
         let inputs = types
@@ -158,6 +223,7 @@ fn run_function<'a>(
         };
         match world.call(function, inputs) {
             Ok(results) => {
+                invented.extend(world.invented.take());
                 return Ok(results.iter().flat_map(|it| it.leaves("")).map(|it| it.1).collect());
             }
             Err(fault) if fault.is_trap() && is_seeded(&world) => {

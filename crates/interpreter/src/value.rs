@@ -9,6 +9,7 @@ use mlir_analyzer_ir::{DYNAMIC, Type, with_stack};
 use crate::fault::{Fault, FaultKind, Result};
 use crate::kernels::is_quantized;
 use crate::list::List;
+use crate::memory::MemRef;
 use crate::tensor::{Kind, Tensor};
 
 #[derive(Clone, Debug)]
@@ -18,13 +19,14 @@ pub(crate) enum Value {
     Tuple(Rc<[Value]>),
     Resource(Rc<Variable>),
     List(Rc<List>),
+    MemRef(MemRef),
     /// A token, a control edge or `none`.
     Nothing,
     /// In a fold, an operand that is not constant.
     Unknown,
 }
 
-/// A variable or a stack.
+/// A variable, a stack, or the memory of memrefs.
 #[derive(Debug, Default)]
 pub(crate) struct Variable {
     /// One without a name ends with the run, and is never seeded.
@@ -76,6 +78,13 @@ impl Value {
         }
     }
 
+    pub(crate) fn memref(&self) -> Result<&MemRef> {
+        match self {
+            Value::MemRef(memref) => Ok(memref),
+            _ => Err(Fault::unsupported("an operand that is not a buffer")),
+        }
+    }
+
     /// The tensors in it, each with what leads to it from `path`: `result 0[2]`.
     pub(crate) fn leaves(&self, path: &str) -> Vec<(String, Tensor)> {
         let part = |index: usize| format!("{path}[{index}]");
@@ -98,23 +107,21 @@ impl Value {
                 // One with a name is looked at by that.
                 _ => Vec::new(),
             },
+            Value::MemRef(memref) => {
+                memref.load().into_iter().map(|it| (path.into(), it)).collect()
+            }
             Value::Nothing | Value::Unknown => Vec::new(),
         }
     }
 
     /// The value as one of type `ty`. A tensor takes the type's elements, and must have its shape.
     pub(crate) fn fit(self, ty: Type) -> Result<Value> {
-        let Value::Tensor(tensor) = &self else { return Ok(self) };
-        if let Some(written) = ty.shape() {
-            let fits =
-                |(&written, &size): (&i64, &usize)| written == DYNAMIC || written == size as i64;
-            let shape = tensor.shape();
-            if written.len() != shape.len() || !written.iter().zip(shape).all(fits) {
-                let message =
-                    format!("a value of the shape {shape:?} does not have the type `{ty}`");
-                return Err(Fault::new(FaultKind::WrongShape, message));
-            }
-        }
+        let tensor = match &self {
+            Value::Tensor(tensor) => tensor,
+            Value::MemRef(memref) => return check_shape(&memref.view.shape(), ty).map(|()| self),
+            _ => return Ok(self),
+        };
+        check_shape(tensor.shape(), ty)?;
         let element = ty.element();
         // Such as `!shape.shape`, a reference type or a calibrated float.
         let is_label = || {
@@ -126,4 +133,13 @@ impl Value {
             Ok(tensor.convert(element)?.into())
         }
     }
+}
+
+fn check_shape(shape: &[usize], ty: Type) -> Result<()> {
+    let fits = |(&written, &size): (&i64, &usize)| written == DYNAMIC || written == size as i64;
+    if ty.shape().is_some_and(|it| it.len() != shape.len() || !it.iter().zip(shape).all(fits)) {
+        let message = format!("a value of the shape {shape:?} does not have the type `{ty}`");
+        return Err(Fault::new(FaultKind::WrongShape, message));
+    }
+    Ok(())
 }

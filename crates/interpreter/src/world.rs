@@ -5,15 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use fastrand::Rng;
+use indexmap::IndexSet;
 use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Op, Origin, Type, with_stack};
 use mlir_analyzer_tensor::Shape;
 use rustc_hash::FxHashMap;
 
+use crate::FaultKind;
 use crate::draw::Draw;
 use crate::fault::{Fault, Result};
 use crate::list::List;
 use crate::machine::Machine;
+use crate::memory::MemRef;
 use crate::precision::Precision;
 use crate::program::Program;
 use crate::tensor::{Tensor, signed};
@@ -28,6 +31,9 @@ pub(crate) struct World<'a> {
     pub(crate) variables: RefCell<BTreeMap<String, Rc<Variable>>>,
     /// The names of the values that were drawn, but for the arguments.
     pub(crate) drawn: RefCell<BTreeSet<String>>,
+    /// The names of all that was seeded, in the order of its first use.
+    pub(crate) invented: RefCell<IndexSet<String>>,
+    pub(crate) may_invent: bool,
     /// How often each op has drawn random numbers.
     turns: RefCell<FxHashMap<Origin, u64>>,
     /// How many assertions have held.
@@ -42,8 +48,9 @@ pub(crate) fn input_name(index: usize) -> String {
 
 impl<'a> World<'a> {
     pub(crate) fn new(program: &'a Program<'a>, draw: &'a Draw) -> World<'a> {
-        let (variables, drawn, turns, checks, precision) = Default::default();
-        World { program, draw, variables, drawn, turns, checks, precision }
+        let (variables, drawn, invented, turns, checks, precision) = Default::default();
+        let may_invent = true;
+        World { program, draw, variables, drawn, invented, may_invent, turns, checks, precision }
     }
 
     /// Calls a function on the inputs that no global is bound to.
@@ -67,6 +74,45 @@ impl<'a> World<'a> {
             Some(value) => Ok(value),
             None => self.seeded(&name, ty),
         }
+    }
+
+    /// The argument of type `ty` that stands for `given`.
+    pub(crate) fn input(&self, name: String, ty: Type, given: &Tensor) -> Result<Value> {
+        Ok(match subtype(ty).filter(|_| is_resource(ty)) {
+            Some(held) => self.holding(name, ty, Value::from(given.clone()).fit(held)?),
+            None if is_resource(ty) => self.holding(name, ty, given.clone().into()),
+            None if ty.is_memref() => self.buffer(name, ty, Some(given.clone()))?.into(),
+            None => given.clone().into(),
+        })
+    }
+
+    /// The memory of that name. At first it has `contents`, or seeded ones.
+    pub(crate) fn buffer(
+        &self,
+        name: String,
+        ty: Type,
+        contents: Option<Tensor>,
+    ) -> Result<MemRef> {
+        let memory = self.variable(name.clone(), Some(ty));
+        if memory.initial.borrow().is_none() {
+            let contents = contents.map_or_else(|| self.invent(&name, ty), Ok)?;
+            let contents = Value::from(contents.convert(ty.element())?);
+            memory.initial.replace(Some(contents.clone()));
+            memory.value.replace(Some(contents));
+        }
+        MemRef::of(memory)
+    }
+
+    fn invent(&self, name: &str, ty: Type) -> Result<Tensor> {
+        if !self.may_invent {
+            let message = format!("{name} has no value; give `--seed` to have one invented");
+            return Err(Fault::new(FaultKind::Unsupported, message));
+        }
+        if !name.starts_with("argument ") {
+            self.drawn.borrow_mut().insert(name.into());
+        }
+        self.invented.borrow_mut().insert(name.into());
+        self.draw.tensor(name, ty)
     }
 
     /// A handle of type `ty` to a variable that starts as `value`.
@@ -107,8 +153,9 @@ impl<'a> World<'a> {
 
     /// A value for something that the file leaves open.
     pub(crate) fn seeded(&self, name: &str, ty: Type) -> Result<Value> {
-        if !name.starts_with("argument ") {
-            self.drawn.borrow_mut().insert(name.into());
+        if ty.is_memref() {
+            let shared = self.draw.shares_buffers().then(|| format!("argument of type `{ty}`"));
+            return Ok(self.buffer(shared.unwrap_or(name.into()), ty, None)?.into());
         }
         if let Some(members) = ty.as_tuple() {
             let member = |(at, &ty): (usize, &Type)| {
@@ -124,13 +171,13 @@ impl<'a> World<'a> {
                 let item = Type::tensor(signed(&self.draw.shape(name, item)?), item.element());
                 let mut list = List::new(Shape::of(item), None);
                 for at in 0..SEEDED_ITEMS {
-                    list.push(self.draw.tensor(&format!("{name}[{at}]"), item)?)?;
+                    list.push(self.invent(&format!("{name}[{at}]"), item)?)?;
                 }
                 list.into()
             }
             (Some("stablehlo.token" | "mhlo.token"), _) => Value::Nothing,
             _ if ty.is_none() => Value::Nothing,
-            _ => self.draw.tensor(name, ty)?.into(),
+            _ => self.invent(name, ty)?.into(),
         })
     }
 

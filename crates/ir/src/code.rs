@@ -65,6 +65,7 @@ codes! {
     PassWarning "pass-warning" Warning "A pass went on past something that it could not do."
     TfliteFlex "tflite-flex" Warning "An op would need TFLite's Flex delegate."
     TfliteCustom "tflite-custom" Warning "An op would need a custom TFLite kernel."
+    TfliteUnchecked "tflite-unchecked" Warning "The report on TFLite does not cover an op's dialect."
     PassRemark "pass-remark" Hint "A pass says what it decided."
     OldSpelling "old-spelling" Hint "Upstream no longer reads this spelling."
     UnusedValue "unused-value" Hint "Nothing uses the results of an op without effects."

@@ -12,6 +12,7 @@ pub mod display;
 mod dominance;
 mod float;
 mod location;
+mod mention;
 mod name;
 mod types;
 
@@ -29,6 +30,7 @@ pub use self::dict::Dict;
 pub use self::dominance::Dominance;
 pub use self::float::FloatKind;
 pub use self::location::Location;
+pub use self::mention::{Mention, mentions_in, unescape};
 pub use self::name::Name;
 pub use self::types::{DYNAMIC, Signedness, Type, TypeKind};
 

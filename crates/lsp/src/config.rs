@@ -13,6 +13,13 @@ pub(crate) struct Config {
     pub(crate) inlay_hints: InlayHints,
     pub(crate) lenses: Lenses,
     pub(crate) tflite: Tflite,
+    pub(crate) previews: Previews,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq)]
+#[serde(default, rename_all = "camelCase")]
+pub(crate) struct Previews {
+    pub(crate) fast_math: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]

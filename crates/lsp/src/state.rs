@@ -23,7 +23,7 @@ const LONG_WORK_BYTES: usize = 1 << 20;
 const CHANGES_BETWEEN_TRIMS: usize = 200;
 
 pub(crate) struct State {
-    pub(crate) catalog: &'static Catalog,
+    pub(crate) catalog: Catalog,
     pub(crate) abilities: Abilities,
     pub(crate) config: Config,
     pub(crate) files: BTreeMap<Url, OpenFile>,
@@ -53,7 +53,7 @@ impl State {
     ) -> State {
         let (abilities, config, files, stale, settings, changes_since_trim) = Default::default();
         State {
-            catalog,
+            catalog: catalog.clone(),
             abilities,
             config,
             files,
@@ -140,6 +140,7 @@ impl State {
                 if config.tflite != self.config.tflite {
                     self.stale.extend(self.files.keys().cloned());
                 }
+                self.catalog = self.catalog.with_fast_math(config.previews.fast_math);
                 self.config = config;
                 if !self.files.is_empty() {
                     self.tell(Notice::Refresh(self.abilities));
@@ -160,7 +161,7 @@ impl State {
             return Vec::new();
         };
         let _progress = self.progress("Checking for TFLite", file.document.len().into());
-        tflite_report(&file.document, self.catalog, &target)
+        tflite_report(&file.document, &self.catalog.with_fast_math(false), &target)
     }
 
     /// A file that is closed has none.

@@ -47,6 +47,7 @@ impl Pass {
             name: self.name.clone().leak(),
             summary: self.summary.clone().leak(),
             scope: Scope::Function,
+            is_exact: false,
             dialects: &[],
             options: &[],
             run: |run| match run.catalog.extensions::<Pass>().rfind(|it| it.name == run.pass.name) {

@@ -28,7 +28,7 @@ impl File {
     /// Runs each function before and after a pipeline, on seeded random inputs. It fails where
     /// [`File::run_passes`] does.
     pub fn validate_passes(&self, pipeline: &str) -> Result<Vec<Validation>, Error> {
-        let convert = |FunctionVerdict { function, verdict }| {
+        let convert = |FunctionVerdict { function, verdict, .. }| {
             let verdict = match verdict {
                 interpreter::Verdict::Same { .. } => Verdict::Same,
                 interpreter::Verdict::Different(how) => Verdict::Different(how.to_string()),

@@ -162,6 +162,7 @@ fn validation_catches_a_wrong_pattern() {
         name: "drop-abs",
         summary: "",
         scope: Scope::Function,
+        is_exact: false,
         dialects: &[],
         options: &[],
         run: |run| Greedy::new(&[&PATTERNS]).apply(run),

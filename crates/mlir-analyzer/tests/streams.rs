@@ -53,7 +53,11 @@ fn a_full_disk_is_told_of_and_a_closed_pipe_is_not() {
         let mut command = Command::new(PROGRAM);
         command.current_dir(&folder).args(arguments.split(' ')).stdin(Stdio::null());
         let output = command.stdout(closed).output().unwrap();
-        assert!(output.stderr.is_empty() && output.status.code().is_some(), "{output:?}");
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert!(
+            said.lines().all(|it| it.starts_with("note:")) && output.status.code().is_some(),
+            "{output:?}"
+        );
     }
     assert_eq!(shell(&folder, "mlir-analyzer check absent 2>/dev/full").status, 2);
 }

@@ -132,12 +132,17 @@ fn variables_take_their_values_from_a_file() {
     let outcome = |file: tempfile::NamedTempFile, more: &str| {
         let path = file.path().display();
         let result = run(text, &format!("tf-saved-model-freeze-variables{{file='{path}' {more}}}"));
-        result.diagnostics.first().map_or(result.text, |error| error.message.clone())
+        result
+            .diagnostics
+            .iter()
+            .find(|it| it.is_error())
+            .map_or(result.text, |error| error.message.clone())
     };
     let bias = ("dense/bias:0", &[3.0, 4.0][..]);
     let both = outcome(archive(&[("arg0", &[1.0, 2.0]), bias]), "");
     assert!(both.contains("@f()") && both.contains("[1.000000e+00, 2.000000e+00]"), "{both}");
     let mixed = outcome(archive(&[bias]), "seed=0");
+    assert!(mixed.contains("invented_weights = [\"arg0\"]"), "{mixed}");
     assert!(mixed.contains("@f()") && mixed.contains("[3.000000e+00, 4.000000e+00]"), "{mixed}");
 
     assert_eq!(

@@ -2,6 +2,7 @@
 
 use mlir_analyzer_dialects::hlo::numbers::conv_dims;
 use mlir_analyzer_ir::{Dense, Place};
+use mlir_analyzer_rewrite::sizes::stored_indices;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, PassInfo, Patterns, Scope, Val, require};
 
 use crate::hlo::{BROADCASTS, Hlo, HloVal, Rules, item, rules};
@@ -10,6 +11,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "fuse-mhlo-convolution-pass",
     summary: "Moves a constant factor on a convolution's result into its filter.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["mhlo", "stablehlo"],
     options: &[],
     run: |run| run.greedily(&[&PATTERNS]),
@@ -27,6 +29,11 @@ fn scale_filter(m: Match<'_>) -> Matched {
     let filter = conv.operand(1)?;
     require!(filter.elements().is_ok(), "the filter is not a constant");
     require!(filter.element() == factor.element(), "the filter has other elements than the result");
+    require!(
+        products_fit(filter.elements()?, &scales),
+        "the new filter would leave the range of {}",
+        filter.element()
+    );
     let mut users = result.users();
     require!(
         users.all(|user| user.id() == m.id() || user.is("shape.shape_of")),
@@ -36,6 +43,16 @@ fn scale_filter(m: Match<'_>) -> Matched {
     let scales = m.broadcast(m.literal(scales), [kernel.batch]).value(filter.ty());
     conv.set_operand(1, m.hlo("multiply", [scales, filter]).value(filter.ty()))?;
     m.fold_to(result)
+}
+
+/// Whether each scale keeps the largest weight a normal number.
+fn products_fit(filter: &Dense, scales: &Dense) -> bool {
+    let Some(kind) = filter.ty().element().as_float() else { return true };
+    let weights = stored_indices(filter).filter_map(|at| filter.float(at));
+    let largest = weights.fold(0.0, |most, it| it.abs().max(most));
+    let step = (1.0 - f64::from(kind.precision())).exp2();
+    let mut products = stored_indices(scales).filter_map(|at| Some(scales.float(at)? * largest));
+    products.all(|it| (kind.decode(kind.encode(it)) - it).abs() <= it.abs() * step)
 }
 
 /// A constant that varies along the axis `feature` alone, as a list.

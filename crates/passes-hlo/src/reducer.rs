@@ -1,7 +1,7 @@
 //! Reductions whose body is one operation.
 
 use mlir_analyzer_ir::{Dense, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, note_zero, require};
 
 use crate::hlo::{Hlo, HloVal};
 
@@ -48,6 +48,15 @@ pub(crate) fn is_neutral(value: Val<'_>, operation: &str) -> bool {
         "minimum" => value.is_all(f64::INFINITY) || is_int(range.map(|it| it.1)),
         "and" => range.is_some() && *dense == Dense::from_ints(value.ty(), [-1]),
         _ => false,
+    }
+}
+
+/// Says for which operands a value that [`is_neutral`] accepts is not quite so.
+pub(crate) fn note_neutral(m: Match<'_>, value: Val<'_>, operation: &str) {
+    match operation {
+        "add" | "subtract" => note_zero(m, value, operation == "subtract"),
+        _ if value.element().as_complex().is_some() => m.inexact("if a part of x is infinite"),
+        _ => {}
     }
 }
 

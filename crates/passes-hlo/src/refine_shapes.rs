@@ -22,6 +22,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "stablehlo-refine-shapes",
     summary: "Makes dynamic StableHLO shapes static, from those of the entry's arguments.",
     scope: Scope::Module,
+    is_exact: true,
     dialects: &["stablehlo"],
     options: &[],
     run,

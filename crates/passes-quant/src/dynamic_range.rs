@@ -20,6 +20,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-prepare-quantize-dynamic-range",
     summary: "Marks large weights to be stored as int8, or stores all constants as f16.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &[],
     options: &[LEAST_ELEMENTS, PER_CHANNEL, DENSE_PER_CHANNEL, HALF, CUSTOM],
     run: |run| with_neutral_ops(run, prepare),
@@ -44,7 +45,7 @@ const DENSE_PER_CHANNEL: OptionInfo = OptionInfo::flag(
 const HALF: OptionInfo = OptionInfo::flag(
     "enable-float16-quantization",
     false,
-    "Stores every `f32` constant as `f16` instead.",
+    "Stores every `f32` constant that `f16` can hold as `f16` instead.",
 );
 const CUSTOM: OptionInfo = OptionInfo::new(
     "enable-custom-op-quantization",
@@ -54,6 +55,7 @@ const CUSTOM: OptionInfo = OptionInfo::new(
 );
 
 const GREATEST_HALF: f64 = 65504.0;
+const LEAST_NORMAL_HALF: f64 = 1.0 / 16384.0;
 
 struct State {
     /// The operands that are weights, by the code of the custom op.
@@ -178,6 +180,11 @@ fn store_as_halves(m: Match<'_>) -> Matched {
     let (values, mut uses) = floats_and_uses(m)?;
     uses.retain(|usage| !m.at(usage.op).is("func.return"));
     require!(!uses.is_empty());
+    let sizes = stored_indices(values).filter_map(|index| values.float(index)).map(f64::abs);
+    let greatest = sizes.fold(0.0, f64::max);
+    if greatest != 0.0 && !(LEAST_NORMAL_HALF..=GREATEST_HALF).contains(&greatest) {
+        m.inexact("since the constant is outside the range of `f16`");
+    }
     let clamped = stored_indices(values)
         .filter_map(|index| Some(values.float(index)?.clamp(-GREATEST_HALF, GREATEST_HALF)));
     let halves = Dense::from_floats(values.ty().with_element(Type::float(FloatKind::F16)), clamped);

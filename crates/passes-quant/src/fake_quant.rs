@@ -10,6 +10,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-to-quant",
     summary: "Follows each fake-quant op that has constant bounds with casts to its quantized type and back.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run,

@@ -15,6 +15,7 @@ mod weights;
 use mlir_analyzer_rewrite::PassSet;
 
 pub use self::fake_quant::fake_quantized_element;
+pub use self::params::NARROWEST;
 
 pub const SET: PassSet = PassSet {
     passes: &[

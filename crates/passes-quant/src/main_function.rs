@@ -10,6 +10,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "quant-insert-main-function",
     summary: "Adds a `@main` that calls every exported function of a saved model.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &[],
     options: &[],
     run,

@@ -4,7 +4,7 @@ use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Signedness, Type};
 
 /// A narrower range would give a scale so small that products overflow.
-pub(crate) const NARROWEST: f64 = 1e-6;
+pub const NARROWEST: f64 = 1e-6;
 
 /// The most channels that get a scale each.
 pub(crate) const MOST_CHANNELS: usize = 1 << 20;

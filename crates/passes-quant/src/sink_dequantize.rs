@@ -13,6 +13,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "quant-propagate-quantize-type",
     summary: "Has gathers, products and convolutions take quantized weights, and dequantizes their results.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run,

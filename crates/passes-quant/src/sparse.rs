@@ -11,6 +11,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-dense-to-sparse",
     summary: "Compresses the filters of which at least 30 % are zeros.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tfl"],
     options: &[],
     run,

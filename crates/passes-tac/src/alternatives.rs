@@ -12,6 +12,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-get-alternative-subgraph",
     summary: "Adds a copy of each subgraph for every device that can run it, rewritten to suit that device.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &[],
     options: &[DEVICES],
     run,

@@ -9,6 +9,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-target-annotation",
     summary: "Marks each op with the first of the given devices that supports it, or else the CPU.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &[],
     options: &[DEVICES],
     run,

@@ -14,6 +14,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-pick-subgraphs",
     summary: "Sends each call to the cheapest copy of its subgraph, counting what it costs to switch devices.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &[],
     options: &[],
     run,

@@ -10,6 +10,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-broadcast-fold",
     summary: "Drops a BroadcastTo whose user broadcasts by itself.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| run.greedily(&[&PATTERNS]),

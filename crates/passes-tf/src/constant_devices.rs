@@ -10,6 +10,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "constant-op-device-assignment",
     summary: "Copies each constant that has no device to the devices of its users.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| {

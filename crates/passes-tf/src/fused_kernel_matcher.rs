@@ -12,6 +12,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-fused-kernel-matcher",
     summary: "Fuses a Conv2D or MatMul with its bias and activation.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| run.greedily(&[&PATTERNS]),

@@ -7,6 +7,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-gpu-op-fusion",
     summary: "Fuses an inference batch norm with the sum and the Relu after it.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| run.greedily(&[&PATTERNS]),
@@ -33,7 +34,8 @@ fn fuse<'a>(relu: Match<'a>, y: Val<'a>, sum: Option<(Match<'a>, Val<'a>)>) -> M
     require!(norm.text("data_format")?.len() == 4, "only batch norms over images are fused");
     require!(operands[1].element() == Type::f32(), "the batch norm's parameters are not f32");
     if let Some((_, addend)) = sum {
-        require!(addend.ty().shape() == y.ty().shape(), "the sum may broadcast");
+        let are_alike = y.static_shape().is_ok() && addend.ty().shape() == y.ty().shape();
+        require!(are_alike, "the sum may broadcast");
         let are_unused = results[1..].iter().all(|result| result.use_count() == 0);
         require!(are_unused, "the batch norm's other results are used");
     }

@@ -49,6 +49,6 @@ pub const SET: PassSet = PassSet {
         tpu::merge_variables::PASS,
         tpu::space_to_depth::PASS,
     ],
-    unlisted: &[freezing::variables::TEST_PASS, lowering::UPSTREAM_NAME],
+    unlisted: &[lowering::UPSTREAM_NAME],
     ..PassSet::EMPTY
 };

@@ -2,6 +2,7 @@
 
 use mlir_analyzer_analysis::only_reads;
 use mlir_analyzer_analysis::shapes::is_entry_point;
+use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Body, Op, OpId, Place, RegionId, Substitution, Type, ValueId};
 use mlir_analyzer_rewrite::tf::{self, new_cast};
 use mlir_analyzer_rewrite::{
@@ -14,6 +15,7 @@ pub(crate) const BRANCHES: PassInfo = PassInfo {
     name: "tfl-optimize-functional-ops",
     summary: "Replaces a `tf.If` whose condition is constant by its branch, and drops unused ones.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: fold_branches,
@@ -23,6 +25,7 @@ pub(crate) const LOOPS: PassInfo = PassInfo {
     name: "tfl-legalize-tf-while",
     summary: "Converts `tf.While` to a `tfl.while` whose regions call the condition and the body.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: convert_loops,
@@ -167,7 +170,9 @@ fn convert_loops(run: &mut Run<'_>) -> Fallible {
 fn convert_loop(m: Match<'_>, functions: &Functions) -> Matched<[OpId; 2]> {
     let callee = |name| functions.referred(m.op, m.attr(name)?).or_unrelated();
     let (cond, body) = (callee("cond")?, callee("body")?);
-    let state: Vec<_> = m.op.result_types().collect();
+    // A result's type tells only of the last round.
+    let either = |(last, first)| Fact::of(last).join(&Fact::of(first)).refined_type();
+    let state: Vec<_> = m.op.result_types().zip(m.op.operand_types()).map(either).collect();
     require!(
         signature(m.at(cond).op).1.iter().all(|ty| ty.element().is_int(1)),
         "its condition is not a boolean"
@@ -176,7 +181,8 @@ fn convert_loop(m: Match<'_>, functions: &Functions) -> Matched<[OpId; 2]> {
     let regions =
         [calling(m, cond, &state, signature(m.at(cond).op).1)?, calling(m, body, &state, &state)?];
     let op = m.build("tfl.while", initial).copy(m, "is_stateless");
-    op.region(regions[0]).region(regions[1]).replacing(m)?;
+    let last = op.region(regions[0]).region(regions[1]).values(state);
+    m.replace(cast_all(m, last, &m.op.result_types().collect::<Vec<_>>())?)?;
     Ok([cond, body])
 }
 

@@ -12,6 +12,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-tensorlist",
     summary: "Turns the ops on TensorLists into TFLite's custom ops, if it has all of them.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run,

@@ -8,6 +8,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-variables-tf",
     summary: "Converts the ops that make, read and assign variables to TFLite's.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| convert(run, &[&PATTERNS], true),

@@ -9,6 +9,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "canonicalize",
     summary: "Folds constants, simplifies each op and drops dead ones.",
     scope: Scope::Function,
+    is_exact: true,
     dialects: &[],
     options: &[TOP_DOWN, REGION_SIMPLIFY, MAX_ITERATIONS, TEST_CONVERGENCE],
     run,

@@ -2,9 +2,9 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use mlir_analyzer_analysis::{is_pure, is_removable, only_reads};
+use mlir_analyzer_analysis::{depends_on_place, is_pure, is_removable, only_reads};
 use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::tf_type::is_reference;
+use mlir_analyzer_dialects::tf_type::{is_reference, may_be_reference};
 use mlir_analyzer_ir::{BlockId, Body, Dominance, Op, OpId, RegionId, with_stack};
 use mlir_analyzer_rewrite::{PassInfo, Scope, replace_value};
 use mlir_analyzer_schema::Trait;
@@ -14,6 +14,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "cse",
     summary: "Computes once what is computed twice, and drops dead ops.",
     scope: Scope::Function,
+    is_exact: true,
     dialects: &[],
     options: &[],
     run: |run| {
@@ -30,7 +31,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     },
 };
 
-/// For a read: its block, and how many ops before it there may write.
+/// For an op that is merged only within its block: that, and how many ops before it there may write.
 type Epoch = Option<(BlockId, usize)>;
 
 /// The ops that dominate the one at hand, by their hashes.
@@ -60,7 +61,7 @@ impl Cse<'_> {
     fn regions_of(&mut self, id: OpId) {
         let op = self.body.op(id);
         let regions: Vec<_> = op.regions().map(|region| region.id()).collect();
-        if regions.is_empty() || !op.is_exact() {
+        if regions.is_empty() || !op.is_exact() || self.registry.has_trait(op, Trait::Masking) {
             return;
         }
         let may_be_isolated =
@@ -103,10 +104,12 @@ impl Cse<'_> {
             } else if op.result_ids().is_empty() || op.successors().len() > 0 {
                 writes += usize::from(!only_reads(op, self.registry));
             } else if is_pure(op, self.registry) {
-                self.merge(id, None);
+                self.merge(id, depends_on_place(op, self.registry).then_some((block, 0)));
             } else if !only_reads(op, self.registry) {
                 writes += 1;
-            } else if op.operand_types().any(is_reference) && !op.result_types().any(is_reference) {
+            } else if op.operand_types().any(is_reference)
+                && !op.result_types().any(may_be_reference)
+            {
                 self.merge(id, Some((block, writes)));
             }
         }
@@ -139,7 +142,7 @@ impl Cse<'_> {
             .iter()
             .map(|&it| self.body.op(it))
             .find(|&it| it.is_equivalent(op) || is_swapped(it));
-        let Some(same) = same else {
+        let Some(same) = same.filter(|_| !op.is_pinned()) else {
             candidates.push(id);
             return self.known.order.push(hash);
         };

@@ -2,6 +2,7 @@
 //!
 //! It works from the functions that stay, downwards, so the work is that of writing the result.
 
+use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, Body, NewOp, Op, OpId, Place, Substitution, Type, ValueId};
 use mlir_analyzer_rewrite::tf::new_cast;
 use mlir_analyzer_rewrite::{
@@ -19,6 +20,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "inline",
     summary: "Replaces calls by their callees, and drops the private functions that are then unused.",
     scope: Scope::Module,
+    is_exact: true,
     dialects: &[],
     options: &[DEFAULT_PIPELINE],
     run: |it| it.in_each_table(run),
@@ -43,7 +45,12 @@ fn run(run: &mut Run<'_>) -> Fallible {
     if simplifies {
         functions.defined.iter().try_for_each(|&function| canonicalize::simplify(run, function))?;
     }
-    let mut inliner = Inliner { sizes: inlinable(run, &functions), functions, copied: 0 };
+    let mut inliner = Inliner {
+        sizes: inlinable(run, &functions),
+        functions,
+        rooted: FxHashMap::default(),
+        copied: 0,
+    };
     let is_root = |op: &Op<'_>| !is_private(*op) || !run.registry.has_trait(*op, Trait::Function);
     let mut pending: Vec<_> =
         inliner.functions.block(run.body).ops().filter(is_root).map(Op::id).collect();
@@ -55,7 +62,9 @@ fn run(run: &mut Run<'_>) -> Fallible {
         }
         let names = run.body.op(function).walk().flat_map(mentioned);
         pending.extend(
-            names.filter_map(|name| inliner.functions.named(name)).filter(|&it| reached.insert(it)),
+            names
+                .filter_map(|name| inliner.functions.named(&name))
+                .filter(|&it| reached.insert(it)),
         );
     }
     let registry = run.registry;
@@ -96,6 +105,16 @@ fn inlinable(run: &Run<'_>, functions: &Functions) -> FxHashMap<OpId, usize> {
     sizes
 }
 
+/// An affine op takes its function's values for symbols, and a stack allocation lasts until the
+/// function returns. Neither holds within a loop of another.
+fn is_rooted(function: Op<'_>, registry: &Registry) -> bool {
+    let needs_parent = |op: Op<'_>| {
+        let is_choosy = registry.info_of(op).is_some_and(|info| !info.def().parents.is_empty());
+        is_choosy && op.parent() == Some(function) && !registry.has_trait(op, Trait::Terminator)
+    };
+    function.walk().any(|op| registry.has_trait(op, Trait::NeedsFunctionScope) || needs_parent(op))
+}
+
 fn refuses(op: Op<'_>) -> bool {
     let is_set = |name| op.attr(name).is_some_and(|it: &Attr| it.as_bool() != Some(false));
     ["no_inline", "tf._noinline", "_noinline", "_tpu_replicate"].into_iter().any(is_set)
@@ -109,6 +128,8 @@ fn callee(call: Op<'_>, functions: &Functions) -> Option<OpId> {
 struct Inliner {
     functions: Functions,
     sizes: FxHashMap<OpId, usize>,
+    /// Whether a function has an op that must stay in the scope of a function.
+    rooted: FxHashMap<OpId, bool>,
     copied: usize,
 }
 
@@ -136,7 +157,7 @@ impl Inliner {
         Ok(has_inlined)
     }
 
-    fn target(&self, run: &Run<'_>, call: Op<'_>) -> Option<(OpId, usize)> {
+    fn target(&mut self, run: &Run<'_>, call: Op<'_>) -> Option<(OpId, usize)> {
         let callee = run.body.op(callee(call, &self.functions)?);
         let (inputs, results) = signature(callee);
         let agree = |(a, b): (Type, &Type)| {
@@ -148,8 +169,11 @@ impl Inliner {
         let holder = call.parent()?;
         let is_one_block =
             callee.region(0)?.blocks().len() == 1 && callee.entry(0)?.last()?.is("func.return");
-        let has_room =
-            run.registry.info_of(holder).is_some() && (is_one_block || holder.is("func.func"));
+        let is_rooted =
+            *self.rooted.entry(callee.id()).or_insert_with(|| is_rooted(callee, run.registry));
+        let has_room = run.registry.info_of(holder).is_some()
+            && !call.is_pinned()
+            && (is_one_block && !is_rooted || holder.is("func.func"));
         Some((callee.id(), *self.sizes.get(&callee.id())?)).filter(|_| fits && has_room)
     }
 }

@@ -20,6 +20,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "sccp",
     summary: "Finds the constants that flow through branches, loops and calls.",
     scope: Scope::Module,
+    is_exact: true,
     dialects: &[],
     options: &[],
     run: |it| it.in_each_table(run),
@@ -87,7 +88,7 @@ impl<'a> Solver<'a> {
             match solver.callee(op) {
                 Some(callee) => solver.callers.entry(callee.id()).or_default().push(op),
                 None => escaping
-                    .extend(mentioned(op).into_iter().filter_map(|name| functions.named(name))),
+                    .extend(mentioned(op).into_iter().filter_map(|name| functions.named(&name))),
             }
         }
         for function in functions.defined.iter().map(|&function| run.body.op(function)) {
@@ -246,12 +247,15 @@ impl<'a> Solver<'a> {
     fn constants(&self, run: &Run<'_>) -> Vec<(ValueId, OpId, Attr, &'static str)> {
         let is_home = |op: &Op<'_>| {
             op.is("tf_executor.island")
+                || self.registry.has_trait(*op, Trait::Masking)
                 || self.registry.info_of(*op).is_none_or(|it| it.has(Trait::IsolatedFromAbove))
         };
         let mut found = Vec::new();
         for op in run.body.walk().filter(|&op| !self.registry.has_trait(op, Trait::ConstantLike)) {
             let arguments = op.regions().flat_map(|it| it.blocks()).flat_map(|it| it.arguments());
-            for value in op.results().chain(arguments).filter(|value| !value.is_unused()) {
+            for value in
+                op.results().chain(arguments).filter(|it| !it.is_unused() && !it.is_pinned())
+            {
                 let home = value
                     .block()
                     .and_then(Block::parent_op)
@@ -259,7 +263,9 @@ impl<'a> Solver<'a> {
                 if let (Some(Known::Constant(constant, dialect)), Some(home)) =
                     (self.known.get(&value.id()), home)
                 {
-                    found.push((value.id(), home.id(), constant.clone(), *dialect));
+                    if !self.registry.has_trait(home, Trait::Masking) {
+                        found.push((value.id(), home.id(), constant.clone(), *dialect));
+                    }
                 }
             }
         }

@@ -1,6 +1,5 @@
 //! Private symbols that nothing live refers to are dropped.
 
-use mlir_analyzer_analysis::dead_code::mentioned_symbols;
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Body, Op};
 use mlir_analyzer_rewrite::{PassInfo, Scope, is_private};
@@ -11,6 +10,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "symbol-dce",
     summary: "Drops the private functions and globals that nothing refers to.",
     scope: Scope::Module,
+    is_exact: true,
     dialects: &[],
     options: &[],
     run: |run| {
@@ -21,9 +21,9 @@ pub(crate) const PASS: PassInfo = PassInfo {
 
 /// The names of the symbols that `op` itself may refer to. Text that is not understood may refer
 /// to any that it spells.
-pub(crate) fn mentioned(op: Op<'_>) -> Vec<&str> {
+pub(crate) fn mentioned(op: Op<'_>) -> Vec<String> {
     let mut names = Vec::new();
-    mentioned_symbols(op, |name| names.push(name));
+    op.mentioned_symbols(|name| names.push(name.to_owned()));
     names
 }
 
@@ -35,24 +35,24 @@ pub(crate) fn drop_dead_symbols(
 ) {
     let is_table = |op: Op<'_>| registry.has_trait(op, Trait::SymbolTable);
     let is_candidate = |op: Op<'_>| {
-        op.is_exact()
+        [Trait::Symbol, Trait::Function].iter().any(|&it| registry.has_trait(op, it))
             && is_private(op)
             && op.is_unused()
             && op.parent().is_none_or(is_table)
             && may_go(op)
     };
     let mut dormant = FxHashMap::<&str, Vec<Op<'_>>>::default();
-    let (mut live, mut wanted): (Vec<_>, FxHashSet<&str>) =
+    let (mut live, mut wanted): (Vec<_>, FxHashSet<String>) =
         (body.top().ops().collect(), FxHashSet::default());
     while let Some(op) = live.pop() {
         if let Some(name) =
-            op.symbol_name().filter(|name| is_candidate(op) && !wanted.contains(name))
+            op.symbol_name().filter(|name| is_candidate(op) && !wanted.contains(*name))
         {
             dormant.entry(name).or_default().push(op);
             continue;
         }
-        for name in mentioned(op).into_iter().filter(|name| wanted.insert(name)) {
-            live.extend(dormant.remove(name).unwrap_or_default());
+        for name in mentioned(op).into_iter().filter(|name| wanted.insert(name.clone())) {
+            live.extend(dormant.remove(name.as_str()).unwrap_or_default());
         }
         live.extend(op.regions().flat_map(|it| it.blocks()).flat_map(|it| it.ops()));
     }

@@ -12,6 +12,9 @@ pub struct PassInfo {
     pub name: &'static str,
     pub summary: &'static str,
     pub scope: Scope,
+    /// Whether every result stays as it is, with NaN, infinities and -0. Any other pass may round
+    /// differently, and promises nothing for what is not finite.
+    pub is_exact: bool,
     /// It changes nothing that has no op of these dialects. Empty if it works on any.
     pub dialects: &'static [&'static str],
     pub options: &'static [OptionInfo],

@@ -4,6 +4,7 @@
 mod catalog;
 mod conversion;
 mod edit;
+mod exact;
 mod functions;
 mod greedy;
 mod infer;
@@ -20,6 +21,7 @@ mod worklist;
 pub use self::catalog::{Catalog, PassInfo, PassSet, PipelineInfo, Scope};
 pub use self::conversion::{Conversion, Legality};
 pub use self::edit::{children, insert_for, insert_value, remove_operand, replace_value};
+pub use self::exact::{note_reciprocal, note_zero};
 pub use self::functions::{Functions, is_private, returns, signature, update_signature};
 pub use self::greedy::Greedy;
 pub use self::infer::{Snapshot, meet};

@@ -22,8 +22,12 @@ traits! {
     Pure,
     /// Reads or allocates, and no more, so it may go when its results are unused.
     ReadOnly,
-    /// Has just the effects of the ops in its regions.
+    /// Has just the effects of the ops in its regions, unless it keeps a reference from them.
     RecursiveEffects,
+    /// It changes what the op in its region computes.
+    Masking,
+    /// It belongs to the function around it, so it is not inlined into a region of another.
+    NeedsFunctionScope,
     Commutative,
     Idempotent,
     Involution,

@@ -46,6 +46,56 @@ pub(crate) fn line_start(text: &[u8], at: usize) -> usize {
     memchr::memrchr(b'\n', &text[..at]).map_or(0, |newline| newline + 1)
 }
 
+/// How far around a `//` the brackets of a dialect's type or attribute are looked for.
+const BODY_REACH: usize = 1024;
+
+/// Whether a comment starts at `at`. MLIR finds the end of `#name<...>` and `!name<...>` without
+/// looking for comments, so a `//` between brackets that close on its line is a part of that text.
+pub(crate) fn starts_comment(text: &[u8], at: usize) -> bool {
+    if !text[at..].starts_with(b"//") {
+        return false;
+    }
+    let window = &text[at.saturating_sub(BODY_REACH)..text.len().min(at + BODY_REACH)];
+    let slashes = at.min(BODY_REACH);
+    let start = line_start(window, slashes);
+    let (line, slashes) = (&window[start..line_end(window, slashes)], slashes - start);
+    let covers = |sigil: usize| {
+        let open = token_at(line, sigil).1;
+        open < slashes && line[open] == b'<' && body_end(line, open).is_some_and(|it| it > slashes)
+    };
+    !(line[slashes..].contains(&b'>')
+        && memchr::memchr2_iter(b'#', b'!', &line[..slashes]).any(covers))
+}
+
+/// The offset of the `>` that closes the `<` at `at`.
+fn body_end(line: &[u8], mut at: usize) -> Option<usize> {
+    let mut depth = 0usize;
+    loop {
+        match *line.get(at)? {
+            b'"' => at = string_end(line, at).0 - 1,
+            b'-' if byte_at(line, at + 1) == b'>' => at += 1,
+            b'<' => depth += 1,
+            b'>' if depth == 1 => return Some(at),
+            b'>' => depth -= 1,
+            _ => {}
+        }
+        at += 1;
+    }
+}
+
+/// Where the comment of a line starts, if it has one.
+pub fn comment_start(line: &str) -> Option<usize> {
+    let (line, mut at) = (line.as_bytes(), 0);
+    loop {
+        at += memchr::memchr2(b'"', b'/', &line[at..])?;
+        match line[at] {
+            b'"' => at = string_end(line, at).0,
+            _ if starts_comment(line, at) => return Some(at),
+            _ => at += 1,
+        }
+    }
+}
+
 /// Where the next token starts, and whether a line ends before it.
 #[inline]
 pub(crate) fn skip_trivia(text: &[u8], mut at: usize) -> (usize, bool) {
@@ -54,7 +104,7 @@ pub(crate) fn skip_trivia(text: &[u8], mut at: usize) -> (usize, bool) {
         match byte_at(text, at) {
             b' ' | b'\t' | b'\r' => at += 1,
             b'\n' => (at, new_line) = (at + 1, true),
-            b'/' if byte_at(text, at + 1) == b'/' => at = line_end(text, at),
+            b'/' if starts_comment(text, at) => at = line_end(text, at),
             _ => return (at, new_line),
         }
     }
@@ -124,24 +174,4 @@ fn number(text: &[u8], at: usize) -> (SyntaxKind, usize) {
     let has_exponent =
         byte_at(text, end) | 0x20 == b'e' && byte_at(text, exponent).is_ascii_digit();
     (SyntaxKind::Float, if has_exponent { digits(exponent) } else { end })
-}
-
-/// The bytes that a quoted string stands for; `None` if it has an escape that MLIR lacks.
-pub fn unescape(quoted: &str) -> Option<Vec<u8>> {
-    let mut rest = quoted.strip_prefix('"')?.strip_suffix('"')?.as_bytes();
-    let mut bytes = Vec::with_capacity(rest.len());
-    while let Some(at) = memchr::memchr(b'\\', rest) {
-        bytes.extend_from_slice(&rest[..at]);
-        let hex = |offset| char::from(byte_at(rest, at + offset)).to_digit(16);
-        let (byte, length) = match byte_at(rest, at + 1) {
-            byte @ (b'"' | b'\\') => (byte, 2),
-            b'n' => (b'\n', 2),
-            b't' => (b'\t', 2),
-            _ => ((hex(1)? << 4 | hex(2)?) as u8, 3),
-        };
-        bytes.push(byte);
-        rest = &rest[at + length..];
-    }
-    bytes.extend_from_slice(rest);
-    Some(bytes)
 }

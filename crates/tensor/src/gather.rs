@@ -146,9 +146,7 @@ pub fn take(params: &Shape, indices: &Shape, axis: i64, batch_dims: i64) -> Resu
         "batch_dims {batch_dims} is out of range for axis {axis} and indices of shape {indices}"
     );
     let batch = batch as usize;
-    // Where the batch sizes differ, TensorFlow infers those of `params`.
-    let own = Shape::from(&dims[..batch]);
-    let shared = own.meet(&positions[..batch].into(), "the batch sizes").unwrap_or(own);
+    let shared = Shape::from(&dims[..batch]).meet(&positions[..batch].into(), "the batch sizes")?;
     Ok(shared.then(&[&dims[batch..axis], &positions[batch..], &dims[axis + 1..]].concat().into()))
 }
 
@@ -168,12 +166,8 @@ pub fn gather_nd(params: &Shape, indices: &Shape) -> Result<Shape> {
 /// The inverse of [`gather_nd`], whose result has the shape `target`.
 pub fn scatter_nd(target: &Shape, indices: &Shape, updates: &Shape) -> Result<Shape> {
     // A list of numbers stands for indices of length 1, and a scalar update is repeated.
-    // TensorFlow does not mind an index that is too long.
-    if indices.rank().is_some_and(|rank| rank >= 2)
-        && updates.rank() != Some(0)
-        && let Ok(slices) = gather_nd(target, indices)
-    {
-        slices.meet(updates, "the shapes of the slices and the updates")?;
+    if indices.rank().is_some_and(|rank| rank >= 2) && updates.rank() != Some(0) {
+        gather_nd(target, indices)?.meet(updates, "the shapes of the slices and the updates")?;
     }
     Ok(target.clone())
 }

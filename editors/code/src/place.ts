@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import { ViewParams } from "./protocol";
+import { openUris } from "./texts";
 
 /** A view is brought up to date once typing has paused for this long. */
 const PAUSE_MS = 150;
@@ -16,9 +17,13 @@ export class Place implements vscode.Disposable {
   private work = new vscode.CancellationTokenSource();
 
   private constructor(
-    readonly document: vscode.TextDocument,
+    private source: vscode.TextDocument,
     private offset: number,
   ) {}
+
+  get document(): vscode.TextDocument {
+    return this.source;
+  }
 
   static async of({ textDocument, position }: ViewParams): Promise<Place> {
     const document = await vscode.workspace.openTextDocument(vscode.Uri.parse(textDocument.uri));
@@ -38,9 +43,10 @@ export class Place implements vscode.Disposable {
 
   follow(refresh: () => Promise<void>): void {
     this.listener = vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
-      if (document !== this.document || contentChanges.length === 0) {
+      if (String(document.uri) !== String(this.source.uri) || contentChanges.length === 0) {
         return;
       }
+      this.source = document;
       for (const { rangeOffset, rangeLength, text } of contentChanges) {
         if (rangeOffset + rangeLength <= this.offset) {
           this.offset += text.length - rangeLength;
@@ -52,6 +58,14 @@ export class Place implements vscode.Disposable {
       clearTimeout(this.timer);
       this.timer = setTimeout(() => void refresh(), PAUSE_MS);
     });
+  }
+
+  /** Opens the document again if it has been closed, so that the server has it. */
+  async reopen(): Promise<void> {
+    if (!openUris().map(String).includes(String(this.source.uri))) {
+      this.source = await vscode.workspace.openTextDocument(this.source.uri);
+      await this.reveal();
+    }
   }
 
   /** Shows a range of the document, where that is open already if it is. */

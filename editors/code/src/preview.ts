@@ -36,8 +36,8 @@ export class PreviewSession {
     this.sides = { before: texts.create("before", ""), after: texts.create("after", "", close) };
   }
 
-  private get params(): ViewParams {
-    return { ...this.place.params, pipeline: this.pipeline, step: this.step };
+  get params(): ViewParams {
+    return { ...this.place.params, symbol: this.preview.symbol ?? undefined, pipeline: this.pipeline, step: this.step };
   }
 
   async open(): Promise<void> {
@@ -54,6 +54,7 @@ export class PreviewSession {
     const stops = this.preview.steps.length + 1;
     const stop = ((this.step ?? -1) + 1 + by + stops) % stops;
     this.step = stop === 0 ? undefined : stop - 1;
+    await this.place.reopen();
     await this.refresh();
   }
 
@@ -62,9 +63,15 @@ export class PreviewSession {
     await this.refresh();
   }
 
-  /** Makes the file what the right side shows. */
+  /** Makes the file what the right side shows, and nothing that has not been shown. */
   async apply(): Promise<void> {
-    const { edits, version } = await this.server.ask(requests.preview, this.params);
+    const shown = this.preview;
+    await this.place.reopen();
+    const { edits, version, before, after } = await this.server.ask(requests.preview, this.params);
+    if (before !== shown.before || after !== shown.after) {
+      await this.refresh();
+      throw new Error("the preview was out of date, and has been renewed");
+    }
     const { document } = this.place;
     const edit = new vscode.WorkspaceEdit();
     edit.set(document.uri, await this.server.client.protocol2CodeConverter.asTextEdits(edits));

@@ -5,7 +5,7 @@ import { Place } from "./place";
 import { PreviewSession } from "./preview";
 import { Pass, ViewParams, requests } from "./protocol";
 import { Server } from "./server";
-import { Texts } from "./texts";
+import { Texts, urisOf } from "./texts";
 
 const GROUPS: [boolean | null, string][] = [
   [true, "would change this function"],
@@ -60,15 +60,24 @@ export class Previews implements vscode.Disposable {
   }
 
   async addPass(session: PreviewSession): Promise<void> {
-    const pass = await this.choosePass(session.place.params);
+    await session.place.reopen();
+    const pass = await this.choosePass(session.params);
     if (pass !== undefined) {
       await session.addPass(pass);
     }
   }
 
-  /** The preview whose button was pressed, or else the newest. */
+  /** The preview whose button was pressed, or else the one in front. */
   session(uri: unknown): PreviewSession {
-    const session = this.sessions.find(({ sides }) => String(sides.after) === String(uri)) ?? this.sessions.at(-1);
+    const { activeTabGroup, all } = vscode.window.tabGroups;
+    const showing = (uris: unknown[]): PreviewSession[] =>
+      this.sessions.filter(({ sides }) => uris.map(String).includes(String(sides.after)));
+    const inFront = (groups: readonly vscode.TabGroup[]): PreviewSession[] =>
+      showing(groups.flatMap(({ activeTab }) => (activeTab ? urisOf(activeTab) : [])));
+    const [session, ...others] = [showing([uri]), inFront([activeTabGroup]), inFront(all)].find((it) => it.length > 0) ?? this.sessions;
+    if (others.length > 0) {
+      throw new Error("several previews are open; click the one that is meant");
+    }
     if (!session) {
       throw new Error("no preview is open");
     }

@@ -5,6 +5,7 @@ import { Graph, GraphNode } from "./graph-data";
 
 /** What each request takes, and each of the server's commands as its one argument. */
 export interface ViewParams extends TextDocumentPositionParams {
+  symbol?: string;
   pipeline?: string;
   step?: number;
   run?: number;
@@ -20,6 +21,7 @@ export interface Pass {
 
 export interface Preview {
   subject: string;
+  symbol: string | null;
   range: Range;
   version: number;
   steps: string[];

@@ -5,7 +5,7 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 import { FrameLocator, Locator } from "playwright-core";
-import { FILES } from "./fixtures";
+import { FILES, TWINS } from "./fixtures";
 import { Workbench } from "./workbench";
 
 const code = new Workbench();
@@ -102,6 +102,49 @@ scene("stepping and applying", async () => {
   await code.word("tf._FusedMatMul", "%bias").waitFor();
   await code.word("The last layer", "It has ten classes.").click();
   await code.run("File: Revert File");
+});
+
+/** Previews `cse` on one of the twins, in a tab that stays. */
+async function previewTwin(name: string): Promise<void> {
+  await goToEnd(`%${name}_kept = `);
+  await code.run("MLIR: Preview Pipeline");
+  await code.answer("cse");
+  await diffSide("modified", `return %${name}_kept, %${name}_kept`).waitFor();
+  await code.page.locator(".tab", { hasText: `Preview of @${name}` }).dblclick();
+}
+
+/** Applies the preview in front from the palette, and checks that only `changed` has changed. */
+async function applyTo(changed: string, other: string): Promise<void> {
+  await code.run("MLIR: Preview: Apply to the File");
+  const line = (text: string): Locator => code.page.locator(".editor-instance > .monaco-editor .view-line", { hasText: text });
+  await line(`return %${changed}_kept, %${changed}_kept`).waitFor();
+  await line(`return %${other}_kept, %${other}_twin`).click();
+  await code.run("File: Revert File");
+}
+
+scene("the preview in front is applied", async () => {
+  await code.open("twins.mlir");
+  await previewTwin("first");
+  await previewTwin("second");
+  await code.page.locator(".tab", { hasText: "Preview of @first" }).click();
+  await applyTo("first", "second");
+});
+
+scene("a preview stays with its function", async () => {
+  await code.open("twins.mlir");
+  await previewTwin("second");
+  code.write("twins.mlir", `${"// A longer header, with some more words in it.\n".repeat(4)}${TWINS}// The end.\n`);
+  await code.word("A longer header", "A longer header").waitFor();
+  await applyTo("second", "first");
+});
+
+scene("applying opens the file again", async () => {
+  code.write("twins.mlir", TWINS);
+  await code.open("twins.mlir");
+  await previewTwin("second");
+  await code.page.locator(".tab", { hasText: "twins.mlir" }).click({ button: "middle" });
+  await code.page.locator(".tab", { hasText: "twins.mlir" }).waitFor({ state: "detached" });
+  await applyTo("second", "first");
 });
 
 scene("text stays text", async () => {

@@ -39,6 +39,18 @@ func.func @f(%arg0: f32) -> f32 {
 }
 `;
 
+/** Two functions that `cse` changes, each with names of its own. */
+export const TWINS = ["first", "second"]
+  .map(
+    (name) => `func.func @${name}(%x: f32) -> (f32, f32) {
+  %${name}_kept = arith.negf %x : f32
+  %${name}_twin = arith.negf %x : f32
+  return %${name}_kept, %${name}_twin : f32, f32
+}
+`,
+  )
+  .join("");
+
 /** Over the 50 MB that VS Code shares with extensions, and with one mistake at its end. */
 function large(): string {
   const padding = `  // ${"weights ".repeat(120)}\n`.repeat(60);
@@ -52,6 +64,7 @@ function large(): string {
 export const FILES = {
   "dense.mlir": MODEL,
   "markup.mlir": MARKUP,
+  "twins.mlir": TWINS,
   "lit.mlir": LIT_TEST,
   "log.mlir": LOG,
   "notes.md": "```mlir\n%y = arith.negf %x : f32\n```\n",

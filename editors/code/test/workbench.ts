@@ -60,7 +60,7 @@ export class Workbench {
     writeFileSync(join(this.home, "data/User/settings.json"), JSON.stringify(SETTINGS));
     mkdirSync(this.folder);
     for (const [name, text] of Object.entries(files)) {
-      writeFileSync(join(this.folder, name), text);
+      this.write(name, text);
     }
     const address = await this.serve();
     const args = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"];
@@ -113,6 +113,11 @@ export class Workbench {
   async run(command: string): Promise<void> {
     await this.page.keyboard.press("F1");
     await this.pick(command, ">");
+  }
+
+  /** Saves a file as another program would. */
+  write(name: string, text: string): void {
+    writeFileSync(join(this.folder, name), text);
   }
 
   /** Opens a file, alone. */

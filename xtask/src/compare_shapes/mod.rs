@@ -9,7 +9,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-
 use case::{Case, Draw, Family, Shape};
 use tools::Ours;
 
@@ -56,6 +55,10 @@ fn compare(options: &Options, families: &[Family], ask: Ask) -> Result<Vec<Strin
             match theirs.map(|theirs| disagreement(&ours, &theirs)) {
                 None => refused += 1,
                 Some(None) => agreed += 1,
+                Some(Some(_)) if ours.complaint.is_none() && ours.conflict.is_some() => {
+                    refused += 1;
+                    println!("// {op}: we warn that {}", ours.conflict.unwrap_or_default());
+                }
                 Some(Some(why)) => {
                     disagreed += 1;
                     failures.push(format!("// {op}: {why}\n{}", case.module(&case.result)));
@@ -89,7 +92,11 @@ mod tests {
     fn only_an_equal_or_more_exact_shape_agrees() {
         let theirs = Shape::parse("tensor<2x?xf32>").unwrap();
         let agrees = |ty, complaint: Option<&str>| {
-            let ours = Ours { shape: Shape::parse(ty), complaint: complaint.map(Into::into) };
+            let ours = Ours {
+                shape: Shape::parse(ty),
+                complaint: complaint.map(Into::into),
+                conflict: None,
+            };
             disagreement(&ours, &theirs).is_none()
         };
         assert!(agrees("tensor<2x?xf32>", None) && agrees("tensor<2x5xf32>", None));

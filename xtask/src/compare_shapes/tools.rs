@@ -16,8 +16,10 @@ const SEPARATOR: &str = "\n// -----\n";
 #[derive(Clone, Default)]
 pub(super) struct Ours {
     pub(super) shape: Option<Shape>,
-    /// An error or a shape conflict.
+    /// An error.
     pub(super) complaint: Option<String>,
+    /// The warning that the op fails when it is run, which the real tools need not notice.
+    pub(super) conflict: Option<String>,
 }
 
 /// What `command` prints for a file of `modules`. Some are invalid, so it may exit with 1.
@@ -50,8 +52,10 @@ pub(super) fn ask_analyzer(options: &Options, cases: &[Case]) -> Result<Vec<Ours
             let answer = answer.with_context(|| format!("no case has the line of {entry}"))?;
             if entry["name"] == "%result" {
                 answer.shape = entry["type"].as_str().and_then(Shape::parse);
-            } else if entry["severity"] == "error" || entry["code"] == "shape-conflict" {
-                answer.complaint = Some(entry["message"].as_str().unwrap_or_default().to_owned());
+            } else if entry["severity"] == "error" {
+                answer.complaint = entry["message"].as_str().map(str::to_owned);
+            } else if entry["code"] == "shape-conflict" {
+                answer.conflict = entry["message"].as_str().map(str::to_owned);
             }
         }
     }

@@ -54,6 +54,11 @@ impl<'a> Engine<'a> {
         self.finish(None)
     }
 
+    pub fn infer_op(mut self, op: Op<'_>) -> Inference {
+        self.visit(op);
+        self.finish(None)
+    }
+
     pub fn infer_function(mut self, function: Op<'_>, arguments: &[Fact]) -> Inference {
         let results = function.region(0).and_then(|body| self.region(body, arguments));
         self.finish(results.map(|results| results.into_iter().map(untraced).collect()))
@@ -105,7 +110,7 @@ impl<'a> Engine<'a> {
     /// Whether the op's rule could learn something, or find a conflict that the verifier cannot.
     fn is_worth_a_rule(&self, op: Op<'_>, info: &OpInfo) -> bool {
         let is_verified = || {
-            !info.semantics.verifiers.is_empty()
+            !info.semantics.verifiers.is_empty() && !info.semantics.has_lenient_verifier
                 || info.has(Trait::SameOperandsAndResultType)
                 || info.has(Trait::SameOperandsAndResultShape)
                 || info.has(Trait::ResultsBroadcastableShape)

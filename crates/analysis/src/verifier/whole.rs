@@ -111,7 +111,18 @@ impl<'a> Scopes<'a> {
     fn faults(mut self) -> Vec<Diagnostic> {
         let mut found = Vec::new();
         for op in self.body.walk() {
-            if let Some(index) = op.operands().position(|value| !self.reaches(value, op)) {
+            let is_spelled = |bound: &Value<'_>| op.operands().any(|it| it.key() == bound.key());
+            if let Some(lost) = op.bound_names().find(|bound| !is_spelled(bound)) {
+                let (name, op_name) = (lost.name(), op.name());
+                let message =
+                    format!("`%{name}` is replaced, though `{op_name}` may bind that name");
+                found.push(Diagnostic::new(Code::PassFailed, op, message));
+            }
+            // Unknown syntax may bind a name that a later op defines anew.
+            let is_lost = |value: Value<'_>| {
+                !self.reaches(value, op) && (op.is_exact() || !value.is_pinned())
+            };
+            if let Some(index) = op.operands().position(is_lost) {
                 let message = format!(
                     "the definition of operand {index} of `{}` does not reach it",
                     op.name()

@@ -3,6 +3,7 @@
 mod lines;
 mod positions;
 mod rebuild;
+mod returns;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -13,13 +14,15 @@ use mlir_analyzer_syntax::{Grain, Outline, TextRange};
 use rayon::prelude::*;
 use salsa::Setter;
 
-pub use self::positions::{LineColumn, Stretch};
 use crate::Severities;
 use crate::database::{Database, Db};
+use crate::document::returns::LoneReturns;
 use crate::inputs::{Content, Hole, Segment};
 use crate::interface::interface;
 use crate::link::update_index;
 use crate::use_counts::UseCounts;
+
+pub use self::positions::{LineColumn, Stretch};
 
 /// With fewer segments than this, other threads are not worth waking.
 const FEWEST_IN_PARALLEL: usize = 16;
@@ -67,6 +70,7 @@ pub struct Document {
     numbered: Vec<(Segment, Vec<usize>)>,
     spare_holes: Vec<Hole>,
     is_repaired: bool,
+    returns: LoneReturns,
     pub(crate) use_counts: Mutex<UseCounts>,
     /// How many segments have been given a text since [`Document::prepare`].
     changed: AtomicUsize,
@@ -82,7 +86,7 @@ struct Piece {
     /// Where it starts in the file.
     offset: usize,
     line: usize,
-    /// Whether it may have a comment that announces or silences a diagnostic.
+    /// Whether it may have a comment that announces or silences a diagnostic, or counts lines.
     has_directive: bool,
 }
 
@@ -92,7 +96,7 @@ fn count_lines(text: &str) -> usize {
 
 fn has_directive(text: &str) -> bool {
     let has = |mark: &str| memchr::memmem::find(text.as_bytes(), mark.as_bytes()).is_some();
-    has("expected-") || has(SILENCING_MARK)
+    has("expected-") || has("@LINE") || has(SILENCING_MARK)
 }
 
 impl Document {
@@ -116,6 +120,7 @@ impl Document {
             numbered,
             spare_holes,
             is_repaired: false,
+            returns: LoneReturns::default(),
             use_counts: Mutex::default(),
             changed,
         };
@@ -168,7 +173,10 @@ impl Document {
 
     /// Replaces `range`, whose ends must be character boundaries within the text.
     pub fn edit(&mut self, range: TextRange, replacement: &str) {
-        let range = Range::<usize>::from(range);
+        let mut returns = std::mem::take(&mut self.returns);
+        let (range, replacement) = returns.edit(range.into(), replacement, |at| self.byte_at(at));
+        self.returns = returns;
+        let replacement = &*replacement;
         let index = self.piece_at(range.start);
         // Text that is inserted between two pieces may belong to either.
         let previous = index.checked_sub(1).filter(|_| range.end == self.pieces[index].offset);
@@ -180,9 +188,9 @@ impl Document {
         {
             return;
         }
-        let mut text = self.text();
+        let mut text = self.slice(TextRange::up_to(self.len()));
         text.replace_range(range, replacement);
-        self.set_text(&text);
+        self.cut(&text);
     }
 
     /// Makes the edit if it lies within a piece and changes no cut.

@@ -5,7 +5,7 @@ use mlir_analyzer_syntax::{Parsed, SyntaxNode, TextRange, TextSize};
 
 use super::{Document, Piece, has_directive};
 use crate::inputs::Segment;
-use crate::link::{Site, resolve};
+use crate::link::{Point, Site, resolve};
 use crate::parse::{parse, with_source};
 use crate::{aliases, symbols};
 
@@ -43,14 +43,25 @@ impl Document {
     pub fn text(&self) -> String {
         let mut text = String::with_capacity(self.len().into());
         self.pieces.iter().for_each(|piece| text.push_str(self.piece_text(piece)));
+        self.returns.restore(&mut text);
         text
+    }
+
+    /// Whether the first line ends with a `\r` alone.
+    pub fn has_return_line_ends(&self) -> bool {
+        self.line(0).is_some_and(|(_, line)| self.returns.has(line.len()))
+    }
+
+    pub(super) fn byte_at(&self, offset: usize) -> Option<u8> {
+        let piece = &self.pieces[self.piece_at(offset)];
+        self.piece_text(piece).as_bytes().get(offset - piece.offset).copied()
     }
 
     pub fn len(&self) -> TextSize {
         size(self.pieces.last().map_or(0, |piece| piece.offset + piece.own.len()))
     }
 
-    /// The text of a range whose ends are character boundaries.
+    /// The text of a range whose ends are character boundaries. Every line ends with a `\n` here.
     pub fn slice(&self, range: TextRange) -> String {
         let (start, end) = (usize::from(range.start()), usize::from(range.end()));
         let pieces =
@@ -128,7 +139,7 @@ impl Document {
         Some((size(piece.offset + range.start), &self.piece_text(piece)[range]))
     }
 
-    /// The lines that may announce or silence a diagnostic, with their numbers.
+    /// The lines that may announce or silence a diagnostic, or count lines for FileCheck, with their numbers.
     pub fn directive_lines(&self) -> impl Iterator<Item = (usize, &str)> {
         let pieces = self.pieces.iter().filter(|piece| piece.has_directive);
         let lines = pieces.flat_map(|piece| (piece.line..).zip(self.piece_text(piece).lines()));
@@ -186,6 +197,16 @@ impl Document {
     pub fn symbol_definition(&self, segment: Segment, from: Op<'_>, name: &str) -> Option<Site> {
         let (segment, op) = symbols::definition(self.db(), segment, from, name)?;
         Some(Site { segment, anchor: Anchor::Attr(op.id(), "sym_name".into()) })
+    }
+
+    /// The symbol of that name directly in `holder`, if that is a table or may be one.
+    pub fn symbol_in(
+        &self,
+        segment: Segment,
+        holder: Op<'_>,
+        name: &str,
+    ) -> Option<(Segment, Op<'_>)> {
+        symbols::member(self.db(), Point { segment, op: holder }, name)?.op(self.db(), name)
     }
 
     /// The name of the alias that `name`, with its `#` or `!`, stands for in `segment`.

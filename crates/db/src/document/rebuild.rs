@@ -35,6 +35,11 @@ fn head(text: &str) -> &str {
 impl Document {
     /// Replaces the whole text. What it has in common with the old one is not computed again.
     pub fn set_text(&mut self, text: &str) {
+        let text = self.returns.set(text);
+        self.cut(&text);
+    }
+
+    pub(super) fn cut(&mut self, text: &str) {
         let outline = Outline::new(text, self.options.grain, self.options.split);
         let texts: Vec<_> =
             outline.segments.iter().map(|segment| own_text(text, segment)).collect();

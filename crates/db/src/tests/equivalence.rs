@@ -20,7 +20,9 @@ fn answers(document: &Document) -> Vec<String> {
     if diagnostics.iter().all(|it| !it.is_error()) {
         for chunk in document.chunks() {
             let (body, _) = document.rewrite_chunk(chunk, &super::steps("tf-fused-kernel-matcher"));
-            all.push(print_module(&body, document.registry(), PrintOptions::default()).text);
+            all.push(
+                print_module(&body, document.registry(), PrintOptions::default(), &|_| None).text,
+            );
         }
     }
     all
@@ -166,4 +168,16 @@ fn a_long_function_is_cut_the_same_way_however_it_came_about() {
         assert_eq!(texts(&document), texts(&open(&document.text(), grain)));
     }
     assert_ne!(grain.spacing(document.len().into()), first);
+}
+
+#[test]
+fn a_lone_return_ends_a_line_as_a_line_feed_does() {
+    for seed in 0..10 {
+        wander(seed, |document, text| {
+            let returns = open(&text.replace('\n', "\r"), TINY);
+            assert_same(&returns, document, seed);
+            let end = TextSize::of(text);
+            assert_eq!(returns.position(end), document.position(end));
+        });
+    }
 }

@@ -1,6 +1,6 @@
 //! What each named op stands for: how its loops index its operands, and what one step computes.
 
-use mlir_analyzer_ir::{AffineExpr, AffineMap, Attr, Dict};
+use mlir_analyzer_ir::{AffineExpr, AffineMap, Attr, Dict, Op};
 
 /// What a step does with one element of each operand, the last of which is the output.
 #[derive(Clone, Copy)]
@@ -137,6 +137,31 @@ pub(super) fn fixed_maps(mnemonic: &str, attrs: &Dict) -> Option<Attr> {
         Some(Attr::from(AffineMap { dims, symbols: 0, results }))
     };
     accesses.split(' ').map(map).collect::<Option<Vec<_>>>().map(Attr::array)
+}
+
+/// How the loops of a structured op index each of its operands.
+pub fn indexing_maps(op: Op<'_>, registry: &crate::Registry) -> Option<Vec<AffineMap>> {
+    op.entry(0)?;
+    let given = registry.attr(op, "indexing_maps").cloned();
+    if let Some(maps) = given.or_else(|| fixed_maps(op.name().mnemonic(), op.attrs())) {
+        return maps.as_array()?.iter().map(|map| map.as_affine_map().cloned()).collect();
+    }
+    let ranks =
+        op.operand_types().map(|ty| if ty.is_vector() { 0 } else { ty.rank().unwrap_or(0) });
+    let ranks: Vec<_> = ranks.collect();
+    let dims = *ranks.iter().max()? as u32;
+    let listed = |name| op.attr(name).and_then(Attr::as_ints).unwrap_or_default();
+    let (dropped, permutation) = (listed("dimensions"), listed("permutation"));
+    let map = |(index, &rank): (usize, &usize)| {
+        let mut loops: Vec<_> = (0..dims).collect();
+        if rank < dims as usize {
+            loops.retain(|&it| rank > 0 && !dropped.contains(&it.into()));
+        } else if index == 1 && !permutation.is_empty() {
+            loops = permutation.iter().map(|&it| it as u32).collect();
+        }
+        AffineMap { dims, symbols: 0, results: loops.into_iter().map(AffineExpr::Dim).collect() }
+    };
+    Some(ranks.iter().enumerate().map(map).collect())
 }
 
 /// The maps of an op that goes through `count` operands of one shape.

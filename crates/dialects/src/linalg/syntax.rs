@@ -46,7 +46,7 @@ pub(super) fn register(hooks: &mut Hooks) {
 }
 
 /// How many of a structured op's operands, the last ones, it writes.
-pub(super) fn output_count(op: Op<'_>) -> Option<usize> {
+pub fn output_count(op: Op<'_>) -> Option<usize> {
     match op.name().mnemonic() {
         "map" | "transpose" | "broadcast" => Some(1),
         "reduce" => Some(op.operands().len() / 2),

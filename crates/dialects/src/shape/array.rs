@@ -1,8 +1,6 @@
 //! Rules for array ops that take their axes and sizes as operands, as TensorFlow's and TFLite's do.
 
-use mlir_analyzer_tensor::{
-    self as tensor, Dim, Pad, Shape, Stride, StridedSlice, require, wrap_axis,
-};
+use mlir_analyzer_tensor::{self as tensor, Dim, Pad, Shape, StridedSlice, require, wrap_axis};
 
 use super::rules::{self, set_reshaped};
 use super::{Context, Known, Outcome, Stop, values};
@@ -59,9 +57,7 @@ pub(crate) fn transpose(cx: &mut Context<'_>) -> Outcome {
 
 /// `(input, shape)`.
 pub(crate) fn broadcast_to(cx: &mut Context<'_>) -> Outcome {
-    // TensorFlow holds only sizes above 1 against the target.
-    let input = cx.shape(0).map(|_, size| if size.is(0) { Dim::UNKNOWN } else { size });
-    cx.set(0, tensor::broadcast_to(&input, &cx.shape_from(1))?)
+    cx.set(0, tensor::broadcast_to(&cx.shape(0), &cx.shape_from(1))?)
 }
 
 /// Two shapes as lists, and the list of the shape to which they broadcast.
@@ -180,13 +176,7 @@ pub(crate) fn strided_slice(cx: &mut Context<'_>) -> Outcome {
     let masks = ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"];
     let masks = masks.map(|name| cx.attr_int(name).unwrap_or(0));
     let subscript = StridedSlice::from_masks(&begin, &end, &steps, masks)?;
-    let mut checked = subscript.clone();
-    if cx.ints(2).is_err() {
-        // TensorFlow asks whether an index is in range only if `end` is constant too.
-        let indices = checked.0.iter_mut().filter(|entry| matches!(entry, Stride::Index(_)));
-        indices.for_each(|index| *index = Stride::Index(Dim::UNKNOWN));
-    }
-    cx.set(0, checked.apply(&cx.shape(0))?)?;
+    cx.set(0, subscript.apply(&cx.shape(0))?)?;
     let &[entry] = &subscript.0[..] else { return Err(Stop::Unknown) };
     let (first, step, count) = entry.positions(cx.values(0)?.len() as i64).known()?;
     values::pick(cx, 0, 0, (0..count).map(|index| first + index * step))

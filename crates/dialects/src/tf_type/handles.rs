@@ -10,7 +10,21 @@ pub fn is_resource(ty: Type) -> bool {
     ty.element().is("tf_type.resource")
 }
 
+/// Whether any op that takes such a value reads a variable, as with `!tf_type.f32ref`.
+pub fn is_variable(ty: Type) -> bool {
+    super::relations::referent(ty.element()).is_some()
+}
+
 /// Whether other users of such a value may change what it refers to.
 pub fn is_reference(ty: Type) -> bool {
-    ty.is_memref() || is_resource(ty)
+    ty.element().is_memref()
+        || ty.is_memref()
+        || is_resource(ty)
+        || is_variable(ty)
+        || ty.as_tuple().is_some_and(|members| members.iter().copied().any(is_reference))
+}
+
+/// The same, or too little is known of the type to tell.
+pub fn may_be_reference(ty: Type) -> bool {
+    is_reference(ty) || ty.element().is_opaque()
 }

@@ -4,7 +4,7 @@ mod handles;
 mod relations;
 mod values;
 
-pub use self::handles::{ANONYMOUS, is_reference, is_resource};
+pub use self::handles::{ANONYMOUS, is_reference, is_resource, is_variable, may_be_reference};
 pub(crate) use self::relations::{
     broadcast_compatible, elements_compatible, referent, shapes_broadcast,
 };

@@ -77,7 +77,7 @@ fn by_printing(registry: &Registry, def: &OpDef) -> Option<String> {
         present(&def.operands).map(|it| body.add_import(it.name.as_str(), marker)).collect();
     let op = NewOp::new(def.name).operands(operands).results(present(&def.results).map(|_| marker));
     body.insert(Place::End(body.top().id()), op);
-    let printed = print_excerpt(&body, registry, false, None).text;
+    let printed = print_excerpt(&body, registry, false, None, &|_| false).text;
     let rest = printed.trim_end().split_once(def.name.as_str())?.1;
     let mut snippet = Snippet::default();
     let words = rest.split_inclusive([' ', ',', '(', ')', '[', ']']).map(|part| {

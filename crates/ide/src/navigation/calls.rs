@@ -43,7 +43,7 @@ pub fn incoming_calls(document: &Document, offset: TextSize) -> Option<Vec<Call>
     let mentions = symbol_mentions(document, callee, chunk_at(document, offset)?.range);
     let calls = mentions
         .filter(|(token, _)| Some(token.range) != own)
-        .filter_map(|(token, op)| Some((caller(document, token.segment, op)?, token.range)));
+        .filter_map(|(token, (segment, op))| Some((caller(document, segment, op)?, token.range)));
     Some(grouped(document, calls))
 }
 

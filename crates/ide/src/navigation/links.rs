@@ -3,8 +3,8 @@
 use std::sync::LazyLock;
 
 use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_ir::{Attr, Location};
-use mlir_analyzer_syntax::{AliasValue, TextRange, TextSize, unescape};
+use mlir_analyzer_ir::{Attr, Location, unescape};
+use mlir_analyzer_syntax::{AliasValue, TextRange, TextSize};
 use regex::Regex;
 
 use crate::text::{capped, line_around, size, whole_file};

@@ -1,7 +1,7 @@
 //! Definitions and uses of values, blocks, symbols and aliases.
 
 use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_ir::{Block, Form, Op};
+use mlir_analyzer_ir::Block;
 use mlir_analyzer_syntax::{SyntaxKind, SyntaxToken, TextRange, TextSize};
 
 use crate::target::{
@@ -101,9 +101,7 @@ pub(crate) fn value_uses<'a>(
     while let Some((home, value)) = pending.pop() {
         for (segment, op, index) in document.uses(home, value) {
             uses.push(((segment, op), index));
-            let firsts = op.regions().filter_map(|region| region.entry()?.first());
-            let bound = firsts.filter(|it| *it.form() == Form::Binder).flat_map(Op::results);
-            for inner in bound.filter(|it| it.key() == value.key()) {
+            for inner in op.bound_names().filter(|it| it.key() == value.key()) {
                 if !binders.contains(&inner) {
                     binders.push(inner);
                     pending.push((segment, inner));
@@ -139,23 +137,26 @@ fn block_mentions(
     Some(same.map(|token| document.absolute(segment, token.text_range())).collect())
 }
 
-/// The tokens in `range` that stand for a symbol, each with its op. In an op that is not known it
-/// cannot be told which table is meant, and the name decides.
+/// The tokens in `range` that stand for a symbol, each with its op.
 pub(super) fn symbol_mentions<'a>(
     document: &'a Document,
     (home, op): SegmentOp<'a>,
     range: TextRange,
-) -> impl Iterator<Item = (Token, Op<'a>)> {
+) -> impl Iterator<Item = (Token, SegmentOp<'a>)> {
     let name = op.symbol_name().unwrap_or_default();
-    let is_plain = name.bytes().all(|it| it.is_ascii_graphic() && !b"\"\\".contains(&it));
-    let needle = if is_plain { name } else { "\"" };
-    let candidates =
-        tokens(document, range, needle).filter(move |it| it.syntax.text().contains(needle));
+    // Any name may be spelled with escapes.
+    let is_spelled =
+        move |it: &Token| it.syntax.text().contains(name) || it.syntax.text().contains('\\');
+    let stretches = document
+        .stretches(range)
+        .filter(move |it| it.text.contains(name) || it.text.contains('\\'));
+    let ranges =
+        stretches.filter_map(move |it| TextRange::at(it.start, it.own.len()).intersect(range));
+    let candidates = ranges.flat_map(|range| tokens(document, range, "")).filter(is_spelled);
     candidates.filter_map(move |token| {
         let symbol = symbol_of(document, token.segment, &token.syntax)?;
         let is_same = |(segment, other): SegmentOp<'_>| (segment, other.id()) == (home, op.id());
-        let is_unsure = || document.visible_symbols(token.segment, symbol.from).is_empty();
-        let is_meant = symbol.name == name && symbol.definition.map_or_else(is_unsure, is_same);
+        let is_meant = symbol.name == name && symbol.definition.is_some_and(is_same);
         is_meant.then_some((token, symbol.from))
     })
 }

@@ -6,10 +6,11 @@ use mlir_analyzer_ir::display::spell;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 
 use super::references::{definition_of, references_to};
+use crate::guard::checked;
 use crate::target::{
     Kind, SegmentOp, SegmentValue, Target, op_range, resolve, target_at, values_defined_at,
 };
-use crate::text::{Edit, chunk_at, size, whole_file};
+use crate::text::{Edit, Token, chunk_at, size, tokens, whole_file};
 
 /// The name that a rename at `offset` would replace, with its sigil.
 pub fn rename_range(document: &Document, offset: TextSize) -> Option<TextRange> {
@@ -53,7 +54,30 @@ pub fn rename(document: &Document, offset: TextSize, name: &str) -> Result<Vec<E
         Edit { range, text: if is_string { string.clone() } else { spelled.clone() } }
     };
     let all = references_to(document, &target, whole_file(document)).ok_or_else(nothing)?;
-    Ok(all.into_iter().map(|it| edit(it.range)).collect())
+    let mut edits: Vec<_> = all.into_iter().map(|it| edit(it.range)).collect();
+    if let Some((segment, value)) = first_value(document, &target) {
+        edits.extend(derived_names(document, (segment, value), &spelled));
+        edits.sort_by_key(|edit| edit.range.start());
+    }
+    checked(document, edits)
+}
+
+/// Unknown syntax may derive one name from another, as tfg does `%x.ctl` from `%x`.
+fn derived_names(document: &Document, renamed: SegmentValue<'_>, spelled: &str) -> Vec<Edit> {
+    let stem = format!("%{}.", renamed.1.key());
+    let is_undefined = |at: TextSize| {
+        target_at(document, at).is_some_and(|it| definition_of(document, &it).is_none())
+    };
+    let all =
+        scope_range(document, renamed).into_iter().flat_map(|scope| tokens(document, scope, &stem));
+    let derived = all.filter(|it| {
+        it.syntax.text().starts_with(&stem) && is_undefined(it.range.start() + size(1))
+    });
+    let edit = |it: Token| Edit {
+        range: TextRange::at(it.range.start(), size(stem.len() - 1)),
+        text: spelled.into(),
+    };
+    derived.map(edit).collect()
 }
 
 fn first_value<'a>(document: &'a Document, target: &Target<'a>) -> Option<SegmentValue<'a>> {

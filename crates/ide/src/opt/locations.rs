@@ -67,6 +67,12 @@ impl<'a> Locations<'a> {
         Some(Location::File { path: self.path.as_bytes().into(), start, end: start }.into())
     }
 
+    /// What an alias stands for, with the aliases in it expanded.
+    pub(super) fn of_alias(&mut self, name: &str) -> Option<Attr> {
+        let is_known = self.written.contains_key(name) || self.resolved.contains_key(name);
+        is_known.then(|| self.resolve(&Location::Alias(name.into()).into()))
+    }
+
     fn resolve(&mut self, location: &Attr) -> Attr {
         let mut inner = |location: &Attr| with_stack(|| self.resolve(location));
         match location.as_location() {

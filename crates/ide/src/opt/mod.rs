@@ -3,16 +3,20 @@
 mod location_limits;
 mod locations;
 
+use std::cell::{LazyCell, RefCell};
+
 use mlir_analyzer_db::{Chunk, Document};
-use mlir_analyzer_interpreter::{FunctionVerdict, ValidationOptions, validate};
+use mlir_analyzer_interpreter::{FunctionVerdict, Tensor, ValidationOptions, validate};
 use mlir_analyzer_ir::Body;
 use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::{PrintOptions, print_module};
 
 use self::location_limits::oversized_location;
 use self::locations::Locations;
-use crate::Diagnostic;
+use crate::diagnostics::with_line;
 use crate::resources::{resource_section, with_blobs};
+use crate::text::chunk_at;
+use crate::{Code, Diagnostic, TextRange, whole_file};
 
 /// What is asked of [`optimize`].
 #[derive(Default)]
@@ -25,6 +29,8 @@ pub struct Optimization<'a> {
     pub keeps_failed_chunks: bool,
     /// Whether each function is run before and after the passes.
     pub validates: bool,
+    /// The first arguments of the entry point, on which it is compared too.
+    pub inputs: &'a [Tensor],
     /// Told of each stage. Each pass is then through with all functions before the next starts,
     /// which is slower.
     pub observer: Option<&'a mut dyn FnMut(Stage<'_>)>,
@@ -89,34 +95,78 @@ impl Optimization<'_> {
         result.diagnostics.extend(rewrite.diagnostics);
         if has_failed {
             if self.keeps_failed_chunks {
-                self.print(document, chunk, original(), &mut result.text);
+                self.print(document, chunk, original(), result);
             }
             return;
         }
         let after = self.validates.then(|| rewrite.body.clone());
-        self.print(document, chunk, rewrite.body, &mut result.text);
+        self.print(document, chunk, rewrite.body, result);
         if let Some(after) = after {
             let [before, after] = [original(), after].map(|it| with_blobs(document, chunk, it));
-            let options = ValidationOptions::default();
+            let is_exact = self.steps.iter().all(|step| step.info().is_exact);
+            let options =
+                ValidationOptions { is_exact, inputs: self.inputs.to_vec(), ..Default::default() };
             result.verdicts.extend(validate(&before, &after, document.registry(), &options));
         }
     }
 
-    fn print(&mut self, document: &Document, chunk: Chunk, mut body: Body, text: &mut String) {
+    fn print(&mut self, document: &Document, chunk: Chunk, mut body: Body, result: &mut Optimized) {
         if self.print.debug_info {
             Locations::new(document, chunk, self.path).complete(&mut body);
         }
-        let printed = print_module(&body, document.registry(), self.print);
+        let printed = match print_chunk(document, chunk, &body, self.print) {
+            Ok(printed) => printed,
+            Err(error) => return result.diagnostics.push(*error),
+        };
+        let text = &mut result.text;
         // A file's one chunk may be too large to copy.
         if text.is_empty() {
-            *text = printed.text
+            *text = printed
         } else {
-            text.push_str(&printed.text)
+            text.push_str(&printed)
         }
-        text.push_str(&resource_section(document, chunk, &printed.resources));
         text.extend((!self.print.local_scope).then_some('\n'));
         self.finished(Stage::Printing);
     }
+}
+
+/// A body that descends from `chunk`, as a file of its own: with every alias and resource of the
+/// chunk that it may mention.
+fn print_unchecked(
+    document: &Document,
+    chunk: Chunk,
+    body: &Body,
+    options: PrintOptions,
+) -> Result<String, Box<Diagnostic>> {
+    let locations = LazyCell::new(|| match oversized_location(document, chunk) {
+        Some(error) => Err(Box::new(error)),
+        None => Ok(RefCell::new(Locations::new(document, chunk, ""))),
+    });
+    let location = |alias: &str| locations.as_ref().ok()?.borrow_mut().of_alias(alias);
+    let printed = print_module(body, document.registry(), options, &location);
+    if let Some(Err(error)) = LazyCell::get(&locations) {
+        return Err(error.clone());
+    }
+    Ok(printed.text + &resource_section(document, chunk, &printed.resources))
+}
+
+/// The same for a valid body. A debug build reads the text back, and verifies it.
+pub(crate) fn print_chunk(
+    document: &Document,
+    chunk: Chunk,
+    body: &Body,
+    options: PrintOptions,
+) -> Result<String, Box<Diagnostic>> {
+    let text = print_unchecked(document, chunk, body, options)?;
+    if cfg!(debug_assertions) && options.elision_limit.is_none() && !document.is_log() {
+        let read = document.alike(&text);
+        if let Some(error) = read.first_error(whole_file(&read)) {
+            let message = format!("the result would not load: {}", with_line(&read, &error));
+            let at = TextRange::empty(chunk.range.start());
+            return Err(Box::new(Diagnostic::new(Code::PassFailed, at, message)));
+        }
+    }
+    Ok(text)
 }
 
 /// An entry of the log that `--mlir-print-ir-after-all` writes.
@@ -129,7 +179,11 @@ pub fn dump_after(
 ) -> String {
     // Only the generic form is sure to read back if the IR is not valid.
     let options = PrintOptions { generic: options.generic || has_failed, ..options };
-    let text = print_module(body, document.registry(), options).text;
+    let source = body.walk().find_map(|op| document.origin_range(op.origin()));
+    let chunk = chunk_at(document, source.unwrap_or_default().start());
+    let text = chunk.map(|chunk| print_unchecked(document, chunk, body, options));
+    let text =
+        text.unwrap_or(Ok(String::new())).unwrap_or_else(|it| format!("// {}\n", it.message));
     let (name, failure) = (step.info().name, if has_failed { " Failed" } else { "" });
     format!("// -----// IR Dump After {name}{failure} ({name}) //----- //\n{text}\n")
 }

@@ -5,9 +5,10 @@
 use std::ops::Range;
 
 use mlir_analyzer_ir::{Block, Body, Op, OpId, Region};
+use mlir_analyzer_syntax::comment_start;
 use rustc_hash::FxHashMap;
 
-use crate::text::{comment_start, is_trivia};
+use crate::text::is_trivia;
 
 pub(super) struct Layout<'a> {
     pub(super) text: &'a str,

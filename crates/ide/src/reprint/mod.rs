@@ -13,7 +13,6 @@ use mlir_analyzer_syntax::{Excerpt, TextRange, print_excerpt};
 use rustc_hash::FxHashMap;
 
 use self::merge::Merge;
-pub(crate) use self::names::make_names_unique;
 use crate::target::{is_written, op_range};
 use crate::text::whole_lines;
 
@@ -56,14 +55,17 @@ impl<'a> Original<'a> {
     }
 
     fn print(&self, body: &Body, style: Style) -> Excerpt {
-        print_excerpt(body, self.document.registry(), style == Style::Generic, self.default_dialect)
+        let (document, is_generic) = (self.document, style == Style::Generic);
+        let first = self.body.top().first().and_then(|op| document.source_op(op));
+        let is_taken =
+            |name: &str| first.is_some_and(|(it, op)| document.is_in_scope(it, op, name));
+        print_excerpt(body, document.registry(), is_generic, self.default_dialect, &is_taken)
     }
 
     /// The text of `range` with `changed` in the place of its ops.
     pub(crate) fn reprint(&self, changed: &Body, style: Style) -> String {
         let mut changed = changed.clone();
         names::unname_guests(&mut changed, self.body);
-        make_names_unique(&mut changed, self.document.registry());
         let (new, old) = (self.print(&changed, style), self.print(self.body, style));
         if style == Style::Kept && new.text == old.text {
             return self.text.clone();

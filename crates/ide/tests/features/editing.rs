@@ -89,7 +89,7 @@ fn an_inferred_type_is_taken_wherever_the_value_is_named() {
 fn a_type_that_would_break_a_caller_is_refused() {
     let caller = "func.func @g(%x: tensor<?x3xf32>, %w: tensor<3x5xf32>) {\n  %0 = call @main(%x, %w) : (tensor<?x3xf32>, tensor<3x5xf32>) -> tensor<*xf32>\n  return\n}\n";
     let refusal = answer(&(at(MODEL, "%out") + caller), assist(AssistKind::TakeInferredType));
-    assert!(refusal.starts_with("with that type, "), "{refusal}");
+    assert!(refusal.starts_with("after this edit, the callee gives"), "{refusal}");
 }
 
 #[test]

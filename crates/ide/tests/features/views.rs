@@ -29,7 +29,6 @@ fn a_slice_has_the_writes_and_the_callees_that_its_value_needs() {
   scf.for %i = %n to %n step %n {
     %old = memref.load %cell[] : memref<f32>
     $0%new = func.call @step(%old, %i) : (f32, index) -> f32
-    memref.store %new, %cell[] : memref<f32>
   }
   return
 }

@@ -75,8 +75,19 @@ impl Tensor {
         Ok(Tensor::formula([&zero, self, &scale], &is_outside)?.to_floats()?.contains(&1.0))
     }
 
-    /// Moves each element of a quantized tensor a step up or down, within its range.
+    /// Moves each element a step of its type up or down: a quantized one within its range, and a
+    /// float unless it is whole, since that may be an index or a count.
     pub(crate) fn jitter(&self, rng: &mut fastrand::Rng) -> Result<Tensor> {
+        if let Some(kind) = self.element().as_float() {
+            let step = (1.0 - f64::from(kind.precision())).exp2();
+            let is_count = |it: f64| it.fract() == 0.0 && it.abs() * step < 0.5;
+            let nudge = |it: f64| match is_count(it) {
+                true => it,
+                false => it * if rng.bool() { 1.0 + step } else { 1.0 - step },
+            };
+            let moved = self.to_floats()?.into_iter().map(nudge).collect();
+            return Tensor::from_floats(self.element(), self.shape(), moved);
+        }
         let Some(Uniform { min, max, .. }) = Uniform::of(self.element()) else {
             return Ok(self.clone());
         };

@@ -10,6 +10,7 @@ use mlir_analyzer_tensor::require;
 
 use crate::fault::{Fault, FaultKind, Result};
 use crate::machine::Machine;
+use crate::memory::MemRef;
 use crate::tensor::{Tensor, size, sizes};
 use crate::value::Value;
 
@@ -19,7 +20,7 @@ pub(crate) struct Call<'a> {
     /// The op's mnemonic, or that of another op which means the same.
     pub(super) name: &'a str,
     pub(super) operands: Vec<Value>,
-    registry: &'a Registry,
+    pub(super) registry: &'a Registry,
 }
 
 fn missing(what: String) -> Fault {
@@ -48,6 +49,10 @@ impl<'a> Call<'a> {
     /// A quantized operand gives the floats that it stands for.
     pub(super) fn tensor(&self, index: usize) -> Result<Tensor> {
         self.value(index)?.tensor()?.dequantize()
+    }
+
+    pub(super) fn memref(&self, index: usize) -> Result<&MemRef> {
+        self.value(index)?.memref()
     }
 
     /// The first operands.
@@ -105,6 +110,7 @@ impl<'a> Call<'a> {
     pub(super) fn shape(&self, index: usize) -> Result<Vec<usize>> {
         match (self.value(index)?, self.op.operand(index).and_then(|it| it.ty().static_shape())) {
             (Value::Tensor(tensor), _) => Ok(tensor.shape().to_vec()),
+            (Value::MemRef(memref), _) => Ok(memref.view.shape()),
             (_, Some(shape)) => sizes(shape),
             _ => Err(Fault::unsupported("an operand whose shape is not known")),
         }

@@ -81,7 +81,7 @@ impl Data {
 /// Elements that count against the memory limit while they live.
 #[derive(Debug)]
 pub(super) struct Buffer {
-    data: Data,
+    pub(super) data: Data,
     _held: Held,
 }
 

@@ -13,11 +13,12 @@ use mlir_analyzer_tensor::{Dim, Shape, require};
 use num_complex::Complex64;
 
 use self::data::Buffer;
-pub(crate) use self::data::{Data, rearranged};
 use self::element::round;
-pub(crate) use self::element::{Int, Kind};
 use crate::budget::room;
 use crate::fault::{Fault, FaultKind, Result};
+
+pub(crate) use self::data::{Data, rearranged};
+pub(crate) use self::element::{Int, Kind};
 
 /// Elements in row-major order, cheap to clone. A *splat* stores one element for all.
 #[derive(Clone, Debug)]
@@ -210,6 +211,16 @@ impl Tensor {
             all if all.len() == count => Cow::Borrowed(all),
             one => Cow::Owned(one.repeat_first(count)),
         })
+    }
+
+    /// Sets the elements at `positions`, in place unless another tensor shares them.
+    pub(crate) fn overwrite(&mut self, positions: &[usize], update: &Tensor) -> Result<()> {
+        if self.stored().len() != self.len() || Arc::strong_count(&self.buffer) > 1 {
+            *self = self.expanded()?;
+        }
+        let (update, moves) = (update.convert(self.element)?, positions.iter().copied().zip(0..));
+        Arc::get_mut(&mut self.buffer)
+            .map_or(Ok(()), |it| it.data.copy_from(update.stored(), moves))
     }
 
     /// The same elements in another shape.

@@ -38,8 +38,12 @@ fn quantized(scale: f64, factor: f64) -> String {
 
 #[test]
 fn rounding_is_no_difference() {
-    let long_way = "%e = math.exp %x : $T\n%c = arith.constant dense<1.0> : $T\n%s = arith.addf %e, %c : $T\n%y = arith.divf %e, %s : $T";
-    assert_eq!(on_floats(&unary("tf.Sigmoid"), long_way), "same @f: on 3 inputs");
+    let sum =
+        "%e = math.exp %n : $T\n%c = arith.constant dense<1.0> : $T\n%s = arith.addf %e, %c : $T";
+    let long_way = format!("%n = arith.negf %x : $T\n{sum}\n%y = arith.divf %c, %s : $T");
+    assert_eq!(on_floats(&unary("tf.Sigmoid"), &long_way), "same @f: on 3 inputs");
+    let overflowing = format!("{}\n%y = arith.divf %e, %s : $T", sum.replace("%n", "%x"));
+    assert!(on_floats(&unary("tf.Sigmoid"), &overflowing).contains("was 1.0, but is now NaN"));
 }
 
 #[test]
@@ -67,11 +71,11 @@ fn what_was_not_run_or_not_seen_is_never_the_same() {
     ];
     expect![[r#"
         not checked @f: `tf.Mystery`: the interpreter does not support this op
-        not checked @f: in the rewritten function, `tf.Mystery`: the interpreter does not support this op
+        not checked @f, which has changed: in the rewritten function, `tf.Mystery`: the interpreter does not support this op
         not checked @f: it gives no finite element and changes no variable, so there is nothing to compare
         not checked @f: it gives no finite element and changes no variable, so there is nothing to compare
-        not checked @f: its signature has changed
-        not checked @f: the function is gone
+        not checked @f, which has changed: its signature has changed
+        not checked @f, which has changed: the function is gone
         not checked @f: `func.func`: loops turn more than 2000 times"#]].assert_eq(&all.join("\n"));
 }
 
@@ -119,7 +123,7 @@ fn quantization_may_cost_a_step_but_no_more() {
     assert!(on_floats(scaled, &quantized(0.07, 60.0)).starts_with("different @f: result 0"));
     assert_eq!(
         on_floats(scaled, &quantized(1e-7, 50.0)),
-        "not checked @f: on every input tried, values exceed a quantized range"
+        "not checked @f, which has changed: on every input tried, values exceed a quantized range"
     );
 }
 
@@ -207,7 +211,7 @@ fn only_an_initializer_may_cease_to_set_a_variable() {
     };
     assert_eq!(
         verdict("tf_saved_model.initializer_type = \"restore_op\""),
-        "not checked @f: the initializer no longer sets variable \"v\""
+        "not checked @f, which has changed: the initializer no longer sets variable \"v\""
     );
     assert!(verdict("").starts_with("different @f: variable \"v\""));
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use mlir_analyzer_ir::{FloatKind, Type};
 
 use crate::compare::{Disagreement, first_difference, numbers};
+use crate::draw::{Edge, TINY};
 use crate::fault::Result;
 use crate::kernels::Unary;
 use crate::tensor::{Kind, Tensor};
@@ -26,7 +27,11 @@ pub(super) enum Agreement {
 pub(super) struct Tolerance {
     /// As a share of an element's size plus that of a typical one in its tensor.
     relative: f64,
-    /// For each observation, how far quantization may move it.
+    /// Sums that cancel leave errors in proportion to their terms, which are taken to be this large.
+    least_scale: f64,
+    /// Whether NaN, infinities and the signs of zeros must stay.
+    is_exact: bool,
+    /// For each observation, how far rounding may move it.
     steps: BTreeMap<String, f64>,
 }
 
@@ -42,13 +47,18 @@ fn is_informative(tensor: &Tensor) -> bool {
 
 impl Tolerance {
     /// For runs in which no float had fewer digits than `coarsest`.
-    pub(super) fn new(coarsest: Option<FloatKind>) -> Tolerance {
+    pub(super) fn new(
+        coarsest: Option<FloatKind>,
+        edge: Option<Edge>,
+        is_exact: bool,
+    ) -> Tolerance {
         let relative = match coarsest.map_or(53, FloatKind::precision) {
             53.. => 1e-9,
             24.. => 1e-4,
             digits => (4.0 - f64::from(digits)).exp2().min(0.25),
         };
-        Tolerance { relative, steps: BTreeMap::new() }
+        let least_scale = if edge == Some(Edge::Tiny) { 0.01 * TINY } else { 0.01 };
+        Tolerance { relative, least_scale, is_exact, steps: BTreeMap::new() }
     }
 
     /// Allows for twice the distance between a run and the same run with jitter.
@@ -92,15 +102,13 @@ impl Tolerance {
         Ok(agreement)
     }
 
-    /// Where the original is not finite anything goes, since rewrites assume finite arithmetic.
+    /// Unless the rewrite is exact, anything goes where the original is not finite.
     fn first_difference(
         &self,
         name: &str,
         ours: &Tensor,
         theirs: &Tensor,
     ) -> Result<Option<Disagreement>> {
-        /// Sums of inputs of size 1 that cancel leave errors of this share of the tolerance.
-        const LEAST_SCALE: f64 = 0.01;
         let steps = self.steps.get(name).copied().unwrap_or(0.0);
         if steps > 0.0 && matches!(ours.kind(), Kind::Int(_)) {
             return first_difference(
@@ -120,9 +128,11 @@ impl Tolerance {
         } else {
             *sizes.select_nth_unstable_by(quartile, f64::total_cmp).1
         };
-        let floor = steps + self.relative * typical.max(LEAST_SCALE);
-        first_difference(ours, theirs, &|a, b| {
-            !a.is_finite() || (a - b).abs() <= floor + self.relative * a.abs()
+        let floor = steps + self.relative * typical.max(self.least_scale);
+        first_difference(ours, theirs, &|a, b| match a {
+            _ if !a.is_finite() => !self.is_exact || a == b || a.is_nan() && b.is_nan(),
+            0.0 if self.is_exact && b == 0.0 => a.is_sign_negative() == b.is_sign_negative(),
+            _ => (a - b).abs() <= floor + self.relative * a.abs(),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Whether a rewritten program computes what the original does, judged by running both.
 
 mod agreement;
+mod coverage;
 mod excuses;
 mod signature;
 mod trial;
@@ -12,9 +13,11 @@ use mlir_analyzer_ir::{Body, Op, count};
 use rustc_hash::FxHashMap;
 
 use self::trial::{Pair, Trial};
+use crate::Tensor;
 use crate::budget::Limits;
 use crate::draw::Draw;
 use crate::program::{Program, path};
+use crate::run::{check_inputs, entries};
 
 /// After this many runs that hit a limit, no more are tried.
 const MOST_OVERRUNS: usize = 2;
@@ -22,8 +25,15 @@ const MOST_OVERRUNS: usize = 2;
 /// A function that has taken this many steps is not run again only to confirm an agreement.
 const COSTLY_STEPS: u64 = 100_000;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Edge values are tried until they have taken this many steps.
+const EDGE_STEPS: u64 = 400_000;
+
+#[derive(Clone, Debug)]
 pub struct ValidationOptions {
+    /// Whether NaN, infinities and the signs of zeros must stay too.
+    pub is_exact: bool,
+    /// The first arguments of the entry point, for one more comparison.
+    pub inputs: Vec<Tensor>,
     pub seed: u64,
     /// On how many different inputs each function is compared, unless it is costly.
     pub trials: usize,
@@ -36,7 +46,14 @@ pub struct ValidationOptions {
 impl Default for ValidationOptions {
     fn default() -> ValidationOptions {
         let limits = Limits { steps: 20_000_000, iterations: 2_000, ..Limits::default() };
-        ValidationOptions { seed: 0, trials: 3, limits, only: None }
+        ValidationOptions {
+            is_exact: false,
+            inputs: Vec::new(),
+            seed: 0,
+            trials: 3,
+            limits,
+            only: None,
+        }
     }
 }
 
@@ -45,6 +62,19 @@ pub struct FunctionVerdict {
     /// Such as `@main`.
     pub function: String,
     pub verdict: Verdict,
+    /// Whether it went unchecked although it has changed, and no checked caller covers it.
+    pub is_gap: bool,
+}
+
+impl FunctionVerdict {
+    pub fn is_failure(&self) -> bool {
+        self.is_gap || matches!(self.verdict, Verdict::Different(_))
+    }
+
+    fn gap(subject: &str, reason: impl ToString) -> FunctionVerdict {
+        let verdict = Verdict::NotChecked(reason.to_string());
+        FunctionVerdict { function: subject.into(), verdict, is_gap: true }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -100,7 +130,8 @@ impl fmt::Display for Verdict {
 
 impl fmt::Display for FunctionVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.verdict.describe(f, &format!(" {}", self.function))
+        let change = if self.is_gap { ", which has changed" } else { "" };
+        self.verdict.describe(f, &format!(" {}{change}", self.function))
     }
 }
 
@@ -117,6 +148,17 @@ pub fn validate(
     let by_origin: FxHashMap<_, _> =
         programs[1].functions.iter().rev().map(|&it| (it.origin(), it)).collect();
     let originals: Vec<_> = programs[0].functions.iter().map(|&it| (path(it), it)).collect();
+    let entry = match options.inputs.is_empty() {
+        true => Ok(Vec::new()),
+        false => entries(&programs[0], None).and_then(|found| {
+            let fits = |&it| check_inputs(&programs[0], it, &options.inputs);
+            found.iter().try_for_each(fits).map(|()| found)
+        }),
+    };
+    let entry = match entry {
+        Ok(entry) => entry,
+        Err(misfit) => return vec![FunctionVerdict::gap("the module", misfit)],
+    };
     let judge_one = |(function, original): &(String, Op<'_>)| {
         // A pass may rename a function, and give its name to a new one.
         let is_renamed = |it: &&Op<'_>| !originals.iter().any(|known| known.0 == path(**it));
@@ -131,23 +173,49 @@ pub fn validate(
         };
         let pair = counterpart
             .ok_or("the function is gone".into())
-            .and_then(|&it| Pair::new(&programs, [*original, it]));
-        let verdict = pair.map_or_else(Verdict::NotChecked, |pair| judge(&pair, options));
-        FunctionVerdict { function: function.clone(), verdict }
+            .and_then(|&it| Pair::new(&programs, [*original, it], options.is_exact));
+        let given = if entry.contains(original) { &options.inputs[..] } else { &[] };
+        let verdict = pair.map_or_else(Verdict::NotChecked, |pair| judge(&pair, given, options));
+        let is_changed = counterpart.is_none_or(|it| !it.is_equivalent(*original));
+        let is_gap = is_changed && matches!(verdict, Verdict::NotChecked(_));
+        FunctionVerdict { function: function.clone(), verdict, is_gap }
     };
-    let is_wanted =
-        |op: Op<'_>| options.only.is_none() || op.symbol_name() == options.only.as_deref();
-    originals.iter().filter(|(_, op)| is_wanted(*op)).map(judge_one).collect()
+    if let Some(only) = options.only.as_deref() {
+        return originals
+            .iter()
+            .filter(|it| it.1.symbol_name() == Some(only))
+            .map(judge_one)
+            .collect();
+    }
+    let mut verdicts: Vec<_> = originals.iter().map(judge_one).collect();
+    coverage::excuse_callees(&programs[0], &mut verdicts, |it| rewritten.contains_key(it));
+    if coverage::differ_outside_functions([before, after], registry) {
+        verdicts.push(FunctionVerdict::gap("the code outside functions", "it cannot be run"));
+    }
+    verdicts
 }
 
-fn judge(pair: &Pair<'_>, options: &ValidationOptions) -> Verdict {
+fn judge(pair: &Pair<'_>, given: &[Tensor], options: &ValidationOptions) -> Verdict {
     let (mut trials, mut overruns, mut spent) = (0, 0, 0u64);
-    let (mut excuse, mut doubt) = (None, None);
+    let (mut excuse, mut doubt, mut fitting) = (None, None, None);
+    for draw in Draw::attempts(pair.functions[0], options.seed).take(usize::from(!given.is_empty()))
+    {
+        match pair.run(&draw, given, Limits::default()).0 {
+            Trial::Agreed => trials += 1,
+            Trial::Differed(difference) => return Verdict::Different(difference),
+            Trial::Impossible(reason)
+            | Trial::Useless(reason)
+            | Trial::Saturated(reason)
+            | Trial::Overran(reason) => {
+                return Verdict::NotChecked(format!("on the given inputs, {reason}"));
+            }
+        }
+    }
     for draw in Draw::attempts(pair.functions[0], options.seed) {
-        let (trial, steps) = pair.run(&draw, options.limits);
+        let (trial, steps) = pair.run(&draw, &[], options.limits);
         spent = spent.saturating_add(steps.unwrap_or(u64::MAX));
         match trial {
-            Trial::Agreed => trials += 1,
+            Trial::Agreed => (trials, fitting) = (trials + 1, fitting.or(steps.map(|_| draw))),
             Trial::Differed(difference) => return Verdict::Different(difference),
             Trial::Impossible(reason) => return Verdict::NotChecked(reason),
             Trial::Useless(reason) => excuse = excuse.or(Some(reason)),
@@ -156,6 +224,22 @@ fn judge(pair: &Pair<'_>, options: &ValidationOptions) -> Verdict {
         }
         let is_enough = trials >= options.trials || trials > 0 && spent > COSTLY_STEPS;
         if is_enough || overruns == MOST_OVERRUNS || spent >= options.limits.steps {
+            break;
+        }
+    }
+    // A function that is as it was, and calls nothing, cannot differ.
+    let [before, after] = pair.functions;
+    let may_differ = !before.is_equivalent(after) || coverage::names_symbols(before);
+    let mut left = EDGE_STEPS.min(options.limits.steps / 4);
+    for draw in fitting.iter().filter(|_| may_differ).flat_map(|it| it.edges(before, pair.is_exact))
+    {
+        let (trial, steps) =
+            pair.run(&draw, &[], Limits { steps: left.max(spent), ..options.limits });
+        if let Trial::Differed(difference) = trial {
+            return Verdict::Different(difference);
+        }
+        left = left.saturating_sub(steps.unwrap_or(u64::MAX));
+        if left == 0 {
             break;
         }
     }

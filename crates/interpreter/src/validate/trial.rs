@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{FloatKind, Op, Type};
 use rustc_hash::FxHashSet;
 
@@ -11,14 +12,14 @@ use super::agreement::{Agreement, Observations, Tolerance};
 use super::excuses::{is_initializer, is_shaped_by_input, is_specialized};
 use super::signature::common_type;
 use crate::budget::{self, Limits};
-use crate::draw::Draw;
+use crate::draw::{Draw, Edge};
 use crate::fault::{Fault, FaultKind, Result};
 use crate::program::Program;
 use crate::tensor::Tensor;
-use crate::value::{Value, Variable};
+use crate::value::{Value, Variable, subtype};
 use crate::world::{World, input_name};
 
-/// How many runs with jitter measure what a quantization step does to the results.
+/// How many runs with jitter measure what rounding does to the results.
 const JITTERED_RUNS: u64 = 3;
 
 const NOTHING_TO_COMPARE: &str =
@@ -41,6 +42,7 @@ pub(super) struct Pair<'a> {
     programs: &'a [Program<'a>; 2],
     pub(super) functions: [Op<'a>; 2],
     inputs: Vec<Type>,
+    pub(super) is_exact: bool,
 }
 
 /// What one run did.
@@ -54,6 +56,7 @@ struct Record {
     steps: u64,
     coarsest: Option<FloatKind>,
     is_quantized: bool,
+    has_left_range: bool,
     saturated: FxHashSet<Type>,
 }
 
@@ -61,6 +64,7 @@ impl<'a> Pair<'a> {
     pub(super) fn new(
         programs: &'a [Program<'a>; 2],
         functions: [Op<'a>; 2],
+        is_exact: bool,
     ) -> Result<Pair<'a>, String> {
         let [before, after] = [0, 1].map(|side| programs[side].input_types(functions[side]));
         let inputs: Option<Vec<_>> =
@@ -77,15 +81,26 @@ impl<'a> Pair<'a> {
         let results_fit = ours.len() == theirs.len() && ours.iter().zip(theirs).all(are_alike);
         match inputs {
             Some(inputs) if before.len() == after.len() && results_fit => {
-                Ok(Pair { programs, functions, inputs })
+                Ok(Pair { programs, functions, inputs, is_exact })
             }
             _ => Err("its signature has changed".into()),
         }
     }
 
     /// Also gives the steps that the original took, unless no other draw could go otherwise.
-    pub(super) fn run(&self, draw: &Draw, limits: Limits) -> (Trial, Option<u64>) {
-        let before = self.record(0, draw, limits, None, &Observations::new());
+    /// `given` are the first inputs, in place of drawn ones.
+    pub(super) fn run(
+        &self,
+        draw: &Draw,
+        given: &[Tensor],
+        limits: Limits,
+    ) -> (Trial, Option<u64>) {
+        let fitted = given.iter().zip(&self.inputs).map(|(tensor, &ty)| {
+            let element = subtype(ty).unwrap_or(ty).element();
+            tensor.convert(element).unwrap_or_else(|_| tensor.clone())
+        });
+        let given = (0..).map(input_name).zip(fitted).collect();
+        let before = self.record(0, draw, limits, None, &given);
         let is_seeded = !self.inputs.is_empty() || !before.drawn.is_empty();
         let trial = match &before.observations {
             Err(fault) => match fault.kind {
@@ -93,6 +108,9 @@ impl<'a> Pair<'a> {
                 FaultKind::Limit => Trial::Overran(fault.to_string()),
                 _ => Trial::Useless(format!("the original fails on every input tried: {fault}")),
             },
+            Ok(_) if draw.edge.is_some() && !self.is_exact && before.has_left_range => {
+                Trial::Useless("the original overflows".into())
+            }
             Ok(_) => self
                 .compare(&before, draw, limits)
                 .unwrap_or_else(|fault| Trial::Impossible(fault.to_string())),
@@ -113,7 +131,12 @@ impl<'a> Pair<'a> {
         world.precision.jitter.replace(jitter.map(fastrand::Rng::with_seed));
         let mut initial = Observations::new();
         let input = |(index, &ty): (usize, &Type)| match earlier.get(&input_name(index)) {
-            Some(tensor) if tensor.element() == ty.element() => Ok(tensor.clone().into()),
+            Some(tensor)
+                if !draw.shares_buffers()
+                    && (tensor.element() == ty.element() || is_resource(ty)) =>
+            {
+                world.input(input_name(index), ty, tensor)
+            }
             _ => world.seeded(&input_name(index), ty),
         };
         let mut run = || {
@@ -142,6 +165,7 @@ impl<'a> Pair<'a> {
             checks: world.checks.get(),
             coarsest: precision.coarsest.get(),
             is_quantized: precision.is_quantized.get(),
+            has_left_range: precision.has_left_range.get(),
             saturated: precision.saturated.take(),
         }
     }
@@ -154,14 +178,18 @@ impl<'a> Pair<'a> {
             }
             (_, Err(fault)) | (Err(fault), _) => return Ok(self.failed(before, &after, fault)),
         };
+        if draw.edge.is_some() && !self.is_exact && (before.is_quantized || after.is_quantized) {
+            return Ok(Trial::Useless("a quantized range is meant for ordinary inputs".into()));
+        }
         let coarsest =
             [before.coarsest, after.coarsest].into_iter().flatten().min_by_key(|it| it.precision());
-        let mut tolerance = Tolerance::new(coarsest);
+        let mut tolerance = Tolerance::new(coarsest, draw.edge, self.is_exact);
         let mut agreement = tolerance.compare(&ours, &theirs)?;
         if matches!(agreement, Agreement::Differs { .. }) {
-            for (side, record) in
-                [before, &after].into_iter().enumerate().filter(|it| it.1.is_quantized)
-            {
+            // At the edges, the original itself may be at the mercy of its rounding.
+            let is_touchy = !self.is_exact && matches!(draw.edge, Some(Edge::Huge | Edge::Tiny));
+            let sides = [before, &after].into_iter().enumerate();
+            for (side, record) in sides.filter(|it| it.1.is_quantized || is_touchy && it.0 == 0) {
                 for seed in 0..JITTERED_RUNS {
                     let jittered =
                         self.record(side, draw, limits, Some(seed), &before.initial).observations;

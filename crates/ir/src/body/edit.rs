@@ -210,6 +210,7 @@ impl Body {
             && properties.is_none()
             && matches!(form, Form::Exact);
         let op = super::id_at(self.ops.len());
+        self.has_binders |= matches!(form, Form::Binder);
         for &region in &regions {
             self.regions[region].parent = Some(op);
         }

@@ -18,13 +18,14 @@ use la_arena::{Arena, Idx};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+use self::uses::Uses;
+use crate::{Attr, Dict, Name, Type};
+
 pub use self::bind::NameTables;
 pub use self::copy::Mapping;
 pub use self::duplicate::Substitution;
 pub use self::edit::{NewOp, Place};
 pub use self::handles::{Block, List, Op, Region, Value};
-use self::uses::Uses;
-use crate::{Attr, Dict, Name, Type};
 
 pub type OpId = Idx<OpData>;
 pub type ValueId = Idx<ValueData>;
@@ -39,6 +40,7 @@ pub struct Body {
     regions: Arena<RegionData>,
     imports: Vec<ValueId>,
     top: BlockId,
+    has_binders: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -171,7 +173,7 @@ impl Default for Body {
         let mut blocks = Arena::new();
         let top = blocks.alloc(BlockData::default());
         let (ops, values, regions) = Default::default();
-        Body { ops, values, blocks, regions, imports: Vec::new(), top }
+        Body { ops, values, blocks, regions, imports: Vec::new(), top, has_binders: false }
     }
 }
 
@@ -205,6 +207,11 @@ impl Body {
     /// The values that are used here and defined elsewhere.
     pub fn imports(&self) -> impl Iterator<Item = Value<'_>> {
         self.imports.iter().map(|&id| self.value(id)).filter(|value| value.def() == Def::Import)
+    }
+
+    /// Whether it has ever had an op of the form [`Form::Binder`].
+    pub fn has_binders(&self) -> bool {
+        self.has_binders
     }
 
     /// More than the index of any value, for sizing side tables.

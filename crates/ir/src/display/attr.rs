@@ -134,7 +134,10 @@ impl Writer<'_> {
                 self.location(location);
                 self.text(")");
             }
-            AttrKind::Dialect { value, .. } => self.show(format_args!("#{}", value.text())),
+            AttrKind::Dialect { value, .. } => {
+                self.text("#");
+                self.verbatim(value.text());
+            }
             AttrKind::Verbatim { text, .. } => self.text(text),
         }
         let elided =
@@ -209,7 +212,10 @@ impl Writer<'_> {
                 self.list(locations, Self::nested_location);
                 self.text("]");
             }
-            Location::Alias(name) => self.show(format_args!("#{name}")),
+            Location::Alias(name) => match self.style.location(name) {
+                Some(meant) => crate::with_stack(|| self.nested_location(&meant)),
+                None => self.show(format_args!("#{name}")),
+            },
         }
     }
 }

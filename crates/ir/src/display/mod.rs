@@ -7,9 +7,11 @@ mod number;
 
 use std::fmt::{self, Display, Write};
 
+use crate::mention::{Mention, mentions_in};
+use crate::{Attr, DYNAMIC, Signedness, Type, TypeKind};
+
 pub use self::affine::write_affine_expr;
 pub use self::number::float_literal;
-use crate::{Attr, DYNAMIC, Signedness, Type, TypeKind};
 
 /// What a printer of whole programs adds to the plain spelling.
 pub trait Style {
@@ -33,8 +35,24 @@ pub trait Style {
         id
     }
 
-    /// Told of each `dense_resource<key>` that is written.
+    /// Told of each key of a resource that may have been written.
     fn resource(&mut self, _key: &str) {}
+
+    /// Whether aliases and `distinct` attributes are printed under new names, so that those in text
+    /// that is not understood must follow.
+    fn renames(&self) -> bool {
+        false
+    }
+
+    /// The location that an alias of the source stands for.
+    fn location(&mut self, _alias: &str) -> Option<Attr> {
+        None
+    }
+
+    /// The new name of such an alias, for text that cannot be written anew.
+    fn renamed_alias(&mut self, _alias: &str) -> Option<&str> {
+        None
+    }
 }
 
 /// Everything in full.
@@ -69,6 +87,27 @@ impl<'a> Writer<'a> {
             }
             each(self, item);
         }
+    }
+
+    /// Text that has no other form here, with what it mentions kept alive and in step.
+    pub fn verbatim(&mut self, text: &str) {
+        let mut done = 0;
+        for (at, mention) in self.style.renames().then(|| mentions_in(text)).into_iter().flatten() {
+            let renamed = match mention {
+                Mention::Alias(name) => self.style.renamed_alias(name).map(str::to_owned),
+                Mention::Distinct(id) => Some(format!("distinct[{}]", self.style.distinct(id))),
+                Mention::Word(word) => {
+                    self.style.resource(&word);
+                    None
+                }
+                Mention::Symbol(_) => None,
+            };
+            if let Some(renamed) = renamed {
+                self.out.extend([&text[done..at.start], &renamed]);
+                done = at.end;
+            }
+        }
+        self.text(&text[done..]);
     }
 
     fn size(&mut self, size: i64) {
@@ -126,7 +165,10 @@ impl<'a> Writer<'a> {
                 self.ty(*element);
                 self.text(">");
             }
-            TypeKind::Dialect(value) => self.show(format_args!("!{}", value.text())),
+            TypeKind::Dialect(value) => {
+                self.text("!");
+                self.verbatim(value.text());
+            }
             TypeKind::Unknown => self.text("<<unknown type>>"),
         }
     }

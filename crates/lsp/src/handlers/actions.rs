@@ -118,7 +118,7 @@ fn view(what: Action, title: String, kind: CodeActionKind, params: &ViewParams) 
 /// The passes that would change the function, and the other views of this place.
 fn views(context: &Context<'_>, file: &OpenFile, offset: TextSize) -> Vec<CodeAction> {
     let (document, at, mut all) = (&file.document, ViewParams::at(file, offset), Vec::new());
-    let passes = ide::passes_at(document, context.state.catalog, offset, context.is_cancelled);
+    let passes = ide::passes_at(document, &context.state.catalog, offset, context.is_cancelled);
     for name in passes.iter().filter(|it| it.changes == Some(true)).map(|it| it.name) {
         let params = ViewParams { pipeline: Some(name.into()), ..at.clone() };
         all.push(view(

@@ -27,7 +27,7 @@ fn command(file: &OpenFile, lens: &Lens) -> Command {
 pub(crate) fn list(context: &Context<'_>, params: CodeLensParams) -> Option<Vec<CodeLens>> {
     let (file, config) = (context.file(&params.text_document)?, &context.state.config.lenses);
     let mut all = Vec::new();
-    for lens in ide::lenses(&file.document, context.state.catalog) {
+    for lens in ide::lenses(&file.document, &context.state.catalog) {
         let (range, is_function) = (file.range(lens.range), lens.kind == LensKind::Function);
         if is_function && config.passes {
             let data = serde_json::to_value(ViewParams::at(file, lens.range.start())).ok();
@@ -51,7 +51,7 @@ pub(super) fn chunk_commands(
         lens.kind != LensKind::Function
             && chunk.is_some_and(|it| it.range.start() == lens.range.start())
     };
-    let lenses = ide::lenses(&file.document, context.state.catalog).into_iter();
+    let lenses = ide::lenses(&file.document, &context.state.catalog).into_iter();
     lenses.filter(is_over_chunk).map(|lens| command(file, &lens)).collect()
 }
 

@@ -17,6 +17,9 @@ const MOST_NODES: usize = 400;
 pub(crate) struct ViewParams {
     pub(crate) text_document: TextDocumentIdentifier,
     pub(crate) position: Position,
+    /// The function that had the position. It is meant even if edits have moved it since.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) symbol: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) pipeline: Option<String>,
     /// The one step of the pipeline that is to be shown.
@@ -36,6 +39,7 @@ impl ViewParams {
         ViewParams {
             text_document,
             position,
+            symbol: ide::function_path(&file.document, offset),
             pipeline: None,
             step: None,
             run: None,
@@ -46,7 +50,10 @@ impl ViewParams {
     fn place<'a>(&self, context: &'a Context<'_>) -> Result<(&'a OpenFile, TextSize)> {
         let file =
             context.file(&self.text_document).ok_or_else(|| refusal("the file is not open"))?;
-        Ok((file, file.offset(self.position)))
+        let offset = file.offset(self.position);
+        let moved =
+            self.symbol.as_ref().map(|it| ide::place_in_function(&file.document, offset, it));
+        Ok((file, moved.unwrap_or(Ok(offset)).map_err(refusal)?))
     }
 
     /// The steps of the pipeline, and which of them are shown.
@@ -75,7 +82,7 @@ pub(crate) struct Pass {
 
 pub(crate) fn passes(context: &Context<'_>, params: ViewParams) -> Result<Vec<Pass>> {
     let (file, offset) = params.place(context)?;
-    let all = ide::passes_at(&file.document, context.state.catalog, offset, context.is_cancelled);
+    let all = ide::passes_at(&file.document, &context.state.catalog, offset, context.is_cancelled);
     Ok(all
         .into_iter()
         .map(|ide::PassChoice { name, summary, changes }| Pass { name, summary, changes })
@@ -85,6 +92,7 @@ pub(crate) fn passes(context: &Context<'_>, params: ViewParams) -> Result<Vec<Pa
 #[derive(Serialize)]
 pub(crate) struct Preview {
     pub(crate) subject: String,
+    symbol: Option<String>,
     range: Range,
     version: i32,
     pub(crate) steps: Vec<String>,
@@ -108,6 +116,7 @@ pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Previ
     let remark = |(range, message)| Remark { range: file.range(range), message };
     Ok(Preview {
         subject,
+        symbol: ide::function_path(&file.document, offset),
         range: file.range(range),
         version: file.version,
         steps: steps.iter().map(Step::to_string).collect(),
@@ -130,7 +139,7 @@ pub(crate) fn trial(context: &Context<'_>, params: ViewParams) -> Result<ide::Tr
 }
 
 pub(crate) fn validation(trial: &ide::Trial) -> Validation {
-    let ide::FunctionVerdict { function, verdict } = trial.run();
+    let ide::FunctionVerdict { function, verdict, .. } = trial.run();
     let (verdict, detail) = match verdict {
         Verdict::Same { trials } => {
             ("same", format!("{function} ran on {}", ide::count(trials, "random input")))
@@ -143,7 +152,7 @@ pub(crate) fn validation(trial: &ide::Trial) -> Validation {
 
 pub(crate) fn run_lit(context: &Context<'_>, params: ViewParams) -> Result<String> {
     let (file, offset) = params.place(context)?;
-    ide::run_lit(&file.document, context.state.catalog, offset, params.run.unwrap_or(0))
+    ide::run_lit(&file.document, &context.state.catalog, offset, params.run.unwrap_or(0))
         .map_err(refusal)
 }
 

@@ -59,7 +59,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.watch {
         return watch::run(arguments);
     }
-    let paths = files::expand(&arguments.paths)?;
+    let paths = files::expand_some(&arguments.paths)?;
     let check = |path: &PathBuf| {
         let input =
             Input::open(path, Options { parallel: paths.len() == 1, ..Options::default() })?;
@@ -89,7 +89,11 @@ impl Arguments {
         }
         diagnostics
             .retain(|it| it.severity != Severity::Hint || self.hints || self.format.is_data());
-        Report::new(input, &diagnostics, self.format)
+        let mut report = Report::new(input, &diagnostics, self.format);
+        if self.format == Format::Human {
+            report.unknown_dialects = mlir_analyzer_ide::unknown_dialects(&input.document);
+        }
+        report
     }
 
     /// The flags add to what the settings allow.

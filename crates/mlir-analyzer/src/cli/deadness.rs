@@ -33,9 +33,17 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     };
     let item =
         |it: &Liveness| json!({"line": line(it), "name": it.name, "live_when": it.live_when});
+    let length = match arguments.format {
+        Format::Human => Length::Readable,
+        Format::Json => Length::Full,
+    };
+    let values = document.liveness(length);
+    if values.is_empty() && errors.is_empty() {
+        report::tell(&format!("note: {} has no value in a `tf_executor.graph`", input.name));
+    }
     match arguments.format {
-        Format::Human => print_lines(document.liveness(Length::Readable).iter().map(row))?,
-        Format::Json => print_json(document.liveness(Length::Full).iter().map(item))?,
+        Format::Human => print_lines(values.iter().map(row))?,
+        Format::Json => print_json(values.iter().map(item))?,
     }
     Ok(Status::faulty_if(!errors.is_empty()))
 }

@@ -6,11 +6,11 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use ignore::{DirEntry, WalkBuilder};
 use mlir_analyzer_ide::{
     Code, Diagnostic, Document, LARGEST_FILE, NotText, Options, Settings, TOO_LARGE, TextRange,
-    TfliteTarget, decode,
+    TfliteTarget, binary_format, decode,
 };
 
 use super::{Refused, report};
@@ -36,7 +36,7 @@ pub(super) fn is_standard_stream(path: &Path) -> bool {
 fn read_stream(mut stream: impl Read, length: u64) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     stream.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 == SNIFFED_BYTES && decode(bytes.clone()).is_ok() {
+    if bytes.len() as u64 == SNIFFED_BYTES && binary_format(&bytes).is_none() {
         bytes.try_reserve_exact(length as usize)?;
         stream.take(LARGEST_FILE).read_to_end(&mut bytes)?;
     }
@@ -53,12 +53,16 @@ pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 
 fn read_text(path: &Path) -> Result<(String, Option<Diagnostic>)> {
     let is_too_large = path.metadata().is_ok_and(|it| it.len() > LARGEST_FILE);
-    Ok(match if is_too_large { Err(TOO_LARGE) } else { decode(read_bytes(path)?) } {
+    Ok(or_refusal(if is_too_large { Err(TOO_LARGE) } else { decode(read_bytes(path)?) }))
+}
+
+fn or_refusal(decoded: Result<String, NotText>) -> (String, Option<Diagnostic>) {
+    match decoded {
         Ok(text) => (text, None),
         Err(NotText(reason)) => {
             (String::new(), Some(Diagnostic::new(Code::NotText, TextRange::default(), reason)))
         }
-    })
+    }
 }
 
 /// By the path of their file.
@@ -84,7 +88,20 @@ fn settings_for(path: &Path) -> Result<Settings> {
 
 impl Input {
     pub(super) fn open(path: &Path, options: Options) -> Result<Input> {
-        let (text, refusal) = read_text(path)?;
+        Input::of(path, read_text(path)?, options)
+    }
+
+    /// Also gives the file's bytes.
+    pub(super) fn open_exactly(path: &Path) -> Result<(Input, Vec<u8>)> {
+        let bytes = read_bytes(path)?;
+        Ok((Input::of(path, or_refusal(decode(bytes.clone())), Options::default())?, bytes))
+    }
+
+    fn of(
+        path: &Path,
+        (text, refusal): (String, Option<Diagnostic>),
+        options: Options,
+    ) -> Result<Input> {
         let name =
             if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() };
         let settings = settings_for(path)?;
@@ -139,6 +156,22 @@ pub(super) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
                 Err(error) => return Err(error.into()),
             }
         }
+    }
+    Ok(files)
+}
+
+/// The same for a command that would otherwise succeed without having looked at anything.
+pub(super) fn expand_some(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let files = expand(paths)?;
+    let has_none = |folder: &&PathBuf| !files.iter().any(|file| file.starts_with(folder));
+    let empty = paths.iter().filter(|path| path.is_dir()).filter(has_none);
+    let empty: Vec<_> = empty.map(|folder| format!("`{}`", folder.display())).collect();
+    let message =
+        format!("no `.mlir` file that is neither ignored nor excluded is in {}", empty.join(", "));
+    if files.is_empty() {
+        bail!(message);
+    } else if !empty.is_empty() {
+        report::tell(&format!("note: {message}"));
     }
     Ok(files)
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use mlir_analyzer_ide::{Code, Options, apply_edits, format, unified_diff, whole_file};
+use mlir_analyzer_ide::{Code, apply_edits, format, unified_diff, whole_file};
 
 use super::files::{self, Input};
 use super::{Status, output, report};
@@ -19,18 +19,21 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
-    let mut is_faulty = false;
-    for path in files::expand(&arguments.paths)? {
-        is_faulty |= format_file(&path, arguments.check)? == Status::InputAtFault;
+    let (mut is_faulty, mut failure) = (false, None);
+    for path in files::expand_some(&arguments.paths)? {
+        match format_file(&path, arguments.check) {
+            Ok(status) => is_faulty |= status == Status::InputAtFault,
+            Err(error) => failure.replace(error).iter().for_each(report::complain),
+        }
     }
-    Ok(Status::faulty_if(is_faulty))
+    failure.map_or(Ok(Status::faulty_if(is_faulty)), Err)
 }
 
 fn format_file(path: &Path, is_check: bool) -> Result<Status> {
-    let input = Input::open(path, Options::default())?;
+    let (input, bytes) = Input::open_exactly(path)?;
     let document = &input.document;
     let mut errors = document.load_diagnostics();
-    errors.retain(|it| matches!(it.code, Code::Syntax | Code::LimitExceeded));
+    errors.retain(|it| matches!(it.code, Code::Syntax | Code::LimitExceeded | Code::NotText));
     errors.extend(input.refusal.clone());
     if !errors.is_empty() {
         return report::show(&input, &errors).map(|()| Status::InputAtFault);
@@ -39,15 +42,16 @@ fn format_file(path: &Path, is_check: bool) -> Result<Status> {
     let new = apply_edits(&old, &format(document, whole_file(document)));
     if is_check {
         output::print(&unified_diff(&old, &new, [&input.name, &input.name]))?;
-    } else if files::is_standard_stream(path) {
-        output::print(&new)?;
-    } else if new != old {
-        // Writing back a text that was decoded would change its encoding, or lose bytes.
-        if files::read_bytes(path)? != old.as_bytes() {
-            report::complain(&anyhow!("`{}` is left alone: it is not plain UTF-8", input.name));
+    } else if new != old || files::is_standard_stream(path) {
+        // Writing back a text that was decoded would change its encoding, or its bytes.
+        let mark = ["", "\u{FEFF}"]
+            .into_iter()
+            .find(|mark| bytes.strip_prefix(mark.as_bytes()) == Some(old.as_bytes()));
+        let Some(mark) = mark else {
+            report::complain(&anyhow!("`{}` is left alone: it is not UTF-8", input.name));
             return Ok(Status::InputAtFault);
-        }
-        output::write(path, &new)?;
+        };
+        output::rewrite(path, &bytes, &[mark, &new].concat())?;
     }
     Ok(Status::faulty_if(is_check && new != old))
 }

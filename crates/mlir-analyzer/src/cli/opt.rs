@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use mlir_analyzer_catalog::bundled;
 use mlir_analyzer_ide::{
-    Diagnostic, Optimization, Optimized, Options, PrintOptions, Stage, Step, Verdict, dump_after,
-    optimize, unmet_expectations,
+    Diagnostic, Optimization, Optimized, Options, PrintOptions, Stage, Step, dump_after, optimize,
+    unmet_expectations,
 };
 
 use super::files::{self, Input};
@@ -40,6 +40,9 @@ pub(super) struct Arguments {
     /// Run each function before and after the passes, and say whether it computes the same
     #[arg(long)]
     validate: bool,
+    /// A NumPy array for the next argument of the entry point, on which --validate compares too
+    #[arg(long, value_name = "FILE.npy", requires = "validate")]
+    input: Vec<PathBuf>,
     /// Also make upstream's rewrites that change some results, as for NaN, infinities or -0
     #[arg(long)]
     fast_math: bool,
@@ -113,7 +116,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let (split, parallel) = (arguments.split_input_file, !arguments.mlir_disable_threading);
     let input =
         Input::open_text(&arguments.file, Options { split, parallel, ..Options::default() })?;
+    let inputs: Vec<_> =
+        arguments.input.iter().map(|it| super::npy::read(it)).collect::<Result<_>>()?;
     let asked = Optimization {
+        inputs: &inputs,
         steps: &steps,
         print: arguments.print_options(),
         path: &input.name,
@@ -130,9 +136,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
     }
     report::show(&input, &result.diagnostics)?;
+    let skipped = mlir_analyzer_ide::skipped_by_passes(&input.document, &steps);
+    report::note_names("passes over functions do not look into these ops", skipped);
     result.verdicts.iter().try_for_each(|verdict| output::log(&format!("{verdict}\n")))?;
     let has_failed = result.diagnostics.iter().any(Diagnostic::is_error)
-        || result.verdicts.iter().any(|it| matches!(it.verdict, Verdict::Different(_)));
+        || result.verdicts.iter().any(|it| it.is_failure());
     // A file is left as it was rather than lose the chunks that failed.
     if !has_failed || files::is_standard_stream(&arguments.output) {
         output::write(&arguments.output, &result.text)?;

@@ -36,10 +36,19 @@ pub(super) fn write(path: &Path, text: &str) -> Result<()> {
 }
 
 pub(super) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
-    replace(path, bytes).with_context(|| format!("cannot write `{}`", path.display()))
+    replace(path, bytes, None).with_context(|| format!("cannot write `{}`", path.display()))
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// As [`write`], unless the file has been saved since it was read as `old`.
+pub(super) fn rewrite(path: &Path, old: &[u8], text: &str) -> Result<()> {
+    if files::is_standard_stream(path) {
+        return print(text);
+    }
+    replace(path, text.as_bytes(), Some(old))
+        .with_context(|| format!("cannot write `{}`", path.display()))
+}
+
+fn replace(path: &Path, bytes: &[u8], expected: Option<&[u8]>) -> io::Result<()> {
     // A new name for the file would get past its permissions, so the system is asked first.
     let existing = match File::options().append(true).open(path) {
         Ok(file) => Some((file.metadata()?, file)),
@@ -47,10 +56,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         Err(error) => return Err(error),
     };
     match (link_target(path), existing) {
-        (Some(target), None) => swap_in(&target, bytes, None),
+        (Some(target), None) => swap_in(&target, bytes, None, expected),
         (Some(target), Some((old, file))) if old.is_file() => {
             drop(file);
-            swap_in(&target, bytes, Some(old))
+            swap_in(&target, bytes, Some(old), expected)
         }
         (_, Some((_, mut stream))) => stream.write_all(bytes),
         (None, None) => Err(io::ErrorKind::NotFound.into()),
@@ -68,7 +77,12 @@ fn link_target(path: &Path) -> Option<PathBuf> {
     chain.last().filter(|_| !chain.iter().any(is_descriptor)).cloned()
 }
 
-fn swap_in(target: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<()> {
+fn swap_in(
+    target: &Path,
+    bytes: &[u8],
+    old: Option<Metadata>,
+    expected: Option<&[u8]>,
+) -> io::Result<()> {
     interrupts::deferred(|| {
         let create = |path: &Path| File::create_new(path);
         let mut new = tempfile::Builder::new().make_in(target.with_file_name(""), create)?;
@@ -77,8 +91,18 @@ fn swap_in(target: &Path, bytes: &[u8], old: Option<Metadata>) -> io::Result<()>
         file.write_all(bytes)?;
         // Some file systems tell of a full disk only now.
         file.sync_all()?;
+        if expected.is_some_and(|expected| !has_content(target, expected)) {
+            return Err(io::Error::other("it has changed since it was read, and is left alone"));
+        }
         Ok(new.into_temp_path().persist(target)?)
     })
+}
+
+/// Reading a long file takes a while, so its times are compared afterwards.
+fn has_content(path: &Path, expected: &[u8]) -> bool {
+    let stamp = || path.metadata().ok().map(|it| (it.len(), it.modified().ok()));
+    let before = stamp();
+    std::fs::read(path).is_ok_and(|now| now == expected) && stamp() == before
 }
 
 fn inherit(file: &File, old: &Metadata) -> io::Result<()> {

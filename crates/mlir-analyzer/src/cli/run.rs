@@ -17,15 +17,15 @@ pub(super) struct Arguments {
     /// The function to run [default: main, or else each that takes no arguments]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// A NumPy array for the next argument; the arguments that have none are seeded
+    /// A NumPy array for the next argument; without any, all arguments are invented
     #[arg(long, value_name = "FILE.npy")]
     input: Vec<PathBuf>,
     /// A folder in which to write each result as FUNCTION.N.npy
     #[arg(long, value_name = "DIR")]
     output: Option<PathBuf>,
-    /// Decides the seeded inputs and all random numbers
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
+    /// Invent the values that --input leaves open, from this seed, which also decides random numbers
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
     /// Stop a function after this many steps; one is an op, or 256 elements of its work
     #[arg(long, value_name = "N", default_value_t = Limits::default().steps)]
     max_steps: u64,
@@ -45,6 +45,8 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     };
     let executed = execute(&input.document, &options)?;
     report::show(&input, &executed.diagnostics)?;
+    let invented = executed.invented.iter().map(String::as_str).collect();
+    report::note_names("the results rest on invented values", invented);
     let mut text = String::new();
     for (function, results) in &executed.results {
         for (index, result) in results.iter().enumerate() {

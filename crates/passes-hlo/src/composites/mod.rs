@@ -14,6 +14,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "composite-lowering",
     summary: "Turns the composites that name a TFLite op, such as a GELU or a resize, into that op.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["mhlo", "stablehlo"],
     options: &[],
     run,

@@ -60,13 +60,31 @@ fn unary(m: Match<'_>) -> Matched {
 fn exponential_minus_one(m: Match<'_>) -> Matched {
     let x = plain_operand(m)?;
     let power = m.build("tfl.exp", [x]).value(x.ty());
-    m.unfused("tfl.sub", [power, m.scalar(x.element(), 1.0)]).replacing(m)
+    let [one, half] = [1.0, 0.5].map(|number| move || m.scalar(x.element(), number));
+    if m.has_fast_math() {
+        return m.unfused("tfl.sub", [power, one()]).replacing(m);
+    }
+    // tanh(x / 2) (eˣ + 1), in which nothing cancels.
+    let ratio = m.build("tfl.tanh", [m.unfused("tfl.mul", [x, half()]).value(x.ty())]);
+    let sum = m.unfused("tfl.add", [power, one()]).value(x.ty());
+    m.unfused("tfl.mul", [ratio.value(x.ty()), sum]).replacing(m)
 }
 
 fn log_plus_one(m: Match<'_>) -> Matched {
     let x = plain_operand(m)?;
-    let sum = m.unfused("tfl.add", [x, m.scalar(x.element(), 1.0)]).value(x.ty());
-    m.build("tfl.log", [sum]).replacing(m)
+    let one = m.scalar(x.element(), 1.0);
+    let apply = |name, operands: [_; 2]| m.unfused(name, operands).value(x.ty());
+    let sum = apply("tfl.add", [x, one]);
+    if m.has_fast_math() {
+        return m.build("tfl.log", [sum]).replacing(m);
+    }
+    // `1 + x` keeps only a part of `x`, so its logarithm is scaled by the whole over that part.
+    let equal =
+        |sides: [_; 2]| m.build("tfl.equal", sides).value(x.ty().with_element(Type::int(1)));
+    let (kept, log) = (apply("tfl.sub", [sum, one]), m.build("tfl.log", [sum]).value(x.ty()));
+    let scaled = apply("tfl.mul", [log, apply("tfl.div", [x, kept])]);
+    let scaled = m.build("tfl.select", [equal([kept, x]), log, scaled]).value(x.ty());
+    m.build("tfl.select", [equal([sum, one]), x, scaled]).replacing(m)
 }
 
 /// `x - x` is a NaN unless `x` is finite.
@@ -128,25 +146,34 @@ pub(super) fn binary<'a>(
     operands: [Val<'a>; 2],
 ) -> Matched<Building<'a>> {
     Ok(match binary_name(mnemonic, operands[0].element())? {
-        "tfl.pow" => check_exponent(m, operands[1]).map(|()| m.build("tfl.pow", operands))?,
+        "tfl.pow" if may_be_negative(m, operands[1]) => integer_power(m, operands),
         name @ ("tfl.add" | "tfl.sub" | "tfl.mul" | "tfl.div") => m.unfused(name, operands),
         name => m.build(name, operands),
     })
 }
 
-/// HLO gives an integer to a negative power a value, where TFLite's kernel stops the model.
-fn check_exponent(m: Match<'_>, exponent: Val<'_>) -> Matched {
-    if !exponent.element().is_integer() || exponent.element().is_unsigned() {
-        return Ok(());
-    }
-    match exponent.source_elements() {
-        Ok(known) => require!(
-            stored_indices(known).all(|at| known.int(at) >= Some(0)),
-            "`tfl.pow` takes no negative exponent of integers"
-        ),
-        Err(_) => m.warn("the converted model fails if this integer exponent is ever negative"),
-    }
-    Ok(())
+/// Of an integer exponent. Fast math takes it that one which is not constant never is.
+fn may_be_negative(m: Match<'_>, exponent: Val<'_>) -> bool {
+    let has_negative = |known| stored_indices(known).any(|at| Dense::int(known, at) < Some(0));
+    exponent.element().is_integer()
+        && !exponent.element().is_unsigned()
+        && exponent.source_elements().map_or(!m.has_fast_math(), has_negative)
+}
+
+/// TFLite's kernel stops at a negative exponent. In HLO the power is then 0, but for a base of ±1,
+/// where only the exponent's parity counts.
+fn integer_power<'a>(m: Match<'a>, [base, exponent]: [Val<'a>; 2]) -> Building<'a> {
+    let number = |value| m.scalar(base.element(), value);
+    let is_negative = against_zero(m, "tfl.less", exponent);
+    let parity = m.build("tfl.floor_mod", [exponent, number(2.0)]).value(exponent.ty());
+    let exponent = m.build("tfl.select", [is_negative, parity, exponent]).value(exponent.ty());
+    let [not_one, not_minus_one] = [1.0, -1.0].map(|unit| {
+        m.build("tfl.not_equal", [base, number(unit)]).value(base.ty().with_element(Type::int(1)))
+    });
+    let shrinks = m.build("tfl.logical_and", [not_one, not_minus_one]).value(not_one.ty());
+    let vanishes = m.build("tfl.logical_and", [is_negative, shrinks]).inferred();
+    let power = m.build("tfl.pow", [base, exponent]).inferred();
+    m.build("tfl.select_v2", [vanishes, number(0.0), power])
 }
 
 fn before_broadcast(operand: Val<'_>) -> Matched<Val<'_>> {

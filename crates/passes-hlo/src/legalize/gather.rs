@@ -74,7 +74,7 @@ fn gather(m: Match<'_>) -> Matched {
     let is_in_range = |index: &i64| room.iter().all(|most| (0..=*most).contains(index));
     let are_in_range = indices.sizes().is_ok_and(|indices| indices.iter().all(is_in_range));
     let mut indices = with_vectors_last(m, as_indices(m, indices), &mut dims)?;
-    if m.options().flag(&CLAMP) && !are_in_range {
+    if m.options().flag(&CLAMP) && !m.has_fast_math() && !are_in_range {
         indices = clamped(m, indices, &room);
     }
     let input = m.permuted(input, &[leading, whole.clone()].concat())?;

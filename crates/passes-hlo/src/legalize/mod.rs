@@ -24,6 +24,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-hlo",
     summary: "Turns MHLO and StableHLO ops into TFLite ops.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["mhlo", "stablehlo"],
     options: &[gather::CLAMP],
     run,

@@ -5,7 +5,7 @@ use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, requi
 
 use super::evaluate::evaluated;
 use crate::hlo::{Hlo, HloVal, Rules, item, rules};
-use crate::reducer::is_neutral;
+use crate::reducer::{is_neutral, note_neutral};
 
 pub(super) const FOLDS: Rules = rules![
     add subtract multiply and or xor => neutral_operand,
@@ -40,6 +40,7 @@ pub(super) const STABLEHLO: &[Pattern] = &[
 fn neutral_operand(m: Match<'_>) -> Matched {
     let [left, right] = m.operands()?;
     require!(is_neutral(right, m.mnemonic()));
+    note_neutral(m, right, m.mnemonic());
     m.bypass(left)
 }
 

@@ -6,7 +6,7 @@ use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Rewriter, Val, require};
 use rustc_hash::FxHashSet;
 
 use crate::hlo::{Hlo, HloVal, Rules, is_empty, rules};
-use crate::reducer::Reducer;
+use crate::reducer::{Reducer, note_neutral};
 
 pub(super) const FOLDS: Rules = rules![
     reduce => reduction_of_no_axes,
@@ -25,6 +25,7 @@ fn reduction_of_no_axes(m: Match<'_>) -> Matched {
     require!(m.ints("dimensions")?.is_empty());
     let reducer = Reducer::of(m)?;
     require!(reducer.starts_neutral(), "the initial value may change the elements");
+    note_neutral(m, reducer.init, reducer.operation);
     m.fold_to(reducer.input)
 }
 

@@ -23,6 +23,7 @@ pub(crate) const TFL_PASS: PassInfo = PassInfo {
     name: "tfl-prepare-quantize",
     summary: "Turns statistics into quantization parameters, and spreads those over a TFLite function.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &[],
     options: &[
         SIGNED,
@@ -42,6 +43,7 @@ pub(crate) const TF_PASS: PassInfo = PassInfo {
     name: "quant-prepare-quantize",
     summary: "Turns statistics into int8 parameters, and spreads those over a TensorFlow function.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &[],
     options: &[POST_TRAINING, PER_CHANNEL],
     run: |run| for_each_function(run, prepare_for_tensorflow),

@@ -22,6 +22,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-quantize",
     summary: "Absorbs the casts around each op into the op, and stores constants as integers.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tfl"],
     options: &[
         DYNAMIC_RANGE,

@@ -122,14 +122,9 @@ impl Clustering {
         order
     }
 
-    /// The ops of each cluster, key by key. The keys are in the order of the converter's hash table,
-    /// so that subgraphs get the numbers that they have there.
+    /// The ops of each cluster, in the order of their first ops in the text.
     pub(super) fn clusters(&self) -> impl Iterator<Item = &[OpId]> {
-        const BUCKETS: u64 = 16;
-        let keys = self
-            .by_key
-            .iter()
-            .sorted_by_key(|(key, _)| xxhash_rust::xxh3::xxh3_64(key.as_bytes()) % BUCKETS);
-        keys.flat_map(|(_, clusters)| clusters).map(|&index| self.steps[index].ops.as_slice())
+        let clusters = self.by_key.iter().flat_map(|(_, clusters)| clusters).sorted();
+        clusters.map(|&index| self.steps[index].ops.as_slice())
     }
 }

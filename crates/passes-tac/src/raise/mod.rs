@@ -19,6 +19,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-raise-target-subgraphs",
     summary: "Outlines each run of ops with one device and kind of numbers into a function.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &[],
     options: &[SKIP_CPU, ANY_INFERENCE],
     run,

@@ -38,6 +38,30 @@ pub(super) fn before<'a>(m: Match<'a>, position: Val<'a>) -> Val<'a> {
     m.sub(position, m.int_list(32, [1]))
 }
 
+/// Has the run fail unless all `positions` are from 0 to below `end`, as the container's op would.
+/// A buffer clamps a write into its rows, and has rows beyond the last element.
+pub(super) fn check<'a>(m: Match<'a>, positions: Val<'a>, end: impl FnOnce() -> Val<'a>) {
+    if m.has_fast_math() {
+        return;
+    }
+    let from_first = m.compare("tf.GreaterEqual", positions, m.int_scalar(32, 0));
+    let is_inside = m.apply("tf.LogicalAnd", [from_first, m.compare("tf.Less", positions, end())]);
+    let are_inside = m.reduction("tf.All", is_inside, m.int_list(32, [0]), false);
+    m.build("tf.Assert", [are_inside.value(Type::tensor([], Type::int(1))), positions]).emit();
+}
+
+/// [`set`] at the end of a container of that size.
+pub(super) fn push<'a>(
+    m: Match<'a>,
+    buffer: Val<'a>,
+    size: Val<'a>,
+    element: Val<'a>,
+) -> Matched<Val<'a>> {
+    let capacity = buffer.ty().dim(0).or_unrelated()?;
+    check(m, size, || m.int_scalar(32, capacity));
+    set(m, buffer, size, element)
+}
+
 /// The index of the first number of the row at `position`.
 fn corner<'a>(m: Match<'a>, position: Val<'a>, row: &[i64]) -> Val<'a> {
     if row.is_empty() {

@@ -5,7 +5,7 @@ use mlir_analyzer_ir::{Attr, Op, Type};
 use mlir_analyzer_rewrite::sizes::is_run_from;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
 
-use super::buffers::{after, allocate, before, get, position, row, set};
+use super::buffers::{after, allocate, before, check, get, position, push, row, set};
 use super::{Known, Outcome, Parts, container};
 use crate::TfBuilders;
 
@@ -68,7 +68,7 @@ fn change(m: Match<'_>, known: &Known, list: Parts) -> Matched<Option<Vec<Outcom
     let buffer = match m.op.name().mnemonic() {
         "TensorListPushBack" => {
             require!(!list.is_fixed, "cannot push on a fixed-size tensor list");
-            return Ok(Some(vec![changed(set(m, buffer, size, m.operand(1)?)?, after(m, size))]));
+            return Ok(Some(vec![changed(push(m, buffer, size, m.operand(1)?)?, after(m, size))]));
         }
         "TensorListPopBack" => {
             require!(!list.is_fixed, "cannot pop on a fixed-size tensor list");
@@ -77,7 +77,9 @@ fn change(m: Match<'_>, known: &Known, list: Parts) -> Matched<Option<Vec<Outcom
         }
         "TensorListSetItem" => {
             require!(!m.flag("resize_if_index_out_of_bounds"), "the list may grow without bound");
-            set(m, buffer, position(m, m.operand(1)?), m.operand(2)?)?
+            let position = position(m, m.operand(1)?);
+            check(m, position, || size);
+            set(m, buffer, position, m.operand(2)?)?
         }
         "TensorListScatterIntoExistingList" => {
             let [_, rows, indices] = m.operands()?;
@@ -103,15 +105,22 @@ fn change(m: Match<'_>, known: &Known, list: Parts) -> Matched<Option<Vec<Outcom
 fn query<'a>(m: Match<'a>, known: &Known, list: Parts) -> Matched<Val<'a>> {
     let (buffer, size) = list.values(m);
     let (shape, row) = (buffer.static_shape()?, row(buffer)?);
+    // A read beyond the buffer fails by itself.
+    let checked = |positions| {
+        if !list.is_fixed {
+            check(m, positions, || size);
+        }
+        positions
+    };
     Ok(match m.op.name().mnemonic() {
-        "TensorListGetItem" => get(m, buffer, position(m, m.operand(1)?))?,
+        "TensorListGetItem" => get(m, buffer, checked(position(m, m.operand(1)?)))?,
         "TensorListLength" if list.is_fixed => m.int_scalar(32, shape[0]),
         "TensorListLength" => m.reshape(size, 32, &[]),
         "TensorListElementShape" => {
             let ty = Type::tensor([row.len() as i64], m.ty()?.element());
             m.tf_const(m.indices(ty, row.iter().copied()))
         }
-        "TensorListGather" => gather(m, buffer, m.operand(1)?)?,
+        "TensorListGather" => gather(m, buffer, checked(m.operand(1)?))?,
         // A buffer that took its list's place would pass for the list itself.
         "TensorListStack" if list.is_fixed && known.contains_key(&list.buffer) => copy(m, buffer),
         "TensorListStack" if list.is_fixed => buffer,

@@ -23,6 +23,7 @@ pub(crate) const LISTS: PassInfo = PassInfo {
     name: "tf-tensor-list-ops-decomposition",
     summary: "Turns each tensor list into a buffer and a size.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| decompose(run, Kind::List),

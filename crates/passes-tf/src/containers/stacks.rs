@@ -4,7 +4,7 @@ use mlir_analyzer_dialects::tf_type::{subtypes, with_subtypes};
 use mlir_analyzer_ir::{DialectValue, Op, Type};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
 
-use super::buffers::{after, allocate, before, get, set};
+use super::buffers::{after, allocate, before, get, push};
 use super::{Known, Outcome, Parts, container};
 use crate::TfBuilders;
 use crate::handles::Handles;
@@ -23,7 +23,7 @@ pub(super) fn rewrite(m: Match<'_>, known: &Known, handles: &Handles) -> Matched
     let (buffer, size) = container(m, known, "unknown stack")?.values(m);
     let (rows, count) = (read(m, buffer)?, read(m, size)?);
     if m.is("tf.StackPushV2") {
-        assign(m, buffer, set(m, rows, count, m.operand(1)?)?);
+        assign(m, buffer, push(m, rows, count, m.operand(1)?)?);
         assign(m, size, after(m, count));
         return Ok(vec![m.operand(1)?.into()]);
     }

@@ -20,6 +20,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-einsum",
     summary: "Turns an Einsum into a BatchMatMulV2 or a Sum.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| run.greedily(&[&PATTERNS]),

@@ -15,6 +15,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-executor-island-coarsening",
     summary: "Merges the islands of a graph into as few as its other nodes allow.",
     scope: Scope::Function,
+    is_exact: true,
     dialects: &["tf_executor"],
     options: &[],
     run: coarsen,

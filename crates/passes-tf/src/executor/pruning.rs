@@ -20,6 +20,7 @@ pub(crate) const UNNEEDED: PassInfo = PassInfo {
     name: "tf-executor-graph-pruning",
     summary: "Drops the nodes of a graph that no fetch needs.",
     scope: Scope::Function,
+    is_exact: true,
     dialects: &["tf_executor"],
     options: &[PRESERVED],
     run: prune_unneeded,

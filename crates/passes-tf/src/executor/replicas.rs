@@ -24,6 +24,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-replicate-to-island",
     summary: "Gives each replica of a `tf_device.replicate` an island of its own.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf_executor"],
     options: &[LEGACY],
     run: expand_all,

@@ -18,6 +18,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-saved-model-freeze-global-tensors",
     summary: "Turns the immutable global tensors of a saved model into constants.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf_saved_model"],
     options: &[ALLOW_MUTABLE],
     run: freeze_globals,

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use mlir_analyzer_analysis::resources::{Resource, Resources, argument_attrs};
-use mlir_analyzer_dialects::tf_type::is_resource;
-use mlir_analyzer_dialects::tf_type::{cast_compatible, subtypes};
-use mlir_analyzer_ir::{Attr, Body, Dense, Location, Op, OpId, Type, Value, ValueId, count};
+use mlir_analyzer_dialects::tf_type::{cast_compatible, is_resource, subtypes};
+use mlir_analyzer_interpreter::INVENTED_WEIGHTS;
+use mlir_analyzer_ir::{Attr, Body, Location, Op, OpId, Type, Value, ValueId, count};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, is_private, meet,
 };
@@ -30,17 +30,10 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-saved-model-freeze-variables",
     summary: "Turns the variables that nothing writes into constants.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[FILE, SEED],
     run: freeze_from_file,
-};
-
-pub(crate) const TEST_PASS: PassInfo = PassInfo {
-    name: "tf-freeze-variables-test-pass",
-    summary: "Freezes variables to the values of TensorFlow's fake checkpoint.",
-    options: &[],
-    run: freeze_from_fake_checkpoint,
-    ..PASS
 };
 
 /// A variable that can be frozen.
@@ -64,13 +57,13 @@ impl Variable {
 }
 
 fn freeze_from_file(run: &mut Run<'_>) -> Fallible {
-    let variables = find(run, true);
+    let variables = find(run);
     let Some(first) = variables.first().map(|variable| variable.at) else { return Ok(()) };
     let path = Some(run.options.text(&FILE)).filter(|path| !path.is_empty());
     let mut file = path.map(Checkpoint::open).transpose().map_err(|it| failure(first, it))?;
     let seed = u64::try_from(run.options.integer(&SEED)).ok();
     let mut stand_ins = StandIns::new(run.body);
-    let mut values = Vec::new();
+    let (mut values, mut invented) = (Vec::new(), Vec::new());
     for variable in &variables {
         let value = variable.ty(run.body).map(|ty| {
             let stored = file.as_mut().map(|file| file.get(&variable.names)).transpose()?;
@@ -78,6 +71,7 @@ fn freeze_from_file(run: &mut Run<'_>) -> Fallible {
                 (Some(value), _) if cast_compatible(value.ty(), ty) => Ok(value),
                 (Some(value), _) => Err(format!("it is a {ty}, but the file has a {}", value.ty())),
                 (None, Some(seed)) => {
+                    invented.push(variable);
                     seeded(seed, &variable.names[0], stand_ins.complete(ty, &variable.web.reads))
                 }
                 (None, None) if file.is_some() => Err("the file has no array of that name".into()),
@@ -95,46 +89,54 @@ fn freeze_from_file(run: &mut Run<'_>) -> Fallible {
         );
         run.warn(first, message);
     }
-    finish(run.body, variables, values)
+    mark_invented(run, &invented);
+    variables.iter().flat_map(|variable| &variable.setup).for_each(|&op| run.body.erase(op));
+    freeze(run.body, variables.into_iter().map(|variable| variable.web).zip(values).collect())
 }
 
-fn freeze_from_fake_checkpoint(run: &mut Run<'_>) -> Fallible {
-    let variables = find(run, false);
-    let module = Functions::of(run.body, run.registry).module;
-    let value = |variable: &Variable| {
-        let (sizes, number) = match variable.names[0].as_str() {
-            "dense/bias" => (&[50][..], 0.0),
-            "dense/kernel" => (&[100, 50][..], 0.0),
-            "var1" | "var2" => (&[0][..], 0.0),
-            name if name.starts_with("var") && name != "var3" => {
-                let message =
-                    format!("Failed to run Session: Can't find variable {name} in session");
-                return Err(failure(module.unwrap_or(variable.at), message));
+/// Marks the module. Without one, it marks each function that has a handle or leads to one that
+/// has, since inlining keeps only the attributes of the caller.
+fn mark_invented(run: &mut Run<'_>, variables: &[&Variable]) {
+    let Some(first) = variables.first() else { return };
+    let message = format!(
+        "the values of {} are made up from the seed; `{INVENTED_WEIGHTS}` lists them",
+        count(variables.len(), "variable")
+    );
+    run.warn(first.at, message);
+    let (body, functions) = (&*run.body, Functions::of(run.body, run.registry));
+    let mut users = FxHashMap::<_, Vec<_>>::default();
+    for &function in functions.defined.iter().filter(|_| functions.module.is_none()) {
+        let callees = body.op(function).walk().flat_map(|op| functions.all_referred(op));
+        callees.for_each(|callee| users.entry(callee).or_default().push(function));
+    }
+    let mut names = FxHashMap::<_, Vec<_>>::default();
+    for variable in variables {
+        let outermost = |&read: &OpId| body.op(read).ancestors().last().map(Op::id);
+        let mut pending: Vec<_> = variable.web.reads.iter().filter_map(outermost).collect();
+        let mut seen = FxHashSet::default();
+        while let Some(holder) = pending.pop() {
+            if seen.insert(holder) {
+                names.entry(holder).or_default().push(Attr::string(&variable.names[0]));
+                pending.extend(users.get(&holder).into_iter().flatten());
             }
-            _ => (&[][..], 1.0),
-        };
-        let numbers = (sizes != [0]).then_some(number);
-        Ok(Some(Dense::from_floats(Type::tensor(sizes, Type::f32()), numbers).into()))
-    };
-    let values = variables.iter().map(value).collect::<Fallible<_>>()?;
-    finish(run.body, variables, values)
-}
-
-fn finish(body: &mut Body, variables: Vec<Variable>, values: Vec<Option<Attr>>) -> Fallible {
-    variables.iter().flat_map(|variable| &variable.setup).for_each(|&op| body.erase(op));
-    freeze(body, variables.into_iter().map(|variable| variable.web).zip(values).collect())
+        }
+    }
+    for (holder, new) in names {
+        let old =
+            run.body.op(holder).attr(INVENTED_WEIGHTS).and_then(Attr::as_array).unwrap_or_default();
+        let all = Attr::array(old.iter().cloned().chain(new).unique());
+        run.body.attrs_mut(holder).set(INVENTED_WEIGHTS, all);
+    }
 }
 
 /// The variables that can be frozen. Each of the others leaves its reason at its obstacle.
-fn find(run: &mut Run<'_>, with_arguments: bool) -> Vec<Variable> {
+fn find(run: &mut Run<'_>) -> Vec<Variable> {
     let (body, functions) = (&*run.body, Functions::of(run.body, run.registry));
     let (handles, resources) = (Handles::of(body, run.registry), Resources::of(body, run.registry));
     let mut candidates = named_variables(body, &functions, &resources);
-    if with_arguments {
-        let defined = functions.defined.iter().map(|&id| body.op(id));
-        let entries = defined.filter(|&it| !is_private(it) && !handles.referred.contains(&it.id()));
-        candidates.extend(entries.flat_map(|entry| given_variables(entry, &resources)));
-    }
+    let defined = functions.defined.iter().map(|&id| body.op(id));
+    let entries = defined.filter(|&it| !is_private(it) && !handles.referred.contains(&it.id()));
+    candidates.extend(entries.flat_map(|entry| given_variables(entry, &resources)));
     let mut variables = Vec::new();
     for Candidate { at, names, roots, in_initializer } in candidates {
         let web = Web::of(body, &handles, &roots);

@@ -34,6 +34,7 @@ pub(crate) const ASSIGNMENT: PassInfo = PassInfo {
     name: "tf-layout-assignment",
     summary: "Gives each image op the data format that suits its device, between transposes.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[FORCED],
     run: |run| assignment::assign(run, run.options.text(&FORCED)),

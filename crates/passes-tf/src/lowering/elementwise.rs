@@ -123,7 +123,13 @@ fn is_finite(m: Match<'_>) -> Matched {
 
 fn expm1(m: Match<'_>) -> Matched {
     let [x] = numbers(m)?;
-    m.replace_with("tf.Sub", [m.apply("tf.Exp", [x]), m.scalar_like(x, 1.0)])
+    if m.has_fast_math() || !x.element().is_float() {
+        m.inexact("if x is near 0");
+        return m.replace_with("tf.Sub", [m.apply("tf.Exp", [x]), m.scalar_like(x, 1.0)]);
+    }
+    // tanh(x / 2) (eˣ + 1), in which nothing cancels.
+    let ratio = m.apply("tf.Tanh", [m.mul(x, m.scalar_like(x, 0.5))]);
+    m.replace_with("tf.Mul", [ratio, m.add(m.apply("tf.Exp", [x]), m.scalar_like(x, 1.0))])
 }
 
 fn is_positive<'a>(m: Match<'a>, x: Val<'a>) -> Val<'a> {
@@ -134,24 +140,49 @@ fn selu(m: Match<'_>) -> Matched {
     let [x] = numbers(m)?;
     let [scale, alpha, one] = [SELU_SCALE, SELU_SCALED_ALPHA, 1.0].map(|it| m.scalar_like(x, it));
     let (is_positive, linear) = (is_positive(m, x), m.mul(x, scale));
-    let saturating = m.mul(m.sub(m.apply("tf.Exp", [x]), one), alpha);
+    let curve = match m.has_fast_math() {
+        true => m.sub(m.apply("tf.Exp", [x]), one),
+        false => m.apply("tf.Expm1", [x]),
+    };
+    let saturating = m.mul(curve, alpha);
     m.replace_with("tf.SelectV2", [is_positive, linear, saturating])
 }
 
 fn selu_grad(m: Match<'_>) -> Matched {
     let [dy, y] = numbers(m)?;
     let [scale, alpha] = [SELU_SCALE, SELU_SCALED_ALPHA].map(|it| m.scalar_like(y, it));
-    m.replace_with("tf.SelectV2", [is_positive(m, y), m.mul(dy, scale), m.mul(dy, m.add(y, alpha))])
+    // At 0 the op has the slope of the straight part, and upstream's lowering that of the other.
+    let order = if m.has_fast_math() { "tf.Greater" } else { "tf.GreaterEqual" };
+    let is_straight = m.compare(order, y, m.scalar_like(y, 0.0));
+    m.replace_with("tf.SelectV2", [is_straight, m.mul(dy, scale), m.mul(dy, m.add(y, alpha))])
+}
+
+/// The gradient of a root, from `formula` of its result `y` and the gradient `dy` of that. It is 0
+/// where `dy` is, even if `y` is 0 or infinite.
+fn root_grad<'a>(m: Match<'a>, formula: impl Fn(Val<'a>, Val<'a>) -> Val<'a>) -> Matched {
+    let [y, dy] = numbers(m)?;
+    let y = if y.element().as_complex().is_some() { m.apply("tf.Conj", [y]) } else { y };
+    let zero = m.scalar_like(dy, 0.0);
+    m.replace_with("tf.SelectV2", [m.equal(dy, zero), zero, formula(y, dy)])
 }
 
 fn rsqrt_grad(m: Match<'_>) -> Matched {
     let [y, dy] = numbers(m)?;
-    m.replace_with("tf.Mul", [m.mul(m.mul(y, y), y), m.div(dy, m.scalar_like(dy, -2.0))])
+    let halved = |dy| m.div(dy, m.scalar_like(dy, -2.0));
+    if m.has_fast_math() {
+        return m.replace_with("tf.Mul", [m.mul(m.mul(y, y), y), halved(dy)]);
+    }
+    // The cube alone may overflow where the gradient does not.
+    root_grad(m, |y, dy| m.mul(m.mul(m.mul(halved(dy), y), y), y))
 }
 
 fn sqrt_grad(m: Match<'_>) -> Matched {
     let [y, dy] = numbers(m)?;
-    m.replace_with("tf.Div", [m.mul(dy, m.scalar_like(dy, 0.5)), y])
+    let halved = |dy| m.mul(dy, m.scalar_like(dy, 0.5));
+    if m.has_fast_math() {
+        return m.replace_with("tf.Div", [halved(dy), y]);
+    }
+    root_grad(m, |y, dy| m.div(halved(dy), y))
 }
 
 fn tanh_grad(m: Match<'_>) -> Matched {

@@ -47,6 +47,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-lower",
     summary: "Expands TensorFlow's ops into simpler ones.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[DEFAULT_PATTERNS, PRE_HLO_PATTERNS],
     run: lower,

@@ -32,7 +32,12 @@ fn fake_quantize(m: Match<'_>) -> Matched {
     let range = m.sub(max, min);
     let (step, steps_per_unit) = (m.div(range, steps), m.div(steps, range));
     // The range moves so that zero falls on a step.
-    let zero_point = m.apply("tf.Round", [m.sub(lowest, m.div(min, step))]);
+    let zero_point = m.sub(lowest, m.div(min, step));
+    // The op rounds a tie up, and upstream's lowering to even.
+    let zero_point = match m.has_fast_math() {
+        true => m.apply("tf.Round", [zero_point]),
+        false => m.apply("tf.Floor", [m.add(zero_point, half)]),
+    };
     let zero_point = m.apply("tf.ClipByValue", [zero_point, lowest, highest]);
     let [min, max] = [lowest, highest].map(|end| m.sub(end, zero_point)).map(|it| m.mul(it, step));
 

@@ -18,6 +18,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-device-decompose-resource-ops",
     summary: "Turns each update of a variable into a read, arithmetic and an assignment.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| run.greedily(&[&PATTERNS]),
@@ -27,6 +28,7 @@ pub(crate) const IN_CLUSTER: PassInfo = PassInfo {
     name: "tf-device-decompose-resource-ops-in-cluster",
     summary: "Decomposes the updates in clusters, and in the functions that clusters reach.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf_device"],
     options: &[],
     run: decompose_in_clusters,
@@ -117,6 +119,17 @@ fn scatter(m: Match<'_>, name: &str) -> Matched {
     let [handle, indices, updates] = m.operands()?;
     let variable = Variable::new(m, handle, updates.element());
     let old = variable.read();
+    // One number may stand for all updates, which the op on tensors does not allow.
+    let updates = match updates.ty().rank() {
+        _ if m.has_fast_math() => updates,
+        None | Some(0) => {
+            let (positions, whole) =
+                (m.shape_of(indices, Type::int(64)), m.shape_of(old, Type::int(64)));
+            let row = m.apply("tf.Slice", [whole, m.int_list(32, [1]), m.int_list(32, [-1])]);
+            m.apply("tf.BroadcastTo", [updates, m.concat([positions, row], m.int_scalar(32, 0))])
+        }
+        Some(_) => updates,
+    };
     let indices = m.apply("tf.ExpandDims", [indices, m.int_scalar(32, -1)]);
     let new = m.build(name, [old, indices, updates]).attr("bad_indices_policy", Attr::string(""));
     variable.assign(new.value(old.ty()));

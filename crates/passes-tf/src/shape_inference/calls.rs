@@ -2,13 +2,12 @@
 
 use std::ops::Range;
 
-use mlir_analyzer_analysis::shapes::references;
+use mlir_analyzer_analysis::shapes::{is_entry_point, references};
 use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Block, DYNAMIC, NewOp, Op, OpId, Place, Type, Value};
 use mlir_analyzer_rewrite::{Snapshot, insert_value, replace_value, signature, update_signature};
-use mlir_analyzer_tensor::Shape;
 
-use super::ops::{forwards_from_condition, may_change_shapes};
+use super::ops::forwards_from_condition;
 use super::{Fallible, Inference};
 
 /// How an op runs the functions that it names.
@@ -61,7 +60,7 @@ impl Inference<'_, '_> {
                 Some(last) if region == 1 && forwards_from_condition(op) => {
                     last.operand_types().skip(1).collect()
                 }
-                _ => loop_types(op, block.argument_types()),
+                _ => self.loop_types(op, block.argument_types()),
             };
             for (argument, ty) in block.argument_ids().to_vec().into_iter().zip(types) {
                 self.overwrite(argument, ty);
@@ -100,7 +99,7 @@ impl Inference<'_, '_> {
                 all.iter().filter_map(|it| with(it, &|_| facts(1..usize::MAX))).collect()
             }
             Some(Callees::Loop(both)) => {
-                let types = |old: &[Type]| plain(loop_types(op, old.iter().copied()));
+                let types = |old: &[Type]| plain(self.loop_types(op, old.iter().copied()));
                 both.iter().filter_map(|it| with(it, &types)).collect()
             }
             Some(Callees::PerElement(callee, state)) => {
@@ -126,6 +125,9 @@ impl Inference<'_, '_> {
         if parameters.len() != arguments.len() || self.in_progress.contains(&callee) {
             return Ok(());
         }
+        if self.is_called_from_outside(callee) {
+            return self.infer_if_stale(callee);
+        }
         let users = self.users.get(&callee).map_or(&[][..], Vec::as_slice);
         let is_shared = users.len() > 1;
         // Comparing all calls at each of them would take time with the square of their number.
@@ -149,6 +151,11 @@ impl Inference<'_, '_> {
             self.stale.insert(callee);
         }
         self.infer_if_stale(callee)
+    }
+
+    fn is_called_from_outside(&self, function: OpId) -> bool {
+        let module = self.functions.module.map(|module| self.op(module).attrs());
+        module.is_none_or(|module| is_entry_point(self.op(function).attrs(), module))
     }
 
     /// Whether all users are plain calls with the argument types of `call`.
@@ -180,7 +187,8 @@ impl Inference<'_, '_> {
     fn enter_host(&mut self, id: OpId, callee: OpId) -> Fallible {
         let receives = |op: &Op<'_>| op.name().starts_with("tf._XlaRecvAtHost");
         let receiver = self.op(callee).entry(0).and_then(|entry| entry.ops().find(receives));
-        let is_own = self.users.get(&callee).is_some_and(|users| users.len() == 1);
+        let is_own = self.users.get(&callee).is_some_and(|users| users.len() == 1)
+            && !self.is_called_from_outside(callee);
         let Some(receiver) = receiver.filter(|_| is_own) else { return Ok(()) };
         let copies =
             receiver.results().zip(self.op(id).operands()).filter_map(|(received, sent)| {
@@ -200,25 +208,6 @@ impl Inference<'_, '_> {
         }
         self.infer_if_stale(callee)
     }
-}
-
-/// The types that a loop's values have in every round, which were `old`.
-fn loop_types(op: Op<'_>, old: impl Iterator<Item = Type>) -> Vec<Type> {
-    if !may_change_shapes(op) {
-        return op.operand_types().collect();
-    }
-    let invariant = |((first, last), old): ((Type, Type), Type)| {
-        let ty = match first.shape().zip(last.shape()).filter(|(a, b)| a.len() == b.len()) {
-            Some((a, b)) => {
-                let size = |(&a, &b)| if a == b { a } else { DYNAMIC };
-                old.with_shape(a.iter().zip(b).map(size).collect::<Vec<_>>())
-            }
-            None => old,
-        };
-        let subtypes = Fact::of(first).with_shape(Shape::UNRANKED);
-        subtypes.as_type(ty).refined_type()
-    };
-    op.operand_types().zip(op.result_types()).zip(old).map(invariant).collect()
 }
 
 /// The argument types of a function that a dataset op runs, which were `old`.

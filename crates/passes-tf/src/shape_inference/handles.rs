@@ -1,8 +1,9 @@
 //! What lists and variables hold, as the ops that use them show it.
 
 use mlir_analyzer_dialects::shape::Fact;
-use mlir_analyzer_ir::{Op, OpId, Place, Type, Value, ValueId};
+use mlir_analyzer_ir::{DYNAMIC, Op, OpId, Place, Type, Value, ValueId};
 use mlir_analyzer_rewrite::meet;
+use mlir_analyzer_tensor::{Dim, Shape};
 use rustc_hash::FxHashSet;
 
 use super::Inference;
@@ -38,6 +39,22 @@ impl Inference<'_, '_> {
             self.run.body.replace_uses(result, given);
             self.note_change();
         }
+        Some(())
+    }
+
+    /// A list whose later elements are not known need not keep the shape of its first ones: only the
+    /// shape that it is made with binds them.
+    pub(super) fn infer_open_list(&mut self, id: OpId) -> Option<()> {
+        let op = self.op(id);
+        let (rows, shape, list) = (op.operand(0)?.ty(), self.fact(op.operand(1)?), op.result(0)?);
+        let size = |dim: &Dim| dim.size().filter(|&size| size >= 0).unwrap_or(DYNAMIC);
+        let sizes = shape.values().filter(|_| shape.shape().rank() == Some(1));
+        let content = sizes.map_or(Type::unranked_tensor(rows.element()), |sizes| {
+            rows.with_shape(sizes.iter().map(size).collect::<Vec<_>>())
+        });
+        let fact =
+            Fact::of(list.ty()).with_shape(Shape::SCALAR).with_parts(vec![Fact::of(content)]);
+        self.refine(list.id(), fact.refined_type());
         Some(())
     }
 

@@ -3,6 +3,7 @@
 mod calls;
 mod casts;
 mod handles;
+mod loops;
 mod ops;
 mod xla;
 
@@ -21,6 +22,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-shape-inference",
     summary: "Refines the tensor types of a TensorFlow module.",
     scope: Scope::Module,
+    is_exact: true,
     dialects: &["tf", "tf_executor", "tf_device"],
     options: &[INPUT_SHAPES, MAX_ITERATIONS],
     run,
@@ -62,6 +64,7 @@ struct Inference<'r, 'a> {
     users: FxHashMap<OpId, Vec<(OpId, OpId)>>,
     /// The elements of small values, which are worked out on the side and never written.
     elements: FxHashMap<ValueId, Fact>,
+    loops: FxHashMap<OpId, loops::Rounds>,
     /// The functions that are yet to be inferred, or to be inferred again.
     stale: FxHashSet<OpId>,
     queue: VecDeque<OpId>,
@@ -83,8 +86,19 @@ impl<'r, 'a> Inference<'r, 'a> {
         }
         let queue = functions.named("main").iter().chain(&functions.defined).copied().collect();
         let stale = functions.defined.iter().copied().collect();
-        let (elements, in_progress, warned) = Default::default();
-        Inference { run, functions, users, elements, stale, queue, in_progress, warned, changes: 0 }
+        let (elements, loops, in_progress, warned) = Default::default();
+        Inference {
+            run,
+            functions,
+            users,
+            elements,
+            loops,
+            stale,
+            queue,
+            in_progress,
+            warned,
+            changes: 0,
+        }
     }
 
     fn op(&self, id: OpId) -> Op<'_> {
@@ -194,6 +208,7 @@ impl<'r, 'a> Inference<'r, 'a> {
 
     fn walk_inside(&mut self, op: OpId) -> Fallible {
         for child in children(self.op(op)) {
+            self.follow_rounds(child);
             self.enter_regions(child);
             with_stack(|| self.walk_inside(child))?;
             if self.op(child).is_exact() {

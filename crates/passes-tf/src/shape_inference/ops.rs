@@ -19,10 +19,16 @@ impl Inference<'_, '_> {
                 return self.infer_branches(id, branches.collect());
             }
             ("tf_executor", "NextIteration.Sink") => return self.infer_source(id),
-            ("tf", "EmptyTensorList" | "TensorListReserve" | "TensorListFromTensor") => {
-                self.infer_list(id);
+            ("tf", "EmptyTensorList" | "TensorListReserve") => _ = self.infer_list(id),
+            ("tf", "TensorListFromTensor") => {
+                if self.infer_list(id).is_none() && !self.run.catalog.has_fast_math() {
+                    return self.infer_open_list(id).unwrap_or_default();
+                }
             }
-            ("tf", "VarHandleOp") => _ = self.infer_variable(id),
+            // Another handle, here or in another program, may give the variable any shape.
+            ("tf", "VarHandleOp") if self.run.catalog.has_fast_math() => {
+                _ = self.infer_variable(id)
+            }
             ("tf", "Restore" | "RestoreV2") => self.infer_restored(id),
             _ => match callees(op) {
                 Some(Callees::Call(callee, _)) => {
@@ -117,14 +123,11 @@ impl Inference<'_, '_> {
         self.refine_results(op, self.op(op).result_types().enumerate().map(agreed).collect());
     }
 
-    /// Unless it is `shape_invariant`, a loop promises that its values keep their shapes.
     fn infer_loop(&mut self, id: OpId) {
         let op = self.op(id);
-        let types = match op.attr("body") {
-            _ if forwards_from_condition(op) => yielded_types(op, 0).split_off(1),
-            _ if !may_change_shapes(op) => op.operand_types().collect(),
-            Some(body) => self.result_types(id, body),
-            None => yielded_types(op, 1),
+        let types = match forwards_from_condition(op) {
+            true => yielded_types(op, 0).split_off(1),
+            false => self.loop_types(op, op.result_types()),
         };
         self.refine_results(id, types);
     }
@@ -161,10 +164,6 @@ fn yielded_types(op: Op<'_>, region: usize) -> Vec<Type> {
 /// Whether the condition of a `WhileRegion` passes values on to the body and the results.
 pub(super) fn forwards_from_condition(op: Op<'_>) -> bool {
     yielded_types(op, 0).len() > 1
-}
-
-pub(super) fn may_change_shapes(op: Op<'_>) -> bool {
-    op.attr("shape_invariant").is_some_and(|flag| flag.as_bool() != Some(false))
 }
 
 fn mirrors_operand(op: Op<'_>) -> bool {

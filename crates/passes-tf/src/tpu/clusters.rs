@@ -25,6 +25,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-tpu-cluster-formation",
     summary: "Gathers the ops of each TPU program in a cluster, and replicates that.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[STRICT],
     run: form_all,

@@ -17,6 +17,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-tpu-merge-variables-with-execute",
     summary: "Folds the reads and assignments around a TPUExecute into it.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf_device"],
     options: &[],
     run: merge_all,

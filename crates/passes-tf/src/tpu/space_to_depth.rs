@@ -15,6 +15,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-tpu-space-to-depth-pass",
     summary: "Has the host fold blocks of pixels into channels for a cluster's first convolution.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf_device"],
     options: &[],
     run: fold_blocks,

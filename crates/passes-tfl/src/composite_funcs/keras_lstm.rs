@@ -1,7 +1,8 @@
 //! A Keras LSTM layer. It takes the input, two states, two kernels and a bias, and gives the last
 //! output, all outputs, the two last states and a tag for the device.
 
-use mlir_analyzer_ir::{Attr, Body, Dense, Type};
+use mlir_analyzer_analysis::shapes::is_entry_point;
+use mlir_analyzer_ir::{Attr, Body, DYNAMIC, Dense, Type};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
 use rustc_hash::FxHashSet;
 
@@ -33,6 +34,10 @@ pub(super) fn fuse(function: Function<'_>, with_used_states: &FxHashSet<String>)
     check_shapes(function, is_diagonal)?;
     let is_time_major = m.op.attr("tf.time_major").and_then(Attr::as_bool);
     let time_axis = i64::from(!is_time_major.because("it has no `tf.time_major`")?);
+    let module = m.parent().map(|it| it.op.attrs().clone()).unwrap_or_default();
+    if is_entry_point(m.op.attrs(), &module) {
+        m.inexact("if a caller outside the module uses the last states, which become zeros");
+    }
     function.replace_body(|arguments| {
         let outputs = sequence(function, arguments, is_diagonal, time_axis)?;
         let last = last_output(m, outputs, time_axis)?;
@@ -104,7 +109,7 @@ fn sequence<'a>(
     let mut shape = input.shape()?.to_vec();
     *shape.last_mut().or_unrelated()? = output.ty().dim(1).or_unrelated()?;
     Ok(Lstm { input, weights, recurrent_weights, biases, projection, states, layer_norms, none }
-        .build(m, "tfl.unidirectional_sequence_lstm")
+        .build(m, "tfl.unidirectional_sequence_lstm", m.has_fast_math())
         .attr("time_major", Attr::bool(time_axis == 0))
         .attr("diagonal_recurrent_tensors", Attr::bool(is_diagonal))
         .value(input.ty().with_shape(shape)))
@@ -124,8 +129,9 @@ fn last_output<'a>(m: Match<'a>, outputs: Val<'a>, time_axis: i64) -> Matched<Va
         .value(outputs.ty().with_shape(shape)))
 }
 
-/// What stands for a result that no caller uses.
+/// What stands for a result that no caller uses. Upstream writes one number whatever the shape.
 fn placeholder(m: Match<'_>, ty: Type) -> Val<'_> {
-    let zero = Dense::splat(Type::tensor([1], ty.element()), 0.0);
-    m.build("tf.Const", []).attr("value", zero).value(ty)
+    let sizes = ty.shape().filter(|_| !m.has_fast_math()).unwrap_or(&[1]);
+    let sizes: Vec<_> = sizes.iter().map(|&size| if size == DYNAMIC { 1 } else { size }).collect();
+    m.build("tf.Const", []).attr("value", Dense::splat(ty.with_shape(sizes), 0.0)).value(ty)
 }

@@ -51,10 +51,11 @@ fn zeros<'a>(m: Match<'a>, shape: &[i64], element: Type) -> Val<'a> {
     m.tfl_constant(Dense::splat(Type::tensor(shape, element), 0.0))
 }
 
-/// A box of `value`, or zeros if `value` is too short to have it.
+/// A box of `value`. Upstream takes zeros if `value` is too short to have it.
 fn part<'a>(m: Match<'a>, value: Val<'a>, starts: &[i64], sizes: &[i64]) -> Val<'a> {
     let mut axes = itertools::izip!(value.shape().unwrap_or_default(), starts, sizes);
     if axes.any(|(whole, start, size)| start + size > *whole) {
+        m.inexact("since a gate for which the bias or the scales are too short gets zeros");
         return zeros(m, sizes, value.element());
     }
     let [starts_value, sizes_value] =
@@ -91,7 +92,7 @@ fn cell<'a>(
         None => [none; 4],
     };
     Ok(Lstm { input, weights, recurrent_weights, biases, projection, states, layer_norms, none }
-        .build(m, "tfl.lstm")
+        .build(m, "tfl.lstm", true)
         .attr("kernel_type", m.parse_attr("#tfl<lstm_kernel_type_attr FULL>")?)
         .region(empty_region(m)?)
         .value(Type::tensor([batch, outputs], element)))

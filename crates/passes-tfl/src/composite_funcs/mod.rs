@@ -12,13 +12,15 @@ use mlir_analyzer_rewrite::{
     signature,
 };
 
-pub use self::custom::custom_op;
 use crate::Tfl;
+
+pub use self::custom::custom_op;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-prepare-composite-funcs-tf",
     summary: "Replaces the body of a function that is marked as an LSTM or another fused op.",
     scope: Scope::Module,
+    is_exact: false,
     dialects: &["tf"],
     options: &[FUSE_TEXT],
     run,
@@ -177,7 +179,8 @@ struct Lstm<'a> {
 }
 
 impl<'a> Lstm<'a> {
-    fn build(self, m: Match<'a>, name: &str) -> Building<'a> {
+    /// Lingvo's cell is clipped to ±10. Keras's is not, though upstream clips it too.
+    fn build(self, m: Match<'a>, name: &str, clips_cell: bool) -> Building<'a> {
         let peepholes = [self.none; 3];
         let operands = itertools::chain!(
             [self.input],
@@ -191,7 +194,7 @@ impl<'a> Lstm<'a> {
         );
         m.build(name, operands)
             .attr(crate::ACTIVATION, Attr::string("TANH"))
-            .attr("cell_clip", Attr::float(10.0, Type::f32()))
+            .attr("cell_clip", Attr::float(if clips_cell { 10.0 } else { 0.0 }, Type::f32()))
             .attr("proj_clip", Attr::float(0.0, Type::f32()))
     }
 }

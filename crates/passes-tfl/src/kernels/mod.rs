@@ -6,12 +6,15 @@ use itertools::Itertools;
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Op, Type, Value};
+use mlir_analyzer_rewrite::sizes::is_run_from;
 use mlir_analyzer_rewrite::{PassInfo, Scope, failure};
+use mlir_analyzer_tensor::wrap_axis;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-runtime-verify",
-    summary: "Reports the ops whose element types, ranks or broadcasting no TFLite kernel takes.",
+    summary: "Reports the ops whose element types, shapes or constant operands no TFLite kernel takes.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tfl"],
     options: &[],
     run: |run| {
@@ -31,6 +34,7 @@ pub(crate) fn check_kernel(op: Op<'_>, registry: &Registry) -> Result<(), String
         .and_then(|()| check_mixing(op))
         .and_then(|()| check_rank(op))
         .and_then(|()| check_broadcast(op))
+        .and_then(|()| fault_in_operands(op).map_or(Ok(()), |fault| Err(fault.into())))
         .map_err(|reason| format!("no kernel runs this `{}`: {reason}", op.name()))
 }
 
@@ -80,6 +84,53 @@ fn check_rank(op: Op<'_>) -> Result<(), String> {
         true => Ok(()),
         false => Err(format!("it works on {rank} dimensions, and {limit} is the most")),
     }
+}
+
+/// The sizes, constants and attributes at which a kernel stops, or computes something else.
+fn fault_in_operands(op: Op<'_>) -> Option<&'static str> {
+    let ty = |index| op.operand(index).map(Value::ty);
+    let ints = |index| op.operand(index)?.producer()?.attr("value")?.as_ints();
+    let (holds, fault) = match op.name().mnemonic() {
+        "reverse_v2" => {
+            (axis_runs(ty(0)?, ints(1)?)?.len() == 1, "it has no axes, or they are not neighbours")
+        }
+        "rfft2d" => {
+            let lengths = ints(1)?;
+            let are_powers = lengths.iter().all(|&it| it > 0 && it.count_ones() == 1);
+            (
+                are_powers && *lengths.last()? > 1,
+                "its lengths are not powers of two, the last above 1",
+            )
+        }
+        "segment_sum" => (skips_no_id(&ints(1)?), "it skips an id"),
+        "space_to_batch_nd" | "batch_to_space_nd" => (
+            matches!((ty(0)?.rank()?, ty(1)?.dim(0)?), (3, 1) | (4, 2)),
+            "its blocks do not span the one or two axes between the batch and the channels",
+        ),
+        "unpack" => (!ty(0)?.shape()?.contains(&0), "its input is empty"),
+        "fully_connected" => (ty(1)?.dim(1)? > 0, "its rows are empty"),
+        "batch_matmul" => (
+            !op.operand_types().any(|ty| ty.shape().is_some_and(|it| it.contains(&0))),
+            "a factor is empty",
+        ),
+        "fake_quant" => (!op.attr("narrow_range")?.as_bool()?, "its range is narrow"),
+        _ => return None,
+    };
+    (!holds).then_some(fault)
+}
+
+/// The axes of a tensor of type `ty`, in groups of neighbours.
+pub(crate) fn axis_runs(ty: Type, axes: Vec<i64>) -> Option<Vec<Vec<i64>>> {
+    let wrap = |axis| ty.rank().map_or(Some(axis), |rank| Some(wrap_axis(axis, rank).ok()? as i64));
+    let mut axes: Vec<_> = axes.into_iter().map(wrap).collect::<Option<_>>()?;
+    axes.sort_unstable();
+    Some(
+        axes.chunk_by(|&a, &b| a != -1 && a.checked_add(1) == Some(b)).map(<[_]>::to_vec).collect(),
+    )
+}
+
+pub(crate) fn skips_no_id(ids: &[i64]) -> bool {
+    is_run_from(0, &ids.iter().copied().dedup().collect_vec())
 }
 
 fn check_broadcast(op: Op<'_>) -> Result<(), String> {

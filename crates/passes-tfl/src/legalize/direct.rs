@@ -46,12 +46,17 @@ pub(super) const RENAMED: &[Pattern] = &[
     pattern("tf.Maximum", |m| rename(m, "tfl.maximum")),
     pattern("tf.Minimum", |m| rename(m, "tfl.minimum")),
     pattern("tf.Neg", |m| rename(m, "tfl.neg")),
-    pattern("tf.NonMaxSuppressionV4", |m| rename(m, "tfl.non_max_suppression_v4")),
-    pattern("tf.NonMaxSuppressionV5", |m| rename(m, "tfl.non_max_suppression_v5")),
+    pattern("tf.NonMaxSuppressionV4", |m| suppression(m, "tfl.non_max_suppression_v4")),
+    pattern("tf.NonMaxSuppressionV5", |m| suppression(m, "tfl.non_max_suppression_v5")),
     pattern("tf.Pad", |m| rename(m, "tfl.pad")),
     pattern("tf.PadV2", |m| rename(m, "tfl.padv2")),
     pattern("tf.Pow", |m| rename(m, "tfl.pow")),
-    pattern("tf.RFFT2D", |m| rename(m, "tfl.rfft2d")),
+    pattern("tf.RFFT2D", |m| {
+        if m.operand(1)?.constant().is_err() {
+            m.inexact("if a length is no power of two, at which the kernel stops");
+        }
+        rename(m, "tfl.rfft2d")
+    }),
     pattern("tf.Range", |m| rename(m, "tfl.range")),
     pattern("tf.Rank", |m| rename(m, "tfl.rank")),
     pattern("tf.Real", |m| rename(m, "tfl.real")),
@@ -97,7 +102,12 @@ pub(super) const ADAPTED: &[Pattern] = &[
     pattern("tf.Any", |m| adapt(m, "tfl.reduce_any", &[1], "keep_dims")),
     pattern("tf.All", |m| adapt(m, "tfl.reduce_all", &[1], "keep_dims")),
     pattern("tf.Cumsum", |m| adapt(m, "tfl.cumsum", &[1], "exclusive reverse")),
-    pattern("tf.SegmentSum", |m| adapt(m, "tfl.segment_sum", &[1], "")),
+    pattern("tf.SegmentSum", |m| {
+        if m.operand(1)?.constant().is_err() {
+            m.inexact("if an id is skipped, at which the kernel stops");
+        }
+        adapt(m, "tfl.segment_sum", &[1], "")
+    }),
     pattern("tf.UnsortedSegmentSum", |m| adapt(m, "tfl.unsorted_segment_sum", &[1, 2], "")),
     pattern("tf.UnsortedSegmentProd", |m| adapt(m, "tfl.unsorted_segment_prod", &[1, 2], "")),
     pattern("tf.UnsortedSegmentMin", |m| adapt(m, "tfl.unsorted_segment_min", &[1, 2], "")),
@@ -105,7 +115,13 @@ pub(super) const ADAPTED: &[Pattern] = &[
     pattern("tf.Reshape", |m| adapt(m, "tfl.reshape", &[1], "")),
     pattern("tf.Squeeze", |m| adapt(m, "tfl.squeeze", &[], "squeeze_dims")),
     pattern("tf.Transpose", |m| adapt(m, "tfl.transpose", &[1], "")),
-    pattern("tf.ReverseV2", |m| adapt(m, "tfl.reverse_v2", &[1], "")),
+    pattern("tf.ReverseV2", |m| {
+        if m.operand(1).is_ok_and(|it| it.constant().is_err() && it.ty().element_count() != Some(1))
+        {
+            m.inexact("if the axes are not neighbours, at which the kernel stops");
+        }
+        adapt(m, "tfl.reverse_v2", &[1], "")
+    }),
     pattern("tf.ScatterNd", |m| adapt(m, "tfl.scatter_nd", &[0, 2], "")),
     pattern("tf.BatchToSpaceND", |m| adapt(m, "tfl.batch_to_space_nd", &[1, 2], "")),
     pattern("tf.SpaceToBatchND", |m| adapt(m, "tfl.space_to_batch_nd", &[1, 2], "")),
@@ -169,10 +185,14 @@ pub(super) const EXPANDED: &[Pattern] = &[
     }),
     pattern("tf.Log1p", |m| {
         let x = single_precision(m)?;
+        m.inexact("if x is near 0");
         let sum = m.unfused("tfl.add", [x, m.scalar(x.element(), 1.0)]).value(x.ty());
         m.build("tfl.log", [sum]).replacing(m)
     }),
-    pattern("tf.Softplus", |m| m.build("tfl.log", [one_more_than(m, "tfl.exp")?]).replacing(m)),
+    pattern("tf.Softplus", |m| {
+        m.inexact("if x is far from 0");
+        m.build("tfl.log", [one_more_than(m, "tfl.exp")?]).replacing(m)
+    }),
     pattern("tf.Softsign", |m| {
         m.unfused("tfl.div", [m.operand(0)?, one_more_than(m, "tfl.abs")?]).replacing(m)
     }),
@@ -228,6 +248,11 @@ fn arithmetic(m: Match<'_>, name: &str) -> Matched {
 
 fn equality(m: Match<'_>, name: &str) -> Matched {
     require!(m.flag("incompatible_shape_error"), "TFLite cannot compare shapes that do not fit");
+    rename(m, name)
+}
+
+fn suppression(m: Match<'_>, name: &str) -> Matched {
+    require!(super::limits::gives_padded_lists(m));
     rename(m, name)
 }
 

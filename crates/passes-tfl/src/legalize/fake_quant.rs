@@ -1,7 +1,7 @@
 //! The ops that only simulate quantization become a real one, and its undoing.
 
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_passes_quant::fake_quantized_element;
+use mlir_analyzer_passes_quant::{NARROWEST, fake_quantized_element};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
 
 use crate::builders::i32_attr;
@@ -27,6 +27,12 @@ fn bounds(m: Match<'_>, operand: usize) -> Matched<Vec<f64>> {
 fn convert(m: Match<'_>, mins: &[f64], maxes: &[f64], is_narrow: bool) -> Matched {
     let (input, bits) = (m.operand(0)?, m.int("num_bits")?);
     if STORED_BITS.contains(&bits) {
+        if is_narrow && input.constant().is_err() {
+            m.inexact("if x is below the range, since the kernel uses the lowest integer too");
+        }
+        if mins.iter().zip(maxes).any(|(min, max)| max - min <= NARROWEST) {
+            m.inexact("since it widens the range");
+        }
         let ty = input.ty().with_element(fake_quantized_element(m, mins, maxes, false, is_narrow)?);
         let quantized = m.build("tfl.quantize", [input]).attr("qtype", ty).value(ty);
         return m.build("tfl.dequantize", [quantized]).replacing(m);

@@ -4,6 +4,7 @@ mod broadcasting;
 mod direct;
 mod fake_quant;
 mod layers;
+mod limits;
 mod products;
 mod recurrent;
 
@@ -28,6 +29,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-tf",
     summary: "Converts TensorFlow's ops to TFLite's, and leaves those that TFLite cannot run.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[CHECK_KERNELS, KEEP_ASSERTS],
     run,
@@ -37,6 +39,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
 const MAX_ROUNDS: usize = 15;
 
 static CONVERSIONS: Patterns = Patterns::new(&[
+    limits::PATTERNS,
     direct::RENAMED,
     direct::ADAPTED,
     direct::EXPANDED,

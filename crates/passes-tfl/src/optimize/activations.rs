@@ -1,6 +1,6 @@
 //! Activations that are straight by pieces: recognizing them, and fusing them into their producer.
 
-use mlir_analyzer_ir::Attr;
+use mlir_analyzer_ir::{Attr, DYNAMIC};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
 use super::reading::{Read, can_absorb, covers, unary};
@@ -96,6 +96,11 @@ fn parametric_relu(m: Match<'_>) -> Matched {
     require!(magnitude.input_of("tfl.relu")?.sole()?.input_of("tfl.neg")? == input);
     let (shape, sizes) = (input.shape()?, slopes.shape()?);
     require!(sizes.len() + 1 == shape.len() && m.ty()? == input.ty());
-    require!(sizes.iter().zip(&shape[1..]).all(|(&size, &own)| size == 1 || size == own));
+    require!(
+        sizes
+            .iter()
+            .zip(&shape[1..])
+            .all(|(&size, &own)| size == 1 || size == own && own != DYNAMIC)
+    );
     m.build("tfl.prelu", [input, m.build("tfl.neg", [slopes]).value(slopes.ty())]).replacing(m)
 }

@@ -6,7 +6,7 @@ use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, requi
 
 use super::KEEP_INPUT_SCALE;
 use super::affine_output::Layer;
-use super::reading::{ARITHMETIC, Read, pseudo_const};
+use super::reading::{ARITHMETIC, Read, pseudo_const, spans};
 use super::weights::{
     bias_vector, channel_sums, combine, combine_bias, effective, operation, per_channel,
 };
@@ -21,18 +21,21 @@ pub(super) const PATTERNS: &[Pattern] = &[
 pub(super) const LATE: &[Pattern] =
     &[pattern("tfl.conv_2d tfl.depthwise_conv_2d tfl.fully_connected", changed_by_scalar)];
 
+const CANCELS: &str = "if the sum before it is much smaller than its terms";
+
 /// A fully connected layer, and what its input is made of by `name` with a constant vector.
 fn by_vector<'a>(m: Match<'a>, name: &str) -> Matched<(Layer<'a>, Val<'a>, &'a Dense, Vec<f64>)> {
     let (layer, changed) = (Layer::new(m)?, m.operand(0)?);
     let [input, vector] = changed.parts(name)?;
     let (filter, depth) = (layer.filter.weights()?, layer.filter.ty().dim(1));
-    require!(vector.rank()? == 1 && input.ty() == changed.ty());
+    require!(vector.rank()? == 1 && input.ty() == changed.ty() && spans(input, vector));
     Ok((layer, input, filter, per_channel(vector.weights()?, depth)?))
 }
 
 /// `W(x + v) + b` is `Wx + (Wv + b)`.
 fn shifted_by_vector(m: Match<'_>) -> Matched {
     let (layer, input, filter, vector) = by_vector(m, "tfl.add")?;
+    m.inexact(CANCELS);
     let shifts = channel_sums(&combine(filter, 1, &vector, |a, b| a * b)?, 0)?;
     let bias = combine_bias(layer.bias.weights()?, &shifts, |a, b| a + b)?;
     m.rebuild([input, layer.filter, m.tfl_constant(bias)]).replacing(m)
@@ -48,12 +51,13 @@ fn scaled_by_vector(m: Match<'_>) -> Matched {
 fn changed_by_scalar(m: Match<'_>) -> Matched {
     let (layer, changed) = (Layer::new(m)?, m.operand(0)?);
     let ([input, scalar], change) = (changed.parts(ARITHMETIC)?, changed.producer()?);
-    require!(scalar.weights()?.len() == 1 && input.ty() == changed.ty());
+    require!(scalar.weights()?.len() == 1 && input.ty() == changed.ty() && spans(input, scalar));
     let (number, apply) = (scalar.splat()?, operation(change));
     if change.is("tfl.mul tfl.div") {
         let filter = combine(layer.filter.weights()?, 0, &[number], apply)?;
         return m.set_operands([input, pseudo_const(m, filter), layer.bias]);
     }
+    m.inexact(CANCELS);
     let filter = effective(layer.filter)?;
     require!(
         m.text("padding").ok().is_none_or(|padding| padding == "VALID"),

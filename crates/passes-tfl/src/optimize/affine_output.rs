@@ -6,7 +6,8 @@ use mlir_analyzer_rewrite::sizes::product;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
 use super::reading::{
-    Read, SAMPLED_USES, can_absorb, is_unfused, outer, permutation, pseudo_const, reshape_to_result,
+    Read, SAMPLED_USES, can_absorb, is_unfused, outer, permutation, pseudo_const,
+    reshape_to_result, spans,
 };
 use super::weights::{
     bias_vector, combine, combine_bias, fake_quantized, operation, per_channel, stored,
@@ -20,7 +21,7 @@ pub(super) const FULLY_CONNECTED: &[Pattern] = &[
     pattern("tfl.add", shift_fully_connected),
     pattern("tfl.add", quantized_bias),
     pattern("tfl.add", flatten_addend),
-    pattern("tfl.mul", scale_fully_connected),
+    pattern("tfl.mul tfl.div", scale_fully_connected),
 ];
 
 pub(super) const LATE: &[Pattern] = &[pattern("tfl.mul", scale_quantized_filter)];
@@ -136,6 +137,10 @@ fn with_bias<'a>(m: Match<'a>, layer: Layer<'a>, bias: Val<'a>) -> Matched {
     let output = layer.absorb(m, layer.filter, bias, before);
     require!(before.element() == after.element());
     if before == after {
+        require!(
+            spans(m.operand(0)?, m.operand(1)?),
+            "the addend may broadcast the layer's result"
+        );
         return m.replace([output]);
     }
     require!(after.element_count().is_some() && after.element_count() == before.element_count());

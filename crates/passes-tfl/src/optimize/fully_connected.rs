@@ -4,7 +4,7 @@ use mlir_analyzer_ir::Attr;
 use mlir_analyzer_rewrite::{Building, Match, Matched, Miss, Pattern, Val, pattern, require};
 
 use super::affine_output::Layer;
-use super::reading::{Read, outer, without_leading_ones};
+use super::reading::{Read, outer, spans, without_leading_ones};
 use crate::{ACTIVATION, Tfl};
 
 const LAYER: &str = "tfl.fully_connected";
@@ -96,6 +96,7 @@ fn masked_twice<const KEPT: usize>(m: Match<'_>) -> Matched {
     require!(inner.operand(0)? == mask && is_zeroing(m) && is_zeroing(inner));
     let input = inner.operand(KEPT)?;
     require!(layer.op.flag("keep_num_dims") && mask.last_size()? == 1 && input.ty() == inner.ty()?);
+    require!(spans(input, inner.operand(3 - KEPT)?));
     m.set_operand(KEPT, again(m, layer, input, true).value(output.ty()))
 }
 

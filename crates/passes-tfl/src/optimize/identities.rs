@@ -1,10 +1,12 @@
 //! Ops that do nothing, or that a cheaper op can do.
 
 use mlir_analyzer_ir::Dense;
-use mlir_analyzer_rewrite::{Match, Matched, Miss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{
+    Match, Matched, Miss, Pattern, Val, note_reciprocal, pattern, require,
+};
 use mlir_analyzer_schema::Trait;
 
-use super::reading::{Read, axes_of, covers, is_unfused, unary};
+use super::reading::{Read, axes_of, covers, is_unfused, spans, unary};
 use super::weights::stored;
 use crate::{ACTIVATION, Tfl};
 
@@ -42,15 +44,13 @@ fn zeroed(value: Val<'_>) -> Matched<Val<'_>> {
     Ok(minuend)
 }
 
-/// Whether `kept`, which has the result's type, has its shape when the model runs, too.
-fn spans(kept: Val<'_>, other: Val<'_>) -> bool {
-    kept == other || kept.static_shape().is_ok() || covers(kept, other)
-}
-
 /// A gradient is stopped with `x + (y - y)`.
 fn computed_zero(m: Match<'_>) -> Matched {
     let [left, right] = m.operands()?;
     require!(is_unfused(m));
+    if !m.ty()?.element().is_integer() {
+        m.inexact("if an operand is NaN, infinite or a zero");
+    }
     if zeroed(right).is_ok_and(|other| spans(left, other)) {
         return m.fold_to(left);
     }
@@ -65,6 +65,7 @@ fn reciprocal(m: Match<'_>) -> Matched {
     let inverses: Vec<_> =
         stored(divisor.literal()?.weights()?)?.iter().map(|it| it.recip()).collect();
     require!(inverses.iter().all(|&inverse| (inverse as f32).is_normal()));
+    note_reciprocal(m, divisor.dense()?);
     let inverse = m.tfl_constant(Dense::from_floats(divisor.ty(), inverses));
     m.build("tfl.mul", [dividend, inverse]).copy(m, ACTIVATION).replacing(m)
 }
@@ -72,6 +73,9 @@ fn reciprocal(m: Match<'_>) -> Matched {
 fn power(m: Match<'_>) -> Matched {
     let [base, exponent] = m.operands()?;
     require!(exponent.rank()? == 0);
+    if exponent.real()?.abs() == 0.5 {
+        m.inexact("if the base is -0 or -infinity");
+    }
     match exponent.real()? {
         1.0 => m.fold_to(base),
         2.0 => m.unfused("tfl.mul", [base, base]).replacing(m),
@@ -119,6 +123,7 @@ fn boolean_against_zero(m: Match<'_>) -> Matched {
     let (number, sign) = if is_zero(right) { (left, 1) } else { (right, -1) };
     let boolean = number.input_of("tfl.cast")?;
     require!((is_zero(left) || is_zero(right)) && boolean.ty() == m.ty()?);
+    require!(spans(number, left) && spans(number, right));
     let holds = |difference: i32| match m.name() {
         "tfl.equal" => difference == 0,
         "tfl.not_equal" => difference != 0,

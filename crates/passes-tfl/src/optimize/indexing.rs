@@ -125,6 +125,7 @@ fn relative_end(m: Match<'_>) -> Matched {
     let [start, length] = end.parts("tfl.add tfl.sub")?;
     require!(start == begin && has_no_mask(m, &["begin", "end", "ellipsis"]));
     require!(strides.constant().is_ok() && length.has_rank_up_to(1) && end.static_shape().is_ok());
+    m.inexact("if the start and the end differ in sign");
     let sign = if end.made_by("tfl.add").is_ok() { 1 } else { -1 };
     let lengths = length.ints()?.into_iter().map(|length| length.wrapping_mul(sign));
     let lengths = m.tfl_constant(m.indices(end.ty(), lengths));

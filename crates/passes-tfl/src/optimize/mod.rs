@@ -15,7 +15,9 @@ mod reordering;
 mod smooth_activations;
 mod weights;
 
-use mlir_analyzer_rewrite::{Fallible, OptionInfo, PassInfo, Patterns, Run, Scope};
+use mlir_analyzer_rewrite::{Fallible, Greedy, OptionInfo, PassInfo, Patterns, Run, Scope};
+
+use crate::kernels::check_kernel;
 
 const CANONICALIZE: OptionInfo =
     OptionInfo::flag("enable-canonicalization", true, "Canonicalize as well.");
@@ -29,6 +31,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-optimize",
     summary: "Fuses activations, biases and scales into TFLite's layers, and simplifies the rest.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tfl"],
     options: &[CANONICALIZE, KEEP_INPUT_SCALE],
     run,
@@ -74,9 +77,13 @@ static LATE: Patterns = Patterns::new(&[
 
 fn run(run: &mut Run<'_>) -> Fallible {
     let canonical = if run.options.flag(&CANONICALIZE) { run.catalog.canonical() } else { &[] };
-    run.greedily(&[&AROUND_PRODUCTS])?;
-    run.greedily(&[&[&MAIN], canonical].concat())?;
-    // The last run tries again all that is left.
-    run.outcome.misses.clear();
-    run.greedily(&[&[&MAIN, &LATE], canonical].concat())
+    let mut apply = |patterns: &[&Patterns]| {
+        // Each run tries again all that is left.
+        run.outcome.misses.clear();
+        let check = (!run.catalog.has_fast_math()).then_some(check_kernel as _);
+        Greedy { check, ..Greedy::new(patterns) }.apply(run)
+    };
+    apply(&[&AROUND_PRODUCTS])?;
+    apply(&[&[&MAIN], canonical].concat())?;
+    apply(&[&[&MAIN, &LATE], canonical].concat())
 }

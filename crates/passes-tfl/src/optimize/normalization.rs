@@ -4,7 +4,7 @@ use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_rewrite::sizes::product;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
 
-use super::reading::{Read, axes_of, is_last_axis, is_near, is_unfused, outer, unary};
+use super::reading::{Read, axes_of, is_last_axis, is_near, is_unfused, outer, spans, unary};
 use crate::ACTIVATION;
 
 pub(super) const PATTERNS: &[Pattern] = &[
@@ -12,15 +12,14 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern("tfl.div", softmax),
     pattern("tfl.softmax", |m| m.set_operand(0, without_maximum(m.operand(0)?.sole()?)?)),
     pattern("tfl.arg_max tfl.arg_min", skip_softmax),
-    pattern("tfl.mul", mean),
+    pattern("tfl.mul tfl.div", mean),
     pattern("tfl.reshape", keep_dimensions),
 ];
 
 pub(super) const LATE: &[Pattern] = &[pattern("tfl.sub", log_softmax)];
 
-/// The kernel has a guard against division by zero of its own. One that is no larger than this is
-/// lost in the rounding of a norm near 1.
-const MOST_EPSILON: f64 = 1e-6;
+/// The kernel divides by this where the norm is less.
+const LEAST_NORM: f64 = 1e-6;
 
 /// What `value` is before a small constant is added to it or bounds it, and that constant.
 fn before_epsilon(value: Val<'_>) -> (Val<'_>, f64) {
@@ -44,9 +43,20 @@ fn l2_normalization(m: Match<'_>) -> Matched {
     let rows = outer(input.shape()?);
     require!(rows.iter().all(|&size| size == 1) || scale.shape()? == [rows, &[1]].concat());
     require!(
-        epsilon.abs().max(outer_epsilon.abs()) <= MOST_EPSILON,
-        "its epsilon is over {MOST_EPSILON:e}, and `tfl.l2_normalization` would drop it"
+        epsilon.abs().max(outer_epsilon.abs()) <= LEAST_NORM,
+        "its epsilon is over {LEAST_NORM:e}, and `tfl.l2_normalization` would drop it"
     );
+    let is_bounded = |value: Val<'_>| value.made_by("tfl.maximum").is_ok();
+    let bounds_square = is_bounded(root.producer()?.operand(0)?)
+        && is_near(epsilon, LEAST_NORM * LEAST_NORM)
+        && outer_epsilon == 0.0;
+    let bounds_norm = m.is("tfl.div")
+        && is_bounded(unreshaped.unwrap_or(scale))
+        && is_near(outer_epsilon, LEAST_NORM)
+        && epsilon == 0.0;
+    if !bounds_square && !bounds_norm {
+        m.inexact("if a norm is small, since the kernel has another epsilon");
+    }
     unary(m, "tfl.l2_normalization", input)?.attr(ACTIVATION, Attr::string("NONE")).replacing(m)
 }
 
@@ -66,6 +76,11 @@ fn softmax(m: Match<'_>) -> Matched {
     softmax.attr("beta", Attr::float(1.0, Type::f32())).replacing(m)
 }
 
+/// Whether `column` has an element for each row of `input`, in that row.
+fn spans_rows(input: Val<'_>, column: Val<'_>) -> bool {
+    column.reshaped().is_err() || input.shape().ok().map(outer) == column.shape().ok().map(outer)
+}
+
 /// The `x` of `x - max(x)`, a shift that the softmax kernels make themselves.
 fn without_maximum(shifted: Val<'_>) -> Matched<Val<'_>> {
     let [input, maximum] = shifted.parts("tfl.sub")?;
@@ -75,7 +90,7 @@ fn without_maximum(shifted: Val<'_>) -> Matched<Val<'_>> {
         require!(start.real()? <= f32::MIN.into() && maximum.last_size()? == 1);
         reduced(unkept, "tfl.reduce_max", false)
     })?;
-    require!(source == input && input.ty() == shifted.ty());
+    require!(source == input && input.ty() == shifted.ty() && spans_rows(input, maximum));
     Ok(input)
 }
 
@@ -94,18 +109,20 @@ fn skip_softmax(m: Match<'_>) -> Matched {
     let logits = softmax.operand(0)?;
     require!(is_last_axis(logits, axis));
     require!(softmax.is("tfl.log_softmax") || softmax.float("beta")? > 0.0);
+    m.inexact("if the softmax rounds two scores to one number");
     m.set_operand(0, logits)
 }
 
-/// `sum(x) * (1 / n)`.
+/// `sum(x) * (1 / n)` or `sum(x) / n`.
 fn mean(m: Match<'_>) -> Matched {
-    let [total, factor] = m.result()?.parts("tfl.mul")?;
+    let [total, factor] = m.result()?.parts("tfl.mul tfl.div")?;
     let sum = total.sole()?.made_by("tfl.sum")?;
     let ([input, axes], shape) = (sum.operands()?, sum.operand(0)?.shape()?);
     let summed = axes_of(input, axes)?;
     let sizes = shape.iter().enumerate().filter(|(axis, _)| summed.contains(axis)).map(|it| *it.1);
     let count = product(&sizes.collect::<Vec<_>>()).filter(|&count| count > 0).or_unrelated()?;
-    require!(is_near(factor.real()?, 1.0 / count as f64) && total.ty() == m.ty()?);
+    let wanted = if m.is("tfl.mul") { 1.0 / count as f64 } else { count as f64 };
+    require!(factor.is_near(wanted) && total.ty() == m.ty()? && spans(total, factor));
     m.build("tfl.mean", [input, axes]).attrs_of(sum).replacing(m)
 }
 

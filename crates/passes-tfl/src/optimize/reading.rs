@@ -147,9 +147,23 @@ pub(super) fn covers(value: Val<'_>, other: Val<'_>) -> bool {
     sizes.len() <= own.len() && sizes.iter().rev().zip(own.iter().rev()).all(fits)
 }
 
-/// Starts an op of one operand that is to replace `m`, unless `m` broadcasts that operand.
+/// Whether `kept`, which has the type of its broadcast with `other`, has that shape in every run.
+pub(super) fn spans(kept: Val<'_>, other: Val<'_>) -> bool {
+    kept == other || kept.static_shape().is_ok() || covers(kept, other)
+}
+
+/// Starts an op of one operand that is to replace `m`, the end of a formula of `input` and
+/// constants, unless one of those broadcasts the input.
 pub(super) fn unary<'a>(m: Match<'a>, name: &str, input: Val<'a>) -> Matched<Building<'a>> {
     require!(m.ty()?.shape() == input.ty().shape());
+    let mut pending = m.all_operands();
+    while let Some(value) = pending.pop() {
+        if value != input && value.weights().is_ok() {
+            require!(spans(input, value), "a constant may broadcast the input of `{name}`");
+        } else if value != input {
+            pending.extend(value.producer()?.all_operands());
+        }
+    }
     Ok(m.build(name, [input]))
 }
 

@@ -74,6 +74,9 @@ fn gather_constants(m: Match<'_>) -> Matched {
     let [input, first] = sum.sole()?.parts("tfl.add")?;
     first.literal()?.dense().and(second.literal()?.dense())?;
     require!(can_broadcast(&[input, first, second]));
+    if !input.element().is_integer() {
+        m.inexact("if the first sum rounds");
+    }
     m.rebuild([input, m.unfused("tfl.add", [first, second]).inferred()]).replacing(m)
 }
 

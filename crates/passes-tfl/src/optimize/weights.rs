@@ -1,7 +1,7 @@
 //! Arithmetic on the constants of a layer, channel by channel.
 
 use mlir_analyzer_dialects::quant::Uniform;
-use mlir_analyzer_ir::{Dense, Type};
+use mlir_analyzer_ir::{Dense, FloatKind, Type};
 use mlir_analyzer_rewrite::sizes::product;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
 
@@ -55,26 +55,41 @@ pub(super) fn combine(
 ) -> Matched<Dense> {
     let ty = weights.ty();
     if let &[number] = numbers {
-        return Ok(Dense::from_floats(
-            ty,
-            stored(weights)?.into_iter().map(|it| apply(it, number)),
-        ));
+        return in_range(ty, stored(weights)?.into_iter().map(|it| (it, apply(it, number))));
     }
     require!(ty.dim(axis) == Some(numbers.len() as i64));
     let pairs = weights.to_floats().because(TOO_LARGE)?.into_iter().zip(channels_of(ty, axis)?);
-    Ok(Dense::from_floats(ty, pairs.map(|(weight, channel)| apply(weight, numbers[channel]))))
+    in_range(ty, pairs.map(|(weight, channel)| (weight, apply(weight, numbers[channel]))))
+}
+
+/// The second of each pair of an old and a new weight, unless one overflows or underflows. Trained
+/// models have weights that are all but zero already, and those may vanish.
+fn in_range(ty: Type, changes: impl Iterator<Item = (f64, f64)>) -> Matched<Dense> {
+    let (least, greatest) = match ty.element().as_float() {
+        Some(FloatKind::F64) => (f64::MIN_POSITIVE, f64::MAX),
+        Some(FloatKind::F16) => (0.5f64.powi(14), 65504.0),
+        _ => (f32::MIN_POSITIVE.into(), f32::MAX.into()),
+    };
+    let mut fits = true;
+    let new = changes.map(|(old, new)| {
+        let vanishes = new != 0.0 && new.abs() < least && old.abs() > least * 1e7;
+        fits &= new.abs() <= greatest && !vanishes;
+        new
+    });
+    let new = Dense::from_floats(ty, new);
+    require!(fits, "the new weights would leave the range of {}", ty.element());
+    Ok(new)
 }
 
 /// The same along the last axis of a bias, which may be one number for all channels.
 pub(super) fn combine_bias(bias: &Dense, numbers: &[f64], apply: Operation) -> Matched<Dense> {
     match bias.splat_value().filter(|_| bias.len() == 1 && numbers.len() > 1) {
-        Some(one) => Ok(vector(bias.ty().element(), numbers.iter().map(|&it| apply(one, it)))),
+        Some(one) => in_range(
+            bias.ty().with_shape([numbers.len() as i64]),
+            numbers.iter().map(|&it| (one, apply(one, it))),
+        ),
         None => combine(bias, bias.ty().rank().unwrap_or(0).saturating_sub(1), numbers, apply),
     }
-}
-
-fn vector(element: Type, numbers: impl ExactSizeIterator<Item = f64>) -> Dense {
-    Dense::from_floats(Type::tensor([numbers.len() as i64], element), numbers)
 }
 
 /// A bias as a vector of that length. One that is left out is zero.

@@ -16,10 +16,25 @@ fn expand(m: Match<'_>) -> Matched {
     let [mean, variance] = if m.flag("is_training") { moments(m, x)? } else { [mean, variance] };
     let spread = m.add(variance, m.scalar_like(variance, m.float("epsilon")?));
     let factor = m.mul(scale, m.apply("tf.Rsqrt", [spread]));
-    let scaled = m.mul(x, along_channels(m, factor, x)?);
-    let shift = along_channels(m, m.sub(offset, m.mul(mean, factor)), x)?;
+    let is_centred = m.has_fast_math() || is_centred(m, mean, variance).unwrap_or(false);
+    let moved = match is_centred {
+        true => x,
+        false => m.add(x, along_channels(m, m.apply("tf.Neg", [mean]), x)?),
+    };
+    let scaled = m.mul(moved, along_channels(m, factor, x)?);
+    let shift = if is_centred { m.sub(offset, m.mul(mean, factor)) } else { offset };
+    let shift = along_channels(m, shift, x)?;
     m.replace_uses(y, m.build("tf.AddV2", [scaled, shift]).value(y.ty()))?;
     m.erase()
+}
+
+/// Whether the means are so few deviations from 0 that they can be subtracted after the product,
+/// which saves an op. Otherwise two large numbers would cancel there.
+fn is_centred(m: Match<'_>, mean: Val<'_>, variance: Val<'_>) -> Matched<bool> {
+    const MOST_DEVIATIONS: f64 = 16.0;
+    let (epsilon, mut pairs) =
+        (m.float("epsilon")?, mean.floats()?.into_iter().zip(variance.floats()?));
+    Ok(pairs.all(|(mean, variance)| mean.abs() <= MOST_DEVIATIONS * (variance + epsilon).sqrt()))
 }
 
 /// The mean and the variance of each channel of this batch.

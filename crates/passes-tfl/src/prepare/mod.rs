@@ -17,6 +17,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-prepare-tf",
     summary: "Converts 2-D convolutions, expands batch norms and einsums, and drops identities.",
     scope: Scope::Function,
+    is_exact: false,
     dialects: &["tf"],
     options: &[],
     run: |run| {

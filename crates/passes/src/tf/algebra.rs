@@ -2,7 +2,9 @@
 
 use mlir_analyzer_ir::{Attr, Dense, Type};
 use mlir_analyzer_rewrite::sizes::stored_indices;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{
+    Match, Matched, OrMiss, Pattern, Val, note_reciprocal, pattern, require,
+};
 
 use super::{constant, heir};
 
@@ -10,8 +12,11 @@ pub(crate) const CANONICAL: &[Pattern] = &[
     pattern("tf.AddV2", |m| with_negated(m, 0, "tf.Sub")),
     pattern("tf.AddV2", |m| with_negated(m, 1, "tf.Sub")),
     pattern("tf.Sub", |m| with_negated(m, 1, "tf.AddV2")),
-    pattern("tf.Square", |m| merged(m, "tf.Sub", "tf.SquaredDifference")),
-    pattern("tf.Log", |m| merged(m, "tf.Softmax", "tf.LogSoftmax")),
+    pattern("tf.Square", square_of_difference),
+    pattern("tf.Log", |m| {
+        m.inexact("if the softmax rounds to 0 or 1");
+        merged(m, "tf.Softmax", "tf.LogSoftmax")
+    }),
     pattern("tf.Log", log_of_one_plus),
     pattern("tf.Bitcast", bitcast),
     pattern("tf.LogicalNot", opposite_comparison),
@@ -35,13 +40,22 @@ fn merged(m: Match<'_>, inner: &str, name: &str) -> Matched {
     heir(m, name, m.operand(0)?.made_by(inner)?.all_operands()).replacing(m)
 }
 
+fn square_of_difference(m: Match<'_>) -> Matched {
+    let element = m.operand(0)?.made_by("tf.Sub")?.ty()?.element();
+    require!(element.as_complex().is_none(), "a SquaredDifference conjugates one of its factors");
+    require!(element.is_float() || element.is_int(32) || element.is_int(64));
+    merged(m, "tf.Sub", "tf.SquaredDifference")
+}
+
+/// The sign of a zero counts.
 fn is_scalar(value: Val<'_>, number: f64) -> bool {
-    value.is_splat_of(number) && value.ty().rank() == Some(0)
+    value.splat().is_ok_and(|it| it.total_cmp(&number).is_eq()) && value.ty().rank() == Some(0)
 }
 
 fn log_of_one_plus(m: Match<'_>) -> Matched {
     let [input, one] = m.operand(0)?.made_by("tf.AddV2")?.operands()?;
     require!(is_scalar(one, 1.0) && one.element() == Type::f32());
+    m.inexact("if the sum rounds");
     heir(m, "tf.Log1p", [input]).replacing(m)
 }
 
@@ -64,6 +78,9 @@ fn opposite_comparison(m: Match<'_>) -> Matched {
     let comparison = m.operand(0)?.producer()?;
     let mut pairs = OPPOSITES.iter().flat_map(|&(one, other)| [(one, other), (other, one)]);
     let (_, opposite) = pairs.find(|(name, _)| comparison.is(name)).or_unrelated()?;
+    if !comparison.is("tf.Equal tf.NotEqual") && comparison.operand(0)?.element().is_float() {
+        m.inexact("if an operand is NaN");
+    }
     heir(m, opposite, comparison.all_operands())
         .copy(comparison, "incompatible_shape_error")
         .replacing(m)
@@ -72,6 +89,7 @@ fn opposite_comparison(m: Match<'_>) -> Matched {
 fn division_by_root(m: Match<'_>) -> Matched {
     let [dividend, root] = m.operands()?;
     let inverse = heir(m, "tf.Rsqrt", root.made_by("tf.Sqrt")?.all_operands()).value(root.ty());
+    m.inexact("in its last bit");
     match m.is("tf.Xdivy") {
         true => heir(m, "tf.MulNoNan", [inverse, dividend]).replacing(m),
         false => heir(m, "tf.Mul", [dividend, inverse]).replacing(m),
@@ -82,6 +100,7 @@ fn division_by_constant(m: Match<'_>) -> Matched {
     let [dividend, divisor] = m.operands()?;
     divisor.made_by("tf.Const")?;
     require!(divisor.element() == Type::f32() && divisor.dense().is_ok());
+    note_reciprocal(m, divisor.dense()?);
     let inverse = heir(m, "tf.Reciprocal", [divisor]).value(divisor.ty());
     heir(m, "tf.Mul", [dividend, inverse]).replacing(m)
 }
@@ -95,7 +114,11 @@ fn guarded_by_constant(m: Match<'_>) -> Matched {
         |index: usize| (0..parts).all(|part| dense.float(index * parts + part) == Some(0.0));
     let mut stored = stored_indices(dense);
     if stored.clone().all(is_zero) {
-        return m.fold_to(guard);
+        let is_negative = |part| dense.float(part).is_some_and(f64::is_sign_negative);
+        return match (0..stored.len() * parts).any(is_negative) {
+            true => m.fold_to_constant(Dense::splat(guard.ty(), 0.0)),
+            false => m.fold_to(guard),
+        };
     }
     require!(!stored.any(is_zero));
     heir(m, if m.is("tf.DivNoNan") { "tf.Div" } else { "tf.Mul" }, [input, guard]).replacing(m)

@@ -67,6 +67,11 @@ fn binary_before_concat(m: Match<'_>) -> Matched {
             Ok(op) => (op.operand(side)?, op.operand(1 - side)?),
             Err(_) => {
                 let neutral = neutral.filter(|_| side == 0).or_unrelated()?;
+                if part.element().as_complex().is_some() {
+                    m.inexact("if a part of a number is infinite or -0");
+                } else if name == "tf.AddV2" && part.element().is_float() {
+                    m.inexact("if an element is -0");
+                }
                 (part, constant(m, Dense::scalar(part.element(), neutral)))
             }
         };

@@ -3,7 +3,7 @@
 use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_ir::Dense;
 use mlir_analyzer_rewrite::sizes::{inverse, is_run_from};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, note_zero, pattern, require};
 use mlir_analyzer_schema::Trait;
 
 use super::constant;
@@ -58,6 +58,9 @@ fn unless_stretched(m: Match<'_>, neutral: f64, broadcasts: bool) -> Matched {
     let [kept, other] = m.operands()?;
     require!(other.is_splat_of(neutral) && other.element().as_complex().is_none());
     require!(!broadcasts || other.ty().rank() == Some(0) || kept.static_shape().is_ok());
+    if neutral == 0.0 {
+        note_zero(m, other, m.is("tf.Sub"));
+    }
     m.fold_to(kept)
 }
 
@@ -69,6 +72,7 @@ fn sum_with_zeros(m: Match<'_>) -> Matched {
     let mut others = terms.iter().copied().filter(|term| !term.is_splat_of(0.0));
     let kept: Val<'_> = others.next().or(terms.first().copied()).or_unrelated()?;
     require!(others.next().is_none() && kept.static_shape().is_ok());
+    terms.iter().filter(|&&term| term != kept).for_each(|&zero| note_zero(m, zero, false));
     m.fold_to(kept)
 }
 
@@ -90,6 +94,9 @@ fn twice_is_nothing(m: Match<'_>) -> Matched {
         !input.element().is_integer(),
         "the reciprocal of an integer is rounded, so a second does not undo it"
     );
+    if m.is("tf.Reciprocal") {
+        m.inexact("if the first reciprocal rounds");
+    }
     m.fold_to(input)
 }
 

@@ -91,6 +91,7 @@ fn transpose_of_high_rank(m: Match<'_>) -> Matched {
     let (sizes, permutation) = (input.static_shape()?, permutation.ints()?);
     let kept: Vec<i64> = (0..).zip(sizes).filter(|(_, size)| **size != 1).map(|it| it.0).collect();
     require!(sizes.len() > MOST_TRANSPOSED_AXES && kept.len() <= MOST_TRANSPOSED_AXES);
+    require!(permutation.iter().all(|&axis| axis >= 0));
     require!(
         input.element().as_dialect().is_none_or(|quantized| quantized.param("axis").is_none())
     );

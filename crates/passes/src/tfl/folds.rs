@@ -1,7 +1,7 @@
 //! TFLite's ops that do nothing, or whose result a type or some constant operand decides.
 
 use mlir_analyzer_ir::FloatKind;
-use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, note_zero, pattern, require};
 
 use crate::unchanged::{same_static_shape, same_type};
 
@@ -16,7 +16,10 @@ pub(crate) const FOLDS: &[Pattern] = &[
     }),
     pattern("tfl.dynamic_update_slice", whole_update),
     pattern("tfl.concatenation", without_empty_parts),
-    pattern("tfl.add tfl.sub", |m| without_neutral(m, |value| value == 0.0)),
+    pattern("tfl.add tfl.sub", |m| {
+        note_zero(m, m.operand(1)?, m.is("tfl.sub"));
+        without_neutral(m, |value| value == 0.0)
+    }),
     pattern("tfl.mul tfl.div", |m| without_neutral(m, |value| value == 1.0)),
     pattern("tfl.maximum", |m| without_extreme(m, -1.0)),
     pattern("tfl.minimum", |m| without_extreme(m, 1.0)),
@@ -79,6 +82,9 @@ fn without_extreme(m: Match<'_>, sign: f64) -> Matched {
         Some(FloatKind::F64) => f64::MAX,
         _ => f64::INFINITY,
     };
+    if m.operand(1)?.splat()?.is_finite() {
+        m.inexact("if x is infinite");
+    }
     without_neutral(m, |value| value * sign >= greatest)
 }
 
@@ -88,6 +94,9 @@ fn times_zero(m: Match<'_>) -> Matched {
         has_no_activation(m) && zero.is_splat_of(0.0) && zero.element().as_dialect().is_none()
     );
     zero.static_shape()?;
+    if !zero.element().is_integer() {
+        m.inexact("if x is NaN, infinite or negative");
+    }
     m.fold_to(zero)
 }
 

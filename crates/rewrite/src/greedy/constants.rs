@@ -42,7 +42,10 @@ pub(super) fn sweep(body: &mut Body, registry: &Registry, ops: &[OpId]) {
 }
 
 fn key(op: Op<'_>, registry: &Registry) -> Option<Key> {
-    if !op.operand_ids().is_empty() || !registry.has_trait(op, Trait::ConstantLike) {
+    if !op.operand_ids().is_empty()
+        || !registry.has_trait(op, Trait::ConstantLike)
+        || op.is_pinned()
+    {
         return None;
     }
     let is_home = |parent: Op<'_>| {

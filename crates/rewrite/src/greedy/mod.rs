@@ -6,7 +6,9 @@ mod regions;
 use std::any::Any;
 
 use mlir_analyzer_analysis::is_removable;
+use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Op, OpId, with_stack};
+use mlir_analyzer_schema::Trait;
 
 use crate::pattern::{Staged, try_patterns};
 use crate::rewriter::Log;
@@ -15,6 +17,8 @@ use crate::{Fallible, Patterns, Rewriter, Run, children, failure};
 /// How many rewrites a round may make for each op that it starts with, and how many more. Patterns
 /// that undo each other reach this, and no others.
 const REWRITE_LIMIT: (usize, usize) = (1000, 100_000);
+
+type Check = fn(Op<'_>, &Registry) -> Result<(), String>;
 
 #[derive(Clone, Copy)]
 pub struct Greedy<'a> {
@@ -27,6 +31,8 @@ pub struct Greedy<'a> {
     pub hoists_constants: bool,
     pub simplifies_regions: bool,
     pub most_rounds: usize,
+    /// Says why an op is not wanted. No op that it accepts is rewritten to one that it refuses.
+    pub check: Option<Check>,
 }
 
 impl Run<'_> {
@@ -45,6 +51,7 @@ impl<'a> Greedy<'a> {
             hoists_constants: true,
             simplifies_regions: true,
             most_rounds: 10,
+            check: None,
         }
     }
 
@@ -113,11 +120,22 @@ impl<'a> Greedy<'a> {
         if op.block().is_none() {
             return Ok(false);
         }
-        if op.is_unused() && is_removable(op, run.registry) {
+        let is_masked = || op.parent().is_some_and(|it| run.registry.has_trait(it, Trait::Masking));
+        if op.is_unused() && is_removable(op, run.registry) && !is_masked() {
             Rewriter::new(run.body, log).erase(id);
             return Ok(true);
         }
-        try_patterns(run, id, self.patterns, self.state, |run, staged: Staged| {
+        try_patterns(run, id, self.patterns, self.state, |run, mut staged: Staged| {
+            if let Some(check) = self.check {
+                let made = staged.create(&mut Rewriter::new(run.body, log));
+                let refusal = |&op: &OpId| check(run.body.op(op), run.registry).err();
+                if let Some(reason) =
+                    made.iter().find_map(refusal).filter(|_| refusal(&id).is_none())
+                {
+                    made.into_iter().rev().for_each(|op| run.body.erase(op));
+                    return Err(crate::Miss::Near(reason));
+                }
+            }
             staged.commit(&mut Rewriter::new(run.body, log));
             Ok(())
         })

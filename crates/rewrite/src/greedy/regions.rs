@@ -1,18 +1,24 @@
 //! Drops the blocks that no branch reaches, and the block arguments that nothing uses.
 
-use crate::remove_operand;
 use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Dominance, Op, OpId, RegionId};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
 
+use crate::remove_operand;
+
 /// Simplifies every region in `scope`. Returns whether anything changed.
 pub(super) fn simplify(body: &mut Body, registry: &Registry, scope: OpId) -> bool {
-    let regions = body.op(scope).walk().filter(|op| op.is_exact()).flat_map(Op::regions);
+    let regions =
+        body.op(scope).walk().filter(|&op| registry.info_of(op).is_some()).flat_map(Op::regions);
     let regions: Vec<_> = regions.filter(|it| it.blocks().len() > 1).map(|it| it.id()).collect();
     let mut changed = false;
     for region in regions {
-        // An op that is not parsed in full may branch anywhere.
-        if body.region(region).blocks().all(|block| block.last().is_some_and(Op::is_exact)) {
+        // An op that is not known may branch anywhere, and one that is no terminator may too.
+        let is_followed = |op: Op<'_>| match op.next() {
+            Some(_) => op.successors().len() == 0,
+            None => op.is_exact(),
+        };
+        if body.region(region).blocks().all(|it| it.last().is_some() && it.ops().all(is_followed)) {
             changed |= drop_unreachable_blocks(body, region);
             changed |= drop_unused_arguments(body, registry, region);
         }

@@ -20,8 +20,11 @@ pub fn constant_op(dialect: &str, value: &Attr, ty: Type) -> &'static str {
     }
 }
 
+/// The integers of `arith` have no sign.
 fn suits_arith(ty: Type) -> bool {
-    ty.element().as_dialect().is_none()
+    let element = ty.element();
+    let has_sign = element.is_integer() && element.width().is_none_or(|it| !element.is_int(it));
+    element.as_dialect().is_none() && !has_sign
 }
 
 /// An op that is being built. It is staged by the method that gives it its result types.

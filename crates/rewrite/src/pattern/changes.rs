@@ -13,7 +13,7 @@ impl<'a> Match<'a> {
     /// Erases the op, and has its users take `values`, whatever their types.
     pub fn replace(self, values: impl IntoIterator<Item = Val<'a>>) -> Matched {
         let (op, values): (_, Vec<_>) = (self.id(), values.into_iter().map(Val::id).collect());
-        require!(values.len() == self.op.result_ids().len());
+        require!(values.len() == self.op.result_ids().len() && !self.op.is_pinned());
         require!(values.iter().zip(self.op.result_ids()).all(|(new, old)| new != old));
         self.then(move |rewriter| rewriter.replace(op, &values));
         Ok(())
@@ -41,7 +41,7 @@ impl<'a> Match<'a> {
 
     /// Has the users of `old` take `new`, but for the ops that this pattern has built.
     pub fn replace_uses(self, old: Val<'a>, new: Val<'a>) -> Matched {
-        require!(old != new);
+        require!(old != new && !old.value().is_some_and(|value| value.is_pinned()));
         let uses: Vec<_> = old.value().into_iter().flat_map(|value| value.uses()).collect();
         let (old, new) = (old.id(), new.id());
         self.then(move |rewriter| {

@@ -18,6 +18,7 @@ pub(crate) struct Draft<'a> {
     pub(super) registry: &'a Registry,
     pub(super) options: &'a Options,
     pub(super) state: &'a dyn Any,
+    pub(super) has_fast_math: bool,
     root: OpId,
     pub(super) staged: RefCell<Staged>,
 }
@@ -77,7 +78,8 @@ impl<'a> Draft<'a> {
                 regions,
             },
         };
-        Draft { body, registry, options, state, root, staged: staged.into() }
+        let has_fast_math = run.catalog.has_fast_math();
+        Draft { body, registry, options, state, has_fast_math, root, staged: staged.into() }
     }
 
     pub(crate) fn root(&self) -> Match<'_> {

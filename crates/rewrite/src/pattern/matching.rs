@@ -25,6 +25,12 @@ impl<'a> Match<'a> {
         self.draft.options
     }
 
+    /// Whether a lowering may take upstream's shorter form, where it has a safe one too. A rewrite
+    /// that has none calls [`Match::inexact`].
+    pub fn has_fast_math(self) -> bool {
+        self.draft.has_fast_math
+    }
+
     /// What the pass gave its driver for its patterns.
     pub fn state<T: Any>(self) -> Matched<&'a T> {
         self.draft.state.downcast_ref().or_unrelated()

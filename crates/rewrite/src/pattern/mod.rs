@@ -13,13 +13,15 @@ use std::any::Any;
 use std::sync::OnceLock;
 
 use mlir_analyzer_ir::{Diagnostic, Name, OpId};
+use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
+
+use crate::{Fallible, Run};
 
 pub use self::building::{Building, constant_op};
 pub(crate) use self::draft::{Draft, Staged};
 pub use self::matching::Match;
 pub use self::val::Val;
-use crate::{Fallible, Run};
 
 pub type Matched<T = ()> = Result<T, Miss>;
 
@@ -134,7 +136,9 @@ pub(crate) fn try_patterns(
     state: &dyn Any,
     mut accept: impl FnMut(&mut Run<'_>, Staged) -> Matched,
 ) -> Fallible<bool> {
-    if !run.body.op(op).is_exact() {
+    let root = run.body.op(op);
+    let is_masked = root.parent().is_some_and(|it| run.registry.has_trait(it, Trait::Masking));
+    if !root.is_exact() || root.is_pinned() || is_masked {
         return Ok(false);
     }
     let name = run.body.op(op).name();

@@ -4,7 +4,10 @@ use mlir_analyzer_ir::{Attr, Dense, Type, Value, ValueId, index_of};
 use mlir_analyzer_schema::Trait;
 
 use super::Draft;
-use crate::{Match, Matched, OrMiss};
+use crate::{Match, Matched, OrMiss, require};
+
+/// A splat is a few bytes of text, so listing more of its elements would cost out of all proportion.
+const MOST_LISTED: usize = 1 << 16;
 
 /// A value of the body, or one that the pattern has built. Of the latter, only the type is known.
 #[derive(Clone, Copy)]
@@ -98,6 +101,7 @@ impl<'a> Val<'a> {
     /// The elements of a constant of integers.
     pub fn ints(self) -> Matched<Vec<i64>> {
         let constant = self.constant()?;
+        require!(constant.as_dense().is_none_or(|it| !it.is_splat() || it.len() <= MOST_LISTED));
         constant.as_ints().or_else(|| Some(vec![constant.as_int()?])).or_unrelated()
     }
 

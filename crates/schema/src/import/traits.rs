@@ -10,7 +10,12 @@ pub(super) fn import(op: Record<'_>, lines: &mut Vec<String>) -> Vec<Trait> {
     let mut records = Vec::new();
     flatten(op, 0, &mut records);
     let mut traits = records.iter().filter_map(|record| simple(record.text("trait"))).collect_vec();
-    traits.extend(effects(op, &records).filter(|_| !traits.contains(&Trait::RecursiveEffects)));
+    match effects(op, &records) {
+        Own::Unsaid => {}
+        Own::Only(Trait::Pure) if traits.contains(&Trait::RecursiveEffects) => {}
+        Own::Only(effect) => traits.push(effect),
+        Own::Any => traits.retain(|&each| each != Trait::RecursiveEffects),
+    }
     // The verifier takes a function's type for a builtin one.
     if !lines.iter().any(|line| line == "attr function_type: type(function)") {
         traits.retain(|&each| each != Trait::Function);
@@ -53,6 +58,7 @@ fn flatten<'a>(list: Record<'a>, depth: usize, into: &mut Vec<Record<'a>>) {
 fn simple(class: &str) -> Option<Trait> {
     Some(match class {
         "HasRecursiveMemoryEffects" => Trait::RecursiveEffects,
+        "MaskingOpInterface::Trait" => Trait::Masking,
         "IsCommutative" => Trait::Commutative,
         "IsIdempotent" => Trait::Idempotent,
         "IsInvolution" => Trait::Involution,
@@ -65,7 +71,14 @@ fn simple(class: &str) -> Option<Trait> {
     })
 }
 
-fn effects(op: Record<'_>, traits: &[Record<'_>]) -> Option<Trait> {
+/// What an op declares of its effects, apart from those in its regions.
+enum Own {
+    Unsaid,
+    Only(Trait),
+    Any,
+}
+
+fn effects(op: Record<'_>, traits: &[Record<'_>]) -> Own {
     // Code decides the effects of an op that declares the interface's methods.
     let on_memory = |record: &&Record<'_>| record.text("trait") == "MemoryEffectOpInterface::Trait";
     let declared = traits.iter().filter(on_memory).collect_vec();
@@ -78,12 +91,14 @@ fn effects(op: Record<'_>, traits: &[Record<'_>]) -> Option<Trait> {
     let is_harmless = |effect: &Record<'_>| {
         ["::Read", "::Allocate"].iter().any(|name| effect.text("effect").ends_with(name))
     };
-    if declared.iter().any(|record| !record.has("effects")) {
-        None
-    } else if effects.is_empty() {
-        (!declared.is_empty()).then_some(Trait::Pure)
+    if declared.iter().any(|record| !record.has("effects")) || !effects.iter().all(is_harmless) {
+        Own::Any
+    } else if !effects.is_empty() {
+        Own::Only(Trait::ReadOnly)
+    } else if declared.is_empty() {
+        Own::Unsaid
     } else {
-        effects.iter().all(is_harmless).then_some(Trait::ReadOnly)
+        Own::Only(Trait::Pure)
     }
 }
 

@@ -2,7 +2,9 @@
 
 use super::cuts::{Rank, Spacing};
 use crate::landmarks::{Boundary, boundary_at, is_inline_brace};
-use crate::lexer::{byte_at, line_end, skip_blanks, skip_trivia, skip_while, string_end};
+use crate::lexer::{
+    byte_at, line_end, skip_blanks, skip_trivia, skip_while, starts_comment, string_end,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Event {
@@ -97,7 +99,7 @@ impl Scanner<'_> {
             at = skip_while(text, at, |byte| !NOTABLE[usize::from(byte)]);
             match byte_at(text, at) {
                 b'"' => at = string_end(text, at).0 - 1,
-                b'/' if byte_at(text, at + 1) != b'/' => {}
+                b'/' if !starts_comment(text, at) => {}
                 b'^' => self.events.push(Event { at, mark: Mark::Label }),
                 b'}' if at == first => self.close(start, true),
                 b'}' => self.close(at, false),

@@ -103,7 +103,7 @@ impl Parser<'_> {
         if !name.starts_with('"') {
             return Ok(name.into());
         }
-        Ok(String::from_utf8_lossy(&self.unescaped(name, at)?).into())
+        Ok(self.unescaped_name(name, at)?.into())
     }
 
     /// Parses the attribute `name` of the op in hand, and notes where it stands.

@@ -1,11 +1,11 @@
 //! Moving through the tokens, and saying what is wrong with them.
 
-use mlir_analyzer_ir::{Code, Diagnostic, Fix};
+use mlir_analyzer_ir::{Code, Diagnostic, Fix, unescape};
 use rowan::{TextRange, TextSize};
 
 use super::{Parse, Parser, Stop};
 use crate::landmarks::{boundary_at, is_inline_brace};
-use crate::lexer::{skip_trivia, token_at, unescape};
+use crate::lexer::{skip_trivia, token_at};
 use crate::{Repair, SyntaxKind};
 
 #[derive(Clone, Copy, Debug)]
@@ -193,9 +193,18 @@ impl<'a> Parser<'a> {
         unescape(quoted).ok_or_else(|| self.error(at, message))
     }
 
+    /// A quoted name. Unlike other strings, it is held as text.
+    pub(super) fn unescaped_name(&mut self, quoted: &str, at: TextRange) -> Parse<String> {
+        String::from_utf8(self.unescaped(quoted, at)?)
+            .map_err(|_| self.fail(Code::NotText, at, "a name must be UTF-8"))
+    }
+
     pub fn keyword_or_string(&mut self) -> Parse<String> {
         match self.kind() {
-            SyntaxKind::String => Ok(String::from_utf8_lossy(&self.string()?).into_owned()),
+            SyntaxKind::String => {
+                let (at, quoted) = (self.range(), self.bump());
+                self.unescaped_name(quoted, at)
+            }
             _ => Ok(self.token(SyntaxKind::Ident, "a name")?.to_owned()),
         }
     }
@@ -299,6 +308,9 @@ impl<'a> Parser<'a> {
         let message = match self.peek() {
             text if kind == SyntaxKind::Unknown && text.contains('"') => {
                 "this string does not end on its line".into()
+            }
+            "\\" if super::loose::is_raw_byte(self.rest()) => {
+                format!("expected {what}, found a byte that is not UTF-8")
             }
             "\u{1b}" => format!("expected {what}, found a terminal's colour code"),
             // Such a character is invisible, or may look like one that would do.

@@ -8,6 +8,7 @@ use mlir_analyzer_schema::{
 use smallvec::SmallVec;
 
 use super::{OpState, Operand, Parse, Parser};
+use crate::lexer::{byte_at, skip_trivia, token_at};
 use crate::{Slot, SyntaxKind};
 
 type Types = SmallVec<[Type; 2]>;
@@ -45,6 +46,17 @@ pub(super) fn parse(
     parser.finish_results()?;
     parser.finish_regions();
     Ok(())
+}
+
+/// Whether `text` starts with a brace and then what no dictionary has.
+fn starts_region(text: &str) -> bool {
+    let text = text.as_bytes();
+    let first = skip_trivia(text, 1.min(text.len())).0;
+    let second = || skip_trivia(text, token_at(text, first).1).0;
+    text.starts_with(b"{")
+        && first < text.len()
+        && text[first] != b'}'
+        && (b"%^".contains(&text[first]) || b"%(@".contains(&byte_at(text, second())))
 }
 
 impl<'a> FormatParser<'_, 'a, '_> {
@@ -100,6 +112,8 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 self.successors(*index, self.def.successors[*index].variadic)?
             }
             Element::Successors => self.successors(0, true)?,
+            // A dictionary that is empty is not printed, so a region may stand in its place.
+            Element::AttrDict if !self.def.regions.is_empty() && starts_region(self.p.rest()) => {}
             Element::AttrDict => {
                 self.keyed_attrs()?;
                 self.p.attr_dict(&mut self.state.attrs)?;

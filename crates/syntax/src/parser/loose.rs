@@ -160,9 +160,14 @@ impl Parser<'_> {
     }
 
     /// Takes a token into `text`, an alias as what it stands for: printing drops its definition.
+    /// That of a location may be defined later, and is left for the printer.
     pub(super) fn expand_token(&mut self, text: &mut String) {
         let is_alias = matches!(self.kind(), SyntaxKind::HashName | SyntaxKind::BangName)
             && !self.peek().contains('.');
+        if is_raw_byte(self.rest()) {
+            let message = "outside a string or a comment, the text must be UTF-8";
+            self.out.diagnostics.push(Diagnostic::new(Code::NotText, self.range(), message));
+        }
         let token = self.bump();
         let alias = (is_alias && !self.text[self.cursor.previous_end..].starts_with('<'))
             .then(|| self.alias(token));
@@ -171,10 +176,9 @@ impl Parser<'_> {
                 text.push_str(token)
             }
             Some(AliasValue::Type(ty)) => text.push_str(&ty.to_string()),
-            Some(AliasValue::Attr(attr)) if attr.as_location().is_some() => {
-                text.push_str(if text.ends_with("loc(") { "unknown" } else { "loc(unknown)" });
+            Some(AliasValue::Attr(attr)) if attr.as_location().is_none() => {
+                text.push_str(&attr.to_string())
             }
-            Some(AliasValue::Attr(attr)) => text.push_str(&attr.to_string()),
             _ => text.push_str(token),
         }
     }
@@ -246,4 +250,9 @@ impl Parser<'_> {
             }
         }
     }
+}
+
+/// Whether `text` starts with the escape that stands for a byte which was not UTF-8.
+pub(super) fn is_raw_byte(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'\\', b'8'..=b'9' | b'A'..=b'F', low, ..] if low.is_ascii_hexdigit())
 }

@@ -29,12 +29,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
 use self::cursor::Cursor;
-pub use self::resources::Resource;
 use self::scope::Scopes;
-pub use self::state::{Argument, OpState, Operand};
 use crate::aliases::Expansion;
 use crate::tree::Trace;
 use crate::{Alias, AliasTable, AliasValue, Aliases, Grammar, Repair, SourceMap, SyntaxNode};
+
+pub use self::resources::Resource;
+pub use self::state::{Argument, OpState, Operand};
 
 /// The deepest nesting of types, attributes and affine expressions.
 const DEEPEST_VALUE: usize = 200;
@@ -92,6 +93,8 @@ pub struct Parsed {
     /// The aliases that locations use. They may be defined later in the file.
     pub location_aliases: Vec<TextRange>,
     pub resources: Vec<Resource>,
+    /// Each `{-# ... #-}`.
+    pub resource_sections: Vec<TextRange>,
 }
 
 impl Parsed {

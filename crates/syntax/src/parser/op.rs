@@ -137,9 +137,7 @@ impl<'a> Parser<'a> {
         let text = self.node(SyntaxKind::OpName, Parser::bump);
         let name = match text {
             "\"\"" => return Err(self.error(at, "an op's name cannot be empty")),
-            _ if is_generic && text.contains('\\') => {
-                Name::new(&String::from_utf8_lossy(&self.unescaped(text, at)?))
-            }
+            _ if is_generic && text.contains('\\') => Name::new(&self.unescaped_name(text, at)?),
             _ if is_generic => Name::new(&text[1..text.len() - 1]),
             _ if text.contains('.') => Name::new(text),
             _ => self.unprefixed_op(text).unwrap_or_else(|| Name::new(text)),

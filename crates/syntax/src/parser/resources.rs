@@ -19,6 +19,7 @@ pub struct Resource {
 
 impl Parser<'_> {
     pub(super) fn resources(&mut self) -> Parse<()> {
+        let start = self.range();
         self.bump();
         self.bump_as(SyntaxKind::Punctuation, "-#".len());
         if !self.at("#-") {
@@ -27,7 +28,9 @@ impl Parser<'_> {
         if !self.eat("#-") {
             return Err(self.expected("`#-}`"));
         }
-        self.expect("}")
+        self.expect("}")?;
+        self.out.resource_sections.push(self.range_since(start));
+        Ok(())
     }
 
     fn resource_section(&mut self) -> Parse<()> {

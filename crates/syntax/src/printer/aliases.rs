@@ -1,7 +1,7 @@
 //! The aliases that the printer makes up: `#map`, `#set`, `#loc`, `#distinct` and `!tuple`.
 
 use mlir_analyzer_ir::display::{Style, Writer};
-use mlir_analyzer_ir::{Attr, AttrKind, Type};
+use mlir_analyzer_ir::{Attr, AttrKind, Location, Mention, Type, mentions_in};
 use rustc_hash::FxHashMap;
 
 use super::PrintOptions;
@@ -20,14 +20,20 @@ struct Entry {
     may_follow: bool,
 }
 
+/// Gives the location that an alias of the source stands for, with no alias left in its parts.
+pub type Locations<'a> = &'a dyn Fn(&str) -> Option<Attr>;
+
 #[derive(Default)]
-pub(super) struct AliasNames {
+pub(super) struct AliasNames<'a> {
     options: PrintOptions,
+    /// `None` for text that goes back into its source, where every name means what it did.
+    source: Option<Locations<'a>>,
     entries: Vec<Entry>,
     indices: FxHashMap<Attr, usize>,
     counts: FxHashMap<&'static str, usize>,
     distinct: FxHashMap<u64, u64>,
-    pub(super) resources: Vec<String>,
+    /// Each with its place in the order in which they were met.
+    pub(super) resources: FxHashMap<String, usize>,
     pub(super) in_op_location: bool,
 }
 
@@ -48,9 +54,9 @@ fn next_name(counts: &mut FxHashMap<&'static str, usize>, stem: &'static str) ->
     if *count == 1 { stem.into() } else { format!("{stem}{}", *count - 1) }
 }
 
-impl AliasNames {
-    pub(super) fn new(options: PrintOptions) -> AliasNames {
-        AliasNames { options, ..AliasNames::default() }
+impl<'a> AliasNames<'a> {
+    pub(super) fn new(options: PrintOptions, source: Option<Locations<'a>>) -> AliasNames<'a> {
+        AliasNames { options, source, ..AliasNames::default() }
     }
 
     /// Meets the aliases in `attr` before it is printed.
@@ -65,6 +71,11 @@ impl AliasNames {
     }
 
     fn add(&mut self, value: &Attr, stem: &'static str, may_follow: bool) -> usize {
+        if let Some(Location::Alias(name)) = value.as_location()
+            && let Some(meant) = self.location(name)
+        {
+            return self.add(&meant, stem, may_follow);
+        }
         let index = match self.indices.get(value) {
             Some(&index) if may_follow || !self.entries[index].may_follow => return index,
             Some(&index) => index,
@@ -76,12 +87,30 @@ impl AliasNames {
             }
         };
         self.entries[index].may_follow = may_follow;
-        for child in value.as_location().into_iter().flat_map(|location| location.children()) {
-            let child = mlir_analyzer_ir::with_stack(|| self.add(child, "#loc", may_follow));
+        let children = value.as_location().into_iter().flat_map(Location::children);
+        let children = children.map(|child| (child.clone(), may_follow));
+        // An alias in an attribute must be defined before it is used.
+        let mentioned = self.mentioned_locations(value).into_iter().map(|it| (it, false));
+        for (child, may_follow) in children.chain(mentioned) {
+            let child = mlir_analyzer_ir::with_stack(|| self.add(&child, "#loc", may_follow));
             self.entries[index].depth =
                 self.entries[index].depth.max(self.entries[child].depth + 1);
         }
         index
+    }
+
+    /// Those that the definition of `value` names outside the parts of a location.
+    fn mentioned_locations(&mut self, value: &Attr) -> Vec<Attr> {
+        let inner = match value.kind() {
+            AttrKind::Location(Location::Fused { metadata: Some(inner), .. }) => inner,
+            AttrKind::Distinct { .. } | AttrKind::Dialect { .. } | AttrKind::Type(_) => value,
+            _ => return Vec::new(),
+        };
+        let location = |(_, mention)| match mention {
+            Mention::Alias(name) => self.location(name),
+            _ => None,
+        };
+        mentions_in(&inner.to_string()).filter_map(location).collect()
     }
 
     /// Puts the aliases in their final order, and tells whether that changed a name.
@@ -117,7 +146,7 @@ impl AliasNames {
     }
 }
 
-impl Style for AliasNames {
+impl Style for AliasNames<'_> {
     fn alias(&mut self, attr: &Attr) -> Option<&str> {
         let stem = stem(attr).filter(|_| !self.options.local_scope)?;
         let index = self.add(attr, stem, self.in_op_location && stem == "#loc");
@@ -137,12 +166,26 @@ impl Style for AliasNames {
 
     fn distinct(&mut self, id: u64) -> u64 {
         let next = self.distinct.len() as u64;
-        *self.distinct.entry(id).or_insert(next)
+        if self.renames() { *self.distinct.entry(id).or_insert(next) } else { id }
     }
 
     fn resource(&mut self, key: &str) {
-        if self.resources.last().is_none_or(|last| last != key) {
-            self.resources.push(key.into());
+        if !self.resources.contains_key(key) {
+            self.resources.insert(key.into(), self.resources.len());
         }
+    }
+
+    fn renames(&self) -> bool {
+        self.source.is_some()
+    }
+
+    fn location(&mut self, alias: &str) -> Option<Attr> {
+        self.source?(alias)
+    }
+
+    fn renamed_alias(&mut self, alias: &str) -> Option<&str> {
+        let location = self.location(alias)?;
+        let index = self.add(&location, "#loc", false);
+        Some(&self.entries[index].name)
     }
 }

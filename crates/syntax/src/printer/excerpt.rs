@@ -38,22 +38,23 @@ impl Lines {
 }
 
 /// Prints with the source's names, labels and locations, and makes up no aliases. The ops will
-/// stand where the prefix `default_dialect` may be left out.
+/// stand where the prefix `default_dialect` may be left out, and where a name may be `is_taken`.
 pub fn print_excerpt(
     body: &Body,
     grammar: &dyn Grammar,
     generic: bool,
     default_dialect: Option<Name>,
+    is_taken: &dyn Fn(&str) -> bool,
 ) -> Excerpt {
     let options =
         PrintOptions { generic, keep_names: true, local_scope: true, ..PrintOptions::default() };
-    let mut names = Names::new(body, grammar, options);
+    let mut names = Names::new(body, grammar, options, is_taken);
     names.keep_labels(body);
     let mut printer = Printer {
         grammar,
         options,
         names: &names,
-        aliases: AliasNames::new(options),
+        aliases: AliasNames::new(options, None),
         out: String::new(),
         indent: 0,
         default_dialect: default_dialect.map_or("", Name::as_str),

@@ -5,16 +5,20 @@ mod excerpt;
 mod format;
 mod names;
 mod parts;
+mod unique;
 
 use mlir_analyzer_ir::display::Writer;
 use mlir_analyzer_ir::{Attr, Block, Body, Form, Fragment, Location, Name, Op, Region, with_stack};
 use mlir_analyzer_schema::{OpDef, Presence, Syntax, Trait};
+use rustc_hash::FxHashMap;
 
 use self::aliases::AliasNames;
-pub use self::excerpt::{Excerpt, print_excerpt};
 use self::names::Names;
-pub use self::parts::RegionStyle;
 use crate::Grammar;
+
+pub use self::aliases::Locations;
+pub use self::excerpt::{Excerpt, print_excerpt};
+pub use self::parts::RegionStyle;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct PrintOptions {
@@ -33,15 +37,15 @@ pub struct PrintOptions {
 #[derive(Debug)]
 pub struct Printed {
     pub text: String,
-    /// The keys of the resources that it uses, in order.
-    pub resources: Vec<String>,
+    /// The keys of the resources that it may use, each with its place in their order.
+    pub resources: FxHashMap<String, usize>,
 }
 
 pub struct Printer<'a> {
     grammar: &'a dyn Grammar,
     options: PrintOptions,
     names: &'a Names,
-    aliases: AliasNames,
+    aliases: AliasNames<'a>,
     out: String,
     indent: usize,
     default_dialect: &'static str,
@@ -56,16 +60,21 @@ pub fn is_one_module(body: &Body) -> bool {
 }
 
 /// Prints the ops of `body` as a module, adding one around them if they are not one already.
-pub fn print_module(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> Printed {
+pub fn print_module(
+    body: &Body,
+    grammar: &dyn Grammar,
+    options: PrintOptions,
+    locations: Locations<'_>,
+) -> Printed {
     if is_one_module(body) {
-        return print_ops(body, grammar, options);
+        return print(body, grammar, options, locations, |printer| printer.top_ops(body.top()));
     }
     let (open, close) = match (options.generic, body.top().first()) {
         (false, _) => ("module {\n", "}\n"),
         (true, Some(_)) => ("\"builtin.module\"() ({\n", "}) : () -> ()\n"),
         (true, None) => ("\"builtin.module\"() ({\n^bb0:\n", "}) : () -> ()\n"),
     };
-    print(body, grammar, options, |printer| {
+    print(body, grammar, options, locations, |printer| {
         printer.text(open);
         printer.indented(|printer| printer.top_ops(body.top()));
         printer.text(close);
@@ -74,19 +83,22 @@ pub fn print_module(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -
 
 /// Prints the ops of `body` with nothing around them.
 pub fn print_ops(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> Printed {
-    print(body, grammar, options, |printer| printer.top_ops(body.top()))
+    print(body, grammar, options, &|_| None, |printer| printer.top_ops(body.top()))
 }
 
 fn print(
     body: &Body,
     grammar: &dyn Grammar,
     mut options: PrintOptions,
+    locations: Locations<'_>,
     print: impl Fn(&mut Printer<'_>),
 ) -> Printed {
     // Loose text may bind names in ways that we cannot follow, so none can be changed.
-    options.keep_names |= body.walk().any(|op| !op.is_exact() && op.regions().len() > 0);
-    let names = Names::new(body, grammar, options);
-    let aliases = AliasNames::new(options);
+    let may_bind =
+        |op: Op<'_>| op.regions().len() > 0 || op.operands().any(|it| it.block().is_none());
+    options.keep_names |= body.walk().any(|op| !op.is_exact() && may_bind(op));
+    let names = Names::new(body, grammar, options, &|_| false);
+    let aliases = AliasNames::new(options, Some(locations));
     let mut printer = Printer {
         grammar,
         options,
@@ -204,7 +216,7 @@ impl<'a> Printer<'a> {
                 Fragment::Generic => {}
                 Fragment::Text(text) => {
                     let next_line = format!("\n{}", " ".repeat(self.indent + 4));
-                    self.out.push_str(&text.replace('\n', &next_line));
+                    self.writer().verbatim(&text.replace('\n', &next_line));
                 }
                 Fragment::Operand(index) => {
                     op.operand(*index).into_iter().for_each(|value| self.value(value))
@@ -280,7 +292,7 @@ impl<'a> Printer<'a> {
         let default_dialect = region.parent().and_then(|op| self.def(op)?.default_dialect);
         let outer =
             std::mem::replace(&mut self.default_dialect, default_dialect.map_or("", Name::as_str));
-        let mut predecessors = rustc_hash::FxHashMap::<_, Vec<_>>::default();
+        let mut predecessors = FxHashMap::<_, Vec<_>>::default();
         for block in region.blocks() {
             for next in block.successors() {
                 predecessors.entry(next.id()).or_default().push(block);

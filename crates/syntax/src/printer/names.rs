@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use mlir_analyzer_ir::{Block, BlockId, Body, Op, Value, index_of};
+use mlir_analyzer_ir::{Block, BlockId, Body, Op, Value, ValueId, index_of};
 use mlir_analyzer_schema::ResultNames;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
@@ -40,11 +40,19 @@ struct Namer<'a> {
     taken_order: Vec<SmolStr>,
     /// The source's names, which no new name may clash with when those are kept.
     reserved: FxHashSet<&'a str>,
+    is_taken: &'a dyn Fn(&str) -> bool,
+    /// The groups that cannot keep those names, by their first values.
+    renamed: FxHashMap<ValueId, SmolStr>,
 }
 
 impl Names {
     /// A region is numbered whole before the regions in it, which go on from its last number.
-    pub(super) fn new(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> Names {
+    pub(super) fn new(
+        body: &Body,
+        grammar: &dyn Grammar,
+        options: PrintOptions,
+        is_taken: &dyn Fn(&str) -> bool,
+    ) -> Names {
         let names = Names {
             values: vec![ValueName::default(); body.value_capacity()],
             blocks: FxHashMap::default(),
@@ -53,8 +61,21 @@ impl Names {
         if options.keep_names {
             reserved.extend(body.defined_values().chain(body.imports()).map(group_name));
         }
-        let (counters, taken, taken_order) = Default::default();
-        let mut namer = Namer { grammar, options, names, counters, taken, taken_order, reserved };
+        let (counters, taken, taken_order, renamed) = Default::default();
+        let mut namer = Namer {
+            grammar,
+            options,
+            names,
+            counters,
+            taken,
+            taken_order,
+            reserved,
+            is_taken,
+            renamed,
+        };
+        if options.keep_names {
+            namer.rename_clashing(body);
+        }
         let mut pending = vec![(vec![body.top()], Counters::default(), 0)];
         while let Some((blocks, counters, taken)) = pending.pop() {
             // The generic form numbers every value of the module differently.
@@ -115,11 +136,32 @@ impl Names {
     }
 }
 
-fn group_name(value: Value<'_>) -> &str {
+/// The `r` of `r#1`.
+pub(super) fn group_name(value: Value<'_>) -> &str {
     value.name().split('#').next().unwrap_or_default()
 }
 
 impl Namer<'_> {
+    fn rename_clashing(&mut self, body: &Body) {
+        let mut suffixes = 1usize..;
+        for value in super::unique::clashing(body, self.grammar) {
+            let name = group_name(body.value(value));
+            let stem = if name.starts_with(|it: char| it.is_ascii_digit()) { "v" } else { name };
+            let mut fresh = suffixes.by_ref().map(|suffix| format_smolstr!("{stem}_{suffix}"));
+            let fresh = fresh.find(|name| !self.is_reserved(name)).unwrap_or_default();
+            self.taken.insert(fresh.clone());
+            self.renamed.insert(value, fresh);
+        }
+    }
+
+    fn is_reserved(&self, name: &str) -> bool {
+        self.reserved.contains(name) || (self.is_taken)(name)
+    }
+
+    fn kept_name(&self, value: Value<'_>) -> SmolStr {
+        self.renamed.get(&value.id()).cloned().unwrap_or_else(|| group_name(value).into())
+    }
+
     fn block(&mut self, block: Block<'_>, index: usize) {
         self.names.blocks.insert(block.id(), format_smolstr!("bb{index}"));
         let hook = block
@@ -131,7 +173,7 @@ impl Namer<'_> {
                 .and_then(|(op, name)| name(op, argument));
             let group = match asked {
                 _ if self.options.keep_names && !argument.name().is_empty() => {
-                    argument.name().into()
+                    self.kept_name(argument)
                 }
                 Some(name) => self.unique(name),
                 None if index > 0 => self.number(),
@@ -172,10 +214,9 @@ impl Namer<'_> {
         if !self.options.keep_names || op.results().any(|result| result.name().is_empty()) {
             return None;
         }
-        let mut groups: Vec<_> =
-            op.results().map(|result| SmolStr::new(group_name(result))).enumerate().collect();
-        groups.dedup_by(|next, first| next.1 == first.1);
-        Some(groups)
+        let mut firsts: Vec<_> = op.results().enumerate().collect();
+        firsts.dedup_by(|next, first| group_name(next.1) == group_name(first.1));
+        Some(firsts.into_iter().map(|(index, first)| (index, self.kept_name(first))).collect())
     }
 
     fn asked_names(&self, op: Op<'_>) -> Vec<(usize, String)> {
@@ -197,7 +238,7 @@ impl Namer<'_> {
         loop {
             let name = format_smolstr!("{}", self.counters.value);
             self.counters.value += 1;
-            if !self.reserved.contains(name.as_str()) {
+            if !self.is_reserved(&name) {
                 return name;
             }
         }
@@ -205,7 +246,7 @@ impl Namer<'_> {
 
     fn unique(&mut self, wanted: &str) -> SmolStr {
         let mut name = SmolStr::new(wanted);
-        while self.reserved.contains(name.as_str()) || !self.taken.insert(name.clone()) {
+        while self.is_reserved(&name) || !self.taken.insert(name.clone()) {
             name = format_smolstr!("{wanted}_{}", self.counters.conflict);
             self.counters.conflict += 1;
         }

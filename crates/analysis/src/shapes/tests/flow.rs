@@ -173,8 +173,8 @@ fn subtypes_pass_through_graphs_and_loops() {
         }"#,
         expect![[r#"
             %y0: tensor<5x2xf32>
-            %y1: tensor<!tf_type.variant<tensor<2xf32>>>
-            %y2: tensor<5x2xf32>"#]],
+            %y1: tensor<!tf_type.variant>
+            %y2: tensor<*xf32>"#]],
     );
 }
 

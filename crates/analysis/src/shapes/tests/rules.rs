@@ -68,10 +68,10 @@ fn tensorflow_arrays() {
         tf.Squeeze 1x?x1 -> *
         tf.Transpose 2x3x4 [2,0,1] -> 4x2x3
         tf.GatherV2 {batch_dims = -2} 2x3x7 2x6x5 scalar -> ?x?x?x?
-        tf.BroadcastTo 1x0 [6,5] -> 6x5
-        tf.GatherV2 {batch_dims = 1} 6x3x2x7 7 =2 -> 6x3x7
-        tf.ScatterNd 5x3 5 [3,4] -> 3x4
-        tf.StridedSlice {shrink_axis_mask = 1} 2x3 [5] 1 [1] -> 3
+        tf.BroadcastTo 1x0 [6,5] -> conflict
+        tf.GatherV2 {batch_dims = 1} 6x3x2x7 7 =2 -> conflict
+        tf.ScatterNd 5x3 5 [3,4] -> conflict
+        tf.StridedSlice {shrink_axis_mask = 1} 2x3 [5] 1 [1] -> conflict
         tf.StridedSlice {shrink_axis_mask = 1} 2x3 [5] [6] [1] -> conflict
         tf.Tile 2x? [3,2] -> 6x?
         tf.ConcatV2 2x3 ?x4 =1 -> 2x7
@@ -101,9 +101,9 @@ fn tensorflow_networks_and_matrices() {
         r#"tf.Conv2D {padding = "SAME", strides = [1,2,2,1]} ?x7x8x3 3x3x3x16 -> ?x4x4x16
         tf.Conv2D {padding = "VALID", strides = [1,1,1,1], dilations = [1,1,2,1], data_format = "NCHW"} 1x3x9x9 3x3x3x4 -> 1x4x5x7
         tf.Conv2D {padding = "EXPLICIT", strides = [1,1,1,1], explicit_paddings = [0,0,1,2,0,0,0,0]} 1x4x4x1 2x2x1x1 -> 1x6x3x1
-        tf.Conv2D {padding = "SAME", strides = [1,1,1,1]} 1x4x4x6 2x2x3x5 -> 1x4x4x5
+        tf.Conv2D {padding = "SAME", strides = [1,1,1,1]} 1x4x4x6 2x2x3x5 -> conflict
         tf.Conv2D {padding = "SAME", strides = [1,1,1,1]} 1x4x4x7 2x2x3x6 -> conflict
-        tf.Conv2D {padding = "SAME", strides = [1,1,1,1]} 1x4x4x3 0x2x3x6 -> 1x4x4x6
+        tf.Conv2D {padding = "SAME", strides = [1,1,1,1]} 1x4x4x3 0x2x3x6 -> conflict
         tf._FusedConv2D {padding = "VALID", strides = [1,1,1,1], filter_format = "OIHW"} 1x4x4x3 8x3x2x2 -> 1x3x3x8
         tf.DepthwiseConv2dNative {padding = "VALID", strides = [1,1,1,1]} 1x5x5x3 2x2x3x2 -> 1x4x4x6
         tf.MaxPool {padding = "VALID", ksize = [1,3,3,1], strides = [1,2,2,1]} 1x9x8x2 -> 1x4x3x2

@@ -20,6 +20,11 @@ pub(crate) use self::types::{require_compatible, require_results, same_types};
 use crate::Hooks;
 
 pub(crate) fn register(hooks: &mut Hooks) {
+    // A call that gives nothing is there for its effect, whatever it says.
+    hooks.pure_if("custom_call", |call| {
+        let says_so = call.attr("has_side_effect").is_none_or(|it| it.as_bool() == Some(false));
+        says_so && call.results().len() > 0
+    });
     quantized::register(hooks);
     types::register(hooks);
     elements::register(hooks);

@@ -44,26 +44,14 @@ pub(super) fn while_regions(cx: &mut Context<'_>) -> Outcome {
     cx.set_facts(&forwarded.unwrap_or(state))
 }
 
-/// Without `shape_invariant`, a loop promises that its values keep their shapes. The promise stands
-/// wherever the body is not seen to break it.
+/// A round may change a shape, with `shape_invariant` or without.
 fn iterate(
     cx: &mut Context<'_>,
     mut round: impl FnMut(&mut Context<'_>, &[Fact]) -> Outcome<Vec<Fact>>,
 ) -> Vec<Fact> {
-    let initial = cx.facts_from(0);
-    let promise =
-        |fact: &Fact| fact.clone().without_elements().map_dims(&|dim| dim.with_identity(None));
-    let promised: Vec<_> = initial.iter().map(promise).collect();
-    let may_change = cx.flag("shape_invariant");
-    cx.fixed_point(initial, |cx, state| {
-        let written = || (0..cx.result_count()).map(|result| cx.result(result)).collect();
-        let fallback: Vec<_> = written();
-        let next = round(cx, state).unwrap_or(fallback);
-        let keep = |(next, promised): (Fact, &Fact)| match may_change {
-            true => next,
-            false => next.meet(promised, "").unwrap_or(next),
-        };
-        Ok(next.into_iter().zip(&promised).map(keep).collect())
+    cx.fixed_point(cx.facts_from(0), |cx, state| {
+        let written = (0..cx.result_count()).map(|result| cx.result(result)).collect();
+        Ok(round(cx, state).unwrap_or(written))
     })
 }
 

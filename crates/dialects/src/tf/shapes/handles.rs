@@ -61,9 +61,13 @@ pub(super) fn list_of_rows<const SHAPE: usize>(cx: &mut Context<'_>) -> Outcome 
 }
 
 /// The first operand, changed by putting in another, whose type it takes if it has none.
-pub(super) fn write_list<const ITEM: usize>(cx: &mut Context<'_>) -> Outcome {
+pub(super) fn write_list<const ITEM: usize, const ARE_ROWS: bool>(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, Shape::SCALAR)?;
-    cx.set_parts(0, cx.fact(0).parts())?;
+    // A list that was made from rows may take items of another shape.
+    let item = if ARE_ROWS { cx.shape(ITEM).skip(1) } else { cx.shape(ITEM) };
+    if held(cx).shape().may_equal(&item) {
+        cx.set_parts(0, cx.fact(0).parts())?;
+    }
     set_list(cx, Some(cx.fact(ITEM).base_type()), Shape::UNRANKED)
 }
 

@@ -13,11 +13,12 @@ use mlir_analyzer_ir::Attr;
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape};
 
 use self::data::fixed;
-pub(crate) use self::data::lookup;
-pub(crate) use self::linalg::batch_matmul;
 use crate::Hooks;
 use crate::shape::rules::{self, like, ranked, shaped_by};
 use crate::shape::{Rule, array, products, values};
+
+pub(crate) use self::data::lookup;
+pub(crate) use self::linalg::batch_matmul;
 
 /// The sizes in a `#tf_type.shape`.
 fn attr_shape(attr: &Attr) -> Shape {
@@ -27,6 +28,7 @@ fn attr_shape(attr: &Attr) -> Shape {
 
 pub(super) fn register(hooks: &mut Hooks) {
     hooks.shapes(RULES);
+    hooks.lenient("BroadcastTo Conv2D Conv3D GatherV2 ScatterNd StridedSlice XlaConvV2");
     hooks.products("MatMul _FusedMatMul BatchMatMul BatchMatMulV2 BatchMatMulV3", products::matmul);
     hooks.products("Einsum XlaEinsum", |cx| products::einsum(cx, cx.attr_str("equation")?));
     hooks.products("Conv Conv2D Conv3D _FusedConv2D", products::kernel::<-1>);
@@ -237,8 +239,9 @@ const RULES: &[(&str, Rule)] = &[
     ("EmptyTensorList TensorListReserve", handles::new_list),
     ("TensorListFromTensor", handles::list_of_rows::<1>),
     ("TensorListScatter TensorListScatterV2", handles::list_of_rows::<2>),
-    ("TensorListPushBack TensorListScatterIntoExistingList", handles::write_list::<1>),
-    ("TensorListSetItem", handles::write_list::<2>),
+    ("TensorListPushBack", handles::write_list::<1, false>),
+    ("TensorListScatterIntoExistingList", handles::write_list::<1, true>),
+    ("TensorListSetItem", handles::write_list::<2, false>),
     ("TensorListResize", handles::resize_list),
     ("TensorListGetItem", handles::get_item),
     ("TensorListPopBack", handles::pop_item),

@@ -50,24 +50,17 @@ fn convolution(cx: &Context<'_>, spatial: usize) -> Outcome<Convolution> {
     Ok(Convolution::new(data, kernel, windows))
 }
 
-/// TensorFlow infers a shape even where the groups do not divide the output's channels.
 pub(super) fn conv<const SPATIAL: usize>(cx: &mut Context<'_>) -> Outcome {
-    let conv = convolution(cx, SPATIAL)?;
-    let channels = conv.input.read(&cx.shape(0), "the input")?[1];
-    if !channels.is(0) {
-        let each = conv.kernel.read(&cx.shape(1), "the kernel")?[1];
-        channels.divide(each, "the number of input features")?;
-    }
-    conv_sizes::<SPATIAL>(cx)
+    cx.set(0, convolution(cx, SPATIAL)?.apply(&cx.shape(0), &cx.shape(1))?)
 }
 
-/// As [`conv`], whatever the input's channels and the filter's.
+/// As much of [`conv`] as TensorFlow's verifier asks: it does not compare the channels.
 pub(crate) fn conv_sizes<const SPATIAL: usize>(cx: &mut Context<'_>) -> Outcome {
     let conv = convolution(cx, SPATIAL)?;
     let mut filter = conv.kernel.read(&cx.shape(1), "the kernel")?;
     filter[1] = Dim::UNKNOWN;
     if cx.attr_str("padding") == Ok("SAME") {
-        // The window's sizes do not matter, and TensorFlow lets them be 0.
+        // The window's sizes do not matter, and the op loads even if they are 0.
         filter[2..].fill(Dim::UNKNOWN);
     }
     cx.set(0, conv.apply(&cx.shape(0), &conv.kernel.write(filter)?)?)

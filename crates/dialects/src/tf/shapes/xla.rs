@@ -26,6 +26,8 @@ fn windows(cx: &Context<'_>, operands: [usize; 4]) -> Outcome<Vec<Window>> {
 }
 
 pub(super) fn conv(cx: &mut Context<'_>) -> Outcome {
+    let [input, kernel] = [0, 1].map(|it| cx.shape(it).rank().map(|rank| rank as i64));
+    Dim::from(input).meet(kernel, "the ranks of the input and the kernel")?;
     cx.set(0, array::rank_only(&cx.shape(0), 0))?;
     let [input, kernel, output] = message(cx, "dimension_numbers")?.conv_dims();
     let conv = Convolution {

@@ -14,7 +14,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
     let (x, results) = (|| call.tensor(0), call.op.result_ids().len());
     let last = call.operands.len().saturating_sub(1);
     one(match call.name {
-        "Const" | "HostConst" => call.tensor_attr("value")?,
+        "Const" | "HostConst" => constant(call)?,
         "Identity"
         | "IdentityN"
         | "StopGradient"
@@ -51,7 +51,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             call.tensor(1)?.reshape(&[])?.broadcast_to(&call.sizes(0)?)?
         }
         "Range" => range(call)?,
-        "Reshape" => x()?.reshape_inferring(&call.ints(1)?)?,
+        "Reshape" => reshape(&x()?, call.ints(1)?)?,
         "ExpandDims" => x()?.expand_dims(call.int(1)?)?,
         "Squeeze" => x()?.squeeze(&call.ints_attr("squeeze_dims").unwrap_or_default())?,
         "Transpose" => transpose(call)?,
@@ -182,4 +182,26 @@ fn range(call: &Call<'_>) -> Result<Tensor> {
     };
     let wide = if start.element().is_float() { start.element() } else { Type::int(64) };
     Tensor::positions(&[room(length)?])?.convert(wide)?.mul(&step)?.add(&start)
+}
+
+/// A lone number stands for all elements of the written type, as some exporters have it.
+fn constant(call: &Call<'_>) -> Result<Tensor> {
+    let value = call.tensor_attr("value")?;
+    match call.result_shape() {
+        Ok(shape) if value.len() == 1 && shape != value.shape() => {
+            value.reshape(&[])?.broadcast_to(&shape)
+        }
+        _ => Ok(value),
+    }
+}
+
+/// Beside a size of 0, a -1 is worked out from the sizes that are not 0.
+fn reshape(x: &Tensor, mut sizes: Vec<i64>) -> Result<Tensor> {
+    if let Some(open) = sizes.iter().position(|&size| size == -1).filter(|_| sizes.contains(&0)) {
+        let product =
+            |sizes: &[i64]| sizes.iter().fold(1i64, |all, &it| all.saturating_mul(it.max(1)));
+        let own: Vec<_> = x.shape().iter().map(|&size| size as i64).collect();
+        sizes[open] = product(&own) / product(&sizes);
+    }
+    x.reshape_inferring(&sizes)
 }

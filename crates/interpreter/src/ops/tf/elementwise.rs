@@ -102,9 +102,9 @@ fn gradient(name: &str) -> Option<fn([f64; 2]) -> f64> {
         "SoftplusGrad" => |[dy, x]| dy * special::logistic(x),
         "SoftsignGrad" => |[dy, x]| dy / (1.0 + x.abs()).powi(2),
         "InvGrad" | "ReciprocalGrad" => |[y, dy]| -dy * y * y,
-        "RsqrtGrad" => |[y, dy]| -0.5 * dy * y * y * y,
+        "RsqrtGrad" => |[y, dy]| if dy == 0.0 { 0.0 } else { -0.5 * dy * y * y * y },
         "SigmoidGrad" => |[y, dy]| dy * y * (1.0 - y),
-        "SqrtGrad" => |[y, dy]| 0.5 * dy / y,
+        "SqrtGrad" => |[y, dy]| if dy == 0.0 { 0.0 } else { 0.5 * dy / y },
         "TanhGrad" => |[y, dy]| dy * (1.0 - y * y),
         _ => return None,
     })
@@ -144,6 +144,10 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             let is_negative = y.compare(Comparison::Less, &y.scalar(0.0)?)?;
             require!(!is_negative.stored_bits().contains(&1), "an integer has a negative exponent");
         }
+        if function == Binary::SquaredDifference && x.element().is_float() {
+            // The difference is rounded before it is squared.
+            return one(x.sub(&y)?.unary(Unary::Square)?);
+        }
         return one(x.binary(function, &y)?);
     }
     if let Some(formula) = gradient(call.name) {
@@ -182,7 +186,7 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
             let distance = x()?.sub(&y()?)?.unary(Unary::Abs)?;
             distance.compare(Comparison::Less, &distance.scalar(call.float_attr("tolerance")?)?)?
         }
-        "ClipByValue" => x()?.binary(Binary::Min, &call.tensor(2)?)?.binary(Binary::Max, &y()?)?,
+        "ClipByValue" => clip(call.first()?)?,
         "IsFinite" => x()?.test_floats(f64::is_finite)?,
         "IsInf" => x()?.test_floats(f64::is_infinite)?,
         "IsNan" => x()?.test_floats(f64::is_nan)?,
@@ -207,6 +211,15 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         }
         _ => return Ok(None),
     })
+}
+
+/// The parts of a complex number are clipped each by itself.
+fn clip([x, low, high]: [Tensor; 3]) -> Result<Tensor> {
+    if x.element().as_complex().is_none() {
+        return x.binary(Binary::Min, &high)?.binary(Binary::Max, &low);
+    }
+    let real = clip([x.real()?, low.real()?, high.real()?])?;
+    real.with_imag(&clip([x.imag()?, low.imag()?, high.imag()?])?)
 }
 
 fn zero_where_zero(guard: &Tensor, value: &Tensor) -> Result<Tensor> {

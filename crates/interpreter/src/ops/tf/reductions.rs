@@ -22,7 +22,11 @@ fn function(name: &str) -> Option<Binary> {
 pub(super) fn run(call: &Call<'_>) -> Outcome {
     let x = || call.tensor(0);
     if let Some(function) = function(call.name) {
-        return one(x()?.reduce(function, &call.ints(1)?, call.flag("keep_dims"))?);
+        let (x, axes) = (x()?, call.ints(1)?);
+        let reduced = x.reduce(function, &axes, call.flag("keep_dims"))?;
+        // A lone term is passed on as it is, so that -0 keeps its sign.
+        let is_trivial = reduced.len() == x.len() && function == Binary::Add;
+        return one(if is_trivial { x.reshape(reduced.shape())? } else { reduced });
     }
     if let Some((order @ ("" | "Unsorted"), name)) = call.name.split_once("Segment")
         && let Some(function) = function(name)

@@ -1,8 +1,11 @@
 //! MLIR's own dialects.
 
+mod affine;
 mod arith;
 mod control;
+mod linalg;
 mod math;
+mod memref;
 mod quant;
 mod shape;
 mod tensor;
@@ -16,6 +19,9 @@ pub(super) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
     match call.op.name().dialect() {
         "arith" => arith::run(call),
         "math" => math::run(call),
+        "affine" => affine::run(machine, call),
+        "linalg" => linalg::run(machine, call),
+        "memref" | "bufferization" => memref::run(machine, call),
         "quant" | "quantfork" | "quantization" => quant::run(call),
         "tensor" if call.op.regions().len() > 0 => tensor::generate(machine, call),
         _ if call.op.regions().len() > 0 => control::run(machine, call),

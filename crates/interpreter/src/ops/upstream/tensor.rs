@@ -1,6 +1,6 @@
 //! `tensor`.
 
-use mlir_analyzer_ir::{DYNAMIC, Type};
+use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
 use mlir_analyzer_tensor::require;
 
 use crate::budget::{TENSOR_WEIGHT, room};
@@ -30,26 +30,11 @@ pub(super) fn run(call: &Call<'_>) -> Outcome {
         "insert" => call.tensor(1)?.scatter_nd(&index(2)?, &x()?, None)?,
         "concat" => Tensor::concat(&call.tensors(..)?, call.int_attr("dim")?)?,
         "reshape" => x()?.reshape(&call.sizes(1)?)?,
-        "expand_shape" => {
-            let shape = mixed(
-                &call.ints_attr("static_output_shape")?,
-                &mut call.each_int(1..)?.into_iter(),
-            )?;
-            x()?.reshape(&sizes(&shape)?)?
-        }
-        "collapse_shape" => {
-            let groups = call.read("reassociation", |it| {
-                it.as_array()?
-                    .iter()
-                    .map(|it| sizes(&it.as_ints()?).ok())
-                    .collect::<Option<Vec<_>>>()
-            })?;
-            let groups: Vec<_> = groups.iter().map(Vec::as_slice).collect();
-            if groups.is_empty() { x()?.reshape(&[]) } else { x()?.grouped(&groups) }?
-        }
-        "extract_slice" => without_unit_axes(&x()?.read(&slice(call, &x()?, 1)?)?, call)?,
+        "expand_shape" => x()?.reshape(&expanded_shape(call)?)?,
+        "collapse_shape" => x()?.reshape(&collapsed_shape(call)?)?,
+        "extract_slice" => x()?.read(&without_unit_axes(&slice(call, x()?.view(), 1)?, call)?)?,
         "insert_slice" => {
-            let view = slice(call, &call.tensor(1)?, 2)?;
+            let view = slice(call, call.tensor(1)?.view(), 2)?;
             call.tensor(1)?.write(&view, &x()?.reshape(&view.shape())?)?
         }
         _ => return Ok(None),
@@ -89,27 +74,42 @@ pub(super) fn generate<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcom
     one(known.accumulate(&Tensor::concat(&elements, 0)?, &moves, None)?)
 }
 
+pub(super) fn expanded_shape(call: &Call<'_>) -> Result<Vec<usize>> {
+    sizes(&mixed(&call.ints_attr("static_output_shape")?, &mut call.each_int(1..)?.into_iter())?)
+}
+
+pub(super) fn collapsed_shape(call: &Call<'_>) -> Result<Vec<usize>> {
+    let shape = call.shape(0)?;
+    let size = |group: &Attr| group.as_ints()?.iter().map(|&it| shape.get(it as usize)).product();
+    call.read("reassociation", |groups| groups.as_array()?.iter().map(size).collect())
+}
+
 /// Fills the dynamic entries of a list.
-fn mixed(written: &[i64], dynamic: &mut impl Iterator<Item = i64>) -> Result<Vec<i64>> {
+pub(super) fn mixed(written: &[i64], dynamic: &mut impl Iterator<Item = i64>) -> Result<Vec<i64>> {
     let entries = written.iter().map(|&it| if it == DYNAMIC { dynamic.next() } else { Some(it) });
     entries.collect::<Option<_>>().ok_or_else(|| Fault::trap("a dynamic size is missing"))
 }
 
 /// The result's shape, whose dynamic sizes are the operands from `first` on.
-fn written_shape(call: &Call<'_>, first: usize) -> Result<Vec<usize>> {
+pub(super) fn written_shape(call: &Call<'_>, first: usize) -> Result<Vec<usize>> {
     sizes(&mixed(
         call.result_type()?.shape().unwrap_or_default(),
         &mut call.each_int(first..)?.into_iter(),
     )?)
 }
 
-fn slice(call: &Call<'_>, whole: &Tensor, first: usize) -> Result<View> {
+/// The offsets, sizes and strides, whose dynamic entries are the operands from `first` on.
+pub(super) fn ranges(call: &Call<'_>, first: usize) -> Result<[Vec<i64>; 3]> {
     let mut dynamic = call.each_int(first..)?.into_iter();
     let [starts, lengths, steps] = ["static_offsets", "static_sizes", "static_strides"]
         .map(|name| mixed(&call.ints_attr(name)?, &mut dynamic));
-    let mut view = whole.view();
-    for (axis, start, length, step, &most) in
-        itertools::izip!(0.., starts?, lengths?, steps?, whole.shape())
+    Ok([starts?, lengths?, steps?])
+}
+
+pub(super) fn slice(call: &Call<'_>, mut view: View, first: usize) -> Result<View> {
+    let [starts, lengths, steps] = ranges(call, first)?;
+    for (axis, start, length, step, most) in
+        itertools::izip!(0.., starts, lengths, steps, view.shape())
     {
         let last = start.saturating_add(length.saturating_sub(1).saturating_mul(step));
         let is_inside = |at: i64| (0..most as i64).contains(&at);
@@ -123,13 +123,11 @@ fn slice(call: &Call<'_>, whole: &Tensor, first: usize) -> Result<View> {
 }
 
 /// Drops the axes of size 1 that the result's type lacks.
-fn without_unit_axes(slice: &Tensor, call: &Call<'_>) -> Result<Tensor> {
+pub(super) fn without_unit_axes(slice: &View, call: &Call<'_>) -> Result<View> {
     let mut wanted = call.result_type()?.shape().unwrap_or_default().iter().peekable();
     let written = call.ints_attr("static_sizes")?;
-    let kept = slice
-        .shape()
-        .iter()
+    let kept = (0..slice.axes.len())
         .zip(&written)
         .filter(|(_, size)| wanted.next_if(|it| it == size || **size != 1).is_some());
-    slice.reshape(&kept.map(|it| *it.0).collect::<Vec<_>>())
+    Ok(slice.select(kept.map(|it| it.0)))
 }

@@ -4,6 +4,7 @@ mod data;
 mod escape;
 mod human;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use anyhow::Result;
@@ -11,9 +12,10 @@ use clap::ValueEnum;
 use mlir_analyzer_ide::{Diagnostic, Severity};
 use serde_json::Value;
 
-pub(super) use self::escape::{printable, printable_json, printable_lines};
 use super::files::Input;
 use super::output;
+
+pub(super) use self::escape::{printable, printable_json, printable_lines};
 
 /// The most diagnostics that are shown for one file.
 const MOST_SHOWN: usize = 1000;
@@ -40,6 +42,7 @@ impl Format {
 pub(super) struct Report {
     pub(super) errors: usize,
     pub(super) warnings: usize,
+    pub(super) unknown_dialects: BTreeSet<&'static str>,
     text: String,
     items: Vec<Value>,
 }
@@ -101,7 +104,20 @@ pub(super) fn summarize(reports: &[Report]) -> io::Result<()> {
     let count = mlir_analyzer_ide::count;
     let errors = count(reports.iter().map(|report| report.errors).sum(), "error");
     let warnings = count(reports.iter().map(|report| report.warnings).sum(), "warning");
+    let unknown: BTreeSet<_> =
+        reports.iter().flat_map(|it| &it.unknown_dialects).copied().collect();
+    note_names("these dialects are not known, so their ops are not verified", unknown);
     writeln!(io::stderr(), "checked {}: {errors}, {warnings}", count(reports.len(), "file"))
+}
+
+/// Says what a command has passed over, if anything.
+pub(super) fn note_names(what: &str, names: BTreeSet<&str>) {
+    const MOST_NAMED: usize = 20;
+    let listed: Vec<_> = names.iter().take(MOST_NAMED).map(|name| format!("`{name}`")).collect();
+    if !listed.is_empty() {
+        let more = if names.len() > MOST_NAMED { ", …" } else { "" };
+        tell(&format!("note: {what}: {}{more}", listed.join(", ")));
+    }
 }
 
 /// Says what kept a command from doing its work.

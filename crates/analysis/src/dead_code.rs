@@ -3,9 +3,9 @@
 //! A body may be a segment of a file, so what is unused in it is only a suspect: the caller knows
 //! what the other segments use.
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Anchor, Attr, Block, Code, Diagnostic, Dominance, Op, Value};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 
 use crate::is_removable;
 

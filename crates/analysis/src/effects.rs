@@ -1,10 +1,12 @@
 //! Whether running an op can be observed other than through its results. An op has any effect
 //! unless its definition says otherwise, for the types that it is given.
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::tf_type::{is_reference, is_variable};
+use mlir_analyzer_ir::Dict;
+use mlir_analyzer_ir::Attr;
 use mlir_analyzer_ir::{Block, Op, Region, Type, with_stack};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::{is_reference, is_variable};
 
 use crate::shapes::references;
 
@@ -76,4 +78,14 @@ pub(crate) fn own_effect(op: Op<'_>, registry: &Registry) -> Effect {
         return Effect::Any;
     }
     declared.max(if op.operand_types().any(is_variable) { Effect::Reads } else { Effect::None })
+}
+
+/// Whether the first results of `op` are the operands of whichever of its regions' ends is reached.
+pub fn wraps_results(op: Op<'_>, registry: &Registry) -> bool {
+    registry.info_of(op).is_some_and(|info| info.semantics.wraps_results)
+}
+
+/// The attributes of an argument of `function`.
+pub fn argument_attrs(function: Op<'_>, index: usize) -> Option<&Dict> {
+    function.attr("arg_attrs")?.as_array()?.get(index).and_then(Attr::as_dict)
 }

@@ -3,11 +3,10 @@
 pub mod dead_code;
 pub mod deadness;
 mod effects;
-pub mod resources;
 pub mod shapes;
 mod slice;
 mod verifier;
 
-pub use self::effects::{depends_on_place, is_pure, is_removable, only_reads};
+pub use self::effects::{depends_on_place, is_pure, is_removable, only_reads, argument_attrs, wraps_results};
 pub use self::slice::Slice;
 pub use self::verifier::{verify, verify_op, verify_whole};

@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_semantics::Registry;
 
 use crate::link::IndexCache;
 

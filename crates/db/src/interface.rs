@@ -3,9 +3,9 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Block, Body, Form, Op, Value, ValueId};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::verify::Header;
 use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Body, Diagnostic, Mapping, Op, OpId, Origin, Place};
 use mlir_analyzer_rewrite::{Scope, Step};
+use mlir_analyzer_semantics::verify::Header;
 use mlir_analyzer_syntax::{TextRange, TextSize, is_one_module};
 use rustc_hash::FxHashSet;
 

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Body, Op, OpId, Value};
+use mlir_analyzer_semantics::verify::Header;
 use mlir_analyzer_syntax::{AliasValue, Source};
 
 use crate::Document;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Body, Diagnostic, Name, Op, Origin};
 use mlir_analyzer_rewrite::Step;
+use mlir_analyzer_semantics::verify::Header;
 use mlir_analyzer_syntax::TextRange;
 
 use crate::Document;

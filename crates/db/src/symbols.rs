@@ -2,9 +2,9 @@
 
 use std::cmp::Ordering;
 
-use mlir_analyzer_dialects::verify::{Header, Lookup};
 use mlir_analyzer_ir::{Anchor, Block, BlockId, Code, Diagnostic, Op, closest};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::verify::{Header, Lookup};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 

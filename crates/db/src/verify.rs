@@ -1,7 +1,8 @@
 //! Verifying a segment, with what it needs from the others.
 
-use mlir_analyzer_dialects::verify::{Header, Lookup, Surroundings};
+use mlir_analyzer_analysis as analysis;
 use mlir_analyzer_ir::{Diagnostic, Name, Op, Value};
+use mlir_analyzer_semantics::verify::{Header, Lookup, Surroundings};
 
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
@@ -17,7 +18,7 @@ pub(crate) fn verify(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
         op.operand_ids().iter().any(|operand| links.faulty.binary_search(operand).is_ok())
     };
     let surroundings = Outside { db, segment, hole, links, parent_name };
-    mlir_analyzer_analysis::verify(body(db, segment), db.registry(), &surroundings, is_excused)
+    analysis::verify(body(db, segment), db.registry(), &surroundings, is_excused)
 }
 
 /// The ops around a hole, innermost first.

@@ -2,9 +2,9 @@
 
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_db::Document;
-use mlir_analyzer_dialects::verify::signature;
 use mlir_analyzer_ir::{Anchor, Body, Code, Def, Op, Type, Value, ValueId};
 use mlir_analyzer_schema::{Syntax, Trait};
+use mlir_analyzer_semantics::verify::signature;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use serde::{Deserialize, Serialize};
 

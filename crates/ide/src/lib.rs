@@ -14,7 +14,7 @@ mod inlay;
 mod input;
 mod lenses;
 mod lit;
-mod navigation;
+pub mod navigation;
 mod opt;
 mod preview;
 mod renumber;
@@ -31,15 +31,6 @@ mod target;
 mod text;
 mod tflite;
 mod trial;
-
-pub use mlir_analyzer_analysis::deadness::Length;
-pub use mlir_analyzer_analysis::shapes::{Summary, Total};
-pub use mlir_analyzer_db::{Document, LineColumn, Liveness, Options};
-pub use mlir_analyzer_dialects::Registry;
-pub use mlir_analyzer_interpreter::{FunctionVerdict, Verdict};
-pub use mlir_analyzer_ir::{Code, Severity, count};
-pub use mlir_analyzer_rewrite::{Catalog, PassInfo, Step};
-pub use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
 
 pub use self::assists::{Assist, AssistKind, assist_edits, assists};
 pub use self::completion::{Completion, CompletionKind, Completions, completions};
@@ -69,6 +60,14 @@ pub use self::target::{find_place, function_path, place_in_function};
 pub use self::text::{Edit, apply_edits, unified_diff, whole_file};
 pub use self::tflite::{TfliteTarget, tflite_report};
 pub use self::trial::Trial;
+pub use mlir_analyzer_analysis::deadness::Length;
+pub use mlir_analyzer_analysis::shapes::{Summary, Total};
+pub use mlir_analyzer_db::{Document, LineColumn, Liveness, Options};
+pub use mlir_analyzer_interpreter::{FunctionVerdict, Verdict};
+pub use mlir_analyzer_ir::{Code, Severity, count};
+pub use mlir_analyzer_rewrite::{Catalog, PassInfo, Step};
+pub use mlir_analyzer_semantics::Registry;
+pub use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<TextRange>;

@@ -15,14 +15,8 @@ const MOST_SCANNED: u32 = 16 << 10;
 const MOST_RUNS: usize = 8;
 /// Flags of the `-opt` tools that have no bearing on what one chunk becomes.
 const IGNORED: [&str; 8] = [
-    "allow-unregistered-dialect",
-    "split-input-file",
-    "verify-diagnostics",
-    "verify-each",
-    "verify-roundtrip",
-    "no-implicit-module",
-    "emit-bytecode",
-    "o",
+    "allow-unregistered-dialect", "split-input-file", "verify-diagnostics", "verify-each",
+    "verify-roundtrip", "no-implicit-module", "emit-bytecode", "o",
 ];
 
 /// What one `RUN:` line asks of the `-opt` tools.

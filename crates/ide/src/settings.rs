@@ -7,10 +7,11 @@ use std::sync::Arc;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use mlir_analyzer_db::{Document, Options, Severities};
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Code, Severity};
+use mlir_analyzer_semantics::Registry;
 use serde::Deserialize;
 
+use crate::Catalog;
 use crate::{TfliteTarget, code_named, decode};
 
 pub const SETTINGS_FILE: &str = "mlir-analyzer.toml";
@@ -83,7 +84,7 @@ struct Versioned {
     version: Option<u32>,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Settings {
     registry: Arc<Registry>,
     severities: Severities,
@@ -141,7 +142,13 @@ impl Settings {
             .find(|candidate| candidate.is_file())
     }
 
-    pub fn load(path: &Path) -> Result<Settings, SettingsError> {
+    /// Those of a file that has no settings file.
+    pub fn new(catalog: &Catalog) -> Settings {
+        let (severities, excluded, tflite) = Default::default();
+        Settings { registry: catalog.registry().clone(), severities, excluded, tflite }
+    }
+
+    pub fn load(path: &Path, catalog: &Catalog) -> Result<Settings, SettingsError> {
         let text = read(path)?;
         let Versioned { version } = toml::from_str(&text).map_err(|cause| error(path, cause))?;
         if let Some(version) = version.filter(|&version| version != VERSION) {
@@ -151,7 +158,7 @@ impl Settings {
             ));
         }
         let stored: Stored = toml::from_str(&text).map_err(|cause| error(path, cause))?;
-        let (folder, mut registry) = (path.with_file_name(""), Registry::default());
+        let (folder, mut registry) = (path.with_file_name(""), catalog.new_registry());
         for file in stored.dialects.iter().map(|file| folder.join(file)) {
             let join = |errors: Vec<_>| {
                 errors.iter().map(ToString::to_string).collect::<Vec<_>>().join("\n")

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use mlir_analyzer_analysis::shapes::{Summary, summarize};
 use mlir_analyzer_db::{Assumption, Document, Segment, Site};
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Anchor, Block, DYNAMIC, Op, Region, Value};
+use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_syntax::TextRange;
 use mlir_analyzer_tensor::Dim;
 

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use mlir_analyzer_db::Document;
-use mlir_analyzer_dialects::verify::signature;
 use mlir_analyzer_ir::{Attr, Op, Type};
 use mlir_analyzer_schema::{Arity, OpDef, Trait};
+use mlir_analyzer_semantics::verify::signature;
 use mlir_analyzer_syntax::TextSize;
 
 use crate::hover::parameter;

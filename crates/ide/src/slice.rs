@@ -6,10 +6,10 @@ use itertools::Itertools;
 use mlir_analyzer_analysis::Slice;
 use mlir_analyzer_analysis::deadness::is_graph;
 use mlir_analyzer_db::Document;
-use mlir_analyzer_dialects::tf_executor::is_data;
 use mlir_analyzer_ir::{
     Attr, BlockId, Body, Mapping, NewOp, Op, OpId, Place, RegionId, Type, Value,
 };
+use mlir_analyzer_semantics::types::is_data;
 use mlir_analyzer_syntax::{PrintOptions, TextSize};
 
 use crate::diagnostics::with_line;

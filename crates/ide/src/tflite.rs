@@ -31,7 +31,6 @@ pub struct TfliteTarget {
 const PIPELINE: &str = "tf-to-tfl";
 /// The passes whose near misses tell why an op stays, in their order.
 const CONVERTERS: [&str; 2] = ["tfl-prepare-tf", "tfl-legalize-tf"];
-
 /// What the converter deals with outside the passes: inputs, calls, control flow and variables.
 const STRUCTURAL: &str = "Case CaseRegion Const If IfRegion LegacyCall NoOp PartitionedCall \
     Placeholder StatefulPartitionedCall StatelessCase StatelessIf StatelessWhile While WhileRegion \

@@ -5,13 +5,11 @@ use std::cell::Cell;
 use crate::fault::{Fault, FaultKind, Result};
 
 /// Every number is held in this many bytes, whatever its type.
-pub(crate) const ELEMENT_BYTES: usize = 8;
-
+pub const ELEMENT_BYTES: usize = 8;
 /// As many elements as take about the time of one op's overhead.
 const ELEMENTS_IN_A_STEP: u64 = 256;
-
 /// Apart from its elements, a tensor takes the room of about this many.
-pub(crate) const TENSOR_WEIGHT: usize = 16;
+pub const TENSOR_WEIGHT: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -49,7 +47,7 @@ thread_local! {
     static LIVE: Cell<usize> = const { Cell::new(0) };
 }
 
-pub(crate) fn within<R>(limits: Limits, run: impl FnOnce() -> R) -> R {
+pub fn within<R>(limits: Limits, run: impl FnOnce() -> R) -> R {
     struct Restore(Budget);
     impl Drop for Restore {
         fn drop(&mut self) {
@@ -62,18 +60,18 @@ pub(crate) fn within<R>(limits: Limits, run: impl FnOnce() -> R) -> R {
     run()
 }
 
-pub(crate) fn step() -> Result<()> {
+pub fn step() -> Result<()> {
     work(ELEMENTS_IN_A_STEP as usize)
 }
 
 /// How many steps have been taken since the limits began.
-pub(crate) fn steps_taken() -> u64 {
+pub fn steps_taken() -> u64 {
     let Budget { limits, work_left, .. } = BUDGET.get();
     limits.steps.saturating_sub(work_left / ELEMENTS_IN_A_STEP)
 }
 
 /// Pays for one turn of a loop.
-pub(crate) fn iteration() -> Result<()> {
+pub fn iteration() -> Result<()> {
     let budget = BUDGET.get();
     if budget.iterations == budget.limits.iterations {
         let message = format!("loops turn more than {} times", budget.iterations);
@@ -84,12 +82,12 @@ pub(crate) fn iteration() -> Result<()> {
 }
 
 /// Fails at once if that many steps, which are sure to come, are more than are left.
-pub(crate) fn foresee(steps: u64) -> Result<()> {
+pub fn foresee(steps: u64) -> Result<()> {
     work_left_after(steps.saturating_mul(ELEMENTS_IN_A_STEP)).map(drop)
 }
 
 /// Pays for handling that many elements.
-pub(crate) fn work(elements: usize) -> Result<()> {
+pub fn work(elements: usize) -> Result<()> {
     BUDGET.set(Budget { work_left: work_left_after(elements as u64)?, ..BUDGET.get() });
     Ok(())
 }
@@ -102,7 +100,7 @@ fn work_left_after(elements: u64) -> Result<u64> {
 }
 
 /// Comes before each allocation of that many elements, and gives the number back.
-pub(crate) fn room(elements: usize) -> Result<usize> {
+pub fn room(elements: usize) -> Result<usize> {
     check_memory(elements)?;
     work(elements).map(|()| elements)
 }
@@ -120,13 +118,13 @@ fn check_memory(elements: usize) -> Result<()> {
 
 /// Memory that counts against the limit until this is dropped.
 #[derive(Debug, Default)]
-pub(crate) struct Held {
+pub struct Held {
     bytes: usize,
 }
 
 impl Held {
     /// Takes the room of that many more elements.
-    pub(crate) fn grow(&mut self, elements: usize) -> Result<()> {
+    pub fn grow(&mut self, elements: usize) -> Result<()> {
         check_memory(elements)?;
         self.add(elements.saturating_mul(ELEMENT_BYTES));
         Ok(())

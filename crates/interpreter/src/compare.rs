@@ -16,7 +16,7 @@ use crate::tensor::{Data, Kind, Tensor};
 const SHOWN: usize = 8;
 
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Number {
+pub enum Number {
     Bool(bool),
     Int(i128),
     Float(f64, FloatKind),
@@ -44,7 +44,7 @@ impl Number {
     }
 
     /// The real and the imaginary part of a float or a complex number, and zeros for the rest.
-    pub(crate) fn parts(&self) -> [f64; 2] {
+    pub fn parts(&self) -> [f64; 2] {
         match *self {
             Number::Float(value, _) => [value, 0.0],
             Number::Complex(value, _) => [value.re, value.im],
@@ -76,7 +76,7 @@ impl fmt::Display for Number {
 }
 
 /// The stored elements.
-pub(crate) fn numbers(tensor: &Tensor) -> impl Iterator<Item = Number> {
+pub fn numbers(tensor: &Tensor) -> impl Iterator<Item = Number> {
     (0..tensor.stored().len()).map(|at| Number::at(tensor, at))
 }
 
@@ -96,22 +96,27 @@ impl fmt::Display for Tensor {
     }
 }
 
-pub(crate) struct Disagreement {
+pub struct Disagreement {
     index: Vec<usize>,
-    pub(crate) ours: Number,
-    pub(crate) theirs: Number,
+    pub ours: Number,
+    pub theirs: Number,
 }
 
 impl Disagreement {
+    /// The element at its place in another tensor of that shape.
+    pub(crate) fn in_tensor(&self, tensor: &Tensor) -> Number {
+        let position = self.index.iter().zip(tensor.shape()).fold(0, |all, (at, size)| all * size + at);
+        Number::at(tensor, position)
+    }
     /// ` at [1, 0]`, or nothing for a scalar.
-    pub(crate) fn place(&self) -> String {
+    pub fn place(&self) -> String {
         if self.index.is_empty() { String::new() } else { format!(" at {:?}", self.index) }
     }
 }
 
 /// For tensors of one shape. `agree` judges floats and the parts of complex numbers; any other
 /// elements must be equal.
-pub(crate) fn first_difference(
+pub fn first_difference(
     ours: &Tensor,
     theirs: &Tensor,
     agree: &dyn Fn(f64, f64) -> bool,

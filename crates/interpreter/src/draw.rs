@@ -4,8 +4,8 @@ use std::hash::BuildHasher;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{DYNAMIC, FloatKind, Op, Type};
+use mlir_analyzer_semantics::types::Uniform;
 use mlir_analyzer_tensor::Shape;
 use rustc_hash::FxBuildHasher;
 
@@ -15,10 +15,8 @@ use crate::tensor::{Data, Kind, Tensor, count, sizes};
 
 /// How many different draws are tried before giving up on a function that traps.
 pub(crate) const ATTEMPTS: u64 = 40;
-
 /// The first attempts treat all values alike. The later ones choose for each value.
 const UNIFORM_ATTEMPTS: u64 = 8;
-
 /// How many kinds of number [`Edge::Extreme`] has.
 const EXTREMES: usize = 8;
 

@@ -5,7 +5,7 @@ use std::fmt;
 use mlir_analyzer_ir::{Name, Op, OpId};
 use mlir_analyzer_tensor::ShapeError;
 
-pub(crate) type Result<T, E = Fault> = std::result::Result<T, E>;
+pub type Result<T, E = Fault> = std::result::Result<T, E>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FaultKind {
@@ -30,24 +30,24 @@ pub struct Fault {
 }
 
 impl Fault {
-    pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Fault {
+    pub fn new(kind: FaultKind, message: impl Into<String>) -> Fault {
         Fault { kind, message: message.into(), op: None }
     }
 
-    pub(crate) fn trap(message: impl Into<String>) -> Fault {
+    pub fn trap(message: impl Into<String>) -> Fault {
         Fault::new(FaultKind::Trap, message)
     }
 
     /// `what` names the missing thing: "this op", "the padding `FULL`".
-    pub(crate) fn unsupported(what: impl fmt::Display) -> Fault {
+    pub fn unsupported(what: impl fmt::Display) -> Fault {
         Fault::new(FaultKind::Unsupported, format!("the interpreter does not support {what}"))
     }
 
-    pub(crate) fn is_trap(&self) -> bool {
+    pub fn is_trap(&self) -> bool {
         matches!(self.kind, FaultKind::Trap | FaultKind::WrongShape)
     }
 
-    pub(crate) fn at(self, op: Op<'_>) -> Fault {
+    pub fn at(self, op: Op<'_>) -> Fault {
         Fault { op: self.op.or(Some((op.id(), op.name()))), ..self }
     }
 }

@@ -1,9 +1,9 @@
 //! Constant folding: one op, run on constants.
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Dense, Op, Type};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::Uniform;
 
 use crate::budget::{self, ELEMENT_BYTES, Limits};
 use crate::machine::Machine;

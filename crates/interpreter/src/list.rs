@@ -13,10 +13,10 @@ use crate::tensor::{Tensor, known, size};
 const ITEM_WEIGHT: usize = 8;
 
 #[derive(Clone, Debug)]
-pub(crate) struct List {
+pub struct List {
     /// An item that was never set reads as zeros.
     items: Vec<Option<Tensor>>,
-    pub(crate) item_shape: Shape,
+    pub item_shape: Shape,
     capacity: Option<usize>,
     /// The most items that it has had, for which it holds memory.
     longest: usize,
@@ -24,32 +24,32 @@ pub(crate) struct List {
 }
 
 impl List {
-    pub(crate) fn new(item_shape: Shape, capacity: Option<usize>) -> List {
+    pub fn new(item_shape: Shape, capacity: Option<usize>) -> List {
         List { items: Vec::new(), item_shape, capacity, longest: 0, held: Held::default() }
     }
 
-    pub(crate) fn items(&self) -> &[Option<Tensor>] {
+    pub fn items(&self) -> &[Option<Tensor>] {
         &self.items
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.items.len()
     }
 
     /// A clone that is paid for.
-    pub(crate) fn copy(&self) -> Result<List> {
+    pub fn copy(&self) -> Result<List> {
         room(self.len() * ITEM_WEIGHT)?;
         Ok(self.clone())
     }
 
-    pub(crate) fn resize(&mut self, length: usize) -> Result<()> {
+    pub fn resize(&mut self, length: usize) -> Result<()> {
         self.held.grow(room(length.saturating_sub(self.longest).saturating_mul(ITEM_WEIGHT))?)?;
         self.longest = self.longest.max(length);
         self.items.resize(length, None);
         Ok(())
     }
 
-    pub(crate) fn push(&mut self, item: Tensor) -> Result<()> {
+    pub fn push(&mut self, item: Tensor) -> Result<()> {
         let length = self.len();
         require!(
             self.capacity.is_none_or(|most| length < most),
@@ -60,7 +60,7 @@ impl List {
     }
 
     /// `None` too if the last item was never set.
-    pub(crate) fn pop(&mut self) -> Option<Tensor> {
+    pub fn pop(&mut self) -> Option<Tensor> {
         self.items.pop().flatten()
     }
 
@@ -73,7 +73,7 @@ impl List {
         Ok(index as usize)
     }
 
-    pub(crate) fn set(&mut self, index: i64, item: Tensor) -> Result<()> {
+    pub fn set(&mut self, index: i64, item: Tensor) -> Result<()> {
         self.item_shape.meet(&item.dims(), "the shapes of the item and of the list's items")?;
         let at = self.position(index)?;
         self.items[at] = Some(item);
@@ -81,7 +81,7 @@ impl List {
     }
 
     /// The list grows as far as it must.
-    pub(crate) fn scatter(&mut self, indices: Vec<i64>, items: Vec<Tensor>) -> Result<()> {
+    pub fn scatter(&mut self, indices: Vec<i64>, items: Vec<Tensor>) -> Result<()> {
         require!(indices.len() == items.len(), "there must be an index for each item");
         for (index, item) in indices.into_iter().zip(items) {
             self.resize(self.len().max(size(index)? + 1))?;
@@ -91,7 +91,7 @@ impl List {
     }
 
     /// What an item that was never set reads as.
-    pub(crate) fn zeros(&self, element: Type, asked: &Shape) -> Result<Tensor> {
+    pub fn zeros(&self, element: Type, asked: &Shape) -> Result<Tensor> {
         let shape = self.item_shape.meet(asked, "the shapes of the items")?;
         let shape = match self.items.iter().flatten().next() {
             Some(item) if !shape.is_static() => item.dims(),
@@ -100,12 +100,7 @@ impl List {
         Tensor::splat(element, &known(shape)?, 0.0)
     }
 
-    pub(crate) fn gather(
-        &self,
-        indices: &[i64],
-        element: Type,
-        asked: &Shape,
-    ) -> Result<Vec<Tensor>> {
+    pub fn gather(&self, indices: &[i64], element: Type, asked: &Shape) -> Result<Vec<Tensor>> {
         room(indices.len().saturating_mul(TENSOR_WEIGHT))?;
         let zeros = LazyCell::new(|| self.zeros(element, asked));
         let item =
@@ -114,14 +109,14 @@ impl List {
     }
 
     /// Sets each item that is set to zeros.
-    pub(crate) fn clear_items(&mut self) -> Result<()> {
+    pub fn clear_items(&mut self) -> Result<()> {
         for item in self.items.iter_mut().flatten() {
             *item = Tensor::splat(item.element(), item.shape(), 0.0)?;
         }
         Ok(())
     }
 
-    pub(crate) fn add(&mut self, other: &List) -> Result<()> {
+    pub fn add(&mut self, other: &List) -> Result<()> {
         require!(self.len() == other.len(), "the lists differ in length");
         for (ours, theirs) in self.items.iter_mut().zip(&other.items) {
             *ours = match (ours.take(), theirs) {

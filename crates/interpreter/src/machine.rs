@@ -1,17 +1,20 @@
 //! Runs ops, blocks and regions.
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{self as ir, Attr, Block, Op, Region, ValueId, count, with_stack};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
+use crate::kernels::Rounding;
 use crate::budget;
+use crate::call::Call;
 use crate::fault::{Fault, FaultKind, Result};
-use crate::ops::{self, Call};
 use crate::program::has_body;
 use crate::value::Value;
 use crate::world::World;
+
+use crate::dispatch;
 
 const MOST_NESTED_CALLS: usize = 1000;
 
@@ -21,7 +24,7 @@ struct Slot {
     uses_left: Option<usize>,
 }
 
-pub(crate) struct Machine<'a> {
+pub struct Machine<'a> {
     registry: &'a Registry,
     /// A fold has none, so that it can neither have an effect nor depend on one.
     world: Option<&'a World<'a>>,
@@ -29,22 +32,22 @@ pub(crate) struct Machine<'a> {
     frame: FxHashMap<ValueId, Slot>,
     depth: usize,
     /// Where the loops of the innermost structured op are.
-    pub(crate) position: Vec<i64>,
+    pub position: Vec<i64>,
 }
 
 impl<'a> Machine<'a> {
-    pub(crate) fn new(registry: &'a Registry, world: Option<&'a World<'a>>) -> Machine<'a> {
+    pub fn new(registry: &'a Registry, world: Option<&'a World<'a>>) -> Machine<'a> {
         Machine { registry, world, frame: FxHashMap::default(), depth: 0, position: Vec::new() }
     }
 
-    pub(crate) fn world(&self) -> Result<&'a World<'a>> {
+    pub fn world(&self) -> Result<&'a World<'a>> {
         self.world.ok_or_else(|| Fault::unsupported("folding this op"))
     }
 
     /// The results of `op`, as its result types have them.
-    pub(crate) fn apply(&mut self, op: Op<'a>, operands: Vec<Value>) -> Result<Vec<Value>> {
+    pub fn apply(&mut self, op: Op<'a>, operands: Vec<Value>) -> Result<Vec<Value>> {
         let call = Call::new(op, self.registry, operands);
-        let results = budget::step().and_then(|()| ops::run(self, &call));
+        let results = budget::step().and_then(|()| dispatch::run(self, &call));
         results.and_then(|results| self.finish(op, results)).map_err(|fault| fault.at(op))
     }
 
@@ -52,14 +55,16 @@ impl<'a> Machine<'a> {
         for (result, ty) in results.iter_mut().zip(op.result_types()) {
             if let (Value::Tensor(tensor), Some(world)) = (&*result, self.world) {
                 world.precision.note_range(tensor, op);
-                *result = world.precision.store(tensor, ty.element(), ops::rounding(op))?.into();
+                let rounding = self.registry.extension(op.name().dialect()).copied();
+                let rounding = rounding.unwrap_or(Rounding::AwayFromZero);
+                *result = world.precision.store(tensor, ty.element(), rounding)?.into();
             }
         }
         fit_all(results, op.results())
     }
 
     /// Calls the function that `symbol` names, as seen from `user`.
-    pub(crate) fn call_symbol(
+    pub fn call_symbol(
         &mut self,
         user: Op<'a>,
         symbol: &Attr,
@@ -74,7 +79,7 @@ impl<'a> Machine<'a> {
         )
     }
 
-    pub(crate) fn call(&mut self, function: Op<'a>, arguments: Vec<Value>) -> Result<Vec<Value>> {
+    pub fn call(&mut self, function: Op<'a>, arguments: Vec<Value>) -> Result<Vec<Value>> {
         if self.depth == MOST_NESTED_CALLS {
             return Err(Fault::new(
                 FaultKind::Limit,
@@ -95,7 +100,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The operands of the terminator by which the region is left.
-    pub(crate) fn run_region(
+    pub fn run_region(
         &mut self,
         region: Option<Region<'a>>,
         mut values: Vec<Value>,
@@ -113,7 +118,7 @@ impl<'a> Machine<'a> {
             }
             budget::iteration()?;
             let call = Call::new(terminator, self.registry, values);
-            (block, values) = ops::branch(&call).map_err(|fault| fault.at(terminator))?;
+            (block, values) = dispatch::branch(&call).map_err(|fault| fault.at(terminator))?;
         }
     }
 
@@ -131,11 +136,7 @@ impl<'a> Machine<'a> {
         Ok(None)
     }
 
-    pub(crate) fn define(
-        &mut self,
-        names: impl Iterator<Item = ir::Value<'a>>,
-        values: Vec<Value>,
-    ) {
+    pub fn define(&mut self, names: impl Iterator<Item = ir::Value<'a>>, values: Vec<Value>) {
         for (name, value) in names.zip(values).filter(|(name, _)| !name.is_unused()) {
             let is_local = name.users().all(|user| user.block() == name.block());
             self.frame
@@ -148,7 +149,7 @@ impl<'a> Machine<'a> {
     }
 
     /// The value, for one of its uses.
-    pub(crate) fn take(&mut self, name: ir::Value<'a>) -> Result<Value> {
+    pub fn take(&mut self, name: ir::Value<'a>) -> Result<Value> {
         let undefined = || Fault::unsupported("a value that is used before it is computed");
         let slot = self.frame.get_mut(&name.id()).ok_or_else(undefined)?;
         slot.uses_left = slot.uses_left.map(|left| left - 1);

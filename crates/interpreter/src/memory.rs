@@ -7,51 +7,46 @@ use mlir_analyzer_tensor::require;
 
 use crate::fault::{Fault, Result};
 use crate::kernels::View;
-use crate::tensor::{Kind, Tensor, count};
+use crate::tensor::{Tensor, count};
 use crate::value::{Value, Variable};
 
 #[derive(Clone, Debug)]
-pub(crate) struct MemRef {
+pub struct MemRef {
     /// Has no value once it is freed.
     memory: Rc<Variable>,
     /// Stays within the memory.
-    pub(crate) view: View,
+    pub view: View,
 }
 
 impl MemRef {
     /// All of a variable that holds a tensor.
-    pub(crate) fn of(memory: Rc<Variable>) -> Result<MemRef> {
+    pub fn of(memory: Rc<Variable>) -> Result<MemRef> {
         let view = with_tensor(&memory, |tensor| Ok(tensor.view()))?;
         Ok(MemRef { memory, view })
     }
 
     /// New memory for a memref of type `ty`.
-    pub(crate) fn holding(ty: Type, contents: Tensor) -> Result<MemRef> {
+    pub fn holding(ty: Type, contents: Tensor) -> Result<MemRef> {
         let memory = Variable { ty: Some(ty), ..Variable::default() };
         memory.write(contents.into());
         MemRef::of(Rc::new(memory))
     }
 
-    /// Elements that were never set are junk, so that reading one shows.
-    pub(crate) fn allocate(ty: Type, shape: &[usize]) -> Result<MemRef> {
-        let junk = match Kind::of(ty.element())? {
-            Kind::Int(_) => Tensor::from_ints(ty.element(), shape, vec![0x5A5A_5A5A_5A5A_5A5B]),
-            _ => Tensor::splat(ty.element(), shape, f64::NAN),
-        };
-        MemRef::holding(ty, junk?)
+    pub fn allocate(ty: Type, shape: &[usize]) -> Result<MemRef> {
+        MemRef::holding(ty, Tensor::unset(ty.element(), shape)?)
     }
 
-    pub(crate) fn free(&self) -> Result<()> {
+    pub fn free(&self) -> Result<()> {
         require!(self.memory.value.take().is_some(), "the buffer is freed twice");
         Ok(())
     }
 
-    pub(crate) fn with_view(&self, view: View) -> MemRef {
+    pub fn with_view(&self, view: View) -> MemRef {
         MemRef { memory: self.memory.clone(), view }
     }
 
     /// A view by offset and strides of the memory as it is laid out.
-    pub(crate) fn reinterpreted(&self, view: View) -> Result<MemRef> {
+    pub fn reinterpreted(&self, view: View) -> Result<MemRef> {
         let layout = self.memory.ty.map(Type::kind);
         if matches!(layout, Some(TypeKind::MemRef { layout: Some(_), .. })) {
             return Err(Fault::unsupported("the strides of memory that has a layout of its own"));
@@ -63,7 +58,7 @@ impl MemRef {
     }
 
     /// The same elements in another shape, if strides can say where they are.
-    pub(crate) fn reshaped(&self, shape: &[usize]) -> Result<MemRef> {
+    pub fn reshaped(&self, shape: &[usize]) -> Result<MemRef> {
         let (positions, mut view) = (self.view.positions()?, View::of(shape));
         require!(count(shape)? == positions.len(), "the sizes {shape:?} do not fit the buffer");
         view.start = self.view.start;
@@ -75,7 +70,7 @@ impl MemRef {
     }
 
     /// The one element at `index`.
-    pub(crate) fn at(&self, index: &[i64]) -> Result<MemRef> {
+    pub fn at(&self, index: &[i64]) -> Result<MemRef> {
         let shape = self.view.shape();
         let is_inside = |(&at, &size): (&i64, &usize)| (0..size as i64).contains(&at);
         require!(
@@ -87,11 +82,11 @@ impl MemRef {
         Ok(self.with_view(view.select([])))
     }
 
-    pub(crate) fn load(&self) -> Result<Tensor> {
+    pub fn load(&self) -> Result<Tensor> {
         with_tensor(&self.memory, |tensor| tensor.read(&self.view))
     }
 
-    pub(crate) fn store(&self, update: &Tensor) -> Result<()> {
+    pub fn store(&self, update: &Tensor) -> Result<()> {
         let (ours, theirs) = (self.view.shape(), update.shape());
         require!(ours == theirs, "the shapes {theirs:?} and {ours:?} differ");
         self.memory.is_written.set(true);

@@ -1,15 +1,14 @@
 //! The functions and other symbols of a body.
 
+use crate::dispatch::sure_callee;
 use std::cell::RefCell;
 
-use mlir_analyzer_dialects::{Registry, Symbols};
 use mlir_analyzer_ir::{Attr, Body, Op, OpId, Type, with_stack};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::{Registry, Symbols};
 use rustc_hash::FxHashMap;
 
-use crate::ops::sure_callee;
-
-pub(crate) struct Program<'a> {
+pub struct Program<'a> {
     pub(crate) registry: &'a Registry,
     symbols: Symbols,
     /// Those with a body, in the order of the text.
@@ -30,7 +29,7 @@ pub(crate) fn has_body(function: Op<'_>) -> bool {
 }
 
 /// `@f`, or `@inner::@f` in a module within the outermost one.
-pub(crate) fn path(function: Op<'_>) -> String {
+pub fn path(function: Op<'_>) -> String {
     let is_named = |op: &Op<'_>| {
         *op == function || op.parent().is_some() || op.next().or(op.previous()).is_some()
     };
@@ -60,7 +59,7 @@ impl<'a> Program<'a> {
         program
     }
 
-    pub(crate) fn resolve(&self, user: Op<'a>, symbol: &Attr) -> Option<Op<'a>> {
+    pub fn resolve(&self, user: Op<'a>, symbol: &Attr) -> Option<Op<'a>> {
         self.symbols.resolve(user, symbol)
     }
 
@@ -73,7 +72,7 @@ impl<'a> Program<'a> {
         // Recursion adds nothing here, and has a limit of its own.
         self.least_steps.borrow_mut().insert(function.id(), 0);
         let steps_of = |op: Op<'a>| {
-            let callee = sure_callee(op).and_then(|symbol| self.resolve(op, symbol));
+            let callee = sure_callee(op, self.registry).and_then(|symbol| self.resolve(op, symbol));
             callee.map_or(0, |it| with_stack(|| self.least_steps(it))).saturating_add(1)
         };
         let ops = function.entry(0).into_iter().flat_map(|block| block.ops());

@@ -2,10 +2,9 @@
 
 use std::fmt;
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::quant::Uniform;
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Body, Op, Type, closest, count};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::{Uniform, is_resource};
 
 use crate::budget::{self, Limits};
 use crate::compare::{Disagreement, first_difference};
@@ -164,7 +163,7 @@ pub(crate) fn check_inputs<'a>(
         if let Ok(Some(at)) = first_misfit(input, ty.element()) {
             return Err(RunError::Misfit(format!(
                 "argument {index} of `{name}` is a `{ty}`, which cannot hold the {}{} of its input",
-                at.ours,
+                at.in_tensor(input),
                 at.place()
             )));
         }

@@ -3,8 +3,8 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use mlir_analyzer_dialects::tf_type::subtypes;
 use mlir_analyzer_ir::{DYNAMIC, Type, with_stack};
+use mlir_analyzer_semantics::types::subtypes;
 
 use crate::fault::{Fault, FaultKind, Result};
 use crate::kernels::is_quantized;
@@ -13,7 +13,7 @@ use crate::memory::MemRef;
 use crate::tensor::{Kind, Tensor};
 
 #[derive(Clone, Debug)]
-pub(crate) enum Value {
+pub enum Value {
     /// A scalar is a tensor of rank 0.
     Tensor(Tensor),
     Tuple(Rc<[Value]>),
@@ -28,26 +28,26 @@ pub(crate) enum Value {
 
 /// A variable, a stack, or the memory of memrefs.
 #[derive(Debug, Default)]
-pub(crate) struct Variable {
+pub struct Variable {
     /// One without a name ends with the run, and is never seeded.
-    pub(crate) name: Option<String>,
+    pub name: Option<String>,
     /// The type of its value, if a handle tells.
-    pub(crate) ty: Option<Type>,
+    pub ty: Option<Type>,
     /// The value from before the run, once that is known.
-    pub(crate) initial: RefCell<Option<Value>>,
-    pub(crate) value: RefCell<Option<Value>>,
-    pub(crate) is_written: Cell<bool>,
+    pub initial: RefCell<Option<Value>>,
+    pub value: RefCell<Option<Value>>,
+    pub is_written: Cell<bool>,
 }
 
 impl Variable {
-    pub(crate) fn write(&self, value: Value) {
+    pub fn write(&self, value: Value) {
         self.is_written.set(true);
         self.value.replace(Some(value));
     }
 }
 
 /// The type of the tensors that a resource or a variant holds.
-pub(crate) fn subtype(ty: Type) -> Option<Type> {
+pub fn subtype(ty: Type) -> Option<Type> {
     subtypes(ty).first().copied()
 }
 
@@ -64,21 +64,21 @@ impl From<Tensor> for Value {
 }
 
 impl Value {
-    pub(crate) fn tensor(&self) -> Result<&Tensor> {
+    pub fn tensor(&self) -> Result<&Tensor> {
         match self {
             Value::Tensor(tensor) => Ok(tensor),
             _ => Err(Fault::unsupported("an operand that is not a tensor of numbers or strings")),
         }
     }
 
-    pub(crate) fn variable(&self) -> Result<&Rc<Variable>> {
+    pub fn variable(&self) -> Result<&Rc<Variable>> {
         match self {
             Value::Resource(variable) => Ok(variable),
             _ => Err(Fault::unsupported("a resource that is not a variable or a stack")),
         }
     }
 
-    pub(crate) fn memref(&self) -> Result<&MemRef> {
+    pub fn memref(&self) -> Result<&MemRef> {
         match self {
             Value::MemRef(memref) => Ok(memref),
             _ => Err(Fault::unsupported("an operand that is not a buffer")),
@@ -86,7 +86,7 @@ impl Value {
     }
 
     /// The tensors in it, each with what leads to it from `path`: `result 0[2]`.
-    pub(crate) fn leaves(&self, path: &str) -> Vec<(String, Tensor)> {
+    pub fn leaves(&self, path: &str) -> Vec<(String, Tensor)> {
         let part = |index: usize| format!("{path}[{index}]");
         match self {
             Value::Tensor(tensor) => vec![(path.into(), tensor.clone())],
@@ -115,7 +115,7 @@ impl Value {
     }
 
     /// The value as one of type `ty`. A tensor takes the type's elements, and must have its shape.
-    pub(crate) fn fit(self, ty: Type) -> Result<Value> {
+    pub fn fit(self, ty: Type) -> Result<Value> {
         let tensor = match &self {
             Value::Tensor(tensor) => tensor,
             Value::MemRef(memref) => return check_shape(&memref.view.shape(), ty).map(|()| self),

@@ -6,8 +6,8 @@ use std::rc::Rc;
 
 use fastrand::Rng;
 use indexmap::IndexSet;
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Op, Origin, Type, with_stack};
+use mlir_analyzer_semantics::types::is_resource;
 use mlir_analyzer_tensor::Shape;
 use rustc_hash::FxHashMap;
 
@@ -25,8 +25,8 @@ use crate::value::{Value, Variable, subtype};
 /// How many items a seeded TensorList has.
 const SEEDED_ITEMS: usize = 4;
 
-pub(crate) struct World<'a> {
-    pub(crate) program: &'a Program<'a>,
+pub struct World<'a> {
+    pub program: &'a Program<'a>,
     draw: &'a Draw,
     pub(crate) variables: RefCell<BTreeMap<String, Rc<Variable>>>,
     /// The names of the values that were drawn, but for the arguments.
@@ -37,7 +37,7 @@ pub(crate) struct World<'a> {
     /// How often each op has drawn random numbers.
     turns: RefCell<FxHashMap<Origin, u64>>,
     /// How many assertions have held.
-    pub(crate) checks: Cell<usize>,
+    pub checks: Cell<usize>,
     pub(crate) precision: Precision,
 }
 
@@ -87,7 +87,7 @@ impl<'a> World<'a> {
     }
 
     /// The memory of that name. At first it has `contents`, or seeded ones.
-    pub(crate) fn buffer(
+    pub fn buffer(
         &self,
         name: String,
         ty: Type,
@@ -123,13 +123,13 @@ impl<'a> World<'a> {
         Value::Resource(variable)
     }
 
-    pub(crate) fn variable(&self, name: String, ty: Option<Type>) -> Rc<Variable> {
+    pub fn variable(&self, name: String, ty: Option<Type>) -> Rc<Variable> {
         let new = Variable { name: Some(name.clone()), ty, ..Variable::default() };
         self.variables.borrow_mut().entry(name).or_insert_with(|| Rc::new(new)).clone()
     }
 
     /// The variable's value. One that nobody has set is seeded, as `wanted` unless its type is known.
-    pub(crate) fn read(&self, variable: &Variable, wanted: Option<Type>) -> Result<Value> {
+    pub fn read(&self, variable: &Variable, wanted: Option<Type>) -> Result<Value> {
         if let Some(value) = variable.value.borrow().clone() {
             return Ok(value);
         }
@@ -152,7 +152,7 @@ impl<'a> World<'a> {
     }
 
     /// A value for something that the file leaves open.
-    pub(crate) fn seeded(&self, name: &str, ty: Type) -> Result<Value> {
+    pub fn seeded(&self, name: &str, ty: Type) -> Result<Value> {
         if ty.is_memref() {
             let shared = self.draw.shares_buffers().then(|| format!("argument of type `{ty}`"));
             return Ok(self.buffer(shared.unwrap_or(name.into()), ty, None)?.into());
@@ -182,13 +182,13 @@ impl<'a> World<'a> {
     }
 
     /// A name for what `op` draws, which it keeps through rewrites.
-    pub(crate) fn name_of(op: Op<'_>) -> String {
+    pub fn name_of(op: Op<'_>) -> String {
         let Origin { part, op: index } = op.origin();
         format!("what op {part}.{index} draws")
     }
 
     /// Random numbers for this turn of `op`.
-    pub(crate) fn rng(&self, op: Op<'_>) -> Rng {
+    pub fn rng(&self, op: Op<'_>) -> Rng {
         let turn =
             *self.turns.borrow_mut().entry(op.origin()).and_modify(|it| *it += 1).or_default();
         self.drawn.borrow_mut().insert(World::name_of(op));

@@ -81,9 +81,10 @@ impl State {
     fn settings_for(&mut self, uri: &Url) -> Settings {
         let path = uri.to_file_path().ok().and_then(|path| Settings::find(&path));
         let settings = self.settings.entry(path).or_insert_with_key(|path| {
-            let loaded = path.as_deref().map_or_else(|| Ok(Settings::default()), Settings::load);
             let problem = |error: &_| _ = self.notices.send(Notice::Problem(format!("{error}")));
-            loaded.inspect_err(problem).unwrap_or_default()
+            let loaded = path.as_deref().map(|path| Settings::load(path, &self.catalog));
+            let loaded = loaded.and_then(|loaded| loaded.inspect_err(problem).ok());
+            loaded.unwrap_or_else(|| Settings::new(&self.catalog))
         });
         settings.clone()
     }

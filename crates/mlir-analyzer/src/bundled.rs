@@ -1,26 +1,29 @@
-//! The bundled passes, gathered into one catalog.
+//! The families of dialects that come with the program.
 
 use std::sync::LazyLock;
 
-use mlir_analyzer_rewrite::Catalog;
+use mlir_analyzer_rewrite::{Catalog, Family};
+
+static FAMILIES: &[Family] = &[
+    mlir_analyzer_upstream::FAMILY,
+    mlir_analyzer_tf::FAMILY,
+    mlir_analyzer_hlo::FAMILY,
+    mlir_analyzer_tflite::FAMILY,
+];
 
 pub fn bundled() -> &'static Catalog {
-    static BUNDLED: LazyLock<Catalog> = LazyLock::new(|| {
-        Catalog::new(&[
-            mlir_analyzer_passes_hlo::SET,
-            mlir_analyzer_passes::SET,
-            mlir_analyzer_passes_quant::SET,
-            mlir_analyzer_passes_tac::SET,
-            mlir_analyzer_passes_tf::SET,
-            mlir_analyzer_passes_tfl::SET,
-        ])
-    });
+    static BUNDLED: LazyLock<Catalog> = LazyLock::new(|| Catalog::new(FAMILIES));
     &BUNDLED
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_definitions_have_no_errors() {
+        assert_eq!(bundled().registry().bundled_faults(), [""; 0]);
+    }
 
     #[test]
     fn only_the_outermost_module_leaves_a_step_as_it_is() {

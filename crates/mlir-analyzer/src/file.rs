@@ -3,9 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use mlir_analyzer_ide::{
-    self as ide, Catalog, Document, Optimization, Optimized, Options, TextRange, TextSize,
-};
+use mlir_analyzer_db::{Document, Options};
+use mlir_analyzer_ide::{self as ide, Optimization, Optimized};
+use mlir_analyzer_rewrite::Catalog;
+use mlir_analyzer_syntax::{TextRange, TextSize};
 
 use crate::{Diagnostic, Error, Settings};
 

@@ -24,6 +24,7 @@
 //!
 //! Ranges count bytes from 0; lines and columns count from 1, columns in characters.
 
+mod bundled;
 mod deadness;
 mod diagnostic;
 mod error;
@@ -34,6 +35,9 @@ mod shapes;
 mod target;
 mod validation;
 
+/// For the command line and for tests. It is no part of the API that stays.
+#[doc(hidden)]
+pub use self::bundled::bundled;
 pub use self::deadness::Liveness;
 pub use self::diagnostic::{Diagnostic, Label, Severity};
 pub use self::error::Error;

@@ -62,7 +62,8 @@ impl Pass {
     }
 }
 
-pub(crate) static DISPATCH: Patterns = Patterns::new(&[&[rewrite::pattern("*", dispatch)]]);
+pub(crate) static DISPATCH: Patterns =
+    Patterns::new(&[&[rewrite::pattern!("own_pattern", &["*"], dispatch)]]);
 
 fn dispatch(m: Match<'_>) -> rewrite::Matched {
     let patterns = m.state::<OwnPatterns>()?.0.iter().filter(|(root, _)| m.op.is(root));

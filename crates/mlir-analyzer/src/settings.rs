@@ -3,8 +3,10 @@
 use std::fmt;
 use std::path::Path;
 
-use mlir_analyzer_ide::{self as ide, Catalog};
+use mlir_analyzer_ide as ide;
+use mlir_analyzer_rewrite::Catalog;
 
+use crate::bundled::bundled;
 use crate::{Error, Pass, Target};
 
 /// The dialects and the passes that are known, and the severity of each diagnostic. The default has
@@ -17,17 +19,14 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings {
-            stored: ide::Settings::default(),
-            catalog: mlir_analyzer_catalog::bundled().clone(),
-        }
+        Settings { stored: ide::Settings::new(bundled()), catalog: bundled().clone() }
     }
 }
 
 impl Settings {
     /// Reads an `mlir-analyzer.toml`, and the definition files that it lists.
     pub fn load(path: impl AsRef<Path>) -> Result<Settings, Error> {
-        let stored = ide::Settings::load(path.as_ref())
+        let stored = ide::Settings::load(path.as_ref(), bundled())
             .map_err(|error| Error::Settings(error.to_string()))?;
         Ok(Settings { stored, ..Settings::default() })
     }

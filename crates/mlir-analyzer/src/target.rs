@@ -4,8 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use mlir_analyzer_ir as ir;
-use mlir_analyzer_passes_tac as tac;
 use mlir_analyzer_rewrite::Catalog;
+use mlir_analyzer_tflite::passes::targets;
 
 use crate::pass::{DISPATCH, OwnPatterns};
 use crate::{Miss, Op};
@@ -31,7 +31,7 @@ use crate::{Miss, Op};
 /// # Ok::<(), mlir_analyzer::Error>(())
 /// ```
 pub struct Target {
-    description: tac::Target,
+    description: targets::Target,
     patterns: OwnPatterns,
 }
 
@@ -43,7 +43,7 @@ impl Target {
     ) -> Target {
         let cost = Arc::new(move |op: ir::Op<'_>| cost(TargetOp(op)));
         let same = cost.clone();
-        let description = tac::Target::new(
+        let description = targets::Target::new(
             name,
             move |op| same(op).is_some(),
             move |op| cost(op).unwrap_or(f32::MAX),
@@ -76,7 +76,7 @@ impl Target {
 
     pub(crate) fn add_to(self, catalog: &mut Catalog) {
         let (transformations, state) = (vec![&DISPATCH], Box::new(self.patterns));
-        catalog.extend_with(tac::Target { transformations, state, ..self.description });
+        catalog.extend_with(targets::Target { transformations, state, ..self.description });
     }
 }
 

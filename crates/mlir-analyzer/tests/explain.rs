@@ -1,15 +1,12 @@
 //! The example of each code gives that code, and docs/diagnostics.md says what `explain` does.
 //! `UPDATE_EXPECT=1` writes that page.
-#![cfg(unix)]
-
-mod common;
 
 use std::path::Path;
 
+use common::folder;
+use common::run;
 use expect_test::expect_file;
-use mlir_analyzer_ide::Code;
-
-use self::common::{folder, run, shell};
+use mlir_analyzer_ir::Code;
 
 const INTRODUCTION: &str = "\
 <!-- Generated from crates/mlir-analyzer/src/cli/explanations.md: UPDATE_EXPECT=1 cargo test --test explain -->

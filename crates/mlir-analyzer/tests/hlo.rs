@@ -1,12 +1,10 @@
 //! Random StableHLO ops, with every choice of axes, compute the same after a pass as before it.
 
-mod common;
-
 use std::fmt::Write;
 
+use common::folder;
+use common::run;
 use fastrand::Rng;
-
-use self::common::{folder, run};
 
 const CASES: usize = 40;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use expect_test::expect_file;
 use mlir_analyzer::File;
-use mlir_analyzer_catalog::bundled;
+use mlir_analyzer::bundled;
 use mlir_analyzer_rewrite::{OptionInfo, OptionKind, Scope};
 
 const INTRODUCTION: &str = "\

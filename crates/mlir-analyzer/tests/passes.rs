@@ -8,8 +8,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use expect_test::expect_file;
-use mlir_analyzer_catalog::bundled;
-use mlir_analyzer_ide::{Document, Optimization, Options, Registry, Step, optimize};
+use mlir_analyzer::bundled;
+use mlir_analyzer_db::{Document, Options};
+use mlir_analyzer_ide::{Optimization, optimize};
+use mlir_analyzer_rewrite::Step;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_syntax::TextRange;
 
 const SEPARATOR: &str = "// -----\n";
 
@@ -20,7 +24,7 @@ fn root() -> PathBuf {
 fn outcome(text: &str, steps: &[Step], registry: &Arc<Registry>) -> String {
     let document = Document::new(text, registry.clone(), Options::default());
     let result = optimize(&document, Optimization { steps, ..Optimization::default() });
-    let line = |at: mlir_analyzer_ide::TextRange| document.position(at.start()).0;
+    let line = |at: TextRange| document.position(at.start()).0;
     let mut shown = String::new();
     for it in &result.diagnostics {
         writeln!(shown, "// line {}: {:?}: {}", line(it.at), it.severity, it.message).unwrap();

@@ -1,9 +1,7 @@
 //! Commands lose nothing, and claim no more than they have checked.
 
-mod common;
-
-use self::common::{folder, run, shell};
-
+use common::folder;
+use common::run;
 const PLUS_ZERO: &str = "
 func.func @main(%x: tensor<f32>) -> tensor<f32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>

@@ -1,11 +1,9 @@
 //! `mlir-analyzer.toml`, and comments that silence diagnostics.
 
-mod common;
-
+use common::folder;
+use common::run;
 use mlir_analyzer::{File, Settings, Severity};
 use serde_json::Value;
-
-use self::common::{folder, run};
 
 const SLIPS: &str = "func.func @f(%x: f32) {\n  %y = arith.negf %x : f32\n  \"arith.adf\"() : () -> ()\n  return\n}\n";
 const BROKEN: &str = "}";

@@ -1,10 +1,11 @@
 //! Expanding what `tfl-dense-to-sparse` has stored gives the weights back.
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, Dense, FloatKind, Op, Type};
 use mlir_analyzer_rewrite::Catalog;
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::parse_module;
+use mlir_analyzer_tflite::passes::quantization::SET;
 
 fn list(attr: &Attr, name: &str) -> Vec<usize> {
     attr.param(name).unwrap().as_ints().unwrap().into_iter().map(|it| it as usize).collect()
@@ -83,9 +84,8 @@ fn layer(weights: &Dense) -> String {
 
 #[test]
 fn densifying_gives_the_weights_back() {
-    let registry = Registry::bundled();
-    let step =
-        Catalog::new(&[mlir_analyzer_passes_quant::SET]).step("tfl-dense-to-sparse", "").unwrap();
+    let registry = mlir_analyzer::bundled().registry();
+    let step = Catalog::new(&[SET]).step("tfl-dense-to-sparse", "").unwrap();
     let mut rng = fastrand::Rng::with_seed(11);
     let (mut in_blocks, mut scattered, mut dense) = (0, 0, 0);
     for _ in 0..300 {

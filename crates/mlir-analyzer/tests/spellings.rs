@@ -1,14 +1,17 @@
 //! Tests of the spellings that LLVM 22 does not read, and of formats that no bundled op has.
 
+use mlir_analyzer_ir::Attr;
 use mlir_analyzer_ir::{Code, Diagnostic};
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::{PrintOptions, TextRange, parse_module, print_ops};
 
-use crate::Registry;
-
 fn parse(text: &str) -> (String, Vec<Diagnostic<TextRange>>) {
-    let (body, diagnostics) = parse_module(text, Registry::bundled());
+    let (body, diagnostics) = parse_module(text, mlir_analyzer::bundled().registry());
     let options = PrintOptions { keep_names: true, ..PrintOptions::default() };
-    (print_ops(&body, Registry::bundled(), options).text.trim_end().into(), diagnostics)
+    (
+        print_ops(&body, mlir_analyzer::bundled().registry(), options).text.trim_end().into(),
+        diagnostics,
+    )
 }
 
 #[test]
@@ -66,10 +69,25 @@ fn an_attribute_may_stand_outside_the_dictionary() {
 
 #[test]
 fn an_optional_list_does_not_take_the_brace_of_a_region() {
-    let mut registry = Registry::default();
+    let mut registry = mlir_analyzer::bundled().new_registry();
     let op = "op box\n  attr tags?: list\n  region body\n  format ($tags^)? $body attr-dict";
     registry.add(format!("version 1\ndialect toy\n{op}")).unwrap();
     let (body, diagnostics) = parse_module("toy.box {\n  \"toy.end\"() : () -> ()\n}", &registry);
     assert_eq!(diagnostics, []);
     assert!(body.top().first().is_some_and(|op| op.is_exact() && op.attrs().is_empty()));
+}
+
+#[test]
+fn a_dense_list_is_read_as_an_array_and_gets_a_fix() {
+    let text = r#"%x = stablehlo.constant dense<0> : tensor<2x2xi8>
+            "stablehlo.transpose"(%x) {permutation = dense<[1, 0]> : tensor<2xi64>}
+                : (tensor<2x2xi8>) -> tensor<2x2xi8>"#;
+    let (body, hints) =
+        mlir_analyzer_syntax::parse_module(text, mlir_analyzer::bundled().registry());
+    let permutation = body.top().last().unwrap().attr("permutation");
+    assert_eq!(permutation, Some(&Attr::i64_array([1, 0])));
+    assert_eq!(hints.iter().map(|hint| hint.code).collect::<Vec<_>>(), [Code::OldSpelling]);
+    let fix = hints[0].fix.as_ref().unwrap();
+    assert_eq!(&text[fix.at], "permutation = dense<[1, 0]> : tensor<2xi64>");
+    assert_eq!(fix.replacement, "permutation = array<i64: 1, 0>");
 }

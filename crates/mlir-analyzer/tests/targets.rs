@@ -1,14 +1,14 @@
 //! Targets that a library user adds, and the subgraphs of random graphs.
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, Body, Op};
-use mlir_analyzer_passes_tac::{SET, Target};
 use mlir_analyzer_rewrite::{Catalog, Patterns, pattern};
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::parse_module;
+use mlir_analyzer_tflite::passes::targets::{SET, Target};
 
 fn rewritten(text: &str, catalog: &Catalog, pipeline: &str) -> Body {
-    let registry = Registry::bundled();
+    let registry = mlir_analyzer::bundled().registry();
     let (mut body, errors) = parse_module(text, registry);
     assert_eq!(errors, []);
     for step in catalog.parse_pipeline(pipeline).unwrap() {

@@ -3,9 +3,10 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use mlir_analyzer_ide::{
-    Document, Optimization, Options, PrintOptions, Registry, optimize, unmet_expectations,
-};
+use mlir_analyzer_db::{Document, Options};
+use mlir_analyzer_ide::{Optimization, optimize, unmet_expectations};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_syntax::PrintOptions;
 
 fn open(text: &str, registry: &Arc<Registry>) -> Document {
     Document::new(text, registry.clone(), Options::default())

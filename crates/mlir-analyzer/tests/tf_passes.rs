@@ -3,8 +3,10 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use mlir_analyzer_catalog::bundled;
-use mlir_analyzer_ide::{Document, Optimization, Optimized, Options, Verdict, optimize};
+use mlir_analyzer::bundled;
+use mlir_analyzer_db::{Document, Options};
+use mlir_analyzer_ide::{Optimization, Optimized, optimize};
+use mlir_analyzer_interpreter::Verdict;
 
 fn run(text: &str, pipeline: &str) -> Optimized {
     let document = Document::new(text, Arc::default(), Options::default());

@@ -1,10 +1,8 @@
 //! Random stacks of TensorFlow's layers come out of `tf-to-tfl` fused, and compute the same.
 
-mod common;
-
+use common::folder;
+use common::run;
 use fastrand::Rng;
-
-use self::common::{folder, run};
 
 const CHANNELS: usize = 2;
 const IMAGE: &str = "tensor<?x?x?x?xf32>";

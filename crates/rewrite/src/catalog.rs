@@ -1,8 +1,11 @@
 //! The list of passes.
 
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::Bundle;
 use std::any::Any;
 use std::sync::Arc;
 
+use crate::passes::GENERAL;
 use crate::pipeline::unknown;
 use crate::{Fallible, OptionInfo, Options, Patterns, Run, Step};
 
@@ -38,26 +41,35 @@ pub struct PipelineInfo {
     pub passes: &'static str,
 }
 
-/// What one crate adds to the catalog.
-pub struct PassSet {
+/// Some dialects, and their passes.
+pub struct Family {
+    pub dialects: &'static [Bundle],
     pub passes: &'static [PassInfo],
     /// Passes that run by name, but are in no list: other names, and aids to testing.
     pub unlisted: &'static [PassInfo],
     pub pipelines: &'static [PipelineInfo],
-    /// Rewrites that make no new op but a constant. Every driver tries them first.
+    /// Folds that are in no row, since passes use them too.
     pub folds: &'static [&'static Patterns],
     /// The further simplifications that `canonicalize` makes.
     pub canonical: &'static [&'static Patterns],
 }
 
-impl PassSet {
-    pub const EMPTY: PassSet =
-        PassSet { passes: &[], unlisted: &[], pipelines: &[], folds: &[], canonical: &[] };
+impl Family {
+    pub const EMPTY: Family = Family {
+        dialects: &[],
+        passes: &[],
+        unlisted: &[],
+        pipelines: &[],
+        folds: &[],
+        canonical: &[],
+    };
 }
 
-/// The passes that can be named. A clone shares them.
-#[derive(Clone, Default)]
+/// The dialects that are bundled, and the passes that can be named. A clone shares them.
+#[derive(Clone)]
 pub struct Catalog {
+    families: &'static [Family],
+    registry: Arc<Registry>,
     contents: Arc<Contents>,
     fast_math: bool,
 }
@@ -72,10 +84,15 @@ struct Contents {
     extensions: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
+fn registry_of(families: &'static [Family]) -> Registry {
+    Registry::new(families.iter().flat_map(|family| family.dialects))
+}
+
 impl Catalog {
-    pub fn new(sets: &[PassSet]) -> Catalog {
+    /// The general passes, and those of these families.
+    pub fn new(families: &'static [Family]) -> Catalog {
         let mut contents = Contents::default();
-        for set in sets {
+        for set in families.iter().chain([&GENERAL]) {
             contents.passes.extend(set.passes);
             contents.unlisted.extend(set.unlisted);
             contents.pipelines.extend(set.pipelines);
@@ -83,7 +100,18 @@ impl Catalog {
             contents.canonical.extend(set.canonical);
         }
         contents.passes.sort_by_key(|pass| pass.name);
-        Catalog { contents: Arc::new(contents), fast_math: false }
+        let registry = Arc::new(registry_of(families));
+        Catalog { families, registry, contents: Arc::new(contents), fast_math: false }
+    }
+
+    /// The bundled dialects and no others.
+    pub fn registry(&self) -> &Arc<Registry> {
+        &self.registry
+    }
+
+    /// The same, to which more can be added.
+    pub fn new_registry(&self) -> Registry {
+        registry_of(self.families)
     }
 
     /// The same passes, which may or may not make the rewrites that change some results.

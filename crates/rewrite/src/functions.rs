@@ -1,9 +1,9 @@
 //! The functions of a module, for the passes that see all of it.
 
 use mlir_analyzer_analysis::shapes::references;
-use mlir_analyzer_dialects::{Registry, Symbols, verify};
 use mlir_analyzer_ir::{Attr, Block, Body, Op, OpId, Place, Region, Substitution, Type};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::{Registry, Symbols, verify};
 use rustc_hash::FxHashSet;
 
 /// The functions directly in the outermost module.
@@ -80,7 +80,7 @@ pub fn is_private(symbol: Op<'_>) -> bool {
 /// The `func.return`s of a function.
 pub fn returns(function: Op<'_>) -> impl Iterator<Item = Op<'_>> {
     let last_ops = function.regions().flat_map(Region::blocks).filter_map(Block::last);
-    last_ops.filter(|op| op.is("func.return"))
+    last_ops.filter(|op| op.name().mnemonic() == "return" && op.is_exact())
 }
 
 pub fn signature(function: Op<'_>) -> (&'static [Type], &'static [Type]) {

@@ -1,8 +1,8 @@
 //! Runs the dialects' shape rules on one op, with the types as they stand.
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::shape::{self, Context, Fact, Flow};
 use mlir_analyzer_ir::{Attr, Op, Region, Type, Value};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::shape::{self, Context, Fact, Flow};
 use mlir_analyzer_tensor::ShapeError;
 
 /// `old`, with the sizes and subtypes that `new` adds; `old` itself if they clash.

@@ -1,7 +1,8 @@
-//! The rewrite engine: what a pass is, patterns, and the drivers that apply them. Knows no text, no
-//! salsa and no one pass.
+//! The rewrite engine: what a pass is, patterns, the drivers that apply them, and the passes for
+//! any dialect. Knows no text and no salsa.
 
 mod catalog;
+mod conventions;
 mod conversion;
 mod edit;
 mod exact;
@@ -9,16 +10,17 @@ mod functions;
 mod greedy;
 mod infer;
 mod options;
+pub mod passes;
 mod pattern;
 mod pipeline;
 mod rewriter;
 mod run;
 pub mod sizes;
 mod step;
-pub mod tf;
 mod worklist;
 
-pub use self::catalog::{Catalog, PassInfo, PassSet, PipelineInfo, Scope};
+pub use self::catalog::{Catalog, Family, PassInfo, PipelineInfo, Scope};
+pub use self::conventions::{Conventions, Rewrites, Role};
 pub use self::conversion::{Conversion, Legality};
 pub use self::edit::{children, insert_for, insert_value, remove_operand, replace_value};
 pub use self::exact::{note_reciprocal, note_zero};
@@ -26,9 +28,8 @@ pub use self::functions::{Functions, is_private, returns, signature, update_sign
 pub use self::greedy::Greedy;
 pub use self::infer::{Snapshot, meet};
 pub use self::options::{OptionInfo, OptionKind, Options};
-pub use self::pattern::{
-    Building, Match, Matched, Miss, OrMiss, Pattern, Patterns, Val, constant_op, pattern,
-};
+pub use self::pattern::{Building, Match, Matched, Miss, OpNames, OrMiss, Pattern, Patterns, Val};
 pub use self::rewriter::Rewriter;
 pub use self::run::{Fallible, Run, failure};
 pub use self::step::{Outcome, Step};
+pub use mlir_analyzer_tensor::require;

@@ -3,12 +3,13 @@
 use std::any::Any;
 use std::mem::take;
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Anchor, Attr, Body, Code, Diagnostic, Op, OpId};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::verify::Header;
 use rustc_hash::FxHashSet;
 
+use crate::rewriter::Log;
 use crate::pattern::{Draft, Staged};
 use crate::{Catalog, Match, Matched, Miss, Options, Outcome, PassInfo, Rewriter};
 
@@ -19,6 +20,8 @@ pub fn failure(at: OpId, message: impl Into<String>) -> Box<Diagnostic> {
     Box::new(Diagnostic::new(Code::PassFailed, Anchor::Op(at), message))
 }
 
+type Check = fn(Op<'_>, &Registry) -> Result<(), String>;
+
 pub struct Run<'a> {
     pub body: &'a mut Body,
     pub registry: &'a Registry,
@@ -26,6 +29,8 @@ pub struct Run<'a> {
     pub options: &'a Options,
     pub catalog: &'a Catalog,
     pub(crate) around: &'a [Header],
+    /// Says why an op is not wanted. No op that it accepts is rewritten to one that it refuses.
+    pub check: Option<Check>,
     pub outcome: Outcome,
     /// What patterns have reported, since a driver tries a pattern on an op many times.
     pub(crate) reported: FxHashSet<Diagnostic>,
@@ -48,11 +53,11 @@ impl Run<'_> {
     }
 
     pub(crate) fn within(&mut self, op: OpId, pass: fn(&mut Run<'_>) -> Fallible) -> Fallible {
-        let Run { registry, pass: info, options, catalog, around, .. } = *self;
+        let Run { registry, pass: info, options, catalog, around, check, .. } = *self;
         self.body.with_only(op, |body| {
             let (outcome, reported) = (take(&mut self.outcome), take(&mut self.reported));
             let mut run =
-                Run { body, registry, pass: info, options, catalog, around, outcome, reported };
+                Run { body, registry, pass: info, options, catalog, around, check, outcome, reported };
             let result = pass(&mut run);
             (self.outcome, self.reported) = (run.outcome, run.reported);
             result
@@ -114,8 +119,21 @@ impl Run<'_> {
         edit: impl FnOnce(Match<'_>) -> Matched<T>,
     ) -> Matched<T> {
         let (answer, staged) = self.draft(op, &(), edit)?;
-        staged.commit(&mut Rewriter::new(self.body, &mut Default::default()));
-        Ok(answer)
+        self.commit(op, staged, &mut Log::default()).map(|()| answer)
+    }
+
+    /// Makes the changes that were staged at `root`, if the check allows them.
+    pub(crate) fn commit(&mut self, root: OpId, mut staged: Staged, log: &mut Log) -> Matched {
+        if let Some(check) = self.check {
+            let made = staged.create(&mut Rewriter::new(self.body, log));
+            let refusal = |&op: &OpId| check(self.body.op(op), self.registry).err();
+            if let Some(reason) = made.iter().find_map(refusal).filter(|_| refusal(&root).is_none()) {
+                made.into_iter().rev().for_each(|op| self.body.erase(op));
+                return Err(Miss::Near(reason));
+            }
+        }
+        staged.commit(&mut Rewriter::new(self.body, log));
+        Ok(())
     }
 
     /// What `edit` would do at `op`.

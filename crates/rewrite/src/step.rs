@@ -1,12 +1,13 @@
 //! A pass with its options, and what running it gives.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 
 use mlir_analyzer_analysis::verify_whole;
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Body, Diagnostic, Name, Op, OpId, Origin};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::verify::Header;
 
 use crate::{Catalog, Options, PassInfo, Run, Scope, children};
 
@@ -25,6 +26,8 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
     /// The ops that a pattern nearly matched, each with the condition that failed.
     pub misses: Vec<(Origin, String)>,
+    /// How often each pattern has matched, by its name.
+    pub applied: BTreeMap<&'static str, usize>,
 }
 
 impl Outcome {
@@ -46,8 +49,8 @@ impl Step {
     /// `around` has the ops around a function, innermost first, up to the file's module.
     pub fn run(&self, body: &mut Body, registry: &Registry, around: &[Header]) -> Outcome {
         let Step { pass, options, catalog, .. } = self;
-        let (outcome, reported) = Default::default();
-        let mut run = Run { body, registry, pass, options, catalog, around, outcome, reported };
+        let (check, outcome, reported) = Default::default();
+        let mut run = Run { body, registry, pass, options, catalog, around, check, outcome, reported };
         let result = match pass.scope {
             Scope::Function if !self.reaches(run.body, around) => Ok(()),
             Scope::Module if !self.nesting.is_empty() => {

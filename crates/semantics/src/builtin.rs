@@ -2,22 +2,19 @@
 
 use mlir_analyzer_ir::Code;
 
-use crate::verify::{Check, Verdict, ensure};
-use crate::{Bundle, Hooks};
+use crate::names::builtin::*;
+use crate::verify::{Check, Verdict};
+use crate::{Bundle, Hooks, ensure, syntax};
 
 pub(crate) const DIALECT: Bundle = Bundle {
     name: "builtin",
-    definitions: || include_str!("builtin.dialect").into(),
-    hooks: &[
-        crate::upstream::lists::register,
-        register,
-        crate::tf_saved_model::register_module_rules,
-    ],
+    definitions: || include_str!("../definitions/builtin.dialect").into(),
+    hooks: &[syntax::register, register],
 };
 
-fn register(hooks: &mut Hooks) {
-    hooks.verify("module", verify_module);
-    hooks.verify("unrealized_conversion_cast", |cx| {
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[MODULE]).verify(verify_module);
+    hooks.row(&[UNREALIZED_CONVERSION_CAST]).verify(|cx| {
         ensure!(cx, cx.op.results().len() > 0, Code::Arity, "a cast has at least one result");
         Ok(())
     });

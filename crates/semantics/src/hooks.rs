@@ -1,4 +1,7 @@
-//! The code that a dialect adds to its definitions, registered under the names of its ops.
+//! The code that a dialect adds to its definitions: a row for each op, or for ops that are alike.
+
+use std::any::Any;
+use std::sync::Arc;
 
 use mlir_analyzer_ir::{Name, Op};
 use mlir_analyzer_schema::Trait;
@@ -9,10 +12,9 @@ use mlir_analyzer_syntax::{
 use crate::shape;
 use crate::verify::{Verify, VerifyAttr};
 
-/// Op mnemonics with spaces between them, or `*` for every op of the dialect.
-type Ops = &'static str;
+/// What a crate above this one attaches, such as a kernel or a fold. It finds that again by its type.
+type Extension = Arc<dyn Any + Send + Sync>;
 
-#[derive(Clone, Copy)]
 enum Hook {
     Syntax(ParseOp, PrintOp),
     Upgrade(ParseOp),
@@ -23,19 +25,29 @@ enum Hook {
     VerifyOpaque(Verify),
     VerifyChild(Verify),
     Lenient,
+    WrapsResults,
     Shape(shape::Rule),
     Products(shape::Products),
     PureIf(fn(Op<'_>) -> bool),
+    Extension(Extension),
 }
 
 #[derive(Default)]
-pub(crate) struct Hooks {
-    ops: Vec<(Ops, Hook)>,
+pub struct Hooks {
+    rows: Vec<Row>,
+    pub(crate) extensions: Vec<Extension>,
     pub(crate) traits: Vec<(Trait, Verify)>,
     pub(crate) attr_verifier: Option<VerifyAttr>,
     pub(crate) directives: Vec<(Name, Directive)>,
     pub(crate) types: Vec<(&'static str, ParseValue)>,
     pub(crate) attrs: Vec<(&'static str, ParseValue)>,
+}
+
+/// The code for some ops. The interpreter and the rewriter add methods of their own.
+pub struct Row {
+    /// Names or bare mnemonics; none for every op.
+    ops: &'static [&'static str],
+    hooks: Vec<Hook>,
 }
 
 /// The code for one op, beyond its syntax.
@@ -51,126 +63,171 @@ pub struct Semantics {
     pub trait_verifiers: Vec<(Trait, Verify)>,
     /// Whether the shape rule finds faults in written types that the verifiers let pass.
     pub has_lenient_verifier: bool,
+    pub wraps_results: bool,
     pub shape: Option<shape::Rule>,
     pub products: Option<shape::Products>,
     /// For an op that says itself whether it has effects.
     pub pure_if: Option<fn(Op<'_>) -> bool>,
+    extensions: Vec<Extension>,
 }
 
-impl Hooks {
+impl Semantics {
+    /// The extensions of one type. Those of the op's own row come before those for every op.
+    pub fn all<T: Any>(&self) -> impl Iterator<Item = &T> {
+        self.extensions.iter().filter_map(|it| it.downcast_ref())
+    }
+}
+
+impl Row {
+    fn with(&mut self, hook: Hook) -> &mut Row {
+        self.hooks.push(hook);
+        self
+    }
+
     /// Custom syntax, in place of the definition's format.
-    pub(crate) fn syntax(&mut self, ops: Ops, parse: ParseOp, print: PrintOp) {
-        self.ops.push((ops, Hook::Syntax(parse, print)));
+    pub fn syntax(&mut self, parse: ParseOp, print: PrintOp) -> &mut Row {
+        self.with(Hook::Syntax(parse, print))
     }
 
     /// Runs after either form is parsed, to bring older spellings up to date.
-    pub(crate) fn upgrade(&mut self, ops: Ops, upgrade: ParseOp) {
-        self.ops.push((ops, Hook::Upgrade(upgrade)));
+    pub fn upgrade(&mut self, upgrade: ParseOp) -> &mut Row {
+        self.with(Hook::Upgrade(upgrade))
     }
 
     /// The result types, for a format that writes none.
-    pub(crate) fn infer_results(&mut self, ops: Ops, infer: InferResults) {
-        self.ops.push((ops, Hook::InferResults(infer)));
+    pub fn infer_results(&mut self, infer: InferResults) -> &mut Row {
+        self.with(Hook::InferResults(infer))
     }
 
-    pub(crate) fn name_results(&mut self, ops: Ops, name: NameResults) {
-        self.ops.push((ops, Hook::NameResults(name)));
+    pub fn name_results(&mut self, name: NameResults) -> &mut Row {
+        self.with(Hook::NameResults(name))
     }
 
-    pub(crate) fn name_argument(&mut self, ops: Ops, name: NameArgument) {
-        self.ops.push((ops, Hook::NameArgument(name)));
+    pub fn name_argument(&mut self, name: NameArgument) -> &mut Row {
+        self.with(Hook::NameArgument(name))
     }
 
-    /// A rule of these ops. An op may have several, and the first that fails is reported.
-    pub(crate) fn verify(&mut self, ops: Ops, verify: Verify) {
-        self.ops.push((ops, Hook::Verify(verify)));
+    /// An op may have several rules, and the first that fails is reported.
+    pub fn verify(&mut self, verify: Verify) -> &mut Row {
+        self.with(Hook::Verify(verify))
     }
 
     /// A rule that is sound for opaque types too, since it compares them with `may_equal`.
-    pub(crate) fn verify_opaque(&mut self, ops: Ops, verify: Verify) {
-        self.ops.push((ops, Hook::VerifyOpaque(verify)));
+    pub fn verify_opaque(&mut self, verify: Verify) -> &mut Row {
+        self.with(Hook::VerifyOpaque(verify))
     }
 
-    /// A rule for each known op directly inside these ops, which may be in another segment.
-    pub(crate) fn verify_child(&mut self, ops: Ops, verify: Verify) {
-        self.ops.push((ops, Hook::VerifyChild(verify)));
+    /// A rule for each known op directly inside the op, which may be in another segment.
+    pub fn verify_child(&mut self, verify: Verify) -> &mut Row {
+        self.with(Hook::VerifyChild(verify))
+    }
+
+    /// The op loads with shapes at which it fails when run, so its shape rule always looks.
+    pub fn lenient(&mut self) -> &mut Row {
+        self.with(Hook::Lenient)
+    }
+
+    /// Its first results are the operands of whichever of its regions' ends is reached.
+    pub fn wraps_results(&mut self) -> &mut Row {
+        self.with(Hook::WrapsResults)
+    }
+
+    pub fn shape(&mut self, rule: shape::Rule) -> &mut Row {
+        self.with(Hook::Shape(rule))
+    }
+
+    /// Its cost: how many multiply-adds it takes.
+    pub fn products(&mut self, count: shape::Products) -> &mut Row {
+        self.with(Hook::Products(count))
+    }
+
+    pub fn pure_if(&mut self, condition: fn(Op<'_>) -> bool) -> &mut Row {
+        self.with(Hook::PureIf(condition))
+    }
+
+    pub fn extend(&mut self, extension: impl Any + Send + Sync) -> &mut Row {
+        self.with(Hook::Extension(Arc::new(extension)))
+    }
+}
+
+impl Hooks {
+    pub fn row(&mut self, ops: &'static [&'static str]) -> &mut Row {
+        self.rows.push_mut(Row { ops, hooks: Vec::new() })
+    }
+
+    /// The row for all of the dialect. Where an op has room for one hook, that of its own row holds.
+    pub fn every_op(&mut self) -> &mut Row {
+        self.row(&[])
+    }
+
+    /// Something that holds for the dialect as a whole, whether an op is known or not.
+    pub fn extend(&mut self, extension: impl Any + Send + Sync) {
+        self.extensions.push(Arc::new(extension));
     }
 
     /// How this dialect checks a trait, in place of the general rule if there is one.
-    pub(crate) fn verify_trait(&mut self, which: Trait, verify: Verify) {
+    pub fn verify_trait(&mut self, which: Trait, verify: Verify) {
         self.traits.push((which, verify));
     }
 
     /// A rule for the attributes named `dialect.*` on known ops, and on their arguments and results.
-    pub(crate) fn verify_attr(&mut self, verify: VerifyAttr) {
+    pub fn verify_attr(&mut self, verify: VerifyAttr) {
         self.attr_verifier = Some(verify);
     }
 
-    /// These ops load with shapes at which they fail when run, so their shape rules always look.
-    pub(crate) fn lenient(&mut self, ops: Ops) {
-        self.ops.push((ops, Hook::Lenient));
-    }
-
-    pub(crate) fn shape(&mut self, ops: Ops, rule: shape::Rule) {
-        self.ops.push((ops, Hook::Shape(rule)));
-    }
-
-    /// A table of [`Hooks::shape`].
-    pub(crate) fn shapes(&mut self, rules: &[(Ops, shape::Rule)]) {
-        rules.iter().for_each(|&(ops, rule)| self.shape(ops, rule));
-    }
-
-    /// How many multiply-adds these ops take.
-    pub(crate) fn products(&mut self, ops: Ops, count: shape::Products) {
-        self.ops.push((ops, Hook::Products(count)));
-    }
-
-    pub(crate) fn pure_if(&mut self, ops: Ops, condition: fn(Op<'_>) -> bool) {
-        self.ops.push((ops, Hook::PureIf(condition)));
-    }
-
     /// The code for `custom<name>`. Those of the builtin dialect serve every dialect.
-    pub(crate) fn directive(&mut self, name: &str, directive: Directive) {
+    pub fn directive(&mut self, name: &str, directive: Directive) {
         self.directives.push((name.into(), directive));
     }
 
     /// The syntax of the types with these mnemonics; with `*`, of all that have no other.
-    pub(crate) fn ty(&mut self, mnemonics: &'static str, parse: ParseValue) {
+    pub fn ty(&mut self, mnemonics: &'static str, parse: ParseValue) {
         self.types.extend(mnemonics.split_whitespace().map(|mnemonic| (mnemonic, parse)));
     }
 
     /// The syntax of the attributes with these mnemonics, or with `*` as for types. Enumerations need none.
-    pub(crate) fn attr(&mut self, mnemonics: &'static str, parse: ParseValue) {
+    pub fn attr(&mut self, mnemonics: &'static str, parse: ParseValue) {
         self.attrs.extend(mnemonics.split_whitespace().map(|mnemonic| (mnemonic, parse)));
     }
 
-    /// Of two hooks that fill one place, the later holds.
-    pub(crate) fn of(&self, mnemonic: &str) -> (SyntaxHooks, Semantics) {
-        let (mut syntax, mut semantics) = (SyntaxHooks::default(), Semantics::default());
-        let applies = |ops: &str| {
-            ops == "*" || ops.contains(mnemonic) && ops.split_whitespace().any(|op| op == mnemonic)
-        };
-        for &(_, hook) in self.ops.iter().filter(|(ops, _)| applies(ops)) {
-            match hook {
-                Hook::Syntax(parse, print) => syntax.custom = Some((parse, print)),
-                Hook::Upgrade(upgrade) => syntax.upgrades.push(upgrade),
-                Hook::InferResults(infer) => syntax.infer_results = Some(infer),
-                Hook::NameResults(name) => syntax.name_results = Some(name),
-                Hook::NameArgument(name) => syntax.name_argument = Some(name),
-                Hook::Verify(verify) => semantics.verifiers.push(verify),
-                Hook::VerifyOpaque(verify) => semantics.opaque_verifiers.push(verify),
-                Hook::VerifyChild(verify) => semantics.child_verifiers.push(verify),
-                Hook::Lenient => semantics.has_lenient_verifier = true,
-                Hook::Shape(rule) => semantics.shape = Some(rule),
-                Hook::PureIf(condition) => semantics.pure_if = Some(condition),
-                Hook::Products(count) => semantics.products = Some(count),
-            }
+    /// What still holds when a user's definitions replace the bundled ones: how ops run and fold.
+    pub(crate) fn without_rules(mut self) -> Hooks {
+        for row in &mut self.rows {
+            row.hooks.retain(|hook| matches!(hook, Hook::Extension(_)));
         }
-        (syntax, semantics)
+        Hooks { rows: self.rows, extensions: self.extensions, ..Hooks::default() }
     }
 
-    #[cfg(test)]
-    pub(crate) fn op_names(&self) -> impl Iterator<Item = &str> {
-        self.ops.iter().flat_map(|(ops, _)| ops.split_whitespace()).filter(|&name| name != "*")
+    pub(crate) fn of(&self, name: Name) -> (SyntaxHooks, Semantics) {
+        let (mut syntax, mut semantics) = (SyntaxHooks::default(), Semantics::default());
+        let names_it = |op: &&str| name == *op || *op == name.mnemonic();
+        let mut general = Vec::new();
+        for row in self.rows.iter().filter(|row| row.ops.is_empty() || row.ops.iter().any(names_it))
+        {
+            for hook in &row.hooks {
+                match *hook {
+                    Hook::Syntax(parse, print) => syntax.custom = Some((parse, print)),
+                    Hook::Upgrade(upgrade) => syntax.upgrades.push(upgrade),
+                    Hook::InferResults(infer) => syntax.infer_results = Some(infer),
+                    Hook::NameResults(name) => syntax.name_results = Some(name),
+                    Hook::NameArgument(name) => syntax.name_argument = Some(name),
+                    Hook::Verify(verify) => semantics.verifiers.push(verify),
+                    Hook::VerifyOpaque(verify) => semantics.opaque_verifiers.push(verify),
+                    Hook::VerifyChild(verify) => semantics.child_verifiers.push(verify),
+                    Hook::WrapsResults => semantics.wraps_results = true,
+                    Hook::Lenient => semantics.has_lenient_verifier = true,
+                    Hook::Shape(rule) if row.ops.is_empty() => {
+                        _ = semantics.shape.get_or_insert(rule)
+                    }
+                    Hook::Shape(rule) => semantics.shape = Some(rule),
+                    Hook::PureIf(condition) => semantics.pure_if = Some(condition),
+                    Hook::Products(count) => semantics.products = Some(count),
+                    Hook::Extension(ref it) if row.ops.is_empty() => general.push(it.clone()),
+                    Hook::Extension(ref it) => semantics.extensions.push(it.clone()),
+                }
+            }
+        }
+        semantics.extensions.extend(general);
+        (syntax, semantics)
     }
 }

@@ -7,7 +7,7 @@ const LONGEST_SPLAT: usize = 2048;
 
 /// The integers of a list in any of its spellings. A long splat counts as unknown: a few bytes of
 /// text would otherwise cost each op that reads them gigabytes.
-pub(crate) fn listed_ints(attr: &Attr) -> Option<Vec<i64>> {
+pub fn listed_ints(attr: &Attr) -> Option<Vec<i64>> {
     match attr.as_dense() {
         Some(dense) if dense.len() > LONGEST_SPLAT && dense.is_splat() => None,
         _ => attr.as_ints(),

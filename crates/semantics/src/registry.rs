@@ -1,7 +1,9 @@
 //! The dialects that are known. Each is loaded when it is first met, and so is each of its ops.
 
+use crate::builtin;
+use std::any::Any;
 use std::borrow::Cow;
-use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use mlir_analyzer_ir::{Attr, Name, Op, Type, closest};
 use mlir_analyzer_schema::{DefinitionError, DialectFile, Element, Literals, OpDef, Syntax, Trait};
@@ -9,13 +11,13 @@ use mlir_analyzer_syntax::{Grammar, OpSyntax, ParseValue, ValueSyntax, parse_fra
 use rustc_hash::FxHashMap;
 
 use crate::verify::VerifyAttr;
-use crate::{BUNDLED, Hooks, Semantics};
+use crate::{Hooks, Semantics};
 
-/// A dialect that comes with the program.
-pub(crate) struct Bundle {
-    pub(crate) name: &'static str,
-    pub(crate) definitions: fn() -> Cow<'static, str>,
-    pub(crate) hooks: &'static [fn(&mut Hooks)],
+/// A dialect that comes with the program. A later bundle of its name adds hooks to it.
+pub struct Bundle {
+    pub name: &'static str,
+    pub definitions: fn() -> Cow<'static, str>,
+    pub hooks: &'static [fn(&mut Hooks)],
 }
 
 /// All that is known of an op.
@@ -42,17 +44,24 @@ struct Dialect {
 }
 
 impl Dialect {
-    fn new(file: DialectFile, register: &[fn(&mut Hooks)]) -> Dialect {
-        let mut hooks = Hooks::default();
-        register.iter().for_each(|register| register(&mut hooks));
+    fn new(file: DialectFile, hooks: Hooks) -> Dialect {
         let ops = file.op_names().map(|name| (name.into(), OnceLock::new())).collect();
         Dialect { file, hooks, ops }
     }
 }
 
+#[derive(Default)]
 struct Entry {
-    bundle: Option<&'static Bundle>,
+    bundles: Vec<&'static Bundle>,
     dialect: OnceLock<Option<Dialect>>,
+}
+
+impl Entry {
+    fn hooks(&self) -> Hooks {
+        let mut hooks = Hooks::default();
+        self.bundles.iter().flat_map(|it| it.hooks).for_each(|register| register(&mut hooks));
+        hooks
+    }
 }
 
 pub struct Registry {
@@ -70,33 +79,40 @@ fn unset<T>() -> [OnceLock<T>; PAGE] {
     [const { OnceLock::new() }; PAGE]
 }
 
-impl Default for Registry {
-    fn default() -> Registry {
-        let entry = |bundle: &'static Bundle| {
-            (bundle.name, Entry { bundle: Some(bundle), dialect: OnceLock::new() })
-        };
-        Registry {
-            dialects: BUNDLED.iter().map(entry).collect(),
-            by_index: unset(),
-            similar: Mutex::default(),
-        }
-    }
-}
-
 impl Registry {
-    /// The bundled dialects and no others.
-    pub fn bundled() -> &'static Registry {
-        static BUNDLED: LazyLock<Registry> = LazyLock::new(Registry::default);
-        &BUNDLED
+    /// The `builtin` dialect, and these.
+    pub fn new(bundles: impl IntoIterator<Item = &'static Bundle>) -> Registry {
+        let mut dialects = FxHashMap::<_, Entry>::default();
+        for bundle in [&builtin::DIALECT].into_iter().chain(bundles) {
+            dialects.entry(bundle.name).or_default().bundles.push(bundle);
+        }
+        Registry { dialects, by_index: unset(), similar: Mutex::default() }
+    }
+
+    /// What is wrong in the bundled definitions.
+    pub fn bundled_faults(&self) -> Vec<String> {
+        let faults = |bundle: &&Bundle| {
+            let errors = match DialectFile::new((bundle.definitions)()) {
+                Ok(file) if file.name() != bundle.name => {
+                    return vec![format!("{} is misnamed", bundle.name)];
+                }
+                Ok(file) => file.validate(self),
+                Err(error) => vec![error],
+            };
+            errors.iter().map(|error| format!("{}: {error}", bundle.name)).collect()
+        };
+        self.dialects.values().filter_map(|entry| entry.bundles.first()).flat_map(faults).collect()
     }
 
     /// Adds the dialect that a definition file describes, in place of any other of its name.
     pub fn add(&mut self, definitions: String) -> Result<(), Vec<DefinitionError>> {
         let file = DialectFile::new(definitions.into()).map_err(|error| vec![error])?;
         let name = file.name().as_str();
-        let dialect = OnceLock::from(Some(Dialect::new(file, &[])));
+        let bundles = self.dialects.get(name).map_or(Vec::new(), |entry| entry.bundles.clone());
+        let entry = Entry { bundles, ..Entry::default() };
+        entry.dialect.get_or_init(|| Some(Dialect::new(file, entry.hooks().without_rules())));
         (self.by_index, self.similar) = (unset(), Mutex::default());
-        let replaced = self.dialects.insert(name, Entry { bundle: None, dialect });
+        let replaced = self.dialects.insert(name, entry);
         let errors = self.dialect(name).map_or(Vec::new(), |dialect| dialect.file.validate(self));
         if errors.is_empty() {
             return Ok(());
@@ -108,14 +124,15 @@ impl Registry {
     }
 
     fn dialect(&self, name: &str) -> Option<&Dialect> {
-        let Entry { bundle, dialect } = self.dialects.get(name)?;
+        let entry = self.dialects.get(name)?;
         // A test sees to it that the bundled files have no errors.
-        let load = || {
-            bundle.and_then(|it| {
-                Some(Dialect::new(DialectFile::new((it.definitions)()).ok()?, it.hooks))
-            })
-        };
-        dialect.get_or_init(load).as_ref()
+        let file = || DialectFile::new((entry.bundles.first()?.definitions)()).ok();
+        entry.dialect.get_or_init(|| Some(Dialect::new(file()?, entry.hooks()))).as_ref()
+    }
+
+    /// What a dialect has attached to itself as a whole.
+    pub fn extension<T: Any>(&self, dialect: &str) -> Option<&T> {
+        self.dialect(dialect)?.hooks.extensions.iter().find_map(|it| it.downcast_ref())
     }
 
     #[inline]
@@ -185,7 +202,7 @@ impl Registry {
 
     fn load_op(&self, dialect: &Dialect, mnemonic: &str) -> Option<Arc<OpInfo>> {
         let def = dialect.file.op(mnemonic, self)?.ok()?;
-        let (mut hooks, mut semantics) = dialect.hooks.of(mnemonic);
+        let (mut hooks, mut semantics) = dialect.hooks.of(def.name);
         semantics.trait_verifiers =
             dialect.hooks.traits.iter().copied().filter(|&(it, _)| def.traits.has(it)).collect();
         if matches!(&def.syntax, Syntax::Format(elements) if elements.iter().any(may_hold_directive))
@@ -241,31 +258,5 @@ impl Literals for Registry {
     fn attr(&self, text: &str, ty: Option<Type>) -> Option<Attr> {
         let parse = |ty| parse_fragment(text, self, |parser| parser.attr_of_type(ty));
         parse(ty).or_else(|| parse(None))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn bundled_definitions_have_no_errors_and_every_hook_has_its_op() {
-        let registry = Registry::bundled();
-        let mut faults = Vec::new();
-        for bundle in BUNDLED {
-            let file = DialectFile::new((bundle.definitions)())
-                .unwrap_or_else(|it| panic!("{}: {it}", bundle.name));
-            assert_eq!(file.name(), bundle.name);
-            faults.extend(
-                file.validate(registry).iter().map(|error| format!("{}: {error}", bundle.name)),
-            );
-            let dialect = registry.dialect(bundle.name).unwrap();
-            let strays = dialect.hooks.op_names().filter(|name| !dialect.ops.contains_key(*name));
-            faults.extend(
-                strays
-                    .map(|name| format!("{}: a hook names `{name}`, which is no op", bundle.name)),
-            );
-        }
-        assert!(faults.is_empty(), "{}", faults.join("\n"));
     }
 }

@@ -1,11 +1,18 @@
 //! Lists that mix numbers and values, and other small pieces of syntax.
 
-use mlir_analyzer_ir::{Attr, DYNAMIC, Op, Value};
-use mlir_analyzer_syntax::{Directive, Operand, Parse, Parser, Printer};
+use mlir_analyzer_ir::{Attr, DYNAMIC, Name, Op, Value};
+use mlir_analyzer_syntax::{Directive, Operand, Parse, Parser, Printer, TextRange, TextSize};
 
 use crate::Hooks;
 
-pub(crate) fn register(hooks: &mut Hooks) {
+/// Where the name stands that was just taken.
+pub fn name_range(p: &Parser<'_>, name: Name) -> TextRange {
+    let before = p.range_since(TextRange::default());
+    let length = if p.text_of(before).ends_with(name.as_str()) { name.len() } else { 0 };
+    TextRange::new(before.end() - TextSize::new(length as u32), before.end())
+}
+
+pub fn register(hooks: &mut Hooks) {
     let directive = Directive {
         parse: |p, slots| {
             let pair = brackets(slots.last().and_then(|slot| slot.attr.as_ref()));
@@ -37,7 +44,7 @@ fn brackets(last_argument: Option<&Attr>) -> &'static str {
 }
 
 /// `[1, %x]`: the values, and the numbers with [`DYNAMIC`] in the place of each value.
-pub(crate) fn parse_mixed(p: &mut Parser<'_>, pair: &str) -> Parse<(Vec<Operand>, Attr)> {
+pub fn parse_mixed(p: &mut Parser<'_>, pair: &str) -> Parse<(Vec<Operand>, Attr)> {
     let mut operands = Vec::new();
     let numbers = p.delimited(pair, |p| {
         if !p.at_operand() {
@@ -49,7 +56,7 @@ pub(crate) fn parse_mixed(p: &mut Parser<'_>, pair: &str) -> Parse<(Vec<Operand>
     Ok((operands, Attr::i64_array(numbers)))
 }
 
-pub(crate) fn print_mixed(
+pub fn print_mixed(
     p: &mut Printer<'_>,
     pair: &str,
     numbers: &Attr,
@@ -69,17 +76,17 @@ pub(crate) fn print_mixed(
     Some(())
 }
 
-pub(crate) fn dynamic_count(sizes: &[i64]) -> usize {
+pub fn dynamic_count(sizes: &[i64]) -> usize {
     sizes.iter().filter(|&&size| size == DYNAMIC).count()
 }
 
 /// The values that a named operand stands for, if the op's operands can be dealt out.
-pub(crate) fn group<'a>(p: &Printer<'_>, op: Op<'a>, name: &str) -> Option<Vec<Value<'a>>> {
+pub fn group<'a>(p: &Printer<'_>, op: Op<'a>, name: &str) -> Option<Vec<Value<'a>>> {
     Some(p.def(op)?.operands_named(op, name)?.collect())
 }
 
 /// Values between `before` and `after`.
-pub(crate) fn print_between<'a>(
+pub fn print_between<'a>(
     p: &mut Printer<'_>,
     before: &str,
     values: impl IntoIterator<Item = Value<'a>>,
@@ -91,7 +98,7 @@ pub(crate) fn print_between<'a>(
 }
 
 /// ` %base[%i, %j]`.
-pub(crate) fn print_access<'a>(
+pub fn print_access<'a>(
     p: &mut Printer<'_>,
     base: Value<'a>,
     indices: impl IntoIterator<Item = Value<'a>>,
@@ -102,12 +109,12 @@ pub(crate) fn print_access<'a>(
 }
 
 /// `%base[%i, %j]`.
-pub(crate) fn parse_access(p: &mut Parser<'_>) -> Parse<(Operand, Vec<Operand>)> {
+pub fn parse_access(p: &mut Parser<'_>) -> Parse<(Operand, Vec<Operand>)> {
     Ok((p.operand()?, p.delimited("[]", Parser::operand)?))
 }
 
 /// `token` and then what `parse` reads.
-pub(crate) fn after<'a, T>(
+pub fn after<'a, T>(
     p: &mut Parser<'a>,
     token: &str,
     parse: impl FnOnce(&mut Parser<'a>) -> Parse<T>,

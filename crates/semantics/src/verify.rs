@@ -15,7 +15,6 @@ use crate::{Registry, shape};
 pub type Verify = fn(&Check<'_>) -> Verdict;
 pub type VerifyAttr = fn(&Check<'_>, AttrOwner, Name, &Attr) -> Verdict;
 pub type Verdict<T = ()> = Result<T, Fault>;
-
 /// The inputs and results of a function.
 pub type Signature = (&'static [Type], &'static [Type]);
 
@@ -34,7 +33,7 @@ impl From<Diagnostic> for Fault {
 }
 
 /// Lets a rule give up with `?` on what is absent.
-pub(crate) trait OrUnchecked<T> {
+pub trait OrUnchecked<T> {
     fn or_unchecked(self) -> Verdict<T>;
 }
 
@@ -57,7 +56,6 @@ macro_rules! ensure {
         $crate::ensure!($cx at $cx.op, $holds, $code, $($message)+)
     };
 }
-pub(crate) use ensure;
 
 /// What carries an attribute that belongs to a dialect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,7 +104,7 @@ pub fn signature(function: Op<'_>) -> Option<Signature> {
 }
 
 /// The rule of an op whose written types must meet its own shape rule.
-pub(crate) fn by_rule(cx: &Check<'_>) -> Verdict {
+pub fn by_rule(cx: &Check<'_>) -> Verdict {
     cx.shape_rule(cx.own_shape_rule()?)
 }
 
@@ -210,7 +208,7 @@ impl<'a> Check<'a> {
     }
 
     /// The integers of an operand that is a constant: a tensor, or one number.
-    pub(crate) fn constant_ints(&self, operand: usize) -> Option<Vec<i64>> {
+    pub fn constant_ints(&self, operand: usize) -> Option<Vec<i64>> {
         let constant = self.constant(self.op.operand(operand)?)?;
         listed_ints(constant).or_else(|| Some(vec![constant.as_int()?]))
     }
@@ -226,7 +224,7 @@ impl<'a> Check<'a> {
     }
 
     /// Whether every op at any depth of `block`, and so every use of its values, is in view.
-    pub(crate) fn sees_all_of(&self, block: Block<'_>) -> bool {
+    pub fn sees_all_of(&self, block: Block<'_>) -> bool {
         (block.region().is_some() || !self.surroundings.is_partial())
             && block.walk().all(|op| op.as_hole().is_none())
     }
@@ -243,12 +241,7 @@ impl<'a> Check<'a> {
     }
 
     /// The same for `reference`, which is a part of the attribute `attr`.
-    pub(crate) fn referred_symbol(
-        &self,
-        attr: &str,
-        reference: &Attr,
-        kind: &str,
-    ) -> Verdict<Header> {
+    pub fn referred_symbol(&self, attr: &str, reference: &Attr, kind: &str) -> Verdict<Header> {
         let error = |message| Diagnostic::new(Code::UndefinedSymbol, self.at_attr(attr), message);
         match self.lookup(reference) {
             Lookup::Found(header) if header.is_exact && header.name == kind => Ok(header),
@@ -277,18 +270,18 @@ impl<'a> Check<'a> {
     }
 
     /// Fails if the written types break a shape rule.
-    pub(crate) fn shape_rule(&self, rule: shape::Rule) -> Verdict {
+    pub fn shape_rule(&self, rule: shape::Rule) -> Verdict {
         self.shapes(shape::infer_written(rule, self.op, self.def)).map(drop)
     }
 
     /// The rule by which the op's shapes are inferred, if it has one of its own.
-    pub(crate) fn own_shape_rule(&self) -> Verdict<shape::Rule> {
+    pub fn own_shape_rule(&self) -> Verdict<shape::Rule> {
         self.registry.info(self.def.name).and_then(|info| info.semantics.shape).or_unchecked()
     }
 
     /// Fails unless the operands from `first` on have the types that `what` (such as "the
     /// callee") takes. It is sound for opaque types.
-    pub(crate) fn operands_match(
+    pub fn operands_match(
         &self,
         first: usize,
         count: usize,

@@ -39,12 +39,20 @@ impl fmt::Display for ShapeError {
 impl std::error::Error for ShapeError {}
 
 /// Returns a [`ShapeError`] with the formatted message, or what it converts into, unless the
-/// condition holds. Sizes to blame may come first: `require!(ok, [a, b], "...")`.
+/// condition holds. Sizes to blame may come first: `require!(ok, [a, b], "...")`. Without a message
+/// it returns the error's default.
 #[macro_export]
 macro_rules! require {
+    ($holds:expr $(,)?) => {
+        match $holds {
+            true => {}
+            false => return Err(Default::default()),
+        }
+    };
     ($holds:expr, [$($size:expr),*], $($message:tt)+) => {
-        if !$holds {
-            return Err($crate::ShapeError::new(format!($($message)+)).blame([$($size),*]).into());
+        match $holds {
+            true => {}
+            false => return Err($crate::ShapeError::new(format!($($message)+)).blame([$($size),*]).into()),
         }
     };
     ($holds:expr, $($message:tt)+) => {

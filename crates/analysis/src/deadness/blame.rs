@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Anchor, ValueId};
+use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::FxHashSet;
 
 use super::Budget;
@@ -12,7 +12,6 @@ use super::predicate::{Predicate, Term, Terms};
 use super::transfer::Solution;
 
 const MAX_LABELS: usize = 4;
-
 pub(super) type Label = (Anchor, String);
 
 pub(super) struct Blame<'a> {

@@ -4,17 +4,18 @@
 //! lies upstream. Each finding rests on one of the two.
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Value, ValueId};
+use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::FxHashMap;
 
+use super::Budget;
 use super::blame::{Blame, Label};
+use super::display::Length;
 use super::frames::Layout;
 use super::graph::{Graph, Input, Kind, Node, decide};
 use super::predicate::{Predicate, Terms, Test};
 use super::search::{Answer, Search};
 use super::transfer::Solution;
-use super::{Budget, Length};
 
 /// Past this many inputs of a Merge, only equal predicates are noticed.
 const MAX_COMPARED_INPUTS: usize = 16;

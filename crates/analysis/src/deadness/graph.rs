@@ -1,7 +1,7 @@
 //! A `tf_executor.graph` as nodes and the edges between them.
 
-use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Def, Op, OpId, Value};
+use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::predicate::Test;

@@ -1,11 +1,10 @@
 //! Which calls are followed into their callees, and what a function's callers agree on.
 
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Block, Dict, Op, Region};
+use mlir_analyzer_semantics::shape::Fact;
 
 /// Calls are followed only where the chain below them is at most this long, which bounds the stack.
 const MAX_HEIGHT: u32 = 64;
-
 /// A callee is inferred anew for each set of arguments only if that makes at most this many calls.
 const MAX_CALLS: u32 = 1024;
 

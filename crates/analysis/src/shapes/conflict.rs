@@ -1,8 +1,8 @@
 //! Contradictions between inferred sizes, and where each size came from.
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::shape::{self, Fact};
 use mlir_analyzer_ir::{Code, Diagnostic, Name, Op, OpId, Value};
+use mlir_analyzer_semantics::shape::{self, Fact};
 use mlir_analyzer_tensor::{Axis, Dim, ShapeError, Source};
 
 /// More labels than this explain nothing.

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use mlir_analyzer_dialects::shape::{self, Context, Fact, Flow};
-use mlir_analyzer_dialects::{OpInfo, Registry};
 use mlir_analyzer_ir::{Attr, Block, Op, OpId, Region, RegionId, Value, ValueId, with_stack};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::shape::{self, Context, Fact, Flow};
+use mlir_analyzer_semantics::{OpInfo, Registry};
 use rustc_hash::FxHashMap;
 
-use super::conflict::name_sources;
-use super::{Call, Conflict, Environment, Facts, Inference, references};
+use super::calls::{Call, references};
+use super::conflict::{Conflict, name_sources};
+use super::{Environment, Facts, Inference};
 
 pub struct Engine<'a> {
     registry: &'a Registry,

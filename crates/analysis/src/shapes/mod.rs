@@ -9,8 +9,8 @@ mod summary;
 #[cfg(test)]
 mod tests;
 
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Op, OpId, Value, ValueId};
+use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_tensor::Axis;
 use rustc_hash::FxHashMap;
 

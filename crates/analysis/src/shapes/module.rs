@@ -1,15 +1,14 @@
 //! Inference across the functions of a module that one body holds in full.
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Block, Op, ValueId, with_stack};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::shape::Fact;
 use rustc_hash::FxHashMap;
 
-use super::{
-    CallGraph, Engine, Environment, Facts, Inference, entry_facts, is_entry_point, is_static,
-    references,
-};
+use super::calls::{CallGraph, is_entry_point, is_static, references};
+use super::engine::Engine;
+use super::{Environment, Facts, Inference, entry_facts};
 
 /// Infers each function directly in the block of a module. Those that only the module calls start
 /// from what their calls agree on.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::shape::{Context, Fact, Flow};
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Block, Dense, Name, Op, Region, Type, Value, index_of};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::shape::{Context, Fact, Flow};
+use mlir_analyzer_semantics::types::is_resource;
 use mlir_analyzer_tensor::Dim;
 
 /// A sum, of which some terms may be unknown.

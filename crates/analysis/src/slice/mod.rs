@@ -2,14 +2,15 @@
 
 mod state;
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Block, BlockId, Form, Op, OpId, RegionId, Value};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use crate::effects::wraps_results;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::state::{Cell, State};
 use crate::deadness::is_graph;
-use crate::resources::wraps_results;
+use crate::effects::{depends_on_place, is_pure};
 
 /// Ops that, run once each in the order of the text, give what `root` does.
 pub struct Slice<'a> {
@@ -86,8 +87,8 @@ impl<'a> Slice<'a> {
 /// gives an argument.
 fn can_move(op: Op<'_>, root: Op<'_>, registry: &Registry) -> bool {
     let is_free = registry.info(op.name()).is_none_or(|info| info.def().parents.is_empty());
-    let is_placed = crate::is_pure(op, registry)
-        && crate::depends_on_place(op, registry)
+    let is_placed = is_pure(op, registry)
+        && depends_on_place(op, registry)
         && op.result_types().all(|ty| !ty.is_shaped())
         && op.parent().is_some_and(|parent| parent.parent().is_some());
     let is_node = op.parent().is_some_and(is_graph) && op.parent() == root.parent();
@@ -116,7 +117,7 @@ impl<'a> Path<'a> {
         let runs_once = |op: Op<'_>| {
             let is_branch =
                 [Trait::IfElse, Trait::IndexedBranch].map(|it| registry.has_trait(op, it));
-            op == root || is_branch.contains(&true) || wraps_results(op)
+            op == root || is_branch.contains(&true) || wraps_results(op, registry)
         };
         let (mut levels, mut repeats) = (FxHashMap::default(), false);
         for op in root.ancestors().collect::<Vec<_>>().into_iter().rev() {

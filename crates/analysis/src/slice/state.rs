@@ -1,14 +1,14 @@
 //! Which references of a function may stand for the same state, and what each op does to it.
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::tf_type::{ANONYMOUS, is_resource, may_be_reference};
 use mlir_analyzer_ir::{Attr, Block, Body, Op, Region, Value, index_of};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::{ANONYMOUS, is_resource, may_be_reference};
+use crate::effects::{argument_attrs, wraps_results};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::effects::{Effect, own_effect};
-use crate::resources::argument_attrs;
 use crate::shapes::references;
 
 /// A class of references that may alias.
@@ -36,7 +36,7 @@ fn reaches_outside(op: Op<'_>, registry: &Registry) -> bool {
         Effect::Reads => is_given_none && !allocates(),
         // Such an op does what the ops in it do.
         Effect::Any if op.name().dialect() == "tf_executor" => false,
-        Effect::Any if crate::resources::wraps_results(op) => false,
+        Effect::Any if wraps_results(op, registry) => false,
         Effect::Any if registry.has_trait(op, Trait::Terminator) => false,
         Effect::Any => is_given_none || op.operand_types().any(|ty| ty.as_function().is_some()),
     }

@@ -1,11 +1,11 @@
 //! Holding an op against its definition.
 
-use mlir_analyzer_dialects::ensure;
-use mlir_analyzer_dialects::verify::{Check, Verdict};
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Type, closest, count};
 use mlir_analyzer_schema::{
     Arity, Aspect, Groups, OPERAND_SEGMENTS, Part, Presence, RESULT_SEGMENTS, Relation, ValueDef,
 };
+use mlir_analyzer_semantics::ensure;
+use mlir_analyzer_semantics::verify::{Check, Verdict};
 use smallvec::SmallVec;
 
 pub(super) fn check(cx: &Check<'_>) -> Verdict {

@@ -14,10 +14,10 @@ mod structure;
 mod traits;
 mod whole;
 
-use mlir_analyzer_dialects::verify::{AttrOwner, Check, Fault, Surroundings, Verdict};
-use mlir_analyzer_dialects::{OpInfo, Registry};
 use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Name, Op, Type};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::verify::{AttrOwner, Check, Fault, Surroundings, Verdict};
+use mlir_analyzer_semantics::{OpInfo, Registry};
 use rustc_hash::FxHashSet;
 
 pub use self::whole::{verify_op, verify_whole};

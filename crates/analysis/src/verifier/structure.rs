@@ -1,10 +1,9 @@
 //! Where an op stands, and how its blocks end.
 
-use mlir_analyzer_dialects::OpInfo;
-use mlir_analyzer_dialects::ensure;
-use mlir_analyzer_dialects::verify::{Check, Verdict};
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Form, Op};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::verify::{Check, Verdict};
+use mlir_analyzer_semantics::{OpInfo, ensure};
 
 pub(super) fn place(cx: &Check<'_>, parent: Option<&OpInfo>) -> Verdict {
     let (op, name) = (cx.op, cx.op.name());

@@ -1,9 +1,9 @@
 //! The traits that constrain types, as MLIR itself defines them.
 
-use mlir_analyzer_dialects::ensure;
-use mlir_analyzer_dialects::verify::{Check, Verdict, Verify};
 use mlir_analyzer_ir::{Anchor, Code, DYNAMIC, Diagnostic, Type, Value};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::ensure;
+use mlir_analyzer_semantics::verify::{Check, Verdict, Verify};
 use mlir_analyzer_tensor::{shapes_compatible, sizes_compatible};
 
 use super::only_errors;

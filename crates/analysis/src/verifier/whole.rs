@@ -1,13 +1,15 @@
 //! Verifying a body that has no holes and was not read from text, such as a pass leaves.
 
-use mlir_analyzer_dialects::verify::{Check, Fault, Header, Lookup, Surroundings};
-use mlir_analyzer_dialects::{Registry, Symbols};
 use mlir_analyzer_ir::{
     Anchor, Block, Body, Code, Def, Diagnostic, Dominance, Name, Op, OpId, RegionId, Value,
     index_of,
 };
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::verify::{Check, Fault, Header, Lookup, Surroundings};
+use mlir_analyzer_semantics::{Registry, Symbols};
 use rustc_hash::FxHashMap;
+
+use super::{known_op, verify};
 
 /// `around` has the ops around the body if that is one function of a module, whose symbols are then
 /// not checked. It is `None` if the body is a whole file.
@@ -19,7 +21,7 @@ pub fn verify_whole(
     let mut found = Scopes::new(body, registry).faults();
     if found.is_empty() {
         let whole = Whole::new(body, registry, around, &mut found);
-        found.extend(super::verify(body, registry, &whole, |_| false));
+        found.extend(verify(body, registry, &whole, |_| false));
     }
     found
 }
@@ -28,7 +30,7 @@ pub fn verify_whole(
 pub fn verify_op(op: Op<'_>, registry: &Registry) -> Result<(), Box<Diagnostic>> {
     let Some(info) = registry.info_of(op) else { return Ok(()) };
     let surroundings = &Whole { around: Some(&[]), ..Whole::default() };
-    match super::known_op(&Check { op, def: info.def(), registry, surroundings }, info, false) {
+    match known_op(&Check { op, def: info.def(), registry, surroundings }, info, false) {
         Err(Fault::Error(error)) => Err(error),
         _ => Ok(()),
     }

@@ -9,17 +9,18 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::{Grain, Outline, TextRange};
 use rayon::prelude::*;
 use salsa::Setter;
 
+use self::returns::LoneReturns;
 use crate::Severities;
 use crate::database::{Database, Db};
-use crate::document::returns::LoneReturns;
 use crate::inputs::{Content, Hole, Segment};
 use crate::interface::interface;
 use crate::link::update_index;
+use crate::shapes::Assumptions;
 use crate::use_counts::UseCounts;
 
 pub use self::positions::{LineColumn, Stretch};
@@ -28,7 +29,6 @@ pub use self::positions::{LineColumn, Stretch};
 const FEWEST_IN_PARALLEL: usize = 16;
 /// The same for segments that have not changed, whose memos need only be confirmed.
 const FEWEST_CONFIRMED_IN_PARALLEL: usize = 2048;
-
 /// How a comment that silences diagnostics starts.
 pub const SILENCING_MARK: &str = "mlir-analyzer:";
 
@@ -111,7 +111,7 @@ impl Document {
 
     fn with_database(text: &str, db: Database, options: Options) -> Document {
         let (chunks, pieces, numbered, spare_holes, changed) = Default::default();
-        crate::shapes::Assumptions::new(&db, Vec::new());
+        Assumptions::new(&db, Vec::new());
         let mut document = Document {
             db,
             options,

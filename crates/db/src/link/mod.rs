@@ -6,20 +6,21 @@ mod index;
 mod names;
 mod reach;
 
-use mlir_analyzer_dialects::verify::Lookup;
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Form, Fragment, Op, Use, Value, ValueId};
+use mlir_analyzer_semantics::verify::Lookup;
 use smol_str::SmolStr;
 
-pub(crate) use self::clashes::redefinitions;
-pub(crate) use self::index::{IndexCache, update_index};
-pub(crate) use self::names::{Definition, Finder, local_imports};
-pub(crate) use self::reach::Point;
 use self::reach::{Reach, Reaches};
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::interface::interface;
 use crate::parse::body;
 use crate::symbols::outer_table;
+
+pub(crate) use self::clashes::redefinitions;
+pub(crate) use self::index::{IndexCache, update_index};
+pub(crate) use self::names::{Definition, Finder, local_imports};
+pub(crate) use self::reach::Point;
 
 /// An entity of a segment's body.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

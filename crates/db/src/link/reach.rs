@@ -1,12 +1,12 @@
 //! Whether a definition reaches a use, wherever the two are cut.
 
-use mlir_analyzer_dialects::verify::Header;
 use mlir_analyzer_ir::{Block, Dominance, Name, Op, Region, RegionId, index_of};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::verify::Header;
 use rustc_hash::FxHashMap;
 
-use super::Definition;
 use super::index::position;
+use super::names::Definition;
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::parse::hole_op;

@@ -1,9 +1,9 @@
 //! The inference of one segment in one context.
 
 use mlir_analyzer_analysis::shapes::{Conflict, Engine, Environment, Facts, Inference, is_static};
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Op, Type, Value, ValueId, with_stack};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::shape::Fact;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 

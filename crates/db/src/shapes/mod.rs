@@ -16,9 +16,9 @@ mod program;
 mod tests;
 
 use mlir_analyzer_analysis::shapes::{Conflict, Facts, entry_facts, is_static};
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Anchor, Diagnostic, Op, Type};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_syntax::TextRange;
 use salsa::Setter;
 use smol_str::SmolStr;

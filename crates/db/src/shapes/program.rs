@@ -1,8 +1,8 @@
 //! The functions of a chunk and the calls among them.
 
 use mlir_analyzer_analysis::shapes::{CallGraph, Reach, is_entry_point, is_static, references};
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Op};
+use mlir_analyzer_semantics::shape::Fact;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 

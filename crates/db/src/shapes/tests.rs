@@ -6,8 +6,8 @@ use std::sync::Arc;
 use fastrand::Rng;
 use itertools::Itertools;
 use mlir_analyzer_analysis::shapes::infer_module;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Code, Op};
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::{Grain, TextRange, TextSize, parse_module};
 
 use crate::{Document, Options};
@@ -194,14 +194,14 @@ fn answers_depend_neither_on_cuts_nor_on_edits() {
         let mut text = random_program(&mut rng);
         let mut document = open(&text, Grain::Bytes(rng.u32(30..200)));
 
-        let (whole, _) = parse_module(&text, Registry::bundled());
-        let expected = infer_module(whole.top(), Registry::bundled()).into_iter().flat_map(
-            |(function, inference)| {
+        let (whole, _) = parse_module(&text, mlir_analyzer::bundled().registry());
+        let expected = infer_module(whole.top(), mlir_analyzer::bundled().registry())
+            .into_iter()
+            .flat_map(|(function, inference)| {
                 let values = function.walk().flat_map(Op::results);
                 values
                     .map(move |value| format!("%{} {:?}", value.name(), inference.facts.of(value)))
-            },
-        );
+            });
         assert_eq!(facts(&document), expected.collect_vec(), "{text}");
 
         for _ in 0..8 {

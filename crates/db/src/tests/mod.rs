@@ -6,10 +6,10 @@ mod reuse;
 
 use std::sync::{Arc, LazyLock};
 
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_rewrite::{Catalog, Step, passes};
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::Grain;
-
-use mlir_analyzer_rewrite::{Catalog, Step};
+use mlir_analyzer_tf::passes::SET;
 
 use crate::{Document, Options};
 
@@ -19,7 +19,6 @@ pub(crate) fn open(text: &str, grain: Grain) -> Document {
 }
 
 fn steps(pipeline: &str) -> Vec<Step> {
-    static CATALOG: LazyLock<Catalog> =
-        LazyLock::new(|| Catalog::new(&[mlir_analyzer_passes::SET, mlir_analyzer_passes_tf::SET]));
+    static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog::new(&[passes::SET, SET]));
     CATALOG.parse_pipeline(pipeline).unwrap()
 }

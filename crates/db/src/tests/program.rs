@@ -84,24 +84,8 @@ pub(super) fn program(rng: &mut Rng) -> String {
 }
 
 const SCRAPS: [&str; 18] = [
-    "{",
-    "}",
-    "\"",
-    "(",
-    ")",
-    "\n",
-    "%",
-    "%v1",
-    " : ",
-    "f64",
-    "é",
-    "// note",
-    "^bb",
-    "@",
-    "<",
-    "0",
-    "\n// -----\n",
-    "\n  func.func private @extra()\n",
+    "{", "}", "\"", "(", ")", "\n", "%", "%v1", " : ", "f64", "é", "// note", "^bb", "@", "<", "0",
+    "\n// -----\n", "\n  func.func private @extra()\n",
 ];
 
 /// A slip of the fingers, or a change to whole lines.

@@ -2,23 +2,23 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, DialectValue, Dict, Name, Op};
+use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer};
+use mlir_analyzer_tf::syntax::types::parse_bytes;
+use mlir_analyzer_tf::syntax::wrapper;
 
-use crate::Hooks;
-use crate::tf_executor::wrapper;
-use crate::tf_type::parse_bytes;
+use crate::names::tfl::*;
 
-pub(super) fn register(hooks: &mut Hooks) {
+pub(crate) fn register(hooks: &mut Hooks) {
     hooks.attr("const_bytes", parse_bytes);
     hooks.attr("sparsity_parameter dimension_metadata external_buffer", parse_struct);
-    hooks.syntax(
-        "add sub mul div floor_div pow squared_difference not_equal less less_equal greater greater_equal
-         logical_and logical_or",
-        parse_binary,
-        print_binary,
-    );
-    hooks.syntax(
-        "control_node",
+    hooks
+        .row(&[
+            ADD, SUB, MUL, DIV, FLOOR_DIV, POW, SQUARED_DIFFERENCE, NOT_EQUAL, LESS, LESS_EQUAL,
+            GREATER, GREATER_EQUAL, LOGICAL_AND, LOGICAL_OR,
+        ])
+        .syntax(parse_binary, print_binary);
+    hooks.row(&[CONTROL_NODE]).syntax(
         |p, state| wrapper::parse(p, state, "controls"),
         |p, op| wrapper::print(p, op, "controls"),
     );

@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_dialects::verify::signature;
 use mlir_analyzer_ir::{Attr, Block, Op, Region, Type, Value};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::verify::signature;
 use mlir_analyzer_syntax::{AliasValue, TextRange, TextSize};
 use rustc_hash::{FxHashMap, FxHashSet};
 

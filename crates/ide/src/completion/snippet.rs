@@ -1,11 +1,11 @@
 //! An op as a snippet: in its custom syntax where that can be derived, or else the generic form.
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Body, DialectValue, NewOp, Place, Type};
 use mlir_analyzer_schema::{
     Arity, AttrDef, Element, OpDef, Presence, Spelling, Syntax, Trait, Typed, ValueDef,
 };
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::print_excerpt;
 
 use super::ops::spelled_cases;

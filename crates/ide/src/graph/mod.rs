@@ -8,9 +8,9 @@ use mlir_analyzer_analysis::deadness::{Length, is_graph};
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_analysis::shapes::Facts;
 use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_dialects::tf_executor::is_data;
 use mlir_analyzer_ir::{Attr, Code, Op, Type};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::types::is_data;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashMap;
 

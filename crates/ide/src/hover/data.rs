@@ -1,9 +1,9 @@
 //! What a hover says of types and constants.
 
 use itertools::{Itertools, MinMaxResult};
-use mlir_analyzer_dialects::quant::{Uniform, stored_width};
 use mlir_analyzer_ir::display::spell;
 use mlir_analyzer_ir::{Attr, Dense, Type};
+use mlir_analyzer_semantics::types::{Uniform, stored_width};
 
 use super::HoverSection;
 

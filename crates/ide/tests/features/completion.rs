@@ -1,6 +1,7 @@
 use expect_test::expect;
 use itertools::Itertools;
-use mlir_analyzer_ide::{self as ide, Registry};
+use mlir_analyzer_ide as ide;
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::Grain;
 
 use crate::{answer, open};
@@ -46,16 +47,9 @@ fn values_in_scope_come_with_those_of_a_fitting_type_first() {
 #[test]
 fn ops_come_as_snippets_in_their_own_syntax() {
     let lines = [
-        "%y = arith.addf$0",
-        "%y = arith.cmpi$0",
-        "%y = stablehlo.add$0",
-        "%y = tf.MaxPool$0",
-        "%y = \"arith.addf$0\"",
-        "%y = tensor.extract$0",
-        "retu$0",
-        "scf.for$0",
-        "%y = arith.mulf$0 %real, %real : f32",
-        "stableh$0",
+        "%y = arith.addf$0", "%y = arith.cmpi$0", "%y = stablehlo.add$0", "%y = tf.MaxPool$0",
+        "%y = \"arith.addf$0\"", "%y = tensor.extract$0", "retu$0", "scf.for$0",
+        "%y = arith.mulf$0 %real, %real : f32", "stableh$0",
     ];
     expect![[r#"
         arith.addf %${1:lhs}, %${2:rhs} : ${3:type}
@@ -74,7 +68,7 @@ fn ops_come_as_snippets_in_their_own_syntax() {
 
 #[test]
 fn every_op_has_a_snippet_that_starts_with_its_name() {
-    let registry = Registry::bundled();
+    let registry = mlir_analyzer::bundled().registry();
     for dialect in registry.dialect_names() {
         let text = format!("{dialect}.");
         let items =

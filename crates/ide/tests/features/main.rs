@@ -9,8 +9,9 @@ mod views;
 use std::sync::{Arc, LazyLock};
 
 use expect_test::Expect;
-use mlir_analyzer_ide::{Document, Options, Registry, TextRange, TextSize};
-use mlir_analyzer_syntax::Grain;
+use mlir_analyzer_db::{Document, Options};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_syntax::{Grain, TextRange, TextSize};
 
 fn open(text: &str, grain: Grain) -> Document {
     static REGISTRY: LazyLock<Arc<Registry>> = LazyLock::new(Arc::default);

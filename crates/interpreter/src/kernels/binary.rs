@@ -9,7 +9,7 @@ use crate::tensor::element::round;
 use crate::tensor::{Data, Int, Kind, Tensor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Binary {
+pub enum Binary {
     Add,
     And,
     Atan2,
@@ -210,7 +210,7 @@ pub(super) fn zip<T: Clone, R>(ours: &[T], theirs: &[T], apply: impl Fn(T, T) ->
 
 impl Tensor {
     /// The operands broadcast, and the result has this one's type.
-    pub(crate) fn binary(&self, function: Binary, other: &Tensor) -> Result<Tensor> {
+    pub fn binary(&self, function: Binary, other: &Tensor) -> Result<Tensor> {
         let [ours, theirs] = Tensor::broadcast_all([self, &other.convert(self.element())?])?;
         let mut data = match theirs.is_splat() {
             true => room(ours.stored().len()).map(|_| ours.stored().clone())?,
@@ -221,32 +221,32 @@ impl Tensor {
         ours.with_data(ours.shape(), data)
     }
 
-    pub(crate) fn add(&self, other: &Tensor) -> Result<Tensor> {
+    pub fn add(&self, other: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Add, other)
     }
 
-    pub(crate) fn sub(&self, other: &Tensor) -> Result<Tensor> {
+    pub fn sub(&self, other: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Sub, other)
     }
 
-    pub(crate) fn mul(&self, other: &Tensor) -> Result<Tensor> {
+    pub fn mul(&self, other: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Mul, other)
     }
 
-    pub(crate) fn div(&self, other: &Tensor) -> Result<Tensor> {
+    pub fn div(&self, other: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Div, other)
     }
 
-    pub(crate) fn next_after(&self, toward: &Tensor) -> Result<Tensor> {
+    pub fn next_after(&self, toward: &Tensor) -> Result<Tensor> {
         let kind = self.element().as_float().ok_or_else(|| self.wrong_type())?;
         Tensor::formula([self, toward], &|[from, to]| special::next_after(kind, from, to))
     }
 
-    pub(crate) fn clamp(&self, low: &Tensor, high: &Tensor) -> Result<Tensor> {
+    pub fn clamp(&self, low: &Tensor, high: &Tensor) -> Result<Tensor> {
         self.binary(Binary::Max, low)?.binary(Binary::Min, high)
     }
 
-    pub(crate) fn clamp_between(&self, low: f64, high: f64) -> Result<Tensor> {
+    pub fn clamp_between(&self, low: f64, high: f64) -> Result<Tensor> {
         self.clamp(&self.scalar(low)?, &self.scalar(high)?)
     }
 }

@@ -11,7 +11,7 @@ use crate::fault::Result;
 use crate::tensor::{Data, Kind, Tensor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Comparison {
+pub enum Comparison {
     Equal,
     NotEqual,
     Less,
@@ -22,7 +22,7 @@ pub(crate) enum Comparison {
 
 impl Comparison {
     /// From `EQ`, `lt` and the like.
-    pub(crate) fn from_letters(letters: &str) -> Option<Comparison> {
+    pub fn from_letters(letters: &str) -> Option<Comparison> {
         Some(match letters {
             "EQ" | "eq" => Comparison::Equal,
             "NE" | "ne" => Comparison::NotEqual,
@@ -34,7 +34,7 @@ impl Comparison {
         })
     }
 
-    pub(crate) fn holds(self, order: Option<Ordering>) -> bool {
+    pub fn holds(self, order: Option<Ordering>) -> bool {
         order.map_or(self == Comparison::NotEqual, |order| match self {
             Comparison::Equal => order.is_eq(),
             Comparison::NotEqual => order.is_ne(),
@@ -47,12 +47,12 @@ impl Comparison {
 }
 
 impl Tensor {
-    pub(crate) fn compare(&self, comparison: Comparison, other: &Tensor) -> Result<Tensor> {
+    pub fn compare(&self, comparison: Comparison, other: &Tensor) -> Result<Tensor> {
         self.compare_by(other, &|order| comparison.holds(order))
     }
 
     /// `test` gets no order where there is a NaN. Complex numbers go by their real parts first.
-    pub(crate) fn compare_by(
+    pub fn compare_by(
         &self,
         other: &Tensor,
         test: &dyn Fn(Option<Ordering>) -> bool,
@@ -74,7 +74,7 @@ impl Tensor {
     }
 
     /// Integers that are ordered as these floats are in IEEE's total order. Others stay.
-    pub(crate) fn total_order(&self) -> Result<Tensor> {
+    pub fn total_order(&self) -> Result<Tensor> {
         let Data::Floats(values) = self.stored() else { return Ok(self.clone()) };
         let key = |value: &f64| match value.to_bits() as i64 {
             bits @ ..0 => bits ^ i64::MAX,
@@ -84,7 +84,7 @@ impl Tensor {
     }
 
     /// Where this tensor is true `then`, and elsewhere `otherwise`. All three broadcast.
-    pub(crate) fn select(&self, then: &Tensor, otherwise: &Tensor) -> Result<Tensor> {
+    pub fn select(&self, then: &Tensor, otherwise: &Tensor) -> Result<Tensor> {
         let [test, then, otherwise] =
             Tensor::broadcast_all([self, then, &otherwise.convert(then.element())?])?;
         let Data::Ints(flags) = test.stored() else { return Err(self.wrong_type()) };
@@ -115,14 +115,14 @@ impl Tensor {
     }
 
     /// The `k` largest or smallest elements along the last axis, and their indices.
-    pub(crate) fn top_k(&self, k: usize, largest: bool) -> Result<[Tensor; 2]> {
+    pub fn top_k(&self, k: usize, largest: bool) -> Result<[Tensor; 2]> {
         let last = self.axis(-1)?;
         let indices = self.sorting_indices(largest)?.narrow(last, 0, k)?;
         Ok([self.take(&indices, -1, last as i64)?, indices])
     }
 
     /// The index of the first largest or smallest element along `axis`.
-    pub(crate) fn extreme_index(&self, axis: i64, largest: bool) -> Result<Tensor> {
+    pub fn extreme_index(&self, axis: i64, largest: bool) -> Result<Tensor> {
         let lines = self.move_axis(self.axis(axis)?, self.rank() - 1)?;
         require!(lines.shape().last() != Some(&0), "the axis is empty");
         // Adding zero makes the two zeros one.

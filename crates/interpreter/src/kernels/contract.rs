@@ -116,14 +116,14 @@ impl Tensor {
     }
 
     /// Makes one axis of each group of axes.
-    pub(crate) fn grouped(&self, groups: &[&[usize]]) -> Result<Tensor> {
+    pub fn grouped(&self, groups: &[&[usize]]) -> Result<Tensor> {
         let arranged = self.transpose(&groups.concat())?;
         let size = |group: &&[usize]| group.iter().map(|&axis| self.shape()[axis]).product();
         arranged.reshape(&groups.iter().map(size).collect::<Vec<usize>>())
     }
 
     /// The batch axes, then the other axes of this tensor, then those of `other`.
-    pub(crate) fn dot_general(&self, other: &Tensor, numbers: &DotDims) -> Result<Tensor> {
+    pub fn dot_general(&self, other: &Tensor, numbers: &DotDims) -> Result<Tensor> {
         let shape = known(algebra::dot_general(&self.dims(), &other.dims(), numbers)?)?;
         let roles = |tensor: &Tensor, batch: &[i64], summed: &[i64]| -> Result<_> {
             let is_free = |axis: &i64| !batch.contains(axis) && !summed.contains(axis);
@@ -137,7 +137,7 @@ impl Tensor {
     }
 
     /// Multiplies the matrices in the last two axes. The others broadcast.
-    pub(crate) fn matmul(&self, other: &Tensor) -> Result<Tensor> {
+    pub fn matmul(&self, other: &Tensor) -> Result<Tensor> {
         let shape = known(algebra::matmul(&self.dims(), &other.dims(), false, false)?)?;
         let batch = &shape[..shape.len() - 2];
         let stacked = |tensor: &Tensor| {
@@ -150,7 +150,7 @@ impl Tensor {
     }
 
     /// A product written as an equation, such as `...ab,bc->...ac`.
-    pub(crate) fn einsum(equation: &str, inputs: &[Tensor]) -> Result<Tensor> {
+    pub fn einsum(equation: &str, inputs: &[Tensor]) -> Result<Tensor> {
         let shapes: Vec<_> = inputs.iter().map(Tensor::dims).collect();
         let shape = known(algebra::einsum(equation, &shapes)?)?;
         let terms = equation.split("->").next().unwrap_or_default();

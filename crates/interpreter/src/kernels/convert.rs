@@ -4,8 +4,8 @@ use mlir_analyzer_ir::{FloatKind, Type};
 use mlir_analyzer_tensor::require;
 use num_complex::Complex64;
 
-use super::Rounding;
-use super::quantize::is_quantized;
+use super::binary::zip;
+use super::quantize::{Rounding, is_quantized};
 use crate::budget::room;
 use crate::fault::{Fault, Result};
 use crate::tensor::element::round;
@@ -26,7 +26,7 @@ fn float_to_int(value: f64, int: Int) -> i64 {
 impl Tensor {
     /// Integers wrap, floats round to nearest, floats saturate as integers, and complex numbers lose
     /// their imaginary parts. Floats are quantized, but integers are taken as the stored values.
-    pub(crate) fn convert(&self, element: Type) -> Result<Tensor> {
+    pub fn convert(&self, element: Type) -> Result<Tensor> {
         if element == self.element() {
             return Ok(self.clone());
         }
@@ -74,7 +74,7 @@ impl Tensor {
     }
 
     /// Floats as `f64`, so that a formula of several steps is rounded only when it is done.
-    pub(crate) fn widened(&self) -> Result<Tensor> {
+    pub fn widened(&self) -> Result<Tensor> {
         match self.kind() {
             Kind::Float(_) => self.convert(Type::f64()),
             Kind::Complex(_) => self.convert(Type::complex(Type::f64())),
@@ -83,7 +83,7 @@ impl Tensor {
     }
 
     /// The same bits as another type. A narrower one adds a last axis, and a wider one takes it.
-    pub(crate) fn bitcast(&self, element: Type) -> Result<Tensor> {
+    pub fn bitcast(&self, element: Type) -> Result<Tensor> {
         let layout = |kind| match kind {
             Kind::Int(Int { width, .. }) => Ok((width as usize, width as usize)),
             Kind::Float(kind) => Ok((kind.width() as usize, kind.width() as usize)),
@@ -122,7 +122,7 @@ impl Tensor {
     }
 
     /// A real number from each complex one.
-    pub(crate) fn complex_part(&self, part: fn(Complex64) -> f64) -> Result<Tensor> {
+    pub fn complex_part(&self, part: fn(Complex64) -> f64) -> Result<Tensor> {
         match (self.kind(), self.stored()) {
             (Kind::Complex(kind), Data::Complex(values)) => {
                 let parts = values.iter().copied().map(part).collect();
@@ -132,20 +132,20 @@ impl Tensor {
         }
     }
 
-    pub(crate) fn real(&self) -> Result<Tensor> {
+    pub fn real(&self) -> Result<Tensor> {
         self.complex_part(|it| it.re)
     }
 
-    pub(crate) fn imag(&self) -> Result<Tensor> {
+    pub fn imag(&self) -> Result<Tensor> {
         self.complex_part(|it| it.im)
     }
 
-    pub(crate) fn with_imag(&self, imag: &Tensor) -> Result<Tensor> {
+    pub fn with_imag(&self, imag: &Tensor) -> Result<Tensor> {
         let [real, imag] = Tensor::broadcast_all([self, imag])?;
         let (Data::Floats(reals), Data::Floats(imags)) = (real.stored(), imag.stored()) else {
             return Err(self.wrong_type());
         };
-        let values = super::binary::zip(reals, imags, Complex64::new);
+        let values = zip(reals, imags, Complex64::new);
         Tensor::from_complex(Type::complex(self.element()), real.shape(), values)
     }
 }

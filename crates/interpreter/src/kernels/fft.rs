@@ -4,7 +4,7 @@ use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::require;
 use rustfft::{FftDirection, FftPlanner};
 
-use super::Unary;
+use super::unary::Unary;
 use crate::budget::room;
 use crate::fault::Result;
 use crate::tensor::Tensor;
@@ -30,19 +30,19 @@ impl Tensor {
             .move_axis(self.rank() - 1, axis)
     }
 
-    pub(crate) fn fft(&self, axes: usize, inverse: bool) -> Result<Tensor> {
+    pub fn fft(&self, axes: usize, inverse: bool) -> Result<Tensor> {
         (0..axes).try_fold(self.clone(), |tensor, back| tensor.transform(back, inverse))
     }
 
     /// Keeps the half of the last axis that a real input determines the rest from.
-    pub(crate) fn real_fft(&self, axes: usize) -> Result<Tensor> {
+    pub fn real_fft(&self, axes: usize) -> Result<Tensor> {
         let last = self.axis(-1)?;
         let length = self.shape()[last];
         self.fft(axes, false)?.narrow(last, 0, (length / 2 + 1).min(length))
     }
 
     /// The inverse of [`Tensor::real_fft`], whose last axis had that length.
-    pub(crate) fn inverse_real_fft(&self, axes: usize, length: usize) -> Result<Tensor> {
+    pub fn inverse_real_fft(&self, axes: usize, length: usize) -> Result<Tensor> {
         let last = self.axis(-1)?;
         require!(
             self.shape()[last] == (length / 2 + 1).min(length),

@@ -2,7 +2,9 @@
 
 use mlir_analyzer_tensor::{self as algebra, GatherDims, require};
 
-use super::{Binary, Combine, Moves, View, accumulate, coordinates};
+use super::binary::Binary;
+use super::reduce::{Combine, Moves, accumulate};
+use super::view::{View, coordinates};
 use crate::budget::room;
 use crate::fault::Result;
 use crate::tensor::{Tensor, count, dims, known, signed, sizes};
@@ -53,12 +55,7 @@ impl Slices {
 
 impl Tensor {
     /// XLA's gather. A slice that would overrun is moved back in.
-    pub(crate) fn gather(
-        &self,
-        indices: &Tensor,
-        slice: &[i64],
-        numbers: &GatherDims,
-    ) -> Result<Tensor> {
+    pub fn gather(&self, indices: &Tensor, slice: &[i64], numbers: &GatherDims) -> Result<Tensor> {
         let shape = known(algebra::gather(&self.dims(), &indices.dims(), &dims(slice), numbers)?)?;
         if shape.contains(&0) || self.is_splat() {
             return self.pick(&shape, &[]);
@@ -76,7 +73,7 @@ impl Tensor {
     }
 
     /// Where XLA's scatter puts each of `updates`. Those that fall outside are dropped.
-    pub(crate) fn scatter_moves(
+    pub fn scatter_moves(
         &self,
         indices: &Tensor,
         updates: &Tensor,
@@ -110,7 +107,7 @@ impl Tensor {
     }
 
     /// Replaces `axis` by the axes of `indices` that follow `batch_dims` shared ones.
-    pub(crate) fn take(&self, indices: &Tensor, axis: i64, batch_dims: i64) -> Result<Tensor> {
+    pub fn take(&self, indices: &Tensor, axis: i64, batch_dims: i64) -> Result<Tensor> {
         let shape = known(algebra::take(&self.dims(), &indices.dims(), axis, batch_dims)?)?;
         let (ours, axis) = (self.shape(), self.axis(axis)?);
         let shared =
@@ -150,14 +147,14 @@ impl Tensor {
         Ok((shape, positions))
     }
 
-    pub(crate) fn gather_nd(&self, indices: &Tensor) -> Result<Tensor> {
+    pub fn gather_nd(&self, indices: &Tensor) -> Result<Tensor> {
         let (shape, positions) = self.named_slices(indices)?;
         self.pick(&shape, &positions)
     }
 
     /// Combines `updates`, which may be a scalar, into the slices that [`Tensor::gather_nd`] reads.
     /// Without a function it replaces them.
-    pub(crate) fn scatter_nd(
+    pub fn scatter_nd(
         &self,
         indices: &Tensor,
         updates: &Tensor,
@@ -173,7 +170,7 @@ impl Tensor {
     }
 
     /// [`accumulate`] for one tensor.
-    pub(crate) fn accumulate(
+    pub fn accumulate(
         &self,
         source: &Tensor,
         moves: &Moves,

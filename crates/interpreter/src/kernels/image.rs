@@ -3,16 +3,17 @@
 use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{Window, require};
 
-use super::{Binary, Padding};
+use super::binary::Binary;
+use super::slice::Padding;
 use crate::budget::{room, work};
 use crate::fault::Result;
 use crate::tensor::{Tensor, count};
 
 /// How the positions of a resized axis map to those of the original.
 #[derive(Clone, Copy)]
-pub(crate) struct Sampling {
-    pub(crate) align_corners: bool,
-    pub(crate) half_pixel_centers: bool,
+pub struct Sampling {
+    pub align_corners: bool,
+    pub half_pixel_centers: bool,
 }
 
 impl Sampling {
@@ -27,12 +28,12 @@ impl Sampling {
 }
 
 impl Tensor {
-    pub(crate) fn max_pool(&self, size: &[usize], windows: &[Window]) -> Result<Tensor> {
+    pub fn max_pool(&self, size: &[usize], windows: &[Window]) -> Result<Tensor> {
         self.windows(size, windows, &self.identity(Binary::Max)?)?.reduce(Binary::Max, &[-1], false)
     }
 
     /// Padding does not count.
-    pub(crate) fn average_pool(&self, size: &[usize], windows: &[Window]) -> Result<Tensor> {
+    pub fn average_pool(&self, size: &[usize], windows: &[Window]) -> Result<Tensor> {
         let sums = self.widened()?.windows(size, windows, &self.scalar(0.0)?)?.sum(&[-1], false)?;
         sums.div(&Tensor::coverage(self.shape(), size, windows)?)
     }
@@ -44,7 +45,7 @@ impl Tensor {
     }
 
     /// From the gradient of [`Tensor::max_pool`]'s output to that of `input`.
-    pub(crate) fn max_pool_back(
+    pub fn max_pool_back(
         &self,
         input: &Tensor,
         size: &[usize],
@@ -57,7 +58,7 @@ impl Tensor {
     }
 
     /// From the gradient of [`Tensor::average_pool`]'s output to that of an input of `shape`.
-    pub(crate) fn average_pool_back(
+    pub fn average_pool_back(
         &self,
         shape: &[usize],
         size: &[usize],
@@ -68,12 +69,7 @@ impl Tensor {
         shares.spread(&Tensor::window_positions(shape, size, windows)?, shape)
     }
 
-    pub(crate) fn resize_nearest(
-        &self,
-        axis: usize,
-        size: usize,
-        sampling: Sampling,
-    ) -> Result<Tensor> {
+    pub fn resize_nearest(&self, axis: usize, size: usize, sampling: Sampling) -> Result<Tensor> {
         let from = self.shape()[self.axis(axis as i64)?];
         let nearest =
             |at: f32| (if sampling.align_corners { at.round() } else { at } as usize).min(from - 1);
@@ -82,12 +78,7 @@ impl Tensor {
     }
 
     /// As `f64`.
-    pub(crate) fn resize_linear(
-        &self,
-        axis: usize,
-        size: usize,
-        sampling: Sampling,
-    ) -> Result<Tensor> {
+    pub fn resize_linear(&self, axis: usize, size: usize, sampling: Sampling) -> Result<Tensor> {
         let from = self.shape()[self.axis(axis as i64)?];
         let offset = if sampling.half_pixel_centers { 0.5 } else { 0.0 };
         let places: Vec<_> =
@@ -109,7 +100,7 @@ impl Tensor {
 
     /// The indices of the best-scoring boxes, each of which overlaps no better one by more than
     /// `overlap` of their union. A box is two opposite corners.
-    pub(crate) fn suppress_overlaps(
+    pub fn suppress_overlaps(
         &self,
         scores: &Tensor,
         most: usize,
@@ -144,7 +135,7 @@ impl Tensor {
     }
 
     /// For `NHWC`.
-    pub(crate) fn space_to_depth(&self, block: usize) -> Result<Tensor> {
+    pub fn space_to_depth(&self, block: usize) -> Result<Tensor> {
         let [batch, height, width, depth] = self.sizes()?;
         require!(block > 0, "the block size is 0");
         let split = self.reshape(&[batch, height / block, block, width / block, block, depth])?;
@@ -152,7 +143,7 @@ impl Tensor {
     }
 
     /// For `NHWC`.
-    pub(crate) fn depth_to_space(&self, block: usize) -> Result<Tensor> {
+    pub fn depth_to_space(&self, block: usize) -> Result<Tensor> {
         let [batch, height, width, depth] = self.sizes()?;
         require!(block > 0, "the block size is 0");
         let split = self.reshape(&[batch, height, width, block, block, depth / block / block])?;
@@ -170,7 +161,7 @@ impl Tensor {
         self.pad(&all, &self.scalar(0.0)?)
     }
 
-    pub(crate) fn space_to_batch(&self, blocks: &[usize], paddings: &[Padding]) -> Result<Tensor> {
+    pub fn space_to_batch(&self, blocks: &[usize], paddings: &[Padding]) -> Result<Tensor> {
         require!(!blocks.contains(&0), "a block size is 0");
         let (padded, spatial) = (self.pad_space(blocks, paddings)?, blocks.len());
         let (shape, rest) = padded.shape().split_at(spatial + 1);
@@ -185,7 +176,7 @@ impl Tensor {
         split.transpose(&order.collect::<Vec<_>>())?.reshape(&[&[batch], &outer[..], rest].concat())
     }
 
-    pub(crate) fn batch_to_space(&self, blocks: &[usize], crops: &[Padding]) -> Result<Tensor> {
+    pub fn batch_to_space(&self, blocks: &[usize], crops: &[Padding]) -> Result<Tensor> {
         let spatial = blocks.len();
         require!(
             !blocks.contains(&0) && spatial < self.rank(),

@@ -2,9 +2,11 @@ use fastrand::Rng;
 use mlir_analyzer_ir::{FloatKind, Type};
 use mlir_analyzer_tensor::{ConvDims, Convolution, GatherDims, Window};
 
+use super::binary::Binary;
+use super::slice::Padding;
+use super::unary::Unary;
 use crate::Tensor;
 use crate::fault::Result;
-use crate::kernels::{Binary, Padding, Unary};
 
 type Kernel<'a> = &'a dyn Fn(&Tensor) -> Result<Tensor>;
 

@@ -3,7 +3,8 @@
 use mlir_analyzer_tensor::require;
 use num_complex::Complex64;
 
-use super::Comparison;
+use super::compare::Comparison;
+use super::view::View;
 use crate::budget::work;
 use crate::fault::Result;
 use crate::tensor::Tensor;
@@ -17,7 +18,7 @@ impl Tensor {
     }
 
     /// The lower factor, from the lower triangle.
-    pub(crate) fn cholesky(&self) -> Result<Tensor> {
+    pub fn cholesky(&self) -> Result<Tensor> {
         let side = self.side()?;
         work(self.len().saturating_mul(side))?;
         let mut values = self.to_complex()?;
@@ -37,7 +38,7 @@ impl Tensor {
     }
 
     /// The `x` for which this tensor's lower or upper triangle times `x` is `right`.
-    pub(crate) fn solve_triangle(
+    pub fn solve_triangle(
         &self,
         right: &Tensor,
         lower: bool,
@@ -75,7 +76,7 @@ impl Tensor {
     }
 
     /// True from diagonal `lowest` to `highest`, where those above the main one are positive.
-    pub(crate) fn band(&self, lowest: i64, highest: i64) -> Result<Tensor> {
+    pub fn band(&self, lowest: i64, highest: i64) -> Result<Tensor> {
         let matrix = &self.shape()[self.axis(-2)?..];
         let diagonal = Tensor::iota(matrix, 1)?.sub(&Tensor::iota(matrix, 0)?)?;
         let bound = |number| Tensor::from_ints(diagonal.element(), &[], vec![number]);
@@ -83,7 +84,7 @@ impl Tensor {
     }
 
     /// One diagonal of each matrix, as a view.
-    pub(crate) fn diagonal(&self, offset: i64) -> Result<super::View> {
+    pub fn diagonal(&self, offset: i64) -> Result<View> {
         let (rows, mut view) = (self.axis(-2)?, self.view());
         let moved = if offset < 0 { rows } else { rows + 1 };
         let skipped = offset.unsigned_abs() as usize;

@@ -3,31 +3,33 @@
 //! A kernel checks its shapes, and asks the budget before it allocates. Floats are computed as
 //! `f64` and then rounded to their type.
 
-mod binary;
-mod compare;
+pub mod binary;
+pub mod compare;
 mod contract;
 mod convert;
 mod fft;
 mod gather;
-mod image;
-mod layout;
+pub mod image;
+#[cfg(test)]
+mod laws;
+pub mod layout;
 mod matrix;
 mod normalize;
 mod quantize;
-pub(crate) mod random;
-mod reduce;
-mod slice;
-pub(crate) mod special;
-mod unary;
-mod view;
+pub mod random;
+pub mod reduce;
+pub mod slice;
+pub mod special;
+pub mod unary;
+pub mod view;
 mod window;
 
-pub(crate) use self::binary::Binary;
-pub(crate) use self::compare::Comparison;
-pub(crate) use self::image::Sampling;
-pub(crate) use self::layout::inverse_permutation;
-pub(crate) use self::quantize::{Rounding, is_quantized};
-pub(crate) use self::reduce::{Combine, Moves, accumulate, reduce};
-pub(crate) use self::slice::Padding;
-pub(crate) use self::unary::Unary;
-pub(crate) use self::view::{View, coordinates};
+pub use self::binary::Binary;
+pub use self::compare::Comparison;
+pub use self::image::Sampling;
+pub use self::layout::inverse_permutation;
+pub use self::quantize::{Rounding, is_quantized};
+pub use self::reduce::{Combine, Moves, accumulate, reduce};
+pub use self::slice::Padding;
+pub use self::unary::Unary;
+pub use self::view::{View, coordinates};

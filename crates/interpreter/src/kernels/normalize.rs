@@ -8,17 +8,17 @@ use crate::tensor::Tensor;
 
 impl Tensor {
     /// Along the last axis, as `f64`.
-    pub(crate) fn log_softmax(&self) -> Result<Tensor> {
+    pub fn log_softmax(&self) -> Result<Tensor> {
         let shifted = self.widened()?.sub(&self.reduce(Binary::Max, &[-1], true)?)?;
         shifted.sub(&shifted.unary(Unary::Exp)?.sum(&[-1], true)?.unary(Unary::Log)?)
     }
 
-    pub(crate) fn softmax(&self) -> Result<Tensor> {
+    pub fn softmax(&self) -> Result<Tensor> {
         self.log_softmax()?.unary(Unary::Exp)
     }
 
     /// The mean and the variance for each index along `feature`, as `f64`.
-    pub(crate) fn moments(&self, feature: usize) -> Result<[Tensor; 2]> {
+    pub fn moments(&self, feature: usize) -> Result<[Tensor; 2]> {
         let (wide, axes) = (self.widened()?, self.axes_but(feature));
         let mean = wide.mean(&axes, false)?;
         let variance = wide
@@ -28,7 +28,7 @@ impl Tensor {
     }
 
     /// `vectors` are the scale, the offset, the mean and the variance.
-    pub(crate) fn batch_norm(
+    pub fn batch_norm(
         &self,
         feature: usize,
         vectors: [&Tensor; 4],
@@ -43,7 +43,7 @@ impl Tensor {
 
     /// From the gradient of the output to those of the input, the scale and the offset. `vectors`
     /// are the scale, the mean and the variance, which in `training` depend on the input.
-    pub(crate) fn batch_norm_gradients(
+    pub fn batch_norm_gradients(
         &self,
         input: &Tensor,
         feature: usize,
@@ -65,7 +65,7 @@ impl Tensor {
     }
 
     /// Divides by a power of the sum of the squares within `radius` along the last axis.
-    pub(crate) fn local_response_norm(
+    pub fn local_response_norm(
         &self,
         radius: usize,
         [bias, alpha, beta]: [f64; 3],

@@ -1,7 +1,7 @@
 //! Uniform quantization.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::Type;
+use mlir_analyzer_semantics::types::Uniform;
 
 use crate::fault::{Fault, Result};
 use crate::tensor::Tensor;
@@ -9,12 +9,12 @@ use crate::tensor::element::round;
 
 /// Where a value goes that is halfway between two steps.
 #[derive(Clone, Copy)]
-pub(crate) enum Rounding {
+pub enum Rounding {
     ToEven,
     AwayFromZero,
 }
 
-pub(crate) fn is_quantized(element: Type) -> bool {
+pub fn is_quantized(element: Type) -> bool {
     element.is("quant.uniform")
 }
 
@@ -37,7 +37,7 @@ impl Tensor {
     }
 
     /// The numbers that a quantized tensor stands for. Any other stays as it is.
-    pub(crate) fn dequantize(&self) -> Result<Tensor> {
+    pub fn dequantize(&self) -> Result<Tensor> {
         let Some(uniform) = Uniform::of(self.element()) else { return Ok(self.clone()) };
         let [scale, zero] = self.parameters(&uniform)?;
         let stored = self.convert(uniform.storage)?.convert(Type::f64())?;
@@ -46,7 +46,7 @@ impl Tensor {
         real?.reshape(self.shape())
     }
 
-    pub(crate) fn quantize(&self, element: Type, rounding: Rounding) -> Result<Tensor> {
+    pub fn quantize(&self, element: Type, rounding: Rounding) -> Result<Tensor> {
         let (Some(uniform), Some(kind)) = (Uniform::of(element), self.element().as_float()) else {
             return Err(Fault::unsupported(format!(
                 "quantizing `{}` to `{element}`",
@@ -66,7 +66,7 @@ impl Tensor {
     }
 
     /// Whether one of these floats is more than a step outside the range of a quantized type.
-    pub(crate) fn exceeds(&self, element: Type) -> Result<bool> {
+    pub fn exceeds(&self, element: Type) -> Result<bool> {
         let Some(uniform) = Uniform::of(element) else { return Ok(false) };
         let [scale, zero] = self.parameters(&uniform)?;
         let range = uniform.min as f64 - 1.0..=uniform.max as f64 + 1.0;
@@ -77,7 +77,7 @@ impl Tensor {
 
     /// Moves each element a step of its type up or down: a quantized one within its range, and a
     /// float unless it is whole, since that may be an index or a count.
-    pub(crate) fn jitter(&self, rng: &mut fastrand::Rng) -> Result<Tensor> {
+    pub fn jitter(&self, rng: &mut fastrand::Rng) -> Result<Tensor> {
         if let Some(kind) = self.element().as_float() {
             let step = (1.0 - f64::from(kind.precision())).exp2();
             let is_count = |it: f64| it.fract() == 0.0 && it.abs() * step < 0.5;
@@ -99,7 +99,7 @@ impl Tensor {
     }
 
     /// Rounds to `bits` bits over a range that is first moved so that it holds zero exactly.
-    pub(crate) fn fake_quantize(
+    pub fn fake_quantize(
         &self,
         min: &Tensor,
         max: &Tensor,

@@ -2,22 +2,23 @@
 
 use mlir_analyzer_tensor::{self as algebra, require};
 
-use super::{Binary, View};
+use super::binary::Binary;
+use super::view::View;
 use crate::fault::{Fault, Result};
 use crate::tensor::{Tensor, known};
 
 /// Pairs of a position in the target and one in the source, in the order in which they combine.
-pub(crate) type Moves = Vec<(usize, usize)>;
+pub type Moves = Vec<(usize, usize)>;
 
 /// How a source's element joins the target's.
-pub(crate) enum Combine<'a> {
+pub enum Combine<'a> {
     Replace,
     With(Binary),
     /// From a scalar of each target and then of each source, to one for each target.
     Scalars(&'a mut dyn FnMut(Vec<Tensor>) -> Result<Vec<Tensor>>),
 }
 
-pub(crate) fn accumulate(
+pub fn accumulate(
     targets: &[Tensor],
     sources: &[Tensor],
     moves: &Moves,
@@ -60,7 +61,7 @@ pub(crate) fn accumulate(
 }
 
 /// Drops `axes`, starting from a scalar for each input.
-pub(crate) fn reduce(
+pub fn reduce(
     inputs: &[Tensor],
     initial: &[Tensor],
     axes: &[i64],
@@ -80,7 +81,7 @@ pub(crate) fn reduce(
 
 impl Tensor {
     /// The scalar that `function` leaves every other element alone with.
-    pub(crate) fn identity(&self, function: Binary) -> Result<Tensor> {
+    pub fn identity(&self, function: Binary) -> Result<Tensor> {
         let is_bool = self.element().is_int(1);
         self.scalar(match function {
             Binary::Mul | Binary::And => 1.0,
@@ -91,7 +92,7 @@ impl Tensor {
     }
 
     /// Floats are rounded once, at the end.
-    pub(crate) fn reduce(&self, function: Binary, axes: &[i64], keep_dims: bool) -> Result<Tensor> {
+    pub fn reduce(&self, function: Binary, axes: &[i64], keep_dims: bool) -> Result<Tensor> {
         let shape = known(algebra::reduce(&self.dims(), axes, keep_dims)?)?;
         let wide = self.widened()?;
         let reduced = if self.is_splat() && shape.iter().product::<usize>() > 0 {
@@ -115,11 +116,11 @@ impl Tensor {
         if copies % 2 == 1 { even.binary(function, self) } else { Ok(even) }
     }
 
-    pub(crate) fn sum(&self, axes: &[i64], keep_dims: bool) -> Result<Tensor> {
+    pub fn sum(&self, axes: &[i64], keep_dims: bool) -> Result<Tensor> {
         self.reduce(Binary::Add, axes, keep_dims)
     }
 
-    pub(crate) fn mean(&self, axes: &[i64], keep_dims: bool) -> Result<Tensor> {
+    pub fn mean(&self, axes: &[i64], keep_dims: bool) -> Result<Tensor> {
         let is_int = self.element().is_integer();
         let wide =
             if is_int { self.convert(mlir_analyzer_ir::Type::int(64))? } else { self.widened()? };
@@ -129,12 +130,12 @@ impl Tensor {
     }
 
     /// Every axis but `kept`.
-    pub(crate) fn axes_but(&self, kept: usize) -> Vec<i64> {
+    pub fn axes_but(&self, kept: usize) -> Vec<i64> {
         (0..self.rank() as i64).filter(|&axis| axis != kept as i64).collect()
     }
 
     /// The running total along `axis`; if `exclusive`, of the elements before each.
-    pub(crate) fn scan(&self, function: Binary, axis: i64, exclusive: bool) -> Result<Tensor> {
+    pub fn scan(&self, function: Binary, axis: i64, exclusive: bool) -> Result<Tensor> {
         let slices = self.widened()?.unstack(axis)?;
         let Some(first) = slices.first() else { return Ok(self.clone()) };
         let mut totals = vec![first.identity(function)?.broadcast_to(first.shape())?];

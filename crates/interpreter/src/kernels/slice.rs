@@ -2,28 +2,28 @@
 
 use mlir_analyzer_tensor::{self as algebra, Pad, Stride, StridedSlice, require};
 
-use super::View;
+use super::view::View;
 use crate::fault::{Fault, Result};
 use crate::tensor::{Tensor, dims, known, signed};
 
 /// What is added along one axis. Negative edges crop.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Padding {
-    pub(crate) low: i64,
-    pub(crate) high: i64,
+pub struct Padding {
+    pub low: i64,
+    pub high: i64,
     /// Between each two elements.
-    pub(crate) interior: i64,
+    pub interior: i64,
 }
 
 impl Padding {
-    pub(crate) fn edges(low: i64, high: i64) -> Padding {
+    pub fn edges(low: i64, high: i64) -> Padding {
         Padding { low, high, interior: 0 }
     }
 }
 
 impl Tensor {
     /// `size` positions of one axis.
-    pub(crate) fn narrow(&self, axis: usize, start: usize, size: usize) -> Result<Tensor> {
+    pub fn narrow(&self, axis: usize, start: usize, size: usize) -> Result<Tensor> {
         let shape = self.shape();
         require!(
             shape.get(axis).is_some_and(|&whole| start.saturating_add(size) <= whole),
@@ -34,7 +34,7 @@ impl Tensor {
         self.read(&view)
     }
 
-    pub(crate) fn slice(&self, starts: &[i64], limits: &[i64], steps: &[i64]) -> Result<Tensor> {
+    pub fn slice(&self, starts: &[i64], limits: &[i64], steps: &[i64]) -> Result<Tensor> {
         let shape = known(algebra::slice(&self.dims(), starts, limits, steps)?)?;
         let mut view = self.view();
         for (axis, size) in shape.into_iter().enumerate() {
@@ -44,13 +44,13 @@ impl Tensor {
     }
 
     /// A size of -1 means "to the end".
-    pub(crate) fn slice_sized(&self, starts: &[i64], sizes: &[i64]) -> Result<Tensor> {
+    pub fn slice_sized(&self, starts: &[i64], sizes: &[i64]) -> Result<Tensor> {
         let shape = known(algebra::slice_sized(&self.dims(), &dims(starts), &dims(sizes))?)?;
         self.read(&self.clamped(starts, &shape)?)
     }
 
     /// The block of that shape from `starts`, which move as far as it takes for it to fit.
-    pub(crate) fn clamped(&self, starts: &[i64], block: &[usize]) -> Result<View> {
+    pub fn clamped(&self, starts: &[i64], block: &[usize]) -> Result<View> {
         let shape = self.shape();
         let fits = block.len() == shape.len() && block.iter().zip(shape).all(|(a, b)| a <= b);
         require!(
@@ -65,7 +65,7 @@ impl Tensor {
     }
 
     /// What a subscript in Python's notation picks.
-    pub(crate) fn subscript(&self, slice: &StridedSlice) -> Result<View> {
+    pub fn subscript(&self, slice: &StridedSlice) -> Result<View> {
         let shape = known(slice.apply(&self.dims())?)?;
         let picks = |entry: &&Stride| matches!(entry, Stride::Range { .. } | Stride::Index(_));
         let skipped = self.rank() - slice.0.iter().filter(picks).count();
@@ -93,7 +93,7 @@ impl Tensor {
         Ok(view)
     }
 
-    pub(crate) fn pad(&self, paddings: &[Padding], fill: &Tensor) -> Result<Tensor> {
+    pub fn pad(&self, paddings: &[Padding], fill: &Tensor) -> Result<Tensor> {
         let pad =
             |it: &Padding| Pad { interior: it.interior.into(), ..Pad::edges(it.low, it.high) };
         let pads: Vec<_> = paddings.iter().map(pad).collect();
@@ -120,7 +120,7 @@ impl Tensor {
     }
 
     /// Pads with the mirror image, which repeats the edge if it is `symmetric`.
-    pub(crate) fn mirror_pad(&self, paddings: &[Padding], symmetric: bool) -> Result<Tensor> {
+    pub fn mirror_pad(&self, paddings: &[Padding], symmetric: bool) -> Result<Tensor> {
         require!(paddings.len() == self.rank(), "there must be a padding for each axis");
         let skip = i64::from(!symmetric);
         let mut padded = self.clone();
@@ -145,7 +145,7 @@ impl Tensor {
     }
 
     /// Moves elements `shift` places up along `axis`, wrapping around.
-    pub(crate) fn roll(&self, axis: i64, shift: i64) -> Result<Tensor> {
+    pub fn roll(&self, axis: i64, shift: i64) -> Result<Tensor> {
         let size = self.shape()[self.axis(axis)?] as i64;
         let mut parts = self.split(axis, &[-1, shift.rem_euclid(size.max(1))])?;
         parts.reverse();

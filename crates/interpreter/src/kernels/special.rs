@@ -11,11 +11,11 @@ use crate::tensor::element::{decode, ordinal};
 const BERNOULLI: [f64; 7] =
     [1.0 / 6.0, -1.0 / 30.0, 1.0 / 42.0, -1.0 / 30.0, 5.0 / 66.0, -691.0 / 2730.0, 7.0 / 6.0];
 
-pub(crate) fn logistic(x: f64) -> f64 {
+pub fn logistic(x: f64) -> f64 {
     1.0 / (1.0 + (-x).exp())
 }
 
-pub(crate) fn gelu(x: f64, approximate: bool) -> f64 {
+pub fn gelu(x: f64, approximate: bool) -> f64 {
     match approximate {
         true => 0.5 * x * (1.0 + ((2.0 / PI).sqrt() * (x + 0.044715 * x.powi(3))).tanh()),
         false => 0.5 * x * libm::erfc(-x / 2f64.sqrt()),
@@ -23,7 +23,7 @@ pub(crate) fn gelu(x: f64, approximate: bool) -> f64 {
 }
 
 /// As CHLO expands it: halving in the exponent avoids an overflow, but costs a few of the last bits.
-pub(crate) fn expanded_cosh(x: f32) -> f64 {
+pub fn expanded_cosh(x: f32) -> f64 {
     [x, -x].into_iter().map(|it| f64::from(it - std::f32::consts::LN_2).exp()).sum()
 }
 
@@ -136,7 +136,7 @@ pub(super) fn complex_tanh(z: Complex64) -> Complex64 {
 }
 
 /// The float of `kind` that follows `from` on the way to `to`.
-pub(crate) fn next_after(kind: FloatKind, from: f64, to: f64) -> f64 {
+pub fn next_after(kind: FloatKind, from: f64, to: f64) -> f64 {
     match from.partial_cmp(&to) {
         None => f64::NAN,
         Some(std::cmp::Ordering::Equal) => to,
@@ -152,7 +152,7 @@ pub(crate) fn next_after(kind: FloatKind, from: f64, to: f64) -> f64 {
 }
 
 /// Rounds `value`, of `kind`, as a format with so many bits and no subnormal numbers would.
-pub(crate) fn reduce_precision(kind: FloatKind, value: f64, exponent: i64, mantissa: i64) -> f64 {
+pub fn reduce_precision(kind: FloatKind, value: f64, exponent: i64, mantissa: i64) -> f64 {
     if !value.is_finite() {
         return value;
     }

@@ -8,7 +8,7 @@ use crate::fault::Result;
 use crate::tensor::{Data, Int, Kind, Tensor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Unary {
+pub enum Unary {
     Abs,
     Acos,
     Acosh,
@@ -158,7 +158,7 @@ impl Unary {
 }
 
 impl Tensor {
-    pub(crate) fn unary(&self, function: Unary) -> Result<Tensor> {
+    pub fn unary(&self, function: Unary) -> Result<Tensor> {
         let missing = || self.wrong_type();
         room(self.stored().len())?;
         match (self.kind(), self.stored()) {
@@ -176,7 +176,7 @@ impl Tensor {
         }
     }
 
-    pub(crate) fn map_floats(&self, apply: &dyn Fn(f64) -> f64) -> Result<Tensor> {
+    pub fn map_floats(&self, apply: &dyn Fn(f64) -> f64) -> Result<Tensor> {
         let Data::Floats(values) = self.stored() else { return Err(self.wrong_type()) };
         room(values.len())?;
         Tensor::from_floats(
@@ -186,13 +186,13 @@ impl Tensor {
         )
     }
 
-    pub(crate) fn test_floats(&self, test: fn(f64) -> bool) -> Result<Tensor> {
+    pub fn test_floats(&self, test: fn(f64) -> bool) -> Result<Tensor> {
         let Data::Floats(values) = self.stored() else { return Err(self.wrong_type()) };
         Tensor::from_bools(self.shape(), values.iter().map(|&it| test(it)).collect())
     }
 
     /// A function of floats that broadcast together. The result has the first one's type.
-    pub(crate) fn formula<const N: usize>(
+    pub fn formula<const N: usize>(
         inputs: [&Tensor; N],
         apply: &dyn Fn([f64; N]) -> f64,
     ) -> Result<Tensor> {

@@ -6,15 +6,15 @@ use crate::tensor::{Data, Tensor, count, rearranged};
 
 /// Positions in a flat list. The arithmetic wraps, so that a stride may stand for a negative one.
 #[derive(Clone, Debug)]
-pub(crate) struct View {
-    pub(crate) start: usize,
+pub struct View {
+    pub start: usize,
     /// The size and the stride of each axis.
-    pub(crate) axes: Vec<(usize, usize)>,
+    pub axes: Vec<(usize, usize)>,
 }
 
 impl View {
     /// All the elements of a shape that [`count`] accepts, in order.
-    pub(crate) fn of(shape: &[usize]) -> View {
+    pub fn of(shape: &[usize]) -> View {
         let mut stride = 1;
         let axis = |&size: &usize| {
             let own = stride;
@@ -26,23 +26,23 @@ impl View {
         View { start: 0, axes }
     }
 
-    pub(crate) fn shape(&self) -> Vec<usize> {
+    pub fn shape(&self) -> Vec<usize> {
         self.axes.iter().map(|&(size, _)| size).collect()
     }
 
     /// Keeps `size` positions of an axis, from `first` on by `step`.
-    pub(crate) fn narrow(&mut self, axis: usize, first: usize, size: usize, step: i64) {
+    pub fn narrow(&mut self, axis: usize, first: usize, size: usize, step: i64) {
         let stride = self.axes[axis].1;
         self.start = self.start.wrapping_add(first.wrapping_mul(stride));
         self.axes[axis] = (size, stride.wrapping_mul(step as usize));
     }
 
     /// Just these axes, in this order; the others stay at their first position.
-    pub(crate) fn select(&self, axes: impl IntoIterator<Item = usize>) -> View {
+    pub fn select(&self, axes: impl IntoIterator<Item = usize>) -> View {
         View { start: self.start, axes: axes.into_iter().map(|axis| self.axes[axis]).collect() }
     }
 
-    pub(crate) fn positions(&self) -> Result<Vec<usize>> {
+    pub fn positions(&self) -> Result<Vec<usize>> {
         let mut positions = Vec::with_capacity(room(count(&self.shape())?)?);
         self.for_each_row(&mut |start, size, stride| {
             positions.extend((0..size).map(|at| start.wrapping_add(at.wrapping_mul(stride))));
@@ -92,7 +92,7 @@ impl View {
 }
 
 /// The index along each axis of the element at `position`.
-pub(crate) fn coordinates(shape: &[usize], mut position: usize) -> Vec<usize> {
+pub fn coordinates(shape: &[usize], mut position: usize) -> Vec<usize> {
     let mut index = vec![0; shape.len()];
     for (at, &size) in index.iter_mut().zip(shape).rev() {
         (*at, position) = (position % size.max(1), position / size.max(1));
@@ -101,12 +101,12 @@ pub(crate) fn coordinates(shape: &[usize], mut position: usize) -> Vec<usize> {
 }
 
 impl Tensor {
-    pub(crate) fn view(&self) -> View {
+    pub fn view(&self) -> View {
         View::of(self.shape())
     }
 
     /// The elements of a view that stays within this tensor.
-    pub(crate) fn read(&self, view: &View) -> Result<Tensor> {
+    pub fn read(&self, view: &View) -> Result<Tensor> {
         let shape = view.shape();
         if self.is_splat() {
             return self.with_data(&shape, self.stored().clone());
@@ -116,19 +116,19 @@ impl Tensor {
     }
 
     /// The elements at `positions`, which are within this tensor.
-    pub(crate) fn pick(&self, shape: &[usize], positions: &[usize]) -> Result<Tensor> {
+    pub fn pick(&self, shape: &[usize], positions: &[usize]) -> Result<Tensor> {
         let data =
             if self.is_splat() { self.stored().clone() } else { self.stored().pick(positions) };
         self.with_data(shape, data)
     }
 
     /// One element, as a scalar.
-    pub(crate) fn at(&self, position: usize) -> Result<Tensor> {
+    pub fn at(&self, position: usize) -> Result<Tensor> {
         self.pick(&[], &[position])
     }
 
     /// A copy in which a view that stays within this tensor holds the elements of `update`.
-    pub(crate) fn write(&self, view: &View, update: &Tensor) -> Result<Tensor> {
+    pub fn write(&self, view: &View, update: &Tensor) -> Result<Tensor> {
         let mut data = self.data()?.into_owned();
         let update = update.convert(self.element())?.broadcast_to(&view.shape())?;
         data.copy_from(update.stored(), view.positions()?.into_iter().zip(0..))?;
@@ -136,7 +136,7 @@ impl Tensor {
     }
 
     /// Each element is its own position.
-    pub(crate) fn positions(shape: &[usize]) -> Result<Tensor> {
+    pub fn positions(shape: &[usize]) -> Result<Tensor> {
         count(shape)?;
         Tensor::from_sizes(&View::of(shape).positions()?)?.reshape(shape)
     }

@@ -3,7 +3,10 @@
 use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{self as algebra, ConvDims, Convolution, Window, require};
 
-use super::{Binary, Padding, View, inverse_permutation};
+use super::binary::Binary;
+use super::layout::inverse_permutation;
+use super::slice::Padding;
+use super::view::View;
 use crate::fault::Result;
 use crate::tensor::{Tensor, count, dims, known, signed, sizes};
 
@@ -54,28 +57,19 @@ impl Tensor {
     }
 
     /// An axis for each place of a window, and a last one for its elements.
-    pub(crate) fn windows(
-        &self,
-        size: &[usize],
-        windows: &[Window],
-        fill: &Tensor,
-    ) -> Result<Tensor> {
+    pub fn windows(&self, size: &[usize], windows: &[Window], fill: &Tensor) -> Result<Tensor> {
         let (padded, view) = self.window_view(size, windows, fill)?;
         padded.read(&view)?.reshape(&[&view.shape()[..self.rank()], &[count(size)?]].concat())
     }
 
     /// [`Tensor::windows`] of the elements' positions, with -1 for padding.
-    pub(crate) fn window_positions(
-        shape: &[usize],
-        size: &[usize],
-        windows: &[Window],
-    ) -> Result<Tensor> {
+    pub fn window_positions(shape: &[usize], size: &[usize], windows: &[Window]) -> Result<Tensor> {
         let positions = Tensor::positions(shape)?;
         positions.windows(size, windows, &positions.scalar(-1.0)?)
     }
 
     /// Adds each element to zeros of that shape at its entry in `positions`, unless that is -1.
-    pub(crate) fn spread(&self, positions: &Tensor, shape: &[usize]) -> Result<Tensor> {
+    pub fn spread(&self, positions: &Tensor, shape: &[usize]) -> Result<Tensor> {
         let places = positions.to_ints()?.into_iter().zip(0..);
         let moves = places.filter_map(|(to, from)| Some((to.try_into().ok()?, from))).collect();
         let wide = self.widened()?.broadcast_to(positions.shape())?;
@@ -84,7 +78,7 @@ impl Tensor {
             .convert(self.element())
     }
 
-    pub(crate) fn convolve(&self, kernel: &Tensor, convolution: &Convolution) -> Result<Tensor> {
+    pub fn convolve(&self, kernel: &Tensor, convolution: &Convolution) -> Result<Tensor> {
         let plan = Plan::new(convolution, self, kernel)?;
         if self.is_empty() || kernel.is_empty() {
             return into_layout(
@@ -101,7 +95,7 @@ impl Tensor {
     }
 
     /// The transposed convolution: from the gradient of an output to that of an input of `shape`.
-    pub(crate) fn convolve_back(
+    pub fn convolve_back(
         &self,
         kernel: &Tensor,
         shape: &[usize],
@@ -118,7 +112,7 @@ impl Tensor {
     }
 
     /// From the gradient of an output to that of a kernel of `shape`.
-    pub(crate) fn kernel_gradient(
+    pub fn kernel_gradient(
         &self,
         input: &Tensor,
         shape: &[usize],

@@ -13,7 +13,7 @@ fn static_sizes(ty: Type) -> Result<Vec<usize>> {
 }
 
 impl Tensor {
-    pub(crate) fn from_dense(dense: &Dense) -> Result<Tensor> {
+    pub fn from_dense(dense: &Dense) -> Result<Tensor> {
         let (element, shape) = (dense.ty().element(), static_sizes(dense.ty())?);
         if let Some(strings) = dense.strings() {
             let text = Data::Text(strings.iter().map(|string| string[..].into()).collect());
@@ -30,7 +30,7 @@ impl Tensor {
     }
 
     /// From elements, dense or sparse, or from one number.
-    pub(crate) fn from_attr(attr: &Attr) -> Result<Tensor> {
+    pub fn from_attr(attr: &Attr) -> Result<Tensor> {
         match attr.kind() {
             AttrKind::Dense(dense) => Tensor::from_dense(dense),
             AttrKind::Integer { value, ty } => Tensor::from_bits(*ty, &[], vec![*value as u64]),
@@ -58,7 +58,7 @@ impl Tensor {
     }
 
     /// From the bits of each number, two for a complex one.
-    pub(crate) fn from_bits(element: Type, shape: &[usize], bits: Vec<u64>) -> Result<Tensor> {
+    pub fn from_bits(element: Type, shape: &[usize], bits: Vec<u64>) -> Result<Tensor> {
         let data = match Kind::of(element)? {
             Kind::Int(int) => Data::Ints(bits.into_iter().map(|it| int.wrap(it.into())).collect()),
             Kind::Float(kind) => {
@@ -75,7 +75,7 @@ impl Tensor {
     }
 
     /// The bits of each stored number.
-    pub(crate) fn stored_bits(&self) -> Vec<u64> {
+    pub fn stored_bits(&self) -> Vec<u64> {
         match (self.kind, self.stored()) {
             (Kind::Int(int), Data::Ints(values)) => {
                 values.iter().map(|&it| int.read_as(false, it.into()) as u64).collect()
@@ -91,7 +91,7 @@ impl Tensor {
     }
 
     /// The same tensor with every element stored.
-    pub(crate) fn expanded(&self) -> Result<Tensor> {
+    pub fn expanded(&self) -> Result<Tensor> {
         self.with_data(&self.shape, self.data()?.into_owned())
     }
 }

@@ -9,7 +9,7 @@ use crate::fault::{Fault, Result};
 
 /// Each number is held in the widest type of its class, already cut to fit its own.
 #[derive(Clone, Debug)]
-pub(crate) enum Data {
+pub enum Data {
     Ints(Vec<i64>),
     Floats(Vec<f64>),
     Complex(Vec<Complex64>),
@@ -30,7 +30,7 @@ macro_rules! rearranged {
 pub(crate) use rearranged;
 
 impl Data {
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         match self {
             Data::Ints(items) => items.len(),
             Data::Floats(items) => items.len(),
@@ -39,7 +39,7 @@ impl Data {
         }
     }
 
-    pub(crate) fn pick(&self, positions: &[usize]) -> Data {
+    pub fn pick(&self, positions: &[usize]) -> Data {
         fn pick<T: Clone>(items: &[T], positions: &[usize]) -> Vec<T> {
             positions.iter().map(|&at| items[at].clone()).collect()
         }
@@ -47,7 +47,7 @@ impl Data {
     }
 
     /// The first element, that many times.
-    pub(crate) fn repeat_first(&self, count: usize) -> Data {
+    pub fn repeat_first(&self, count: usize) -> Data {
         fn repeat<T: Clone>(items: &[T], count: usize) -> Vec<T> {
             items.first().map_or(Vec::new(), |first| vec![first.clone(); count])
         }
@@ -55,7 +55,7 @@ impl Data {
     }
 
     /// For each `(to, from)` in turn, copies that element of `source`, which may be a splat.
-    pub(crate) fn copy_from(
+    pub fn copy_from(
         &mut self,
         source: &Data,
         moves: impl Iterator<Item = (usize, usize)>,

@@ -1,13 +1,13 @@
 //! Element types, and how numbers are cut to fit them.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{FloatKind, Signedness, Type, TypeKind};
+use mlir_analyzer_semantics::types::Uniform;
 
 use crate::fault::{Fault, Result};
 
 /// How an element is stored. A quantized one is an integer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
     Int(Int),
     Float(FloatKind),
     Complex(FloatKind),
@@ -15,7 +15,7 @@ pub(crate) enum Kind {
 }
 
 impl Kind {
-    pub(crate) fn of(element: Type) -> Result<Kind> {
+    pub fn of(element: Type) -> Result<Kind> {
         Kind::find(element).ok_or_else(|| Fault::unsupported(format!("elements of `{element}`")))
     }
 
@@ -46,38 +46,38 @@ impl Kind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Int {
-    pub(crate) width: u32,
-    pub(crate) signed: bool,
-    pub(crate) is_bool: bool,
+pub struct Int {
+    pub width: u32,
+    pub signed: bool,
+    pub is_bool: bool,
 }
 
 impl Int {
-    pub(crate) const BOOL: Int = Int { width: 1, signed: false, is_bool: true };
+    pub const BOOL: Int = Int { width: 1, signed: false, is_bool: true };
 
     /// The stored form of the low bits of `value`.
-    pub(crate) fn wrap(self, value: i128) -> i64 {
+    pub fn wrap(self, value: i128) -> i64 {
         let unused = 64 - self.width;
         let high = (value as i64) << unused;
         if self.signed { high >> unused } else { (high as u64 >> unused) as i64 }
     }
 
     /// The number that a stored value stands for.
-    pub(crate) fn widen(self, stored: i64) -> i128 {
+    pub fn widen(self, stored: i64) -> i128 {
         if self.signed { stored.into() } else { (stored as u64).into() }
     }
 
     /// The bits of `value`, read with or without a sign.
-    pub(crate) fn read_as(self, signed: bool, value: i128) -> i128 {
+    pub fn read_as(self, signed: bool, value: i128) -> i128 {
         let view = Int { signed, ..self };
         view.widen(view.wrap(value))
     }
 
-    pub(crate) fn min(self) -> i128 {
+    pub fn min(self) -> i128 {
         if self.signed { -1 << (self.width - 1) } else { 0 }
     }
 
-    pub(crate) fn max(self) -> i128 {
+    pub fn max(self) -> i128 {
         self.min() + (1 << self.width) - 1
     }
 }
@@ -119,7 +119,7 @@ pub(crate) fn encode(kind: FloatKind, value: f64) -> u64 {
 }
 
 /// How many floats of `kind` lie from zero to `value`; negative for a negative one.
-pub(crate) fn ordinal(kind: FloatKind, value: f64) -> i128 {
+pub fn ordinal(kind: FloatKind, value: f64) -> i128 {
     let magnitude = i128::from(encode(kind, value.abs()));
     if value.is_sign_negative() { -magnitude } else { magnitude }
 }

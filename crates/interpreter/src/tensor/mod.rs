@@ -17,8 +17,10 @@ use self::element::round;
 use crate::budget::room;
 use crate::fault::{Fault, FaultKind, Result};
 
-pub(crate) use self::data::{Data, rearranged};
-pub(crate) use self::element::{Int, Kind};
+pub(crate) use self::data::Data;
+pub(crate) use self::data::rearranged;
+pub(crate) use self::element::Int;
+pub use self::element::{Kind, ordinal};
 
 /// Elements in row-major order, cheap to clone. A *splat* stores one element for all.
 #[derive(Clone, Debug)]
@@ -41,7 +43,7 @@ pub(crate) fn check_rank(rank: usize) -> Result<()> {
 }
 
 /// The number of elements, if no product of these sizes overflows.
-pub(crate) fn count(shape: &[usize]) -> Result<usize> {
+pub fn count(shape: &[usize]) -> Result<usize> {
     check_rank(shape.len())?;
     let most =
         shape.iter().try_fold(1isize, |all, &size| all.checked_mul(size.max(1).try_into().ok()?));
@@ -52,11 +54,11 @@ pub(crate) fn count(shape: &[usize]) -> Result<usize> {
 }
 
 /// Sizes or positions that a program gives.
-pub(crate) fn sizes(numbers: &[i64]) -> Result<Vec<usize>> {
+pub fn sizes(numbers: &[i64]) -> Result<Vec<usize>> {
     numbers.iter().map(|&number| size(number)).collect()
 }
 
-pub(crate) fn size(number: i64) -> Result<usize> {
+pub fn size(number: i64) -> Result<usize> {
     number.try_into().map_err(|_| Fault::trap(format!("a size or position is {number}")))
 }
 
@@ -65,12 +67,12 @@ pub(crate) fn signed(sizes: &[usize]) -> Vec<i64> {
 }
 
 /// Numbers as the shape algebra takes them.
-pub(crate) fn dims(numbers: &[i64]) -> Vec<Dim> {
+pub fn dims(numbers: &[i64]) -> Vec<Dim> {
     numbers.iter().copied().map(Dim::new).collect()
 }
 
 /// The sizes of a shape that the algebra gives; it leaves one unknown only if it overflows.
-pub(crate) fn known(shape: Shape) -> Result<Vec<usize>> {
+pub fn known(shape: Shape) -> Result<Vec<usize>> {
     let numbers = shape.dims().and_then(|dims| dims.iter().map(|dim| dim.size()).collect());
     let numbers: Vec<i64> =
         numbers.ok_or_else(|| Fault::trap(format!("the shape {shape} is not determined")))?;
@@ -80,7 +82,7 @@ pub(crate) fn known(shape: Shape) -> Result<Vec<usize>> {
 
 impl Tensor {
     /// `data` must already fit `element`.
-    pub(crate) fn new(element: Type, shape: &[usize], data: Data) -> Result<Tensor> {
+    pub fn new(element: Type, shape: &[usize], data: Data) -> Result<Tensor> {
         Tensor::build(element, Kind::of(element)?, shape, data)
     }
 
@@ -94,16 +96,12 @@ impl Tensor {
     }
 
     /// Other elements of this tensor's type, which must already fit it.
-    pub(crate) fn with_data(&self, shape: &[usize], data: Data) -> Result<Tensor> {
+    pub fn with_data(&self, shape: &[usize], data: Data) -> Result<Tensor> {
         Tensor::build(self.element, self.kind, shape, data)
     }
 
     /// Converts `values` to `element`. One value makes a splat.
-    pub(crate) fn from_floats(
-        element: Type,
-        shape: &[usize],
-        mut values: Vec<f64>,
-    ) -> Result<Tensor> {
+    pub fn from_floats(element: Type, shape: &[usize], mut values: Vec<f64>) -> Result<Tensor> {
         let Some(kind) = element.as_float() else {
             return Tensor::new(Type::f64(), shape, Data::Floats(values))?.convert(element);
         };
@@ -112,45 +110,49 @@ impl Tensor {
     }
 
     /// Converts `values` to `element`. One value makes a splat.
-    pub(crate) fn from_ints(element: Type, shape: &[usize], values: Vec<i64>) -> Result<Tensor> {
+    pub fn from_ints(element: Type, shape: &[usize], values: Vec<i64>) -> Result<Tensor> {
         Tensor::new(Type::int(64), shape, Data::Ints(values))?.convert(element)
     }
 
-    pub(crate) fn from_complex(
-        element: Type,
-        shape: &[usize],
-        values: Vec<Complex64>,
-    ) -> Result<Tensor> {
+    pub fn from_complex(element: Type, shape: &[usize], values: Vec<Complex64>) -> Result<Tensor> {
         Tensor::new(Type::complex(Type::f64()), shape, Data::Complex(values))?.convert(element)
     }
 
-    pub(crate) fn from_bools(shape: &[usize], values: Vec<bool>) -> Result<Tensor> {
+    pub fn from_bools(shape: &[usize], values: Vec<bool>) -> Result<Tensor> {
         Tensor::new(Type::int(1), shape, Data::Ints(values.into_iter().map(i64::from).collect()))
     }
 
     /// A vector of `i64`.
-    pub(crate) fn from_sizes(values: &[usize]) -> Result<Tensor> {
+    pub fn from_sizes(values: &[usize]) -> Result<Tensor> {
         Tensor::new(Type::int(64), &[values.len()], Data::Ints(signed(values)))
     }
 
     /// A scalar `i64`.
-    pub(crate) fn from_size(value: usize) -> Result<Tensor> {
+    pub fn from_size(value: usize) -> Result<Tensor> {
         Tensor::from_sizes(&[value])?.reshape(&[])
     }
 
-    pub(crate) fn splat(element: Type, shape: &[usize], value: f64) -> Result<Tensor> {
+    pub fn splat(element: Type, shape: &[usize], value: f64) -> Result<Tensor> {
         match Kind::of(element)? {
             Kind::Text => Tensor::new(element, shape, Data::Text(vec![Arc::default()])),
             _ => Tensor::from_floats(element, shape, vec![value]),
         }
     }
 
+    /// Elements that were never set are junk, so that reading one shows.
+    pub fn unset(element: Type, shape: &[usize]) -> Result<Tensor> {
+        match Kind::of(element)? {
+            Kind::Int(_) => Tensor::from_ints(element, shape, vec![0x5A5A_5A5A_5A5A_5A5B]),
+            _ => Tensor::splat(element, shape, f64::NAN),
+        }
+    }
+
     /// A scalar of this tensor's element type.
-    pub(crate) fn scalar(&self, value: f64) -> Result<Tensor> {
+    pub fn scalar(&self, value: f64) -> Result<Tensor> {
         Tensor::splat(self.element, &[], value)
     }
 
-    pub(crate) fn element(&self) -> Type {
+    pub fn element(&self) -> Type {
         self.element
     }
 
@@ -158,54 +160,54 @@ impl Tensor {
         &self.shape
     }
 
-    pub(crate) fn ty(&self) -> Type {
+    pub fn ty(&self) -> Type {
         Type::tensor(signed(&self.shape), self.element)
     }
 
-    pub(crate) fn rank(&self) -> usize {
+    pub fn rank(&self) -> usize {
         self.shape.len()
     }
 
-    pub(crate) fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         self.shape.iter().product()
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.shape.contains(&0)
     }
 
-    pub(crate) fn kind(&self) -> Kind {
+    pub fn kind(&self) -> Kind {
         self.kind
     }
 
     /// The shape, as the algebra takes it.
-    pub(crate) fn dims(&self) -> Shape {
+    pub fn dims(&self) -> Shape {
         self.shape.iter().map(|&size| Dim::new(size as i64)).collect()
     }
 
     /// The sizes of a tensor that must have this rank.
-    pub(crate) fn sizes<const RANK: usize>(&self) -> Result<[usize; RANK]> {
+    pub fn sizes<const RANK: usize>(&self) -> Result<[usize; RANK]> {
         let misfit =
             |_| Fault::trap(format!("expected rank {RANK}, but the shape is {:?}", self.shape));
         self.shape[..].try_into().map_err(misfit)
     }
 
     /// An axis that counts from the end if it is negative.
-    pub(crate) fn axis(&self, axis: i64) -> Result<usize> {
+    pub fn axis(&self, axis: i64) -> Result<usize> {
         Ok(mlir_analyzer_tensor::wrap_axis(axis, self.rank())?)
     }
 
-    pub(crate) fn is_splat(&self) -> bool {
+    pub fn is_splat(&self) -> bool {
         self.stored().len() == 1
     }
 
     /// One element for a splat, and else all.
-    pub(crate) fn stored(&self) -> &Data {
+    pub fn stored(&self) -> &Data {
         self.buffer.data()
     }
 
     /// Every element.
-    pub(crate) fn data(&self) -> Result<Cow<'_, Data>> {
+    pub fn data(&self) -> Result<Cow<'_, Data>> {
         let count = room(self.len())?;
         Ok(match self.stored() {
             all if all.len() == count => Cow::Borrowed(all),
@@ -214,7 +216,7 @@ impl Tensor {
     }
 
     /// Sets the elements at `positions`, in place unless another tensor shares them.
-    pub(crate) fn overwrite(&mut self, positions: &[usize], update: &Tensor) -> Result<()> {
+    pub fn overwrite(&mut self, positions: &[usize], update: &Tensor) -> Result<()> {
         if self.stored().len() != self.len() || Arc::strong_count(&self.buffer) > 1 {
             *self = self.expanded()?;
         }
@@ -224,7 +226,7 @@ impl Tensor {
     }
 
     /// The same elements in another shape.
-    pub(crate) fn reshape(&self, shape: &[usize]) -> Result<Tensor> {
+    pub fn reshape(&self, shape: &[usize]) -> Result<Tensor> {
         let ours = &self.shape;
         require!(count(shape)? == self.len(), "the shape {ours:?} cannot become {shape:?}");
         Ok(Tensor { shape: shape.to_vec(), buffer: self.buffer.clone(), ..*self })
@@ -249,13 +251,13 @@ impl Tensor {
     }
 
     /// The elements of a list that has one or two for each axis of some tensor.
-    pub(crate) fn to_short_list(&self) -> Result<Vec<i64>> {
+    pub fn to_short_list(&self) -> Result<Vec<i64>> {
         check_rank(self.len())?;
         self.to_indices()
     }
 
     /// Every element as an index. One that is too large for `i64` stays too large.
-    pub(crate) fn to_indices(&self) -> Result<Vec<i64>> {
+    pub fn to_indices(&self) -> Result<Vec<i64>> {
         let mut values = self.to_ints()?;
         if self.element.is_unsigned() {
             values.iter_mut().filter(|value| **value < 0).for_each(|value| *value = i64::MAX);
@@ -271,15 +273,15 @@ impl Tensor {
     }
 
     /// The only element.
-    pub(crate) fn to_int(&self) -> Result<i64> {
+    pub fn to_int(&self) -> Result<i64> {
         Ok(self.reshape(&[])?.to_indices()?[0])
     }
 
-    pub(crate) fn to_float(&self) -> Result<f64> {
+    pub fn to_float(&self) -> Result<f64> {
         Ok(self.reshape(&[])?.to_floats()?[0])
     }
 
-    pub(crate) fn wrong_type(&self) -> Fault {
+    pub fn wrong_type(&self) -> Fault {
         Fault::unsupported(format!("elements of `{}` here", self.element))
     }
 }

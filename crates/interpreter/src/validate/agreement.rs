@@ -41,8 +41,10 @@ fn largest(tensor: &Tensor) -> f64 {
     parts.filter(|it| it.is_finite()).fold(0.0, |most, it| it.abs().max(most))
 }
 
-fn is_informative(tensor: &Tensor) -> bool {
-    numbers(tensor).any(|it| it.parts().iter().all(|part| part.is_finite()))
+/// An infinity tells something only of a rewrite that must keep it.
+fn is_informative(tensor: &Tensor, is_exact: bool) -> bool {
+    let tells = |part: &f64| part.is_finite() || is_exact && !part.is_nan();
+    numbers(tensor).any(|it| it.parts().iter().all(tells))
 }
 
 impl Tolerance {
@@ -95,7 +97,7 @@ impl Tolerance {
                     theirs: at.theirs.to_string(),
                 });
             }
-            if is_informative(&ours) {
+            if is_informative(&ours, self.is_exact) {
                 agreement = Agreement::Holds;
             }
         }

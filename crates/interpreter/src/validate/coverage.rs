@@ -1,8 +1,8 @@
 //! Which changes the comparisons of functions have seen.
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Body, Op};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 use rustc_hash::FxHashMap;
 
 use super::{FunctionVerdict, Verdict};

@@ -8,11 +8,12 @@ mod trial;
 
 use std::fmt;
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Body, Op, count};
+use mlir_analyzer_semantics::Registry;
 use rustc_hash::FxHashMap;
 
 use self::trial::{Pair, Trial};
+use crate::validate::trial::NOTHING_TO_COMPARE;
 use crate::Tensor;
 use crate::budget::Limits;
 use crate::draw::Draw;
@@ -21,10 +22,10 @@ use crate::run::{check_inputs, entries};
 
 /// After this many runs that hit a limit, no more are tried.
 const MOST_OVERRUNS: usize = 2;
-
 /// A function that has taken this many steps is not run again only to confirm an agreement.
 const COSTLY_STEPS: u64 = 100_000;
-
+/// The subject of the verdict on inputs that do not suit the entry point.
+const INPUTS: &str = "on the given inputs";
 /// Edge values are tried until they have taken this many steps.
 const EDGE_STEPS: u64 = 400_000;
 
@@ -130,7 +131,7 @@ impl fmt::Display for Verdict {
 
 impl fmt::Display for FunctionVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let change = if self.is_gap { ", which has changed" } else { "" };
+        let change = if self.is_gap && self.function != INPUTS { ", which has changed" } else { "" };
         self.verdict.describe(f, &format!(" {}{change}", self.function))
     }
 }
@@ -157,7 +158,7 @@ pub fn validate(
     };
     let entry = match entry {
         Ok(entry) => entry,
-        Err(misfit) => return vec![FunctionVerdict::gap("the module", misfit)],
+        Err(misfit) => return vec![FunctionVerdict::gap(INPUTS, misfit)],
     };
     let judge_one = |(function, original): &(String, Op<'_>)| {
         // A pass may rename a function, and give its name to a new one.
@@ -197,7 +198,7 @@ pub fn validate(
 
 fn judge(pair: &Pair<'_>, given: &[Tensor], options: &ValidationOptions) -> Verdict {
     let (mut trials, mut overruns, mut spent) = (0, 0, 0u64);
-    let (mut excuse, mut doubt, mut fitting) = (None, None, None);
+    let (mut excuse, mut doubt, mut fitting, mut idle) = (None, None, None, None);
     for draw in Draw::attempts(pair.functions[0], options.seed).take(usize::from(!given.is_empty()))
     {
         match pair.run(&draw, given, Limits::default()).0 {
@@ -218,7 +219,11 @@ fn judge(pair: &Pair<'_>, given: &[Tensor], options: &ValidationOptions) -> Verd
             Trial::Agreed => (trials, fitting) = (trials + 1, fitting.or(steps.map(|_| draw))),
             Trial::Differed(difference) => return Verdict::Different(difference),
             Trial::Impossible(reason) => return Verdict::NotChecked(reason),
-            Trial::Useless(reason) => excuse = excuse.or(Some(reason)),
+            Trial::Useless(reason) => {
+                // What overflows on ordinary inputs may not on tiny ones.
+                idle = idle.or(steps.filter(|_| reason == NOTHING_TO_COMPARE).map(|_| draw));
+                excuse = excuse.or(Some(reason));
+            }
             Trial::Saturated(reason) => doubt = Some(reason),
             Trial::Overran(reason) => (overruns, excuse) = (overruns + 1, Some(reason)),
         }
@@ -231,12 +236,14 @@ fn judge(pair: &Pair<'_>, given: &[Tensor], options: &ValidationOptions) -> Verd
     let [before, after] = pair.functions;
     let may_differ = !before.is_equivalent(after) || coverage::names_symbols(before);
     let mut left = EDGE_STEPS.min(options.limits.steps / 4);
-    for draw in fitting.iter().filter(|_| may_differ).flat_map(|it| it.edges(before, pair.is_exact))
+    for draw in fitting.or(idle).iter().filter(|_| may_differ).flat_map(|it| it.edges(before, pair.is_exact))
     {
         let (trial, steps) =
             pair.run(&draw, &[], Limits { steps: left.max(spent), ..options.limits });
-        if let Trial::Differed(difference) = trial {
-            return Verdict::Different(difference);
+        match trial {
+            Trial::Differed(difference) => return Verdict::Different(difference),
+            Trial::Agreed => trials = trials.max(1),
+            _ => {}
         }
         left = left.saturating_sub(steps.unwrap_or(u64::MAX));
         if left == 0 {

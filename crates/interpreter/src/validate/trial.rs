@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{FloatKind, Op, Type};
+use mlir_analyzer_semantics::types::is_resource;
 use rustc_hash::FxHashSet;
 
 use super::Difference;
@@ -12,7 +12,7 @@ use super::agreement::{Agreement, Observations, Tolerance};
 use super::excuses::{is_initializer, is_shaped_by_input, is_specialized};
 use super::signature::common_type;
 use crate::budget::{self, Limits};
-use crate::draw::{Draw, Edge};
+use crate::draw::Draw;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::program::Program;
 use crate::tensor::Tensor;
@@ -21,9 +21,8 @@ use crate::world::{World, input_name};
 
 /// How many runs with jitter measure what rounding does to the results.
 const JITTERED_RUNS: u64 = 3;
-
-const NOTHING_TO_COMPARE: &str =
-    "it gives no finite element and changes no variable, so there is nothing to compare";
+pub(super) const NOTHING_TO_COMPARE: &str =
+    "it gives no result with a finite element and changes no variable, so there is nothing to compare";
 
 pub(super) enum Trial {
     Agreed,
@@ -186,10 +185,10 @@ impl<'a> Pair<'a> {
         let mut tolerance = Tolerance::new(coarsest, draw.edge, self.is_exact);
         let mut agreement = tolerance.compare(&ours, &theirs)?;
         if matches!(agreement, Agreement::Differs { .. }) {
-            // At the edges, the original itself may be at the mercy of its rounding.
-            let is_touchy = !self.is_exact && matches!(draw.edge, Some(Edge::Huge | Edge::Tiny));
-            let sides = [before, &after].into_iter().enumerate();
-            for (side, record) in sides.filter(|it| it.1.is_quantized || is_touchy && it.0 == 0) {
+            if draw.edge.is_some() && !self.is_exact && self.is_touchy(before, draw, limits, &tolerance)? {
+                return Ok(Trial::Useless("the original is at the mercy of its own rounding".into()));
+            }
+            for (side, record) in [before, &after].into_iter().enumerate().filter(|it| it.1.is_quantized) {
                 for seed in 0..JITTERED_RUNS {
                     let jittered =
                         self.record(side, draw, limits, Some(seed), &before.initial).observations;
@@ -215,6 +214,18 @@ impl<'a> Pair<'a> {
                 self.differed(before, &after, [place, ours, theirs])
             }
         })
+    }
+
+    /// Whether the original's results move beyond the tolerance if each op rounds another way.
+    fn is_touchy(&self, plain: &Record, draw: &Draw, limits: Limits, tolerance: &Tolerance) -> Result<bool> {
+        for seed in 0..JITTERED_RUNS {
+            let jittered = self.record(0, draw, limits, Some(seed), &plain.initial).observations;
+            let plain = plain.observations.as_ref().map_err(Fault::clone)?;
+            if matches!(tolerance.compare(plain, &jittered?)?, Agreement::Differs { .. }) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn failed(&self, before: &Record, after: &Record, fault: &Fault) -> Trial {

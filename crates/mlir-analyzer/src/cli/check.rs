@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
-use mlir_analyzer_catalog::bundled;
+use mlir_analyzer::bundled;
+use mlir_analyzer_db::Options;
 use mlir_analyzer_ide::{
-    Diagnostic, Options, Severity, TfliteTarget, as_configured, tflite_report,
+    Diagnostic, TfliteTarget, as_configured, diagnostics, tflite_report, unknown_dialects,
 };
+use mlir_analyzer_ir::Severity;
 use rayon::prelude::*;
 
 use super::files::{self, Input};
@@ -81,7 +83,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 impl Arguments {
     pub(super) fn report(&self, input: &Input) -> Report {
-        let mut diagnostics: Vec<Diagnostic> = mlir_analyzer_ide::diagnostics(&input.document);
+        let mut diagnostics: Vec<Diagnostic> = diagnostics(&input.document);
         diagnostics.extend(as_configured(&input.document, Vec::from_iter(input.refusal.clone())));
         if let Some(target) = self.tflite(input) {
             diagnostics.extend(tflite_report(&input.document, bundled(), &target));
@@ -91,7 +93,7 @@ impl Arguments {
             .retain(|it| it.severity != Severity::Hint || self.hints || self.format.is_data());
         let mut report = Report::new(input, &diagnostics, self.format);
         if self.format == Format::Human {
-            report.unknown_dialects = mlir_analyzer_ide::unknown_dialects(&input.document);
+            report.unknown_dialects = unknown_dialects(&input.document);
         }
         report
     }

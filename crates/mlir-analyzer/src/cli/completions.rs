@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, CommandFactory};
 use clap_complete::Shell;
-use mlir_analyzer_catalog::bundled;
-use mlir_analyzer_ide::Code;
+use mlir_analyzer::bundled;
+use mlir_analyzer_ir::Code;
 
 use super::{Cli, Status, output};
 

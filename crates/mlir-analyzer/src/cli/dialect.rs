@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{self, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
-use mlir_analyzer_ide::{Registry, SETTINGS_FILE};
+use mlir_analyzer_ide::SETTINGS_FILE;
 use mlir_analyzer_schema::import_tablegen;
 
 use super::{Status, files, output, report};
@@ -69,7 +69,8 @@ fn definitions(json: &[u8], wanted: Option<&str>) -> Result<(String, String)> {
         bail!("it defines ops of {}; choose one with --dialect", names.join(", "));
     }
     let dialect = dialects.pop().context("it defines no ops")?;
-    Registry::default()
+    mlir_analyzer::bundled()
+        .new_registry()
         .add(dialect.text.clone())
         .map_err(|errors| anyhow!("the result would not load: {}", errors[0]))?;
     Ok((dialect.name.to_string(), dialect.text))

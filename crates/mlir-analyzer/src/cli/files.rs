@@ -1,5 +1,6 @@
 //! Finding and reading files.
 
+use mlir_analyzer::bundled;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
@@ -82,7 +83,7 @@ fn settings_for(path: &Path) -> Result<Settings> {
     if let Some(settings) = loaded.get(&file) {
         return Ok(settings.clone());
     }
-    let settings = file.as_deref().map_or_else(|| Ok(Settings::default()), Settings::load)?;
+    let settings = match &file { Some(file) => Settings::load(file, bundled())?, None => Settings::new(bundled()) };
     Ok(loaded.entry(file).or_insert(settings).clone())
 }
 

@@ -27,6 +27,8 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use mlir_analyzer::bundled;
+use mlir_analyzer_lsp::serve;
 
 /// An incremental analyzer, optimizer and language server for textual MLIR.
 #[derive(Parser)]
@@ -102,11 +104,9 @@ pub(crate) fn main() -> ExitCode {
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Deadness(arguments) => deadness::run(&arguments),
-        Command::Lsp { .. } => {
-            mlir_analyzer_lsp::serve(mlir_analyzer_catalog::bundled(), memory::give_back)
-                .map(|is_orderly| Status::faulty_if(!is_orderly))
-                .map_err(Into::into)
-        }
+        Command::Lsp { .. } => serve(bundled(), memory::give_back)
+            .map(|is_orderly| Status::faulty_if(!is_orderly))
+            .map_err(Into::into),
         Command::Shapes(arguments) => shapes::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),

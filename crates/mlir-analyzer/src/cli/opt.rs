@@ -4,13 +4,17 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use mlir_analyzer_catalog::bundled;
+use mlir_analyzer::bundled;
+use mlir_analyzer_db::Options;
 use mlir_analyzer_ide::{
-    Diagnostic, Optimization, Optimized, Options, PrintOptions, Stage, Step, dump_after, optimize,
+    Diagnostic, Optimization, Optimized, Stage, dump_after, optimize, skipped_by_passes,
     unmet_expectations,
 };
+use mlir_analyzer_rewrite::Step;
+use mlir_analyzer_syntax::PrintOptions;
 
 use super::files::{self, Input};
+use super::npy::read;
 use super::timing::Timing;
 use super::{Status, output, report};
 
@@ -116,8 +120,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let (split, parallel) = (arguments.split_input_file, !arguments.mlir_disable_threading);
     let input =
         Input::open_text(&arguments.file, Options { split, parallel, ..Options::default() })?;
-    let inputs: Vec<_> =
-        arguments.input.iter().map(|it| super::npy::read(it)).collect::<Result<_>>()?;
+    let inputs: Vec<_> = arguments.input.iter().map(|it| read(it)).collect::<Result<_>>()?;
     let asked = Optimization {
         inputs: &inputs,
         steps: &steps,
@@ -136,7 +139,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
     }
     report::show(&input, &result.diagnostics)?;
-    let skipped = mlir_analyzer_ide::skipped_by_passes(&input.document, &steps);
+    let skipped = skipped_by_passes(&input.document, &steps);
     report::note_names("passes over functions do not look into these ops", skipped);
     result.verdicts.iter().try_for_each(|verdict| output::log(&format!("{verdict}\n")))?;
     let has_failed = result.diagnostics.iter().any(Diagnostic::is_error)

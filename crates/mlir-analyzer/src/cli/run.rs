@@ -47,6 +47,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     report::show(&input, &executed.diagnostics)?;
     let invented = executed.invented.iter().map(String::as_str).collect();
     report::note_names("the results rest on invented values", invented);
+    if executed.results.iter().all(|(_, results)| results.is_empty()) {
+        let names = executed.results.iter().map(|(name, _)| name.as_str()).collect();
+        report::note_names("these ran to their ends, and give no result", names);
+    }
     let mut text = String::new();
     for (function, results) in &executed.results {
         for (index, result) in results.iter().enumerate() {

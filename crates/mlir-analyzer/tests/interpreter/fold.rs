@@ -1,7 +1,8 @@
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_interpreter as interpreter;
+use mlir_analyzer_semantics::Registry;
 
-use super::parse;
+use crate::parse;
 
 /// Folds `name`. An operand is a constant, or a type if it is not known.
 fn fold(name: &str, operands: &[&str], result: &str, most_bytes: usize) -> Option<String> {
@@ -18,7 +19,11 @@ fn fold(name: &str, operands: &[&str], result: &str, most_bytes: usize) -> Optio
     let body = parse(&format!("{sources}%r = \"{name}\"({uses}) : ({types}) -> {result}"));
     let op = body.walk().last().unwrap();
     let constants = op.operands().map(|it| it.producer().unwrap().attr("value")).collect_vec();
-    Some(crate::fold(op, &constants, Registry::bundled(), most_bytes)?.iter().join(", "))
+    Some(
+        interpreter::fold(op, &constants, mlir_analyzer::bundled().registry(), most_bytes)?
+            .iter()
+            .join(", "),
+    )
 }
 
 const HUGE: &str = "tensor<1000000x1000000xf32>";

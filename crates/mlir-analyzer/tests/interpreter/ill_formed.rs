@@ -4,19 +4,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use fastrand::Rng;
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_interpreter::{self as interpreter, Fault, Limits, RunOptions};
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::{Arity, OpDef, Presence};
+use mlir_analyzer_semantics::Registry;
 
-use super::parse;
-use crate::{Fault, Limits, RunOptions};
+use crate::parse;
 
 const CASES_OF_EACH_OP: u64 = 20;
-
 const LIMITS: Limits = Limits { steps: 2_000, iterations: 100, bytes: 1 << 20 };
-
 const NUMBERS: &[i64] = &[0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 4, -1, -1, -2, 1 << 31, i64::MAX, i64::MIN];
-
 const WORDS: &str = r#"true; false; 0.5 : f32; "SAME"; "VALID"; "EXPLICIT"; "NHWC"; "NCHW"; "NONE";
     "DEFAULT"; "REFLECT"; "SCALED"; "aa,ab->b"; "...a,a"; "a->aa"; ["BiasAdd"]; [1.0 : f32];
     #stablehlo.dot<lhs_contracting_dimensions = [1], rhs_contracting_dimensions = [0]>;
@@ -103,15 +100,20 @@ fn case(rng: &mut Rng, def: &OpDef, attributes: &[Vec<&str>]) -> String {
 
 /// `None` if it panics.
 fn run(text: &str) -> Option<Result<(), Fault>> {
-    let (body, _) = mlir_analyzer_syntax::parse_module(text, Registry::bundled());
+    let (body, _) = mlir_analyzer_syntax::parse_module(text, mlir_analyzer::bundled().registry());
     let options = RunOptions { limits: LIMITS, ..RunOptions::default() };
-    let run = || crate::run(&body, Registry::bundled(), &options).unwrap().remove(0).results;
+    let run = || {
+        interpreter::run(&body, mlir_analyzer::bundled().registry(), &options)
+            .unwrap()
+            .remove(0)
+            .results
+    };
     catch_unwind(AssertUnwindSafe(run)).ok().map(|results| results.map(drop))
 }
 
 #[test]
 fn no_op_panics() {
-    let (registry, rng) = (Registry::bundled(), &mut Rng::with_seed(1));
+    let (registry, rng) = (mlir_analyzer::bundled().registry(), &mut Rng::with_seed(1));
     let (pool, lacking) = (attributes(rng), Fault::unsupported("this op").message);
     let (mut panics, mut successes) = (Vec::new(), 0);
     for dialect in ["tf", "tfl", "stablehlo", "chlo", "arith", "tensor", "shape", "quantfork"] {

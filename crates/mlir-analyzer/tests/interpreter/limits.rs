@@ -1,17 +1,17 @@
 //! Runs that must be refused, or must end soon.
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_interpreter::{Limits, RunOptions, run};
+use mlir_analyzer_semantics::Registry;
 
-use super::parse;
-use crate::{Limits, RunOptions};
+use crate::parse;
 
 /// The results of `@main`, or its fault, with a megabyte of memory unless it is `roomy`.
 fn outcome(text: &str, roomy: bool) -> String {
     let bytes = if roomy { Limits::default().bytes } else { 1 << 20 };
     let options =
         RunOptions { limits: Limits { bytes, ..Limits::default() }, ..Default::default() };
-    let runs = crate::run(&parse(text), Registry::bundled(), &options).unwrap();
+    let runs = run(&parse(text), mlir_analyzer::bundled().registry(), &options).unwrap();
     runs[0].results.as_ref().map_or_else(ToString::to_string, |all| all.iter().join(", "))
 }
 

@@ -2,15 +2,15 @@
 
 mod fold;
 mod ill_formed;
-mod laws;
 mod limits;
 mod validate;
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::Body;
+use mlir_analyzer_semantics::Registry;
 
 fn parse(text: &str) -> Body {
-    let (body, errors) = mlir_analyzer_syntax::parse_module(text, Registry::bundled());
+    let (body, errors) =
+        mlir_analyzer_syntax::parse_module(text, mlir_analyzer::bundled().registry());
     assert_eq!(errors, [], "{text}");
     body
 }

@@ -1,9 +1,9 @@
 use expect_test::expect;
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_interpreter::{ValidationOptions, validate};
+use mlir_analyzer_semantics::Registry;
 
-use super::parse;
-use crate::ValidationOptions;
+use crate::parse;
 
 /// `$T` is a small tensor of floats, and `$R` a handle to one.
 fn verdicts(before: &str, after: &str) -> String {
@@ -11,7 +11,7 @@ fn verdicts(before: &str, after: &str) -> String {
         text.replace("$R", "tensor<!tf_type.resource<$T>>").replace("$T", "tensor<4xf32>")
     };
     let [before, after] = [before, after].map(|text| parse(&expand(text)));
-    crate::validate(&before, &after, Registry::bundled(), &ValidationOptions::default())
+    validate(&before, &after, mlir_analyzer::bundled().registry(), &ValidationOptions::default())
         .iter()
         .join("\n")
 }
@@ -72,8 +72,8 @@ fn what_was_not_run_or_not_seen_is_never_the_same() {
     expect![[r#"
         not checked @f: `tf.Mystery`: the interpreter does not support this op
         not checked @f, which has changed: in the rewritten function, `tf.Mystery`: the interpreter does not support this op
-        not checked @f: it gives no finite element and changes no variable, so there is nothing to compare
-        not checked @f: it gives no finite element and changes no variable, so there is nothing to compare
+        not checked @f: it gives no result with a finite element and changes no variable, so there is nothing to compare
+        not checked @f: it gives no result with a finite element and changes no variable, so there is nothing to compare
         not checked @f, which has changed: its signature has changed
         not checked @f, which has changed: the function is gone
         not checked @f: `func.func`: loops turn more than 2000 times"#]].assert_eq(&all.join("\n"));

@@ -22,30 +22,9 @@ const FILES: [&str; 6] = [
     include_str!("../../../../testdata/syntax/recovery.mlir"),
 ];
 const DEBRIS: [&str; 24] = [
-    "",
-    "",
-    "",
-    "{",
-    "}",
-    "(",
-    ")",
-    "<",
-    ">",
-    "\"",
-    "%",
-    "%x",
-    "^bb1",
-    "@",
-    "#",
-    "!",
-    ":",
-    "\n",
-    "\r\n",
-    "é🙂",
-    " // note\n",
-    "\n// -----\n// RUN: opt-opt -cse\n",
-    "\n// -----// IR Dump After X (x) //----- //\n",
-    " loc(\"a.py\":1:2)",
+    "", "", "", "{", "}", "(", ")", "<", ">", "\"", "%", "%x", "^bb1", "@", "#", "!", ":", "\n",
+    "\r\n", "é🙂", " // note\n", "\n// -----\n// RUN: opt-opt -cse\n",
+    "\n// -----// IR Dump After X (x) //----- //\n", " loc(\"a.py\":1:2)",
 ];
 
 fn place(rng: &mut Rng, text: &str) -> usize {

@@ -4,12 +4,14 @@ mod programs;
 
 use std::sync::{Arc, LazyLock};
 
+use mlir_analyzer_ide::navigation::rename;
 use fastrand::Rng;
-use mlir_analyzer_catalog::bundled;
-use mlir_analyzer_ide::{
-    Document, Optimization, Optimized, Options, PrintOptions, Registry, TextSize, Verdict,
-    apply_edits, assist_edits, assists, optimize, rename,
-};
+use mlir_analyzer::bundled;
+use mlir_analyzer_db::{Document, Options};
+use mlir_analyzer_ide::{Optimization, Optimized, apply_edits, assist_edits, assists, optimize};
+use mlir_analyzer_interpreter::Verdict;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_syntax::{PrintOptions, TextSize};
 
 use self::programs::{FAMILIES, Family};
 

@@ -8,16 +8,7 @@ use regex::Regex;
 
 /// Zeros of both signs, ones, a divisor with no exact reciprocal, infinity, NaN, huge and tiny.
 const NUMBERS: &[&str] = &[
-    "0.0",
-    "-0.0",
-    "1.0",
-    "-1.0",
-    "2.0",
-    "3.0",
-    "0.5",
-    "0x7F800000",
-    "0x7FC00000",
-    "3.0e38",
+    "0.0", "-0.0", "1.0", "-1.0", "2.0", "3.0", "0.5", "0x7F800000", "0x7FC00000", "3.0e38",
     "1.0e-30",
 ];
 

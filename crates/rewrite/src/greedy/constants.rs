@@ -1,14 +1,12 @@
 //! The sweep that merges equal constants and gathers them at the front of their region.
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Op, OpId, Place, Type};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Role;
 use crate::replace_value;
-
-/// Ops that could take a constant from outside, but whose dialects want it to stay inside.
-const KEEP_CONSTANTS: &[&str] = &["tf_executor.island", "tfl.while"];
 
 /// Constants with one key are interchangeable.
 #[derive(PartialEq, Eq, Hash)]
@@ -50,7 +48,7 @@ fn key(op: Op<'_>, registry: &Registry) -> Option<Key> {
     }
     let is_home = |parent: Op<'_>| {
         parent.parent().is_none()
-            || KEEP_CONSTANTS.contains(&parent.name().as_str())
+            || Role::KeepsConstants.is_of(parent, registry)
             || registry.info_of(parent).is_none_or(|info| info.has(Trait::IsolatedFromAbove))
     };
     let outermost = op.ancestors().find(|op| op.parent().is_some_and(is_home))?;

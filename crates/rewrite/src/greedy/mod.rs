@@ -6,19 +6,16 @@ mod regions;
 use std::any::Any;
 
 use mlir_analyzer_analysis::is_removable;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Op, OpId, with_stack};
 use mlir_analyzer_schema::Trait;
 
-use crate::pattern::{Staged, try_patterns};
+use crate::pattern::try_patterns;
 use crate::rewriter::Log;
 use crate::{Fallible, Patterns, Rewriter, Run, children, failure};
 
 /// How many rewrites a round may make for each op that it starts with, and how many more. Patterns
 /// that undo each other reach this, and no others.
 const REWRITE_LIMIT: (usize, usize) = (1000, 100_000);
-
-type Check = fn(Op<'_>, &Registry) -> Result<(), String>;
 
 #[derive(Clone, Copy)]
 pub struct Greedy<'a> {
@@ -31,8 +28,6 @@ pub struct Greedy<'a> {
     pub hoists_constants: bool,
     pub simplifies_regions: bool,
     pub most_rounds: usize,
-    /// Says why an op is not wanted. No op that it accepts is rewritten to one that it refuses.
-    pub check: Option<Check>,
 }
 
 impl Run<'_> {
@@ -51,7 +46,6 @@ impl<'a> Greedy<'a> {
             hoists_constants: true,
             simplifies_regions: true,
             most_rounds: 10,
-            check: None,
         }
     }
 
@@ -125,19 +119,6 @@ impl<'a> Greedy<'a> {
             Rewriter::new(run.body, log).erase(id);
             return Ok(true);
         }
-        try_patterns(run, id, self.patterns, self.state, |run, mut staged: Staged| {
-            if let Some(check) = self.check {
-                let made = staged.create(&mut Rewriter::new(run.body, log));
-                let refusal = |&op: &OpId| check(run.body.op(op), run.registry).err();
-                if let Some(reason) =
-                    made.iter().find_map(refusal).filter(|_| refusal(&id).is_none())
-                {
-                    made.into_iter().rev().for_each(|op| run.body.erase(op));
-                    return Err(crate::Miss::Near(reason));
-                }
-            }
-            staged.commit(&mut Rewriter::new(run.body, log));
-            Ok(())
-        })
+        try_patterns(run, id, self.patterns, self.state, |run, staged| run.commit(id, staged, log))
     }
 }

@@ -1,8 +1,8 @@
 //! Drops the blocks that no branch reaches, and the block arguments that nothing uses.
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Dominance, Op, OpId, RegionId};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
+use mlir_analyzer_semantics::Registry;
 
 use crate::remove_operand;
 

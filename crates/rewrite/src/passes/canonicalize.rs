@@ -1,9 +1,13 @@
 //! Every fold and every canonical pattern, until nothing changes.
 
-use mlir_analyzer_ir::OpId;
-use mlir_analyzer_rewrite::{
-    Fallible, Greedy, OptionInfo, OptionKind, PassInfo, Run, Scope, failure,
-};
+
+
+use mlir_analyzer_ir::{OpId};
+
+use crate::{Fallible, Greedy, OptionInfo, OptionKind, PassInfo, Run, Scope, failure};
+
+
+
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "canonicalize",
@@ -17,18 +21,21 @@ pub(crate) const PASS: PassInfo = PassInfo {
 
 const TOP_DOWN: OptionInfo =
     OptionInfo::flag("top-down", true, "Starts with the first op, and not the last.");
+
 const REGION_SIMPLIFY: OptionInfo = OptionInfo::new(
     "region-simplify",
     OptionKind::Choice(&["disabled", "normal", "aggressive"]),
     "normal",
     "Whether unreachable blocks and unused block arguments go. `aggressive` does no more than `normal`.",
 );
+
 const MAX_ITERATIONS: OptionInfo = OptionInfo::new(
     "max-iterations",
     OptionKind::Integer,
     "10",
     "How many rounds are made at most; -1 for a thousand.",
 );
+
 const TEST_CONVERGENCE: OptionInfo =
     OptionInfo::flag("test-convergence", false, "Fails if the last round still changed something.");
 
@@ -48,7 +55,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
 }
 
 /// What the pass does by default, for another pass to do to one function.
-pub(crate) fn simplify(run: &mut Run<'_>, function: OpId) -> Fallible {
+pub fn simplify(run: &mut Run<'_>, function: OpId) -> Fallible {
     Greedy { top_down: true, ..Greedy::new(run.catalog.canonical()) }
         .apply_in(run, function)
         .map(drop)

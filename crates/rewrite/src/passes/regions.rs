@@ -1,10 +1,17 @@
 //! Simplifications that the branches and loops of several dialects share.
 
+
+
 use mlir_analyzer_ir::{Block, Op, Place, ValueId};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, remove_operand, require};
+use mlir_analyzer_tensor::{require};
+
+use crate::{Match, Matched, OrMiss, Val, remove_operand};
+
+
+
 
 /// The one block of a region, and its terminator.
-pub(crate) fn sole_block<'a>(m: Match<'a>, region: usize) -> Matched<(Block<'a>, Match<'a>)> {
+pub fn sole_block<'a>(m: Match<'a>, region: usize) -> Matched<(Block<'a>, Match<'a>)> {
     let region = m.op.region(region).filter(|region| region.blocks().len() == 1);
     let block = region.and_then(|region| region.entry()).or_unrelated()?;
     Ok((block, m.at(block.last().filter(|last| last.is_exact()).or_unrelated()?.id())))
@@ -12,7 +19,7 @@ pub(crate) fn sole_block<'a>(m: Match<'a>, region: usize) -> Matched<(Block<'a>,
 
 /// Moves the ops of `block`, but for its terminator, to just before the op that gives `user`, or
 /// else before `m`.
-pub(crate) fn hoist(m: Match<'_>, block: Block<'_>, user: Option<ValueId>) {
+pub fn hoist(m: Match<'_>, block: Block<'_>, user: Option<ValueId>) {
     let ops: Vec<_> = block.ops().filter(|op| op.next().is_some()).map(Op::id).collect();
     let holder = m.id();
     m.then(move |rewriter| {
@@ -26,7 +33,7 @@ pub(crate) fn hoist(m: Match<'_>, block: Block<'_>, user: Option<ValueId>) {
 }
 
 /// Replaces `m` by the ops of one of its regions, whose arguments become `arguments`.
-pub(crate) fn inline_region<'a>(m: Match<'a>, region: usize, arguments: &[Val<'a>]) -> Matched {
+pub fn inline_region<'a>(m: Match<'a>, region: usize, arguments: &[Val<'a>]) -> Matched {
     let (block, end) = sole_block(m, region)?;
     require!(end.op.operand_types().eq(m.op.result_types()));
     require!(block.argument_types().eq(arguments.iter().map(|argument| argument.ty())));
@@ -43,20 +50,20 @@ pub(crate) fn inline_region<'a>(m: Match<'a>, region: usize, arguments: &[Val<'a
 }
 
 /// The value of a constant condition.
-pub(crate) fn truth(condition: Val<'_>) -> Matched<bool> {
+pub fn truth(condition: Val<'_>) -> Matched<bool> {
     require!(condition.element().is_int(1));
     require!(!condition.ty().is_shaped() || condition.ty().element_count() == Some(1));
     Ok(condition.int()? != 0)
 }
 
-pub(crate) fn true_assertion(m: Match<'_>) -> Matched {
+pub fn true_assertion(m: Match<'_>) -> Matched {
     require!(truth(m.operand(0)?)?);
     m.erase()
 }
 
 /// Drops each result of a branch for which all regions give one value from outside, if `may_go`
 /// agrees. With `drops_unused`, the results that nothing uses go too.
-pub(crate) fn drop_passed_results(
+pub fn drop_passed_results(
     m: Match<'_>,
     drops_unused: bool,
     may_go: fn(Val<'_>) -> bool,
@@ -90,16 +97,16 @@ pub(crate) fn drop_passed_results(
 
 /// A loop whose last operands and block arguments, its results and the operands of its last
 /// region's terminator are the values that it carries.
-pub(crate) struct Loop {
+pub struct Loop {
     /// Whether a value that the body gives back as it took it may be used from outside instead.
-    pub(crate) may_capture: fn(Val<'_>) -> bool,
+    pub may_capture: fn(Val<'_>) -> bool,
     /// What a value that the body gives stands for.
-    pub(crate) look_through: for<'a> fn(Val<'a>) -> Val<'a>,
+    pub look_through: for<'a> fn(Val<'a>) -> Val<'a>,
 }
 
 impl Loop {
     /// Uses the initial value for one that never changes, and drops those that nothing then uses.
-    pub(crate) fn simplify(&self, m: Match<'_>) -> Matched {
+    pub fn simplify(&self, m: Match<'_>) -> Matched {
         let count = m.op.result_ids().len();
         let regions = (0..m.op.regions().len()).map(|region| sole_block(m, region));
         let regions: Vec<_> = regions.collect::<Matched<_>>()?;

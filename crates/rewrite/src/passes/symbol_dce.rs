@@ -1,10 +1,16 @@
 //! Private symbols that nothing live refers to are dropped.
 
-use mlir_analyzer_dialects::Registry;
+
+
 use mlir_analyzer_ir::{Body, Op};
-use mlir_analyzer_rewrite::{PassInfo, Scope, is_private};
-use mlir_analyzer_schema::Trait;
+use mlir_analyzer_schema::{Trait};
+use mlir_analyzer_semantics::{Registry};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{PassInfo, Scope, is_private};
+
+
+
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "symbol-dce",
@@ -21,14 +27,14 @@ pub(crate) const PASS: PassInfo = PassInfo {
 
 /// The names of the symbols that `op` itself may refer to. Text that is not understood may refer
 /// to any that it spells.
-pub(crate) fn mentioned(op: Op<'_>) -> Vec<String> {
+pub fn mentioned(op: Op<'_>) -> Vec<String> {
     let mut names = Vec::new();
     op.mentioned_symbols(|name| names.push(name.to_owned()));
     names
 }
 
 /// Names are matched whatever table they are in, which at worst keeps a symbol that could go.
-pub(crate) fn drop_dead_symbols(
+pub fn drop_dead_symbols(
     body: &mut Body,
     registry: &Registry,
     may_go: impl Fn(Op<'_>) -> bool,

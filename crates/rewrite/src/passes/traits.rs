@@ -1,13 +1,21 @@
 //! The folds that an op's traits imply.
 
-use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern, require};
-use mlir_analyzer_schema::Trait;
 
-pub(crate) const FOLDS: &[Pattern] = &[pattern("*", constants_last), pattern("*", repeated)];
+
+use mlir_analyzer_schema::{Trait};
+use mlir_analyzer_tensor::{require};
+
+use crate::Conventions;
+use crate::{Match, Matched, Pattern, Val, pattern};
+
+
+
+
+pub(crate) const FOLDS: &[Pattern] = &[pattern!(&["*"], constants_last), pattern!(&["*"], repeated)];
 
 fn constants_last(m: Match<'_>) -> Matched {
-    // StableHLO has no folds, so that a program stays as its exporter wrote it.
-    require!(m.has(Trait::Commutative) && !matches!(m.op.name().dialect(), "stablehlo" | "chlo"));
+    require!(m.has(Trait::Commutative));
+    require!(Conventions::of(m.op.name().dialect(), m.registry()).sorts_operands);
     let is_constant = |value: &Val<'_>| value.constant().is_ok();
     let mut operands = m.all_operands();
     require!(!operands.is_sorted_by_key(is_constant));

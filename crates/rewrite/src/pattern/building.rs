@@ -1,31 +1,13 @@
 //! Building ops in a pattern. Each takes the origin and the location of the op that builds it.
 
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{
     Attr, Body, Dense, Dict, Name, NewOp, OpId, Place, Region, RegionId, Substitution, Type, Value,
 };
 use mlir_analyzer_schema::Literals;
+use mlir_analyzer_semantics::shape::Fact;
 
+use crate::Conventions;
 use crate::{Match, Matched, OrMiss, Snapshot, Val};
-
-/// The op in which a dialect keeps a constant of type `ty`.
-pub fn constant_op(dialect: &str, value: &Attr, ty: Type) -> &'static str {
-    match dialect {
-        "tf" | "tf_executor" | "tf_device" => "tf.Const",
-        "mhlo" => "mhlo.constant",
-        "stablehlo" | "chlo" => "stablehlo.constant",
-        "tfl" if ty.is_none() => "tfl.no_value",
-        "tfl" if value.value_type() != Some(ty) || !suits_arith(ty) => "tfl.pseudo_const",
-        _ => "arith.constant",
-    }
-}
-
-/// The integers of `arith` have no sign.
-fn suits_arith(ty: Type) -> bool {
-    let element = ty.element();
-    let has_sign = element.is_integer() && element.width().is_none_or(|it| !element.is_int(it));
-    element.as_dialect().is_none() && !has_sign
-}
 
 /// An op that is being built. It is staged by the method that gives it its result types.
 #[must_use]
@@ -55,6 +37,11 @@ impl<'a> Match<'a> {
         let constant = self.build(name, []).attr("value", value.clone()).value(ty);
         self.draft.staged.borrow_mut().constants.push((constant.id, value));
         constant
+    }
+
+    /// The op in which `dialect` keeps a constant of that value and type.
+    pub fn constant_op(self, dialect: &str, value: &Attr, ty: Type) -> &'static str {
+        (Conventions::of(dialect, self.registry()).constant)(value, ty)
     }
 
     /// Sizes or indices as the elements of a constant. If those are `i32` and one does not fit, the

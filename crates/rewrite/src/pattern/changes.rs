@@ -1,8 +1,9 @@
 //! Changing the body from a pattern. The changes are made in order, after all new ops are.
 
 use mlir_analyzer_ir::{Anchor, Attr, Code, Diagnostic, Name, Type};
+use mlir_analyzer_tensor::require;
 
-use crate::{Match, Matched, Miss, Rewriter, Val, constant_op, failure, require};
+use crate::{Match, Matched, Miss, Rewriter, Val, failure};
 
 impl<'a> Match<'a> {
     /// Stages any change.
@@ -29,7 +30,7 @@ impl<'a> Match<'a> {
     pub fn fold_to_constant(self, value: impl Into<Attr>) -> Matched {
         let (value, ty) = (value.into(), self.ty()?);
         require!(value.value_type() == Some(ty));
-        self.replace([self.constant(constant_op(self.op.name().dialect(), &value, ty), value)])
+        self.replace([self.constant(self.constant_op(self.op.name().dialect(), &value, ty), value)])
     }
 
     /// Erases an op whose results are unused by then.

@@ -6,10 +6,10 @@
 use std::any::Any;
 use std::cell::RefCell;
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{
     Attr, BlockId, Body, Diagnostic, NewOp, OpId, Place, RegionId, Type, ValueId, id_at,
 };
+use mlir_analyzer_semantics::Registry;
 
 use crate::{Match, Matched, Options, Rewriter, Run};
 

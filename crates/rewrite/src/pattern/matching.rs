@@ -2,11 +2,12 @@
 
 use std::any::Any;
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, Op, OpId, Type, Value, ValueId};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 
-use super::Draft;
+use crate::OpNames;
+use super::draft::Draft;
 use crate::{Matched, Options, OrMiss, Val};
 
 /// An op that a pattern looks at, and the means to rewrite it.
@@ -58,11 +59,9 @@ impl<'a> Match<'a> {
         self.op.name().as_str()
     }
 
-    /// Whether the op was parsed in full, and has one of these names, which spaces set apart.
-    pub fn is(self, names: &str) -> bool {
-        let name = self.name();
-        let is_listed = || names.contains(name) && names.split_whitespace().any(|it| it == name);
-        (names == name || is_listed()) && self.op.is_exact()
+    /// Whether the op was parsed in full, and has one of these names.
+    pub fn is(self, names: impl OpNames) -> bool {
+        names.includes(self.name()) && self.op.is_exact()
     }
 
     pub fn has(self, wanted: Trait) -> bool {

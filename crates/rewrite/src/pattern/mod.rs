@@ -12,13 +12,17 @@ mod val;
 use std::any::Any;
 use std::sync::OnceLock;
 
+use itertools::Itertools;
+use mlir_analyzer_tensor::ShapeError;
 use mlir_analyzer_ir::{Diagnostic, Name, OpId};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
 
+use crate::conventions::Fold;
+use crate::require;
 use crate::{Fallible, Run};
 
-pub use self::building::{Building, constant_op};
+pub use self::building::Building;
 pub(crate) use self::draft::{Draft, Staged};
 pub use self::matching::Match;
 pub use self::val::Val;
@@ -26,9 +30,10 @@ pub use self::val::Val;
 pub type Matched<T = ()> = Result<T, Miss>;
 
 /// Why a pattern does not apply.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub enum Miss {
     /// The ops are not those that the pattern is about.
+    #[default]
     Unrelated,
     /// They are, but this condition fails. The user reads it at the op.
     Near(String),
@@ -42,21 +47,34 @@ impl From<Box<Diagnostic>> for Miss {
     }
 }
 
-/// Ends the match unless the condition holds: with a reason if one is given, and else silently.
-#[macro_export]
-macro_rules! require {
-    ($condition:expr $(,)?) => {
-        match $condition {
-            true => {}
-            false => return Err($crate::Miss::Unrelated),
-        }
-    };
-    ($condition:expr, $($reason:tt)+) => {
-        match $condition {
-            true => {}
-            false => return Err($crate::Miss::Near(format!($($reason)+))),
-        }
-    };
+/// This is how `require!` gives its reason.
+impl From<ShapeError> for Miss {
+    fn from(reason: ShapeError) -> Miss {
+        Miss::Near(reason.message)
+    }
+}
+
+/// The name of an op, or several.
+pub trait OpNames: Copy {
+    fn includes(self, name: &str) -> bool;
+}
+
+impl OpNames for &str {
+    fn includes(self, name: &str) -> bool {
+        self == name
+    }
+}
+
+impl OpNames for &[&str] {
+    fn includes(self, name: &str) -> bool {
+        self.contains(&name)
+    }
+}
+
+impl<const COUNT: usize> OpNames for [&str; COUNT] {
+    fn includes(self, name: &str) -> bool {
+        self.contains(&name)
+    }
 }
 
 /// Lets a pattern give up with `?` on what is absent.
@@ -84,47 +102,69 @@ impl<T> OrMiss<T> for Matched<T> {
     }
 }
 
-type Rewrite = fn(Match<'_>) -> Matched;
+pub(crate) type Rewrite = fn(Match<'_>) -> Matched;
 
 #[derive(Clone, Copy)]
 pub struct Pattern {
-    roots: &'static str,
-    rewrite: Rewrite,
+    /// What a preview calls it.
+    pub name: &'static str,
+    /// The ops at which it is tried. `tf.*` stands for every op of that dialect, and `*` for any.
+    pub roots: &'static [&'static str],
+    pub rewrite: Rewrite,
 }
 
-/// `roots` names the ops at which it is tried, with spaces between them. `tf.*` stands for every op
-/// of that dialect, and `*` for any.
-pub const fn pattern(roots: &'static str, rewrite: Rewrite) -> Pattern {
-    Pattern { roots, rewrite }
+/// `pattern!(roots, function)` has the name of its function, and `pattern!("name", roots, closure)`
+/// is given one.
+#[macro_export]
+macro_rules! pattern {
+    ($name:literal, $roots:expr, $rewrite:expr $(,)?) => {
+        $crate::Pattern { name: $name, roots: $roots, rewrite: $rewrite }
+    };
+    ($roots:expr, $rewrite:path $(,)?) => {
+        $crate::Pattern { name: stringify!($rewrite), roots: $roots, rewrite: $rewrite }
+    };
 }
 
 /// Lists of patterns, for a `static`. Those of an op are tried in the order in which they are
 /// listed, so the ones that match more ops come first.
 pub struct Patterns {
     lists: &'static [&'static [Pattern]],
-    by_root: OnceLock<FxHashMap<&'static str, Vec<(usize, Rewrite)>>>,
+    /// Those in which a root that is a bare mnemonic is meant.
+    dialects: &'static [&'static str],
+    by_root: OnceLock<FxHashMap<String, Vec<(usize, &'static Pattern)>>>,
 }
 
 impl Patterns {
     pub const fn new(lists: &'static [&'static [Pattern]]) -> Patterns {
-        Patterns { lists, by_root: OnceLock::new() }
+        Patterns::in_dialects(&[], lists)
     }
 
-    fn at(&self, name: Name) -> impl Iterator<Item = Rewrite> {
+    pub const fn in_dialects(
+        dialects: &'static [&'static str],
+        lists: &'static [&'static [Pattern]],
+    ) -> Patterns {
+        Patterns { lists, dialects, by_root: OnceLock::new() }
+    }
+
+    fn at(&self, name: Name) -> impl Iterator<Item = (&'static str, Rewrite)> {
         let by_root = self.by_root.get_or_init(|| {
             let mut by_root = FxHashMap::<_, Vec<_>>::default();
             for (index, pattern) in self.lists.iter().copied().flatten().enumerate() {
-                for root in pattern.roots.split_whitespace() {
-                    let root = root.strip_suffix(".*").unwrap_or(root);
-                    by_root.entry(root).or_default().push((index, pattern.rewrite));
+                for &root in pattern.roots {
+                    let names = match root.contains(['.', '*']) {
+                        true => vec![root.trim_end_matches(".*").into()],
+                        false => self.dialects.iter().map(|it| format!("{it}.{root}")).collect(),
+                    };
+                    names
+                        .into_iter()
+                        .for_each(|it| by_root.entry(it).or_default().push((index, pattern)));
                 }
             }
             by_root
         });
-        let of = |root| by_root.get(root).map_or(&[][..], Vec::as_slice);
-        let is_earlier = |a: &&(usize, Rewrite), b: &&(usize, Rewrite)| a.0 < b.0;
-        let wide = itertools::Itertools::merge_by(of(name.dialect()).iter(), of("*"), is_earlier);
-        itertools::Itertools::merge_by(of(name.as_str()).iter(), wide, is_earlier).map(|it| it.1)
+        let of = |root| by_root.get(root).map_or(&[][..], Vec::as_slice).iter();
+        let wide = of(name.dialect()).merge_by(of("*"), |a, b| a.0 < b.0);
+        of(name.as_str()).merge_by(wide, |a, b| a.0 < b.0).map(|(_, it)| (it.name, it.rewrite))
     }
 }
 
@@ -142,13 +182,18 @@ pub(crate) fn try_patterns(
         return Ok(false);
     }
     let name = run.body.op(op).name();
-    for rewrite in run.catalog.folds().iter().chain(patterns).flat_map(|it| it.at(name)) {
+    let own = run.registry.info(name).into_iter().flat_map(|info| info.semantics.all());
+    let listed = run.catalog.folds().iter().chain(patterns).flat_map(|it| it.at(name));
+    for (pattern, rewrite) in own.map(|it: &Fold| ("fold", it.0)).chain(listed) {
         let outcome = run.draft(op, state, rewrite).and_then(|((), staged)| {
             require!(staged.has_changes());
             accept(run, staged)
         });
         match outcome {
-            Ok(()) => return Ok(true),
+            Ok(()) => {
+                *run.outcome.applied.entry(pattern).or_default() += 1;
+                return Ok(true);
+            }
             Err(miss) => run.note_miss(op, miss)?,
         }
     }

@@ -2,9 +2,11 @@
 
 use mlir_analyzer_ir::{Attr, Dense, Type, Value, ValueId, index_of};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::require;
 
-use super::Draft;
-use crate::{Match, Matched, OrMiss, require};
+use crate::OpNames;
+use super::draft::Draft;
+use crate::{Match, Matched, OrMiss};
 
 /// A splat is a few bytes of text, so listing more of its elements would cost out of all proportion.
 const MOST_LISTED: usize = 1 << 16;
@@ -64,8 +66,8 @@ impl<'a> Val<'a> {
         Ok(Match { op: op.or_unrelated()?, draft: self.draft })
     }
 
-    /// The producer, if it has one of these names, which spaces set apart.
-    pub fn made_by(self, names: &str) -> Matched<Match<'a>> {
+    /// The producer, if it has one of these names.
+    pub fn made_by(self, names: impl OpNames) -> Matched<Match<'a>> {
         self.producer().ok().filter(|producer| producer.is(names)).or_unrelated()
     }
 
@@ -76,7 +78,7 @@ impl<'a> Val<'a> {
     }
 
     /// The newest user that has one of these names.
-    pub fn used_by(self, names: &str) -> Matched<Match<'a>> {
+    pub fn used_by(self, names: impl OpNames) -> Matched<Match<'a>> {
         self.users().find(|user| user.is(names)).or_unrelated()
     }
 

@@ -2,11 +2,13 @@
 
 use mlir_analyzer_tensor::{self as tensor, Dim, Pad, Shape, StridedSlice, require, wrap_axis};
 
+use super::context::Context;
+use super::fact::MAX_VALUES;
 use super::rules::{self, set_reshaped};
-use super::{Context, Known, Outcome, Stop, values};
+use super::{Known, Outcome, Stop, values};
 
 /// Unknown sizes, `extra` more of them than `shape` has.
-pub(crate) fn rank_only(shape: &Shape, extra: isize) -> Shape {
+pub fn rank_only(shape: &Shape, extra: isize) -> Shape {
     shape
         .rank()
         .and_then(|rank| rank.checked_add_signed(extra))
@@ -14,12 +16,12 @@ pub(crate) fn rank_only(shape: &Shape, extra: isize) -> Shape {
 }
 
 /// The elements of an operand that has one for each axis of `shape`.
-pub(crate) fn per_axis(cx: &Context<'_>, operand: usize, shape: &Shape) -> Outcome<Vec<Dim>> {
+pub fn per_axis(cx: &Context<'_>, operand: usize, shape: &Shape) -> Outcome<Vec<Dim>> {
     cx.values(operand).or_else(|_| Ok(vec![Dim::UNKNOWN; shape.rank().known()?]))
 }
 
 /// The rows of an operand with two columns; `count` unknown ones if its size is not known.
-pub(crate) fn pads(cx: &Context<'_>, operand: usize, count: Option<usize>) -> Outcome<Vec<Pad>> {
+pub fn pads(cx: &Context<'_>, operand: usize, count: Option<usize>) -> Outcome<Vec<Pad>> {
     let Ok(amounts) = cx.values(operand) else {
         let rows = cx.shape(operand).dim(0).size().and_then(|rows| usize::try_from(rows).ok());
         let count = count.or(rows.filter(|&rows| rows <= tensor::MAX_RANK)).known()?;
@@ -29,18 +31,18 @@ pub(crate) fn pads(cx: &Context<'_>, operand: usize, count: Option<usize>) -> Ou
 }
 
 /// `(input, axis)`.
-pub(crate) fn expand_dims(cx: &mut Context<'_>) -> Outcome {
+pub fn expand_dims(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, rank_only(&cx.shape(0), 1))?;
     set_reshaped(cx, tensor::expand_dims(&cx.shape(0), cx.int(1)?, Dim::ONE)?)
 }
 
-pub(crate) fn squeeze(cx: &mut Context<'_>) -> Outcome {
+pub fn squeeze(cx: &mut Context<'_>) -> Outcome {
     let axes = cx.attr_ints("squeeze_dims").unwrap_or_default();
     set_reshaped(cx, tensor::squeeze(&cx.shape(0), &axes)?)
 }
 
 /// `(input, permutation)`.
-pub(crate) fn transpose(cx: &mut Context<'_>) -> Outcome {
+pub fn transpose(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
     let Ok(permutation) = cx.ints(1) else {
         let rank = input.rank().or(cx.values(1).ok().map(|axes| axes.len())).known()?;
@@ -56,29 +58,29 @@ pub(crate) fn transpose(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// `(input, shape)`.
-pub(crate) fn broadcast_to(cx: &mut Context<'_>) -> Outcome {
+pub fn broadcast_to(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, tensor::broadcast_to(&cx.shape(0), &cx.shape_from(1))?)
 }
 
 /// Two shapes as lists, and the list of the shape to which they broadcast.
-pub(crate) fn broadcast_args(cx: &mut Context<'_>) -> Outcome {
+pub fn broadcast_args(cx: &mut Context<'_>) -> Outcome {
     rules::set_listed(cx, 0, &tensor::broadcast(&cx.shape_from(0), &cx.shape_from(1))?)
 }
 
 /// `(input, multiples)`.
-pub(crate) fn tile(cx: &mut Context<'_>) -> Outcome {
+pub fn tile(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
     let shape = tensor::tile(&input, &per_axis(cx, 1, &input)?)?;
     values::fill(cx, shape, cx.value(0))
 }
 
 /// `(shape, value)`.
-pub(crate) fn fill(cx: &mut Context<'_>) -> Outcome {
+pub fn fill(cx: &mut Context<'_>) -> Outcome {
     values::fill(cx, cx.shape_from(0), cx.value(1))
 }
 
 /// `(start, limit, step)`.
-pub(crate) fn range(cx: &mut Context<'_>) -> Outcome {
+pub fn range(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, Shape::of_rank(1))?;
     let float = |operand| cx.fact(operand).literal()?.as_dense()?.float(0);
     if let [Some(start), Some(limit), Some(step)] = [0, 1, 2].map(float) {
@@ -96,22 +98,22 @@ pub(crate) fn range(cx: &mut Context<'_>) -> Outcome {
     };
     let count = tensor::range_length(start, limit, step).known()?;
     cx.set(0, [Dim::new(count)])?;
-    let listed = (0..count).take(super::MAX_VALUES + 1);
+    let listed = (0..count).take(MAX_VALUES + 1);
     cx.set_values(0, listed.map(|index| Dim::new(index) * step + start).collect())
 }
 
 /// `(indices, depth, ...)`.
-pub(crate) fn one_hot(cx: &mut Context<'_>) -> Outcome {
+pub fn one_hot(cx: &mut Context<'_>) -> Outcome {
     let depth = cx.value(1);
     require!(!depth.is_negative(), [depth], "the depth {depth} is negative");
     cx.set(0, tensor::expand_dims(&cx.shape(0), cx.attr_int("axis")?, depth)?)
 }
 
-pub(crate) fn pack(cx: &mut Context<'_>) -> Outcome {
+pub fn pack(cx: &mut Context<'_>) -> Outcome {
     values::stack(cx, 0..cx.operand_count(), cx.attr_int("axis")?)
 }
 
-pub(crate) fn unpack(cx: &mut Context<'_>) -> Outcome {
+pub fn unpack(cx: &mut Context<'_>) -> Outcome {
     let (input, axis, count) = (cx.shape(0), cx.attr_int("axis")?, cx.result_count());
     let size = input.dim(wrap_axis(axis, input.rank().known()?)?);
     size.meet(count as i64, "the unpacked size and the number of results")?;
@@ -120,7 +122,7 @@ pub(crate) fn unpack(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// `(axis, input)`.
-pub(crate) fn split(cx: &mut Context<'_>) -> Outcome {
+pub fn split(cx: &mut Context<'_>) -> Outcome {
     cx.set_all(rank_only(&cx.shape(1), 0))?;
     let count = cx.result_count();
     let part = tensor::split(&cx.shape(1), cx.int(0)?, count as i64)?;
@@ -131,7 +133,7 @@ pub(crate) fn split(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// `(input, sizes, axis)`, where one size may be -1 for "the rest".
-pub(crate) fn split_sized(cx: &mut Context<'_>) -> Outcome {
+pub fn split_sized(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
     cx.set_all(rank_only(&input, 0))?;
     let axis = wrap_axis(cx.int(2)?, input.rank().known()?)?;
@@ -154,7 +156,7 @@ pub(crate) fn split_sized(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// `(input, starts, sizes)`.
-pub(crate) fn slice(cx: &mut Context<'_>) -> Outcome {
+pub fn slice(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
     let sizes = per_axis(cx, 2, &input)
         .or_else(|_| Ok::<_, Stop>(vec![Dim::UNKNOWN; cx.values(1)?.len()]))?;
@@ -166,7 +168,7 @@ pub(crate) fn slice(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// `(input, begin, end, strides)`. With the `offset` flag, `end` counts from `begin`.
-pub(crate) fn strided_slice(cx: &mut Context<'_>) -> Outcome {
+pub fn strided_slice(cx: &mut Context<'_>) -> Outcome {
     let count = (1..4).find_map(|operand| cx.values(operand).ok()).known()?.len();
     let [begin, mut end, steps] =
         [1, 2, 3].map(|operand| cx.values(operand).unwrap_or_else(|_| vec![Dim::UNKNOWN; count]));
@@ -183,7 +185,7 @@ pub(crate) fn strided_slice(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// The indices are the second operand, and pick along `axis` of `params`.
-pub(crate) fn take(cx: &mut Context<'_>, params: &Shape, axis: Outcome<i64>) -> Outcome {
+pub fn take(cx: &mut Context<'_>, params: &Shape, axis: Outcome<i64>) -> Outcome {
     let (indices, batch_dims) = (cx.shape(1), cx.attr_int("batch_dims").unwrap_or(0));
     let Ok(axis) = axis else {
         let wrap = if batch_dims < 0 { indices.rank().known()? as i64 } else { 0 };
@@ -195,32 +197,32 @@ pub(crate) fn take(cx: &mut Context<'_>, params: &Shape, axis: Outcome<i64>) -> 
 }
 
 /// `(params, indices)`.
-pub(crate) fn gather_nd(cx: &mut Context<'_>) -> Outcome {
+pub fn gather_nd(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, tensor::gather_nd(&cx.shape(0), &cx.shape(1))?)
 }
 
 /// `(indices, updates, shape)`.
-pub(crate) fn scatter_nd(cx: &mut Context<'_>) -> Outcome {
+pub fn scatter_nd(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, tensor::scatter_nd(&cx.shape_from(2), &cx.shape(0), &cx.shape(1))?)
 }
 
 /// `(input, paddings, ...)`.
-pub(crate) fn pad(cx: &mut Context<'_>) -> Outcome {
+pub fn pad(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
     cx.set(0, tensor::pad(&input, &pads(cx, 1, input.rank())?)?)
 }
 
 /// `(input, block sizes, paddings)`.
-pub(crate) fn space_to_batch(cx: &mut Context<'_>) -> Outcome {
+pub fn space_to_batch(cx: &mut Context<'_>) -> Outcome {
     move_blocks(cx, tensor::space_to_batch)
 }
 
 /// `(input, block sizes, crops)`.
-pub(crate) fn batch_to_space(cx: &mut Context<'_>) -> Outcome {
+pub fn batch_to_space(cx: &mut Context<'_>) -> Outcome {
     move_blocks(cx, tensor::batch_to_space)
 }
 
-pub(crate) type BlockMove = fn(&Shape, &[Dim], &[Pad]) -> tensor::Result<Shape>;
+pub type BlockMove = fn(&Shape, &[Dim], &[Pad]) -> tensor::Result<Shape>;
 
 fn move_blocks(cx: &mut Context<'_>, apply: BlockMove) -> Outcome {
     cx.set(0, rank_only(&cx.shape(0), 0))?;
@@ -231,7 +233,7 @@ fn move_blocks(cx: &mut Context<'_>, apply: BlockMove) -> Outcome {
 }
 
 /// `(input, axes)`.
-pub(crate) fn reduce(cx: &mut Context<'_>) -> Outcome {
+pub fn reduce(cx: &mut Context<'_>) -> Outcome {
     let (input, keep_dims) = (cx.shape(0), cx.flag("keep_dims"));
     match cx.ints(1) {
         Ok(axes) => cx.set(0, tensor::reduce(&input, &axes, keep_dims)?),
@@ -243,14 +245,14 @@ pub(crate) fn reduce(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// As [`reduce`]. The product of a shape is its number of elements.
-pub(crate) fn reduce_product(cx: &mut Context<'_>) -> Outcome {
+pub fn reduce_product(cx: &mut Context<'_>) -> Outcome {
     reduce(cx)?;
     cx.result(0).shape().element_count().size().filter(|&count| count == 1).known()?;
     cx.set_values(0, vec![cx.values(0)?.into_iter().fold(Dim::ONE, values::times)])
 }
 
 /// `(input, axis)`.
-pub(crate) fn arg_extreme(cx: &mut Context<'_>) -> Outcome {
+pub fn arg_extreme(cx: &mut Context<'_>) -> Outcome {
     let input = cx.shape(0);
     if input.rank().known()? <= 1 {
         return rules::scalar(cx);
@@ -260,24 +262,24 @@ pub(crate) fn arg_extreme(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// `(data, sorted segment ids)`.
-pub(crate) fn sorted_segments(cx: &mut Context<'_>) -> Outcome {
+pub fn sorted_segments(cx: &mut Context<'_>) -> Outcome {
     let last = cx.values(1).ok().and_then(|ids| ids.last().copied()).unwrap_or(Dim::UNKNOWN);
     cx.set(0, cx.shape(0).with_dim(0, count(last + 1)))
 }
 
 /// `(data, segment ids, number of segments)`.
-pub(crate) fn unsorted_segments(cx: &mut Context<'_>) -> Outcome {
+pub fn unsorted_segments(cx: &mut Context<'_>) -> Outcome {
     let rest = cx.shape(0).skip(cx.shape(1).rank().known()?);
     cx.set(0, Shape::from([count(cx.value(2))]).then(&rest))
 }
 
 /// An operand's element as a size: unknown if it is negative.
-pub(crate) fn count(value: Dim) -> Dim {
+pub fn count(value: Dim) -> Dim {
     if value.is_negative() { Dim::UNKNOWN } else { value }
 }
 
 /// `(input, k)`.
-pub(crate) fn top_k(cx: &mut Context<'_>) -> Outcome {
+pub fn top_k(cx: &mut Context<'_>) -> Outcome {
     let (input, k) = (cx.shape(0), count(cx.value(1)));
     input.require_min_rank(1, "the input")?;
     let size = input.dim_back(0);
@@ -286,17 +288,17 @@ pub(crate) fn top_k(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// The distinct elements of a list, the index of each element among them, and their counts.
-pub(crate) fn unique(cx: &mut Context<'_>) -> Outcome {
+pub fn unique(cx: &mut Context<'_>) -> Outcome {
     cx.set_each([Shape::of_rank(1), cx.shape(0), Shape::of_rank(1)])
 }
 
 /// The indices of the true elements.
-pub(crate) fn where_true(cx: &mut Context<'_>) -> Outcome {
+pub fn where_true(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, [Dim::UNKNOWN, cx.shape(0).rank().map(|rank| rank as i64).into()])
 }
 
 /// `(condition, then, else)`, where the condition may have fewer axes.
-pub(crate) fn select(cx: &mut Context<'_>) -> Outcome {
+pub fn select(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, rules::common_shape(&cx.shapes(1..3))?)?;
     if cx.shape(0).rank() > Some(1) {
         cx.set(0, cx.shape(0))?;
@@ -305,14 +307,14 @@ pub(crate) fn select(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// A batch of square matrices from their diagonals.
-pub(crate) fn matrix_diag(cx: &mut Context<'_>) -> Outcome {
+pub fn matrix_diag(cx: &mut Context<'_>) -> Outcome {
     let diagonals = cx.shape(0);
     diagonals.require_min_rank(1, "the diagonal")?;
     cx.set(0, diagonals.then(&[diagonals.dim_back(0)].into()))
 }
 
 /// `(input, lengths)`: the transform of real numbers along the last `AXES` axes, or its inverse.
-pub(crate) fn real_fft<const AXES: usize, const INVERSE: bool>(cx: &mut Context<'_>) -> Outcome {
+pub fn real_fft<const AXES: usize, const INVERSE: bool>(cx: &mut Context<'_>) -> Outcome {
     let mut lengths = cx.shape_from(1).with_rank(AXES, "the transform")?;
     if let Some(last) = lengths.last_mut().filter(|_| !INVERSE) {
         *last = last.map(|length| Some(if length == 0 { 0 } else { length / 2 + 1 }));
@@ -322,20 +324,20 @@ pub(crate) fn real_fft<const AXES: usize, const INVERSE: bool>(cx: &mut Context<
 }
 
 /// `(logits, number of samples, ...)`.
-pub(crate) fn multinomial(cx: &mut Context<'_>) -> Outcome {
+pub fn multinomial(cx: &mut Context<'_>) -> Outcome {
     let [batch, _] = cx.shape(0).unpack("the logits")?;
     cx.set(0, [batch, count(cx.value(1))])
 }
 
 /// `(images, size)`, with the channels last.
-pub(crate) fn resize(cx: &mut Context<'_>) -> Outcome {
+pub fn resize(cx: &mut Context<'_>) -> Outcome {
     let [batch, _, _, channels] = cx.shape(0).unpack("the images")?;
     let [height, width] = cx.shape_from(1).unpack("the new size")?;
     cx.set(0, [batch, height, width, channels])
 }
 
 /// Lists of at most as many entries as the third operand says, and then their number.
-pub(crate) fn non_max_suppression(cx: &mut Context<'_>, is_padded: bool) -> Outcome {
+pub fn non_max_suppression(cx: &mut Context<'_>, is_padded: bool) -> Outcome {
     let length = if is_padded { count(cx.value(2)) } else { Dim::UNKNOWN };
     let lists = vec![Shape::from([length]); cx.result_count().saturating_sub(1)];
     cx.set_each(lists.into_iter().chain([Shape::SCALAR]))

@@ -7,7 +7,9 @@ use mlir_analyzer_schema::OpDef;
 use mlir_analyzer_tensor::{Dim, Shape, ShapeError, Source};
 
 use super::array::count;
-use super::{Fact, Flow, Known, MAX_VALUES, Outcome, Products, Rule, Stop};
+use super::fact::{Fact, MAX_VALUES};
+use super::flow::Flow;
+use super::{Known, Outcome, Products, Rule, Stop};
 use crate::lists::listed_ints;
 
 /// An operand or result that the op lacks is unknown, so a rule need not check the op's arity.
@@ -40,50 +42,50 @@ impl<'a> Context<'a> {
         products(&Context { op, def: Some(def), flow, results }).unwrap_or(Dim::UNKNOWN)
     }
 
-    pub(crate) fn op(&self) -> Op<'a> {
+    pub fn op(&self) -> Op<'a> {
         self.op
     }
 
-    pub(crate) fn def(&self) -> Outcome<&'a OpDef> {
+    pub fn def(&self) -> Outcome<&'a OpDef> {
         self.def.known()
     }
 
-    pub(crate) fn operand_count(&self) -> usize {
+    pub fn operand_count(&self) -> usize {
         self.op.operand_ids().len()
     }
 
-    pub(crate) fn result_count(&self) -> usize {
+    pub fn result_count(&self) -> usize {
         self.results.len()
     }
 
     /// The operands that the definition calls `name`.
-    pub(crate) fn group(&self, name: &str) -> Outcome<Range<usize>> {
+    pub fn group(&self, name: &str) -> Outcome<Range<usize>> {
         let def = self.def()?;
         let index = def.operands.iter().position(|operand| operand.name == name).known()?;
         Ok(def.operand_groups(self.op).known()?[index].clone())
     }
 
     /// All that is known of an operand.
-    pub(crate) fn fact(&self, operand: usize) -> Fact {
+    pub fn fact(&self, operand: usize) -> Fact {
         self.op.operand(operand).map_or_else(Fact::unknown, |value| self.flow.fact(value))
     }
 
     /// The facts of the operands from `first` on.
-    pub(crate) fn facts_from(&self, first: usize) -> Vec<Fact> {
+    pub fn facts_from(&self, first: usize) -> Vec<Fact> {
         (first..self.operand_count()).map(|operand| self.fact(operand)).collect()
     }
 
     /// The shape of an operand; unranked if it is not shaped.
-    pub(crate) fn shape(&self, operand: usize) -> Shape {
+    pub fn shape(&self, operand: usize) -> Shape {
         traced(&self.fact(operand).shape(), operand)
     }
 
-    pub(crate) fn shapes(&self, operands: Range<usize>) -> Vec<Shape> {
+    pub fn shapes(&self, operands: Range<usize>) -> Vec<Shape> {
         operands.map(|operand| self.shape(operand)).collect()
     }
 
     /// The elements of a small integer operand, each of which may be unknown. Their number is not.
-    pub(crate) fn values(&self, operand: usize) -> Outcome<Vec<Dim>> {
+    pub fn values(&self, operand: usize) -> Outcome<Vec<Dim>> {
         let fact = self.fact(operand);
         let Some(values) = fact.values() else {
             let ty = fact.base_type();
@@ -100,7 +102,7 @@ impl<'a> Context<'a> {
     }
 
     /// The only element of an operand.
-    pub(crate) fn value(&self, operand: usize) -> Dim {
+    pub fn value(&self, operand: usize) -> Dim {
         match self.values(operand).as_deref() {
             Ok(&[value]) => value,
             _ => Dim::UNKNOWN,
@@ -108,50 +110,50 @@ impl<'a> Context<'a> {
     }
 
     /// The elements of an operand, if all are known.
-    pub(crate) fn ints(&self, operand: usize) -> Outcome<Vec<i64>> {
+    pub fn ints(&self, operand: usize) -> Outcome<Vec<i64>> {
         self.values(operand)?.into_iter().map(|value| value.size().known()).collect()
     }
 
-    pub(crate) fn int(&self, operand: usize) -> Outcome<i64> {
+    pub fn int(&self, operand: usize) -> Outcome<i64> {
         self.value(operand).size().known()
     }
 
     /// The shape that an operand's elements spell, where a negative one is an unknown size.
-    pub(crate) fn shape_from(&self, operand: usize) -> Shape {
+    pub fn shape_from(&self, operand: usize) -> Shape {
         self.values(operand)
             .map_or(Shape::UNRANKED, |values| values.into_iter().map(count).collect())
     }
 
     /// An attribute, or its default.
-    pub(crate) fn attr(&self, name: &str) -> Outcome<&'a Attr> {
+    pub fn attr(&self, name: &str) -> Outcome<&'a Attr> {
         self.def.map_or_else(|| self.op.attr(name), |def| def.attr_of(self.op, name)).known()
     }
 
-    pub(crate) fn attr_int(&self, name: &str) -> Outcome<i64> {
+    pub fn attr_int(&self, name: &str) -> Outcome<i64> {
         self.attr(name)?.as_int().known()
     }
 
-    pub(crate) fn attr_ints(&self, name: &str) -> Outcome<Vec<i64>> {
+    pub fn attr_ints(&self, name: &str) -> Outcome<Vec<i64>> {
         listed_ints(self.attr(name)?).known()
     }
 
     /// A string, or the case of an enumeration.
-    pub(crate) fn attr_str(&self, name: &str) -> Outcome<&'a str> {
+    pub fn attr_str(&self, name: &str) -> Outcome<&'a str> {
         self.attr(name)?.as_case().known()
     }
 
     /// Whether a boolean attribute is true, or a unit attribute is there.
-    pub(crate) fn flag(&self, name: &str) -> bool {
+    pub fn flag(&self, name: &str) -> bool {
         self.attr(name).is_ok_and(|attr| attr.is_unit() || attr.as_bool() == Some(true))
     }
 
     /// What is known of a result so far, which at first is its written type.
-    pub(crate) fn result(&self, result: usize) -> Fact {
+    pub fn result(&self, result: usize) -> Fact {
         self.results.get(result).cloned().unwrap_or_else(Fact::unknown)
     }
 
     /// Says that a result has this shape, in which a negative size is unknown.
-    pub(crate) fn set(&mut self, result: usize, shape: impl Into<Shape>) -> Outcome {
+    pub fn set(&mut self, result: usize, shape: impl Into<Shape>) -> Outcome {
         if let Some(known) = self.results.get_mut(result).filter(|r| r.base_type().is_shaped()) {
             let shape = shape.into().map(|_, size| count(size));
             *known = known.clone().with_shape(known.shape().meet(&shape, RESULT)?);
@@ -160,23 +162,23 @@ impl<'a> Context<'a> {
     }
 
     /// As [`Context::set`], for a shape that is only customary: a written type may say otherwise.
-    pub(crate) fn suggest(&mut self, result: usize, shape: impl Into<Shape>) {
+    pub fn suggest(&mut self, result: usize, shape: impl Into<Shape>) {
         _ = self.set(result, shape);
     }
 
     /// Says that every result has this shape.
-    pub(crate) fn set_all(&mut self, shape: impl Into<Shape>) -> Outcome {
+    pub fn set_all(&mut self, shape: impl Into<Shape>) -> Outcome {
         let shape = shape.into();
         (0..self.result_count()).try_for_each(|result| self.set(result, shape.clone()))
     }
 
     /// [`Context::set`] for each result in turn.
-    pub(crate) fn set_each(&mut self, shapes: impl IntoIterator<Item = Shape>) -> Outcome {
+    pub fn set_each(&mut self, shapes: impl IntoIterator<Item = Shape>) -> Outcome {
         (0..self.result_count()).zip(shapes).try_for_each(|(result, shape)| self.set(result, shape))
     }
 
     /// Says that `fact` holds for a result: its shape, its parts and its elements.
-    pub(crate) fn set_fact(&mut self, result: usize, fact: &Fact) -> Outcome {
+    pub fn set_fact(&mut self, result: usize, fact: &Fact) -> Outcome {
         if let Some(known) = self.results.get_mut(result) {
             *known = known.meet(fact, RESULT)?;
         }
@@ -184,23 +186,23 @@ impl<'a> Context<'a> {
     }
 
     /// [`Context::set_fact`] for each result in turn.
-    pub(crate) fn set_facts(&mut self, facts: &[Fact]) -> Outcome {
+    pub fn set_facts(&mut self, facts: &[Fact]) -> Outcome {
         facts.iter().enumerate().try_for_each(|(result, fact)| self.set_fact(result, fact))
     }
 
     /// Says that a result is an operand's value, so that its sizes are traced there.
-    pub(crate) fn forward(&mut self, operand: usize, result: usize) -> Outcome {
+    pub fn forward(&mut self, operand: usize, result: usize) -> Outcome {
         self.set(result, self.shape(operand))?;
         self.set_fact(result, &self.fact(operand))
     }
 
     /// Gives a tuple's members, or the subtypes of a resource or variant.
-    pub(crate) fn set_parts(&mut self, result: usize, parts: Vec<Fact>) -> Outcome {
+    pub fn set_parts(&mut self, result: usize, parts: Vec<Fact>) -> Outcome {
         self.set_fact(result, &Fact::of(self.result(result).base_type()).with_parts(parts))
     }
 
     /// Gives the elements of a result, which are kept if it is a small integer tensor.
-    pub(crate) fn set_values(&mut self, result: usize, values: Vec<Dim>) -> Outcome {
+    pub fn set_values(&mut self, result: usize, values: Vec<Dim>) -> Outcome {
         if let Some(known) = self.results.get_mut(result) {
             *known = known.clone().with_values(Some(values));
         }

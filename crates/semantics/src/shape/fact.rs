@@ -6,11 +6,10 @@ use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, DYNAMIC, DialectValue, Dict, Type, TypeKind, wrap_integer};
 use mlir_analyzer_tensor::{Dim, MAX_RANK, Result, Shape};
 
-use crate::tf_type::subtypes;
+use crate::types::subtypes;
 
 /// The most elements of an integer tensor that are followed.
-pub(crate) const MAX_VALUES: usize = 64;
-
+pub const MAX_VALUES: usize = 64;
 /// How deep lists of lists are followed. Unlike tuples, they can nest deeper than any written type.
 const MAX_HANDLE_DEPTH: usize = 4;
 
@@ -135,7 +134,7 @@ impl Fact {
 
     /// Only what it says about sizes.
     #[must_use]
-    pub(crate) fn without_elements(self) -> Fact {
+    pub fn without_elements(self) -> Fact {
         self.edit(|detail| (detail.values, detail.literal) = (None, None))
     }
 

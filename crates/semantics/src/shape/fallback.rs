@@ -3,7 +3,8 @@
 use mlir_analyzer_schema::{Aspect, Derivation, Part, Relation, Trait};
 use mlir_analyzer_tensor::Shape;
 
-use super::{Context, Known, Outcome, rules};
+use super::context::Context;
+use super::{Known, Outcome, rules};
 
 pub fn by_definition(cx: &mut Context<'_>) -> Outcome {
     let def = cx.def()?;

@@ -2,11 +2,12 @@
 
 use mlir_analyzer_ir::{Attr, Op, Region, Value};
 
-use super::{Context, Fact, Known, Outcome, Stop};
+use super::context::Context;
+use super::fact::Fact;
+use super::{Known, Outcome, Stop};
 
 /// After this many rounds, what still changes in a loop is given up.
 const MAX_ROUNDS: usize = 6;
-
 /// Each loop multiplies the rounds of those inside it, so deeper ones keep their written types.
 const MAX_LOOP_DEPTH: u32 = 4;
 
@@ -38,14 +39,14 @@ pub trait Flow {
 impl Context<'_> {
     /// Infers a region, and gives the operands of its terminator. A region that the rule leaves
     /// alone is inferred afterwards, from its arguments' written types.
-    pub(crate) fn region(&mut self, index: usize, arguments: &[Fact]) -> Outcome<Vec<Fact>> {
+    pub fn region(&mut self, index: usize, arguments: &[Fact]) -> Outcome<Vec<Fact>> {
         let region = self.op().region(index).known()?;
         self.flow.region(region, arguments).known()
     }
 
     /// The results of the function that a symbol attribute names. They are unknown if the op's own
     /// results are static, so that such a call never depends on the callee's body.
-    pub(crate) fn call(&mut self, callee: &Attr, arguments: &[Fact]) -> Outcome<Vec<Fact>> {
+    pub fn call(&mut self, callee: &Attr, arguments: &[Fact]) -> Outcome<Vec<Fact>> {
         self.note_call(callee, arguments);
         let op = self.op();
         if op.result_types().all(Fact::is_static_type) {
@@ -55,13 +56,13 @@ impl Context<'_> {
     }
 
     /// Says that the op calls a function whose results the rule does not need.
-    pub(crate) fn note_call(&mut self, callee: &Attr, arguments: &[Fact]) {
+    pub fn note_call(&mut self, callee: &Attr, arguments: &[Fact]) {
         let op = self.op();
         self.flow.note_call(op, callee, arguments);
     }
 
     /// Sets the results to what holds for every one of `count` branches.
-    pub(crate) fn branches(
+    pub fn branches(
         &mut self,
         count: usize,
         mut branch: impl FnMut(&mut Self, usize) -> Outcome<Vec<Fact>>,
@@ -74,7 +75,7 @@ impl Context<'_> {
 
     /// What holds for a loop's values in every round. `round` takes them at its start, and gives
     /// them for the next. Its last run is on the answer.
-    pub(crate) fn fixed_point(
+    pub fn fixed_point(
         &mut self,
         initial: Vec<Fact>,
         mut round: impl FnMut(&mut Self, &[Fact]) -> Outcome<Vec<Fact>>,

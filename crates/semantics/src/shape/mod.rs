@@ -1,32 +1,28 @@
 //! What shape rules are made of: facts about values, the context that a rule gets, and the rules
 //! that dialects share. `docs/shapes.md` shows how to write one.
 
-pub(crate) mod array;
+pub mod array;
 mod context;
-mod fact;
+pub mod fact;
 mod fallback;
 mod flow;
-pub(crate) mod products;
-pub(crate) mod rules;
-pub(crate) mod values;
-mod written;
+pub mod products;
+pub mod rules;
+pub mod values;
+pub mod written;
 
 use mlir_analyzer_tensor::{Dim, ShapeError};
 
 pub use self::context::Context;
-pub use self::fact::Fact;
-pub(crate) use self::fact::MAX_VALUES;
+pub use self::fact::{Fact, MAX_VALUES};
 pub use self::fallback::by_definition;
 pub use self::flow::Flow;
-pub use self::written::{explain, mismatch};
-pub(crate) use self::written::{infer_written, operand_shape};
+pub use self::written::{explain, infer_written, mismatch, operand_shape};
 
 /// Says what follows for an op's results from what is known of its operands.
 pub type Rule = fn(&mut Context<'_>) -> Outcome;
-
 /// Counts the multiply-adds of a product or a convolution.
 pub type Products = fn(&Context<'_>) -> Outcome<Dim>;
-
 pub type Outcome<T = ()> = Result<T, Stop>;
 
 /// Why a rule ends early.
@@ -45,7 +41,7 @@ impl From<ShapeError> for Stop {
 }
 
 /// Lets a rule give up with `?` on what is absent.
-pub(crate) trait Known<T> {
+pub trait Known<T> {
     fn known(self) -> Outcome<T>;
 }
 

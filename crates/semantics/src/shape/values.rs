@@ -4,22 +4,24 @@ use std::ops::Range;
 
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape};
 
-use super::{Context, Known, MAX_VALUES, Outcome, Stop, rules};
+use super::context::Context;
+use super::fact::MAX_VALUES;
+use super::{Known, Outcome, Stop, rules};
 
 /// Broadcasts two operands, and combines their elements where they pair up plainly.
-pub(crate) fn binary(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
+pub fn binary(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
     rules::broadcast(cx)?;
     combine(cx, apply)
 }
 
 /// As [`binary`], for operands of one shape.
-pub(crate) fn elementwise(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
+pub fn elementwise(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
     rules::same_shape(cx)?;
     combine(cx, apply)
 }
 
 /// The elements of [`binary`] alone, for an op with another rule for its shape.
-pub(crate) fn combine(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
+pub fn combine(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
     cx.fact(0).values().or(cx.fact(1).values()).known()?;
     let (lhs, rhs) = (cx.values(0)?, cx.values(1)?);
     let values = match (&lhs[..], &rhs[..]) {
@@ -32,59 +34,59 @@ pub(crate) fn combine(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> 
 }
 
 /// Applies a function of two numbers, if both are known.
-pub(crate) fn on_static(lhs: Dim, rhs: Dim, apply: impl FnOnce(i64, i64) -> Option<i64>) -> Dim {
+pub fn on_static(lhs: Dim, rhs: Dim, apply: impl FnOnce(i64, i64) -> Option<i64>) -> Dim {
     lhs.size().zip(rhs.size()).and_then(|(lhs, rhs)| apply(lhs, rhs)).into()
 }
 
-pub(crate) fn add(cx: &mut Context<'_>) -> Outcome {
+pub fn add(cx: &mut Context<'_>) -> Outcome {
     binary(cx, |a, b| a + b)
 }
 
-pub(crate) fn subtract(cx: &mut Context<'_>) -> Outcome {
+pub fn subtract(cx: &mut Context<'_>) -> Outcome {
     binary(cx, |a, b| a - b)
 }
 
-pub(crate) fn multiply(cx: &mut Context<'_>) -> Outcome {
+pub fn multiply(cx: &mut Context<'_>) -> Outcome {
     binary(cx, times)
 }
 
-pub(crate) fn divide(cx: &mut Context<'_>) -> Outcome {
+pub fn divide(cx: &mut Context<'_>) -> Outcome {
     binary(cx, quotient)
 }
 
-pub(crate) fn remainder(cx: &mut Context<'_>) -> Outcome {
+pub fn remainder(cx: &mut Context<'_>) -> Outcome {
     binary(cx, modulus)
 }
 
-pub(crate) fn maximum(cx: &mut Context<'_>) -> Outcome {
+pub fn maximum(cx: &mut Context<'_>) -> Outcome {
     binary(cx, greater)
 }
 
-pub(crate) fn minimum(cx: &mut Context<'_>) -> Outcome {
+pub fn minimum(cx: &mut Context<'_>) -> Outcome {
     binary(cx, lesser)
 }
 
 /// Unlike a size, a value below its bound may be negative, so only a positive factor keeps a bound.
-pub(crate) fn times(lhs: Dim, rhs: Dim) -> Dim {
+pub fn times(lhs: Dim, rhs: Dim) -> Dim {
     let is_scaled = [lhs, rhs].iter().any(|it| it.size().is_some_and(|size| size > 0));
     if is_scaled { lhs * rhs } else { (lhs * rhs).with_bound(None) }
 }
 
 /// Known only for operands that are not negative, where all dialects round alike.
-pub(crate) fn quotient(lhs: Dim, rhs: Dim) -> Dim {
+pub fn quotient(lhs: Dim, rhs: Dim) -> Dim {
     let exact = lhs.checked_div(rhs).filter(|_| !lhs.is_negative() && !rhs.is_negative());
     exact.unwrap_or_else(|| natural(lhs, rhs, i64::checked_div))
 }
 
 /// As [`quotient`], rounded up.
-pub(crate) fn ceiling_quotient(lhs: Dim, rhs: Dim) -> Dim {
+pub fn ceiling_quotient(lhs: Dim, rhs: Dim) -> Dim {
     rhs.size()
         .filter(|&by| by > 0 && !lhs.is_negative())
         .map_or(Dim::UNKNOWN, |by| lhs.div_ceil(by))
 }
 
 /// What [`quotient`] leaves.
-pub(crate) fn modulus(lhs: Dim, rhs: Dim) -> Dim {
+pub fn modulus(lhs: Dim, rhs: Dim) -> Dim {
     natural(lhs, rhs, i64::checked_rem)
 }
 
@@ -92,27 +94,27 @@ fn natural(lhs: Dim, rhs: Dim, apply: fn(i64, i64) -> Option<i64>) -> Dim {
     on_static(lhs, rhs, |a, b| apply(a, b).filter(|_| a >= 0 && b > 0))
 }
 
-pub(crate) fn greater(lhs: Dim, rhs: Dim) -> Dim {
+pub fn greater(lhs: Dim, rhs: Dim) -> Dim {
     if lhs.must_equal(rhs) { lhs } else { on_static(lhs, rhs, |a, b| Some(a.max(b))) }
 }
 
-pub(crate) fn lesser(lhs: Dim, rhs: Dim) -> Dim {
+pub fn lesser(lhs: Dim, rhs: Dim) -> Dim {
     if lhs.must_equal(rhs) { lhs } else { on_static(lhs, rhs, |a, b| Some(a.min(b))) }
 }
 
-pub(crate) fn negate(cx: &mut Context<'_>) -> Outcome {
+pub fn negate(cx: &mut Context<'_>) -> Outcome {
     cx.set(0, cx.shape(0))?;
     cx.set_values(0, cx.values(0)?.into_iter().map(|value| Dim::new(0) - value).collect())
 }
 
 /// Joins `operands` along `axis`.
-pub(crate) fn concat(cx: &mut Context<'_>, operands: Range<usize>, axis: i64) -> Outcome {
+pub fn concat(cx: &mut Context<'_>, operands: Range<usize>, axis: i64) -> Outcome {
     let shape = tensor::concat(&cx.shapes(operands.clone()), axis)?;
     interleave(cx, operands, &shape, axis)
 }
 
 /// Stacks `operands` along a new `axis`.
-pub(crate) fn stack(cx: &mut Context<'_>, operands: Range<usize>, axis: i64) -> Outcome {
+pub fn stack(cx: &mut Context<'_>, operands: Range<usize>, axis: i64) -> Outcome {
     let shape = tensor::stack(&cx.shapes(operands.clone()), axis)?;
     interleave(cx, operands, &shape, axis)
 }
@@ -132,14 +134,14 @@ fn interleave(cx: &mut Context<'_>, operands: Range<usize>, shape: &Shape, axis:
 }
 
 /// Says that the result has `shape`, and `value` in every place.
-pub(crate) fn fill(cx: &mut Context<'_>, shape: Shape, value: Dim) -> Outcome {
+pub fn fill(cx: &mut Context<'_>, shape: Shape, value: Dim) -> Outcome {
     let count = small_count(&shape);
     cx.set(0, shape)?;
     cx.set_values(0, vec![value; count?])
 }
 
 /// Says that `result` has the elements at `positions` of `operand`, which is a list.
-pub(crate) fn pick(
+pub fn pick(
     cx: &mut Context<'_>,
     operand: usize,
     result: usize,

@@ -5,20 +5,22 @@ use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Op};
 use mlir_analyzer_schema::OpDef;
 use mlir_analyzer_tensor::{Dim, Shape, ShapeError, Source};
 
-use super::context::traced;
-use super::{Context, Fact, Flow, Rule};
+use super::Rule;
+use super::context::{Context, traced};
+use super::fact::Fact;
+use super::flow::Flow;
 
 struct Written;
 
 impl Flow for Written {}
 
 /// The facts that `rule` gives the results when it knows only the operands' written types.
-pub(crate) fn infer_written(rule: Rule, op: Op<'_>, def: &OpDef) -> Result<Vec<Fact>, ShapeError> {
+pub fn infer_written(rule: Rule, op: Op<'_>, def: &OpDef) -> Result<Vec<Fact>, ShapeError> {
     Context::run(rule, op, Some(def), &mut Written)
 }
 
 /// The written shape of an operand, whose sizes [`mismatch`] can trace.
-pub(crate) fn operand_shape(op: Op<'_>, operand: usize) -> Shape {
+pub fn operand_shape(op: Op<'_>, operand: usize) -> Shape {
     op.operand(operand).map_or(Shape::UNRANKED, |value| traced(&Shape::of(value.ty()), operand))
 }
 

@@ -2,6 +2,8 @@
 
 use mlir_analyzer_ir::Type;
 
+use super::relations::referent;
+
 /// The `shared_name` of a variable that each run of its op makes anew.
 pub const ANONYMOUS: &str = "cd2c89b7-88b7-44c8-ad83-06c2a9158347";
 
@@ -12,7 +14,7 @@ pub fn is_resource(ty: Type) -> bool {
 
 /// Whether any op that takes such a value reads a variable, as with `!tf_type.f32ref`.
 pub fn is_variable(ty: Type) -> bool {
-    super::relations::referent(ty.element()).is_some()
+    referent(ty.element()).is_some()
 }
 
 /// Whether other users of such a value may change what it refers to.
@@ -27,4 +29,13 @@ pub fn is_reference(ty: Type) -> bool {
 /// The same, or too little is known of the type to tell.
 pub fn may_be_reference(ty: Type) -> bool {
     is_reference(ty) || ty.element().is_opaque()
+}
+
+pub fn is_control(ty: Type) -> bool {
+    ty.is("tf_executor.control")
+}
+
+/// Whether an edge of this type carries a value, and does not just order two nodes.
+pub fn is_data(ty: Type) -> bool {
+    !is_control(ty) && !ty.is("tf_executor.token")
 }

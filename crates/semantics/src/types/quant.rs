@@ -9,7 +9,7 @@ use mlir_analyzer_syntax::{Parse, Parser, TextRange};
 
 use crate::Hooks;
 
-pub(super) fn register(hooks: &mut Hooks) {
+pub fn register(hooks: &mut Hooks) {
     hooks.ty("uniform", parse_uniform);
     hooks.ty("any", parse_any);
     hooks.ty("calibrated", parse_calibrated);

@@ -6,7 +6,7 @@ use mlir_analyzer_tensor::{Shape, broadcast, shapes_compatible};
 use crate::shape::Fact;
 
 /// The type to which a reference such as `!tf_type.f32ref` refers.
-pub(crate) fn referent(element: Type) -> Option<Type> {
+pub fn referent(element: Type) -> Option<Type> {
     let name =
         element.as_dialect()?.name().as_str().strip_prefix("tf_type.")?.strip_suffix("ref")?;
     let width = |prefix| name.strip_prefix(prefix)?.parse().ok();
@@ -52,7 +52,7 @@ pub fn with_subtypes(ty: Type, subtypes: &[Type]) -> Type {
 }
 
 /// Whether two element types are equal, or handles of one kind that may hold the same.
-pub(crate) fn elements_compatible(a: Type, b: Type) -> bool {
+pub fn elements_compatible(a: Type, b: Type) -> bool {
     a.may_equal(b) || handles_agree(a, b, cast_compatible)
 }
 
@@ -69,64 +69,14 @@ pub fn cast_compatible(a: Type, b: Type) -> bool {
     a.may_equal(b) || elements_compatible(a.element(), b.element()) && shapes_compatible(a, b)
 }
 
-pub(crate) fn shapes_broadcast(a: Type, b: Type) -> bool {
+pub fn shapes_broadcast(a: Type, b: Type) -> bool {
     a == b || broadcast(&Shape::of(a), &Shape::of(b)).is_ok()
 }
 
 /// Whether the types hold the same kind of value in shapes that broadcast.
-pub(crate) fn broadcast_compatible(a: Type, b: Type) -> bool {
+pub fn broadcast_compatible(a: Type, b: Type) -> bool {
     let (ours, theirs) = (value_element(a), value_element(b));
     a.is_tensor() == b.is_tensor()
         && (ours.may_equal(theirs) || handles_agree(ours, theirs, broadcast_compatible))
         && shapes_broadcast(a, b)
-}
-
-#[cfg(test)]
-mod tests {
-    use itertools::iproduct;
-    use mlir_analyzer_schema::Literals;
-
-    use super::*;
-    use crate::Registry;
-
-    fn parse(text: &str) -> Type {
-        Registry::bundled().ty(text).unwrap()
-    }
-
-    #[test]
-    fn every_reference_refers_to_a_type_of_its_own() {
-        let names =
-            include_str!("tf_type.dialect").lines().filter_map(|line| line.strip_prefix("type "));
-        let mut seen = Vec::new();
-        for name in names {
-            let target = referent(parse(&format!("!tf_type.{name}")));
-            assert_eq!(target.is_some(), name.ends_with("ref"), "{name}");
-            if let Some(target) = target {
-                assert!(parse(&target.to_string()) == target && !seen.contains(&target), "{name}");
-                seen.push(target);
-            }
-        }
-    }
-
-    #[test]
-    fn compatibility_is_symmetric_and_casting_implies_broadcasting() {
-        let shapes = ["", "*x", "?x", "1x", "2x", "2x?x"];
-        let elements = [
-            "f32",
-            "!tf_type.f32ref",
-            "!tf_type.variant",
-            "!tf_type.resource",
-            "!tf_type.resource<tensor<?xf32>>",
-            "!tf_type.resource<tensor<2xf32>>",
-            "!tf_type.resource<tensor<2xi32>>",
-        ];
-        let types: Vec<Type> = iproduct!(shapes, elements)
-            .map(|(shape, element)| parse(&format!("tensor<{shape}{element}>")))
-            .collect();
-        for (&a, &b) in iproduct!(&types, &types) {
-            assert_eq!(cast_compatible(a, b), cast_compatible(b, a), "{a} {b}");
-            assert_eq!(broadcast_compatible(a, b), broadcast_compatible(b, a), "{a} {b}");
-            assert!(broadcast_compatible(a, b) || !cast_compatible(a, b), "{a} {b}");
-        }
-    }
 }

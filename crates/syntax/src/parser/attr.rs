@@ -7,18 +7,8 @@ use super::{Parse, Parser};
 use crate::SyntaxKind;
 
 const KEYWORDS: [&str; 12] = [
-    "true",
-    "false",
-    "unit",
-    "dense",
-    "dense_resource",
-    "sparse",
-    "array",
-    "affine_map",
-    "affine_set",
-    "strided",
-    "distinct",
-    "loc",
+    "true", "false", "unit", "dense", "dense_resource", "sparse", "array", "affine_map",
+    "affine_set", "strided", "distinct", "loc",
 ];
 
 impl Parser<'_> {

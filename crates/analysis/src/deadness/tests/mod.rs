@@ -7,8 +7,8 @@ mod scale;
 use std::fmt::Write;
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::Body;
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::parse_module;
 
 const DATA: &str = "tensor<i1>";
@@ -23,7 +23,7 @@ fn parse(nodes: &str) -> Body {
         writeln!(text, "{}", expand(line, index)).unwrap();
     }
     text += "}) : () -> ()\nreturn\n}";
-    let (body, errors) = parse_module(&text, Registry::bundled());
+    let (body, errors) = parse_module(&text, mlir_analyzer::bundled().registry());
     assert_eq!(errors, [], "{text}");
     body
 }

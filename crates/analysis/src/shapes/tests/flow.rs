@@ -1,10 +1,10 @@
 //! Facts through values, regions, loops and calls.
 
 use expect_test::{Expect, expect};
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_semantics::Registry;
 
 use super::{describe, infer};
-use crate::shapes::summarize;
+use crate::shapes::summary::summarize;
 
 /// Lists the values whose names start with `y`, and the conflicts.
 fn check(text: &str, expected: Expect) {
@@ -150,7 +150,9 @@ fn a_summary_counts_parameters_products_and_live_bytes() {
       return
     }"#;
     let found = infer(text, |function, inference| {
-        let it = summarize(function, Registry::bundled(), &|value| inference.facts.of(value));
+        let it = summarize(function, mlir_analyzer::bundled().registry(), &|value| {
+            inference.facts.of(value)
+        });
         let totals = [it.parameters, it.flops, it.peak_bytes].map(|total| total.known);
         vec![format!("{} {totals:?}", it.ops.len())]
     });

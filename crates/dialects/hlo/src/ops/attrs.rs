@@ -1,13 +1,14 @@
 //! The attributes named `mhlo.*` that functions and their arguments carry.
 
 use mlir_analyzer_ir::{Attr, Code, Name, Type};
+use mlir_analyzer_semantics::verify::{AttrOwner, Check, OrUnchecked, Verdict, signature};
+use mlir_analyzer_semantics::{Hooks, ensure};
 
-use crate::Hooks;
-use crate::hlo::numbers;
-use crate::hlo::verify::{part, require_compatible};
-use crate::verify::{AttrOwner, Check, OrUnchecked, Verdict, ensure, signature};
+use super::calls::part;
+use super::types::require_compatible;
+use crate::numbers;
 
-pub(super) fn register(hooks: &mut Hooks) {
+pub(crate) fn register(hooks: &mut Hooks) {
     hooks.verify_attr(|cx, owner, name, value| match owner {
         _ if value.as_dialect().is_some_and(|it| it.name() == "mhlo.result_alias") => {
             result_alias(cx, owner, name, value)

@@ -2,17 +2,11 @@
 //! their scales and zero points.
 
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Type, count, with_stack};
-use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::shape::rules;
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_semantics::verify::{Check, Verdict};
+use mlir_analyzer_semantics::ensure;
 use mlir_analyzer_tensor::Shape;
-
-use crate::Hooks;
-use crate::quant::Uniform;
-use crate::shape::rules;
-use crate::verify::{Check, Verdict, ensure};
-
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
-}
 
 pub(crate) fn compatible(a: Type, b: Type) -> bool {
     if let Some((ours, theirs)) = a.as_tuple().zip(b.as_tuple()) {
@@ -95,4 +89,56 @@ pub(crate) fn require_results(cx: &Check<'_>, wanted: &[Type]) -> Verdict {
 
 pub(super) fn scalar(element: Type) -> Type {
     Type::tensor([], element)
+}
+
+/// All operands and results have compatible elements.
+pub(crate) fn all_elements(cx: &Check<'_>) -> Verdict {
+    let first = cx.operand(0)?;
+    (1..cx.op.operand_ids().len()).try_for_each(|index| operand_element(cx, index, first))?;
+    results_like_first(cx)
+}
+
+pub(crate) fn results_like_first(cx: &Check<'_>) -> Verdict {
+    (0..cx.op.result_ids().len()).try_for_each(|index| result_element(cx, index, cx.operand(0)?))
+}
+
+/// The operand's elements are compatible with those of `like`.
+pub(crate) fn operand_element(cx: &Check<'_>, index: usize, like: Type) -> Verdict {
+    let actual = cx.operand(index)?;
+    ensure!(cx at cx.at_operand(index), compatible_elements(actual, like), Code::TypeMismatch,
+        "this operand must hold `{}`, not `{}`", like.element(), actual.element());
+    Ok(())
+}
+
+/// As [`operand_element`], for a result.
+pub(crate) fn result_element(cx: &Check<'_>, index: usize, like: Type) -> Verdict {
+    let actual = cx.result(index)?;
+    ensure!(
+        cx,
+        compatible_elements(actual, like),
+        Code::ResultType,
+        "the result must hold `{}`, not `{}`",
+        like.element(),
+        actual.element()
+    );
+    Ok(())
+}
+
+/// There is a result for each of the first `inputs` operands, with its elements.
+pub(crate) fn pairwise(cx: &Check<'_>, inputs: usize) -> Verdict {
+    result_count(cx, inputs)?;
+    (0..inputs).try_for_each(|index| result_element(cx, index, cx.operand(index)?))
+}
+
+pub(crate) fn result_count(cx: &Check<'_>, inputs: usize) -> Verdict {
+    let results = cx.op.result_ids().len();
+    ensure!(cx, inputs > 0, Code::Arity, "the op needs at least one input");
+    ensure!(
+        cx,
+        results == inputs,
+        Code::Arity,
+        "the op has {}, so it must have as many results, not {results}",
+        count(inputs, "input")
+    );
+    Ok(())
 }

@@ -1,11 +1,15 @@
 //! `convolution(x, filter) * scale` becomes `convolution(x, filter * scale)`.
 
-use mlir_analyzer_dialects::hlo::numbers::conv_dims;
+use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_ir::{Dense, Place};
 use mlir_analyzer_rewrite::sizes::stored_indices;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, PassInfo, Patterns, Scope, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, PassInfo, Patterns, Scope, Val, pattern};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::shape;
 
-use crate::hlo::{BROADCASTS, Hlo, HloVal, Rules, item, rules};
+use super::matching::{BROADCASTS, Hlo, HloVal, item};
+use crate::names::hlo;
+use crate::numbers::conv_dims;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "fuse-mhlo-convolution-pass",
@@ -17,13 +21,13 @@ pub(crate) const PASS: PassInfo = PassInfo {
     run: |run| run.greedily(&[&PATTERNS]),
 };
 
-const RULES: Rules = rules![multiply => scale_filter];
+const RULES: &[Pattern] = &[pattern!(&[hlo::MULTIPLY], scale_filter)];
 
-static PATTERNS: Patterns = Patterns::new(&[RULES.mhlo, RULES.stablehlo]);
+static PATTERNS: Patterns = Patterns::in_dialects(&["mhlo", "stablehlo"], &[RULES]);
 
 fn scale_filter(m: Match<'_>) -> Matched {
     let [result, factor] = m.operands()?;
-    let conv = result.result_of("convolution")?;
+    let conv = result.result_of(hlo::CONVOLUTION)?;
     let [_, kernel, output] = conv_dims(conv.attr("dimension_numbers")?).or_unrelated()?;
     let scales = per_feature(factor, output.feature)?;
     let filter = conv.operand(1)?;
@@ -36,12 +40,12 @@ fn scale_filter(m: Match<'_>) -> Matched {
     );
     let mut users = result.users();
     require!(
-        users.all(|user| user.id() == m.id() || user.is("shape.shape_of")),
+        users.all(|user| user.id() == m.id() || user.is(shape::SHAPE_OF)),
         "the convolution's result has other uses"
     );
     m.insert_at(Place::Before(conv.id()));
     let scales = m.broadcast(m.literal(scales), [kernel.batch]).value(filter.ty());
-    conv.set_operand(1, m.hlo("multiply", [scales, filter]).value(filter.ty()))?;
+    conv.set_operand(1, m.hlo(hlo::MULTIPLY, [scales, filter]).value(filter.ty()))?;
     m.fold_to(result)
 }
 

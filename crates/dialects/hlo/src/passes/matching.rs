@@ -1,43 +1,25 @@
 //! Reading and building ops of whichever HLO dialect a pattern's root is in.
 
-use mlir_analyzer_dialects::quant::Uniform;
+use mlir_analyzer_rewrite::OpNames;
 use mlir_analyzer_ir::{Attr, Dense, Dict, Op, Type};
 use mlir_analyzer_rewrite::sizes::is_run_from;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::shape;
 
-/// The same patterns, rooted in either dialect.
-pub(crate) struct Rules {
-    pub(crate) mhlo: &'static [Pattern],
-    pub(crate) stablehlo: &'static [Pattern],
-}
+use crate::names::hlo;
 
-/// `rules![add multiply => rewrite, ..]`, with the roots' mnemonics.
-macro_rules! rules {
-    ($($($root:ident)+ => $rewrite:expr),* $(,)?) => {
-        $crate::hlo::Rules {
-            mhlo: &[$(mlir_analyzer_rewrite::pattern(
-                concat!($("mhlo.", stringify!($root), " "),+),
-                $rewrite,
-            )),*],
-            stablehlo: &[$(mlir_analyzer_rewrite::pattern(
-                concat!($("stablehlo.", stringify!($root), " "),+),
-                $rewrite,
-            )),*],
-        }
-    };
-}
-pub(crate) use rules;
-
-pub(crate) fn is_hlo(op: Op<'_>) -> bool {
+pub fn is_hlo(op: Op<'_>) -> bool {
     matches!(op.name().dialect(), "mhlo" | "stablehlo")
 }
 
-/// Whether `op` has one of these mnemonics, which spaces set apart.
-pub(crate) fn is_one_of(op: Op<'_>, mnemonics: &str) -> bool {
-    is_hlo(op) && op.is_exact() && mnemonics.split_whitespace().any(|it| it == op.name().mnemonic())
+/// Whether `op` has one of these mnemonics.
+pub fn is_one_of(op: Op<'_>, mnemonics: impl OpNames) -> bool {
+    is_hlo(op) && op.is_exact() && mnemonics.includes(op.name().mnemonic())
 }
 
-pub(crate) trait Hlo<'a>: Copy {
+pub trait Hlo<'a>: Copy {
     fn mnemonic(self) -> &'static str;
 
     /// Starts an op of this one's dialect.
@@ -54,15 +36,15 @@ pub(crate) trait Hlo<'a>: Copy {
 
     fn literal(self, value: Dense) -> Val<'a> {
         let ty = value.ty();
-        self.hlo("constant", []).attr("value", value).value(ty)
+        self.hlo(hlo::CONSTANT, []).attr("value", value).value(ty)
     }
 
     fn broadcast(self, input: Val<'a>, axes: impl IntoIterator<Item = i64>) -> Building<'a> {
-        self.hlo("broadcast_in_dim", [input]).attr("broadcast_dimensions", self.dims(axes))
+        self.hlo(hlo::BROADCAST_IN_DIM, [input]).attr("broadcast_dimensions", self.dims(axes))
     }
 
     fn slice(self, input: Val<'a>, starts: &[i64], limits: &[i64], steps: &[i64]) -> Building<'a> {
-        self.hlo("slice", [input])
+        self.hlo(hlo::SLICE, [input])
             .attr("start_indices", self.dims(starts.to_vec()))
             .attr("limit_indices", self.dims(limits.to_vec()))
             .attr("strides", self.dims(steps.to_vec()))
@@ -75,7 +57,7 @@ pub(crate) trait Hlo<'a>: Copy {
         }
         let ty = reshaped_type(input.ty(), &pick(input.shape()?, permutation)?)?;
         let permutation = self.dims(permutation.to_vec());
-        Ok(self.hlo("transpose", [input]).attr("permutation", permutation).value(ty))
+        Ok(self.hlo(hlo::TRANSPOSE, [input]).attr("permutation", permutation).value(ty))
     }
 
     /// `input` itself, if it has that shape.
@@ -85,7 +67,7 @@ pub(crate) trait Hlo<'a>: Copy {
         }
         let ty = reshaped_type(input.ty(), shape)?;
         require!(ty.static_shape().is_some(), "a tensor of dynamic shape would need reshaping");
-        Ok(self.hlo("reshape", [input]).value(ty))
+        Ok(self.hlo(hlo::RESHAPE, [input]).value(ty))
     }
 
     /// Replaces the op by `new`, which takes over its annotations.
@@ -122,7 +104,7 @@ impl<'a> Hlo<'a> for Match<'a> {
 
     fn lambda(self, region: usize) -> Matched<(Vec<Val<'a>>, Vec<Val<'a>>)> {
         let block = self.op.entry(region).or_unrelated()?;
-        let last = block.last().filter(|&last| is_one_of(last, "return")).or_unrelated()?;
+        let last = block.last().filter(|&last| is_one_of(last, hlo::RETURN)).or_unrelated()?;
         Ok((self.vals(block.arguments()), self.vals(last.operands())))
     }
 
@@ -150,18 +132,18 @@ impl<'a> Hlo<'a> for Match<'a> {
     }
 }
 
-pub(crate) trait HloVal<'a>: Copy {
+pub trait HloVal<'a>: Copy {
     /// The producer, if it has one of these mnemonics.
-    fn result_of(self, mnemonics: &str) -> Matched<Match<'a>>;
+    fn result_of(self, mnemonics: impl OpNames) -> Matched<Match<'a>>;
 
     /// The operands of such a producer.
-    fn parts<const COUNT: usize>(self, mnemonics: &str) -> Matched<[Val<'a>; COUNT]> {
+    fn parts<const COUNT: usize>(self, mnemonics: impl OpNames) -> Matched<[Val<'a>; COUNT]> {
         self.result_of(mnemonics)?.operands()
     }
 
     /// The sides of a comparison in that direction, by the elements' usual order.
     fn compared(self, direction: &str) -> Matched<[Val<'a>; 2]> {
-        let compare = self.result_of("compare")?;
+        let compare = self.result_of(hlo::COMPARE)?;
         require!(compare.text("comparison_direction")? == direction && has_usual_order(compare));
         compare.operands()
     }
@@ -191,7 +173,7 @@ pub(crate) trait HloVal<'a>: Copy {
 }
 
 impl<'a> HloVal<'a> for Val<'a> {
-    fn result_of(self, mnemonics: &str) -> Matched<Match<'a>> {
+    fn result_of(self, mnemonics: impl OpNames) -> Matched<Match<'a>> {
         self.producer().ok().filter(|producer| is_one_of(producer.op, mnemonics)).or_unrelated()
     }
 
@@ -206,7 +188,7 @@ impl<'a> HloVal<'a> for Val<'a> {
     }
 
     fn sizes(self) -> Matched<Vec<i64>> {
-        if let Ok(shape) = self.made_by("shape.const_shape") {
+        if let Ok(shape) = self.made_by(shape::CONST_SHAPE) {
             return shape.ints("shape");
         }
         let is_unsigned = self.element().is_unsigned();
@@ -215,13 +197,12 @@ impl<'a> HloVal<'a> for Val<'a> {
     }
 }
 
-pub(crate) const BROADCASTS: &str = "broadcast_in_dim dynamic_broadcast_in_dim";
-
+pub const BROADCASTS: &[&str] = &[hlo::BROADCAST_IN_DIM, hlo::DYNAMIC_BROADCAST_IN_DIM];
 /// How many ops that only move data a pattern looks through.
-pub(crate) const LONGEST_CHAIN: usize = 8;
+pub const LONGEST_CHAIN: usize = 8;
 
 /// Whether a `compare` orders its elements as their type does.
-pub(crate) fn has_usual_order(compare: Match<'_>) -> bool {
+pub fn has_usual_order(compare: Match<'_>) -> bool {
     let Ok(element) = compare.operand(0).map(Val::element) else { return false };
     match compare.text("compare_type") {
         Ok("TOTALORDER") => false,
@@ -231,25 +212,25 @@ pub(crate) fn has_usual_order(compare: Match<'_>) -> bool {
     }
 }
 
-pub(crate) fn item<T: Copy>(items: &[T], index: i64) -> Matched<T> {
+pub fn item<T: Copy>(items: &[T], index: i64) -> Matched<T> {
     usize::try_from(index).ok().and_then(|index| items.get(index)).copied().or_unrelated()
 }
 
-pub(crate) fn pick<T: Copy>(items: &[T], indices: &[i64]) -> Matched<Vec<T>> {
+pub fn pick<T: Copy>(items: &[T], indices: &[i64]) -> Matched<Vec<T>> {
     indices.iter().map(|&index| item(items, index)).collect()
 }
 
-pub(crate) fn position(items: &[i64], wanted: i64) -> Matched<i64> {
+pub fn position(items: &[i64], wanted: i64) -> Matched<i64> {
     items.iter().position(|&it| it == wanted).map(|index| index as i64).or_unrelated()
 }
 
 /// The axes below `rank` that are not `taken`.
-pub(crate) fn other_axes(rank: usize, taken: &[i64]) -> Vec<i64> {
+pub fn other_axes(rank: usize, taken: &[i64]) -> Vec<i64> {
     (0..rank as i64).filter(|axis| !taken.contains(axis)).collect()
 }
 
 /// `ty` with other sizes, unless it says more of its axes than their sizes.
-pub(crate) fn reshaped_type(ty: Type, shape: &[i64]) -> Matched<Type> {
+pub fn reshaped_type(ty: Type, shape: &[i64]) -> Matched<Type> {
     require!(ty.encoding().is_none(), "`{ty}` has an encoding");
     require!(
         Uniform::of(ty.element()).is_none_or(|it| it.axis.is_none()),
@@ -259,7 +240,7 @@ pub(crate) fn reshaped_type(ty: Type, shape: &[i64]) -> Matched<Type> {
 }
 
 /// A tensor of numbers that is `value` everywhere.
-pub(crate) fn filled(ty: Type, value: f64) -> Matched<Dense> {
+pub fn filled(ty: Type, value: f64) -> Matched<Dense> {
     require!(ty.static_shape().is_some() && Dense::element_bytes(ty.element()).is_some());
     Ok(if is_empty(ty) { Dense::from_bits(ty, []) } else { Dense::splat(ty, value) })
 }
@@ -269,7 +250,7 @@ pub(crate) fn is_empty(ty: Type) -> bool {
 }
 
 /// Tries `check` on the operands of a commutative op in both orders.
-pub(crate) fn either<'a, T>(
+pub fn either<'a, T>(
     [a, b]: [Val<'a>; 2],
     check: impl Fn(Val<'a>, Val<'a>) -> Matched<T>,
 ) -> Matched<T> {

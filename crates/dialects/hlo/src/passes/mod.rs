@@ -1,30 +1,20 @@
-//! The passes over StableHLO and MHLO, and their way to TFLite.
+//! The passes over StableHLO and MHLO.
 
-mod composites;
 mod fuse_convolution;
-mod hlo;
-mod legalize;
-mod pooling;
-mod reducer;
+pub mod matching;
+pub mod reducer;
 mod refine_shapes;
-mod simplify;
+pub mod simplify;
 mod transposes;
 
-use mlir_analyzer_rewrite::PassSet;
+use mlir_analyzer_rewrite::PassInfo;
 
-pub const SET: PassSet = PassSet {
-    passes: &[
-        composites::PASS,
-        fuse_convolution::PASS,
-        legalize::PASS,
-        refine_shapes::PASS,
-        simplify::FOLDER,
-        simplify::OPTIMIZATION,
-        simplify::SIMPLIFICATION,
-        transposes::COMMUTE,
-        transposes::FOLD_CONSTANT,
-    ],
-    folds: &[&simplify::MHLO_FOLDS],
-    canonical: &[&simplify::MHLO_CANONICAL],
-    ..PassSet::EMPTY
-};
+pub(crate) const PASSES: &[PassInfo] = &[
+    fuse_convolution::PASS,
+    refine_shapes::PASS,
+    simplify::FOLDER,
+    simplify::OPTIMIZATION,
+    simplify::SIMPLIFICATION,
+    transposes::COMMUTE,
+    transposes::FOLD_CONSTANT,
+];

@@ -7,7 +7,6 @@ use std::fmt;
 
 use itertools::Itertools;
 use mlir_analyzer_analysis::is_removable;
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{
     Attr, Body, Dense, Diagnostic, NewOp, Op, OpId, Place, Type, Value, ValueId, count, with_stack,
 };
@@ -16,7 +15,12 @@ use mlir_analyzer_rewrite::{
     meet, replace_value, returns, signature, update_signature,
 };
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::names::builtin;
+use mlir_analyzer_semantics::shape::Fact;
+use mlir_analyzer_upstream::names::func;
 use rustc_hash::FxHashMap;
+
+use crate::names::{hlo, stablehlo};
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "stablehlo-refine-shapes",
@@ -30,25 +34,25 @@ pub(crate) const PASS: PassInfo = PassInfo {
 
 /// The ops that become constants where their integer results are known.
 const EVALUATED: &[&str] = &[
-    "add",
-    "and",
-    "broadcast_in_dim",
-    "clamp",
-    "compare",
-    "concatenate",
-    "convert",
-    "divide",
-    "get_dimension_size",
-    "maximum",
-    "minimum",
-    "multiply",
-    "or",
-    "remainder",
-    "reshape",
-    "select",
-    "sign",
-    "slice",
-    "subtract",
+    hlo::ADD,
+    hlo::AND,
+    hlo::BROADCAST_IN_DIM,
+    hlo::CLAMP,
+    hlo::COMPARE,
+    hlo::CONCATENATE,
+    hlo::CONVERT,
+    hlo::DIVIDE,
+    hlo::GET_DIMENSION_SIZE,
+    hlo::MAXIMUM,
+    hlo::MINIMUM,
+    hlo::MULTIPLY,
+    hlo::OR,
+    hlo::REMAINDER,
+    hlo::RESHAPE,
+    hlo::SELECT,
+    hlo::SIGN,
+    hlo::SLICE,
+    hlo::SUBTRACT,
 ];
 
 fn run(run: &mut Run<'_>) -> Fallible {
@@ -106,7 +110,7 @@ impl Refiner<'_, '_> {
 
     fn op(&mut self, id: OpId) -> Fallible {
         let op = self.run.body.op(id);
-        if op.is("stablehlo.while") {
+        if op.is(stablehlo::WHILE) {
             let blocks = op.regions().filter_map(|region| region.entry());
             let arguments = blocks.flat_map(|it| it.argument_ids().iter().zip(op.operand_types()));
             for (argument, ty) in arguments.map(|(&it, ty)| (it, ty)).collect::<Vec<_>>() {
@@ -117,7 +121,7 @@ impl Refiner<'_, '_> {
         let op = self.run.body.op(id);
         match op.name().as_str() {
             _ if !op.is_exact() => Ok(()),
-            "func.call" => self.call(id),
+            func::CALL => self.call(id),
             _ if is_hlo(op) && !changes_width(op) => self.apply_rule(id),
             _ => Ok(()),
         }
@@ -223,7 +227,7 @@ impl Refiner<'_, '_> {
     fn is_pure_call(&self, op: Op<'_>) -> bool {
         let state =
             op.attr("callee").and_then(|it| self.states.get(&self.functions.referred(op, it)?));
-        op.is("func.call") && matches!(state, Some(State::Done { is_pure: true, .. }))
+        op.is(func::CALL) && matches!(state, Some(State::Done { is_pure: true, .. }))
     }
 
     /// Gives a call the callee's result types, and its users the integer constants that it returns.
@@ -287,12 +291,12 @@ impl Refiner<'_, '_> {
     }
 
     fn constant(&mut self, source: OpId, place: Place, value: Attr) -> ValueId {
-        let new = NewOp::new("stablehlo.constant").results(value.value_type()).attr("value", value);
+        let new = NewOp::new(stablehlo::CONSTANT).results(value.value_type()).attr("value", value);
         insert_value(self.run.body, source, place, new)
     }
 }
 
-const CAST: &str = "builtin.unrealized_conversion_cast";
+const CAST: &str = builtin::UNREALIZED_CONVERSION_CAST;
 
 impl Key {
     fn of(call: Op<'_>) -> Key {
@@ -330,17 +334,17 @@ fn is_hlo(op: Op<'_>) -> bool {
 }
 
 fn takes_refined_operands(op: Op<'_>) -> bool {
-    op.is_exact() && (is_hlo(op) || op.is("func.call") || op.is("func.return"))
+    op.is_exact() && (is_hlo(op) || op.is(func::CALL) || op.is(func::RETURN))
 }
 
 /// Upstream leaves a bitcast alone if it adds or drops a dimension.
 fn changes_width(op: Op<'_>) -> bool {
-    op.is("stablehlo.bitcast_convert")
+    op.is(stablehlo::BITCAST_CONVERT)
         && !op.operand_types().map(Type::rank).eq(op.result_types().map(Type::rank))
 }
 
 fn constant(value: Value<'_>) -> Option<&Attr> {
-    let attr = value.producer().filter(|op| op.is("stablehlo.constant"))?.attr("value")?;
+    let attr = value.producer().filter(|op| op.is(stablehlo::CONSTANT))?.attr("value")?;
     (attr.value_type() == Some(value.ty())).then_some(attr)
 }
 

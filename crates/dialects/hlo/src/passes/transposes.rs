@@ -2,10 +2,12 @@
 
 use mlir_analyzer_ir::{Attr, Dense, Type};
 use mlir_analyzer_rewrite::sizes::inverse;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, PassInfo, Patterns, Scope, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, PassInfo, Patterns, Scope, pattern};
+use mlir_analyzer_tensor::require;
 
-use crate::hlo::{Hlo, HloVal, pick, reshaped_type};
-use crate::simplify::{evaluated_at_any_size, moved_splat};
+use super::matching::{Hlo, HloVal, pick, reshaped_type};
+use super::simplify::{evaluated_at_any_size, moved_splat};
+use crate::names::{hlo, stablehlo};
 
 pub(crate) const COMMUTE: PassInfo = PassInfo {
     name: "transpose-commute-ops",
@@ -27,25 +29,25 @@ pub(crate) const FOLD_CONSTANT: PassInfo = PassInfo {
     run: |run| run.greedily(&[&FOLDING]),
 };
 
-static SINKING: Patterns =
-    Patterns::new(&[&[pattern("stablehlo.pad stablehlo.reduce_window", sink_transpose)]]);
+static SINKING: Patterns = Patterns::in_dialects(
+    &["mhlo", "stablehlo"],
+    &[&[pattern!(&[stablehlo::PAD, stablehlo::REDUCE_WINDOW], sink_transpose)]],
+);
 
-static FOLDING: Patterns = Patterns::new(&[&[pattern("stablehlo.transpose", transpose_constant)]]);
+static FOLDING: Patterns = Patterns::in_dialects(
+    &["mhlo", "stablehlo"],
+    &[&[pattern!(&[stablehlo::TRANSPOSE], transpose_constant)]],
+);
 
 /// The attributes with a number for each axis.
 const PER_AXIS: &[&str] = &[
-    "edge_padding_low",
-    "edge_padding_high",
-    "interior_padding",
-    "window_dimensions",
-    "window_strides",
-    "base_dilations",
-    "window_dilations",
+    "edge_padding_low", "edge_padding_high", "interior_padding", "window_dimensions",
+    "window_strides", "base_dilations", "window_dilations",
 ];
 
 fn sink_transpose(m: Match<'_>) -> Matched {
     let [input, scalar] = m.operands()?;
-    let transpose = input.result_of("transpose")?;
+    let transpose = input.result_of(hlo::TRANSPOSE)?;
     require!(input.has_one_use(), "the transpose has other uses");
     let permutation = transpose.ints("permutation")?;
     let back = inverse(&permutation).or_unrelated()?;
@@ -62,12 +64,12 @@ fn sink_transpose(m: Match<'_>) -> Matched {
     }
     let moved = m.op.regions().fold(moved, |op, region| op.region(m.moved(region)));
     let moved = moved.value(reshaped_type(m.ty()?, &pick(m.result()?.shape()?, &back)?)?);
-    m.hlo("transpose", [moved]).attr("permutation", m.dims(permutation)).replacing(m)
+    m.hlo(hlo::TRANSPOSE, [moved]).attr("permutation", m.dims(permutation)).replacing(m)
 }
 
 fn transpose_constant(m: Match<'_>) -> Matched {
     let input = m.operand(0)?;
-    input.result_of("constant")?;
+    input.result_of(hlo::CONSTANT)?;
     require!(input.element() == Type::f32(), "the constant has {}, not f32", input.element());
     input.elements().because("the constant's elements are not in the file")?;
     moved_splat(m).or_else(|_| evaluated_at_any_size(m))

@@ -5,7 +5,7 @@ use mlir_analyzer_ir::{Attr, Name, Op};
 use mlir_analyzer_syntax::{Directive, Parse, Parser, Printer, Slot, View};
 
 use super::values;
-use crate::hlo::numbers;
+use crate::numbers;
 
 /// Operands, each with a comma after it.
 pub(super) const LEADING_OPERANDS: Directive = Directive {

@@ -6,13 +6,11 @@ use mlir_analyzer_syntax::{Directive, Parse, Parser, Printer, Slot, View};
 use mlir_analyzer_tensor::{ConvDims, MAX_RANK};
 
 use super::fields::{self, Field, Kind};
-use crate::hlo::numbers::{self, CONV};
+use crate::numbers::{self, CONV};
 
 /// What stands for the batch and the feature axis in the input, the kernel and the output.
 const LETTERS: [[&str; 2]; 3] = [["b", "f"], ["o", "i"], ["b", "f"]];
-
 const WINDOW: [&str; 5] = ["stride", "pad", "lhs_dilate", "rhs_dilate", "reverse"];
-
 pub(super) const STABLEHLO_DIMENSIONS: Directive =
     Directive { parse: |p, slots| parse_clause(p, "stablehlo.conv", slots), print: print_clause };
 

@@ -9,12 +9,13 @@ mod values;
 
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::Spelling;
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::lists::listed_ints;
 use mlir_analyzer_syntax::{OpState, Parse, Parser};
 
-use crate::Hooks;
-use crate::lists::listed_ints;
+use crate::names::hlo::*;
 
-fn register_shared(hooks: &mut Hooks) {
+pub(crate) fn register_shared(hooks: &mut Hooks) {
     hooks.directive("SameOperandsAndResultType", signature::SAME);
     hooks.directive("VariadicSameOperandsAndResultType", signature::VARIADIC_SAME);
     hooks.directive("ComplexOpType", signature::COMPLEX);
@@ -23,10 +24,10 @@ fn register_shared(hooks: &mut Hooks) {
     hooks.directive("PairwiseOpType", signature::PAIRWISE);
     hooks.directive("ExponentMantissa", clauses::EXPONENT_MANTISSA);
     hooks.directive("CustomCallTarget", clauses::CALL_TARGET);
-    hooks.syntax("constant", ops::parse_constant, ops::print_constant);
-    hooks.syntax("reduce", ops::parse_reduce, ops::print_reduce);
-    hooks.syntax("while", ops::parse_while, ops::print_while);
-    hooks.name_argument("while", |_, _| Some("iterArg"));
+    hooks.row(&[CONSTANT]).syntax(ops::parse_constant, ops::print_constant);
+    hooks.row(&[REDUCE]).syntax(ops::parse_reduce, ops::print_reduce);
+    hooks.row(&[WHILE]).syntax(ops::parse_while, ops::print_while);
+    hooks.row(&[WHILE]).name_argument(|_, _| Some("iterArg"));
     hooks.ty("*", values::refuse_type);
     hooks.attr("conv", convolution::parse_attr);
     hooks.attr(
@@ -44,8 +45,8 @@ pub(crate) fn register_stablehlo(hooks: &mut Hooks) {
     hooks.directive("PrecisionConfig", clauses::PRECISION);
     hooks.directive("ConvolutionDimensions", convolution::STABLEHLO_DIMENSIONS);
     hooks.directive("WindowAttributes", convolution::STABLEHLO_WINDOW);
-    hooks.name_results("constant", ops::name_constant);
-    hooks.upgrade("*", upgrade_dense_lists);
+    hooks.row(&[CONSTANT]).name_results(ops::name_constant);
+    hooks.every_op().upgrade(upgrade_dense_lists);
     hooks.ty("future", values::parse_holder);
     hooks.attr("bounds type_extensions", values::parse_bounds);
     hooks.attr("mesh", values::parse_mesh);
@@ -64,8 +65,8 @@ pub(crate) fn register_mhlo(hooks: &mut Hooks) {
 }
 
 pub(crate) fn register_chlo(hooks: &mut Hooks) {
-    hooks.syntax("scan", ops::parse_scan, ops::print_scan);
-    hooks.name_argument("scan", ops::name_scan_argument);
+    hooks.row(&[SCAN]).syntax(ops::parse_scan, ops::print_scan);
+    hooks.row(&[SCAN]).name_argument(ops::name_scan_argument);
     hooks.attr("ragged_dot", values::parse_struct);
 }
 
@@ -88,25 +89,4 @@ fn upgrade_dense_lists(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()>
         }
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use mlir_analyzer_ir::{Attr, Code};
-
-    use crate::Registry;
-
-    #[test]
-    fn a_dense_list_is_read_as_an_array_and_gets_a_fix() {
-        let text = r#"%x = stablehlo.constant dense<0> : tensor<2x2xi8>
-            "stablehlo.transpose"(%x) {permutation = dense<[1, 0]> : tensor<2xi64>}
-                : (tensor<2x2xi8>) -> tensor<2x2xi8>"#;
-        let (body, hints) = mlir_analyzer_syntax::parse_module(text, Registry::bundled());
-        let permutation = body.top().last().unwrap().attr("permutation");
-        assert_eq!(permutation, Some(&Attr::i64_array([1, 0])));
-        assert_eq!(hints.iter().map(|hint| hint.code).collect::<Vec<_>>(), [Code::OldSpelling]);
-        let fix = hints[0].fix.as_ref().unwrap();
-        assert_eq!(&text[fix.at], "permutation = dense<[1, 0]> : tensor<2xi64>");
-        assert_eq!(fix.replacement, "permutation = array<i64: 1, 0>");
-    }
 }

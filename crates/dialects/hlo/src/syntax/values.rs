@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Code, DialectValue, Dict, Name};
+use mlir_analyzer_semantics::syntax::name_range;
 use mlir_analyzer_syntax::{Parse, Parser};
 
 use super::fields::{self, Field, Kind};
-use crate::hlo::numbers::{DOT, GATHER, SCATTER};
-use crate::tf_type::name_range;
+use crate::names::stablehlo;
+use crate::numbers::{DOT, GATHER, SCATTER};
 
 fn lists<const N: usize>(names: [&'static str; N]) -> [Field; N] {
     names.map(|name| Field::optional(name, Kind::List))
@@ -103,7 +104,7 @@ fn is_known_algorithm(algorithm: &DialectValue) -> bool {
 pub(super) fn dot_numbers(axes: impl Iterator<Item = Vec<i64>>) -> Attr {
     let with = |params: Dict, (name, axes)| params.with(name, Attr::i64_array(axes));
     let params = DOT.into_iter().zip(axes).fold(Dict::default(), with);
-    fields::value(Name::new("stablehlo.dot"), &lists(DOT), params).into()
+    fields::value(Name::new(stablehlo::DOT), &lists(DOT), params).into()
 }
 
 /// Both spellings are read, and printed as `bounds<1, ?>`.

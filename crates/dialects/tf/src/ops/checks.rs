@@ -1,26 +1,29 @@
 //! Pieces of which the rules of TensorFlow's and TFLite's dialects are made.
 
 use mlir_analyzer_ir::{Attr, Code, Op, Type, count};
+use mlir_analyzer_semantics::ensure;
+use mlir_analyzer_semantics::shape::written::operand_shape;
+use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Signature, Verdict};
 use mlir_analyzer_tensor::{Dim, Shape, ShapeError};
+use mlir_analyzer_upstream::names::func;
 
-use crate::shape::operand_shape;
-use crate::verify::{Check, OrUnchecked, Signature, Verdict, ensure};
+use super::saved_model::is_exported;
 
-pub(crate) fn shape(cx: &Check<'_>, operand: usize) -> Shape {
+pub fn shape(cx: &Check<'_>, operand: usize) -> Shape {
     operand_shape(cx.op, operand)
 }
 
-pub(crate) fn rank(cx: &Check<'_>, operand: usize) -> Verdict<usize> {
+pub fn rank(cx: &Check<'_>, operand: usize) -> Verdict<usize> {
     cx.operand(operand)?.rank().or_unchecked()
 }
 
 /// The integers of a constant operand.
-pub(crate) fn constant(cx: &Check<'_>, operand: usize) -> Verdict<Vec<i64>> {
+pub fn constant(cx: &Check<'_>, operand: usize) -> Verdict<Vec<i64>> {
     cx.constant_ints(operand).or_unchecked()
 }
 
 /// The integers of an operand that has `length` of them, each unknown if it is not constant.
-pub(crate) fn sizes(cx: &Check<'_>, operand: usize, length: usize) -> Vec<Dim> {
+pub fn sizes(cx: &Check<'_>, operand: usize, length: usize) -> Vec<Dim> {
     let known = cx.constant_ints(operand).filter(|values| values.len() == length);
     known.map_or_else(
         || vec![Dim::UNKNOWN; length],
@@ -29,12 +32,12 @@ pub(crate) fn sizes(cx: &Check<'_>, operand: usize, length: usize) -> Vec<Dim> {
 }
 
 /// The first integer of a constant operand.
-pub(crate) fn scalar(cx: &Check<'_>, operand: usize) -> Verdict<i64> {
+pub fn scalar(cx: &Check<'_>, operand: usize) -> Verdict<i64> {
     constant(cx, operand)?.first().copied().or_unchecked()
 }
 
 /// Fails unless a result can have the shape that follows from the operands.
-pub(crate) fn result_fits(cx: &Check<'_>, result: usize, expected: &Shape) -> Verdict {
+pub fn result_fits(cx: &Check<'_>, result: usize, expected: &Shape) -> Verdict {
     let written = cx.result(result)?;
     cx.shapes(expected.meet(&Shape::of(written), "").map(drop).map_err(|error| {
         let expected = written.with_shape(
@@ -45,7 +48,7 @@ pub(crate) fn result_fits(cx: &Check<'_>, result: usize, expected: &Shape) -> Ve
 }
 
 /// Fails unless an attribute that counts the op's operands or results says `actual`.
-pub(crate) fn attr_counts(cx: &Check<'_>, attr: &str, actual: usize, noun: &str) -> Verdict {
+pub fn attr_counts(cx: &Check<'_>, attr: &str, actual: usize, noun: &str) -> Verdict {
     let stated = cx.int(attr)?;
     ensure!(cx at cx.at_attr(attr), stated == actual as i64, Code::Arity,
         "`{attr}` is {stated}, but the op has {}", count(actual, noun));
@@ -62,7 +65,7 @@ pub(crate) fn terminator<'a>(cx: &Check<'a>, region: usize) -> Verdict<Op<'a>> {
 pub(crate) type Described<'a> = (&'a str, &'a [Type]);
 
 /// Fails at `op` unless the lists are equally long and agree pairwise.
-pub(crate) fn lists_agree(
+pub fn lists_agree(
     op: Op<'_>,
     (these, ours): Described<'_>,
     (those, theirs): Described<'_>,
@@ -88,14 +91,14 @@ pub(crate) fn referred_function(
     attr: &str,
     reference: &Attr,
 ) -> Verdict<Signature> {
-    let header = cx.referred_symbol(attr, reference, "func.func")?;
-    ensure!(cx at cx.at_attr(attr), !crate::tf_saved_model::is_exported(&header.attrs), Code::InvalidOp,
+    let header = cx.referred_symbol(attr, reference, func::FUNC)?;
+    ensure!(cx at cx.at_attr(attr), !is_exported(&header.attrs), Code::InvalidOp,
         "`{reference}` is exported from the saved model, so nothing in the model may call it");
     header.signature().or_unchecked()
 }
 
 /// The sizes into which the constant second operand cuts `whole`, of which one may be -1 for "the rest".
-pub(crate) fn parts_of(cx: &Check<'_>, whole: Dim) -> Verdict<Vec<Dim>> {
+pub fn parts_of(cx: &Check<'_>, whole: Dim) -> Verdict<Vec<Dim>> {
     let (sizes, at) = (constant(cx, 1)?, cx.at_operand(1));
     let open = sizes.iter().filter(|&&size| size < 0).count();
     ensure!(cx at at, open <= 1 && sizes.iter().all(|&size| size >= -1), Code::InvalidOp,

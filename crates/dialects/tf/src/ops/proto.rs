@@ -4,11 +4,11 @@
 use mlir_analyzer_tensor::{ConvDims, DotDims, GatherDims};
 
 /// Each field's number and one of its values, in order.
-pub struct Message(Vec<(u64, i64)>);
+pub(crate) struct Message(Vec<(u64, i64)>);
 
 impl Message {
     /// A field with a length is read as packed integers.
-    pub fn parse(mut bytes: &[u8]) -> Option<Message> {
+    pub(crate) fn parse(mut bytes: &[u8]) -> Option<Message> {
         let mut fields = Vec::new();
         while !bytes.is_empty() {
             let key = varint(&mut bytes)?;
@@ -42,17 +42,17 @@ impl Message {
     }
 
     /// The layouts of the input, the kernel and the output in XLA's numbers for a convolution.
-    pub fn conv_dims(&self) -> [ConvDims; 3] {
+    pub(crate) fn conv_dims(&self) -> [ConvDims; 3] {
         [[7, 8, 11], [4, 3, 6], [9, 10, 12]].map(|fields| self.layout(fields))
     }
 
-    pub fn dot_dims(&self) -> DotDims {
+    pub(crate) fn dot_dims(&self) -> DotDims {
         let [lhs_contracting, rhs_contracting, lhs_batch, rhs_batch] =
             [1, 2, 3, 4].map(|field| self.list(field));
         DotDims { lhs_batch, rhs_batch, lhs_contracting, rhs_contracting }
     }
 
-    pub fn gather_dims(&self) -> GatherDims {
+    pub(crate) fn gather_dims(&self) -> GatherDims {
         let [window, collapsed, index_map, operand_batching, indices_batching] =
             [1, 2, 3, 5, 6].map(|field| self.list(field));
         GatherDims {

@@ -4,30 +4,22 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::tf_executor::{is_control, is_data};
+use mlir_analyzer_interpreter::budget::{self, Held};
+use mlir_analyzer_interpreter::flow::{
+    is_true, last_if_out_of_range,
+};
+use mlir_analyzer_interpreter::{Call, Fault, Machine, Result, Results, Tensor, Value};
 use mlir_analyzer_ir::{self as ir, Block, Op, OpId, ValueId};
+use mlir_analyzer_semantics::types::{is_control, is_data};
 use mlir_analyzer_tensor::require;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::budget::{self, Held};
-use crate::fault::{Fault, Result};
-use crate::machine::Machine;
-use crate::ops::{Call, Outcome, is_true, last_if_out_of_range};
-use crate::tensor::Tensor;
-use crate::value::Value;
+use crate::names::tf_executor;
 
 /// The name and the turn of each loop that a value is in, outermost first.
 type Tag<'a> = Vec<(&'a str, u64)>;
-
 /// What an edge carries: `None` is a dead tensor.
 type Token = Option<Value>;
-
-pub(in crate::ops) fn run<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Outcome {
-    match call.op.entry(0) {
-        Some(block) if call.name == "graph" => Executor::new(block).run(machine).map(Some),
-        _ => Ok(None),
-    }
-}
 
 struct Node<'a> {
     op: Op<'a>,
@@ -36,7 +28,7 @@ struct Node<'a> {
 }
 
 fn is_back_edge(value: &ir::Value<'_>) -> bool {
-    value.producer().is_some_and(|op| op.is("tf_executor.NextIteration.Source"))
+    value.producer().is_some_and(|op| op.is(tf_executor::NEXT_ITERATION_SOURCE))
 }
 
 impl<'a> Node<'a> {
@@ -56,7 +48,7 @@ impl<'a> Node<'a> {
     }
 
     fn is_ready(&self, arrived: &FxHashMap<ValueId, Token>) -> bool {
-        if self.op.name().mnemonic() != "Merge" {
+        if self.op.name() != tf_executor::MERGE {
             return arrived.len() == self.inputs.len();
         }
         let (controls, data): (Vec<_>, Vec<_>) =
@@ -144,7 +136,7 @@ impl<'a> Executor<'a> {
             let (op, arrived) =
                 (self.nodes[key.1].op, self.arrived.remove(&key).unwrap_or_default());
             let token = |value: ir::Value<'a>| arrived.get(&value.id()).cloned();
-            if op.name().mnemonic() == "fetch" {
+            if op.name() == tf_executor::FETCH {
                 let fetch = |value| {
                     token(value).map_or_else(
                         || machine.take(value),
@@ -177,28 +169,30 @@ impl<'a> Executor<'a> {
             });
         }
         let first = data.first().cloned().flatten().filter(|_| is_live);
-        match op.name().mnemonic() {
-            "Merge" => {
+        match op.name().as_str() {
+            tf_executor::MERGE => {
                 let live = data.into_iter().enumerate().find_map(|(at, token)| Some((at, token?)));
                 let results = live.map(|(at, value)| {
                     Ok::<_, Fault>(vec![Some(value), Some(Tensor::from_size(at)?.into())])
                 });
                 self.send(op, &tag, results.transpose()?)
             }
-            "ControlTrigger" => self.send(op, &tag, Some(Vec::new())),
-            "Enter" => {
+            tf_executor::CONTROL_TRIGGER => self.send(op, &tag, Some(Vec::new())),
+            tf_executor::ENTER => {
                 tag.push((op.attr("frame_name").and_then(|it| it.as_str()).unwrap_or_default(), 0));
                 self.enter(op, tag, first)
             }
-            "Exit" => self.exit(index, tag, first),
-            "NextIteration.Sink" => first.map_or(Ok(()), |value| self.next_turn(op, tag, value)),
+            tf_executor::EXIT => self.exit(index, tag, first),
+            tf_executor::NEXT_ITERATION_SINK => {
+                first.map_or(Ok(()), |value| self.next_turn(op, tag, value))
+            }
             _ if !is_live => self.send(op, &tag, None),
-            "LoopCond" => self.send(op, &tag, Some(data)),
-            "Switch" | "_SwitchN" => {
+            tf_executor::LOOP_COND => self.send(op, &tag, Some(data)),
+            tf_executor::SWITCH | tf_executor::_SWITCH_N => {
                 let selector: Vec<_> = data.into_iter().skip(1).flatten().collect();
                 let outputs = op.result_ids().len().saturating_sub(1);
                 let taken = match &selector[..] {
-                    [index] if op.name().mnemonic() == "_SwitchN" => {
+                    [index] if op.name() == tf_executor::_SWITCH_N => {
                         last_if_out_of_range(index.tensor()?.to_int()?, outputs)
                     }
                     _ => is_true(&selector)?.into(),
@@ -209,7 +203,7 @@ impl<'a> Executor<'a> {
                     Some((0..outputs).map(|at| first.clone().filter(|_| at == taken)).collect()),
                 )
             }
-            "island" => {
+            tf_executor::ISLAND => {
                 let inputs = self.nodes[index].inputs.iter().copied();
                 machine.define(
                     inputs.clone(),
@@ -237,7 +231,7 @@ impl<'a> Executor<'a> {
                 arrived.insert(result.id(), token.clone());
                 if self.nodes[reader].is_ready(arrived) {
                     // Only a merge can get an input after it has run.
-                    if self.nodes[reader].op.is("tf_executor.Merge") {
+                    if self.nodes[reader].op.is(tf_executor::MERGE) {
                         self.held.grow(weight(tag))?;
                         self.started.insert(key.clone());
                     }
@@ -303,4 +297,9 @@ impl<'a> Executor<'a> {
             std::mem::take(&mut frame.exits).into_iter().filter(|(_, is_live)| !is_live).collect();
         dead.into_iter().all(|(index, _)| self.send(self.nodes[index].op, &outer, None).is_ok())
     }
+}
+
+pub(crate) fn run_graph<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Results {
+    let block = call.op.entry(0).ok_or_else(|| Fault::unsupported("an empty region"))?;
+    Executor::new(block).run(machine)
 }

@@ -1,10 +1,10 @@
 //! `op(BroadcastTo(x), y)` becomes `op(x, y)` where `op` would broadcast `x` anyway.
 
-use mlir_analyzer_rewrite::{
-    Match, Matched, Miss, OrMiss, PassInfo, Patterns, Scope, pattern, require,
-};
+use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, PassInfo, Patterns, Scope, pattern};
 use mlir_analyzer_schema::Trait;
-use mlir_analyzer_tensor::{Shape, broadcast};
+use mlir_analyzer_tensor::{Shape, broadcast, require};
+
+use crate::names::tf;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-broadcast-fold",
@@ -17,13 +17,13 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 static PATTERNS: Patterns = Patterns::new(&[&[
-    pattern("*", |at| bypass_broadcast(at, 0)),
-    pattern("*", |at| bypass_broadcast(at, 1)),
+    pattern!("fold_*", &["*"], |at| bypass_broadcast(at, 0)),
+    pattern!("fold_*", &["*"], |at| bypass_broadcast(at, 1)),
 ]]);
 
 fn bypass_broadcast(at: Match<'_>, side: usize) -> Matched {
     let mut operands = at.operands::<2>()?;
-    let input = operands[side].made_by("tf.BroadcastTo")?.operand(0)?;
+    let input = operands[side].made_by(tf::BROADCAST_TO)?.operand(0)?;
     operands[side] = input;
     let (matrix_rank, result) = (matrix_rank(at)?, at.ty()?);
 
@@ -46,8 +46,8 @@ fn bypass_broadcast(at: Match<'_>, side: usize) -> Matched {
 /// How many of the last dimensions do not broadcast.
 fn matrix_rank(at: Match<'_>) -> Matched<usize> {
     match at.op.name().as_str() {
-        "tf.BatchMatMulV2" => Ok(2),
-        "tf.Equal" | "tf.NotEqual" => {
+        tf::BATCH_MAT_MUL_V2 => Ok(2),
+        tf::EQUAL | tf::NOT_EQUAL => {
             require!(at.flag("incompatible_shape_error"), "`incompatible_shape_error` is false");
             Ok(0)
         }

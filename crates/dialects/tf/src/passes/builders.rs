@@ -4,6 +4,8 @@ use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
 use mlir_analyzer_rewrite::sizes::{inverse, product};
 use mlir_analyzer_rewrite::{Building, Match, Matched, Val};
 
+use crate::names::tf;
+
 pub trait TfBuilders<'a>: Copy {
     fn matched(self) -> Match<'a>;
 
@@ -12,7 +14,7 @@ pub trait TfBuilders<'a>: Copy {
     }
 
     fn tf_const(self, value: impl Into<Attr>) -> Val<'a> {
-        self.matched().constant("tf.Const", value)
+        self.matched().constant(tf::CONST, value)
     }
 
     /// Puts an op with no attributes in place of the matched one.
@@ -43,19 +45,19 @@ pub trait TfBuilders<'a>: Copy {
     }
 
     fn add(self, x: Val<'a>, y: Val<'a>) -> Val<'a> {
-        self.apply("tf.AddV2", [x, y])
+        self.apply(tf::ADD_V2, [x, y])
     }
 
     fn sub(self, x: Val<'a>, y: Val<'a>) -> Val<'a> {
-        self.apply("tf.Sub", [x, y])
+        self.apply(tf::SUB, [x, y])
     }
 
     fn mul(self, x: Val<'a>, y: Val<'a>) -> Val<'a> {
-        self.apply("tf.Mul", [x, y])
+        self.apply(tf::MUL, [x, y])
     }
 
     fn div(self, x: Val<'a>, y: Val<'a>) -> Val<'a> {
-        self.apply("tf.Div", [x, y])
+        self.apply(tf::DIV, [x, y])
     }
 
     /// An ordering, such as `tf.Less`.
@@ -69,15 +71,15 @@ pub trait TfBuilders<'a>: Copy {
     }
 
     fn equal(self, x: Val<'a>, y: Val<'a>) -> Val<'a> {
-        self.equality("tf.Equal", x, y).inferred_as(Type::int(1))
+        self.equality(tf::EQUAL, x, y).inferred_as(Type::int(1))
     }
 
     fn select(self, condition: Val<'a>, yes: Val<'a>, no: Val<'a>) -> Val<'a> {
-        self.start("tf.SelectV2", [condition, yes, no]).inferred_as(yes.element())
+        self.start(tf::SELECT_V2, [condition, yes, no]).inferred_as(yes.element())
     }
 
     fn cast_to(self, x: Val<'a>, ty: Type) -> Val<'a> {
-        self.start("tf.Cast", [x]).attr("Truncate", Attr::bool(false)).value(ty)
+        self.start(tf::CAST, [x]).attr("Truncate", Attr::bool(false)).value(ty)
     }
 
     /// `x` itself if it has these elements already.
@@ -92,7 +94,7 @@ pub trait TfBuilders<'a>: Copy {
 
     fn shape_of(self, x: Val<'a>, element: Type) -> Val<'a> {
         let rank = x.ty().rank().map_or(DYNAMIC, |rank| rank as i64);
-        self.start("tf.Shape", [x]).value(Type::tensor([rank], element))
+        self.start(tf::SHAPE, [x]).value(Type::tensor([rank], element))
     }
 
     /// To `sizes`, of which at most one is `DYNAMIC`, by a constant of integers of that width.
@@ -103,31 +105,31 @@ pub trait TfBuilders<'a>: Copy {
 
     /// To the value of `target`, which is known to fit `sizes`.
     fn reshape_by(self, x: Val<'a>, target: Val<'a>, sizes: &[i64]) -> Val<'a> {
-        self.start("tf.Reshape", [x, target]).value(x.ty().with_shape(sizes))
+        self.start(tf::RESHAPE, [x, target]).value(x.ty().with_shape(sizes))
     }
 
     fn transpose(self, x: Val<'a>, width: u32, order: &[i64]) -> Val<'a> {
         let permutation = self.int_list(width, order.iter().copied());
-        self.start("tf.Transpose", [x, permutation]).value(permuted_type(x.ty(), order))
+        self.start(tf::TRANSPOSE, [x, permutation]).value(permuted_type(x.ty(), order))
     }
 
     fn slice(self, x: Val<'a>, begin: &[i64], sizes: &[i64]) -> Val<'a> {
         let [begin, counts] = [begin, sizes].map(|list| self.int_list(64, list.iter().copied()));
-        self.start("tf.Slice", [x, begin, counts]).value(x.ty().with_shape(sizes))
+        self.start(tf::SLICE, [x, begin, counts]).value(x.ty().with_shape(sizes))
     }
 
     fn concat(self, parts: impl IntoIterator<Item = Val<'a>>, axis: Val<'a>) -> Val<'a> {
-        self.apply("tf.ConcatV2", parts.into_iter().chain([axis]))
+        self.apply(tf::CONCAT_V2, parts.into_iter().chain([axis]))
     }
 
     /// Stacks `parts` along a new first axis.
     fn pack(self, parts: impl IntoIterator<Item = Val<'a>>) -> Val<'a> {
-        self.start("tf.Pack", parts).attr("axis", Attr::i64(0)).inferred()
+        self.start(tf::PACK, parts).attr("axis", Attr::i64(0)).inferred()
     }
 
     /// The `count` slices of type `part` along `axis`.
     fn unpack(self, x: Val<'a>, axis: i64, count: usize, part: Type) -> Vec<Val<'a>> {
-        self.start("tf.Unpack", [x]).attr("axis", Attr::i64(axis)).values(vec![part; count])
+        self.start(tf::UNPACK, [x]).attr("axis", Attr::i64(axis)).values(vec![part; count])
     }
 }
 

@@ -4,7 +4,8 @@ use mlir_analyzer_ir::{Attr, Body, OpId, Place, Substitution};
 use mlir_analyzer_rewrite::{PassInfo, Scope};
 use rustc_hash::FxHashMap;
 
-use crate::ops::text;
+use super::ops::text;
+use crate::names::tf;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "constant-op-device-assignment",
@@ -14,7 +15,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     dialects: &["tf"],
     options: &[],
     run: |run| {
-        run.ops_named(&["tf.Const"]).into_iter().for_each(|op| distribute(run.body, op));
+        run.ops_named(&[tf::CONST]).into_iter().for_each(|op| distribute(run.body, op));
         Ok(())
     },
 };

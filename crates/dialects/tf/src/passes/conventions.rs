@@ -1,12 +1,13 @@
 //! The conventions of TensorFlow's ops, which passes of several dialects build.
 
 use mlir_analyzer_ir::{Attr, Dict, NewOp, Op, Type, ValueId};
+use mlir_analyzer_rewrite::{Match, Val};
 
-use crate::{Match, Val};
+use crate::names::tf;
 
 /// A `tf.Cast` that rounds to the nearest. It may change the shape's precision as well.
 pub fn new_cast(value: ValueId, to: Type) -> NewOp {
-    NewOp::new("tf.Cast").operands([value]).results([to]).attr("Truncate", Attr::bool(false))
+    NewOp::new(tf::CAST).operands([value]).results([to]).attr("Truncate", Attr::bool(false))
 }
 
 /// `value`, cast to `to` if it has another type.
@@ -14,7 +15,7 @@ pub fn fitted<'a>(m: Match<'a>, value: Val<'a>, to: Type) -> Val<'a> {
     if value.ty() == to {
         return value;
     }
-    m.build("tf.Cast", [value]).attr("Truncate", Attr::bool(false)).value(to)
+    m.build(tf::CAST, [value]).attr("Truncate", Attr::bool(false)).value(to)
 }
 
 /// The attributes that say where and how an op runs: its device, and those that start with `_`.

@@ -1,12 +1,12 @@
 //! `activation(BiasAdd(contraction(a, b), bias))` becomes one fused op.
 
 use mlir_analyzer_ir::{Attr, FloatKind, Place, Type, count};
-use mlir_analyzer_rewrite::{
-    Building, Match, Matched, PassInfo, Patterns, Scope, Val, pattern, require,
-};
+use mlir_analyzer_rewrite::{Building, Match, Matched, PassInfo, Patterns, Scope, Val, pattern};
 use mlir_analyzer_schema::{OPERAND_SEGMENTS, Trait};
+use mlir_analyzer_tensor::require;
 
-use crate::ops::is_gpu;
+use super::ops::is_gpu;
+use crate::names::tf;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-fused-kernel-matcher",
@@ -18,8 +18,10 @@ pub(crate) const PASS: PassInfo = PassInfo {
     run: |run| run.greedily(&[&PATTERNS]),
 };
 
-static PATTERNS: Patterns =
-    Patterns::new(&[&[pattern("tf.Conv2D", fuse_convolution), pattern("tf.MatMul", fuse_product)]]);
+static PATTERNS: Patterns = Patterns::new(&[&[
+    pattern!(&[tf::CONV2D], fuse_convolution),
+    pattern!(&[tf::MAT_MUL], fuse_product),
+]]);
 
 fn fuse_convolution(conv: Match<'_>) -> Matched {
     let chain = Chain::after(conv)?;
@@ -33,11 +35,11 @@ fn fuse_convolution(conv: Match<'_>) -> Matched {
         "the Conv2D and the BiasAdd differ in `data_format`"
     );
     require!(
-        !is_on_gpu(conv) || chain.activation.is_some_and(|it| it.is("tf.Relu")),
+        !is_on_gpu(conv) || chain.activation.is_some_and(|it| it.is(tf::RELU)),
         "on a GPU, a convolution is fused only with a Relu"
     );
     chain
-        .fused("tf._FusedConv2D")
+        .fused(tf::_FUSED_CONV2D)
         .attr("TArgs", Attr::array([chain.bias.element().into()]))
         .attr("num_args", Attr::i64(1))
         .attr(OPERAND_SEGMENTS, Attr::i32_array([1, 1, 1, 0]))
@@ -53,7 +55,7 @@ fn fuse_product(matmul: Match<'_>) -> Matched {
     );
     require!(!matmul.flag("grad_a") && !matmul.flag("grad_b"), "the MatMul computes a gradient");
     require!(!is_on_gpu(matmul), "a MatMul on a GPU is not fused");
-    chain.fused("tf._FusedMatMul").replacing(chain.last())
+    chain.fused(tf::_FUSED_MAT_MUL).replacing(chain.last())
 }
 
 /// A contraction, the `BiasAdd` of its result, and the activation of that if it can join them.
@@ -67,7 +69,7 @@ struct Chain<'a> {
 impl<'a> Chain<'a> {
     fn after(contraction: Match<'a>) -> Matched<Chain<'a>> {
         let product = contraction.result()?;
-        let sum = product.used_by("tf.BiasAdd")?;
+        let sum = product.used_by(tf::BIAS_ADD)?;
         let [value, bias] = sum.operands()?;
         let name = contraction.op.name().mnemonic();
         require!(
@@ -80,8 +82,11 @@ impl<'a> Chain<'a> {
             count(product.use_count(), "use")
         );
         require!(value == product, "the {name} gives the bias, not the value that it is added to");
-        let activation =
-            sum.result()?.used_by("tf.Elu tf.Relu tf.Relu6").ok().filter(|_| sum.has_one_use());
+        let activation = sum
+            .result()?
+            .used_by([tf::ELU, tf::RELU, tf::RELU6])
+            .ok()
+            .filter(|_| sum.has_one_use());
         Ok(Chain { contraction, sum, bias, activation })
     }
 

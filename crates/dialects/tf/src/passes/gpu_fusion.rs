@@ -1,7 +1,10 @@
 //! A batch norm takes in the Relu after it, and a sum between them.
 
 use mlir_analyzer_ir::{Attr, Place, Type, count};
-use mlir_analyzer_rewrite::{Match, Matched, PassInfo, Patterns, Scope, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, PassInfo, Patterns, Scope, Val, pattern};
+use mlir_analyzer_tensor::require;
+
+use crate::names::tf;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-gpu-op-fusion",
@@ -14,19 +17,19 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 static PATTERNS: Patterns = Patterns::new(&[&[
-    pattern("tf.Relu", |relu| fuse(relu, relu.operand(0)?, None)),
-    pattern("tf.Relu", |relu| fuse_with_sum(relu, 0)),
-    pattern("tf.Relu", |relu| fuse_with_sum(relu, 1)),
+    pattern!("rewrite_relu", &[tf::RELU], |relu| fuse(relu, relu.operand(0)?, None)),
+    pattern!("rewrite_relu", &[tf::RELU], |relu| fuse_with_sum(relu, 0)),
+    pattern!("rewrite_relu", &[tf::RELU], |relu| fuse_with_sum(relu, 1)),
 ]]);
 
 fn fuse_with_sum(relu: Match<'_>, side: usize) -> Matched {
-    let sum = relu.operand(0)?.made_by("tf.AddV2")?;
+    let sum = relu.operand(0)?.made_by(tf::ADD_V2)?;
     let addends = sum.operands::<2>()?;
     fuse(relu, addends[side], Some((sum, addends[1 - side])))
 }
 
 fn fuse<'a>(relu: Match<'a>, y: Val<'a>, sum: Option<(Match<'a>, Val<'a>)>) -> Matched {
-    let norm = y.made_by("tf.FusedBatchNormV3")?;
+    let norm = y.made_by(tf::FUSED_BATCH_NORM_V3)?;
     let (operands, results) = (norm.operands::<5>()?, norm.results::<6>()?);
     require!(y == results[0]);
     require!(!norm.flag("is_training"), "the batch norm is training");
@@ -44,7 +47,7 @@ fn fuse<'a>(relu: Match<'a>, y: Val<'a>, sum: Option<(Match<'a>, Val<'a>)>) -> M
     let takes_relu = relu.operand(0)?.has_one_use();
     relu.insert_at(Place::Before(last.id()));
     let fused = relu
-        .build("tf._FusedBatchNormEx", operands.into_iter().chain(sum.map(|(_, addend)| addend)))
+        .build(tf::_FUSED_BATCH_NORM_EX, operands.into_iter().chain(sum.map(|(_, addend)| addend)))
         .attrs_of(norm);
     let fused =
         if takes_relu { fused.attr("activation_mode", Attr::string("Relu")) } else { fused };

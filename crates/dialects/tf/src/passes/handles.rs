@@ -1,10 +1,13 @@
 //! How the handles of resources are passed around a module, unchanged.
 
-use mlir_analyzer_analysis::resources::{Callees, Invocation, Manner, endings, wraps_results};
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::tf_type::is_resource;
+use mlir_analyzer_analysis::wraps_results;
 use mlir_analyzer_ir::{Block, Body, Op, OpId, Region, Use, Value, ValueId};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::is_resource;
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::resources::{Callees, Invocation, Manner, endings};
+use crate::names::tf;
 
 #[derive(Default)]
 pub(crate) struct Handles {
@@ -27,7 +30,7 @@ impl Handles {
                 Some(invocation) => handles.add_invocation(op, &invocation),
                 None => {
                     handles.escaped.extend(&named);
-                    handles.add_op(op);
+                    handles.add_op(op, registry);
                 }
             }
             handles.referred.extend(named);
@@ -47,12 +50,12 @@ impl Handles {
         returns.for_each(|last| self.link(last, 0, op.results()));
     }
 
-    fn add_op(&mut self, op: Op<'_>) {
-        if wraps_results(op) {
+    fn add_op(&mut self, op: Op<'_>, registry: &Registry) {
+        if wraps_results(op, registry) {
             endings(op).for_each(|last| self.link(last, 0, op.results()));
         } else if is_forwarder(op) {
             self.link(op, 0, op.results());
-        } else if op.is("tf.WhileRegion") && op.is_exact() {
+        } else if op.is(tf::WHILE_REGION) && op.is_exact() {
             let entries: Vec<_> = op.regions().filter_map(Region::entry).collect();
             self.add_loop(op, &entries, op.entry(1).and_then(Block::last));
             // A condition may hand its arguments on, after its verdict.
@@ -107,8 +110,8 @@ impl Handles {
 
 /// Whether each result of `op` is the operand at its position.
 pub(crate) fn is_forwarder(op: Op<'_>) -> bool {
-    matches!(op.name().as_str(), "tf.Identity" | "tf.IdentityN" | "tf.StopGradient")
-        || op.is("tf.Cast") && op.operand_types().all(is_resource)
+    matches!(op.name().as_str(), tf::IDENTITY | tf::IDENTITY_N | tf::STOP_GRADIENT)
+        || op.is(tf::CAST) && op.operand_types().all(is_resource)
 }
 
 fn flood(

@@ -2,8 +2,10 @@
 
 mod broadcast_fold;
 mod builders;
+pub(crate) mod canonical;
 mod constant_devices;
 mod containers;
+pub mod conventions;
 mod einsum;
 mod executor;
 mod freezing;
@@ -11,44 +13,45 @@ mod fused_kernel_matcher;
 mod gpu_fusion;
 mod handles;
 mod layout;
-mod lowering;
+pub(crate) mod lowering;
 mod ops;
 mod resource_ops;
+mod resources;
 mod shape_inference;
 mod tpu;
 
-use mlir_analyzer_rewrite::PassSet;
+use mlir_analyzer_rewrite::PassInfo;
+
+use self::executor::{coarsening, pruning, replicas};
+use self::freezing::{globals, variables};
+use self::tpu::{clusters, merge_variables, space_to_depth};
 
 pub use self::builders::TfBuilders;
 pub use self::einsum::EINSUM;
 pub use self::lowering::LOWERINGS;
 
-pub const SET: PassSet = PassSet {
-    passes: &[
-        broadcast_fold::PASS,
-        constant_devices::PASS,
-        containers::LISTS,
-        containers::STACKS,
-        einsum::PASS,
-        executor::coarsening::PASS,
-        executor::pruning::DEAD,
-        executor::pruning::UNNEEDED,
-        executor::replicas::PASS,
-        freezing::globals::PASS,
-        freezing::variables::PASS,
-        fused_kernel_matcher::PASS,
-        gpu_fusion::PASS,
-        layout::ASSIGNMENT,
-        layout::MOVE_TRANSPOSES,
-        layout::OPTIMIZATION,
-        lowering::PASS,
-        resource_ops::IN_CLUSTER,
-        resource_ops::PASS,
-        shape_inference::PASS,
-        tpu::clusters::PASS,
-        tpu::merge_variables::PASS,
-        tpu::space_to_depth::PASS,
-    ],
-    unlisted: &[lowering::UPSTREAM_NAME],
-    ..PassSet::EMPTY
-};
+pub(crate) const PASSES: &[PassInfo] = &[
+    broadcast_fold::PASS,
+    constant_devices::PASS,
+    containers::LISTS,
+    containers::STACKS,
+    einsum::PASS,
+    coarsening::PASS,
+    pruning::DEAD,
+    pruning::UNNEEDED,
+    replicas::PASS,
+    globals::PASS,
+    variables::PASS,
+    fused_kernel_matcher::PASS,
+    gpu_fusion::PASS,
+    layout::ASSIGNMENT,
+    layout::MOVE_TRANSPOSES,
+    layout::OPTIMIZATION,
+    lowering::PASS,
+    resource_ops::IN_CLUSTER,
+    resource_ops::PASS,
+    shape_inference::PASS,
+    clusters::PASS,
+    merge_variables::PASS,
+    space_to_depth::PASS,
+];

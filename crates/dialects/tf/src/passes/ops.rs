@@ -1,11 +1,12 @@
 //! What several passes ask of ops, and do to them.
 
-use mlir_analyzer_analysis::resources::endings;
 use mlir_analyzer_ir::{
     Attr, Block, BlockId, Body, Diagnostic, Dict, NewOp, Op, OpId, Place, Type, Value, ValueId,
 };
-use mlir_analyzer_rewrite::tf::new_cast;
-use mlir_analyzer_rewrite::{failure, insert_for, insert_value, replace_value};
+use mlir_analyzer_rewrite::{failure, insert_for, insert_value, replace_value, update_signature};
+
+use super::conventions::new_cast;
+use super::resources::endings;
 
 /// An error in the form that upstream's tests match: `'tf.X' op requires …`.
 pub(crate) fn op_failure(op: Op<'_>, message: impl std::fmt::Display) -> Box<Diagnostic> {
@@ -72,7 +73,7 @@ pub(crate) fn replace_compatible(body: &mut Body, old: ValueId, new: ValueId) {
 
 /// Gives a function the types of its arguments and of what it returns, and attributes for as many.
 pub(crate) fn refresh_signature(body: &mut Body, function: OpId) {
-    mlir_analyzer_rewrite::update_signature(body, function);
+    update_signature(body, function);
     let op = body.op(function);
     let arguments = op.entry(0).map_or(0, |entry| entry.arguments().len());
     let results = endings(op).next().map_or(0, |last| last.operands().len());

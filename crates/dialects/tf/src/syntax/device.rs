@@ -4,13 +4,15 @@ use std::iter::repeat_n;
 
 use mlir_analyzer_ir::{Attr, Code, Op, count};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
+use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle};
 
-use crate::Hooks;
-use crate::tf_executor::{MOST_RESULTS, wrapper::yielded_types};
+use super::executor::MOST_RESULTS;
+use super::wrapper::yielded_types;
+use crate::names::tf_device::*;
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("replicate", parse_replicate, print_replicate);
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[REPLICATE]).syntax(parse_replicate, print_replicate);
 }
 
 /// `([%a, %b] as %replicated: type, %c as %packed: type) {n = 2 : i32} { ... }`.

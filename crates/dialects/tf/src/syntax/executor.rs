@@ -3,31 +3,31 @@
 use std::iter::{once, repeat_n};
 
 use mlir_analyzer_ir::{Attr, Code, Op, Type};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::name_range;
+use mlir_analyzer_semantics::types::is_control;
 use mlir_analyzer_syntax::{OpState, Operand, Parse, Parser, Printer, RegionStyle};
 
-use super::is_control;
 use super::wrapper::{self, control_type, yielded_types};
-use crate::Hooks;
-use crate::tf_type::name_range;
+use crate::names::tf_executor::*;
 
 /// The most results that a number in the text may ask for.
 pub(crate) const MOST_RESULTS: usize = 1 << 16;
 const PARALLEL_ITERATIONS: i64 = 10;
 
-pub(super) fn register(hooks: &mut Hooks) {
+pub(crate) fn register(hooks: &mut Hooks) {
     hooks.ty("*", |p, name| {
         let message = "the types of `tf_executor` are `control` and `token`";
         Err(p.fail(Code::InvalidType, name_range(p, name), message))
     });
-    hooks.syntax("graph", parse_graph, print_graph);
-    hooks.syntax(
-        "island",
+    hooks.row(&[GRAPH]).syntax(parse_graph, print_graph);
+    hooks.row(&[ISLAND]).syntax(
         |p, state| wrapper::parse(p, state, "wraps"),
         |p, op| wrapper::print(p, op, "wraps"),
     );
-    hooks.syntax("Switch Merge Exit LoopCond", parse_node, print_node);
-    hooks.syntax("_SwitchN", parse_switch_n, print_switch_n);
-    hooks.syntax("Enter", parse_enter, print_enter);
+    hooks.row(&[SWITCH, MERGE, EXIT, LOOP_COND]).syntax(parse_node, print_node);
+    hooks.row(&[_SWITCH_N]).syntax(parse_switch_n, print_switch_n);
+    hooks.row(&[ENTER]).syntax(parse_enter, print_enter);
 }
 
 fn parse_graph(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {

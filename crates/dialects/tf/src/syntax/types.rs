@@ -2,11 +2,11 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Code, DYNAMIC, Diagnostic, DialectValue, Dict, Name, Type, closest};
-use mlir_analyzer_syntax::{Parse, Parser, TextRange, TextSize};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::name_range;
+use mlir_analyzer_syntax::{Parse, Parser, TextRange};
 
-use crate::Hooks;
-
-pub(super) fn register(hooks: &mut Hooks) {
+pub(crate) fn register(hooks: &mut Hooks) {
     hooks.ty("resource variant", parse_handle);
     // TensorFlow reads no further than `resource`, and its own tests rely on that.
     hooks.ty("resource_handle", |p, _| parse_handle(p, "tf_type.resource".into()));
@@ -32,7 +32,7 @@ fn refuse_former_name(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
 /// A near miss of a known type is an error. Any other is kept as it is spelled, since types are added.
 fn parse_unknown(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     let plain =
-        include_str!("tf_type.dialect").lines().filter_map(|line| line.strip_prefix("type "));
+        include_str!("../../definitions/tf_type.dialect").lines().filter_map(|line| line.strip_prefix("type "));
     if let Some(meant) = closest(name.mnemonic(), plain.chain(["resource", "variant"])) {
         let at = name_range(p, name);
         let error = Diagnostic::new(Code::InvalidType, at, format!("there is no type `!{name}`"));
@@ -46,13 +46,6 @@ fn parse_unknown(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
 fn suggest(error: Diagnostic<TextRange>, mnemonic: &str) -> Diagnostic<TextRange> {
     let at = error.at;
     if at.is_empty() { error } else { error.suggest(at, format!("tf_type.{mnemonic}")) }
-}
-
-/// Where the name stands that was just taken.
-pub(crate) fn name_range(p: &Parser<'_>, name: Name) -> TextRange {
-    let before = p.range_since(TextRange::default());
-    let length = if p.text_of(before).ends_with(name.as_str()) { name.len() } else { 0 };
-    TextRange::new(before.end() - TextSize::new(length as u32), before.end())
 }
 
 /// A resource or a variant, with the types of the tensors that it holds if they are known.
@@ -110,7 +103,7 @@ fn parse_func(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
 }
 
 /// `: "0xC0DE"`. The bytes may be a whole tensor, and are kept only as text.
-pub(crate) fn parse_bytes(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
+pub fn parse_bytes(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
     p.expect(":")?;
     let (at, written) = (p.range(), p.string()?);
     let digits = match written.strip_prefix(b"0x") {

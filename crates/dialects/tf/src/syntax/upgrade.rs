@@ -1,12 +1,13 @@
 //! Spellings that TensorFlow has since changed.
 
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
+use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_syntax::{OpState, Parse, Parser};
 
-use crate::Hooks;
+use crate::names::tf::*;
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.upgrade("IfrtCall AsyncIfrtCall", add_static_shapes);
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[IFRT_CALL, ASYNC_IFRT_CALL]).upgrade(add_static_shapes);
 }
 
 /// The call once had one list of operands, and so no segment sizes.

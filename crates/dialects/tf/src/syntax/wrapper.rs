@@ -1,17 +1,18 @@
 //! Ops that wrap a block so that control tokens can order it: islands, and TFLite's control nodes.
 
 use mlir_analyzer_ir::{Attr, Block, Code, DialectValue, Location, NewOp, Op, RegionId, Type};
+use mlir_analyzer_semantics::ensure;
+use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle};
 
-use crate::tf::checks::{lists_agree, terminator};
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
+use crate::ops::checks::{lists_agree, terminator};
 
 pub(crate) fn control_type(dialect: &str) -> Type {
     Type::dialect(DialectValue::plain(&format!("{dialect}.control")))
 }
 
 /// `(%controls) keyword op` or `(%controls) { ... } {attrs}`.
-pub(crate) fn parse(p: &mut Parser<'_>, state: &mut OpState<'_>, keyword: &str) -> Parse<()> {
+pub fn parse(p: &mut Parser<'_>, state: &mut OpState<'_>, keyword: &str) -> Parse<()> {
     let control = control_type(state.def().name.dialect());
     if p.at("(") {
         state.add_operands(&p.delimited("()", Parser::operand)?, control);
@@ -47,7 +48,7 @@ pub(crate) fn yielded_types(p: &mut Parser<'_>, region: RegionId) -> Parse<Vec<T
     types.ok_or_else(|| p.give_up())
 }
 
-pub(crate) fn print(p: &mut Printer<'_>, op: Op<'_>, keyword: &str) -> Option<()> {
+pub fn print(p: &mut Printer<'_>, op: Op<'_>, keyword: &str) -> Option<()> {
     if op.operands().len() > 0 {
         p.text("(");
         p.values(op.operands());
@@ -74,7 +75,7 @@ fn short_form_op(op: Op<'_>) -> Option<Op<'_>> {
 }
 
 /// The body takes nothing, and yields the results but for the control token.
-pub(crate) fn verify(cx: &Check<'_>) -> Verdict {
+pub fn verify(cx: &Check<'_>) -> Verdict {
     let block = cx.op.entry(0).or_unchecked()?;
     ensure!(cx, block.arguments().len() == 0, Code::InvalidRegion, "the body takes no arguments");
     let ending = terminator(cx, 0)?;

@@ -1,13 +1,12 @@
 //! Sparse constants. They are read from their compressed form, as the runtime reads them.
 
+use mlir_analyzer_interpreter::budget::room;
+use mlir_analyzer_interpreter::kernels::view::View;
+use mlir_analyzer_interpreter::{
+    Call, Fault, Result, Tensor, count, sizes,
+};
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_tensor::{distinct_axes, require};
-
-use crate::budget::room;
-use crate::fault::{Fault, Result};
-use crate::kernels::View;
-use crate::ops::Call;
-use crate::tensor::{Tensor, count, sizes};
 
 pub(super) fn expand(call: &Call<'_>) -> Result<Tensor> {
     let (shape, data) = (call.result_shape()?, call.tensor_attr("compressed_data")?);

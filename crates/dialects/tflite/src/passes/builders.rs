@@ -1,7 +1,9 @@
 //! Builders of the `tfl` ops that many patterns make.
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, constant_op};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+
+use crate::names::tfl;
 
 /// The attribute that names what an op applies to its result.
 pub const ACTIVATION: &str = "fused_activation_function";
@@ -39,7 +41,7 @@ impl<'a> Tfl<'a> for Match<'a> {
     fn tfl_constant(self, value: impl Into<Attr>) -> Val<'a> {
         let value = value.into();
         let ty = value.value_type().unwrap_or_else(Type::none);
-        self.constant(constant_op("tfl", &value, ty), value)
+        self.constant(self.constant_op("tfl", &value, ty), value)
     }
 
     fn i32s(self, values: impl IntoIterator<Item = i64>) -> Val<'a> {
@@ -59,24 +61,24 @@ impl<'a> Tfl<'a> for Match<'a> {
     }
 
     fn fully_connected(self, operands: [Val<'a>; 3], keep_num_dims: bool) -> Building<'a> {
-        self.unfused("tfl.fully_connected", operands)
+        self.unfused(tfl::FULLY_CONNECTED, operands)
             .attr("weights_format", Attr::string("DEFAULT"))
             .attr("keep_num_dims", Attr::bool(keep_num_dims))
     }
 
     fn reshape(self, input: Val<'a>, shape: &[i64]) -> Val<'a> {
         let sizes = self.i32s(shape.iter().map(|&size| if size == DYNAMIC { -1 } else { size }));
-        self.build("tfl.reshape", [input, sizes]).value(Type::tensor(shape, input.element()))
+        self.build(tfl::RESHAPE, [input, sizes]).value(Type::tensor(shape, input.element()))
     }
 
     fn transpose(self, input: Val<'a>, permutation: &[i64]) -> Val<'a> {
-        self.build("tfl.transpose", [input, self.i32s(permutation.iter().copied())]).inferred()
+        self.build(tfl::TRANSPOSE, [input, self.i32s(permutation.iter().copied())]).inferred()
     }
 
     fn cast(self, input: Val<'a>, element: Type) -> Val<'a> {
         match input.element() == element {
             true => input,
-            false => self.build("tfl.cast", [input]).value(input.ty().with_element(element)),
+            false => self.build(tfl::CAST, [input]).value(input.ty().with_element(element)),
         }
     }
 }

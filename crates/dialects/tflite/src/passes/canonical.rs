@@ -1,23 +1,32 @@
 //! The simpler spellings of TFLite's ops.
 
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, constant_op, pattern, require};
+use mlir_analyzer_rewrite::passes::regions::{Loop, inline_region, truth};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_semantics::types::is_resource;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::arith;
 
-use crate::regions::{Loop, inline_region, truth};
+use crate::names::tfl;
 
-pub(crate) const CANONICAL: &[Pattern] = &[
-    pattern("tfl.pseudo_const", plain_constant),
-    pattern("tfl.reshape", reshape_of_reshape),
-    pattern("tfl.pack", pack_of_unpack),
-    pattern("tfl.pack", pack_of_one),
-    pattern("tfl.broadcast_to", broadcast_that_adds_nothing),
-    pattern("tfl.slice", narrow_bounds),
-    pattern("tfl.transpose", transpose_of_high_rank),
-    pattern("tfl.fully_connected", |m| without_zero_bias(m, 2)),
-    pattern("tfl.lstm", |m| without_zero_bias(m, PROJECTION_BIAS)),
-    pattern("tfl.if", |m| inline_region(m, usize::from(!truth(m.operand(0)?)?), &[])),
-    pattern("tfl.while", |m| {
+pub(super) const CANONICAL: &[Pattern] = &[
+    pattern!(&[tfl::PSEUDO_CONST], plain_constant),
+    pattern!(&[tfl::RESHAPE], reshape_of_reshape),
+    pattern!(&[tfl::PACK], pack_of_unpack),
+    pattern!(&[tfl::PACK], pack_of_one),
+    pattern!(&[tfl::BROADCAST_TO], broadcast_that_adds_nothing),
+    pattern!(&[tfl::SLICE], narrow_bounds),
+    pattern!(&[tfl::TRANSPOSE], transpose_of_high_rank),
+    pattern!("without_zero_bias_fully_connected", &[tfl::FULLY_CONNECTED], |m| without_zero_bias(
+        m, 2
+    )),
+    pattern!("without_zero_bias_lstm", &[tfl::LSTM], |m| without_zero_bias(m, PROJECTION_BIAS)),
+    pattern!("truth_if", &[tfl::IF], |m| inline_region(
+        m,
+        usize::from(!truth(m.operand(0)?)?),
+        &[]
+    )),
+    pattern!("rewrite_while", &[tfl::WHILE], |m| {
         Loop { may_capture: is_no_resource, look_through: |value| value }.simplify(m)
     }),
 ];
@@ -32,26 +41,26 @@ fn is_no_resource(value: Val<'_>) -> bool {
 
 fn plain_constant(m: Match<'_>) -> Matched {
     let value = m.attr("value")?;
-    require!(constant_op("tfl", value, m.ty()?) == "arith.constant");
+    require!(m.constant_op("tfl", value, m.ty()?) == arith::CONSTANT);
     m.fold_to_constant(value.clone())
 }
 
 fn list<'a>(m: Match<'a>, values: impl IntoIterator<Item = i64>) -> Val<'a> {
-    m.constant("arith.constant", m.index_list(32, values))
+    m.constant(arith::CONSTANT, m.index_list(32, values))
 }
 
 fn reshape<'a>(m: Match<'a>, input: Val<'a>, ty: Type) -> Matched<Val<'a>> {
     let sizes = ty.static_shape().or_unrelated()?;
-    Ok(m.build("tfl.reshape", [input, list(m, sizes.to_vec())]).value(ty))
+    Ok(m.build(tfl::RESHAPE, [input, list(m, sizes.to_vec())]).value(ty))
 }
 
 fn reshape_of_reshape(m: Match<'_>) -> Matched {
     let [reshaped, shape] = m.operands()?;
-    m.build("tfl.reshape", [reshaped.made_by("tfl.reshape")?.operand(0)?, shape]).replacing(m)
+    m.build(tfl::RESHAPE, [reshaped.made_by(tfl::RESHAPE)?.operand(0)?, shape]).replacing(m)
 }
 
 fn pack_of_unpack(m: Match<'_>) -> Matched {
-    let unpack = m.operand(0)?.made_by("tfl.unpack")?;
+    let unpack = m.operand(0)?.made_by(tfl::UNPACK)?;
     require!(m.op.operand_ids() == unpack.op.result_ids() && m.int("axis")? == unpack.int("axis")?);
     m.fold_to(unpack.operand(0)?)
 }
@@ -68,9 +77,9 @@ fn broadcast_that_adds_nothing(m: Match<'_>) -> Matched {
     require!(m.ty()?.element_count() == Some(count));
     if !shape.element().is_int(32) {
         require!(m.result()?.static_shape()?.iter().all(|&size| size <= i32::MAX.into()));
-        shape = m.build("tfl.cast", [shape]).value(shape.ty().with_element(Type::int(32)));
+        shape = m.build(tfl::CAST, [shape]).value(shape.ty().with_element(Type::int(32)));
     }
-    m.build("tfl.reshape", [input, shape]).replacing(m)
+    m.build(tfl::RESHAPE, [input, shape]).replacing(m)
 }
 
 /// Delegates take only bounds of 32 bits.
@@ -101,11 +110,11 @@ fn transpose_of_high_rank(m: Match<'_>) -> Matched {
     let squeezed = reshape(m, input, input.ty().with_shape(&*narrow))?;
     let ty = input.ty().with_shape(order.iter().map(|&axis| narrow[axis]).collect::<Vec<_>>());
     let order = list(m, order.iter().map(|&axis| axis as i64));
-    m.replace([reshape(m, m.build("tfl.transpose", [squeezed, order]).value(ty), m.ty()?)?])
+    m.replace([reshape(m, m.build(tfl::TRANSPOSE, [squeezed, order]).value(ty), m.ty()?)?])
 }
 
 fn without_zero_bias(m: Match<'_>, index: usize) -> Matched {
     let bias = m.operand(index)?;
     require!(bias.element().is_float() && bias.is_splat_of(0.0));
-    m.set_operand(index, m.constant("tfl.no_value", Attr::unit()))
+    m.set_operand(index, m.constant(tfl::NO_VALUE, Attr::unit()))
 }

@@ -2,14 +2,19 @@
 
 use mlir_analyzer_analysis::only_reads;
 use mlir_analyzer_analysis::shapes::is_entry_point;
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Body, Op, OpId, Place, RegionId, Substitution, Type, ValueId};
-use mlir_analyzer_rewrite::tf::{self, new_cast};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, failure, insert_value,
-    replace_value, require, signature, update_signature,
+    replace_value, signature, update_signature,
 };
+use mlir_analyzer_semantics::shape::Fact;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_tf::passes::conventions::{self, new_cast};
+use mlir_analyzer_upstream::names::{arith, func};
 use rustc_hash::FxHashSet;
+
+use crate::names::tfl;
 
 pub(crate) const BRANCHES: PassInfo = PassInfo {
     name: "tfl-optimize-functional-ops",
@@ -68,7 +73,7 @@ fn sole_block(function: Op<'_>) -> Option<(Vec<Op<'_>>, Op<'_>)> {
     let entry =
         function.entry(0).filter(|_| function.regions().all(|it| it.blocks().len() == 1))?;
     let mut ops: Vec<_> = entry.ops().collect();
-    let end = ops.pop().filter(|end| end.is("func.return"))?;
+    let end = ops.pop().filter(|end| end.is(func::RETURN))?;
     Some((ops, end))
 }
 
@@ -83,7 +88,7 @@ struct Folder<'a> {
 impl Folder<'_> {
     fn fold(&mut self, run: &mut Run<'_>, id: OpId) -> Fallible {
         let op = run.body.op(id);
-        if !op.is("tf.If") || op.block().is_none() {
+        if !op.is(tf::IF) || op.block().is_none() {
             return Ok(());
         }
         let branch = |name| Some(run.body.op(self.functions.referred(op, op.attr(name)?)?));
@@ -135,7 +140,7 @@ impl Folder<'_> {
 
 fn condition(op: Op<'_>) -> Option<bool> {
     let is_constant = |it: &Op<'_>| {
-        ["tf.Const", "arith.constant", "tfl.pseudo_const"].iter().any(|&name| it.is(name))
+        [tf::CONST, arith::CONSTANT, tfl::PSEUDO_CONST].iter().any(|&name| it.is(name))
     };
     let value = op.operand(0)?.producer().filter(is_constant)?.attr("value")?.as_dense()?;
     (value.ty() == Type::tensor([], Type::int(1))).then(|| value.int(0) != Some(0))
@@ -144,7 +149,7 @@ fn condition(op: Op<'_>) -> Option<bool> {
 /// `value`, cast before `at` unless the users of `old` can take it as it is.
 fn fitted(body: &mut Body, at: OpId, value: ValueId, old: ValueId, may_return: bool) -> ValueId {
     let (ty, mut users) = (body.value(old).ty(), body.value(old).users());
-    let takes_it = |user: Op<'_>| takes_any_shape(user) || may_return && user.is("func.return");
+    let takes_it = |user: Op<'_>| takes_any_shape(user) || may_return && user.is(func::RETURN);
     if body.value(value).ty() == ty || users.all(takes_it) {
         return value;
     }
@@ -155,7 +160,7 @@ fn fitted(body: &mut Body, at: OpId, value: ValueId, old: ValueId, may_return: b
 fn convert_loops(run: &mut Run<'_>) -> Fallible {
     let functions = Functions::of(run.body, run.registry);
     let module = functions.module.map(|it| run.body.op(it).attrs().clone()).unwrap_or_default();
-    for op in run.ops_named(&["tf.While"]) {
+    for op in run.ops_named(&[tf::WHILE]) {
         for callee in run.try_edit(op, |m| convert_loop(m, &functions))?.into_iter().flatten() {
             // So that it goes once it is inlined.
             if !is_entry_point(run.body.op(callee).attrs(), &module) {
@@ -180,7 +185,7 @@ fn convert_loop(m: Match<'_>, functions: &Functions) -> Matched<[OpId; 2]> {
     let initial = cast_all(m, m.all_operands(), &state)?;
     let regions =
         [calling(m, cond, &state, signature(m.at(cond).op).1)?, calling(m, body, &state, &state)?];
-    let op = m.build("tfl.while", initial).copy(m, "is_stateless");
+    let op = m.build(tfl::WHILE, initial).copy(m, "is_stateless");
     let last = op.region(regions[0]).region(regions[1]).values(state);
     m.replace(cast_all(m, last, &m.op.result_types().collect::<Vec<_>>())?)?;
     Ok([cond, body])
@@ -191,14 +196,18 @@ fn calling(m: Match<'_>, callee: OpId, state: &[Type], yielded: &[Type]) -> Matc
     let function = m.at(callee).op;
     let ((inputs, outputs), name) = (signature(function), function.symbol_name().or_unrelated()?);
     m.region(state, |arguments| {
-        let call = m.build("func.call", cast_all(m, arguments.to_vec(), inputs)?);
+        let call = m.build(func::CALL, cast_all(m, arguments.to_vec(), inputs)?);
         let results = call.attr("callee", Attr::symbol(name)).values(outputs.iter().copied());
-        m.build("tfl.yield", cast_all(m, results, yielded)?).emit();
+        m.build(tfl::YIELD, cast_all(m, results, yielded)?).emit();
         Ok(())
     })
 }
 
 fn cast_all<'a>(m: Match<'a>, values: Vec<Val<'a>>, types: &[Type]) -> Matched<Vec<Val<'a>>> {
     require!(values.len() == types.len());
-    Ok(values.into_iter().zip(types).map(|(value, &ty)| tf::fitted(m, value, ty)).collect())
+    Ok(values
+        .into_iter()
+        .zip(types)
+        .map(|(value, &ty)| conventions::fitted(m, value, ty))
+        .collect())
 }

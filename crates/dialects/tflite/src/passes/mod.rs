@@ -1,24 +1,32 @@
-//! The passes that take TensorFlow to TFLite, and optimize the result.
+//! The passes that take TensorFlow and HLO to TFLite, and that optimize, quantize and place a model.
 
 mod builders;
+mod canonical;
 mod composite_funcs;
+mod composites;
 mod control_flow;
 mod kernels;
 mod legalize;
+mod legalize_hlo;
 mod optimize;
+mod pooling;
 mod prepare;
+pub mod quantization;
 mod reasons;
+pub mod targets;
 mod tensor_list;
 mod variables;
 mod windows;
 
-use mlir_analyzer_rewrite::{PassSet, PipelineInfo};
+use mlir_analyzer_rewrite::Patterns;
+use mlir_analyzer_rewrite::PassInfo;
+use mlir_analyzer_rewrite::PipelineInfo;
 
 pub use self::builders::{ACTIVATION, Tfl, i32_attr};
 pub use self::composite_funcs::custom_op;
 pub use self::kernels::broadcast_limit;
 
-const TF_TO_TFL: PipelineInfo = PipelineInfo {
+pub(crate) const TF_TO_TFL: PipelineInfo = PipelineInfo {
     name: "tf-to-tfl",
     summary: "Takes a TensorFlow export to TFLite's ops, and leaves those that TFLite lacks.",
     passes: "tf-executor-graph-pruning, tf-executor-island-coarsening, canonicalize, \
@@ -28,18 +36,34 @@ const TF_TO_TFL: PipelineInfo = PipelineInfo {
              tfl-optimize, cse, symbol-dce, tfl-runtime-verify",
 };
 
-pub const SET: PassSet = PassSet {
-    passes: &[
-        composite_funcs::PASS,
-        control_flow::BRANCHES,
-        control_flow::LOOPS,
-        kernels::PASS,
-        legalize::PASS,
-        optimize::PASS,
-        prepare::PASS,
-        tensor_list::PASS,
-        variables::PASS,
-    ],
-    pipelines: &[TF_TO_TFL],
-    ..PassSet::EMPTY
-};
+pub(crate) const PASSES: &[PassInfo] = &[
+    composite_funcs::PASS,
+    control_flow::BRANCHES,
+    control_flow::LOOPS,
+    kernels::PASS,
+    legalize::PASS,
+    optimize::PASS,
+    prepare::PASS,
+    tensor_list::PASS,
+    variables::PASS,
+    composites::PASS,
+    legalize_hlo::PASS,
+    quantization::dynamic_range::PASS,
+    quantization::fake_quant::PASS,
+    quantization::main_function::PASS,
+    quantization::prepare::TF_PASS,
+    quantization::prepare::TFL_PASS,
+    quantization::quantize::PASS,
+    quantization::sink_dequantize::PASS,
+    quantization::sparse::PASS,
+    targets::alternatives::PASS,
+    targets::annotate::PASS,
+    targets::cost::FUNCTION_PASS,
+    targets::cost::OP_PASS,
+    targets::pick::PASS,
+    targets::raise::PASS,
+    targets::transforms::GPU_PASS,
+    targets::transforms::NNAPI_PASS,
+];
+
+pub(crate) static CANONICAL: Patterns = Patterns::new(&[canonical::CANONICAL]);

@@ -1,9 +1,10 @@
 //! TFLite's pools.
 
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_passes_tfl::{Tfl, i32_attr};
 use mlir_analyzer_rewrite::sizes::same_padding;
 use mlir_analyzer_rewrite::{Building, Match, Matched, Val};
+
+use super::builders::{Tfl, i32_attr};
 
 /// How a window moves along the height or the width.
 #[derive(Clone, Copy, PartialEq)]

@@ -1,6 +1,7 @@
 //! Asking for what must be known of an operand, with a reason if it is not.
 
-use mlir_analyzer_rewrite::{Matched, Val, require};
+use mlir_analyzer_rewrite::{Matched, Val};
+use mlir_analyzer_tensor::require;
 
 /// `role` names the operand to the user.
 pub(crate) trait Known<'a> {

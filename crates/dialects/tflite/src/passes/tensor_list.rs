@@ -1,12 +1,15 @@
 //! TensorFlow's list ops become the custom ops that TFLite has for them.
 
-use mlir_analyzer_dialects::tf_type::subtypes;
 use mlir_analyzer_ir::{Op, Type};
 use mlir_analyzer_rewrite::{
-    Fallible, Match, Matched, OrMiss, PassInfo, Patterns, Run, Scope, pattern, require,
+    Fallible, Match, Matched, OrMiss, PassInfo, Patterns, Run, Scope, pattern,
 };
+use mlir_analyzer_semantics::types::subtypes;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
-use crate::{Tfl, custom_op};
+use super::builders::Tfl;
+use super::composite_funcs::custom_op;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-tensorlist",
@@ -19,16 +22,23 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 /// The ops that keep their names and operands, and have no options.
-const PLAIN: &str = "tf.TensorListStack tf.TensorListSetItem tf.TensorListGetItem
-    tf.TensorListFromTensor tf.TensorListElementShape tf.TensorListLength tf.TensorListPushBack
-    tf.TensorListPopBack";
+const PLAIN: &[&str] = &[
+    tf::TENSOR_LIST_STACK,
+    tf::TENSOR_LIST_SET_ITEM,
+    tf::TENSOR_LIST_GET_ITEM,
+    tf::TENSOR_LIST_FROM_TENSOR,
+    tf::TENSOR_LIST_ELEMENT_SHAPE,
+    tf::TENSOR_LIST_LENGTH,
+    tf::TENSOR_LIST_PUSH_BACK,
+    tf::TENSOR_LIST_POP_BACK,
+];
 
-const NEW: &str = "tf.TensorListReserve tf.EmptyTensorList";
+const NEW: &[&str] = &[tf::TENSOR_LIST_RESERVE, tf::EMPTY_TENSOR_LIST];
 
 static PATTERNS: Patterns = Patterns::new(&[&[
-    pattern(PLAIN, |m| custom_op(m, m.op.name().mnemonic(), &[], m.all_operands()).replacing(m)),
-    pattern(NEW, new_list),
-    pattern("tf.AddN", add_lists),
+    pattern!("list_op_to_custom", PLAIN, |m| custom_op(m, m.op.name().mnemonic(), &[], m.all_operands()).replacing(m)),
+    pattern!(NEW, new_list),
+    pattern!(&[tf::ADD_N], add_lists),
 ]]);
 
 /// TFLite's lists and TensorFlow's are not the same thing at run time, so they must not meet.
@@ -55,10 +65,12 @@ fn is_list(ty: Type) -> bool {
 
 /// The element types that the op's lists and items are known to have.
 fn elements(op: Op<'_>) -> impl Iterator<Item = Type> {
-    let item = match op.name().mnemonic() {
-        "TensorListFromTensor" => op.operand(0),
-        "TensorListSetItem" | "TensorListPushBack" => op.operands().last(),
-        "TensorListStack" | "TensorListGetItem" | "TensorListPopBack" => op.results().last(),
+    let item = match op.name().as_str() {
+        tf::TENSOR_LIST_FROM_TENSOR => op.operand(0),
+        tf::TENSOR_LIST_SET_ITEM | tf::TENSOR_LIST_PUSH_BACK => op.operands().last(),
+        tf::TENSOR_LIST_STACK | tf::TENSOR_LIST_GET_ITEM | tf::TENSOR_LIST_POP_BACK => {
+            op.results().last()
+        }
         _ => None,
     };
     let lists = op.operand_types().chain(op.result_types()).filter(|&ty| is_list(ty));
@@ -68,11 +80,11 @@ fn elements(op: Op<'_>) -> impl Iterator<Item = Type> {
 fn obstacle(op: Op<'_>) -> Option<String> {
     let name = op.name().as_str();
     let is_on_lists = || op.operand_types().any(is_list);
-    let is_listed = |names: &str| names.split_whitespace().any(|it| it == name);
+    let is_listed = |names: &[&str]| names.contains(&name);
     let held = match name {
-        "tf.AddN" if is_on_lists() => |ty: Type| ty == Type::f32() || ty.is_int(32),
-        "tf.ZerosLike" if is_on_lists() => return Some("TFLite cannot zero a list".into()),
-        _ if !name.starts_with("tf.TensorList") && name != "tf.EmptyTensorList" => return None,
+        tf::ADD_N if is_on_lists() => |ty: Type| ty == Type::f32() || ty.is_int(32),
+        tf::ZEROS_LIKE if is_on_lists() => return Some("TFLite cannot zero a list".into()),
+        _ if !name.starts_with("tf.TensorList") && name != tf::EMPTY_TENSOR_LIST => return None,
         _ if is_listed(NEW) && elements(op).next().is_none() => {
             return Some("the list's element type is not known".into());
         }
@@ -85,7 +97,7 @@ fn obstacle(op: Op<'_>) -> Option<String> {
 
 fn new_list(m: Match<'_>) -> Matched {
     let [shape, mut length] = m.operands()?;
-    if m.is("tf.EmptyTensorList") {
+    if m.is(tf::EMPTY_TENSOR_LIST) {
         length = m.scalar(Type::int(32), 0.0);
     }
     let code = elements(m.op).next().and_then(type_code).or_unrelated()?;

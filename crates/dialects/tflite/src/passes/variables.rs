@@ -1,8 +1,10 @@
 //! The variables that a model keeps between runs.
 
 use mlir_analyzer_rewrite::{PassInfo, Patterns, Scope, pattern};
+use mlir_analyzer_tf::names::tf;
 
-use crate::legalize::convert;
+use super::legalize::convert;
+use crate::names::tfl;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-variables-tf",
@@ -15,11 +17,13 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 static PATTERNS: Patterns = Patterns::new(&[&[
-    pattern("tf.VarHandleOp", |m| {
-        m.build("tfl.var_handle", []).copy(m, "container shared_name").replacing(m)
+    pattern!("rewrite_var_handle_op", &[tf::VAR_HANDLE_OP], |m| {
+        m.build(tfl::VAR_HANDLE, []).copy(m, "container shared_name").replacing(m)
     }),
-    pattern("tf.ReadVariableOp", |m| m.build("tfl.read_variable", m.all_operands()).replacing(m)),
-    pattern("tf.AssignVariableOp", |m| {
-        m.build("tfl.assign_variable", m.all_operands()).replacing(m)
+    pattern!("rewrite_read_variable_op", &[tf::READ_VARIABLE_OP], |m| m
+        .build(tfl::READ_VARIABLE, m.all_operands())
+        .replacing(m)),
+    pattern!("rewrite_assign_variable_op", &[tf::ASSIGN_VARIABLE_OP], |m| {
+        m.build(tfl::ASSIGN_VARIABLE, m.all_operands()).replacing(m)
     }),
 ]]);

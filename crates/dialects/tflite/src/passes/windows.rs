@@ -1,10 +1,11 @@
 //! The layout, strides and padding of TensorFlow's convolutions and pools.
 
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+use mlir_analyzer_tensor::require;
 
-use crate::Tfl;
-use crate::builders::i32_attr;
+use super::builders::{Tfl, i32_attr};
+use crate::names::tfl;
 
 /// The attributes of `m` that have a number for each axis.
 #[derive(Clone, Copy)]
@@ -69,6 +70,6 @@ impl<'a> Window<'a> {
             }
             _ => Type::unranked_tensor(ty.element()),
         });
-        m.build("tfl.transpose", [image, m.i32s([0, 3, 1, 2])]).replacing(m)
+        m.build(tfl::TRANSPOSE, [image, m.i32s([0, 3, 1, 2])]).replacing(m)
     }
 }

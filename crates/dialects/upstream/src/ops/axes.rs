@@ -6,7 +6,7 @@ use mlir_analyzer_ir::{AffineExpr, AffineMap, Type, TypeKind};
 pub(super) type Axis = (i64, bool);
 
 /// None for a scalar.
-pub(super) fn axes_of(ty: Type) -> Vec<Axis> {
+pub(crate) fn axes_of(ty: Type) -> Vec<Axis> {
     match ty.kind() {
         TypeKind::Vector { shape, scalable, .. } => {
             shape.iter().copied().zip(scalable.iter().copied()).collect()
@@ -21,15 +21,15 @@ pub(super) fn vector(axes: &[Axis], element: Type) -> Type {
 }
 
 /// The element itself if there are no axes.
-pub(super) fn vector_or_scalar(axes: &[Axis], element: Type) -> Type {
+pub(crate) fn vector_or_scalar(axes: &[Axis], element: Type) -> Type {
     if axes.is_empty() { element } else { vector(axes, element) }
 }
 
-pub(super) fn outer_product(lhs: Type, rhs: Type) -> Type {
+pub(crate) fn outer_product(lhs: Type, rhs: Type) -> Type {
     vector(&[axes_of(lhs), axes_of(rhs)].concat(), lhs.element())
 }
 
-pub(super) fn shuffled(source: Type, picks: usize) -> Type {
+pub(crate) fn shuffled(source: Type, picks: usize) -> Type {
     vector(
         &[&[(picks as i64, false)], axes_of(source).get(1..).unwrap_or_default()].concat(),
         source.element(),
@@ -37,13 +37,13 @@ pub(super) fn shuffled(source: Type, picks: usize) -> Type {
 }
 
 /// The map that takes the last `results` of `dims` dimensions.
-pub(super) fn minor_identity(dims: u32, results: usize) -> Option<AffineMap> {
+pub(crate) fn minor_identity(dims: u32, results: usize) -> Option<AffineMap> {
     let first = dims.checked_sub(results.try_into().ok()?)?;
     Some(AffineMap { dims, symbols: 0, results: (first..dims).map(AffineExpr::Dim).collect() })
 }
 
 /// The `permutation_map` of a transfer that has none written.
-pub(super) fn usual_transfer_map(base: Type, moved: Type) -> Option<AffineMap> {
+pub(crate) fn usual_transfer_map(base: Type, moved: Type) -> Option<AffineMap> {
     if base.rank()? == 0 && moved.shape()? == [1] {
         return Some(AffineMap { dims: 0, symbols: 0, results: vec![AffineExpr::Constant(0)] });
     }
@@ -51,7 +51,7 @@ pub(super) fn usual_transfer_map(base: Type, moved: Type) -> Option<AffineMap> {
 }
 
 /// A transfer's mask has the axes that are not broadcast, in the order of the base's.
-pub(super) fn transfer_mask(map: &AffineMap, moved: Type) -> Type {
+pub(crate) fn transfer_mask(map: &AffineMap, moved: Type) -> Type {
     let mut axes: Vec<_> = map
         .results
         .iter()

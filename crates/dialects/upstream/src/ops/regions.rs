@@ -1,9 +1,9 @@
 //! The syntax and the rules of ops that pass values into regions and get values back.
 
 use mlir_analyzer_ir::{Anchor, Block, Code, Diagnostic, Op, Type, Value, count};
+use mlir_analyzer_semantics::ensure;
+use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
 use mlir_analyzer_syntax::{Argument, OpState, Operand, Parse, Parser, Printer, RegionStyle};
-
-use crate::verify::{Check, OrUnchecked, Verdict};
 
 /// Values that a loop carries, as `(%a = %x) -> (type)` names them.
 #[derive(Default)]
@@ -201,12 +201,7 @@ pub(crate) fn regions_give_results(cx: &Check<'_>) -> Verdict {
 /// The rule of a conditional: its results need both branches.
 pub(crate) fn branches(cx: &Check<'_>) -> Verdict {
     let is_complete = cx.op.results().len() == 0 || cx.op.entry(1).is_some();
-    crate::ensure!(
-        cx,
-        is_complete,
-        Code::InvalidRegion,
-        "an `if` with results needs an `else` region"
-    );
+    ensure!(cx, is_complete, Code::InvalidRegion, "an `if` with results needs an `else` region");
     regions_give_results(cx)
 }
 

@@ -1,10 +1,10 @@
 //! Small rules about types, sizes and indices.
 
 use mlir_analyzer_ir::{Code, Type, count};
+use mlir_analyzer_semantics::ensure;
+use mlir_analyzer_semantics::syntax::dynamic_count;
+use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
 use mlir_analyzer_tensor::{shapes_compatible, sizes_compatible};
-
-use super::lists::dynamic_count;
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
 
 /// The types of the first operand and the first result.
 pub(crate) fn from_and_to(cx: &Check<'_>) -> Verdict<(Type, Type)> {

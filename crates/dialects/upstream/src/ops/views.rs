@@ -1,55 +1,15 @@
 //! Slices and reshapes, which tensors and memrefs have alike.
 
 use mlir_analyzer_ir::{Attr, Code, DYNAMIC, Type, count};
+use mlir_analyzer_semantics::syntax::{after, dynamic_count, parse_mixed};
+use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
+use mlir_analyzer_semantics::ensure;
 use mlir_analyzer_syntax::{OpState, Parse, Parser, TextRange};
 
-use super::lists::{after, dynamic_count, parse_mixed};
-use super::rules::{fills_dynamic, keeps_element, same_element, shape_of};
-use crate::Hooks;
-use crate::verify::{Check, OrUnchecked, Verdict, ensure};
-
-/// The hooks of `collapse_shape`, `expand_shape` and `reshape`.
-pub(crate) fn register_reshapes(hooks: &mut Hooks) {
-    hooks.syntax("expand_shape", parse_expand, |p, op| p.format(op));
-    hooks.upgrade("expand_shape", |_, state| {
-        if !state.attrs.contains("static_output_shape")
-            && let Some(shape) = state.result_types.first().and_then(|ty| ty.static_shape())
-        {
-            state.attrs.set("static_output_shape", Attr::i64_array(shape.iter().copied()));
-        }
-        Ok(())
-    });
-    hooks.verify("collapse_shape expand_shape reshape", keeps_element);
-    hooks.verify("collapse_shape", |cx| groups(cx, cx.operand(0)?, cx.result(0)?));
-    hooks.verify("expand_shape", |cx| {
-        let (sizes, result) = (cx.ints("static_output_shape")?, cx.result(0)?);
-        groups(cx, result, cx.operand(0)?)?;
-        let rank = shape_of(result)?.len();
-        ensure!(
-            cx,
-            sizes.len() == rank,
-            Code::ShapeMismatch,
-            "`output_shape` needs {}, but has {}",
-            count(rank, "size"),
-            sizes.len()
-        );
-        fills_dynamic(cx, &sizes, "output_shape")
-    });
-    hooks.verify("reshape", |cx| {
-        let (length, result) = (cx.operand(1)?.dim(0), cx.result(0)?);
-        let rank = shape_of(result)?.len() as i64;
-        ensure!(
-            cx,
-            length == Some(rank),
-            Code::ShapeMismatch,
-            "the shape must have the static length {rank}, as the result has that rank"
-        );
-        Ok(())
-    });
-}
+use super::rules::{fills_dynamic, same_element, shape_of};
 
 /// Before LLVM 19 there was no `output_shape`.
-fn parse_expand(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
+pub(crate) fn parse_expand(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     let source = p.operand()?;
     let start = p.range();
     state.attrs.set("reassociation", p.named_attr("reassociation".into(), Parser::attr)?);
@@ -74,7 +34,7 @@ fn parse_expand(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
 }
 
 /// The rule of `reassociation`: each axis of `narrow` is a run of the axes of `wide`.
-fn groups(cx: &Check<'_>, wide: Type, narrow: Type) -> Verdict {
+pub(crate) fn groups(cx: &Check<'_>, wide: Type, narrow: Type) -> Verdict {
     let (sizes, merged) = (shape_of(wide)?, shape_of(narrow)?);
     let groups = cx.attr("reassociation").and_then(Attr::as_array).or_unchecked()?;
     ensure!(

@@ -1,24 +1,36 @@
 //! The branches, loops and calls of `scf`, `cf` and `func`.
 
 use mlir_analyzer_ir::{NewOp, Op, Place, Region};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
+use mlir_analyzer_rewrite::passes::regions::{
+    Loop, drop_passed_results, inline_region, true_assertion, truth,
+};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern};
+use mlir_analyzer_tensor::require;
 
-use crate::regions::{Loop, drop_passed_results, inline_region, true_assertion, truth};
+use crate::names::{cf, func, scf};
 
 pub(crate) const CANONICAL: &[Pattern] = &[
-    pattern("scf.if", constant_if),
-    pattern("scf.index_switch", constant_switch),
-    pattern("scf.if scf.index_switch", |m| drop_passed_results(m, true, |_| true)),
-    pattern("scf.for", short_loop),
-    pattern("scf.for", |m| Loop { may_capture: |_| true, look_through: |value| value }.simplify(m)),
-    pattern("scf.execute_region", |m| {
+    pattern!(&[scf::IF], constant_if),
+    pattern!(&[scf::INDEX_SWITCH], constant_switch),
+    pattern!("drop_passed_results_if", &[scf::IF, scf::INDEX_SWITCH], |m| drop_passed_results(
+        m,
+        true,
+        |_| true
+    )),
+    pattern!(&[scf::FOR], short_loop),
+    pattern!("rewrite_for", &[scf::FOR], |m| Loop {
+        may_capture: |_| true,
+        look_through: |value| value
+    }
+    .simplify(m)),
+    pattern!("inline_region_execute_region", &[scf::EXECUTE_REGION], |m| {
         require!(!m.flag("no_inline"));
         inline_region(m, 0, &[])
     }),
-    pattern("cf.assert", true_assertion),
-    pattern("cf.cond_br", decided_branch),
-    pattern("cf.br", join_blocks),
-    pattern("func.call_indirect", direct_call),
+    pattern!(&[cf::ASSERT], true_assertion),
+    pattern!(&[cf::COND_BR], decided_branch),
+    pattern!(&[cf::BR], join_blocks),
+    pattern!(&[func::CALL_INDIRECT], direct_call),
 ];
 
 fn constant_if(m: Match<'_>) -> Matched {
@@ -57,7 +69,7 @@ fn decided_branch(m: Match<'_>) -> Matched {
     require!(targets.len() == 2);
     let is_moot = targets[0] == targets[1] && passed[0] == passed[1];
     let side = usize::from(!is_moot && !truth(m.operand(0)?)?);
-    let mut branch = NewOp::new("cf.br").operands(passed[side].iter().map(|value| value.id()));
+    let mut branch = NewOp::new(cf::BR).operands(passed[side].iter().map(|value| value.id()));
     branch.successors.push(targets[side]);
     let op = m.id();
     m.then(move |rewriter| _ = rewriter.insert(op, Place::Before(op), branch));
@@ -84,8 +96,8 @@ fn join_blocks(m: Match<'_>) -> Matched {
 }
 
 fn direct_call(m: Match<'_>) -> Matched {
-    let callee = m.operand(0)?.made_by("func.constant")?.attr("value")?;
-    m.build("func.call", m.all_operands().into_iter().skip(1))
+    let callee = m.operand(0)?.made_by(func::CONSTANT)?.attr("value")?;
+    m.build(func::CALL, m.all_operands().into_iter().skip(1))
         .attr("callee", callee.clone())
         .replacing(m)
 }

@@ -2,19 +2,21 @@
 //!
 //! It works from the functions that stay, downwards, so the work is that of writing the result.
 
-use mlir_analyzer_dialects::Registry;
+use mlir_analyzer_rewrite::Role;
+use mlir_analyzer_rewrite::Conventions;
 use mlir_analyzer_ir::{Attr, Body, NewOp, Op, OpId, Place, Substitution, Type, ValueId};
-use mlir_analyzer_rewrite::tf::new_cast;
+use mlir_analyzer_rewrite::passes::canonicalize;
+use mlir_analyzer_rewrite::passes::symbol_dce::{drop_dead_symbols, mentioned};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, insert_for,
     insert_value, is_private, replace_value, signature,
 };
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::canonicalize;
-use crate::symbol_dce::{drop_dead_symbols, mentioned};
+use crate::names::{cf, func};
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "inline",
@@ -35,9 +37,6 @@ const DEFAULT_PIPELINE: OptionInfo = OptionInfo::new(
 
 /// Functions that each call the next twice would otherwise take all memory.
 const MOST_COPIED_OPS: usize = 10_000_000;
-
-const CALLS: &[&str] =
-    &["func.call", "tf.PartitionedCall", "tf.StatefulPartitionedCall", "tf.LegacyCall"];
 
 fn run(run: &mut Run<'_>) -> Fallible {
     let functions = Functions::of(run.body, run.registry);
@@ -90,15 +89,17 @@ fn inlinable(run: &Run<'_>, functions: &Functions) -> FxHashMap<OpId, usize> {
         let (id, function) = (graph[group[0]], run.body.op(graph[group[0]]));
         let is_recursive = group.len() > 1 || graph.contains_edge(group[0], group[0]);
         let is_understood = |op: Op<'_>| {
-            run.registry.info_of(op).is_some() || op.is_exact() && op.name().dialect() == "tf"
+            run.registry.info_of(op).is_some()
+                || op.is_exact() && caster(op, run.registry).is_some()
         };
         if !is_recursive
             && function.entry(0).is_some()
             && !refuses(function)
             && function.walk().all(is_understood)
         {
-            let called =
-                function.walk().filter_map(|op| sizes.get(&callee(op, functions)?).copied());
+            let called = function
+                .walk()
+                .filter_map(|op| sizes.get(&callee(op, functions, run.registry)?).copied());
             sizes.insert(id, called.fold(function.walk().count(), usize::saturating_add));
         }
     }
@@ -120,8 +121,13 @@ fn refuses(op: Op<'_>) -> bool {
     ["no_inline", "tf._noinline", "_noinline", "_tpu_replicate"].into_iter().any(is_set)
 }
 
-fn callee(call: Op<'_>, functions: &Functions) -> Option<OpId> {
-    let is_call = call.is_exact() && CALLS.contains(&call.name().as_str()) && !refuses(call);
+/// How the op's dialect casts a tensor to another type, if it may.
+fn caster(op: Op<'_>, registry: &Registry) -> Option<fn(ValueId, Type) -> NewOp> {
+    Conventions::of(op.name().dialect(), registry).cast
+}
+
+fn callee(call: Op<'_>, functions: &Functions, registry: &Registry) -> Option<OpId> {
+    let is_call = Role::Inlinable.is_of(call, registry) && !refuses(call);
     functions.referred(call, call.attr("callee").or(call.attr("f")).filter(|_| is_call)?)
 }
 
@@ -150,7 +156,7 @@ impl Inliner {
                 ));
             }
             let start = run.body.op_capacity();
-            inline(run.body, call, callee);
+            inline(run.body, call, callee, run.registry);
             pending.extend((start..run.body.op_capacity()).map(mlir_analyzer_ir::id_at));
             has_inlined = true;
         }
@@ -158,39 +164,39 @@ impl Inliner {
     }
 
     fn target(&mut self, run: &Run<'_>, call: Op<'_>) -> Option<(OpId, usize)> {
-        let callee = run.body.op(callee(call, &self.functions)?);
+        let callee = run.body.op(callee(call, &self.functions, run.registry)?);
         let (inputs, results) = signature(callee);
         let agree = |(a, b): (Type, &Type)| {
-            a == *b || call.name().dialect() == "tf" && a.is_tensor() && b.is_tensor()
+            a == *b || caster(call, run.registry).is_some() && a.is_tensor() && b.is_tensor()
         };
         let fits = (call.operand_ids().len(), call.result_ids().len())
             == (inputs.len(), results.len())
             && call.operand_types().zip(inputs).chain(call.result_types().zip(results)).all(agree);
         let holder = call.parent()?;
         let is_one_block =
-            callee.region(0)?.blocks().len() == 1 && callee.entry(0)?.last()?.is("func.return");
+            callee.region(0)?.blocks().len() == 1 && callee.entry(0)?.last()?.is(func::RETURN);
         let is_rooted =
             *self.rooted.entry(callee.id()).or_insert_with(|| is_rooted(callee, run.registry));
         let has_room = run.registry.info_of(holder).is_some()
             && !call.is_pinned()
-            && (is_one_block && !is_rooted || holder.is("func.func"));
+            && (is_one_block && !is_rooted || holder.is(func::FUNC));
         Some((callee.id(), *self.sizes.get(&callee.id())?)).filter(|_| fits && has_room)
     }
 }
 
-fn cast(body: &mut Body, call: OpId, value: ValueId, ty: Type) -> ValueId {
-    if body.value(value).ty() == ty {
-        return value;
-    }
-    insert_value(body, call, Place::Before(call), new_cast(value, ty))
-}
-
-fn inline(body: &mut Body, call: OpId, callee: OpId) {
+fn inline(body: &mut Body, call: OpId, callee: OpId, registry: &Registry) {
+    let caster = caster(body.op(call), registry);
+    let cast = |body: &mut Body, call, value, ty| match caster {
+        Some(cast) if body.value(value).ty() != ty => {
+            insert_value(body, call, Place::Before(call), cast(value, ty))
+        }
+        _ => value,
+    };
     let operands =
         body.op(call).operand_ids().to_vec().into_iter().zip(signature(body.op(callee)).0);
     let arguments: Vec<_> = operands.map(|(operand, &ty)| cast(body, call, operand, ty)).collect();
     let is_one_block =
-        body.op(callee).entry(0).and_then(|it| it.last()).is_some_and(|it| it.is("func.return"));
+        body.op(callee).entry(0).and_then(|it| it.last()).is_some_and(|it| it.is(func::RETURN));
     let given = if is_one_block {
         copy_block(body, call, callee, arguments)
     } else {
@@ -237,13 +243,13 @@ fn copy_blocks(body: &mut Body, call: OpId, callee: OpId, arguments: Vec<ValueId
         std::iter::successors(Some(body.op(call)), |op| op.next()).map(Op::id).collect();
     moved.into_iter().for_each(|op| body.move_op(op, Place::End(rest)));
     let branch = |body: &mut Body, from, to, values: Vec<ValueId>| {
-        let mut branch = NewOp::new("cf.br").operands(values);
+        let mut branch = NewOp::new(cf::BR).operands(values);
         branch.successors.push(to);
         insert_for(body, call, Place::End(from), branch);
     };
     branch(body, own, copies[0], arguments);
     for block in copies {
-        if let Some(end) = body.block(block).last().filter(|op| op.is("func.return")) {
+        if let Some(end) = body.block(block).last().filter(|op| op.is(func::RETURN)) {
             let (end, values) = (end.id(), end.operand_ids().to_vec());
             body.erase(end);
             branch(body, block, rest, values);

@@ -3,18 +3,21 @@
 //! Every value starts unknown and every block dead, so a constant that only a dead path or the
 //! value itself would spoil is still found.
 
+use mlir_analyzer_rewrite::Role;
+use mlir_analyzer_rewrite::Conventions;
 use itertools::Itertools;
 use mlir_analyzer_analysis::is_removable;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, Block, BlockId, NewOp, Op, OpId, Place, Value, ValueId};
+use mlir_analyzer_rewrite::passes::evaluate::evaluate;
+use mlir_analyzer_rewrite::passes::symbol_dce::mentioned;
 use mlir_analyzer_rewrite::{
-    Fallible, Functions, PassInfo, Run, Scope, constant_op, insert_value, is_private, returns,
+    Fallible, Functions, PassInfo, Run, Scope, insert_value, is_private, returns,
 };
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::evaluate::evaluate;
-use crate::symbol_dce::mentioned;
+use crate::names::{cf, func, scf};
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "sccp",
@@ -52,7 +55,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
         let ty = run.body.value(value).ty();
         let Some(entry) = run.body.op(function).entry(0).map(Block::id) else { continue };
         let new = *made.entry((function, constant.clone(), ty, dialect)).or_insert_with(|| {
-            let new = NewOp::new(constant_op(dialect, &constant, ty))
+            let new = NewOp::new((Conventions::of(dialect, run.registry).constant)(&constant, ty))
                 .attr("value", constant)
                 .results([ty]);
             insert_value(run.body, function, Place::Start(entry), new)
@@ -100,7 +103,7 @@ impl<'a> Solver<'a> {
     }
 
     fn callee(&self, op: Op<'a>) -> Option<Op<'a>> {
-        let is_call = op.is("func.call") && op.is_exact();
+        let is_call = op.is(func::CALL) && op.is_exact();
         let callee = self.functions.referred(op, op.attr("callee").filter(|_| is_call)?)?;
         Some(op.body().op(callee)).filter(|callee| callee.entry(0).is_some())
     }
@@ -168,20 +171,20 @@ impl<'a> Solver<'a> {
         let holder = op.parent().filter(|holder| holder.is_exact());
         match (op.name().as_str(), holder.map_or("", |holder| holder.name().as_str())) {
             _ if !op.is_exact() => self.give_up(op),
-            ("func.return", _) => {
+            (func::RETURN, _) => {
                 let calls = holder.and_then(|function| self.callers.get(&function.id()));
                 self.pending.extend(calls.into_iter().flatten());
             }
-            ("cf.br", _) => op.successors().for_each(|target| self.pass(op.operands(), target, 0)),
-            ("cf.cond_br", _) => self.branch(op),
-            ("scf.if", _) => {
+            (cf::BR, _) => op.successors().for_each(|target| self.pass(op.operands(), target, 0)),
+            (cf::COND_BR, _) => self.branch(op),
+            (scf::IF, _) => {
                 self.ways(op).iter().filter_map(|&way| op.entry(way)).for_each(|it| self.enter(it))
             }
-            ("scf.yield", "scf.if") => {
+            (scf::YIELD, scf::IF) => {
                 holder.into_iter().for_each(|it| self.flow(op.operands(), it.results()))
             }
-            ("scf.for", _) => self.iterate(op, op.operands().skip(3)),
-            ("scf.yield", "scf.for") => {
+            (scf::FOR, _) => self.iterate(op, op.operands().skip(3)),
+            (scf::YIELD, scf::FOR) => {
                 holder.into_iter().for_each(|it| self.iterate(it, op.operands()))
             }
             _ => self.compute(op),
@@ -246,7 +249,7 @@ impl<'a> Solver<'a> {
     /// Each value that is constant and used, with the op at whose start a constant can stand for it.
     fn constants(&self, run: &Run<'_>) -> Vec<(ValueId, OpId, Attr, &'static str)> {
         let is_home = |op: &Op<'_>| {
-            op.is("tf_executor.island")
+            Role::KeepsConstants.is_of(*op, self.registry)
                 || self.registry.has_trait(*op, Trait::Masking)
                 || self.registry.info_of(*op).is_none_or(|it| it.has(Trait::IsolatedFromAbove))
         };

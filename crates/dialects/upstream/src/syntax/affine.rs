@@ -3,11 +3,12 @@
 use mlir_analyzer_ir::{
     AffineExpr, AffineMap, Attr, AttrKind, Code, Dense, Op, Type, Value, count,
 };
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::{after, group, print_between};
 use mlir_analyzer_syntax::{Argument, OpState, Operand, Parse, Parser, Printer};
 
-use crate::Hooks;
-use crate::upstream::lists::{after, group, print_between};
-use crate::upstream::regions::{
+use crate::names::affine::*;
+use crate::ops::regions::{
     self, Carried, parse_body, parse_counters, print_assignments, print_body, print_results,
 };
 
@@ -17,15 +18,15 @@ const PARALLEL_BOUNDS: [[&str; 4]; 2] = [
     ["to", "min", "upperBoundsMap", "upperBoundsGroups"],
 ];
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("apply min max", parse_apply, print_apply);
-    hooks.syntax("if", parse_if, print_if);
-    hooks.syntax("for", parse_for, print_for);
-    hooks.syntax("parallel", parse_parallel, print_parallel);
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[APPLY, MIN, MAX]).syntax(parse_apply, print_apply);
+    hooks.row(&[IF]).syntax(parse_if, print_if);
+    hooks.row(&[FOR]).syntax(parse_for, print_for);
+    hooks.row(&[PARALLEL]).syntax(parse_parallel, print_parallel);
 }
 
 /// How many dimensions and symbols a map or a set takes.
-pub(super) fn input_counts(attr: &Attr) -> Option<(usize, usize)> {
+pub(crate) fn input_counts(attr: &Attr) -> Option<(usize, usize)> {
     match attr.kind() {
         AttrKind::AffineMap(map) => Some((map.dims as usize, map.symbols as usize)),
         AttrKind::IntegerSet(set) => Some((set.dims as usize, set.symbols as usize)),

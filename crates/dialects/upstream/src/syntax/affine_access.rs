@@ -1,16 +1,17 @@
 //! The syntax of the ops that index a memref by affine expressions.
 
 use mlir_analyzer_ir::{Op, Type, Value};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::{after, print_between};
 use mlir_analyzer_syntax::{OpState, Operand, Parse, Parser, Printer};
 
-use crate::Hooks;
-use crate::memref::syntax::{parse_cache_hints, print_cache_hints};
-use crate::upstream::lists::{after, print_between};
+use super::memref::{parse_cache_hints, print_cache_hints};
+use crate::names::affine::*;
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("load vector_load store vector_store", parse_transfer, print_transfer);
-    hooks.syntax("prefetch", parse_prefetch, print_prefetch);
-    hooks.syntax("dma_start dma_wait", parse_dma, print_dma);
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[LOAD, VECTOR_LOAD, STORE, VECTOR_STORE]).syntax(parse_transfer, print_transfer);
+    hooks.row(&[PREFETCH]).syntax(parse_prefetch, print_prefetch);
+    hooks.row(&[DMA_START, DMA_WAIT]).syntax(parse_dma, print_dma);
 }
 
 /// `%buffer[%i + 1]`, whose map becomes the attribute `map`.

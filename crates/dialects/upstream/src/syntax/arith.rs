@@ -1,20 +1,22 @@
 //! The syntax of `select`, and the names of constants.
 
 use mlir_analyzer_ir::{AttrKind, Op, Type};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::{after, print_between};
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer};
 
-use crate::Hooks;
-use crate::upstream::lists::{after, print_between};
-use crate::upstream::retired::renamed;
+use super::retired::renamed;
+use crate::names::arith::*;
+use crate::names::vector;
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("select", parse_select, print_select);
-    hooks.name_results("constant", |op| vec![(0, constant_name(op))]);
-    hooks.name_results("muli", |op| {
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[SELECT]).syntax(parse_select, print_select);
+    hooks.row(&[CONSTANT]).name_results(|op| vec![(0, constant_name(op))]);
+    hooks.row(&[MULI]).name_results(|op| {
         multiple_of_vscale(op).map(|factor| (0, format!("c{factor}_vscale"))).into_iter().collect()
     });
-    hooks.upgrade("maxf", |p, _| renamed(p, "arith.maximumf"));
-    hooks.upgrade("minf", |p, _| renamed(p, "arith.minimumf"));
+    hooks.row(&[MAXF]).upgrade(|p, _| renamed(p, MAXIMUMF));
+    hooks.row(&[MINF]).upgrade(|p, _| renamed(p, MINIMUMF));
 }
 
 fn constant_name(op: Op<'_>) -> String {
@@ -30,7 +32,7 @@ fn constant_name(op: Op<'_>) -> String {
 fn multiple_of_vscale(op: Op<'_>) -> Option<i64> {
     let producer =
         |name| op.operands().filter_map(|operand| operand.producer()).find(|it| it.is(name));
-    producer("vector.vscale").and(producer("arith.constant"))?.attr("value")?.as_int()
+    producer(vector::VSCALE).and(producer(CONSTANT))?.attr("value")?.as_int()
 }
 
 /// `%c, %a, %b : type`; the type of a shaped condition comes before the other.

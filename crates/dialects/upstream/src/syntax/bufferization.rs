@@ -2,17 +2,18 @@
 
 use mlir_analyzer_ir::{Attr, Op, Type};
 use mlir_analyzer_schema::Derivation;
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::{after, group, print_between};
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer};
 
-use crate::Hooks;
-use crate::upstream::lists::{after, group, print_between};
-use crate::upstream::retired::renamed;
+use super::retired::renamed;
+use crate::names::bufferization::*;
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("alloc_tensor", parse_allocation, print_allocation);
-    hooks.syntax("to_tensor to_buffer to_memref", parse_conversion, |p, op| p.format(op));
-    hooks.upgrade("to_memref", |p, _| renamed(p, "bufferization.to_buffer"));
-    hooks.infer_results("dealloc", |state| {
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[ALLOC_TENSOR]).syntax(parse_allocation, print_allocation);
+    hooks.row(&[TO_TENSOR, TO_BUFFER, TO_MEMREF]).syntax(parse_conversion, |p, op| p.format(op));
+    hooks.row(&[TO_MEMREF]).upgrade(|p, _| renamed(p, TO_BUFFER));
+    hooks.row(&[DEALLOC]).infer_results(|state| {
         let retained =
             *state.attrs.get(mlir_analyzer_schema::OPERAND_SEGMENTS)?.as_ints()?.last()?;
         Some(state.operands.iter().take(retained as usize).map(|_| Type::int(1)).collect())
@@ -56,11 +57,8 @@ fn parse_conversion(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     let (at, first) = (p.range(), p.ty()?);
     let (from, to) = match Derivation::Tensor.apply(first).filter(|_| !p.at("to")) {
         Some(tensor) => {
-            let (from, to) = if state.def().name == "bufferization.to_tensor" {
-                (first, tensor)
-            } else {
-                (tensor, first)
-            };
+            let (from, to) =
+                if state.def().name == TO_TENSOR { (first, tensor) } else { (tensor, first) };
             p.old_spelling(
                 p.range_since(at),
                 "the op now has both of its types",

@@ -1,12 +1,11 @@
 //! The cases of a `switch`.
 
 use mlir_analyzer_ir::{Attr, Block, Dense, Op, Type, Value};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::after;
 use mlir_analyzer_syntax::{Directive, Parse, Parser, Printer, Slot, View};
 
-use crate::Hooks;
-use crate::upstream::lists::after;
-
-pub(super) fn register(hooks: &mut Hooks) {
+pub(crate) fn register(hooks: &mut Hooks) {
     hooks.directive("SwitchOpCases", Directive { parse: parse_cases, print: print_cases });
 }
 

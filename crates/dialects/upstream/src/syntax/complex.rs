@@ -2,12 +2,11 @@
 
 use mlir_analyzer_ir::display::spell;
 use mlir_analyzer_ir::{Code, DialectValue, Dict, Name, Type};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::after;
 use mlir_analyzer_syntax::{Parse, Parser};
 
-use crate::Hooks;
-use crate::upstream::lists::after;
-
-pub(super) fn register(hooks: &mut Hooks) {
+pub(crate) fn register(hooks: &mut Hooks) {
     hooks.attr("number", parse_number);
 }
 

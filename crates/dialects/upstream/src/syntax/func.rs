@@ -1,14 +1,15 @@
 //! The syntax of functions, which other dialects' functions share.
 
 use mlir_analyzer_ir::{Attr, Dict, Op, Type};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::verify::signature;
 use mlir_analyzer_syntax::{Argument, OpState, Parse, Parser, Printer, RegionStyle};
 
-use crate::Hooks;
-use crate::verify::signature;
+use crate::names::func::*;
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("func", parse_function, print_function);
-    hooks.syntax("call_indirect", parse_indirect_call, |printer, op| printer.format(op));
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[FUNC]).syntax(parse_function, print_function);
+    hooks.row(&[CALL_INDIRECT]).syntax(parse_indirect_call, |printer, op| printer.format(op));
 }
 
 /// `private @name(%a: type {attrs}) -> (type {attrs}) attributes {...} { body }`.
@@ -60,7 +61,7 @@ fn type_with_attrs(p: &mut Parser<'_>) -> Parse<(Type, Dict)> {
 }
 
 /// The attributes of one argument or result; `list` is `arg_attrs` or `res_attrs`.
-pub(crate) fn attrs_of<'a>(function: Op<'a>, list: &str, index: usize) -> Option<&'a Dict> {
+pub fn attrs_of<'a>(function: Op<'a>, list: &str, index: usize) -> Option<&'a Dict> {
     function.attr(list)?.as_array()?.get(index)?.as_dict()
 }
 

@@ -1,11 +1,12 @@
 //! The names of constants.
 
 use mlir_analyzer_ir::Attr;
+use mlir_analyzer_semantics::Hooks;
 
-use crate::Hooks;
+use crate::names::index::*;
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.name_results("constant bool.constant", |op| {
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[CONSTANT, BOOL_CONSTANT]).name_results(|op| {
         let name = |value: &Attr| {
             value
                 .as_bool()

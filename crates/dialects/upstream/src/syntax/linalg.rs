@@ -2,54 +2,55 @@
 
 use mlir_analyzer_ir::{Attr, Block, Code, Dict, Name, Op, Type, count};
 use mlir_analyzer_schema::{Spelling, Syntax, Trait};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::after;
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle};
 use smallvec::SmallVec;
 
-use super::body;
-use super::named::{Step, fixed_maps, identity_maps};
-use crate::Hooks;
-use crate::upstream::lists::after;
-use crate::upstream::retired::replaced;
+use super::linalg_body;
+use super::retired::replaced;
+use crate::names::linalg::*;
+use crate::ops::linalg::named::{Step, fixed_maps, identity_maps};
 
 /// Where upstream keeps the maps of a named op once it has worked them out.
-pub(super) const MEMOIZED_MAPS: &str = "linalg.memoized_indexing_maps";
+pub(crate) const MEMOIZED_MAPS: &str = "linalg.memoized_indexing_maps";
 const MAPS: &str = "indexing_maps";
 /// What `generic` shows before its operands.
 const TRAIT_ATTRS: [&str; 4] = ["doc", MAPS, "iterator_types", "library_call"];
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("*", parse_named, print_named);
-    hooks.upgrade("*", |_, state| {
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.every_op().syntax(parse_named, print_named);
+    hooks.every_op().upgrade(|_, state| {
         if state.def().attr(MAPS).is_none() && !state.attrs.contains(MEMOIZED_MAPS) {
             let maps = fixed_maps(state.def().name.mnemonic(), &state.attrs);
             state.attrs.extend(maps.map(|maps| (MEMOIZED_MAPS, maps)));
         }
         Ok(())
     });
-    hooks.syntax("generic", parse_generic, print_generic);
-    hooks.syntax("map reduce transpose broadcast", parse_simple, print_simple);
-    hooks.name_argument("generic", |op, argument| {
+    hooks.row(&[GENERIC]).syntax(parse_generic, print_generic);
+    hooks.row(&[MAP, REDUCE, TRANSPOSE, BROADCAST]).syntax(parse_simple, print_simple);
+    hooks.row(&[GENERIC]).name_argument(|op, argument| {
         let inputs = op.operands().len().checked_sub(output_count(op)?)?;
         Some(if argument.position()? < inputs { "in" } else { "out" })
     });
-    hooks.name_argument("map reduce", |op, argument| {
+    hooks.row(&[MAP, REDUCE]).name_argument(|op, argument| {
         Some(if argument.position()? + output_count(op)? < op.operands().len() {
             "in"
         } else {
             "init"
         })
     });
-    hooks.upgrade("matmul_transpose_a matmul_transpose_b", |p, _| replaced(p, "linalg.matmul"));
-    hooks.upgrade("batch_matmul_transpose_a batch_matmul_transpose_b", |p, _| {
-        replaced(p, "linalg.batch_matmul")
-    });
+    hooks.row(&[MATMUL_TRANSPOSE_A, MATMUL_TRANSPOSE_B]).upgrade(|p, _| replaced(p, MATMUL));
+    hooks
+        .row(&[BATCH_MATMUL_TRANSPOSE_A, BATCH_MATMUL_TRANSPOSE_B])
+        .upgrade(|p, _| replaced(p, BATCH_MATMUL));
 }
 
 /// How many of a structured op's operands, the last ones, it writes.
-pub fn output_count(op: Op<'_>) -> Option<usize> {
-    match op.name().mnemonic() {
-        "map" | "transpose" | "broadcast" => Some(1),
-        "reduce" => Some(op.operands().len() / 2),
+pub(crate) fn output_count(op: Op<'_>) -> Option<usize> {
+    match op.name().as_str() {
+        MAP | TRANSPOSE | BROADCAST => Some(1),
+        REDUCE => Some(op.operands().len() / 2),
         _ => usize::try_from(*op.attr(mlir_analyzer_schema::OPERAND_SEGMENTS)?.as_ints()?.get(1)?)
             .ok(),
     }
@@ -127,16 +128,14 @@ fn parse_named(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
         let rank = state.operands.last().and_then(|(_, ty)| ty.rank()).unwrap_or(0);
         state.attrs.set(MAPS, identity_maps(rank, state.operands.len()));
     }
-    if def.name == "linalg.fill"
-        && !elements(state).windows(2).all(|pair| pair[0].may_equal(pair[1]))
-    {
+    if def.name == FILL && !elements(state).windows(2).all(|pair| pair[0].may_equal(pair[1])) {
         p.old_construct(
             p.op_name_range(),
             "since LLVM 22 the value must have the type of the output's elements",
         );
     }
     let is_unsigned = state.attrs.get("cast").and_then(Attr::as_case) == Some("cast_unsigned");
-    state.regions.push(body::of_step(p, step, &elements(state), is_unsigned));
+    state.regions.push(linalg_body::of_step(p, step, &elements(state), is_unsigned));
     Ok(())
 }
 
@@ -268,14 +267,17 @@ fn parse_simple(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     p.attr_dict(&mut state.attrs)?;
     let elements = elements(state);
     let region = match short_form {
-        Some(op) => {
-            body::of_one_op(p, op, &elements, short_form_order(def.name.mnemonic(), elements.len()))
-        }
-        None if !has_body => body::of_step(p, Step::Convert, &elements, false),
+        Some(op) => linalg_body::of_one_op(
+            p,
+            op,
+            &elements,
+            short_form_order(def.name.mnemonic(), elements.len()),
+        ),
+        None if !has_body => linalg_body::of_step(p, Step::Convert, &elements, false),
         None => {
             let arguments =
                 if p.at("(") { p.delimited("()", |p| p.argument(true))? } else { Vec::new() };
-            if def.name == "linalg.map" && arguments.len() == inputs {
+            if def.name == MAP && arguments.len() == inputs {
                 p.old_construct(
                     p.op_name_range(),
                     "the region now takes the output's element too, as its last argument",

@@ -6,7 +6,8 @@ use mlir_analyzer_ir::{Attr, BlockId, Dict, Name, NewOp, RegionId, Type, ValueId
 use mlir_analyzer_syntax::Parser;
 use smallvec::SmallVec;
 
-use super::named::Step;
+use crate::names::{arith, complex, linalg, math};
+use crate::ops::linalg::named::Step;
 
 #[derive(Clone, Copy)]
 struct Scalar {
@@ -32,7 +33,7 @@ fn build(
         p.body().block(block).arguments().map(|it| Scalar { id: it.id(), ty: it.ty() }).collect();
     let yielded = compute(&mut Builder { p, block, is_unsigned: false }, &arguments)
         .or(arguments.last().copied());
-    p.implied_op(block, NewOp::new("linalg.yield").operands(yielded.map(|value| value.id)));
+    p.implied_op(block, NewOp::new(linalg::YIELD).operands(yielded.map(|value| value.id)));
     region
 }
 
@@ -79,7 +80,7 @@ impl Builder<'_, '_> {
     }
 
     fn constant(&mut self, value: Attr, ty: Type) -> Scalar {
-        self.add(NewOp::new("arith.constant").attr("value", value), ty)
+        self.add(NewOp::new(arith::CONSTANT).attr("value", value), ty)
     }
 
     fn step(&mut self, step: Step, arguments: &[Scalar]) -> Option<Scalar> {
@@ -87,7 +88,7 @@ impl Builder<'_, '_> {
         let (function, term) = match (step, inputs) {
             (Step::Convert, &[input]) => return Some(self.convert(input, output.ty)),
             (Step::Apply(_), &[_, chosen, _]) => {
-                return Some(self.op("arith.select", inputs, chosen.ty));
+                return Some(self.op(arith::SELECT, inputs, chosen.ty));
             }
             (Step::Apply(name), &[a, b]) => return self.binary(name, a, b),
             (Step::Apply(name), &[input]) => return Some(self.unary(name, input)),
@@ -114,13 +115,13 @@ impl Builder<'_, '_> {
 
     fn unary(&mut self, function: &str, input: Scalar) -> Scalar {
         match function {
-            "abs" => self.op("math.absf", &[input], input.ty),
-            "negf" => self.op("arith.negf", &[input], input.ty),
-            "square" => self.op("arith.mulf", &[input, input], input.ty),
+            "abs" => self.op(math::ABSF, &[input], input.ty),
+            "negf" => self.op(arith::NEGF, &[input], input.ty),
+            "square" => self.op(arith::MULF, &[input, input], input.ty),
             "reciprocal" => {
                 let ty = if input.ty.is_float() { input.ty } else { Type::f32() };
                 let one = self.constant(Attr::float(1.0, ty), ty);
-                self.op("arith.divf", &[one, input], input.ty)
+                self.op(arith::DIVF, &[one, input], input.ty)
             }
             _ => self.op(&format!("math.{function}"), &[input], input.ty),
         }
@@ -128,18 +129,18 @@ impl Builder<'_, '_> {
 
     fn binary(&mut self, function: &str, a: Scalar, b: Scalar) -> Option<Scalar> {
         let [for_floats, for_integers, for_complex] = match function {
-            "add" if a.ty.is_int(1) => ["arith.ori"; 3],
-            "mul" if a.ty.is_int(1) => ["arith.andi"; 3],
-            "add" => ["arith.addf", "arith.addi", "complex.add"],
-            "sub" => ["arith.subf", "arith.subi", "complex.sub"],
-            "mul" => ["arith.mulf", "arith.muli", "complex.mul"],
-            "div" => ["arith.divf", "arith.divsi", "complex.div"],
-            "div_unsigned" => ["arith.divui"; 3],
-            "max_signed" => ["arith.maximumf", "arith.maxsi", "arith.maximumf"],
-            "min_signed" => ["arith.minimumf", "arith.minsi", "arith.minimumf"],
-            "max_unsigned" => ["arith.maximumf", "arith.maxui", "arith.maximumf"],
-            "min_unsigned" => ["arith.minimumf", "arith.minui", "arith.minimumf"],
-            "powf" => ["math.powf"; 3],
+            "add" if a.ty.is_int(1) => [arith::ORI; 3],
+            "mul" if a.ty.is_int(1) => [arith::ANDI; 3],
+            "add" => [arith::ADDF, arith::ADDI, complex::ADD],
+            "sub" => [arith::SUBF, arith::SUBI, complex::SUB],
+            "mul" => [arith::MULF, arith::MULI, complex::MUL],
+            "div" => [arith::DIVF, arith::DIVSI, complex::DIV],
+            "div_unsigned" => [arith::DIVUI; 3],
+            "max_signed" => [arith::MAXIMUMF, arith::MAXSI, arith::MAXIMUMF],
+            "min_signed" => [arith::MINIMUMF, arith::MINSI, arith::MINIMUMF],
+            "max_unsigned" => [arith::MAXIMUMF, arith::MAXUI, arith::MAXIMUMF],
+            "min_unsigned" => [arith::MINIMUMF, arith::MINUI, arith::MINIMUMF],
+            "powf" => [math::POWF; 3],
             _ => return None,
         };
         let name = match a.ty.as_complex() {
@@ -158,24 +159,24 @@ impl Builder<'_, '_> {
         }
         if let Some(part) = to.as_complex() {
             let parts = match from.as_complex() {
-                Some(old) => ["complex.re", "complex.im"]
+                Some(old) => [complex::RE, complex::IM]
                     .map(|name| self.op(name, &[value], old))
                     .map(|it| self.convert(it, part)),
                 None => [self.convert(value, part), self.constant(Attr::float(0.0, part), part)],
             };
-            return self.op("complex.create", &parts, to);
+            return self.op(complex::CREATE, &parts, to);
         }
         let by_sign = |signed, unsigned| if self.is_unsigned { unsigned } else { signed };
         let name = match (from.is_float(), to.is_float(), to.width().cmp(&from.width())) {
             _ if from.width().is_none() || to.width().is_none() => return value,
-            (false, false, _) if from.is_index() || to.is_index() => "arith.index_cast",
-            (true, false, _) => by_sign("arith.fptosi", "arith.fptoui"),
-            (false, true, _) => by_sign("arith.sitofp", "arith.uitofp"),
+            (false, false, _) if from.is_index() || to.is_index() => arith::INDEX_CAST,
+            (true, false, _) => by_sign(arith::FPTOSI, arith::FPTOUI),
+            (false, true, _) => by_sign(arith::SITOFP, arith::UITOFP),
             (_, _, Ordering::Equal) => return value,
-            (true, true, Ordering::Greater) => "arith.extf",
-            (true, true, Ordering::Less) => "arith.truncf",
-            (false, false, Ordering::Greater) => by_sign("arith.extsi", "arith.extui"),
-            (false, false, Ordering::Less) => "arith.trunci",
+            (true, true, Ordering::Greater) => arith::EXTF,
+            (true, true, Ordering::Less) => arith::TRUNCF,
+            (false, false, Ordering::Greater) => by_sign(arith::EXTSI, arith::EXTUI),
+            (false, false, Ordering::Less) => arith::TRUNCI,
         };
         self.op(name, &[value], to)
     }
@@ -197,7 +198,7 @@ impl Builder<'_, '_> {
         let offset = self.integer(i32::MAX.into(), real);
         let [column, row] = [1, 0].map(|dim| {
             let index =
-                self.add(NewOp::new("linalg.index").attr("dim", Attr::i64(dim)), Type::index());
+                self.add(NewOp::new(linalg::INDEX).attr("dim", Attr::i64(dim)), Type::index());
             self.convert(index, word)
         });
         let mut state = seed;

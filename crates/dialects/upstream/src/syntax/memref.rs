@@ -1,21 +1,22 @@
 //! The syntax of the ops on memrefs that a format cannot describe.
 
 use mlir_analyzer_ir::{Attr, Op, Type};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::{after, parse_access, print_access, print_between};
 use mlir_analyzer_syntax::{Directive, OpState, Parse, Parser, Printer, RegionStyle, Slot, View};
 
-use crate::Hooks;
-use crate::upstream::lists::{after, parse_access, print_access, print_between};
-use crate::upstream::regions::{parse_body, print_body, print_results};
+use crate::names::memref::*;
+use crate::ops::regions::{parse_body, print_body, print_results};
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("alloca_scope", parse_scope, print_scope);
-    hooks.syntax("dma_start", parse_dma_start, print_dma_start);
-    hooks.syntax("generic_atomic_rmw", parse_atomic, print_atomic);
-    hooks.syntax("prefetch", parse_prefetch, print_prefetch);
-    hooks.syntax("transpose", parse_transpose, print_transpose);
-    hooks.infer_results("distinct_objects", |state| {
-        Some(state.operands.iter().map(|&(_, ty)| ty).collect())
-    });
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[ALLOCA_SCOPE]).syntax(parse_scope, print_scope);
+    hooks.row(&[DMA_START]).syntax(parse_dma_start, print_dma_start);
+    hooks.row(&[GENERIC_ATOMIC_RMW]).syntax(parse_atomic, print_atomic);
+    hooks.row(&[PREFETCH]).syntax(parse_prefetch, print_prefetch);
+    hooks.row(&[TRANSPOSE]).syntax(parse_transpose, print_transpose);
+    hooks
+        .row(&[DISTINCT_OBJECTS])
+        .infer_results(|state| Some(state.operands.iter().map(|&(_, ty)| ty).collect()));
     hooks.directive(
         "GlobalMemrefOpTypeAndInitialValue",
         Directive { parse: parse_global, print: print_global },

@@ -1,14 +1,15 @@
 //! The syntax of globals, and of the tokens that order their uses.
 
 use mlir_analyzer_ir::{Attr, DialectValue, Op};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::after;
 use mlir_analyzer_syntax::{Directive, Parse, Parser, Printer, Slot, View};
 
-use crate::Hooks;
-use crate::func::syntax::{parse_function, print_function};
-use crate::upstream::lists::after;
+use super::func::{parse_function, print_function};
+use crate::names::ml_program::*;
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("func subgraph", parse_function, print_function);
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[FUNC, SUBGRAPH]).syntax(parse_function, print_function);
     hooks.attr("extern", |p, name| {
         // Upstream reads a body, and keeps nothing of it.
         if p.at("<") {
@@ -16,7 +17,7 @@ pub(super) fn register(hooks: &mut Hooks) {
         }
         Ok(DialectValue::plain(&name).with_alias("#extern"))
     });
-    hooks.name_results("global_load global_load_const", |op| {
+    hooks.row(&[GLOBAL_LOAD, GLOBAL_LOAD_CONST]).name_results(|op| {
         let global = op.attr("global").and_then(|global| global.as_symbol_path()?.last());
         global.map(|name| (0, name.to_string())).into_iter().collect()
     });

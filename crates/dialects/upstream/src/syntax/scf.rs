@@ -1,29 +1,30 @@
 //! The syntax of loops and conditionals.
 
 use mlir_analyzer_ir::{Attr, NewOp, Op, Type};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::{after, group, parse_mixed, print_between, print_mixed};
 use mlir_analyzer_syntax::{
     Argument, Directive, OpState, Parse, Parser, Printer, RegionStyle, Slot, View,
 };
 
-use crate::Hooks;
-use crate::upstream::lists::{after, group, parse_mixed, print_between, print_mixed};
-use crate::upstream::regions::{
+use crate::names::scf::*;
+use crate::ops::regions::{
     self, Carried, parse_counters, print_assignments, print_body, print_results,
 };
 
-pub(super) const FORALL_BOUNDS: [(&str, &str); 3] = [
+pub(crate) const FORALL_BOUNDS: [(&str, &str); 3] = [
     ("staticLowerBound", "dynamicLowerBound"),
     ("staticUpperBound", "dynamicUpperBound"),
     ("staticStep", "dynamicStep"),
 ];
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("for", parse_for, print_for);
-    hooks.syntax("if", parse_if, print_if);
-    hooks.syntax("while", regions::parse_while, regions::print_while);
-    hooks.syntax("forall", parse_forall, print_forall);
-    hooks.syntax("parallel", parse_parallel, print_parallel);
-    hooks.syntax("execute_region", parse_execute, print_execute);
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[FOR]).syntax(parse_for, print_for);
+    hooks.row(&[IF]).syntax(parse_if, print_if);
+    hooks.row(&[WHILE]).syntax(regions::parse_while, regions::print_while);
+    hooks.row(&[FORALL]).syntax(parse_forall, print_forall);
+    hooks.row(&[PARALLEL]).syntax(parse_parallel, print_parallel);
+    hooks.row(&[EXECUTE_REGION]).syntax(parse_execute, print_execute);
     hooks.directive("SwitchCases", Directive { parse: parse_cases, print: print_cases });
 }
 
@@ -104,13 +105,12 @@ fn parse_forall(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     let region = p.region(&arguments)?;
     state.regions.push(region);
     let last = p.body().region(region).blocks().next_back();
-    let is_ended =
-        last.and_then(|block| block.last()).is_some_and(|op| op.is("scf.forall.in_parallel"));
+    let is_ended = last.and_then(|block| block.last()).is_some_and(|op| op.is(FORALL_IN_PARALLEL));
     if !is_ended {
         let body = last.map(|block| block.id()).unwrap_or_else(|| p.implied_block(region, &[]));
         let writes = p.empty_region();
         p.implied_block(writes, &[]);
-        p.implied_op(body, NewOp::new("scf.forall.in_parallel").region(writes));
+        p.implied_op(body, NewOp::new(FORALL_IN_PARALLEL).region(writes));
     }
     p.attr_dict(&mut state.attrs)
 }

@@ -1,19 +1,20 @@
 //! The syntax of constants and regions.
 
 use mlir_analyzer_ir::{Dense, Op, Type};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::print_between;
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle};
 
-use crate::Hooks;
-use crate::func::syntax::{parse_function, print_function};
-use crate::upstream::lists::print_between;
-use crate::upstream::regions::{parse_body, print_body, print_results};
+use super::func::{parse_function, print_function};
+use crate::names::shape::*;
+use crate::ops::regions::{parse_body, print_body, print_results};
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("func", parse_function, print_function);
-    hooks.syntax("assuming", parse_assuming, print_assuming);
-    hooks.syntax("const_shape", parse_constant, print_constant);
-    hooks.syntax("reduce", parse_reduce, print_reduce);
-    hooks.name_results("const_size", |op| {
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[FUNC]).syntax(parse_function, print_function);
+    hooks.row(&[ASSUMING]).syntax(parse_assuming, print_assuming);
+    hooks.row(&[CONST_SHAPE]).syntax(parse_constant, print_constant);
+    hooks.row(&[REDUCE]).syntax(parse_reduce, print_reduce);
+    hooks.row(&[CONST_SIZE]).name_results(|op| {
         op.attr("value")
             .and_then(|value| Some((0, format!("c{}", value.as_int()?))))
             .into_iter()

@@ -2,17 +2,18 @@
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, DialectValue, Dict, Name, Op, Type};
 use mlir_analyzer_schema::{EnumDef, OpDef, Spelling};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::lists::listed_ints;
+use mlir_analyzer_semantics::syntax::{after, print_between};
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle, SyntaxKind};
 
-use crate::Hooks;
-use crate::lists::listed_ints;
-use crate::upstream::lists::{after, print_between};
-use crate::upstream::regions::{parse_while, print_assignments, print_while};
+use crate::names::tosa::*;
+use crate::ops::regions::{parse_while, print_assignments, print_while};
 
 const WITH_ENUMERATIONS: &str = "apply_scale argmax cast_from_block_scaled cast_to_block_scaled clamp \
     matmul_t_block_scaled max_pool2d maximum minimum reduce_max reduce_min rescale resize";
 
-pub(super) fn register(hooks: &mut Hooks) {
+pub(crate) fn register(hooks: &mut Hooks) {
     hooks.ty("shape", |p, name| {
         let rank = after(p, "<", Parser::integer)?;
         p.expect(">")?;
@@ -22,12 +23,24 @@ pub(super) fn register(hooks: &mut Hooks) {
             format!("{name}<{rank}>"),
         ))
     });
-    hooks.syntax(WITH_ENUMERATIONS, parse_with_cases, print_with_cases);
-    hooks.syntax("while_loop", parse_while, print_while);
-    hooks.syntax("cond_if", parse_if, print_if);
-    hooks.syntax("variable", parse_variable, print_variable);
-    hooks.upgrade(WITH_ENUMERATIONS, upgrade_cases);
-    hooks.upgrade("const const_shape", |p, state| {
+    hooks
+        .row(&[
+            APPLY_SCALE, ARGMAX, CAST_FROM_BLOCK_SCALED, CAST_TO_BLOCK_SCALED, CLAMP,
+            MATMUL_T_BLOCK_SCALED, MAX_POOL2D, MAXIMUM, MINIMUM, REDUCE_MAX, REDUCE_MIN, RESCALE,
+            RESIZE,
+        ])
+        .syntax(parse_with_cases, print_with_cases);
+    hooks.row(&[WHILE_LOOP]).syntax(parse_while, print_while);
+    hooks.row(&[COND_IF]).syntax(parse_if, print_if);
+    hooks.row(&[VARIABLE]).syntax(parse_variable, print_variable);
+    hooks
+        .row(&[
+            APPLY_SCALE, ARGMAX, CAST_FROM_BLOCK_SCALED, CAST_TO_BLOCK_SCALED, CLAMP,
+            MATMUL_T_BLOCK_SCALED, MAX_POOL2D, MAXIMUM, MINIMUM, REDUCE_MAX, REDUCE_MIN, RESCALE,
+            RESIZE,
+        ])
+        .upgrade(upgrade_cases);
+    hooks.row(&[CONST, CONST_SHAPE]).upgrade(|p, state| {
         if let Some(values) =
             state.attrs.remove("value").filter(|_| !state.attrs.contains("values"))
         {
@@ -42,7 +55,7 @@ pub(super) fn register(hooks: &mut Hooks) {
         }
         Ok(())
     });
-    hooks.upgrade("*", |p, state| match is_before_version_1(state) {
+    hooks.every_op().upgrade(|p, state| match is_before_version_1(state) {
         true => Err(p.outdated("this is the op as it was before TOSA 1.0, and it is not checked")),
         false => Ok(()),
     });
@@ -206,7 +219,7 @@ fn print_variable(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
     Some(())
 }
 
-pub(super) fn variable_type(attrs: &Dict) -> Option<Type> {
+pub(crate) fn variable_type(attrs: &Dict) -> Option<Type> {
     let sizes = listed_ints(attrs.get("var_shape")?)?
         .into_iter()
         .map(|size| if size < 0 { DYNAMIC } else { size });

@@ -1,27 +1,28 @@
 //! The syntax of the ops on vectors that a format cannot describe.
 
 use mlir_analyzer_ir::{Attr, NewOp, Op, Type};
+use mlir_analyzer_semantics::Hooks;
+use mlir_analyzer_semantics::syntax::{
+    after, group, parse_access, parse_mixed, print_access, print_between,
+};
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, TextRange};
 
-use super::axes::{
+use super::linalg::{parse_iterator_types, parse_trait_attrs, print_trait_attrs};
+use super::retired::replaced;
+use crate::names::vector::*;
+use crate::ops::axes::{
     axes_of, minor_identity, outer_product, shuffled, transfer_mask, usual_transfer_map,
     vector_or_scalar,
 };
-use crate::Hooks;
-use crate::linalg::syntax::{parse_iterator_types, parse_trait_attrs, print_trait_attrs};
-use crate::upstream::lists::{
-    after, group, parse_access, parse_mixed, print_access, print_between,
-};
-use crate::upstream::retired::replaced;
 
 const MAP: &str = "permutation_map";
 const IN_BOUNDS: &str = "in_bounds";
 /// What `contract` shows before its operands.
 const TRAIT_ATTRS: [&str; 3] = ["indexing_maps", "iterator_types", "kind"];
 
-pub(super) fn register(hooks: &mut Hooks) {
-    hooks.syntax("transfer_read transfer_write", parse_transfer, print_transfer);
-    hooks.upgrade("transfer_read transfer_write", |_, state| {
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.row(&[TRANSFER_READ, TRANSFER_WRITE]).syntax(parse_transfer, print_transfer);
+    hooks.row(&[TRANSFER_READ, TRANSFER_WRITE]).upgrade(|_, state| {
         if let (Some(map), false) =
             (state.attrs.get(MAP).and_then(Attr::as_affine_map), state.attrs.contains(IN_BOUNDS))
         {
@@ -29,23 +30,23 @@ pub(super) fn register(hooks: &mut Hooks) {
         }
         Ok(())
     });
-    hooks.syntax("contract", parse_contract, print_contract);
-    hooks.syntax("outerproduct", parse_outer_product, print_outer_product);
-    hooks.syntax("mask", parse_mask, print_mask);
-    hooks.syntax("extract", parse_extract, |p, op| p.format(op));
-    hooks.infer_results("shuffle", |state| {
+    hooks.row(&[CONTRACT]).syntax(parse_contract, print_contract);
+    hooks.row(&[OUTERPRODUCT]).syntax(parse_outer_product, print_outer_product);
+    hooks.row(&[MASK]).syntax(parse_mask, print_mask);
+    hooks.row(&[EXTRACT]).syntax(parse_extract, |p, op| p.format(op));
+    hooks.row(&[SHUFFLE]).infer_results(|state| {
         Some(vec![shuffled(state.operand_type(0)?, state.attrs.get("mask")?.as_ints()?.len())])
     });
-    hooks.infer_results("to_elements", |state| {
+    hooks.row(&[TO_ELEMENTS]).infer_results(|state| {
         let source = state.operand_type(0)?;
         Some(vec![
             source.element();
             source.element_count().filter(|&count| count <= MOST_RESULTS)? as usize
         ])
     });
-    hooks.upgrade("splat", |p, _| replaced(p, "vector.broadcast"));
-    hooks.upgrade("extractelement", |p, _| replaced(p, "vector.extract"));
-    hooks.upgrade("insertelement", |p, _| replaced(p, "vector.insert"));
+    hooks.row(&[SPLAT]).upgrade(|p, _| replaced(p, BROADCAST));
+    hooks.row(&[EXTRACTELEMENT]).upgrade(|p, _| replaced(p, EXTRACT));
+    hooks.row(&[INSERTELEMENT]).upgrade(|p, _| replaced(p, INSERT));
 }
 
 /// A short type must not make an op with a great many results.
@@ -53,7 +54,7 @@ const MOST_RESULTS: i64 = 1 << 14;
 
 /// `%base[%i], %padding, %mask : base, vector` or `%vector, %base[%i], %mask : vector, base`.
 fn parse_transfer(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
-    let is_write = state.def().name == "vector.transfer_write";
+    let is_write = state.def().name == TRANSFER_WRITE;
     let (value, (base, indices)) = match is_write {
         true => (p.operand()?, after(p, ",", parse_access)?),
         false => {
@@ -166,11 +167,9 @@ fn parse_mask(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
         .region(region)
         .entry()
         .and_then(|block| block.last())
-        .filter(|op| op.is_exact() && !op.is("vector.yield"));
+        .filter(|op| op.is_exact() && !op.is(YIELD));
     match only.and_then(|op| Some((op.block()?.id(), op.result_ids().to_vec()))) {
-        Some((block, results)) => {
-            _ = p.implied_op(block, NewOp::new("vector.yield").operands(results))
-        }
+        Some((block, results)) => _ = p.implied_op(block, NewOp::new(YIELD).operands(results)),
         None => p.ensure_terminator(region),
     }
     let types: Vec<Type> = [mask]

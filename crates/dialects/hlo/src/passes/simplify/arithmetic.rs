@@ -1,40 +1,52 @@
 //! Identities of the ops that work element by element, and of tuples.
 
 use mlir_analyzer_ir::Attr;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::evaluate::evaluated;
-use crate::hlo::{Hlo, HloVal, Rules, item, rules};
-use crate::reducer::{is_neutral, note_neutral};
+use crate::names::{hlo, stablehlo};
+use crate::passes::matching::{Hlo, HloVal, item};
+use crate::passes::reducer::{is_neutral, note_neutral};
 
-pub(super) const FOLDS: Rules = rules![
-    add subtract multiply and or xor => neutral_operand,
-    multiply and or => absorbing_operand,
-    subtract xor => cancelling_operands,
-    compare => compare_with_itself,
-    compare => compare_with_boolean,
-    convert copy => |m| m.bypass(m.operand(0)?),
-    select => decided_select,
-    complex => rejoined_parts,
-    real => |m| m.fold_to(m.operand(0)?.parts::<2>("complex")?[0]),
-    imag => |m| m.fold_to(m.operand(0)?.parts::<2>("complex")?[1]),
-    get_tuple_element => member_of_tuple,
+pub(super) const FOLDS: &[Pattern] = &[
+    pattern!(
+        &[hlo::ADD, hlo::SUBTRACT, hlo::MULTIPLY, hlo::AND, hlo::OR, hlo::XOR],
+        neutral_operand
+    ),
+    pattern!(&[hlo::MULTIPLY, hlo::AND, hlo::OR], absorbing_operand),
+    pattern!(&[hlo::SUBTRACT, hlo::XOR], cancelling_operands),
+    pattern!(&[hlo::COMPARE], compare_with_itself),
+    pattern!(&[hlo::COMPARE], compare_with_boolean),
+    pattern!("fold_convert", &[hlo::CONVERT, hlo::COPY], |m| m.bypass(m.operand(0)?)),
+    pattern!(&[hlo::SELECT], decided_select),
+    pattern!(&[hlo::COMPLEX], rejoined_parts),
+    pattern!("fold_real", &[hlo::REAL], |m| m.fold_to(m.operand(0)?.parts::<2>(hlo::COMPLEX)?[0])),
+    pattern!("fold_imag", &[hlo::IMAG], |m| m.fold_to(m.operand(0)?.parts::<2>(hlo::COMPLEX)?[1])),
+    pattern!(&[hlo::GET_TUPLE_ELEMENT], member_of_tuple),
 ];
 
-pub(super) const CANONICAL: Rules = rules![
-    compare => compare_constant_last,
-    select => select_of_negation,
-    tuple => repacked_tuple,
+pub(super) const CANONICAL: &[Pattern] = &[
+    pattern!(&[hlo::COMPARE], compare_constant_last),
+    pattern!(&[hlo::SELECT], select_of_negation),
+    pattern!(&[hlo::TUPLE], repacked_tuple),
 ];
 
 pub(super) const STABLEHLO: &[Pattern] = &[
-    pattern(
-        "stablehlo.add stablehlo.multiply stablehlo.maximum stablehlo.minimum stablehlo.and
-         stablehlo.or stablehlo.xor",
-        swap_leading_constant,
+    pattern!(
+        &[
+            stablehlo::ADD,
+            stablehlo::MULTIPLY,
+            stablehlo::MAXIMUM,
+            stablehlo::MINIMUM,
+            stablehlo::AND,
+            stablehlo::OR,
+            stablehlo::XOR
+        ],
+        swap_leading_constant
     ),
-    pattern("stablehlo.select", evaluated),
-    pattern("stablehlo.custom_call", typed_backend_config),
+    pattern!(&[stablehlo::SELECT], evaluated),
+    pattern!(&[stablehlo::CUSTOM_CALL], typed_backend_config),
 ];
 
 fn neutral_operand(m: Match<'_>) -> Matched {
@@ -48,7 +60,7 @@ fn neutral_operand(m: Match<'_>) -> Matched {
 fn absorbing_operand(m: Match<'_>) -> Matched {
     let right = m.operand(1)?;
     require!(right.element().is_integer());
-    require!(if m.mnemonic() == "or" { is_neutral(right, "and") } else { right.is_all(0.0) });
+    require!(if m.mnemonic() == hlo::OR { is_neutral(right, hlo::AND) } else { right.is_all(0.0) });
     m.fold_to(right)
 }
 
@@ -107,32 +119,32 @@ fn decided_select(m: Match<'_>) -> Matched {
 
 fn select_of_negation(m: Match<'_>) -> Matched {
     let [condition, on_true, on_false] = m.operands()?;
-    let opposite = match condition.result_of("broadcast_in_dim") {
+    let opposite = match condition.result_of(hlo::BROADCAST_IN_DIM) {
         Ok(broadcast) => {
             require!(condition.has_one_use());
-            broadcast.rebuild(broadcast.operand(0)?.parts::<1>("not")?).value(condition.ty())
+            broadcast.rebuild(broadcast.operand(0)?.parts::<1>(hlo::NOT)?).value(condition.ty())
         }
-        Err(_) => condition.parts::<1>("not")?[0],
+        Err(_) => condition.parts::<1>(hlo::NOT)?[0],
     };
     m.set_operands([opposite, on_false, on_true])
 }
 
 fn rejoined_parts(m: Match<'_>) -> Matched {
     let [real, imaginary] = m.operands()?;
-    let [whole] = real.parts("real")?;
-    require!(imaginary.parts("imag")? == [whole]);
+    let [whole] = real.parts(hlo::REAL)?;
+    require!(imaginary.parts(hlo::IMAG)? == [whole]);
     m.fold_to(whole)
 }
 
 fn member_of_tuple(m: Match<'_>) -> Matched {
-    let tuple = m.operand(0)?.result_of("tuple")?;
+    let tuple = m.operand(0)?.result_of(hlo::TUPLE)?;
     m.fold_to(m.val(item(tuple.op.operand_ids(), m.int("index")?)?))
 }
 
 fn repacked_tuple(m: Match<'_>) -> Matched {
-    let [whole] = m.operand(0)?.parts("get_tuple_element")?;
+    let [whole] = m.operand(0)?.parts(hlo::GET_TUPLE_ELEMENT)?;
     let is_in_place = |(member, index): (Val<'_>, i64)| {
-        member.result_of("get_tuple_element").is_ok_and(|get| {
+        member.result_of(hlo::GET_TUPLE_ELEMENT).is_ok_and(|get| {
             get.op.operand_ids() == [whole.id()] && get.int("index").ok() == Some(index)
         })
     };

@@ -1,17 +1,24 @@
 //! Control flow that constants decide.
 
+use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_analysis::only_reads;
 use mlir_analyzer_ir::{Block, Op, Place, Region};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, pattern};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::func;
 
 use super::PURE_CALLS;
-use crate::hlo::{Hlo, HloVal, Rules, filled, rules};
+use crate::names::hlo;
+use crate::passes::matching::{Hlo, HloVal, filled};
 
-pub(super) const CANONICAL: Rules = rules![
-    if => |m| take_branch(m, usize::from(m.operand(0)?.int()? == 0)),
-    case => constant_case,
-    while => loop_that_never_runs,
+pub(super) const CANONICAL: &[Pattern] = &[
+    pattern!("take_branch_if", &[hlo::IF], |m| take_branch(
+        m,
+        usize::from(m.operand(0)?.int()? == 0)
+    )),
+    pattern!(&[hlo::CASE], constant_case),
+    pattern!(&[hlo::WHILE], loop_that_never_runs),
 ];
 
 /// An index out of range takes the last branch.
@@ -52,7 +59,7 @@ fn loop_that_never_runs(m: Match<'_>) -> Matched {
     }
     require!(m.options().flag(&PURE_CALLS));
     let is_harmless = |op: Op<'_>| {
-        op.is("func.call")
+        op.is(func::CALL)
             || m.registry().has_trait(op, Trait::RecursiveEffects)
             || only_reads(op, m.registry())
     };

@@ -2,34 +2,38 @@
 
 use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_rewrite::sizes::is_run_from;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, meet, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, meet, pattern};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::{arith, shape};
 
 use super::layout::merged_axes;
-use crate::hlo::{Hlo, HloVal, Rules, either, is_one_of, item, reshaped_type, rules};
+use crate::names::hlo;
+use crate::passes::matching::{Hlo, HloVal, either, is_one_of, item, reshaped_type};
 
-pub(super) const FOLDS: Rules = rules![
-    get_dimension_size => known_size,
-    set_dimension_size => unchanged_size,
+pub(super) const FOLDS: &[Pattern] = &[
+    pattern!(&[hlo::GET_DIMENSION_SIZE], known_size),
+    pattern!(&[hlo::SET_DIMENSION_SIZE], unchanged_size),
 ];
 
-pub(super) const CANONICAL: Rules = rules![
-    dynamic_broadcast_in_dim => merge_broadcasts,
-    dynamic_broadcast_in_dim => broadcast_to_own_shape,
-    dynamic_broadcast_in_dim => static_broadcast,
-    dynamic_reshape => |m| m.set_operand(0, m.operand(0)?.parts::<2>("dynamic_reshape")?[0]),
-    dynamic_reshape => reshape_to_own_shape,
-    dynamic_reshape => static_reshape,
-    dynamic_iota => static_iota,
-    dynamic_iota => iota_as_broadcast,
-    dynamic_gather => static_gather,
-    dynamic_pad => static_pad,
-    real_dynamic_slice => static_slice,
-    real_dynamic_slice => slice_of_static_size,
+pub(super) const CANONICAL: &[Pattern] = &[
+    pattern!(&[hlo::DYNAMIC_BROADCAST_IN_DIM], merge_broadcasts),
+    pattern!(&[hlo::DYNAMIC_BROADCAST_IN_DIM], broadcast_to_own_shape),
+    pattern!(&[hlo::DYNAMIC_BROADCAST_IN_DIM], static_broadcast),
+    pattern!("merge_dynamic_reshape", &[hlo::DYNAMIC_RESHAPE], |m| m
+        .set_operand(0, m.operand(0)?.parts::<2>(hlo::DYNAMIC_RESHAPE)?[0])),
+    pattern!(&[hlo::DYNAMIC_RESHAPE], reshape_to_own_shape),
+    pattern!(&[hlo::DYNAMIC_RESHAPE], static_reshape),
+    pattern!(&[hlo::DYNAMIC_IOTA], static_iota),
+    pattern!(&[hlo::DYNAMIC_IOTA], iota_as_broadcast),
+    pattern!(&[hlo::DYNAMIC_GATHER], static_gather),
+    pattern!(&[hlo::DYNAMIC_PAD], static_pad),
+    pattern!(&[hlo::REAL_DYNAMIC_SLICE], static_slice),
+    pattern!(&[hlo::REAL_DYNAMIC_SLICE], slice_of_static_size),
 ];
 
-pub(super) const SHAPES: &[Pattern] =
-    &[pattern("shape.shape_of", |m| m.bypass(m.operand(0)?.parts::<2>("dynamic_reshape")?[1]))];
+pub(super) const SHAPES: &[Pattern] = &[pattern!("fold_shape_of", &[shape::SHAPE_OF], |m| m
+    .bypass(m.operand(0)?.parts::<2>(hlo::DYNAMIC_RESHAPE)?[1]))];
 
 fn size(m: Match<'_>) -> Matched<i64> {
     m.operand(0)?.ty().dim(m.int("dimension")? as usize).or_unrelated()
@@ -46,15 +50,15 @@ fn unchanged_size(m: Match<'_>) -> Matched {
 
 fn merge_broadcasts(m: Match<'_>) -> Matched {
     let [input, shape] = m.operands()?;
-    let inner = input.result_of("dynamic_broadcast_in_dim")?;
-    let merged = m.hlo("dynamic_broadcast_in_dim", [inner.operand(0)?, shape]);
+    let inner = input.result_of(hlo::DYNAMIC_BROADCAST_IN_DIM)?;
+    let merged = m.hlo(hlo::DYNAMIC_BROADCAST_IN_DIM, [inner.operand(0)?, shape]);
     m.becomes(merged.attr("broadcast_dimensions", m.dims(merged_axes(m, inner)?)))
 }
 
 /// Whether `value` is known to have the sizes in `shape`.
 fn has_shape<'a>(value: Val<'a>, shape: Val<'a>) -> bool {
-    value.parts::<2>("dynamic_reshape").is_ok_and(|[_, own]| own == shape)
-        || shape.made_by("shape.shape_of").and_then(Match::operands).is_ok_and(|it| it == [value])
+    value.parts::<2>(hlo::DYNAMIC_RESHAPE).is_ok_and(|[_, own]| own == shape)
+        || shape.made_by(shape::SHAPE_OF).and_then(Match::operands).is_ok_and(|it| it == [value])
 }
 
 fn broadcast_to_own_shape(m: Match<'_>) -> Matched {
@@ -62,7 +66,7 @@ fn broadcast_to_own_shape(m: Match<'_>) -> Matched {
     require!(input.rank()? == rank && is_run_from(0, &m.ints("broadcast_dimensions")?));
     let keeps_sizes = m.ints("known_nonexpanding_dimensions").is_ok_and(|it| it.len() == rank);
     require!(keeps_sizes || has_shape(input, shape));
-    m.bypass(input).or_else(|_| m.replace([m.hlo("convert", [input]).value(m.ty()?)]))
+    m.bypass(input).or_else(|_| m.replace([m.hlo(hlo::CONVERT, [input]).value(m.ty()?)]))
 }
 
 fn static_broadcast(m: Match<'_>) -> Matched {
@@ -77,10 +81,11 @@ fn static_broadcast(m: Match<'_>) -> Matched {
     let new = Type::tensor(sizes, old.element());
     require!(meet(old, new) == new);
     let broadcast = broadcast.attrs(&m.annotations()).value(new);
-    let takes_any_shape = |user: Match<'_>| is_one_of(user.op, "reshape dynamic_reshape convert");
+    let takes_any_shape =
+        |user: Match<'_>| is_one_of(user.op, [hlo::RESHAPE, hlo::DYNAMIC_RESHAPE, hlo::CONVERT]);
     match m.result()?.users().all(takes_any_shape) {
         true => m.replace([broadcast]),
-        false => m.hlo("convert", [broadcast]).replacing(m),
+        false => m.hlo(hlo::CONVERT, [broadcast]).replacing(m),
     }
 }
 
@@ -93,12 +98,12 @@ fn reshape_to_own_shape(m: Match<'_>) -> Matched {
 
 fn static_reshape(m: Match<'_>) -> Matched {
     m.result()?.static_shape()?;
-    m.becomes(m.hlo("reshape", [m.operand(0)?]))
+    m.becomes(m.hlo(hlo::RESHAPE, [m.operand(0)?]))
 }
 
 fn static_iota(m: Match<'_>) -> Matched {
     m.result()?.static_shape()?;
-    m.becomes(m.hlo("iota", []).copy(m, "iota_dimension"))
+    m.becomes(m.hlo(hlo::IOTA, []).copy(m, "iota_dimension"))
 }
 
 fn iota_as_broadcast(m: Match<'_>) -> Matched {
@@ -106,26 +111,26 @@ fn iota_as_broadcast(m: Match<'_>) -> Matched {
     require!(m.result()?.rank()? > 1);
     let line = reshaped_type(m.ty()?, &[item(m.result()?.shape()?, axis)?])?;
     let cast = match shape.element().is_index() {
-        true => m.build("arith.index_cast", [shape]),
-        false => m.hlo("convert", [shape]),
+        true => m.build(arith::INDEX_CAST, [shape]),
+        false => m.hlo(hlo::CONVERT, [shape]),
     };
     let sizes = cast.value(shape.ty().with_element(Type::int(64)));
     let size = m.slice(sizes, &[axis], &[axis + 1], &[1]).value(sizes.ty().with_shape([1]));
-    let line = m.hlo("dynamic_iota", [size]).attr("iota_dimension", Attr::i64(0)).value(line);
-    let broadcast = m.hlo("dynamic_broadcast_in_dim", [line, shape]);
+    let line = m.hlo(hlo::DYNAMIC_IOTA, [size]).attr("iota_dimension", Attr::i64(0)).value(line);
+    let broadcast = m.hlo(hlo::DYNAMIC_BROADCAST_IN_DIM, [line, shape]);
     m.becomes(broadcast.attr("broadcast_dimensions", m.dims([axis])))
 }
 
 fn static_gather(m: Match<'_>) -> Matched {
     let [input, indices, sizes] = m.operands()?;
-    let gather = m.hlo("gather", [input, indices]).attrs_of(m);
+    let gather = m.hlo(hlo::GATHER, [input, indices]).attrs_of(m);
     gather.attr("slice_sizes", m.dims(sizes.sizes()?)).replacing(m)
 }
 
 fn static_pad(m: Match<'_>) -> Matched {
     let [input, filler, low, high, interior] = m.operands()?;
     m.becomes(
-        m.hlo("pad", [input, filler])
+        m.hlo(hlo::PAD, [input, filler])
             .attr("edge_padding_low", m.dims(low.sizes()?))
             .attr("edge_padding_high", m.dims(high.sizes()?))
             .attr("interior_padding", m.dims(interior.sizes()?)),
@@ -142,7 +147,7 @@ fn slice_of_static_size(m: Match<'_>) -> Matched {
     let [input, starts, limits, steps] = m.operands()?;
     require!(steps.is_all(1.0) && starts.element().is_integer());
     require!(starts.shape()? == [input.rank()? as i64]);
-    let sizes = either(limits.parts("add")?, |base, sizes| {
+    let sizes = either(limits.parts(hlo::ADD)?, |base, sizes| {
         require!(base == starts);
         sizes.sizes()
     })?;
@@ -151,5 +156,5 @@ fn slice_of_static_size(m: Match<'_>) -> Matched {
         let start = m.slice(starts, &[axis], &[axis + 1], &[1]).value(starts.ty().with_shape([1]));
         operands.push(m.with_shape(start, &[])?);
     }
-    m.becomes(m.hlo("dynamic_slice", operands).attr("slice_sizes", m.dims(sizes)))
+    m.becomes(m.hlo(hlo::DYNAMIC_SLICE, operands).attr("slice_sizes", m.dims(sizes)))
 }

@@ -3,37 +3,81 @@
 use mlir_analyzer_interpreter::fold;
 use mlir_analyzer_ir::{Dense, Type};
 use mlir_analyzer_rewrite::sizes::stored_indices;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::layout::{reverses_nothing, single_step_iota};
 use super::regions::reduction_of_splat;
 use super::{ELEMENT_LIMIT, OPTIMIZE_FLOAT};
-use crate::hlo::{Hlo, HloVal, Rules, reshaped_type, rules};
-use crate::reducer::integer_range;
+use crate::names::{chlo, hlo, stablehlo};
+use crate::passes::matching::{Hlo, HloVal, reshaped_type};
+use crate::passes::reducer::integer_range;
 
 const MOST_BYTES: usize = 1 << 28;
-
-pub(super) const FOLDS: Rules = rules![
-    broadcast broadcast_in_dim dynamic_slice gather slice transpose => moved_splat,
-    reshape => |m| retyped(m, m.operand(0)?.elements()?),
-    concatenate slice select => evaluated,
-    reverse => reversed,
-    abs add and ceil clamp compare cosine erf exponential floor logistic maximum minimum multiply
-        negate not or power round_nearest_afz round_nearest_even sine subtract tan tanh xor
-        => computed,
-    divide remainder => division,
-    log rsqrt => |m| computed_where(m, "positive", |x| x > 0.0),
-    sqrt => |m| computed_where(m, "zero or more", |x| x >= 0.0),
-    sign => |m| computed_where(m, "a number", |x| !x.is_nan()),
-    convert => converted,
-    reduce => reduction_of_splat,
+pub(super) const FOLDS: &[Pattern] = &[
+    pattern!(
+        &[
+            hlo::BROADCAST,
+            hlo::BROADCAST_IN_DIM,
+            hlo::DYNAMIC_SLICE,
+            hlo::GATHER,
+            hlo::SLICE,
+            hlo::TRANSPOSE
+        ],
+        moved_splat
+    ),
+    pattern!("retyped_reshape", &[hlo::RESHAPE], |m| retyped(m, m.operand(0)?.elements()?)),
+    pattern!(&[hlo::CONCATENATE, hlo::SLICE, hlo::SELECT], evaluated),
+    pattern!(&[hlo::REVERSE], reversed),
+    pattern!(
+        &[
+            hlo::ABS,
+            hlo::ADD,
+            hlo::AND,
+            hlo::CEIL,
+            hlo::CLAMP,
+            hlo::COMPARE,
+            hlo::COSINE,
+            hlo::ERF,
+            hlo::EXPONENTIAL,
+            hlo::FLOOR,
+            hlo::LOGISTIC,
+            hlo::MAXIMUM,
+            hlo::MINIMUM,
+            hlo::MULTIPLY,
+            hlo::NEGATE,
+            hlo::NOT,
+            hlo::OR,
+            hlo::POWER,
+            hlo::ROUND_NEAREST_AFZ,
+            hlo::ROUND_NEAREST_EVEN,
+            hlo::SINE,
+            hlo::SUBTRACT,
+            hlo::TAN,
+            hlo::TANH,
+            hlo::XOR
+        ],
+        computed
+    ),
+    pattern!(&[hlo::DIVIDE, hlo::REMAINDER], division),
+    pattern!("computed_where_log", &[hlo::LOG, hlo::RSQRT], |m| computed_where(
+        m,
+        "positive",
+        |x| x > 0.0
+    )),
+    pattern!("computed_where_sqrt", &[hlo::SQRT], |m| computed_where(m, "zero or more", |x| x
+        >= 0.0)),
+    pattern!("computed_where_sign", &[hlo::SIGN], |m| computed_where(m, "a number", |x| !x
+        .is_nan())),
+    pattern!(&[hlo::CONVERT], converted),
+    pattern!(&[hlo::REDUCE], reduction_of_splat),
 ];
 
 pub(super) const STABLEHLO: &[Pattern] = &[
-    pattern("stablehlo.transpose", evaluated),
-    pattern("stablehlo.iota", single_step_iota),
-    pattern("stablehlo.concatenate", merge_splats),
-    pattern("chlo.erf", computed),
+    pattern!(&[stablehlo::TRANSPOSE], evaluated),
+    pattern!(&[stablehlo::IOTA], single_step_iota),
+    pattern!(&[stablehlo::CONCATENATE], merge_splats),
+    pattern!(&[chlo::ERF], computed),
 ];
 
 fn retyped(m: Match<'_>, dense: &Dense) -> Matched {
@@ -43,7 +87,7 @@ fn retyped(m: Match<'_>, dense: &Dense) -> Matched {
 }
 
 /// An op whose result has only elements of its first operand.
-pub(crate) fn moved_splat(m: Match<'_>) -> Matched {
+pub fn moved_splat(m: Match<'_>) -> Matched {
     let dense = m.operand(0)?.elements()?;
     require!(dense.is_splat());
     retyped(m, dense)
@@ -57,7 +101,8 @@ pub(super) fn evaluated(m: Match<'_>) -> Matched {
     let (constants, count) = (constants(m)?, m.ty()?.element_count().or_unrelated()?);
     let limit = m.options().integer(&ELEMENT_LIMIT);
     require!(
-        count <= limit || m.mnemonic() != "concatenate" && constants.iter().all(|it| it.is_splat()),
+        count <= limit
+            || m.mnemonic() != hlo::CONCATENATE && constants.iter().all(|it| it.is_splat()),
         "the constant would have {count} elements, and the limit is {limit}"
     );
     evaluated_at_any_size(m)

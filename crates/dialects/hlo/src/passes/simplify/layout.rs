@@ -1,44 +1,51 @@
 //! Identities of the ops that only move data.
 
 use mlir_analyzer_analysis::is_removable;
-use mlir_analyzer_dialects::hlo::numbers::gather_dims;
 use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_rewrite::sizes::{inverse, is_run_from};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::require;
 
-use crate::hlo::{Hlo, HloVal, Rules, filled, is_empty, item, pick, reshaped_type, rules};
+use crate::names::{hlo, stablehlo};
+use crate::numbers::gather_dims;
+use crate::passes::matching::{
+    Hlo, HloVal, filled, is_empty, item, pick, reshaped_type,
+};
 
-pub(super) const FOLDS: Rules = rules![
-    reshape broadcast => |m| m.bypass(m.operand(0)?),
-    reshape => |m| m.set_operands(m.operand(0)?.parts::<1>("reshape")?),
-    broadcast_in_dim => |m| keeps_axes(m, "broadcast_dimensions"),
-    transpose => |m| keeps_axes(m, "permutation"),
-    concatenate => |m| m.fold_to(m.operands::<1>()?[0]),
-    slice => whole_slice,
-    pad => empty_padding,
-    reverse => invisible_reversal,
-    iota => single_step_iota,
-    dynamic_update_slice => trivial_update,
-    scatter => empty_scatter,
+pub(super) const FOLDS: &[Pattern] = &[
+    pattern!("fold_reshape", &[hlo::RESHAPE, hlo::BROADCAST], |m| m.bypass(m.operand(0)?)),
+    pattern!("merge_reshape", &[hlo::RESHAPE], |m| m
+        .set_operands(m.operand(0)?.parts::<1>(hlo::RESHAPE)?)),
+    pattern!("keeps_axes_broadcast_in_dim", &[hlo::BROADCAST_IN_DIM], |m| keeps_axes(
+        m, "broadcast_dimensions"
+    )),
+    pattern!("keeps_axes_transpose", &[hlo::TRANSPOSE], |m| keeps_axes(m, "permutation")),
+    pattern!("fold_concatenate", &[hlo::CONCATENATE], |m| m.fold_to(m.operands::<1>()?[0])),
+    pattern!(&[hlo::SLICE], whole_slice),
+    pattern!(&[hlo::PAD], empty_padding),
+    pattern!(&[hlo::REVERSE], invisible_reversal),
+    pattern!(&[hlo::IOTA], single_step_iota),
+    pattern!(&[hlo::DYNAMIC_UPDATE_SLICE], trivial_update),
+    pattern!(&[hlo::SCATTER], empty_scatter),
 ];
 
-pub(super) const CANONICAL: Rules = rules![
-    broadcast_in_dim => broadcast_as_reshape,
-    broadcast_in_dim => merge_broadcasts,
-    broadcast_in_dim => broadcast_as_transpose,
-    transpose => merge_transposes,
-    transpose => transpose_as_reshape,
-    concatenate => drop_empty_pieces,
-    concatenate => flatten_concatenations,
-    slice => slice_of_concatenation,
-    dynamic_slice => slice_at_constants,
-    gather => gather_at_constants,
-    pad => pad_of_nothing,
-    iota => iota_as_broadcast,
+pub(super) const CANONICAL: &[Pattern] = &[
+    pattern!(&[hlo::BROADCAST_IN_DIM], broadcast_as_reshape),
+    pattern!(&[hlo::BROADCAST_IN_DIM], merge_broadcasts),
+    pattern!(&[hlo::BROADCAST_IN_DIM], broadcast_as_transpose),
+    pattern!(&[hlo::TRANSPOSE], merge_transposes),
+    pattern!(&[hlo::TRANSPOSE], transpose_as_reshape),
+    pattern!(&[hlo::CONCATENATE], drop_empty_pieces),
+    pattern!(&[hlo::CONCATENATE], flatten_concatenations),
+    pattern!(&[hlo::SLICE], slice_of_concatenation),
+    pattern!(&[hlo::DYNAMIC_SLICE], slice_at_constants),
+    pattern!(&[hlo::GATHER], gather_at_constants),
+    pattern!(&[hlo::PAD], pad_of_nothing),
+    pattern!(&[hlo::IOTA], iota_as_broadcast),
 ];
 
-pub(super) const STABLEHLO: &[Pattern] = &[pattern("stablehlo.*", empty_tensors)];
+pub(super) const STABLEHLO: &[Pattern] = &[pattern!(&[stablehlo::EVERY_OP], empty_tensors)];
 
 fn keeps_axes(m: Match<'_>, axes: &str) -> Matched {
     require!(is_run_from(0, &m.ints(axes)?));
@@ -104,7 +111,7 @@ fn is_reshape(broadcast: Match<'_>) -> Matched<bool> {
 
 fn broadcast_as_reshape(m: Match<'_>) -> Matched {
     require!(is_reshape(m)?);
-    m.becomes(m.hlo("reshape", m.all_operands()))
+    m.becomes(m.hlo(hlo::RESHAPE, m.all_operands()))
 }
 
 /// The axes of a broadcast of the result of `inner`, from `inner`'s input.
@@ -113,7 +120,7 @@ pub(super) fn merged_axes(outer: Match<'_>, inner: Match<'_>) -> Matched<Vec<i64
 }
 
 fn merge_broadcasts(m: Match<'_>) -> Matched {
-    let inner = m.operand(0)?.result_of("broadcast_in_dim")?;
+    let inner = m.operand(0)?.result_of(hlo::BROADCAST_IN_DIM)?;
     require!(!is_reshape(inner)?);
     m.becomes(m.broadcast(inner.operand(0)?, merged_axes(m, inner)?))
 }
@@ -123,14 +130,14 @@ fn broadcast_as_transpose(m: Match<'_>) -> Matched {
     require!(pick(m.result()?.static_shape()?, &axes)? == input.static_shape()?);
     require!(input.rank()? == m.result()?.rank()?);
     m.becomes(
-        m.hlo("transpose", [input]).attr("permutation", m.dims(inverse(&axes).or_unrelated()?)),
+        m.hlo(hlo::TRANSPOSE, [input]).attr("permutation", m.dims(inverse(&axes).or_unrelated()?)),
     )
 }
 
 fn merge_transposes(m: Match<'_>) -> Matched {
-    let inner = m.operand(0)?.result_of("transpose")?;
+    let inner = m.operand(0)?.result_of(hlo::TRANSPOSE)?;
     let permutation = pick(&inner.ints("permutation")?, &m.ints("permutation")?)?;
-    m.becomes(m.hlo("transpose", inner.all_operands()).attr("permutation", m.dims(permutation)))
+    m.becomes(m.hlo(hlo::TRANSPOSE, inner.all_operands()).attr("permutation", m.dims(permutation)))
 }
 
 fn transpose_as_reshape(m: Match<'_>) -> Matched {
@@ -138,7 +145,7 @@ fn transpose_as_reshape(m: Match<'_>) -> Matched {
     input.static_shape()?;
     let moved = m.ints("permutation")?.into_iter().zip(m.result()?.static_shape()?);
     require!(moved.filter(|(_, size)| **size != 1).map(|(axis, _)| axis).is_sorted());
-    m.becomes(m.hlo("reshape", [input]))
+    m.becomes(m.hlo(hlo::RESHAPE, [input]))
 }
 
 fn drop_empty_pieces(m: Match<'_>) -> Matched {
@@ -150,7 +157,7 @@ fn drop_empty_pieces(m: Match<'_>) -> Matched {
 
 fn flatten_concatenations<'a>(m: Match<'a>) -> Matched {
     let axis = m.int("dimension")?;
-    let pieces_of = |piece: Val<'a>| match piece.result_of("concatenate") {
+    let pieces_of = |piece: Val<'a>| match piece.result_of(hlo::CONCATENATE) {
         Ok(inner) if piece.has_one_use() && inner.int("dimension").ok() == Some(axis) => {
             inner.all_operands()
         }
@@ -163,7 +170,7 @@ fn flatten_concatenations<'a>(m: Match<'a>) -> Matched {
 
 /// Leaves out the pieces that the slice does not reach.
 fn slice_of_concatenation(m: Match<'_>) -> Matched {
-    let concat = m.operand(0)?.result_of("concatenate")?;
+    let concat = m.operand(0)?.result_of(hlo::CONCATENATE)?;
     let axis = concat.int("dimension")?;
     let (mut starts, mut limits) = (m.ints("start_indices")?, m.ints("limit_indices")?);
     let (start, limit) = (item(&starts, axis)?, item(&limits, axis)?);
@@ -236,7 +243,7 @@ fn iota_as_broadcast(m: Match<'_>) -> Matched {
     let (shape, axis) = (m.result()?.static_shape()?, m.int("iota_dimension")?);
     require!(shape.len() > 1);
     let line = reshaped_type(m.ty()?, &[item(shape, axis)?])?;
-    let line = m.hlo("iota", []).attr("iota_dimension", Attr::i64(0)).value(line);
+    let line = m.hlo(hlo::IOTA, []).attr("iota_dimension", Attr::i64(0)).value(line);
     m.becomes(m.broadcast(line, [axis]))
 }
 

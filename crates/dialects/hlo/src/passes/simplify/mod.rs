@@ -4,7 +4,7 @@
 mod arithmetic;
 mod branches;
 mod dynamic;
-mod evaluate;
+pub mod evaluate;
 mod layout;
 mod regions;
 
@@ -12,44 +12,44 @@ use mlir_analyzer_rewrite::{OptionInfo, OptionKind, PassInfo, Patterns, Scope};
 
 pub(crate) use self::evaluate::{evaluated_at_any_size, moved_splat};
 
-pub(crate) static MHLO_FOLDS: Patterns = Patterns::new(&[
-    arithmetic::FOLDS.mhlo,
-    layout::FOLDS.mhlo,
-    dynamic::FOLDS.mhlo,
-    regions::FOLDS.mhlo,
-    evaluate::FOLDS.mhlo,
-]);
+pub(crate) static MHLO_FOLDS: Patterns = Patterns::in_dialects(
+    &["mhlo"],
+    &[arithmetic::FOLDS, layout::FOLDS, dynamic::FOLDS, regions::FOLDS, evaluate::FOLDS],
+);
 
-pub(crate) static MHLO_CANONICAL: Patterns = Patterns::new(&[
-    arithmetic::CANONICAL.mhlo,
-    layout::CANONICAL.mhlo,
-    dynamic::CANONICAL.mhlo,
-    regions::CANONICAL.mhlo,
-    branches::CANONICAL.mhlo,
-    dynamic::SHAPES,
-]);
+pub(crate) static MHLO_CANONICAL: Patterns = Patterns::in_dialects(
+    &["mhlo"],
+    &[
+        arithmetic::CANONICAL,
+        layout::CANONICAL,
+        dynamic::CANONICAL,
+        regions::CANONICAL,
+        branches::CANONICAL,
+        dynamic::SHAPES,
+    ],
+);
 
-static IDENTITIES: Patterns = Patterns::new(&[
-    arithmetic::FOLDS.stablehlo,
-    layout::FOLDS.stablehlo,
-    dynamic::FOLDS.stablehlo,
-    regions::FOLDS.stablehlo,
-    arithmetic::CANONICAL.stablehlo,
-    layout::CANONICAL.stablehlo,
-    dynamic::CANONICAL.stablehlo,
-    regions::CANONICAL.stablehlo,
-    dynamic::SHAPES,
-    arithmetic::STABLEHLO,
-    layout::STABLEHLO,
-]);
+static IDENTITIES: Patterns = Patterns::in_dialects(
+    &["stablehlo"],
+    &[
+        arithmetic::FOLDS,
+        layout::FOLDS,
+        dynamic::FOLDS,
+        regions::FOLDS,
+        arithmetic::CANONICAL,
+        layout::CANONICAL,
+        dynamic::CANONICAL,
+        regions::CANONICAL,
+        dynamic::SHAPES,
+        arithmetic::STABLEHLO,
+        layout::STABLEHLO,
+    ],
+);
 
-static EVALUATIONS: Patterns = Patterns::new(&[
-    evaluate::FOLDS.stablehlo,
-    evaluate::STABLEHLO,
-    dynamic::FOLDS.stablehlo,
-    regions::FOLDS.stablehlo,
-    branches::CANONICAL.stablehlo,
-]);
+static EVALUATIONS: Patterns = Patterns::in_dialects(
+    &["stablehlo"],
+    &[evaluate::FOLDS, evaluate::STABLEHLO, dynamic::FOLDS, regions::FOLDS, branches::CANONICAL],
+);
 
 const ELEMENT_LIMIT: OptionInfo = OptionInfo::new(
     "fold-op-element-limit",

@@ -1,24 +1,27 @@
 //! Reductions, sorts and loops that carry more than they need.
 
+use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_ir::{Attr, Block, Def, Op, OpId, Value, ValueId};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Rewriter, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Rewriter, Val, pattern};
+use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashSet;
 
-use crate::hlo::{Hlo, HloVal, Rules, is_empty, rules};
-use crate::reducer::{Reducer, note_neutral};
+use crate::names::hlo;
+use crate::passes::matching::{Hlo, HloVal, is_empty};
+use crate::passes::reducer::{Reducer, note_neutral};
 
-pub(super) const FOLDS: Rules = rules![
-    reduce => reduction_of_no_axes,
-    reduce => reduction_to_outer_values,
+pub(super) const FOLDS: &[Pattern] = &[
+    pattern!(&[hlo::REDUCE], reduction_of_no_axes),
+    pattern!(&[hlo::REDUCE], reduction_to_outer_values),
 ];
 
-pub(super) const CANONICAL: Rules = rules![
-    reduce => reduction_of_nothing,
-    reduce => drop_unused_reductions,
-    sort => drop_unused_sorted,
-    sort => name_sorted_axis,
-    while => capture_invariants,
+pub(super) const CANONICAL: &[Pattern] = &[
+    pattern!(&[hlo::REDUCE], reduction_of_nothing),
+    pattern!(&[hlo::REDUCE], drop_unused_reductions),
+    pattern!(&[hlo::SORT], drop_unused_sorted),
+    pattern!(&[hlo::SORT], name_sorted_axis),
+    pattern!(&[hlo::WHILE], capture_invariants),
 ];
 
 fn reduction_of_no_axes(m: Match<'_>) -> Matched {
@@ -171,5 +174,5 @@ pub(super) fn reduction_of_splat(m: Match<'_>) -> Matched {
     require!(input.element().is_int(1));
     let [input, init] = [input, init].map(|it| it.elements().ok()?.splat_value());
     let (input, init) = input.zip(init).or_unrelated()?;
-    m.fold_to_splat(if operation == "and" { input.min(init) } else { input.max(init) })
+    m.fold_to_splat(if operation == hlo::AND { input.min(init) } else { input.max(init) })
 }

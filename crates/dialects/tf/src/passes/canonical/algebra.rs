@@ -2,36 +2,36 @@
 
 use mlir_analyzer_ir::{Attr, Dense, Type};
 use mlir_analyzer_rewrite::sizes::stored_indices;
-use mlir_analyzer_rewrite::{
-    Match, Matched, OrMiss, Pattern, Val, note_reciprocal, pattern, require,
-};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, note_reciprocal, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::{constant, heir};
+use crate::names::tf;
 
 pub(crate) const CANONICAL: &[Pattern] = &[
-    pattern("tf.AddV2", |m| with_negated(m, 0, "tf.Sub")),
-    pattern("tf.AddV2", |m| with_negated(m, 1, "tf.Sub")),
-    pattern("tf.Sub", |m| with_negated(m, 1, "tf.AddV2")),
-    pattern("tf.Square", square_of_difference),
-    pattern("tf.Log", |m| {
+    pattern!("with_negated_add_v2", &[tf::ADD_V2], |m| with_negated(m, 0, tf::SUB)),
+    pattern!("with_negated_add_v2", &[tf::ADD_V2], |m| with_negated(m, 1, tf::SUB)),
+    pattern!("with_negated_sub", &[tf::SUB], |m| with_negated(m, 1, tf::ADD_V2)),
+    pattern!(&[tf::SQUARE], square_of_difference),
+    pattern!("merged_log", &[tf::LOG], |m| {
         m.inexact("if the softmax rounds to 0 or 1");
-        merged(m, "tf.Softmax", "tf.LogSoftmax")
+        merged(m, tf::SOFTMAX, tf::LOG_SOFTMAX)
     }),
-    pattern("tf.Log", log_of_one_plus),
-    pattern("tf.Bitcast", bitcast),
-    pattern("tf.LogicalNot", opposite_comparison),
-    pattern("tf.Div tf.RealDiv tf.Xdivy", division_by_root),
-    pattern("tf.RealDiv", division_by_constant),
-    pattern("tf.DivNoNan tf.MulNoNan", guarded_by_constant),
-    pattern("tf.Maximum", maximum_with_zero),
-    pattern("tf.Relu", relu_of_minimum),
-    pattern("tf.Equal tf.NotEqual", shapes_known_to_fit),
-    pattern("tf.ToBool", to_bool),
+    pattern!(&[tf::LOG], log_of_one_plus),
+    pattern!(&[tf::BITCAST], bitcast),
+    pattern!(&[tf::LOGICAL_NOT], opposite_comparison),
+    pattern!(&[tf::DIV, tf::REAL_DIV, tf::XDIVY], division_by_root),
+    pattern!(&[tf::REAL_DIV], division_by_constant),
+    pattern!(&[tf::DIV_NO_NAN, tf::MUL_NO_NAN], guarded_by_constant),
+    pattern!(&[tf::MAXIMUM], maximum_with_zero),
+    pattern!(&[tf::RELU], relu_of_minimum),
+    pattern!(&[tf::EQUAL, tf::NOT_EQUAL], shapes_known_to_fit),
+    pattern!(&[tf::TO_BOOL], to_bool),
 ];
 
 /// `a + -b` is `a - b`, and `a - -b` is `a + b`.
 fn with_negated(m: Match<'_>, side: usize, name: &str) -> Matched {
-    let negated = m.operand(side)?.made_by("tf.Neg")?.operand(0)?;
+    let negated = m.operand(side)?.made_by(tf::NEG)?.operand(0)?;
     heir(m, name, [m.operand(1 - side)?, negated]).replacing(m)
 }
 
@@ -41,10 +41,10 @@ fn merged(m: Match<'_>, inner: &str, name: &str) -> Matched {
 }
 
 fn square_of_difference(m: Match<'_>) -> Matched {
-    let element = m.operand(0)?.made_by("tf.Sub")?.ty()?.element();
+    let element = m.operand(0)?.made_by(tf::SUB)?.ty()?.element();
     require!(element.as_complex().is_none(), "a SquaredDifference conjugates one of its factors");
     require!(element.is_float() || element.is_int(32) || element.is_int(64));
-    merged(m, "tf.Sub", "tf.SquaredDifference")
+    merged(m, tf::SUB, tf::SQUARED_DIFFERENCE)
 }
 
 /// The sign of a zero counts.
@@ -53,32 +53,32 @@ fn is_scalar(value: Val<'_>, number: f64) -> bool {
 }
 
 fn log_of_one_plus(m: Match<'_>) -> Matched {
-    let [input, one] = m.operand(0)?.made_by("tf.AddV2")?.operands()?;
+    let [input, one] = m.operand(0)?.made_by(tf::ADD_V2)?.operands()?;
     require!(is_scalar(one, 1.0) && one.element() == Type::f32());
     m.inexact("if the sum rounds");
-    heir(m, "tf.Log1p", [input]).replacing(m)
+    heir(m, tf::LOG1P, [input]).replacing(m)
 }
 
 fn bitcast(m: Match<'_>) -> Matched {
     let input = m.operand(0)?;
     m.fold_to(input).or_else(|_| {
         // A cast to another width adds or takes one dimension, so two in a row may add or take two.
-        let source = input.made_by("tf.Bitcast")?.operand(0)?;
+        let source = input.made_by(tf::BITCAST)?.operand(0)?;
         let [first, middle, last] =
             [source.ty(), input.ty(), m.ty()?].map(|ty| Dense::element_bytes(ty.element()));
         require!(first == middle || middle == last || first == last);
-        merged(m, "tf.Bitcast", "tf.Bitcast")
+        merged(m, tf::BITCAST, tf::BITCAST)
     })
 }
 
 const OPPOSITES: [(&str, &str); 3] =
-    [("tf.Equal", "tf.NotEqual"), ("tf.Less", "tf.GreaterEqual"), ("tf.Greater", "tf.LessEqual")];
+    [(tf::EQUAL, tf::NOT_EQUAL), (tf::LESS, tf::GREATER_EQUAL), (tf::GREATER, tf::LESS_EQUAL)];
 
 fn opposite_comparison(m: Match<'_>) -> Matched {
     let comparison = m.operand(0)?.producer()?;
     let mut pairs = OPPOSITES.iter().flat_map(|&(one, other)| [(one, other), (other, one)]);
-    let (_, opposite) = pairs.find(|(name, _)| comparison.is(name)).or_unrelated()?;
-    if !comparison.is("tf.Equal tf.NotEqual") && comparison.operand(0)?.element().is_float() {
+    let (_, opposite) = pairs.find(|(name, _)| comparison.is(*name)).or_unrelated()?;
+    if !comparison.is([tf::EQUAL, tf::NOT_EQUAL]) && comparison.operand(0)?.element().is_float() {
         m.inexact("if an operand is NaN");
     }
     heir(m, opposite, comparison.all_operands())
@@ -88,21 +88,21 @@ fn opposite_comparison(m: Match<'_>) -> Matched {
 
 fn division_by_root(m: Match<'_>) -> Matched {
     let [dividend, root] = m.operands()?;
-    let inverse = heir(m, "tf.Rsqrt", root.made_by("tf.Sqrt")?.all_operands()).value(root.ty());
+    let inverse = heir(m, tf::RSQRT, root.made_by(tf::SQRT)?.all_operands()).value(root.ty());
     m.inexact("in its last bit");
-    match m.is("tf.Xdivy") {
-        true => heir(m, "tf.MulNoNan", [inverse, dividend]).replacing(m),
-        false => heir(m, "tf.Mul", [dividend, inverse]).replacing(m),
+    match m.is(tf::XDIVY) {
+        true => heir(m, tf::MUL_NO_NAN, [inverse, dividend]).replacing(m),
+        false => heir(m, tf::MUL, [dividend, inverse]).replacing(m),
     }
 }
 
 fn division_by_constant(m: Match<'_>) -> Matched {
     let [dividend, divisor] = m.operands()?;
-    divisor.made_by("tf.Const")?;
+    divisor.made_by(tf::CONST)?;
     require!(divisor.element() == Type::f32() && divisor.dense().is_ok());
     note_reciprocal(m, divisor.dense()?);
-    let inverse = heir(m, "tf.Reciprocal", [divisor]).value(divisor.ty());
-    heir(m, "tf.Mul", [dividend, inverse]).replacing(m)
+    let inverse = heir(m, tf::RECIPROCAL, [divisor]).value(divisor.ty());
+    heir(m, tf::MUL, [dividend, inverse]).replacing(m)
 }
 
 /// These give 0 where the second operand is 0, which a constant tells.
@@ -121,7 +121,7 @@ fn guarded_by_constant(m: Match<'_>) -> Matched {
         };
     }
     require!(!stored.any(is_zero));
-    heir(m, if m.is("tf.DivNoNan") { "tf.Div" } else { "tf.Mul" }, [input, guard]).replacing(m)
+    heir(m, if m.is(tf::DIV_NO_NAN) { tf::DIV } else { tf::MUL }, [input, guard]).replacing(m)
 }
 
 fn maximum_with_zero(m: Match<'_>) -> Matched {
@@ -129,13 +129,13 @@ fn maximum_with_zero(m: Match<'_>) -> Matched {
     require!(is_scalar(zero, 0.0));
     let is_on_gpu = m.text("device").is_ok_and(|device| device.contains("GPU"));
     require!(!(is_on_gpu && input.element().is_int(32)), "a GPU has no Relu of i32");
-    heir(m, "tf.Relu", [input]).replacing(m)
+    heir(m, tf::RELU, [input]).replacing(m)
 }
 
 fn relu_of_minimum(m: Match<'_>) -> Matched {
-    let [input, six] = m.operand(0)?.made_by("tf.Minimum")?.operands()?;
+    let [input, six] = m.operand(0)?.made_by(tf::MINIMUM)?.operands()?;
     require!(is_scalar(six, 6.0));
-    heir(m, "tf.Relu6", [input]).replacing(m)
+    heir(m, tf::RELU6, [input]).replacing(m)
 }
 
 /// Without `incompatible_shape_error`, shapes that do not broadcast give a scalar.
@@ -169,7 +169,7 @@ fn to_bool(m: Match<'_>) -> Matched {
             Dense::element_bytes(element).map(|_| Dense::scalar(element, 0.0)).or_unrelated()?
         }
     };
-    heir(m, "tf.NotEqual", [input, constant(m, zero)])
+    heir(m, tf::NOT_EQUAL, [input, constant(m, zero)])
         .attr("incompatible_shape_error", Attr::bool(true))
         .replacing(m)
 }

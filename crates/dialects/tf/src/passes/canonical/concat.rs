@@ -2,24 +2,26 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Dense, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::{constant, heir};
+use crate::names::tf;
 
 pub(crate) const CANONICAL: &[Pattern] = &[
-    pattern("tf.ConcatV2", binary_before_concat),
-    pattern("tf.ConcatV2", unary_before_concat),
-    pattern("tf.Unpack", unary_after_unpack),
+    pattern!(&[tf::CONCAT_V2], binary_before_concat),
+    pattern!(&[tf::CONCAT_V2], unary_before_concat),
+    pattern!(&[tf::UNPACK], unary_after_unpack),
 ];
 
-const UNARY: &str = "tf.Log1p tf.Neg";
+const UNARY: &[&str] = &[tf::LOG1P, tf::NEG];
 /// Each with the right operand that leaves the left as it is, if it has one.
 const BINARY: [(&str, Option<f64>); 5] = [
-    ("tf.AddV2", Some(0.0)),
-    ("tf.Sub", Some(0.0)),
-    ("tf.Mul", Some(1.0)),
-    ("tf.RealDiv", Some(1.0)),
-    ("tf.Maximum", None),
+    (tf::ADD_V2, Some(0.0)),
+    (tf::SUB, Some(0.0)),
+    (tf::MUL, Some(1.0)),
+    (tf::REAL_DIV, Some(1.0)),
+    (tf::MAXIMUM, None),
 ];
 
 fn parts_and_axis(concat: Match<'_>) -> Matched<(Vec<Val<'_>>, Val<'_>)> {
@@ -32,7 +34,7 @@ fn unary_before_concat(m: Match<'_>) -> Matched {
     let (parts, axis) = parts_and_axis(m)?;
     let name = parts.first().or_unrelated()?.made_by(UNARY)?.name();
     let inputs: Vec<_> = parts.iter().map(|part| part.made_by(name)?.operand(0)).try_collect()?;
-    let whole = heir(m, "tf.ConcatV2", inputs.into_iter().chain([axis])).value(m.ty()?);
+    let whole = heir(m, tf::CONCAT_V2, inputs.into_iter().chain([axis])).value(m.ty()?);
     heir(m, name, [whole]).replacing(m)
 }
 
@@ -54,7 +56,7 @@ fn binary_before_concat(m: Match<'_>) -> Matched {
     let rank = m.result()?.rank()?;
     require!(axis.int()? == rank as i64 - 1 && rank > 0);
     let (name, neutral) =
-        BINARY.into_iter().find(|(name, _)| parts[0].made_by(name).is_ok()).or_unrelated()?;
+        BINARY.into_iter().find(|(name, _)| parts[0].made_by(*name).is_ok()).or_unrelated()?;
     let others = parts.iter().filter(|part| part.made_by(name).is_err()).count();
     // A part that lacks the op gets one that does nothing, if such parts are few.
     require!(others * 2 < parts.len() && others <= 1.max(parts.len() / 5));
@@ -69,7 +71,7 @@ fn binary_before_concat(m: Match<'_>) -> Matched {
                 let neutral = neutral.filter(|_| side == 0).or_unrelated()?;
                 if part.element().as_complex().is_some() {
                     m.inexact("if a part of a number is infinite or -0");
-                } else if name == "tf.AddV2" && part.element().is_float() {
+                } else if name == tf::ADD_V2 && part.element().is_float() {
                     m.inexact("if an element is -0");
                 }
                 (part, constant(m, Dense::scalar(part.element(), neutral)))
@@ -81,8 +83,8 @@ fn binary_before_concat(m: Match<'_>) -> Matched {
     }
     let (ty, row) = (m.ty()?, Type::tensor([scalars.len() as i64], m.ty()?.element()));
     let operands = [0, 1].map(|index| match index == side {
-        true => heir(m, "tf.ConcatV2", columns.iter().copied().chain([axis])).value(ty),
-        false => heir(m, "tf.Pack", scalars.iter().copied()).attr("axis", Attr::i64(0)).value(row),
+        true => heir(m, tf::CONCAT_V2, columns.iter().copied().chain([axis])).value(ty),
+        false => heir(m, tf::PACK, scalars.iter().copied()).attr("axis", Attr::i64(0)).value(row),
     });
     heir(m, name, operands).replacing(m)
 }

@@ -1,32 +1,38 @@
 //! TensorFlow's branches, loops and device regions.
 
 use mlir_analyzer_ir::Attr;
-use mlir_analyzer_rewrite::tf::fitted;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::passes::regions::{
+    Loop, drop_passed_results, hoist, sole_block, true_assertion, truth,
+};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::heir;
-use crate::regions::{Loop, drop_passed_results, hoist, sole_block, true_assertion, truth};
+use crate::names::{tf, tf_device};
+use crate::passes::conventions::fitted;
 
 pub(crate) const CANONICAL: &[Pattern] = &[
-    pattern("tf.Assert", true_assertion),
-    pattern("tf.If", constant_if),
-    pattern("tf.Case", constant_case),
-    pattern("tf.If tf.Case", drop_output_shapes),
-    pattern("tf.IfRegion", constant_if_region),
-    pattern("tf.IfRegion tf.CaseRegion", |m| drop_passed_results(m, false, |_| true)),
-    pattern("tf.WhileRegion", explicit_casts),
-    pattern("tf.WhileRegion", |m| {
+    pattern!(&[tf::ASSERT], true_assertion),
+    pattern!(&[tf::IF], constant_if),
+    pattern!(&[tf::CASE], constant_case),
+    pattern!(&[tf::IF, tf::CASE], drop_output_shapes),
+    pattern!(&[tf::IF_REGION], constant_if_region),
+    pattern!("drop_passed_results_if_region", &[tf::IF_REGION, tf::CASE_REGION], |m| {
+        drop_passed_results(m, false, |_| true)
+    }),
+    pattern!(&[tf::WHILE_REGION], explicit_casts),
+    pattern!("rewrite_while_region", &[tf::WHILE_REGION], |m| {
         Loop { may_capture: |_| true, look_through: without_identities }.simplify(m)
     }),
-    pattern("tf_device.launch", empty_launch),
+    pattern!(&[tf_device::LAUNCH], empty_launch),
     // XLA cannot compile a string, so one that only passes through must go round.
-    pattern("tf_device.cluster", |m| {
+    pattern!("drop_passed_results_cluster", &[tf_device::CLUSTER], |m| {
         drop_passed_results(m, false, |it| it.element().is("tf_type.string"))
     }),
 ];
 
 fn call(m: Match<'_>, callee: &Attr, is_stateless: bool) -> Matched {
-    let name = if is_stateless { "tf.PartitionedCall" } else { "tf.StatefulPartitionedCall" };
+    let name = if is_stateless { tf::PARTITIONED_CALL } else { tf::STATEFUL_PARTITIONED_CALL };
     let call = heir(m, name, m.all_operands().into_iter().skip(1)).attr("f", callee.clone());
     ["config", "config_proto", "executor_type"]
         .iter()
@@ -78,7 +84,7 @@ fn explicit_casts(m: Match<'_>) -> Matched {
 fn without_identities(mut value: Val<'_>) -> Val<'_> {
     let source = |value: Val<'_>| {
         let position = value.value()?.position()?;
-        Some(value.made_by("tf.Identity tf.IdentityN").ok()?.op.operand(position)?.id())
+        Some(value.made_by([tf::IDENTITY, tf::IDENTITY_N]).ok()?.op.operand(position)?.id())
     };
     while let (Some(input), Ok(identity)) = (source(value), value.producer()) {
         value = identity.val(input);

@@ -4,13 +4,24 @@ pub(crate) mod algebra;
 pub(crate) mod concat;
 pub(crate) mod control;
 pub(crate) mod executor;
-pub(crate) mod folds;
 pub(crate) mod shapes;
 pub(crate) mod versions;
 
+use mlir_analyzer_rewrite::Patterns;
 use mlir_analyzer_ir::{Dense, Type};
-use mlir_analyzer_rewrite::tf::placement;
 use mlir_analyzer_rewrite::{Building, Match, Val};
+
+use super::conventions::placement;
+use crate::names::tf;
+
+pub(crate) static CANONICAL: Patterns = Patterns::new(&[
+    algebra::CANONICAL,
+    concat::CANONICAL,
+    control::CANONICAL,
+    executor::CANONICAL,
+    shapes::CANONICAL,
+    versions::CANONICAL,
+]);
 
 /// Starts an op that stands for `old`, and so runs where and how that does.
 fn heir<'a>(
@@ -21,8 +32,8 @@ fn heir<'a>(
     old.build(name, operands).attrs(&placement(old.op))
 }
 
-fn constant(m: Match<'_>, value: Dense) -> Val<'_> {
-    m.constant("tf.Const", value)
+pub(crate) fn constant(m: Match<'_>, value: Dense) -> Val<'_> {
+    m.constant(tf::CONST, value)
 }
 
 fn scalar_i32(m: Match<'_>, value: i32) -> Val<'_> {

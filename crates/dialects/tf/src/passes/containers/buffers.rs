@@ -1,10 +1,12 @@
 //! A tensor with a row for each element of a list or a stack. A position is a `tensor<1xi32>`.
 
-use mlir_analyzer_dialects::tf_type::cast_compatible;
 use mlir_analyzer_ir::Type;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
+use mlir_analyzer_semantics::types::cast_compatible;
+use mlir_analyzer_tensor::require;
 
-use crate::TfBuilders;
+use crate::names::tf;
+use crate::passes::builders::TfBuilders;
 
 /// The sizes of one element.
 pub(super) fn row(buffer: Val<'_>) -> Matched<&'static [i64]> {
@@ -20,9 +22,9 @@ pub(super) fn allocate<'a>(m: Match<'a>, capacity: Val<'a>, element: Type) -> Ma
     require!(sizes.iter().all(|&size| i32::try_from(size).is_ok()), "the buffer is too large");
     let mut zero = m.int_scalar(32, 0);
     if zero.element() != element.element() {
-        zero = m.build("tf.Cast", [zero]).value(element.with_shape([]));
+        zero = m.build(tf::CAST, [zero]).value(element.with_shape([]));
     }
-    let broadcast = m.build("tf.BroadcastTo", [zero, m.int_list(32, sizes.clone())]);
+    let broadcast = m.build(tf::BROADCAST_TO, [zero, m.int_list(32, sizes.clone())]);
     Ok(broadcast.value(element.with_shape(sizes)))
 }
 
@@ -44,10 +46,10 @@ pub(super) fn check<'a>(m: Match<'a>, positions: Val<'a>, end: impl FnOnce() -> 
     if m.has_fast_math() {
         return;
     }
-    let from_first = m.compare("tf.GreaterEqual", positions, m.int_scalar(32, 0));
-    let is_inside = m.apply("tf.LogicalAnd", [from_first, m.compare("tf.Less", positions, end())]);
-    let are_inside = m.reduction("tf.All", is_inside, m.int_list(32, [0]), false);
-    m.build("tf.Assert", [are_inside.value(Type::tensor([], Type::int(1))), positions]).emit();
+    let from_first = m.compare(tf::GREATER_EQUAL, positions, m.int_scalar(32, 0));
+    let is_inside = m.apply(tf::LOGICAL_AND, [from_first, m.compare(tf::LESS, positions, end())]);
+    let are_inside = m.reduction(tf::ALL, is_inside, m.int_list(32, [0]), false);
+    m.build(tf::ASSERT, [are_inside.value(Type::tensor([], Type::int(1))), positions]).emit();
 }
 
 /// [`set`] at the end of a container of that size.
@@ -74,7 +76,7 @@ pub(super) fn get<'a>(m: Match<'a>, buffer: Val<'a>, position: Val<'a>) -> Match
     let row = row(buffer)?;
     let sizes = [&[1], row].concat();
     let counts = m.int_list(32, sizes.clone());
-    let slice = m.build("tf.Slice", [buffer, corner(m, position, row), counts]);
+    let slice = m.build(tf::SLICE, [buffer, corner(m, position, row), counts]);
     Ok(m.reshape(slice.value(buffer.ty().with_shape(sizes)), 32, row))
 }
 
@@ -93,5 +95,5 @@ pub(super) fn set<'a>(
     );
     let update = m.reshape(element, 32, &[&[1], row].concat());
     let operands = [buffer, update, corner(m, position, row)];
-    Ok(m.build("tf.XlaDynamicUpdateSlice", operands).value(buffer.ty()))
+    Ok(m.build(tf::XLA_DYNAMIC_UPDATE_SLICE, operands).value(buffer.ty()))
 }

@@ -1,14 +1,16 @@
 //! Threads containers through calls, branches and loops: a buffer takes its container's place, and
 //! the sizes come after all other values.
 
+use mlir_analyzer_analysis::wraps_results;
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Invocation, Manner, endings, wraps_results};
 use mlir_analyzer_ir::{Attr, Block, BlockId, Op, OpId, Type, ValueId};
 use mlir_analyzer_rewrite::{Fallible, failure, is_private};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
 
 use super::{Kind, Parts, Walk};
-use crate::ops::{op_failure, pad_attrs, refresh_signature};
+use crate::names::tf;
+use crate::passes::ops::{op_failure, pad_attrs, refresh_signature};
+use crate::passes::resources::{Invocation, Manner, endings};
 
 /// A container among the values that go into or come out of something.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,8 +39,8 @@ impl Walk<'_, '_> {
         if let Some(invocation) = self.invocations.get(&id).cloned() {
             return self.follow_invocation(id, &invocation);
         }
-        let is_loop = op.is("tf.WhileRegion") && op.is_exact();
-        let is_branch = wraps_results(op) && op.name().dialect() != "tf_executor";
+        let is_loop = op.is(tf::WHILE_REGION) && op.is_exact();
+        let is_branch = wraps_results(op, self.run.registry) && op.name().dialect() != "tf_executor";
         match self.kind {
             // Whoever visits the region sees to its terminator.
             _ if op.next().is_none() && op.regions().len() == 0 => Ok(()),

@@ -9,15 +9,15 @@ mod flow;
 mod lists;
 mod stacks;
 
-use mlir_analyzer_analysis::resources::{Callees, Invocation};
 use mlir_analyzer_ir::{Op, OpId, ValueId, with_stack};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, Match, Matched, PassInfo, Run, Scope, Val, children, failure, is_private,
 };
 use rustc_hash::FxHashMap;
 
-use crate::handles::{Handles, is_forwarder};
-use crate::ops::replace_compatible;
+use super::handles::{Handles, is_forwarder};
+use super::ops::replace_compatible;
+use super::resources::{Callees, Invocation};
 
 pub(crate) const LISTS: PassInfo = PassInfo {
     name: "tf-tensor-list-ops-decomposition",

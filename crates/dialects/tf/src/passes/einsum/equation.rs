@@ -1,7 +1,8 @@
 //! An einsum's equation, with a label for every dimension.
 
 use itertools::Itertools;
-use mlir_analyzer_rewrite::{Matched, OrMiss, require};
+use mlir_analyzer_rewrite::{Matched, OrMiss};
+use mlir_analyzer_tensor::require;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Label {

@@ -3,16 +3,18 @@
 mod equation;
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
-use mlir_analyzer_rewrite::tf::fitted;
 use mlir_analyzer_rewrite::{
-    Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Scope, Val, pattern, require,
+    Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Scope, Val, pattern,
 };
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::arith;
 
 use self::equation::{Label, Term, positions};
-use crate::TfBuilders;
-use crate::builders::{merged_size, permuted_type};
+use super::builders::{TfBuilders, merged_size, permuted_type};
+use super::conventions::fitted;
+use crate::names::tf;
 
-pub const EINSUM: &[Pattern] = &[pattern("tf.Einsum", einsum)];
+pub const EINSUM: &[Pattern] = &[pattern!(&[tf::EINSUM], einsum)];
 
 static PATTERNS: Patterns = Patterns::new(&[EINSUM]);
 
@@ -49,7 +51,7 @@ impl<'a> Labelled<'a> {
         }
         let order = positions(&labels, &self.labels);
         let ty = permuted_type(self.value.ty(), &order);
-        let value = m.build("tf.Transpose", [self.value, list(m, 32, order)]).value(ty);
+        let value = m.build(tf::TRANSPOSE, [self.value, list(m, 32, order)]).value(ty);
         Labelled { value, labels }
     }
 
@@ -64,7 +66,7 @@ impl<'a> Labelled<'a> {
             let shape = m.shape_of(self.value, i32);
             let owners = (0..).zip(groups).flat_map(|(index, group)| vec![index; group.len()]);
             let operands = [shape, list(m, 32, owners), m.int_scalar(32, count)];
-            let target = m.build("tf.UnsortedSegmentProd", operands);
+            let target = m.build(tf::UNSORTED_SEGMENT_PROD, operands);
             m.reshape_by(self.value, target.value(Type::tensor([count], i32)), &sizes)
         })
     }
@@ -79,7 +81,7 @@ fn are_one_to_one(groups: &[&[Label]], labels: &[Label], units: &[Label]) -> boo
 }
 
 fn list(m: Match<'_>, width: u32, values: impl IntoIterator<Item = i64>) -> Val<'_> {
-    m.constant("arith.constant", m.index_list(width, values))
+    m.constant(arith::CONSTANT, m.index_list(width, values))
 }
 
 /// A reshape by a constant, if one can say `sizes`.
@@ -113,7 +115,7 @@ fn sum<'a>(m: Match<'a>, x: &Labelled<'a>, output: &[Label]) -> Labelled<'a> {
         return x.clone();
     }
     let ty = x.value.ty().with_shape(x.sizes(&labels));
-    Labelled { value: m.reduction("tf.Sum", x.value, list(m, 32, axes), false).value(ty), labels }
+    Labelled { value: m.reduction(tf::SUM, x.value, list(m, 32, axes), false).value(ty), labels }
 }
 
 /// The labels of a product, by the parts that they play.
@@ -164,7 +166,7 @@ fn contract<'a>(
     let units = wanted.select(|&label| wanted.sizes(&[label]) == [1]);
     let factors = [left.merged(m, &left_groups, &units), right.merged(m, &right_groups, &units)];
     let product = m
-        .build("tf.BatchMatMulV2", factors)
+        .build(tf::BATCH_MAT_MUL_V2, factors)
         .attr("adj_x", Attr::bool(false))
         .attr("adj_y", Attr::bool(false))
         .inferred();
@@ -209,10 +211,10 @@ fn result_shape<'a>(
     let count = sources.iter().map(|(_, axes)| axes.len() as i64).sum::<i64>();
     let gather = |(shape, (_, axes)): (_, (_, Vec<i64>))| {
         let ty = Type::tensor([axes.len() as i64], i32);
-        let gather = m.build("tf.Gather", [shape, list(m, 32, axes)]);
+        let gather = m.build(tf::GATHER, [shape, list(m, 32, axes)]);
         gather.attr("validate_indices", Attr::bool(true)).value(ty)
     };
     let parts: Vec<_> = shapes.into_iter().zip(sources).map(gather).collect();
     let operands = [m.int_scalar(32, 0)].into_iter().chain(parts);
-    m.build("tf.Concat", operands).value(Type::tensor([count], i32))
+    m.build(tf::CONCAT, operands).value(Type::tensor([count], i32))
 }

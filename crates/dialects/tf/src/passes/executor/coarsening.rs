@@ -3,13 +3,13 @@
 
 use itertools::Itertools;
 use mlir_analyzer_analysis::deadness::{Deadness, Liveness};
-use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Block, BlockId, Body, Op, OpId, Place, Value, ValueId};
 use mlir_analyzer_rewrite::{Fallible, PassInfo, Run, Scope, children};
+use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ISLAND, Island, graphs, producers};
-use crate::ops::ancestor_in;
+use crate::passes::ops::ancestor_in;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-executor-island-coarsening",

@@ -9,13 +9,14 @@ use mlir_analyzer_ir::{
 };
 use mlir_analyzer_rewrite::{Run, insert_for};
 
-use crate::ops::{insert_wrapper, types_of};
+use super::ops::{insert_wrapper, types_of};
+use crate::names::tf_executor;
 
-const ISLAND: &str = "tf_executor.island";
+const ISLAND: &str = tf_executor::ISLAND;
 
 /// The block of each graph, outer ones first.
 fn graphs(run: &Run<'_>) -> Vec<BlockId> {
-    let graphs = run.ops_named(&["tf_executor.graph"]).into_iter();
+    let graphs = run.ops_named(&[tf_executor::GRAPH]).into_iter();
     graphs.filter_map(|graph| run.body.op(graph).entry(0)).map(Block::id).collect()
 }
 
@@ -41,7 +42,7 @@ impl Island {
 
     /// Gives the results that stand for `yielded`, and the control token.
     fn finish(self, body: &mut Body, yielded: &[ValueId]) -> (Vec<ValueId>, ValueId) {
-        let last = NewOp::new("tf_executor.yield").operands(yielded.iter().copied());
+        let last = NewOp::new(tf_executor::YIELD).operands(yielded.iter().copied());
         insert_for(body, self.op, Place::End(self.block), last);
         let types = types_of(body, yielded).into_iter();
         let results = types.map(|ty| body.add_result(self.op, ty)).collect();

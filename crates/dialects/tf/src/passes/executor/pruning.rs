@@ -1,13 +1,14 @@
 //! Drops the nodes that nothing needs, or that never run.
 
 use mlir_analyzer_analysis::deadness::Deadness;
-use mlir_analyzer_analysis::resources::must_execute;
-use mlir_analyzer_dialects::tf_executor::is_control;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Op, OpId, Value};
 use mlir_analyzer_rewrite::{Fallible, OptionInfo, OptionKind, PassInfo, Run, Scope};
+use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::FxHashSet;
 
 use super::{graphs, producers};
+use crate::names::tf_executor;
+use crate::passes::resources::must_execute;
 
 const PRESERVED: OptionInfo = OptionInfo::new(
     "ops-to-preserve",
@@ -34,7 +35,7 @@ pub(crate) const DEAD: PassInfo = PassInfo {
     ..UNNEEDED
 };
 
-const SOURCE: &str = "tf_executor.NextIteration.Source";
+const SOURCE: &str = tf_executor::NEXT_ITERATION_SOURCE;
 
 fn prune_unneeded(run: &mut Run<'_>) -> Fallible {
     // Such a graph was imported with no word of what will be fetched.
@@ -57,7 +58,7 @@ fn prune_unneeded(run: &mut Run<'_>) -> Fallible {
 fn prune_dead(run: &mut Run<'_>) -> Fallible {
     let deadness = Deadness::of(run.body);
     let is_dead = |value: Value<'_>| deadness.is_never_live(value.id());
-    for merge in run.ops_named(&["tf_executor.Merge"]) {
+    for merge in run.ops_named(&[tf_executor::MERGE]) {
         let op = run.body.op(merge);
         let kept: Vec<_> =
             op.operands().filter(|&it| is_control(it.ty()) || !is_dead(it)).collect();

@@ -1,8 +1,6 @@
 //! An island that holds a `tf_device.replicate` becomes an island for each replica.
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Resources, predecessors};
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{
     Attr, Block, BlockId, Body, Dense, Location, NewOp, Op, OpId, Place, Substitution, Type,
     ValueId,
@@ -10,9 +8,12 @@ use mlir_analyzer_ir::{
 use mlir_analyzer_rewrite::{
     Fallible, OptionInfo, PassInfo, Run, Scope, children, failure, insert_for, insert_value,
 };
+use mlir_analyzer_semantics::types::is_resource;
 
 use super::{ISLAND, Island};
-use crate::ops::{device_parts, op_failure, sole_op, text};
+use crate::names::{tf, tf_device};
+use crate::passes::ops::{device_parts, op_failure, sole_op, text};
+use crate::passes::resources::{Resources, predecessors};
 
 const LEGACY: OptionInfo = OptionInfo::flag(
     "legacy-graph-export",
@@ -32,12 +33,11 @@ pub(crate) const PASS: PassInfo = PassInfo {
 
 const PARALLEL_IDS: &str = "_parallel_execution_ids";
 const MOST_OPS: usize = 1 << 22;
-
 /// The ops that must know which replica they are in.
 const ENQUEUERS: &[&str] = &[
-    "tf.EnqueueTPUEmbeddingSparseTensorBatch",
-    "tf.EnqueueTPUEmbeddingRaggedTensorBatch",
-    "tf.EnqueueTPUEmbeddingArbitraryTensorBatch",
+    tf::ENQUEUE_TPU_EMBEDDING_SPARSE_TENSOR_BATCH,
+    tf::ENQUEUE_TPU_EMBEDDING_RAGGED_TENSOR_BATCH,
+    tf::ENQUEUE_TPU_EMBEDDING_ARBITRARY_TENSOR_BATCH,
 ];
 
 /// A replicate op, and the island that holds just it.
@@ -57,7 +57,7 @@ fn expand_all(run: &mut Run<'_>) -> Fallible {
     let (mut number, mut unawaited) = (0, Vec::new());
     for island in run.ops_named(&[ISLAND]) {
         let sole = run.body.op(island).entry(0).and_then(sole_op);
-        let Some(op) = sole.filter(|op| op.is("tf_device.replicate") && op.is_exact()) else {
+        let Some(op) = sole.filter(|op| op.is(tf_device::REPLICATE) && op.is_exact()) else {
             continue;
         };
         let count = op.attr("n").and_then(Attr::as_int).and_then(|it| usize::try_from(it).ok());
@@ -143,11 +143,11 @@ impl Group {
         let resolve = |alias: &str| devices?.get(alias)?.as_array()?.get(replica).cloned();
         if ENQUEUERS.contains(&op.name().as_str()) {
             run.body.attrs_mut(id).set("_xla_replica_id", Attr::i64(replica as i64));
-        } else if op.is("tf_device.launch") {
+        } else if op.is(tf_device::LAUNCH) {
             if let Some(device) = text(op, "device").and_then(resolve) {
                 run.body.attrs_mut(id).set("device", device);
             }
-        } else if let ("tf._TPUDeviceOrdinalPlaceholder", &[old]) =
+        } else if let (tf::_TPU_DEVICE_ORDINAL_PLACEHOLDER, &[old]) =
             (op.name().as_str(), op.result_ids())
         {
             devices.ok_or_else(|| op_failure(op, "devices attribute is not present"))?;
@@ -159,7 +159,7 @@ impl Group {
                 op_failure(op, needed + " to be present in 'tf.device.replicate' op")
             })?;
             let ty = Type::tensor([], Type::int(64));
-            let new = NewOp::new("tf.Const").attr("value", Dense::from_ints(ty, [ordinal]));
+            let new = NewOp::new(tf::CONST).attr("value", Dense::from_ints(ty, [ordinal]));
             let new = insert_value(run.body, id, Place::Before(id), new.results([ty]));
             run.body.replace_uses(old, new);
             run.body.erase(id);
@@ -180,7 +180,7 @@ impl Group {
         let own = format!("r{}:{replica}", self.number);
         let mark = Attr::string(outer.into_iter().chain([own]).join(","));
         if run.body.block(whole.block).ops().nth(1).is_none() {
-            insert_for(run.body, whole.op, Place::Start(whole.block), NewOp::new("tf.NoOp"));
+            insert_for(run.body, whole.op, Place::Start(whole.block), NewOp::new(tf::NO_OP));
         }
         let mut ops = children(run.body.op(whole.op));
         let last = ops.pop();

@@ -1,12 +1,13 @@
 //! The global tensors of a saved model.
 
-use mlir_analyzer_analysis::resources::argument_attrs;
+use mlir_analyzer_analysis::argument_attrs;
 use mlir_analyzer_ir::{Diagnostic, Op, ValueId};
 use mlir_analyzer_rewrite::{Fallible, Functions, OptionInfo, PassInfo, Run, Scope, failure};
 use rustc_hash::FxHashMap;
 
 use super::{Obstacle, Web, freeze};
-use crate::handles::Handles;
+use crate::names::tf_saved_model;
+use crate::passes::handles::Handles;
 
 const ALLOW_MUTABLE: OptionInfo = OptionInfo::flag(
     "allow-mutable-tensors",
@@ -34,7 +35,7 @@ fn freeze_globals(run: &mut Run<'_>) -> Fallible {
     let (handles, bound) = (Handles::of(body, run.registry), bound_inputs(run, &functions));
 
     let (mut variables, mut frozen, mut left) = (Vec::new(), Vec::new(), Vec::new());
-    for global in functions.block(body).ops().filter(|op| op.is("tf_saved_model.global_tensor")) {
+    for global in functions.block(body).ops().filter(|op| op.is(tf_saved_model::GLOBAL_TENSOR)) {
         let roots = global.symbol_name().and_then(|name| bound.get(name));
         let is_mutable = global.attr("is_mutable").is_some();
         if is_mutable && !is_lenient {

@@ -13,8 +13,9 @@ use mlir_analyzer_ir::{Attr, Body, NewOp, Op, OpId, Place, Value, ValueId};
 use mlir_analyzer_rewrite::{Fallible, insert_value};
 use rustc_hash::FxHashSet;
 
-use crate::handles::Handles;
-use crate::ops::replace_compatible;
+use super::handles::Handles;
+use super::ops::replace_compatible;
+use crate::names::tf;
 
 /// The values that carry the handle of a variable which nothing writes.
 struct Web {
@@ -37,7 +38,7 @@ impl Web {
             }
             for usage in value.uses().rev().filter(|&usage| !handles.is_passed_by(usage)) {
                 let user = body.op(usage.op);
-                if !user.is("tf.ReadVariableOp") || user.result_ids().len() != 1 {
+                if !user.is(tf::READ_VARIABLE_OP) || user.result_ids().len() != 1 {
                     return Err(Obstacle(usage.op, format!("`{}` may write it", user.name())));
                 }
                 web.reads.push(usage.op);
@@ -72,7 +73,7 @@ fn freeze(body: &mut Body, variables: Vec<(Web, Option<Attr>)>) -> Fallible {
     for (web, value) in variables {
         let typed = value.and_then(|value| Some((value.value_type()?, value)));
         for (&read, (ty, value)) in web.reads.iter().zip(typed.iter().cycle()) {
-            let new = NewOp::new("tf.Const").attr("value", value.clone()).results([*ty]);
+            let new = NewOp::new(tf::CONST).attr("value", value.clone()).results([*ty]);
             let constant = insert_value(body, read, Place::Before(read), new);
             replace_compatible(body, body.op(read).result_ids()[0], constant);
             body.erase(read);

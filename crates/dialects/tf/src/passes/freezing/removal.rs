@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::endings;
 use mlir_analyzer_ir::{Attr, Block, BlockId, Body, Op, OpId, ValueId};
 use mlir_analyzer_rewrite::{Fallible, failure, update_signature};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
+use mlir_analyzer_upstream::names::func;
 use rustc_hash::FxHashSet;
 
-use crate::handles::is_forwarder;
+use crate::names::tf;
+use crate::passes::handles::is_forwarder;
+use crate::passes::resources::endings;
 
 const INPUT_SHAPES: &str = "tf._input_shapes";
 
@@ -23,9 +25,9 @@ pub(super) fn remove(body: &mut Body, doomed: &[ValueId]) -> Fallible {
     let doomed: FxHashSet<_> = doomed.iter().copied().collect();
     let kept = |values: &[ValueId]| values.iter().map(|it| !doomed.contains(it)).collect_vec();
 
-    let returns = ops.iter().map(|&id| body.op(id)).filter(|op| op.is("func.return"));
+    let returns = ops.iter().map(|&id| body.op(id)).filter(|op| op.is(func::RETURN));
     let owners = blocks.iter().filter_map(|&id| body.block(id).parent_op());
-    let functions = returns.filter_map(Op::parent).chain(owners).filter(|op| op.is("func.func"));
+    let functions = returns.filter_map(Op::parent).chain(owners).filter(|op| op.is(func::FUNC));
     let functions: BTreeSet<_> = functions.map(Op::id).collect();
     for &id in &functions {
         let function = body.op(id);
@@ -84,7 +86,7 @@ fn trim_function(body: &mut Body, id: OpId, arguments: &[bool], results: &[bool]
 
 fn trim_op(body: &mut Body, id: OpId, operands: &[bool], results: &[bool]) {
     let op = body.op(id);
-    if op.is("tf.VarHandleOp") || is_forwarder(op) && !results.contains(&true) {
+    if op.is(tf::VAR_HANDLE_OP) || is_forwarder(op) && !results.contains(&true) {
         return body.erase(id);
     }
     if let Some(sizes) = op.attr(OPERAND_SEGMENTS).and_then(Attr::as_ints) {

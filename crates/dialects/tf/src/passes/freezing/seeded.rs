@@ -3,7 +3,8 @@
 use mlir_analyzer_ir::{Body, DYNAMIC, Dense, Op, OpId, Type, Value, ValueId};
 use rustc_hash::FxHashMap;
 
-use crate::ops::text;
+use crate::names::tf;
+use crate::passes::ops::text;
 
 const MOST_ELEMENTS: i64 = 1 << 28;
 
@@ -77,11 +78,11 @@ impl<'a> StandIns<'a> {
 
     fn weights_of(&self, layer: Op<'_>) -> Option<Vec<i64>> {
         let channels = self.channels(layer, layer.operand(0)?).unwrap_or(1);
-        Some(match layer.name().mnemonic() {
-            "Conv2D" => vec![1, 1, channels, channels],
-            "DepthwiseConv2dNative" => vec![1, 1, channels, 1],
-            "MatMul" | "BatchMatMulV2" => vec![channels, channels],
-            "BiasAdd" | "FusedBatchNormV3" => vec![channels],
+        Some(match layer.name().as_str() {
+            tf::CONV2D => vec![1, 1, channels, channels],
+            tf::DEPTHWISE_CONV2D_NATIVE => vec![1, 1, channels, 1],
+            tf::MAT_MUL | tf::BATCH_MAT_MUL_V2 => vec![channels, channels],
+            tf::BIAS_ADD | tf::FUSED_BATCH_NORM_V3 => vec![channels],
             _ => return None,
         })
     }

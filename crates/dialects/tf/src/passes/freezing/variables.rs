@@ -1,24 +1,27 @@
 //! The variables that `VarHandleOp`s name, and those that an entry function is given.
 
+use mlir_analyzer_analysis::argument_attrs;
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Resource, Resources, argument_attrs};
-use mlir_analyzer_dialects::tf_type::{cast_compatible, is_resource, subtypes};
 use mlir_analyzer_interpreter::INVENTED_WEIGHTS;
 use mlir_analyzer_ir::{Attr, Body, Location, Op, OpId, Type, Value, ValueId, count};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, is_private, meet,
 };
+use mlir_analyzer_semantics::types::{cast_compatible, is_resource, subtypes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::checkpoint::Checkpoint;
 use super::globals::BOUND_INPUT;
 use super::seeded::{StandIns, seeded};
 use super::{Obstacle, Web, freeze};
-use crate::handles::Handles;
-use crate::ops::text;
+use crate::names::{tf, tf_saved_model};
+use crate::passes::handles::Handles;
+use crate::passes::ops::text;
+use crate::passes::resources::{Resource, Resources};
 
 const FILE: OptionInfo =
     OptionInfo::new("file", OptionKind::Text, "", "The `.npz` file that has the values, by name.");
+
 const SEED: OptionInfo = OptionInfo::new(
     "seed",
     OptionKind::Integer,
@@ -174,8 +177,7 @@ fn by_resource<'a>(
 }
 
 fn named_variables(body: &Body, functions: &Functions, resources: &Resources) -> Vec<Candidate> {
-    let session =
-        functions.block(body).ops().find(|op| op.is("tf_saved_model.session_initializer"));
+    let session = functions.block(body).ops().find(|op| op.is(tf_saved_model::SESSION_INITIALIZER));
     let first = session.and_then(|op| op.attr("initializers")?.as_array()?.first());
     let initializer =
         session.zip(first).and_then(|(op, reference)| functions.referred(op, reference));
@@ -183,7 +185,7 @@ fn named_variables(body: &Body, functions: &Functions, resources: &Resources) ->
         value.producer().is_some_and(|op| op.ancestors().any(|it| Some(it.id()) == initializer))
     };
     let ops = functions.defined.iter().flat_map(|&id| body.op(id).walk());
-    let handles = ops.filter(|op| op.is("tf.VarHandleOp")).filter_map(|op| op.result(0));
+    let handles = ops.filter(|op| op.is(tf::VAR_HANDLE_OP)).filter_map(|op| op.result(0));
     let is_known = |it: &Value<'_>| resources.targets(it.id()) != [Resource::Unknown];
     let candidate = |group: Vec<Value<'_>>| {
         let (in_initializer, roots): (Vec<_>, Vec<_>) =

@@ -2,22 +2,23 @@
 
 use mlir_analyzer_ir::{Attr, FloatKind, Place};
 use mlir_analyzer_rewrite::sizes::inverse;
-use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, Run, require};
+use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, Run};
+use mlir_analyzer_tensor::require;
 
 use super::formats::{order_into, set_format};
-use crate::TfBuilders;
-use crate::builders::permuted_type;
-use crate::ops::{device_parts, is_gpu};
+use crate::names::tf;
+use crate::passes::builders::{TfBuilders, permuted_type};
+use crate::passes::ops::{device_parts, is_gpu};
 
 const SENSITIVE: &[&str] = &[
-    "tf.BiasAdd",
-    "tf.Conv2D",
-    "tf.Conv2DBackpropFilter",
-    "tf.Conv2DBackpropInput",
-    "tf.FusedBatchNormV2",
-    "tf.FusedBatchNormV3",
-    "tf.FusedBatchNormGradV3",
-    "tf.MaxPool",
+    tf::BIAS_ADD,
+    tf::CONV2D,
+    tf::CONV2D_BACKPROP_FILTER,
+    tf::CONV2D_BACKPROP_INPUT,
+    tf::FUSED_BATCH_NORM_V2,
+    tf::FUSED_BATCH_NORM_V3,
+    tf::FUSED_BATCH_NORM_GRAD_V3,
+    tf::MAX_POOL,
 ];
 
 /// `forced` is a format, or empty.
@@ -56,9 +57,9 @@ fn generation(metadata: &Attr) -> Option<i64> {
 /// The operands that are images.
 fn image_operands(m: Match<'_>) -> &'static [usize] {
     match m.name() {
-        "tf.Conv2DBackpropFilter" => &[0, 2],
-        "tf.Conv2DBackpropInput" => &[2],
-        "tf.FusedBatchNormGradV3" => &[0, 1],
+        tf::CONV2D_BACKPROP_FILTER => &[0, 2],
+        tf::CONV2D_BACKPROP_INPUT => &[2],
+        tf::FUSED_BATCH_NORM_GRAD_V3 => &[0, 1],
         _ => &[0],
     }
 }
@@ -66,14 +67,14 @@ fn image_operands(m: Match<'_>) -> &'static [usize] {
 fn preferred(m: Match<'_>, has_tensor_cores: bool) -> Matched<&'static str> {
     let element = m.operand(image_operands(m)[0])?.element().as_float();
     let is_half = element == Some(FloatKind::F16);
-    if m.is("tf.FusedBatchNormV2 tf.FusedBatchNormV3") {
+    if m.is([tf::FUSED_BATCH_NORM_V2, tf::FUSED_BATCH_NORM_V3]) {
         require!(m.flag("is_training"), "an inference batch norm is as fast in either format");
     }
     Ok(match m.name() {
-        "tf.BiasAdd" => "NHWC",
-        "tf.MaxPool" => "NCHW",
+        tf::BIAS_ADD => "NHWC",
+        tf::MAX_POOL => "NCHW",
         _ if is_half && has_tensor_cores => "NHWC",
-        "tf.Conv2D" => {
+        tf::CONV2D => {
             require!(is_half || element == Some(FloatKind::F32), "the op is not on f16 or f32");
             let filter = m.operand(1)?.shape().because("the filter has no known rank")?;
             let mut steps = m.ints("strides")?.into_iter().chain(m.ints("dilations")?);
@@ -90,16 +91,16 @@ fn convert(m: Match<'_>, format: &str) -> Matched {
     let order = order_into(format).or_unrelated()?;
     let rank = m.operand(image_operands(m)[0])?.ty().rank();
     require!(
-        rank.map_or(!m.is("tf.BiasAdd"), |it| it == 4),
+        rank.map_or(!m.is(tf::BIAS_ADD), |it| it == 4),
         "the input is not known to have rank 4"
     );
     set_format(m, format, true)?;
 
     // The sizes of a filter, unlike those of an input, are the same in every format.
-    if m.is("tf.Conv2DBackpropInput") {
+    if m.is(tf::CONV2D_BACKPROP_INPUT) {
         let sizes = m.operand(0)?;
         let permute = m
-            .build("tf.DataFormatVecPermute", [sizes])
+            .build(tf::DATA_FORMAT_VEC_PERMUTE, [sizes])
             .attr("src_format", Attr::string(old))
             .attr("dst_format", Attr::string(format));
         m.set_operand(0, permute.value(sizes.ty()))?;
@@ -107,16 +108,16 @@ fn convert(m: Match<'_>, format: &str) -> Matched {
     let permutation = m.int_list(64, order);
     for &index in image_operands(m) {
         let image = m.operand(index)?;
-        let transpose = m.build("tf.Transpose", [image, permutation]);
+        let transpose = m.build(tf::TRANSPOSE, [image, permutation]);
         m.set_operand(index, transpose.value(permuted_type(image.ty(), &order)))?;
     }
-    if m.is("tf.Conv2DBackpropFilter") {
+    if m.is(tf::CONV2D_BACKPROP_FILTER) {
         return Ok(());
     }
     let image = *m.all_results().first().or_unrelated()?;
     m.insert_at(Place::After(m.id()));
     let back = m
-        .build("tf.Transpose", [image, m.int_list(64, inverse(&order).or_unrelated()?)])
+        .build(tf::TRANSPOSE, [image, m.int_list(64, inverse(&order).or_unrelated()?)])
         .value(image.ty());
     m.set_type(image, permuted_type(image.ty(), &order))?;
     m.replace_uses(image, back)

@@ -3,7 +3,7 @@
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss};
 
-use crate::builders::permuted;
+use crate::passes::builders::permuted;
 
 /// The transpose that takes a tensor in the other format to `format`.
 pub(super) fn order_into(format: &str) -> Option<[i64; 4]> {

@@ -13,17 +13,20 @@ const FORCED: OptionInfo = OptionInfo::new(
     "",
     "The format for every op, whatever the devices.",
 );
+
 const DIRECTION: OptionInfo = OptionInfo::new(
     "direction",
     OptionKind::Choice(&["begin", "end"]),
     "begin",
     "The end of the block towards which transposes move.",
 );
+
 const FOLD: OptionInfo = OptionInfo::flag(
     "fold-transpose-in-ops",
     true,
     "Also move them down past MaxPool, batch norm, Pad and Mean.",
 );
+
 const SKIP_FOLD: OptionInfo = OptionInfo::flag(
     "skip-fold-transpose-in-ops",
     false,

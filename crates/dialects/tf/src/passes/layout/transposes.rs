@@ -2,16 +2,17 @@
 
 use mlir_analyzer_ir::{Op, OpId, Place, Type};
 use mlir_analyzer_rewrite::sizes::inverse;
-use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, Run, Val, require};
+use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, Run, Val};
+use mlir_analyzer_tensor::require;
 
 use super::formats::{order_into, other_format, set_format};
-use crate::TfBuilders;
-use crate::builders::{permuted, permuted_type};
+use crate::names::tf;
+use crate::passes::builders::{TfBuilders, permuted, permuted_type};
 
 /// The ops that work alike in any order of dimensions.
-const AGNOSTIC: &[&str] = &["tf.Add", "tf.AddV2", "tf.Relu", "tf.Tanh"];
+const AGNOSTIC: &[&str] = &[tf::ADD, tf::ADD_V2, tf::RELU, tf::TANH];
 const ADAPTABLE: &[&str] =
-    &["tf.MaxPool", "tf.FusedBatchNormV2", "tf.FusedBatchNormV3", "tf.Pad", "tf.Mean"];
+    &[tf::MAX_POOL, tf::FUSED_BATCH_NORM_V2, tf::FUSED_BATCH_NORM_V3, tf::PAD, tf::MEAN];
 
 /// How many transposes in a row pass one op. Without a limit, those that never cancel would each
 /// travel the whole function.
@@ -28,9 +29,9 @@ struct Transpose<'a> {
 
 impl<'a> Transpose<'a> {
     fn of(op: Match<'a>) -> Matched<Transpose<'a>> {
-        require!(op.is("tf.Transpose"));
+        require!(op.is(tf::TRANSPOSE));
         let [input, permutation] = op.operands()?;
-        let order = permutation.made_by("tf.Const").and(permutation.ints())?;
+        let order = permutation.made_by(tf::CONST).and(permutation.ints())?;
         let inverse = inverse(&order).or_unrelated()?;
         Ok(Transpose { op, input, permutation, order, inverse })
     }
@@ -62,18 +63,18 @@ pub(super) fn raise(run: &mut Run<'_>) -> Fallible {
     for op in run.ops_named(AGNOSTIC).into_iter().rev() {
         repeat(run, op, raise_above)?;
     }
-    run.ops_named(&["tf.Transpose"]).into_iter().try_for_each(|op| cancel(run, op))
+    run.ops_named(&[tf::TRANSPOSE]).into_iter().try_for_each(|op| cancel(run, op))
 }
 
 pub(super) fn sink(run: &mut Run<'_>, adapts: bool) -> Fallible {
-    let names = [&["tf.Transpose"][..], AGNOSTIC, if adapts { ADAPTABLE } else { &[] }].concat();
+    let names = [&[tf::TRANSPOSE][..], AGNOSTIC, if adapts { ADAPTABLE } else { &[] }].concat();
     for op in run.ops_named(&names) {
-        match run.body.op(op).is("tf.Transpose") {
+        match run.body.op(op).is(tf::TRANSPOSE) {
             true => cancel(run, op)?,
             false => repeat(run, op, sink_below)?,
         }
     }
-    run.ops_named(&["tf.Transpose"]).into_iter().try_for_each(|op| cancel(run, op))
+    run.ops_named(&[tf::TRANSPOSE]).into_iter().try_for_each(|op| cancel(run, op))
 }
 
 fn repeat(run: &mut Run<'_>, op: OpId, step: fn(Match<'_>) -> Matched) -> Fallible {
@@ -97,7 +98,7 @@ fn cancel(run: &mut Run<'_>, op: OpId) -> Fallible {
 
 fn raise_above(m: Match<'_>) -> Matched {
     let result = m.result()?;
-    result.used_by("tf.Transpose")?;
+    result.used_by(tf::TRANSPOSE)?;
     let users: Matched<Vec<_>> = result.users().map(Transpose::of).collect();
     let users = users.because("not every user is a transpose by a constant")?;
     let first = &users[0];
@@ -114,7 +115,7 @@ fn raise_above(m: Match<'_>) -> Matched {
 
     first.hoist_permutation()?;
     let transposed = |x: Val<'_>| permuted_type(x.ty(), &first.order);
-    let transpose = |x| m.build("tf.Transpose", [x, first.permutation]).value(transposed(x));
+    let transpose = |x| m.build(tf::TRANSPOSE, [x, first.permutation]).value(transposed(x));
     m.set_operands(operands.into_iter().map(transpose))?;
     m.set_type(result, first.op.ty()?)?;
     users.iter().try_for_each(|user| user.op.replace([result]))
@@ -131,7 +132,7 @@ fn sink_below(m: Match<'_>) -> Matched {
     if is_agnostic || adapt(m, first)? {
         let result = *m.all_results().first().or_unrelated()?;
         m.insert_at(Place::After(m.id()));
-        let transposed = m.build("tf.Transpose", [result, first.permutation]).value(result.ty());
+        let transposed = m.build(tf::TRANSPOSE, [result, first.permutation]).value(result.ty());
         m.set_type(result, permuted_type(result.ty(), &first.inverse))?;
         m.replace_uses(result, transposed)?;
     }
@@ -153,8 +154,8 @@ fn sink_below(m: Match<'_>) -> Matched {
 fn adapt(m: Match<'_>, transpose: &Transpose<'_>) -> Matched<bool> {
     let order = &transpose.order[..];
     match m.name() {
-        "tf.Pad" => adapt_paddings(m, &transpose.inverse).map(|()| true),
-        "tf.Mean" => adapt_axes(m, order),
+        tf::PAD => adapt_paddings(m, &transpose.inverse).map(|()| true),
+        tf::MEAN => adapt_axes(m, order),
         _ => {
             require!(!m.flag("is_training"), "a training batch norm keeps its format");
             let format = m.text("data_format")?;

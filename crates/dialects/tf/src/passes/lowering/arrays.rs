@@ -3,28 +3,31 @@
 use std::collections::BTreeMap;
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::{is_numeric, numbers};
-use crate::TfBuilders;
+use crate::names::tf;
+use crate::passes::builders::TfBuilders;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tf.Fill", |m| m.replace_with("tf.BroadcastTo", [m.operand(1)?, m.operand(0)?])),
-    pattern("tf.Empty", empty),
-    pattern("tf.Size", size),
-    pattern("tf.Pad", pad),
-    pattern("tf.Pack", pack),
-    pattern("tf.DynamicStitch tf.ParallelDynamicStitch", stitch),
-    pattern("tf.Roll", roll),
-    pattern("tf.MatrixBandPart", band_part),
-    pattern("tf.L2Loss", l2_loss),
-    pattern("tf.BiasAddGrad", bias_gradient),
-    pattern("tf.SparseMatMul", dense_product),
+    pattern!("lower_fill", &[tf::FILL], |m| m
+        .replace_with(tf::BROADCAST_TO, [m.operand(1)?, m.operand(0)?])),
+    pattern!(&[tf::EMPTY], empty),
+    pattern!(&[tf::SIZE], size),
+    pattern!(&[tf::PAD], pad),
+    pattern!(&[tf::PACK], pack),
+    pattern!(&[tf::DYNAMIC_STITCH, tf::PARALLEL_DYNAMIC_STITCH], stitch),
+    pattern!(&[tf::ROLL], roll),
+    pattern!(&[tf::MATRIX_BAND_PART], band_part),
+    pattern!(&[tf::L2_LOSS], l2_loss),
+    pattern!(&[tf::BIAS_ADD_GRAD], bias_gradient),
+    pattern!(&[tf::SPARSE_MAT_MUL], dense_product),
 ];
 
 pub(super) const FILLS: &[Pattern] = &[
-    pattern("tf.ZerosLike", |m| filled_like(m, 0.0)),
-    pattern("tf.OnesLike", |m| filled_like(m, 1.0)),
+    pattern!("filled_like_zeros_like", &[tf::ZEROS_LIKE], |m| filled_like(m, 0.0)),
+    pattern!("filled_like_ones_like", &[tf::ONES_LIKE], |m| filled_like(m, 1.0)),
 ];
 
 /// The most rows that a `DynamicStitch` is taken apart into.
@@ -32,31 +35,31 @@ const MOST_ROWS: usize = 1 << 16;
 
 fn filled_like(m: Match<'_>, number: f64) -> Matched {
     let [x] = numbers(m)?;
-    m.replace_with("tf.BroadcastTo", [m.scalar_like(x, number), m.shape_of(x, Type::int(64))])
+    m.replace_with(tf::BROADCAST_TO, [m.scalar_like(x, number), m.shape_of(x, Type::int(64))])
 }
 
 fn empty(m: Match<'_>) -> Matched {
     let element = m.ty()?.element();
     require!(m.flag("init") && is_numeric(element));
-    m.replace_with("tf.BroadcastTo", [m.scalar(element, 0.0), m.operand(0)?])
+    m.replace_with(tf::BROADCAST_TO, [m.scalar(element, 0.0), m.operand(0)?])
 }
 
 fn size(m: Match<'_>) -> Matched {
     let element = m.ty()?.element();
     require!(element.is_integer());
     let shape = m.shape_of(m.operand(0)?, element);
-    m.reduction("tf.Prod", shape, m.scalar(element, 0.0), false).replacing(m)
+    m.reduction(tf::PROD, shape, m.scalar(element, 0.0), false).replacing(m)
 }
 
 fn pad(m: Match<'_>) -> Matched {
     let [x, paddings] = numbers(m)?;
-    m.replace_with("tf.PadV2", [x, paddings, m.scalar_like(x, 0.0)])
+    m.replace_with(tf::PAD_V2, [x, paddings, m.scalar_like(x, 0.0)])
 }
 
 fn pack(m: Match<'_>) -> Matched {
     let axis = m.int_scalar(64, m.int("axis")?);
-    let parts = m.all_operands().into_iter().map(|part| m.apply("tf.ExpandDims", [part, axis]));
-    m.replace_with("tf.ConcatV2", parts.chain([axis]))
+    let parts = m.all_operands().into_iter().map(|part| m.apply(tf::EXPAND_DIMS, [part, axis]));
+    m.replace_with(tf::CONCAT_V2, parts.chain([axis]))
 }
 
 fn stitch(m: Match<'_>) -> Matched {
@@ -79,7 +82,7 @@ fn stitch(m: Match<'_>) -> Matched {
         rows.extend(indices.into_iter().zip(parts));
     }
     require!(length > 0 && rows.keys().copied().eq(0..length), "some row has no index");
-    m.build("tf.Pack", rows.into_values()).attr("axis", Attr::i64(0)).replacing(m)
+    m.build(tf::PACK, rows.into_values()).attr("axis", Attr::i64(0)).replacing(m)
 }
 
 fn roll(m: Match<'_>) -> Matched {
@@ -116,13 +119,13 @@ fn band_part(m: Match<'_>) -> Matched {
     let [rows, columns] = [-2, -1].map(|axis| size_along(m, x, axis, below.element()));
     // A negative number of diagonals keeps them all.
     let [below, above] = [(below, rows), (above, columns)]
-        .map(|(count, all)| m.select(m.compare("tf.Less", count, zero), all, count));
-    let [row, column] = [rows, columns].map(|end| m.apply("tf.Range", [zero, end, one]));
-    let depth = m.sub(m.apply("tf.ExpandDims", [row, m.int_scalar(32, -1)]), column);
-    let is_near_below = m.compare("tf.LessEqual", depth, below);
-    let is_near_above = m.compare("tf.GreaterEqual", depth, m.apply("tf.Neg", [above]));
-    let is_in_band = m.apply("tf.LogicalAnd", [is_near_below, is_near_above]);
-    m.replace_with("tf.SelectV2", [is_in_band, x, m.apply("tf.ZerosLike", [x])])
+        .map(|(count, all)| m.select(m.compare(tf::LESS, count, zero), all, count));
+    let [row, column] = [rows, columns].map(|end| m.apply(tf::RANGE, [zero, end, one]));
+    let depth = m.sub(m.apply(tf::EXPAND_DIMS, [row, m.int_scalar(32, -1)]), column);
+    let is_near_below = m.compare(tf::LESS_EQUAL, depth, below);
+    let is_near_above = m.compare(tf::GREATER_EQUAL, depth, m.apply(tf::NEG, [above]));
+    let is_in_band = m.apply(tf::LOGICAL_AND, [is_near_below, is_near_above]);
+    m.replace_with(tf::SELECT_V2, [is_in_band, x, m.apply(tf::ZEROS_LIKE, [x])])
 }
 
 /// A size of `x` as a scalar. `axis` counts from the end.
@@ -133,7 +136,7 @@ fn size_along<'a>(m: Match<'a>, x: Val<'a>, axis: i64, element: Type) -> Val<'a>
         return m.scalar(element, size as f64);
     }
     let bounds = [axis, axis + 1, 1].map(|bound| m.int_list(32, [bound]));
-    let slice = m.build("tf.StridedSlice", [m.shape_of(x, element)].into_iter().chain(bounds));
+    let slice = m.build(tf::STRIDED_SLICE, [m.shape_of(x, element)].into_iter().chain(bounds));
     ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask"]
         .into_iter()
         .fold(slice, |slice, mask| slice.attr(mask, Attr::i64(0)))
@@ -144,8 +147,8 @@ fn size_along<'a>(m: Match<'a>, x: Val<'a>, axis: i64, element: Type) -> Val<'a>
 fn l2_loss(m: Match<'_>) -> Matched {
     let [x] = numbers(m)?;
     let rank = x.rank().because("the input has no known rank")?;
-    let sum = m.reduction("tf.Sum", m.mul(x, x), m.int_list(64, 0..rank as i64), false).inferred();
-    m.replace_with("tf.Div", [sum, m.scalar_like(x, 2.0)])
+    let sum = m.reduction(tf::SUM, m.mul(x, x), m.int_list(64, 0..rank as i64), false).inferred();
+    m.replace_with(tf::DIV, [sum, m.scalar_like(x, 2.0)])
 }
 
 fn bias_gradient(m: Match<'_>) -> Matched {
@@ -153,11 +156,11 @@ fn bias_gradient(m: Match<'_>) -> Matched {
     let rank = x.rank().because("the input has no known rank")? as i64;
     let channels = if m.text("data_format")? == "NCHW" { 1 } else { rank - 1 };
     let axes = m.int_list(64, (0..rank).filter(|&axis| axis != channels));
-    m.reduction("tf.Sum", x, axes, false).replacing(m)
+    m.reduction(tf::SUM, x, axes, false).replacing(m)
 }
 
 /// Sparsity is only a hint.
 fn dense_product(m: Match<'_>) -> Matched {
     let factors = m.operands::<2>()?.map(|factor| m.cast(factor, Type::f32()));
-    m.build("tf.MatMul", factors).copy(m, "transpose_a transpose_b").replacing(m)
+    m.build(tf::MAT_MUL, factors).copy(m, "transpose_a transpose_b").replacing(m)
 }

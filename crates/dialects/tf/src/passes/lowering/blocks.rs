@@ -1,14 +1,17 @@
 //! `SpaceToBatchND` and its inverse, as reshapes around a transpose.
 
 use mlir_analyzer_ir::{DYNAMIC, Dense, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::numbers;
-use crate::TfBuilders;
-use crate::builders::merged_size;
+use crate::names::tf;
+use crate::passes::builders::{TfBuilders, merged_size};
 
-pub(super) const PATTERNS: &[Pattern] =
-    &[pattern("tf.SpaceToBatchND", space_to_batch), pattern("tf.BatchToSpaceND", batch_to_space)];
+pub(super) const PATTERNS: &[Pattern] = &[
+    pattern!(&[tf::SPACE_TO_BATCH_ND], space_to_batch),
+    pattern!(&[tf::BATCH_TO_SPACE_ND], batch_to_space),
+];
 
 /// The input's shape, and how many of its dimensions after the first are cut into blocks.
 fn measure(x: Val<'_>, block: Val<'_>) -> Matched<(&'static [i64], usize)> {
@@ -26,7 +29,7 @@ fn space_to_batch(m: Match<'_>) -> Matched {
     let (i64, first) = (Type::int(64), m.int_scalar(64, 0));
     let split = |list, count| {
         let parts = vec![Type::tensor([1], i64); count];
-        m.build("tf.Split", [m.int_scalar(32, 0), list]).values(parts)
+        m.build(tf::SPLIT, [m.int_scalar(32, 0), list]).values(parts)
     };
 
     let none = m.tf_const(Dense::splat(Type::tensor([1, 2], i64), 0.0));
@@ -34,10 +37,10 @@ fn space_to_batch(m: Match<'_>) -> Matched {
     rows[1] = m.cast(margins, i64);
     let margins = m.concat(rows, first);
     let padded = m
-        .build("tf.PadV2", [x, margins, m.scalar_like(x, 0.0)])
+        .build(tf::PAD_V2, [x, margins, m.scalar_like(x, 0.0)])
         .value(x.ty().with_shape(padded_sizes));
     let sides = m.unpack(margins, 1, 2, Type::tensor([shape.len() as i64], i64));
-    let sizes = m.add(m.apply("tf.AddV2", sides), m.int_list(64, shape.iter().copied()));
+    let sizes = m.add(m.apply(tf::ADD_V2, sides), m.int_list(64, shape.iter().copied()));
     let (sizes, block) = (split(sizes, shape.len()), split(m.cast(block, i64), count));
 
     let (batch, rest) = (sizes[0], &sizes[count + 1..]);
@@ -51,7 +54,7 @@ fn space_to_batch(m: Match<'_>) -> Matched {
     let order = inner_axes.chain([0]).chain(outer_axes).chain(2 * count + 1..rank);
     let moved = m.transpose(tiled, 64, &order.collect::<Vec<_>>());
     let batch = block.iter().fold(batch, |batch, &size| m.mul(batch, size));
-    m.replace_with("tf.Reshape", [moved, m.concat([&[batch], &outer[..], rest].concat(), first)])
+    m.replace_with(tf::RESHAPE, [moved, m.concat([&[batch], &outer[..], rest].concat(), first)])
 }
 
 /// What is static of the padded shape, and of that shape with each blocked size split in two.
@@ -97,5 +100,5 @@ fn batch_to_space(m: Match<'_>) -> Matched {
     let pairs = (0..count).flat_map(|axis| [count + 1 + axis, axis]);
     let order: Vec<_> = [count].into_iter().chain(pairs).chain(2 * count + 1..rank).collect();
     let joined = m.reshape(m.transpose(tiled, 64, &order), 64, &whole);
-    m.replace_with("tf.Slice", [joined, m.int_list(64, begin), m.int_list(64, cropped)])
+    m.replace_with(tf::SLICE, [joined, m.int_list(64, begin), m.int_list(64, cropped)])
 }

@@ -11,8 +11,9 @@ mod softmax;
 
 use mlir_analyzer_ir::Type;
 use mlir_analyzer_rewrite::{
-    Fallible, Match, Matched, OptionInfo, PassInfo, Pattern, Patterns, Run, Scope, Val, require,
+    Fallible, Match, Matched, OptionInfo, PassInfo, Pattern, Patterns, Run, Scope, Val,
 };
+use mlir_analyzer_tensor::require;
 
 /// What TFLite's legalization takes as stepping stones: all but the softmaxes, which it has itself.
 pub const LOWERINGS: &[&[Pattern]] = &[
@@ -35,11 +36,14 @@ pub const LOWERINGS: &[&[Pattern]] = &[
 const SHARED: usize = 7;
 
 static DEFAULT: Patterns = Patterns::new(LOWERINGS);
+
 static BEFORE_HLO: Patterns = Patterns::new(LOWERINGS.split_at(SHARED).0);
+
 static SOFTMAXES: Patterns = Patterns::new(&[softmax::SOFTMAXES]);
 
 const DEFAULT_PATTERNS: OptionInfo =
     OptionInfo::flag("default-patterns", true, "Lower the ops that TFLite's legalization lowers.");
+
 const PRE_HLO_PATTERNS: OptionInfo =
     OptionInfo::flag("pre-hlo-patterns", true, "Lower the ops that HLO lacks, such as Softmax.");
 

@@ -1,22 +1,24 @@
 //! Fake quantization and dequantization, as float arithmetic.
 
 use mlir_analyzer_ir::Type;
-use mlir_analyzer_rewrite::{Match, Matched, Pattern, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, Pattern, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::numbers;
-use crate::TfBuilders;
+use crate::names::tf;
+use crate::passes::builders::TfBuilders;
 
 pub(super) const FAKE_QUANTIZE: &[Pattern] = &[
-    pattern("tf.FakeQuantWithMinMaxArgs", bounds_as_operands),
-    pattern("tf.FakeQuantWithMinMaxVars", fake_quantize),
+    pattern!(&[tf::FAKE_QUANT_WITH_MIN_MAX_ARGS], bounds_as_operands),
+    pattern!(&[tf::FAKE_QUANT_WITH_MIN_MAX_VARS], fake_quantize),
 ];
 
-pub(super) const DEQUANTIZE: &[Pattern] = &[pattern("tf.Dequantize", dequantize)];
+pub(super) const DEQUANTIZE: &[Pattern] = &[pattern!(&[tf::DEQUANTIZE], dequantize)];
 
 fn bounds_as_operands(m: Match<'_>) -> Matched {
     let [x] = numbers(m)?;
     let [min, max] = [m.float("min")?, m.float("max")?].map(|bound| m.scalar_like(x, bound));
-    m.build("tf.FakeQuantWithMinMaxVars", [x, min, max])
+    m.build(tf::FAKE_QUANT_WITH_MIN_MAX_VARS, [x, min, max])
         .copy(m, "num_bits narrow_range")
         .replacing(m)
 }
@@ -35,15 +37,15 @@ fn fake_quantize(m: Match<'_>) -> Matched {
     let zero_point = m.sub(lowest, m.div(min, step));
     // The op rounds a tie up, and upstream's lowering to even.
     let zero_point = match m.has_fast_math() {
-        true => m.apply("tf.Round", [zero_point]),
-        false => m.apply("tf.Floor", [m.add(zero_point, half)]),
+        true => m.apply(tf::ROUND, [zero_point]),
+        false => m.apply(tf::FLOOR, [m.add(zero_point, half)]),
     };
-    let zero_point = m.apply("tf.ClipByValue", [zero_point, lowest, highest]);
+    let zero_point = m.apply(tf::CLIP_BY_VALUE, [zero_point, lowest, highest]);
     let [min, max] = [lowest, highest].map(|end| m.sub(end, zero_point)).map(|it| m.mul(it, step));
 
-    let offset = m.sub(m.apply("tf.ClipByValue", [x, min, max]), min);
-    let level = m.apply("tf.Floor", [m.add(m.mul(offset, steps_per_unit), half)]);
-    m.replace_with("tf.AddV2", [m.mul(level, step), min])
+    let offset = m.sub(m.apply(tf::CLIP_BY_VALUE, [x, min, max]), min);
+    let level = m.apply(tf::FLOOR, [m.add(m.mul(offset, steps_per_unit), half)]);
+    m.replace_with(tf::ADD_V2, [m.mul(level, step), min])
 }
 
 fn dequantize(m: Match<'_>) -> Matched {

@@ -1,12 +1,13 @@
 //! `ResizeNearestNeighbor`, as a gather from the pixels in a row.
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
-use crate::TfBuilders;
-use crate::builders::merged_size;
+use crate::names::tf;
+use crate::passes::builders::{TfBuilders, merged_size};
 
-pub(super) const PATTERNS: &[Pattern] = &[pattern("tf.ResizeNearestNeighbor", gather_pixels)];
+pub(super) const PATTERNS: &[Pattern] = &[pattern!(&[tf::RESIZE_NEAREST_NEIGHBOR], gather_pixels)];
 
 fn gather_pixels(m: Match<'_>) -> Matched {
     let [images, size] = m.operands()?;
@@ -44,8 +45,8 @@ fn gather_pixels(m: Match<'_>) -> Matched {
 
     let flat_sizes = [known[0], areas[0], known[3]];
     let flat = m.reshape_by(images, m.pack([batch, area, channels]), &flat_sizes);
-    let picked = m.build("tf.GatherV2", [flat, pixels, one]).attr("batch_dims", Attr::i64(0));
-    m.replace_with("tf.Reshape", [picked.inferred(), new_shape])
+    let picked = m.build(tf::GATHER_V2, [flat, pixels, one]).attr("batch_dims", Attr::i64(0));
+    m.replace_with(tf::RESHAPE, [picked.inferred(), new_shape])
 }
 
 /// The old position of each new one along an axis. `length` is what is static of `new`.
@@ -54,7 +55,7 @@ fn nearest<'a>(m: Match<'a>, old: Val<'a>, new: Val<'a>, length: i64) -> Val<'a>
     let [from, to] = [old, new].map(|size| m.cast(size, f32));
     let scale = m.div(from, to);
     let positions = m
-        .build("tf.Range", [m.scalar(f32, 0.0), to, m.scalar(f32, 1.0)])
+        .build(tf::RANGE, [m.scalar(f32, 0.0), to, m.scalar(f32, 1.0)])
         .value(Type::tensor([length], f32));
     m.cast(m.mul(positions, scale), old.element())
 }

@@ -2,15 +2,19 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::numbers;
-use crate::TfBuilders;
+use crate::names::tf;
+use crate::passes::builders::TfBuilders;
 
-pub(super) const PATTERNS: &[Pattern] =
-    &[pattern("tf.ScatterNd", add_to_zeros), pattern("tf.InvertPermutation", invert_permutation)];
+pub(super) const PATTERNS: &[Pattern] = &[
+    pattern!(&[tf::SCATTER_ND], add_to_zeros),
+    pattern!(&[tf::INVERT_PERMUTATION], invert_permutation),
+];
 
-pub(super) const UPDATE: &[Pattern] = &[pattern("tf.TensorScatterUpdate", mask_and_add)];
+pub(super) const UPDATE: &[Pattern] = &[pattern!(&[tf::TENSOR_SCATTER_UPDATE], mask_and_add)];
 
 fn scatter<'a>(m: Match<'a>, name: &str, operands: [Val<'a>; 3]) -> Building<'a> {
     let policy = m.attr("bad_indices_policy").cloned().unwrap_or_else(|_| Attr::string(""));
@@ -20,8 +24,8 @@ fn scatter<'a>(m: Match<'a>, name: &str, operands: [Val<'a>; 3]) -> Building<'a>
 fn add_to_zeros(m: Match<'_>) -> Matched {
     let [indices, updates, shape] = numbers(m)?;
     require!(!updates.element().is_int(1), "booleans cannot be added");
-    let zeros = m.build("tf.Fill", [shape, m.scalar_like(updates, 0.0)]).value(m.ty()?);
-    scatter(m, "tf.TensorScatterAdd", [zeros, indices, updates]).replacing(m)
+    let zeros = m.build(tf::FILL, [shape, m.scalar_like(updates, 0.0)]).value(m.ty()?);
+    scatter(m, tf::TENSOR_SCATTER_ADD, [zeros, indices, updates]).replacing(m)
 }
 
 fn invert_permutation(m: Match<'_>) -> Matched {
@@ -29,7 +33,7 @@ fn invert_permutation(m: Match<'_>) -> Matched {
     let &[length] = x.static_shape().because("the length is not static")? else {
         return None.or_unrelated();
     };
-    let positions = m.apply("tf.Range", [0.0, length as f64, 1.0].map(|it| m.scalar_like(x, it)));
+    let positions = m.apply(tf::RANGE, [0.0, length as f64, 1.0].map(|it| m.scalar_like(x, it)));
     let indices = m.reshape(x, 32, &[length, 1]);
     m.replace([m.cast_to(overwrite(m, x, indices, positions), m.ty()?)])
 }
@@ -49,13 +53,13 @@ fn mask_and_add(m: Match<'_>) -> Matched {
 fn overwrite<'a>(m: Match<'a>, x: Val<'a>, indices: Val<'a>, updates: Val<'a>) -> Val<'a> {
     let spread = |values| {
         let shape = m.shape_of(x, indices.element());
-        scatter(m, "tf.ScatterNd", [indices, values, shape]).value(x.ty())
+        scatter(m, tf::SCATTER_ND, [indices, values, shape]).value(x.ty())
     };
-    let keeps = m.sub(m.scalar_like(x, 1.0), spread(m.apply("tf.OnesLike", [updates])));
+    let keeps = m.sub(m.scalar_like(x, 1.0), spread(m.apply(tf::ONES_LIKE, [updates])));
     // Zero times an infinity that is overwritten must be zero.
     let kept = match x.element().is_integer() {
         true => m.mul(keeps, x),
-        false => m.apply("tf.MulNoNan", [x, keeps]),
+        false => m.apply(tf::MUL_NO_NAN, [x, keeps]),
     };
     m.add(kept, spread(updates))
 }

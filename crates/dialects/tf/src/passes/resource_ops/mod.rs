@@ -2,17 +2,18 @@
 
 mod optimizers;
 
-use mlir_analyzer_analysis::resources::Callees;
-use mlir_analyzer_dialects::tf_type::subtypes;
 use mlir_analyzer_ir::{Attr, Dense, Signedness, Type};
-use mlir_analyzer_rewrite::tf::placement;
 use mlir_analyzer_rewrite::{
-    Fallible, Greedy, Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Run, Scope, Val,
-    pattern, require,
+    Fallible, Greedy, Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Run, Scope, Val, pattern,
 };
+use mlir_analyzer_semantics::types::subtypes;
+use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashSet;
 
-use crate::TfBuilders;
+use super::builders::TfBuilders;
+use super::conventions::placement;
+use super::resources::Callees;
+use crate::names::{tf, tf_device};
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-device-decompose-resource-ops",
@@ -37,19 +38,31 @@ pub(crate) const IN_CLUSTER: PassInfo = PassInfo {
 static PATTERNS: Patterns = Patterns::new(&[ACCESSES, optimizers::PATTERNS]);
 
 const ACCESSES: &[Pattern] = &[
-    pattern("tf.AssignAddVariableOp", |m| combine(m, "tf.AddV2")),
-    pattern("tf.AssignSubVariableOp", |m| combine(m, "tf.Sub")),
-    pattern("tf.ResourceGather", gather),
-    pattern("tf.ResourceScatterAdd", |m| scatter(m, "tf.TensorScatterAdd")),
-    pattern("tf.ResourceScatterUpdate", |m| scatter(m, "tf.TensorScatterUpdate")),
-    pattern("tf.VariableShape", shape),
-    pattern("tf.RngReadAndSkip", read_and_skip),
-    pattern("tf.CollectiveReduceV2", drop_ordering_tokens),
+    pattern!("combine_assign_add_variable_op", &[tf::ASSIGN_ADD_VARIABLE_OP], |m| combine(
+        m,
+        tf::ADD_V2
+    )),
+    pattern!("combine_assign_sub_variable_op", &[tf::ASSIGN_SUB_VARIABLE_OP], |m| combine(
+        m,
+        tf::SUB
+    )),
+    pattern!(&[tf::RESOURCE_GATHER], gather),
+    pattern!("scatter_resource_scatter_add", &[tf::RESOURCE_SCATTER_ADD], |m| scatter(
+        m,
+        tf::TENSOR_SCATTER_ADD
+    )),
+    pattern!("scatter_resource_scatter_update", &[tf::RESOURCE_SCATTER_UPDATE], |m| scatter(
+        m,
+        tf::TENSOR_SCATTER_UPDATE
+    )),
+    pattern!(&[tf::VARIABLE_SHAPE], shape),
+    pattern!(&[tf::RNG_READ_AND_SKIP], read_and_skip),
+    pattern!(&[tf::COLLECTIVE_REDUCE_V2], drop_ordering_tokens),
 ];
 
 fn decompose_in_clusters(run: &mut Run<'_>) -> Fallible {
     let (callees, clusters) =
-        (Callees::of(run.body, run.registry), run.ops_named(&["tf_device.cluster"]));
+        (Callees::of(run.body, run.registry), run.ops_named(&[tf_device::CLUSTER]));
     let (mut scopes, mut seen) = (clusters.clone(), FxHashSet::default());
     let mut visited = 0;
     while let Some(&scope) = scopes.get(visited) {
@@ -78,12 +91,12 @@ impl<'a> Variable<'a> {
     }
 
     fn read(self) -> Val<'a> {
-        self.m.build("tf.ReadVariableOp", [self.handle]).value(self.ty)
+        self.m.build(tf::READ_VARIABLE_OP, [self.handle]).value(self.ty)
     }
 
     /// Gives `value` back.
     fn assign(self, value: Val<'a>) -> Val<'a> {
-        let assignment = self.m.build("tf.AssignVariableOp", [self.handle, value]);
+        let assignment = self.m.build(tf::ASSIGN_VARIABLE_OP, [self.handle, value]);
         assignment.attr("validate_shape", Attr::bool(false)).emit();
         value
     }
@@ -109,7 +122,7 @@ fn gather(m: Match<'_>) -> Matched {
     let batch = m.int("batch_dims")?;
     let axis = if batch < 0 { batch.saturating_add(indices.rank()? as i64) } else { batch };
     let table = Variable::new(m, handle, m.ty()?.element()).read();
-    m.build("tf.GatherV2", [table, indices, m.int_scalar(64, axis)])
+    m.build(tf::GATHER_V2, [table, indices, m.int_scalar(64, axis)])
         .attrs(&placement(m.op))
         .attr("batch_dims", Attr::i64(axis))
         .replacing(m)
@@ -125,12 +138,12 @@ fn scatter(m: Match<'_>, name: &str) -> Matched {
         None | Some(0) => {
             let (positions, whole) =
                 (m.shape_of(indices, Type::int(64)), m.shape_of(old, Type::int(64)));
-            let row = m.apply("tf.Slice", [whole, m.int_list(32, [1]), m.int_list(32, [-1])]);
-            m.apply("tf.BroadcastTo", [updates, m.concat([positions, row], m.int_scalar(32, 0))])
+            let row = m.apply(tf::SLICE, [whole, m.int_list(32, [1]), m.int_list(32, [-1])]);
+            m.apply(tf::BROADCAST_TO, [updates, m.concat([positions, row], m.int_scalar(32, 0))])
         }
         Some(_) => updates,
     };
-    let indices = m.apply("tf.ExpandDims", [indices, m.int_scalar(32, -1)]);
+    let indices = m.apply(tf::EXPAND_DIMS, [indices, m.int_scalar(32, -1)]);
     let new = m.build(name, [old, indices, updates]).attr("bad_indices_policy", Attr::string(""));
     variable.assign(new.value(old.ty()));
     m.erase()
@@ -139,7 +152,7 @@ fn scatter(m: Match<'_>, name: &str) -> Matched {
 fn shape(m: Match<'_>) -> Matched {
     let [handle] = m.operands()?;
     let ty = held_type(handle).because("the handle does not say what it holds")?;
-    m.replace_with("tf.Shape", [Variable { m, handle, ty }.read()])
+    m.replace_with(tf::SHAPE, [Variable { m, handle, ty }.read()])
 }
 
 /// The state is a counter of one or two words, the lowest first, and then a key.
@@ -164,11 +177,11 @@ fn read_and_skip(m: Match<'_>) -> Matched {
         let before = m.cast(*word, unsigned);
         let after = m.add(before, carry);
         *word = m.cast(after, signed);
-        carry = m.select(m.compare("tf.Less", after, before), one, zero);
+        carry = m.select(m.compare(tf::LESS, after, before), one, zero);
     }
     variable.assign(m.pack(state));
     let margins = Dense::from_ints(Type::tensor([1, 2], signed), [0, 2 - words as i64]);
-    m.replace_with("tf.Pad", [old, m.tf_const(margins)])
+    m.replace_with(tf::PAD, [old, m.tf_const(margins)])
 }
 
 /// XLA keeps collectives in the order of the program by itself.

@@ -1,32 +1,34 @@
 //! The update rules of TensorFlow's optimizers.
 
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::Variable;
-use crate::TfBuilders;
-use crate::lowering::is_numeric;
+use crate::names::tf;
+use crate::passes::builders::TfBuilders;
+use crate::passes::lowering::is_numeric;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tf.ResourceApplyGradientDescent", gradient_descent),
-    pattern("tf.ResourceApplyMomentum", momentum),
-    pattern("tf.ResourceApplyKerasMomentum", keras_momentum),
-    pattern("tf.ResourceApplyAdagrad", |m| {
+    pattern!(&[tf::RESOURCE_APPLY_GRADIENT_DESCENT], gradient_descent),
+    pattern!(&[tf::RESOURCE_APPLY_MOMENTUM], momentum),
+    pattern!(&[tf::RESOURCE_APPLY_KERAS_MOMENTUM], keras_momentum),
+    pattern!("adagrad_resource_apply_adagrad", &[tf::RESOURCE_APPLY_ADAGRAD], |m| {
         let (variables, [rate, gradient]) = split(m)?;
         adagrad(m, variables, rate, None, gradient)
     }),
-    pattern("tf.ResourceApplyAdagradV2", |m| {
+    pattern!("adagrad_resource_apply_adagrad_v2", &[tf::RESOURCE_APPLY_ADAGRAD_V2], |m| {
         let (variables, [rate, epsilon, gradient]) = split(m)?;
         adagrad(m, variables, rate, Some(epsilon), gradient)
     }),
-    pattern("tf.ResourceApplyProximalAdagrad", proximal_adagrad),
-    pattern("tf.ResourceApplyAdam", adam),
-    pattern("tf.ResourceApplyRMSProp", rms_prop),
-    pattern("tf.ResourceApplyCenteredRMSProp", centered_rms_prop),
-    pattern("tf.ResourceApplyFtrl", |m| {
+    pattern!(&[tf::RESOURCE_APPLY_PROXIMAL_ADAGRAD], proximal_adagrad),
+    pattern!(&[tf::RESOURCE_APPLY_ADAM], adam),
+    pattern!(&[tf::RESOURCE_APPLY_RMS_PROP], rms_prop),
+    pattern!(&[tf::RESOURCE_APPLY_CENTERED_RMS_PROP], centered_rms_prop),
+    pattern!("ftrl_resource_apply_ftrl", &[tf::RESOURCE_APPLY_FTRL], |m| {
         let (variables, settings) = split(m)?;
         ftrl(m, variables, settings, None)
     }),
-    pattern("tf.ResourceApplyFtrlV2", |m| {
+    pattern!("ftrl_resource_apply_ftrl_v2", &[tf::RESOURCE_APPLY_FTRL_V2], |m| {
         let (variables, [gradient, rate, l1, l2, shrinkage, power]) = split(m)?;
         ftrl(m, variables, [gradient, rate, l1, l2, power], Some(shrinkage))
     }),
@@ -45,18 +47,18 @@ fn split<const VARIABLES: usize, const TENSORS: usize>(
 }
 
 fn sqrt<'a>(m: Match<'a>, x: Val<'a>) -> Val<'a> {
-    m.apply("tf.Sqrt", [x])
+    m.apply(tf::SQRT, [x])
 }
 
 fn square<'a>(m: Match<'a>, x: Val<'a>) -> Val<'a> {
-    m.apply("tf.Square", [x])
+    m.apply(tf::SQUARE, [x])
 }
 
 /// Moves `x` towards `zero` by `amount`, and no further.
 fn shrink<'a>(m: Match<'a>, x: Val<'a>, zero: Val<'a>, amount: impl Fn() -> Val<'a>) -> Val<'a> {
-    let sign = m.apply("tf.Sign", [x]);
-    let excess = m.sub(m.apply("tf.Abs", [x]), amount());
-    m.mul(sign, m.apply("tf.Maximum", [excess, zero]))
+    let sign = m.apply(tf::SIGN, [x]);
+    let excess = m.sub(m.apply(tf::ABS, [x]), amount());
+    m.mul(sign, m.apply(tf::MAXIMUM, [excess, zero]))
 }
 
 fn gradient_descent(m: Match<'_>) -> Matched {
@@ -72,7 +74,7 @@ fn momentum(m: Match<'_>) -> Matched {
         true => m.add(m.mul(gradient, rate), m.mul(velocity, m.mul(momentum, rate))),
         false => m.mul(velocity, rate),
     };
-    weights.update("tf.Sub", step);
+    weights.update(tf::SUB, step);
     m.erase()
 }
 
@@ -83,7 +85,7 @@ fn keras_momentum(m: Match<'_>) -> Matched {
     let velocity = velocity.assign(m.sub(kept, pull));
     let step =
         if m.flag("use_nesterov") { m.sub(m.mul(velocity, momentum), pull) } else { velocity };
-    weights.update("tf.AddV2", step);
+    weights.update(tf::ADD_V2, step);
     m.erase()
 }
 
@@ -97,7 +99,7 @@ fn adagrad<'a>(
     require!(m.flag("update_slots"), "`update_slots` is false");
     let total = m.add(squares.read(), m.mul(gradient, gradient));
     let (pull, size) = (m.mul(rate, gradient), sqrt(m, total));
-    weights.update("tf.Sub", m.div(pull, epsilon.map_or(size, |epsilon| m.add(size, epsilon))));
+    weights.update(tf::SUB, m.div(pull, epsilon.map_or(size, |epsilon| m.add(size, epsilon))));
     squares.assign(total);
     m.erase()
 }
@@ -107,11 +109,11 @@ fn proximal_adagrad(m: Match<'_>) -> Matched {
     require!(gradient.element().is_float(), "the weights are not real numbers");
     let [one, zero] = [1.0, 0.0].map(|number| m.scalar_like(gradient, number));
     let total = m.add(squares.read(), square(m, gradient));
-    let rate = m.mul(rate, m.apply("tf.Rsqrt", [total]));
+    let rate = m.mul(rate, m.apply(tf::RSQRT, [total]));
     let moved = m.sub(weights.read(), m.mul(gradient, rate));
     let shrunk = shrink(m, moved, zero, || m.mul(rate, l1));
-    let chosen = m.select(m.compare("tf.Greater", l1, zero), shrunk, moved);
-    weights.assign(m.div(chosen, m.apply("tf.Add", [one, m.mul(rate, l2)])));
+    let chosen = m.select(m.compare(tf::GREATER, l1, zero), shrunk, moved);
+    weights.assign(m.div(chosen, m.apply(tf::ADD, [one, m.mul(rate, l2)])));
     squares.assign(total);
     m.erase()
 }
@@ -125,7 +127,7 @@ fn adam(m: Match<'_>) -> Matched {
     let mean = m.add(m.mul(beta1, first.read()), fresh());
     let spread = m.add(m.mul(beta2, second.read()), m.mul(m.sub(one, beta2), square(m, gradient)));
     let direction = if m.flag("use_nesterov") { m.add(m.mul(mean, beta1), fresh()) } else { mean };
-    weights.update("tf.Sub", m.div(m.mul(rate, direction), m.add(sqrt(m, spread), epsilon)));
+    weights.update(tf::SUB, m.div(m.mul(rate, direction), m.add(sqrt(m, spread), epsilon)));
     first.assign(mean);
     second.assign(spread);
     m.erase()
@@ -138,7 +140,7 @@ fn rms_prop(m: Match<'_>) -> Matched {
     let spread = squares.assign(m.add(kept, m.mul(square(m, gradient), m.sub(one, decay))));
     let (kept, pull) = (m.mul(momentum, velocity.read()), m.mul(rate, gradient));
     let step = velocity.assign(m.add(kept, m.div(pull, sqrt(m, m.add(spread, epsilon)))));
-    weights.update("tf.Sub", step);
+    weights.update(tf::SUB, step);
     m.erase()
 }
 
@@ -153,7 +155,7 @@ fn centered_rms_prop(m: Match<'_>) -> Matched {
     let (kept, pull) = (m.mul(momentum, velocity.read()), m.mul(rate, gradient));
     let variance = m.sub(spread, square(m, mean));
     let step = velocity.assign(m.add(kept, m.div(pull, sqrt(m, m.add(variance, epsilon)))));
-    weights.update("tf.Sub", step);
+    weights.update(tf::SUB, step);
     m.erase()
 }
 
@@ -172,13 +174,13 @@ fn ftrl<'a>(
 
     let (old, old_total) = (weights.read(), squares.read());
     let total = m.add(old_total, square(m, gradient));
-    let exponent = m.apply("tf.Neg", [power]);
-    let [size, old_size] = [total, old_total].map(|it| m.apply("tf.Pow", [it, exponent]));
+    let exponent = m.apply(tf::NEG, [power]);
+    let [size, old_size] = [total, old_total].map(|it| m.apply(tf::POW, [it, exponent]));
     let pull = shrinkage.map_or(gradient, |it| m.add(gradient, m.mul(twice(it), old)));
     let drift = m.mul(over_rate(m.sub(size, old_size)), old);
-    let sum = linear.update("tf.AddV2", m.sub(times_rate(pull), drift));
+    let sum = linear.update(tf::ADD_V2, m.sub(times_rate(pull), drift));
 
-    let shrunk = m.apply("tf.Neg", [shrink(m, sum, m.scalar_like(sum, 0.0), || times_rate(l1))]);
+    let shrunk = m.apply(tf::NEG, [shrink(m, sum, m.scalar_like(sum, 0.0), || times_rate(l1))]);
     weights.assign(m.div(shrunk, m.add(over_rate(size), times_rate(twice(l2)))));
     squares.assign(total);
     m.erase()

@@ -1,15 +1,18 @@
 //! What each op reads and writes.
 
+use mlir_analyzer_analysis::wraps_results;
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, Block, Op, Region, with_stack};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::is_resource;
 
-use super::{Invocation, Manner, Resource, Resources, endings, wraps_results};
+use super::calls::{Invocation, Manner, endings};
+use super::{Resource, Resources};
+use crate::names::{tf, tf_device};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Access {
+pub(crate) struct Access {
     pub resource: Resource,
     pub writes: bool,
 }
@@ -18,7 +21,7 @@ pub struct Access {
 const MOST_NAMED: usize = 1 << 12;
 
 /// Whether TensorFlow runs `op` even if nothing waits for it.
-pub fn must_execute(op: Op<'_>) -> bool {
+pub(crate) fn must_execute(op: Op<'_>) -> bool {
     let ("tf", name) = op.name().parts() else { return false };
     let moves_embeddings = ["Load", "Retrieve", "Send", "Recv", "XlaSend", "XlaRecv"]
         .iter()
@@ -29,11 +32,11 @@ pub fn must_execute(op: Op<'_>) -> bool {
 /// These may stop a run, but touch no state.
 fn only_checks(op: Op<'_>) -> bool {
     let checks = [
-        "tf.CheckNumerics",
-        "tf.TPUCompilationResult",
-        "tf.TPUCompileSucceededAssert",
-        "tf._TPUCompileMlir",
-        "tf._InternalTestMustExecuteTrait_",
+        tf::CHECK_NUMERICS,
+        tf::TPU_COMPILATION_RESULT,
+        tf::TPU_COMPILE_SUCCEEDED_ASSERT,
+        tf::_TPU_COMPILE_MLIR,
+        tf::_INTERNAL_TEST_MUST_EXECUTE_TRAIT_,
     ];
     checks.contains(&op.name().as_str())
 }
@@ -45,12 +48,12 @@ fn draws_numbers(op: Op<'_>) -> bool {
 
 impl Resources {
     /// What `op` may access, with the ops in it and the functions that it calls.
-    pub fn accesses(&self, op: Op<'_>, registry: &Registry) -> Vec<Access> {
+    pub(crate) fn accesses(&self, op: Op<'_>, registry: &Registry) -> Vec<Access> {
         if let Some(invocation) = self.callees.invocation(op) {
             return self.accesses_of_callees(op, &invocation);
         }
-        let holders = ["tf.WhileRegion", "tf_device.replicate", "tf_device.parallel_execute"];
-        if wraps_results(op) || holders.contains(&op.name().as_str()) {
+        let holders = [tf::WHILE_REGION, tf_device::REPLICATE, tf_device::PARALLEL_EXECUTE];
+        if wraps_results(op, registry) || holders.contains(&op.name().as_str()) {
             return self.accesses_inside(op, registry);
         }
         let has = |wanted| registry.has_trait(op, wanted);

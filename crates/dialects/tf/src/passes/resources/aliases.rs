@@ -1,16 +1,17 @@
 //! Which resources each handle may stand for.
 
+use mlir_analyzer_analysis::argument_attrs;
+use mlir_analyzer_analysis::wraps_results;
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::tf_type::ANONYMOUS;
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, Block, Op, Region, Value, with_stack};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::{ANONYMOUS, is_resource};
 use rustc_hash::FxHashMap;
 
-use super::{
-    Invocation, Manner, Resource, Resources, Targets, argument_attrs, endings, wraps_results,
-};
+use super::calls::{Invocation, Manner, endings};
+use super::{Resource, Resources, Targets};
+use crate::names::{tf, tf_device};
 
 /// A handle with more targets is taken to have any.
 const MOST_TARGETS: usize = 64;
@@ -58,19 +59,19 @@ impl Resources {
             return self.visit_invocation(op, &invocation);
         }
         match op.name().as_str() {
-            "tf.WhileRegion" => return self.visit_loop(op, registry),
-            "tf_device.replicate" => _ = self.enter_replicas(op),
+            tf::WHILE_REGION => return self.visit_loop(op, registry),
+            tf_device::REPLICATE => _ = self.enter_replicas(op),
             _ => {}
         }
         self.visit_inside(op, registry);
         let operands = op.operand_ids();
         for (index, result) in handles(op.results()) {
             let sources = match op.name().as_str() {
-                "tf.Identity" | "tf.IdentityN" | "tf.Cast" | "tf.StopGradient" => {
+                tf::IDENTITY | tf::IDENTITY_N | tf::CAST | tf::STOP_GRADIENT => {
                     operands.get(index).copied().into_iter().collect()
                 }
-                "tf.TPUReplicatedInput" | "tf.TPUPartitionedInputV2" => operands.to_vec(),
-                _ if wraps_results(op) => {
+                tf::TPU_REPLICATED_INPUT | tf::TPU_PARTITIONED_INPUT_V2 => operands.to_vec(),
+                _ if wraps_results(op, registry) => {
                     endings(op).filter_map(|it| it.operand_ids().get(index).copied()).collect()
                 }
                 _ => Vec::new(),

@@ -1,12 +1,14 @@
 //! How values pass into and out of functions and regions.
 
-use mlir_analyzer_dialects::{Registry, Symbols};
-use mlir_analyzer_ir::{Attr, Block, Body, Dict, Op, OpId, Region};
+use mlir_analyzer_analysis::shapes::references;
+use mlir_analyzer_ir::{Attr, Block, Body, Op, OpId, Region};
+use mlir_analyzer_semantics::{Registry, Symbols};
+use mlir_analyzer_upstream::names::func;
 
-use crate::shapes::references;
+use crate::names::{tf, tf_device};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Manner {
+pub(crate) enum Manner {
     Call,
     /// One of the callees runs.
     Branch,
@@ -16,7 +18,7 @@ pub enum Manner {
 
 /// An op that passes its operands to functions, and has their results as its own.
 #[derive(Clone)]
-pub struct Invocation {
+pub(crate) struct Invocation {
     pub manner: Manner,
     /// How many operands come before those that are passed.
     pub skipped: usize,
@@ -27,32 +29,32 @@ pub struct Invocation {
 
 impl Invocation {
     /// The callees whose results become the op's.
-    pub fn givers(&self) -> &[OpId] {
+    pub(crate) fn givers(&self) -> &[OpId] {
         if self.manner == Manner::Loop { &self.callees[..1] } else { &self.callees }
     }
 }
 
 /// Finds the functions that have a body.
 #[derive(Default)]
-pub struct Callees(Symbols);
+pub(crate) struct Callees(Symbols);
 
 impl Callees {
-    pub fn of(body: &Body, registry: &Registry) -> Callees {
+    pub(crate) fn of(body: &Body, registry: &Registry) -> Callees {
         Callees(Symbols::of(body, registry))
     }
 
     /// `None` too if a callee has no body, or does not take and give as many values as `op`.
-    pub fn invocation(&self, op: Op<'_>) -> Option<Invocation> {
+    pub(crate) fn invocation(&self, op: Op<'_>) -> Option<Invocation> {
         let (manner, skipped, attrs): (_, _, &[_]) = match op.name().as_str() {
-            "func.call" => (Manner::Call, 0, &["callee"]),
-            "tf.PartitionedCall"
-            | "tf.StatefulPartitionedCall"
-            | "tf.LegacyCall"
-            | "tf.BatchFunction" => (Manner::Call, 0, &["f"]),
-            "tf_device.cluster_func" | "tf_device.launch_func" => (Manner::Call, 0, &["func"]),
-            "tf.If" => (Manner::Branch, 1, &["then_branch", "else_branch"]),
-            "tf.Case" => (Manner::Branch, 1, &["branches"]),
-            "tf.While" => (Manner::Loop, 0, &["body", "cond"]),
+            func::CALL => (Manner::Call, 0, &["callee"]),
+            tf::PARTITIONED_CALL
+            | tf::STATEFUL_PARTITIONED_CALL
+            | tf::LEGACY_CALL
+            | tf::BATCH_FUNCTION => (Manner::Call, 0, &["f"]),
+            tf_device::CLUSTER_FUNC | tf_device::LAUNCH_FUNC => (Manner::Call, 0, &["func"]),
+            tf::IF => (Manner::Branch, 1, &["then_branch", "else_branch"]),
+            tf::CASE => (Manner::Branch, 1, &["branches"]),
+            tf::WHILE => (Manner::Loop, 0, &["body", "cond"]),
             _ => return None,
         };
         let mut callees = Vec::new();
@@ -74,36 +76,19 @@ impl Callees {
     }
 
     /// The functions that any attribute of `op` names.
-    pub fn named_by(&self, op: Op<'_>) -> Vec<OpId> {
+    pub(crate) fn named_by(&self, op: Op<'_>) -> Vec<OpId> {
         references(op).into_iter().filter_map(|reference| self.find(op, reference)).collect()
     }
 
     fn find(&self, user: Op<'_>, reference: &Attr) -> Option<OpId> {
         let function = self.0.resolve(user, reference)?;
-        (function.is("func.func") && function.entry(0).is_some()).then_some(function.id())
+        (function.is(func::FUNC) && function.entry(0).is_some()).then_some(function.id())
     }
 }
 
 /// The terminators that leave the regions of `op`.
-pub fn endings(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
+pub(crate) fn endings(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
     let last_ops = op.regions().flat_map(Region::blocks).filter_map(Block::last);
     last_ops.filter(|last| last.successors().len() == 0)
 }
 
-/// Whether the first results of `op` are the operands of whichever of its [`endings`] is reached.
-pub fn wraps_results(op: Op<'_>) -> bool {
-    let wrappers = [
-        "tf.IfRegion",
-        "tf.CaseRegion",
-        "tf_device.launch",
-        "tf_device.cluster",
-        "tf_executor.graph",
-        "tf_executor.island",
-    ];
-    op.is_exact() && wrappers.contains(&op.name().as_str())
-}
-
-/// The attributes of an argument of `function`.
-pub fn argument_attrs(function: Op<'_>, index: usize) -> Option<&Dict> {
-    function.attr("arg_attrs")?.as_array()?.get(index).and_then(Attr::as_dict)
-}

@@ -11,18 +11,19 @@ mod order;
 #[cfg(test)]
 mod tests;
 
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Attr, Body, OpId, ValueId};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_upstream::names::func;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-pub use self::accesses::{Access, must_execute};
-pub use self::calls::{Callees, Invocation, Manner, argument_attrs, endings, wraps_results};
-pub use self::order::predecessors;
+pub(super) use self::accesses::{Access, must_execute};
+pub(super) use self::calls::{Callees, Invocation, Manner, endings};
+pub(super) use self::order::predecessors;
 
 /// Some state outside the values of a program.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Resource {
+pub(super) enum Resource {
     /// What a function is given.
     Argument(ValueId),
     /// What every handle with this container, name and device stands for.
@@ -41,7 +42,7 @@ type Targets = SmallVec<[Resource; 1]>;
 
 /// The answers are about the body as it was given, and the values told to [`Resources::inherit`].
 #[derive(Default)]
-pub struct Resources {
+pub(super) struct Resources {
     callees: Callees,
     targets: FxHashMap<ValueId, Targets>,
     /// What each function accesses; `None` while it is being analysed.
@@ -49,22 +50,22 @@ pub struct Resources {
 }
 
 impl Resources {
-    pub fn of(body: &Body, registry: &Registry) -> Resources {
+    pub(super) fn of(body: &Body, registry: &Registry) -> Resources {
         let mut resources =
             Resources { callees: Callees::of(body, registry), ..Resources::default() };
-        for function in body.walk().filter(|op| op.is("func.func")) {
+        for function in body.walk().filter(|op| op.is(func::FUNC)) {
             resources.analyse(function, registry);
         }
         resources
     }
 
     /// All that `handle` may stand for.
-    pub fn targets(&self, handle: ValueId) -> &[Resource] {
+    pub(super) fn targets(&self, handle: ValueId) -> &[Resource] {
         self.targets.get(&handle).map_or(&[Resource::Unknown], |targets| targets)
     }
 
     /// Takes note of a new value, which may be any of `sources`.
-    pub fn inherit(&mut self, value: ValueId, sources: &[ValueId]) {
+    pub(super) fn inherit(&mut self, value: ValueId, sources: &[ValueId]) {
         let targets = aliases::union(sources.iter().flat_map(|&it| self.targets(it)).cloned());
         self.targets.insert(value, targets);
     }

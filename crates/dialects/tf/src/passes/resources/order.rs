@@ -4,7 +4,8 @@ use std::mem::take;
 
 use rustc_hash::FxHashMap;
 
-use super::{Access, Resource};
+use super::Resource;
+use super::accesses::Access;
 
 /// The last write of a resource, and the reads since.
 #[derive(Default)]
@@ -15,7 +16,7 @@ struct History {
 
 /// For each of a run of ops, the earlier ones that it must wait for. Any two that conflict are
 /// joined by a path, and the lists together are no longer than a few times the accesses.
-pub fn predecessors(ops: impl IntoIterator<Item = Vec<Access>>) -> Vec<Vec<usize>> {
+pub(crate) fn predecessors(ops: impl IntoIterator<Item = Vec<Access>>) -> Vec<Vec<usize>> {
     let mut histories = FxHashMap::<Resource, History>::default();
     // The last op that may write anything, and the last that may read anything.
     let (mut barrier, mut survey) = (None, None);

@@ -1,6 +1,6 @@
 use mlir_analyzer_ir::id_at;
 
-use super::*;
+use crate::passes::resources::*;
 
 fn conflict(a: &Access, b: &Access) -> bool {
     let is_vague = |it: &Access| matches!(it.resource, Resource::Unknown | Resource::World);
@@ -51,7 +51,7 @@ fn a_call_in_a_nested_module_is_not_to_the_outer_function_of_that_name() {
           func.func @inner() { func.call @f() : () -> ()
             return }
         }"#;
-    let registry = Registry::bundled();
+    let registry = mlir_analyzer::bundled().registry();
     let (body, errors) = mlir_analyzer_syntax::parse_module(text, registry);
     assert_eq!(errors, []);
     let resources = Resources::of(&body, registry);

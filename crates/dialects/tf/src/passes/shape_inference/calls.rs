@@ -3,12 +3,16 @@
 use std::ops::Range;
 
 use mlir_analyzer_analysis::shapes::{is_entry_point, references};
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Block, DYNAMIC, NewOp, Op, OpId, Place, Type, Value};
-use mlir_analyzer_rewrite::{Snapshot, insert_value, replace_value, signature, update_signature};
+use mlir_analyzer_rewrite::{
+    Fallible, Snapshot, insert_value, replace_value, signature, update_signature,
+};
+use mlir_analyzer_semantics::shape::Fact;
+use mlir_analyzer_upstream::names::func;
 
+use super::Inference;
 use super::ops::forwards_from_condition;
-use super::{Fallible, Inference};
+use crate::names::tf;
 
 /// How an op runs the functions that it names.
 pub(super) enum Callees<'a> {
@@ -26,31 +30,31 @@ pub(super) enum Callees<'a> {
 pub(super) fn callees(op: Op<'_>) -> Option<Callees<'_>> {
     let count = op.operand_ids().len();
     Some(match op.name().as_str() {
-        "func.call" => Callees::Call(op.attr("callee")?, 0..count),
-        "tf.PartitionedCall" | "tf.StatefulPartitionedCall" | "tf.LegacyCall" => {
+        func::CALL => Callees::Call(op.attr("callee")?, 0..count),
+        tf::PARTITIONED_CALL | tf::STATEFUL_PARTITIONED_CALL | tf::LEGACY_CALL => {
             Callees::Call(op.attr("f")?, 0..count)
         }
-        "tf.TPUPartitionedCall" => Callees::Call(op.attr("f")?, 0..count.checked_sub(1)?),
-        "tf.If" | "tf.StatelessIf" => {
+        tf::TPU_PARTITIONED_CALL => Callees::Call(op.attr("f")?, 0..count.checked_sub(1)?),
+        tf::IF | tf::STATELESS_IF => {
             Callees::Branches(vec![op.attr("then_branch")?, op.attr("else_branch")?])
         }
-        "tf.Case" | "tf.StatelessCase" => {
+        tf::CASE | tf::STATELESS_CASE => {
             Callees::Branches(op.attr("branches")?.as_array()?.iter().collect())
         }
-        "tf.While" | "tf.StatelessWhile" => Callees::Loop([op.attr("cond")?, op.attr("body")?]),
-        "tf.MapDataset" => Callees::PerElement(op.attr("f")?, 0),
-        "tf.TakeWhileDataset" => Callees::PerElement(op.attr("predicate")?, 0),
-        "tf.ReduceDataset" => {
+        tf::WHILE | tf::STATELESS_WHILE => Callees::Loop([op.attr("cond")?, op.attr("body")?]),
+        tf::MAP_DATASET => Callees::PerElement(op.attr("f")?, 0),
+        tf::TAKE_WHILE_DATASET => Callees::PerElement(op.attr("predicate")?, 0),
+        tf::REDUCE_DATASET => {
             Callees::PerElement(op.attr("f")?, op.attr("Tstate")?.as_array()?.len())
         }
-        "tf.XlaHostCompute" => Callees::Host(op.attr("shape_inference_graph")?),
+        tf::XLA_HOST_COMPUTE => Callees::Host(op.attr("shape_inference_graph")?),
         _ => return None,
     })
 }
 
 impl Inference<'_, '_> {
     pub(super) fn enter_regions(&mut self, id: OpId) {
-        if !self.op(id).is("tf.WhileRegion") {
+        if !self.op(id).is(tf::WHILE_REGION) {
             return;
         }
         for region in 0..2 {
@@ -185,14 +189,14 @@ impl Inference<'_, '_> {
 
     /// Copies the constant operands of a host computation to where its function receives them.
     fn enter_host(&mut self, id: OpId, callee: OpId) -> Fallible {
-        let receives = |op: &Op<'_>| op.name().starts_with("tf._XlaRecvAtHost");
+        let receives = |op: &Op<'_>| op.name().starts_with(tf::_XLA_RECV_AT_HOST);
         let receiver = self.op(callee).entry(0).and_then(|entry| entry.ops().find(receives));
         let is_own = self.users.get(&callee).is_some_and(|users| users.len() == 1)
             && !self.is_called_from_outside(callee);
         let Some(receiver) = receiver.filter(|_| is_own) else { return Ok(()) };
         let copies =
             receiver.results().zip(self.op(id).operands()).filter_map(|(received, sent)| {
-                let constant = sent.producer().filter(|op| op.is("tf.Const"))?;
+                let constant = sent.producer().filter(|op| op.is(tf::CONST))?;
                 let new = NewOp::new(constant.name()).results([sent.ty()]);
                 let new = new.attr("value", constant.attr("value")?.clone());
                 (!received.is_unused() && received.ty() == sent.ty())
@@ -226,7 +230,7 @@ fn per_element_types(op: Op<'_>, state: usize, old: &[Type]) -> Vec<Type> {
 /// What the op that makes a dataset says of its elements.
 fn element_types(dataset: Value<'_>) -> Option<Vec<Type>> {
     let producers = std::iter::successors(dataset.producer(), |op| op.operand(0)?.producer());
-    let maker = producers.take(100).find(|op| !op.is("tf.Identity"))?;
+    let maker = producers.take(100).find(|op| !op.is(tf::IDENTITY))?;
     let [shapes, types] = ["output_shapes", "output_types"].map(|it| maker.attr(it)?.as_array());
     let tensor = |(shape, element): (&Attr, &Attr)| {
         let element = element.as_type()?;

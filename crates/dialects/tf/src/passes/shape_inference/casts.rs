@@ -1,11 +1,13 @@
 //! Changes the type of a value, and casts it back for the users that need the old one.
 
 use mlir_analyzer_ir::{Block, NewOp, Op, OpId, Place, Type, Value, ValueId};
-use mlir_analyzer_rewrite::tf::new_cast;
 use mlir_analyzer_rewrite::{insert_value, meet, returns};
+use mlir_analyzer_upstream::names::{func, tensor};
 
 use super::Inference;
-use crate::ops::place_after;
+use crate::names::{tf, tf_device, tf_executor};
+use crate::passes::conventions::new_cast;
+use crate::passes::ops::place_after;
 
 /// The TFLite ops that infer their own result types.
 const INFERRING: &[&str] =
@@ -46,7 +48,7 @@ impl Inference<'_, '_> {
     pub(super) fn cast(&mut self, source: OpId, place: Place, value: ValueId, to: Type) -> ValueId {
         let new = match is_castable(to) && !to.element().is_index() {
             true => new_cast(value, to),
-            false => NewOp::new("tensor.cast").operands([value]).results([to]),
+            false => NewOp::new(tensor::CAST).operands([value]).results([to]),
         };
         insert_value(self.run.body, source, place, new)
     }
@@ -55,7 +57,7 @@ impl Inference<'_, '_> {
     pub(super) fn infer_cast(&mut self, id: OpId) {
         let op = self.op(id);
         let (Some(input), Some(result)) = (op.operand(0), op.result(0)) else { return };
-        if result.users().any(|user| takes_refined_operands(user) && !user.is("func.return")) {
+        if result.users().any(|user| takes_refined_operands(user) && !user.is(func::RETURN)) {
             self.refine(result.id(), input.ty());
         }
     }
@@ -91,11 +93,11 @@ impl Inference<'_, '_> {
 
 /// Only an island can hold a cast in a graph.
 fn is_in_graph(value: Value<'_>) -> bool {
-    value.block().and_then(Block::parent_op).is_some_and(|op| op.is("tf_executor.graph"))
+    value.block().and_then(Block::parent_op).is_some_and(|op| op.is(tf_executor::GRAPH))
 }
 
 pub(super) fn is_cast(op: Op<'_>) -> bool {
-    op.is_exact() && (op.is("tf.Cast") || op.is("tensor.cast"))
+    op.is_exact() && (op.is(tf::CAST) || op.is(tensor::CAST))
 }
 
 fn is_castable(ty: Type) -> bool {
@@ -115,10 +117,10 @@ fn takes_refined_operands(op: Op<'_>) -> bool {
         ("tf" | "tf_executor", _) | ("func", "return") | ("tf_device", "cluster" | "launch")
     );
     // Other parents, such as `replicate`, tie their results to what is returned.
-    let ends_launch = op.is("tf_device.return") && op.parent().is_some_and(is_launch);
+    let ends_launch = op.is(tf_device::RETURN) && op.parent().is_some_and(is_launch);
     op.is_exact() && (is_listed || ends_launch || infers_types(op))
 }
 
 pub(super) fn is_launch(op: Op<'_>) -> bool {
-    op.is("tf_device.launch") || op.is("tf_device.cluster")
+    op.is(tf_device::LAUNCH) || op.is(tf_device::CLUSTER)
 }

@@ -1,12 +1,13 @@
 //! What lists and variables hold, as the ops that use them show it.
 
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{DYNAMIC, Op, OpId, Place, Type, Value, ValueId};
 use mlir_analyzer_rewrite::meet;
+use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_tensor::{Dim, Shape};
 use rustc_hash::FxHashSet;
 
 use super::Inference;
+use crate::names::tf;
 
 /// All that is done with a list.
 #[derive(Default)]
@@ -19,7 +20,7 @@ struct ListUses {
 impl Inference<'_, '_> {
     pub(super) fn infer_list(&mut self, id: OpId) -> Option<()> {
         let op = self.op(id);
-        let is_filled = op.is("tf.TensorListFromTensor");
+        let is_filled = op.is(tf::TENSOR_LIST_FROM_TENSOR);
         let (list, shape) = (op.result(0)?, op.operand(usize::from(is_filled))?.id());
         let mut uses = ListUses::default();
         if is_filled {
@@ -62,8 +63,8 @@ impl Inference<'_, '_> {
     pub(super) fn infer_variable(&mut self, id: OpId) -> Option<()> {
         let handle = self.op(id).result(0)?;
         let accessed = handle.users().map(|user| match user.name().as_str() {
-            "tf.ReadVariableOp" => user.result(0),
-            "tf.AssignVariableOp" => user.operand(1),
+            tf::READ_VARIABLE_OP => user.result(0),
+            tf::ASSIGN_VARIABLE_OP => user.operand(1),
             _ => None,
         });
         let types: Vec<_> = accessed.map(|value| Some(value?.ty())).collect::<Option<_>>()?;
@@ -108,8 +109,8 @@ impl ListUses {
         match mnemonic {
             "Identity" | "IdentityN" | "StopGradient" => {}
             "WhileRegion" | "Yield" => {
-                let cycle = op.ancestors().take(2).find(|it| !it.is("tf.Yield"));
-                let cycle = cycle.filter(|it| it.is("tf.WhileRegion"))?;
+                let cycle = op.ancestors().take(2).find(|it| !it.is(tf::YIELD));
+                let cycle = cycle.filter(|it| it.is(tf::WHILE_REGION))?;
                 let ends_condition = op.block() == cycle.entry(0);
                 let position = position.checked_sub(usize::from(ends_condition))?;
                 next.extend((0..2).filter_map(|region| cycle.entry(region)?.argument(position)));
@@ -147,9 +148,9 @@ fn assigned_type(value: Value<'_>) -> Option<Type> {
     let (mut pending, mut seen) = (vec![value], FxHashSet::default());
     while let Some(value) = pending.pop() {
         for user in value.users().filter(|user| seen.insert(user.id())) {
-            if user.is("tf.Identity") || user.is("tf.Cast") {
+            if user.is(tf::IDENTITY) || user.is(tf::CAST) {
                 pending.extend(user.result(0));
-            } else if user.is("tf.AssignVariableOp")
+            } else if user.is(tf::ASSIGN_VARIABLE_OP)
                 && let [content] = &*Fact::of(user.operand(0)?.ty()).parts()
             {
                 return Some(content.refined_type());

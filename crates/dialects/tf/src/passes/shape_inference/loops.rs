@@ -4,8 +4,8 @@
 //! first followed on the side, until they agree.
 
 use mlir_analyzer_analysis::shapes::{Engine, Environment, Facts};
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, Block, Op, OpId, Type, ValueId, with_stack};
+use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_tensor::shapes_compatible;
 use rustc_hash::FxHashMap;
 

@@ -9,12 +9,12 @@ mod xla;
 
 use std::collections::VecDeque;
 
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, DYNAMIC, Op, OpId, Type, Value, ValueId, with_stack};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, children, failure, returns,
     update_signature,
 };
+use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_tensor::{Dim, Shape};
 use rustc_hash::{FxHashMap, FxHashSet};
 

@@ -1,13 +1,14 @@
 //! The result types of one op.
 
-use mlir_analyzer_dialects::shape::Fact;
 use mlir_analyzer_ir::{Attr, DYNAMIC, Op, OpId, Type, Value};
 use mlir_analyzer_rewrite::{Snapshot, returns, signature};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::shape::Fact;
 
 use super::Inference;
 use super::calls::{Callees, callees};
 use super::casts::{infers_types, is_cast, is_launch};
+use crate::names::tf;
 
 impl Inference<'_, '_> {
     pub(super) fn infer_op(&mut self, id: OpId) {
@@ -147,9 +148,9 @@ fn as_upstream(op: Op<'_>, inferred: Type) -> Type {
     let has_unranked = || op.operand_types().take(2).any(|ty| ty.rank().is_none());
     let nothing = || Type::unranked_tensor(inferred.element());
     match op.name().as_str() {
-        "tf.Equal" | "tf.NotEqual" if op.attr("incompatible_shape_error").is_none() => nothing(),
-        "tf.XlaConvV2" if has_unranked() => nothing(),
-        "tf.Conv2D" if has_unranked() => {
+        tf::EQUAL | tf::NOT_EQUAL if op.attr("incompatible_shape_error").is_none() => nothing(),
+        tf::XLA_CONV_V2 if has_unranked() => nothing(),
+        tf::CONV2D if has_unranked() => {
             inferred.with_shape([inferred.dim(0).unwrap_or(DYNAMIC), DYNAMIC, DYNAMIC, DYNAMIC])
         }
         _ => inferred,

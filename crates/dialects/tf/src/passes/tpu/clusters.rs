@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::Resources;
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Dict, NewOp, Op, OpId, Place, Value, with_stack};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, OptionInfo, PassInfo, Run, Scope, failure, insert_for,
 };
+use mlir_analyzer_semantics::types::is_resource;
+use mlir_analyzer_upstream::names::func;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dependencies::followers;
 use super::replication::replicate;
-use crate::ops::{ancestor_in, device_parts, insert_wrapper, op_failure, text, types_of};
+use crate::names::{tf, tf_device};
+use crate::passes::ops::{ancestor_in, device_parts, insert_wrapper, op_failure, text, types_of};
+use crate::passes::resources::Resources;
 
 pub(super) const STRICT: OptionInfo = OptionInfo::flag(
     "strict-clusters",
@@ -36,7 +38,7 @@ const DEVICE_TYPE: &str = "_xla_compile_device_type";
 
 fn form_all(run: &mut Run<'_>) -> Fallible {
     // Equal constants are merged whatever their other attributes, so those cannot be trusted.
-    for constant in run.ops_named(&["tf.Const"]) {
+    for constant in run.ops_named(&[tf::CONST]) {
         let attrs = run.body.attrs_mut(constant);
         *attrs = attrs.remove("value").map(|value| ("value", value)).into_iter().collect();
     }
@@ -44,14 +46,14 @@ fn form_all(run: &mut Run<'_>) -> Fallible {
     for function in Functions::of(run.body, run.registry).defined {
         form_inside(run, &mut resources, function)?;
     }
-    let marks = run.ops_named(&["tf.TPUReplicatedInput", "tf.TPUReplicatedOutput"]);
+    let marks = run.ops_named(&[tf::TPU_REPLICATED_INPUT, tf::TPU_REPLICATED_OUTPUT]);
     marks.into_iter().try_for_each(|op| drop_mark(run.body, op))
 }
 
 fn form_inside(run: &mut Run<'_>, resources: &mut Resources, id: OpId) -> Fallible {
     let op = run.body.op(id);
     if op.regions().any(|region| region.blocks().len() > 1) {
-        let is_function = op.is("func.func");
+        let is_function = op.is(func::FUNC);
         let expected = if is_function {
             "Expecting a single block function"
         } else {
@@ -84,7 +86,7 @@ fn form_inside(run: &mut Run<'_>, resources: &mut Resources, id: OpId) -> Fallib
 
 /// Erases the metadata ops of `block`, and gives their attributes by the name of their cluster.
 fn take_metadata(body: &mut Body, block: BlockId) -> Fallible<FxHashMap<String, Dict>> {
-    let ops = body.block(block).ops().filter(|op| op.is("tf.TPUReplicateMetadata"));
+    let ops = body.block(block).ops().filter(|op| op.is(tf::TPU_REPLICATE_METADATA));
     let mut metadata = FxHashMap::default();
     for id in ops.map(Op::id).collect_vec() {
         let op = body.op(id);
@@ -156,7 +158,7 @@ fn form(
     let results =
         results.filter(|result| result.users().any(is_outside)).map(Value::id).collect_vec();
 
-    let new = NewOp::new("tf_device.cluster").results(types_of(body, &results));
+    let new = NewOp::new(tf_device::CLUSTER).results(types_of(body, &results));
     let (cluster, inside) = insert_wrapper(body, last, Place::After(last), new);
     for (&inner, outer) in results.iter().zip(body.op(cluster).result_ids().to_vec()) {
         body.replace_uses_if(inner, outer, is_outside);
@@ -166,7 +168,7 @@ fn form(
     }
     members.iter().for_each(|&member| body.move_op(member, Place::End(inside)));
     body.block(inside).walk().map(Op::id).collect_vec().into_iter().for_each(|op| unmark(body, op));
-    insert_for(body, last, Place::End(inside), NewOp::new("tf_device.return").operands(results));
+    insert_for(body, last, Place::End(inside), NewOp::new(tf_device::RETURN).operands(results));
     followers.into_iter().rev().for_each(|op| body.move_op(op, Place::After(cluster)));
 
     attrs.remove("name");
@@ -184,7 +186,7 @@ fn form(
 fn unmark(body: &mut Body, op: OpId) {
     let kind = text(body.op(op), "device").and_then(device_parts);
     let keeps_device = kind.is_some_and(|(kind, _)| kind.starts_with("TPU_REPLICATED_CORE"))
-        || body.op(op).is("tf_device.launch");
+        || body.op(op).is(tf_device::LAUNCH);
     for name in [INFO, DEVICE_TYPE].into_iter().chain((!keeps_device).then_some("device")) {
         body.attrs_mut(op).remove(name);
     }

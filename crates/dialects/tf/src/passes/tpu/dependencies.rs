@@ -1,11 +1,11 @@
 //! Where the ops go that lie among the members of a cluster.
 
-use mlir_analyzer_analysis::resources::{Resources, predecessors};
 use mlir_analyzer_ir::{Code, Diagnostic, Op, OpId, Value};
 use mlir_analyzer_rewrite::{Fallible, Run, failure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clusters::STRICT;
+use crate::passes::resources::{Resources, predecessors};
 
 /// The most links that are shown from the op that a warning is about on to the cluster.
 const MOST_LINKS: usize = 8;

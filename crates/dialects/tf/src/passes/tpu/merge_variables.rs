@@ -4,14 +4,17 @@
 use std::collections::BTreeSet;
 use std::ops::Bound::Excluded;
 
+use mlir_analyzer_analysis::argument_attrs;
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::{Resource, Resources, argument_attrs};
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, Block, BlockId, Body, Dict, Op, OpId, Value, ValueId};
-use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, require};
+use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope};
+use mlir_analyzer_semantics::types::is_resource;
+use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
-use crate::ops::{sole_op, text};
+use crate::names::{tf, tf_device};
+use crate::passes::ops::{sole_op, text};
+use crate::passes::resources::{Resource, Resources};
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-tpu-merge-variables-with-execute",
@@ -95,9 +98,9 @@ impl Site {
     fn of(execute: Op<'_>) -> Option<Site> {
         let is_wrapped = |op: Op<'_>| op.block().and_then(sole_op) == Some(op);
         let launch =
-            execute.parent().filter(|it| it.is("tf_device.launch") && is_wrapped(execute))?;
+            execute.parent().filter(|it| it.is(tf_device::LAUNCH) && is_wrapped(execute))?;
         let (mut outermost, mut offset) = (launch, 0);
-        if let Some(parallel) = launch.parent().filter(|it| it.is("tf_device.parallel_execute")) {
+        if let Some(parallel) = launch.parent().filter(|it| it.is(tf_device::PARALLEL_EXECUTE)) {
             outermost = is_wrapped(launch).then_some(parallel)?;
             let blocks = parallel.regions().filter_map(|region| region.entry());
             let earlier =
@@ -118,7 +121,7 @@ impl Site {
 fn merge_all(run: &mut Run<'_>) -> Fallible {
     let resources = Resources::of(run.body, run.registry);
     let mut timelines = FxHashMap::default();
-    for execute in run.ops_named(&["tf.TPUExecute"]) {
+    for execute in run.ops_named(&[tf::TPU_EXECUTE]) {
         let Some(site) = Site::of(run.body.op(execute)) else {
             let reason = "the execution is not alone in a `tf_device.launch`";
             run.outcome.misses.push((run.body.op(execute).origin(), reason.into()));
@@ -153,11 +156,11 @@ fn plan(
     resources: &Resources,
 ) -> Matched<Vec<Merged>> {
     let outermost = m.at(site.outermost).op;
-    let is_replicated = outermost.ancestors().any(|op| op.is("tf_device.replicate"));
+    let is_replicated = outermost.ancestors().any(|op| op.is(tf_device::REPLICATE));
     let device = m.at(site.launch).text("device")?;
     let mut merged = Vec::new();
     for (operand, value) in m.op.operands().enumerate() {
-        let read = value.producer().filter(|op| op.is("tf.ReadVariableOp"));
+        let read = value.producer().filter(|op| op.is(tf::READ_VARIABLE_OP));
         let Some((read, handle)) = read.and_then(|read| Some((read.id(), read.operand(0)?))) else {
             continue;
         };
@@ -176,7 +179,7 @@ fn plan(
     for (index, result) in
         outermost.results().skip(site.offset).take(m.op.results().len()).enumerate()
     {
-        let Some(assign) = result.sole_user().filter(|op| op.is("tf.AssignVariableOp")) else {
+        let Some(assign) = result.sole_user().filter(|op| op.is(tf::ASSIGN_VARIABLE_OP)) else {
             continue;
         };
         if let Some(&at) = indices.get(assign.operand_ids().first().or_unrelated()?) {
@@ -208,7 +211,7 @@ fn device_of(handle: Value<'_>) -> Option<&str> {
 fn apply(body: &mut Body, site: &Site, merged: &[Merged]) {
     let reads = merged.iter().map(|it| it.operand as i64);
     let updates = merged.iter().map(|it| it.update.map_or(-1, |(result, _)| result as i64));
-    body.rename_op(site.execute, "tf.TPUExecuteAndUpdateVariables");
+    body.rename_op(site.execute, tf::TPU_EXECUTE_AND_UPDATE_VARIABLES);
     *body.attrs_mut(site.execute) = Dict::default()
         .with("device_var_reads_indices", Attr::i64_list(reads))
         .with("device_var_updates_indices", Attr::i64_list(updates));

@@ -3,19 +3,19 @@
 use std::iter::repeat_n;
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::Resources;
-use mlir_analyzer_dialects::tf_type::is_resource;
 use mlir_analyzer_ir::{Attr, BlockId, Body, NewOp, Op, OpId, Place, Value, ValueId};
 use mlir_analyzer_rewrite::{Fallible, failure, insert_for};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
+use mlir_analyzer_semantics::types::is_resource;
 
-use crate::ops::{ancestor_in, insert_wrapper, op_failure, types_of};
+use crate::names::{tf, tf_device};
+use crate::passes::ops::{ancestor_in, insert_wrapper, op_failure, types_of};
+use crate::passes::resources::Resources;
 
-const INPUT: &str = "tf.TPUReplicatedInput";
-const OUTPUT: &str = "tf.TPUReplicatedOutput";
-const JOIN: &str = "tf.TPUPartitionedInputV2";
-const SPLIT: &str = "tf.TPUPartitionedOutputV2";
-
+const INPUT: &str = tf::TPU_REPLICATED_INPUT;
+const OUTPUT: &str = tf::TPU_REPLICATED_OUTPUT;
+const JOIN: &str = tf::TPU_PARTITIONED_INPUT_V2;
+const SPLIT: &str = tf::TPU_PARTITIONED_OUTPUT_V2;
 const MOST_RESULTS: usize = 1 << 22;
 
 fn flag(op: Op<'_>, name: &str) -> bool {
@@ -57,7 +57,7 @@ pub(super) fn replicate(
             false => returned.extend(give_split(body, replicate, block, result, &splits)),
         }
     }
-    insert_for(body, cluster, Place::End(block), NewOp::new("tf_device.return").operands(returned));
+    insert_for(body, cluster, Place::End(block), NewOp::new(tf_device::RETURN).operands(returned));
     Ok(())
 }
 
@@ -69,7 +69,7 @@ fn reached<'a>(mut value: Value<'a>, name: &str) -> Option<(Op<'a>, Vec<OpId>)> 
         if user.is(name) {
             return Some((user, identities));
         }
-        value = user.result(0).filter(|_| user.is("tf.Identity"))?;
+        value = user.result(0).filter(|_| user.is(tf::IDENTITY))?;
         identities.push(user.id());
     }
 }
@@ -134,7 +134,7 @@ fn open(body: &mut Body, cluster: OpId, replicas: usize, inputs: &[OpId]) -> (Op
     let inputs = inputs.iter().map(|&input| body.op(input));
     let packed = inputs.clone().filter(|&input| flag(input, "is_packed")).count();
     let sizes = [(inputs.len() - packed) * replicas, packed].map(|size| size as i64);
-    let mut new = NewOp::new("tf_device.replicate")
+    let mut new = NewOp::new(tf_device::REPLICATE)
         .operands(inputs.clone().flat_map(Op::operand_ids).copied())
         .attr("n", Attr::i32(replicas as i32))
         .attr(OPERAND_SEGMENTS, Attr::i32_array(sizes));

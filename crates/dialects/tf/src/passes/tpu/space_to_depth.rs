@@ -2,14 +2,17 @@
 //! the channels, and the first convolution, which strode over those blocks, takes them one by one.
 
 use itertools::Itertools;
-use mlir_analyzer_analysis::resources::Callees;
 use mlir_analyzer_ir::{Attr, Dense, Op, OpId, Place, Type, Value};
 use mlir_analyzer_rewrite::{
-    Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, require, update_signature,
+    Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, update_signature,
 };
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::func;
 
-use crate::TfBuilders;
-use crate::ops::place_after;
+use crate::names::{tf, tf_device};
+use crate::passes::builders::TfBuilders;
+use crate::passes::ops::place_after;
+use crate::passes::resources::Callees;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-tpu-space-to-depth-pass",
@@ -29,13 +32,13 @@ const MOST_SIZE: i64 = 1 << 20;
 const REGROUP: [i64; 6] = [0, 2, 1, 3, 4, 5];
 
 fn fold_blocks(run: &mut Run<'_>) -> Fallible {
-    let Some(&call) = run.ops_named(&["tf_device.cluster_func"]).first() else { return Ok(()) };
+    let Some(&call) = run.ops_named(&[tf_device::CLUSTER_FUNC]).first() else { return Ok(()) };
     let callees = Callees::of(run.body, run.registry);
     let Some(function) = callees.invocation(run.body.op(call)).map(|it| it.callees[0]) else {
         return Ok(());
     };
     let callers = run.body.walk().filter(|&op| callees.named_by(op).contains(&function)).count();
-    let is_fed = |op: &Op<'_>| op.is("tf.Conv2D") && op.operand(0).and_then(Feed::of).is_some();
+    let is_fed = |op: &Op<'_>| op.is(tf::CONV2D) && op.operand(0).and_then(Feed::of).is_some();
     let Some(convolution) = run.body.op(function).walk().find(is_fed).map(Op::id) else {
         return Ok(());
     };
@@ -58,17 +61,17 @@ impl<'a> Feed<'a> {
     fn of(mut value: Value<'a>) -> Option<Feed<'a>> {
         let mut steps = Vec::new();
         while let Some(op) = value.producer() {
-            value = op.operand(0).filter(|_| op.is("tf.Cast") || op.is("tf.Pad"))?;
+            value = op.operand(0).filter(|_| op.is(tf::CAST) || op.is(tf::PAD))?;
             steps.push(op);
         }
         steps.reverse();
         let block = value.block().filter(|block| block.is_entry())?;
-        block.parent_op()?.is("func.func").then_some(Feed { argument: value, steps })
+        block.parent_op()?.is(func::FUNC).then_some(Feed { argument: value, steps })
     }
 
     /// The zeros that are put before the rows, and before the columns.
     fn margins(&self, m: Match<'a>) -> Matched<[i64; 2]> {
-        let pads = self.steps.iter().filter(|op| op.is("tf.Pad"));
+        let pads = self.steps.iter().filter(|op| op.is(tf::PAD));
         let pad = pads.at_most_one().ok().because("the input is padded twice")?;
         let Some(pad) = pad else { return Ok([0; 2]) };
         match m.at(pad.id()).operand(1)?.ints().because("the paddings are not constants")?[..] {
@@ -162,7 +165,7 @@ impl Geometry {
         let margins = self.axes.map(|it| [it.shift, it.blocks * block - it.shift - it.window]);
         let whole = [rows.blocks * block, columns.blocks * block, channels, filters];
         let margins = paddings(m, [margins[0], margins[1], [0; 2], [0; 2]]);
-        let padded = m.build("tf.Pad", [filter, margins]).value(filter.ty().with_shape(whole));
+        let padded = m.build(tf::PAD, [filter, margins]).value(filter.ty().with_shape(whole));
         let cut =
             m.reshape(padded, 64, &[rows.blocks, block, columns.blocks, block, channels, filters]);
         m.reshape(m.transpose(cut, 32, &REGROUP), 64, &self.filter_sizes())
@@ -177,7 +180,7 @@ impl Geometry {
         let padded = m.reshape(m.transpose(cut, 32, &REGROUP), 64, &whole);
         let sizes = m.int_list(32, [rows.window, columns.window, channels, filters]);
         let start = m.int_list(64, [rows.shift, columns.shift, 0, 0]);
-        m.build("tf.Slice", [padded, start, sizes]).value(ty)
+        m.build(tf::SLICE, [padded, start, sizes]).value(ty)
     }
 }
 
@@ -217,7 +220,7 @@ fn rewrite(m: Match<'_>, call: OpId) -> Matched {
 
 fn is_gradient_of(op: Match<'_>, convolution: Match<'_>) -> bool {
     let is_alike = |name| op.attr(name).ok() == convolution.attr(name).ok();
-    op.is("tf.Conv2DBackpropFilter")
+    op.is(tf::CONV2D_BACKPROP_FILTER)
         && ["strides", "dilations", "padding", "data_format"].into_iter().all(is_alike)
         && op.op.operand(2) != convolution.op.operand(0)
         && op.ty().ok() == convolution.operand(1).ok().map(Val::ty)
@@ -227,21 +230,21 @@ fn is_gradient_of(op: Match<'_>, convolution: Match<'_>) -> bool {
 fn fold_feed<'a>(m: Match<'a>, feed: &Feed<'a>, geometry: &Geometry) -> Matched<Val<'a>> {
     let (mut value, ty) = (m.val(feed.argument.id()), feed.argument.ty());
     m.insert_at(place_after(m.op.operand(0).or_unrelated()?).or_unrelated()?);
-    for cast in feed.steps.iter().filter(|op| op.is("tf.Cast")).map(|op| m.at(op.id())) {
+    for cast in feed.steps.iter().filter(|op| op.is(tf::CAST)).map(|op| m.at(op.id())) {
         let ty = geometry.folded(ty, false)?.with_element(cast.ty()?.element());
         value = cast.rebuild([value]).value(ty);
     }
     let [rows, columns] = geometry.axes;
     let margins = paddings(m, [[0; 2], rows.margins, columns.margins, [0; 2]]);
     let ty = geometry.folded(ty, true)?.with_element(value.element());
-    Ok(m.build("tf.Pad", [value, margins]).value(ty))
+    Ok(m.build(tf::PAD, [value, margins]).value(ty))
 }
 
 /// Folds an operand of the call where it is made: for each replica, if it differs among them.
 fn fold_on_host(call: Match<'_>, index: usize, geometry: &Geometry) -> Matched {
     let given = call.op.operand(index).or_unrelated()?;
     let owner = given.block().filter(|_| given.producer().is_none()).and_then(|it| it.parent_op());
-    let (taker, operands) = match owner.filter(|op| op.is("tf_device.replicate")) {
+    let (taker, operands) = match owner.filter(|op| op.is(tf_device::REPLICATE)) {
         Some(replicate) => {
             require!(given.sole_user().is_some(), "the replicas' input has another use");
             let (replicate, position) = (call.at(replicate.id()), given.position().or_unrelated()?);
@@ -259,7 +262,7 @@ fn fold_on_host(call: Match<'_>, index: usize, geometry: &Geometry) -> Matched {
         let image = taker.operand(index)?;
         taker.insert_at(image.value().and_then(place_after).or_unrelated()?);
         let folded = taker
-            .build("tf.SpaceToDepth", [image])
+            .build(tf::SPACE_TO_DEPTH, [image])
             .attr("block_size", Attr::i64(geometry.block))
             .attr("data_format", Attr::string("NHWC"));
         taker.set_operand(index, folded.value(geometry.folded(image.ty(), false)?))?;

@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, DialectValue, Dict};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+use mlir_analyzer_tensor::require;
 
 use super::Function;
+use crate::names::tfl;
 
 const FUSABLE: &str = "tfl_fusable_op";
 
@@ -16,7 +18,7 @@ pub fn custom_op<'a>(
     operands: impl IntoIterator<Item = Val<'a>>,
 ) -> Building<'a> {
     let text = format!("tfl<const_bytes : \"0x{:02X}\">", options.iter().format(""));
-    m.build("tfl.custom", operands)
+    m.build(tfl::CUSTOM, operands)
         .attr("custom_code", Attr::string(code))
         .attr("custom_option", DialectValue::new("tfl.const_bytes", Dict::default(), text))
 }

@@ -3,11 +3,14 @@
 
 use mlir_analyzer_analysis::shapes::is_entry_point;
 use mlir_analyzer_ir::{Attr, Body, DYNAMIC, Dense, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 use rustc_hash::FxHashSet;
 
 use super::{Function, Lstm};
-use crate::Tfl;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
 /// The functions of which some call uses a result that the fused op does not give.
 pub(super) fn callees_with_used_states(body: &Body) -> FxHashSet<String> {
@@ -71,7 +74,7 @@ fn check_shapes(function: Function<'_>, is_diagonal: bool) -> Matched {
 }
 
 fn tf_constant(m: Match<'_>, value: Dense) -> Val<'_> {
-    m.constant("tf.Const", value)
+    m.constant(tf::CONST, value)
 }
 
 /// The four equal parts of the first axis.
@@ -81,7 +84,7 @@ fn gates<'a>(m: Match<'a>, stacked: Val<'a>) -> Matched<[Val<'a>; 4]> {
     *size /= 4;
     let sizes = tf_constant(m, m.index_list(32, [*size; 4]));
     let split =
-        m.build("tf.SplitV", [stacked, sizes, tf_constant(m, Dense::scalar(Type::int(32), 0.0))]);
+        m.build(tf::SPLIT_V, [stacked, sizes, tf_constant(m, Dense::scalar(Type::int(32), 0.0))]);
     split.values([stacked.ty().with_shape(shape); 4]).try_into().ok().or_unrelated()
 }
 
@@ -96,12 +99,12 @@ fn sequence<'a>(
         return None.or_unrelated();
     };
     if m.flag("tf.go_backwards") {
-        input = m.build("tf.ReverseV2", [input, m.i32s([time_axis])]).value(input.ty());
+        input = m.build(tf::REVERSE_V2, [input, m.i32s([time_axis])]).value(input.ty());
     }
     let [kernel, recurrent] = [kernel, recurrent].map(|it| function.transposed(it));
     let (weights, mut recurrent_weights) = (gates(m, kernel)?, gates(m, recurrent)?);
     if is_diagonal {
-        let flat = |row| m.build("tf.Reshape", [row, tf_constant(m, Dense::list(32, [-1]))]);
+        let flat = |row| m.build(tf::RESHAPE, [row, tf_constant(m, Dense::list(32, [-1]))]);
         recurrent_weights = recurrent_weights.map(|row| flat(row).inferred());
     }
     let (biases, none) = (gates(m, bias)?, m.no_value());
@@ -109,7 +112,7 @@ fn sequence<'a>(
     let mut shape = input.shape()?.to_vec();
     *shape.last_mut().or_unrelated()? = output.ty().dim(1).or_unrelated()?;
     Ok(Lstm { input, weights, recurrent_weights, biases, projection, states, layer_norms, none }
-        .build(m, "tfl.unidirectional_sequence_lstm", m.has_fast_math())
+        .build(m, tfl::UNIDIRECTIONAL_SEQUENCE_LSTM, m.has_fast_math())
         .attr("time_major", Attr::bool(time_axis == 0))
         .attr("diagonal_recurrent_tensors", Attr::bool(is_diagonal))
         .value(input.ty().with_shape(shape)))
@@ -120,7 +123,7 @@ fn last_output<'a>(m: Match<'a>, outputs: Val<'a>, time_axis: i64) -> Matched<Va
     let (time, others) = (1 << time_axis, 0b111 ^ 1 << time_axis);
     let mut shape = outputs.shape()?.to_vec();
     shape.remove(time_axis as usize);
-    Ok(m.build("tf.StridedSlice", [outputs, starts, m.i32s([0; 3]), m.i32s([1; 3])])
+    Ok(m.build(tf::STRIDED_SLICE, [outputs, starts, m.i32s([0; 3]), m.i32s([1; 3])])
         .attr("begin_mask", Attr::i64(others))
         .attr("end_mask", Attr::i64(others))
         .attr("ellipsis_mask", Attr::i64(0))
@@ -133,5 +136,5 @@ fn last_output<'a>(m: Match<'a>, outputs: Val<'a>, time_axis: i64) -> Matched<Va
 fn placeholder(m: Match<'_>, ty: Type) -> Val<'_> {
     let sizes = ty.shape().filter(|_| !m.has_fast_math()).unwrap_or(&[1]);
     let sizes: Vec<_> = sizes.iter().map(|&size| if size == DYNAMIC { 1 } else { size }).collect();
-    m.build("tf.Const", []).attr("value", Dense::splat(ty.with_shape(sizes), 0.0)).value(ty)
+    m.build(tf::CONST, []).attr("value", Dense::splat(ty.with_shape(sizes), 0.0)).value(ty)
 }

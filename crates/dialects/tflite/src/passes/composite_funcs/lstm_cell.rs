@@ -3,9 +3,11 @@
 
 use mlir_analyzer_ir::{Dense, RegionId, Type};
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
+use mlir_analyzer_tf::names::tf;
 
 use super::{Function, Lstm};
-use crate::Tfl;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
 pub(super) fn fuse(function: Function<'_>, is_normalized: bool) -> Matched {
     let sizes = Sizes::of(function, is_normalized).ok_or_else(|| {
@@ -60,7 +62,7 @@ fn part<'a>(m: Match<'a>, value: Val<'a>, starts: &[i64], sizes: &[i64]) -> Val<
     }
     let [starts_value, sizes_value] =
         [starts, sizes].map(|it| m.tfl_constant(Dense::list(64, it.to_vec())));
-    m.build("tf.Slice", [value, starts_value, sizes_value]).value(value.ty().with_shape(sizes))
+    m.build(tf::SLICE, [value, starts_value, sizes_value]).value(value.ty().with_shape(sizes))
 }
 
 fn cell<'a>(
@@ -92,7 +94,7 @@ fn cell<'a>(
         None => [none; 4],
     };
     Ok(Lstm { input, weights, recurrent_weights, biases, projection, states, layer_norms, none }
-        .build(m, "tfl.lstm", true)
+        .build(m, tfl::LSTM, true)
         .attr("kernel_type", m.parse_attr("#tfl<lstm_kernel_type_attr FULL>")?)
         .region(empty_region(m)?)
         .value(Type::tensor([batch, outputs], element)))

@@ -11,8 +11,11 @@ use mlir_analyzer_rewrite::{
     Building, Fallible, Match, Matched, Miss, OptionInfo, OrMiss, PassInfo, Run, Scope, Val,
     signature,
 };
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_upstream::names::{func, tensor};
 
-use crate::Tfl;
+use super::builders::{ACTIVATION, Tfl};
+use crate::names::tfl;
 
 pub use self::custom::custom_op;
 
@@ -33,7 +36,7 @@ const IMPLEMENTS: &str = "tf._implements";
 
 fn run(run: &mut Run<'_>) -> Fallible {
     let with_used_states = keras_lstm::callees_with_used_states(run.body);
-    for function in run.ops_named(&["func.func"]) {
+    for function in run.ops_named(&[func::FUNC]) {
         run.try_edit(function, |m| {
             let (inputs, results) = signature(m.op);
             let function = Function { m, inputs, results };
@@ -114,7 +117,7 @@ impl<'a> Function<'a> {
     fn replace_body(self, body: impl FnOnce(&[Val<'a>]) -> Matched<Vec<Val<'a>>>) -> Matched {
         let (m, old) = (self.m, self.m.op.region(0).or_unrelated()?);
         let new = m.region(self.inputs, |arguments| {
-            m.build("func.return", body(arguments)?).emit();
+            m.build(func::RETURN, body(arguments)?).emit();
             Ok(())
         })?;
         let blocks: Vec<_> = old.blocks().map(|block| block.id()).collect();
@@ -142,13 +145,13 @@ impl<'a> Function<'a> {
 
     /// A matrix of static shape, transposed.
     fn transposed(self, matrix: Val<'a>) -> Val<'a> {
-        self.m.build("tf.Transpose", [matrix, self.m.i32s([1, 0])]).inferred()
+        self.m.build(tf::TRANSPOSE, [matrix, self.m.i32s([1, 0])]).inferred()
     }
 
     /// `value` under the type of one of the function's results.
     fn as_result(self, value: Val<'a>, index: usize) -> Matched<Val<'a>> {
         let ty = *self.results.get(index).or_unrelated()?;
-        Ok(if ty == value.ty() { value } else { self.m.build("tensor.cast", [value]).value(ty) })
+        Ok(if ty == value.ty() { value } else { self.m.build(tensor::CAST, [value]).value(ty) })
     }
 }
 
@@ -161,7 +164,7 @@ fn embedding_lookup(function: Function<'_>) -> Matched {
         function.check(is_right, &message)?;
     }
     function.now_implements("embedding_lookup")?;
-    function.become_op(|it| function.m.build("tfl.embedding_lookup", it.iter().rev().copied()))
+    function.become_op(|it| function.m.build(tfl::EMBEDDING_LOOKUP, it.iter().rev().copied()))
 }
 
 /// The operands of TFLite's LSTMs. Each group has the gates in the order input, forget, cell, output.
@@ -193,7 +196,7 @@ impl<'a> Lstm<'a> {
             self.layer_norms,
         );
         m.build(name, operands)
-            .attr(crate::ACTIVATION, Attr::string("TANH"))
+            .attr(ACTIVATION, Attr::string("TANH"))
             .attr("cell_clip", Attr::float(if clips_cell { 10.0 } else { 0.0 }, Type::f32()))
             .attr("proj_clip", Attr::float(0.0, Type::f32()))
     }

@@ -5,6 +5,7 @@ use mlir_analyzer_rewrite::Matched;
 
 use super::Function;
 use super::custom::{Kind, required_options};
+use crate::names::tfl;
 
 /// Of its arguments, the op takes the boxes, the scores, the count and two thresholds.
 pub(super) fn non_max_suppression(function: Function<'_>) -> Matched {
@@ -15,7 +16,7 @@ pub(super) fn non_max_suppression(function: Function<'_>) -> Matched {
         "TFLite does not support batched input for non_max_suppression_padded",
     )?;
     function.become_op(|arguments| {
-        function.m.build("tfl.non_max_suppression_v4", arguments.iter().take(USED).copied())
+        function.m.build(tfl::NON_MAX_SUPPRESSION_V4, arguments.iter().take(USED).copied())
     })
 }
 

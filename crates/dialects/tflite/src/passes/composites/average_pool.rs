@@ -1,16 +1,17 @@
 //! PyTorch's average pool, which may count its padding, and may have windows that stick out of it.
 
 use itertools::iproduct;
+use mlir_analyzer_hlo::passes::matching::item;
 use mlir_analyzer_ir::{Attr, Dense, Type};
-use mlir_analyzer_passes_tfl::Tfl;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
+use mlir_analyzer_tensor::require;
 
 use super::Composite;
-use crate::hlo::item;
-use crate::pooling::{Sweep, padding_table, pool};
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
+use crate::passes::pooling::{Sweep, padding_table, pool};
 
-const POOL: &str = "tfl.average_pool_2d";
-
+const POOL: &str = tfl::AVERAGE_POOL_2D;
 /// The most corrections that are stored.
 const MOST_WINDOWS: i64 = 1 << 24;
 
@@ -36,7 +37,7 @@ pub(super) fn lower(it: Composite<'_>) -> Matched {
     it.channels_last(|image| {
         let averages = averages(image, overhangs)?.inferred();
         let factors = m.tfl_constant(corrections(sweeps, counts, image.element()));
-        Ok(m.unfused("tfl.mul", [averages, factors]))
+        Ok(m.unfused(tfl::MUL, [averages, factors]))
     })
 }
 
@@ -89,7 +90,7 @@ fn overhang(sweep: Sweep, window: i64) -> i64 {
 fn padded<'a>(m: Match<'a>, image: Val<'a>, sweeps: [Sweep; 2], extra: [i64; 2]) -> Val<'a> {
     let [height, width] =
         [0, 1].map(|it| [sweeps[it].padding[0], sweeps[it].padding[1] + extra[it]]);
-    m.build("tfl.pad", [image, padding_table(m, 32, &[[0, 0], height, width, [0, 0]])]).inferred()
+    m.build(tfl::PAD, [image, padding_table(m, 32, &[[0, 0], height, width, [0, 0]])]).inferred()
 }
 
 /// What makes up for the zeros beyond the padding, which the pool has counted and PyTorch does not.

@@ -2,15 +2,18 @@
 
 mod average_pool;
 
+use mlir_analyzer_hlo::names::{hlo, mhlo, stablehlo};
+use mlir_analyzer_hlo::passes::matching::pick;
 use mlir_analyzer_ir::{Attr, Dict};
-use mlir_analyzer_passes_tfl::{Tfl, i32_attr};
 use mlir_analyzer_rewrite::{
-    Building, Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, require,
+    Building, Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val,
 };
+use mlir_analyzer_tensor::require;
 
-use crate::hlo::pick;
+use super::builders::{Tfl, i32_attr};
+use crate::names::tfl;
 
-pub(crate) const PASS: PassInfo = PassInfo {
+pub(super) const PASS: PassInfo = PassInfo {
     name: "composite-lowering",
     summary: "Turns the composites that name a TFLite op, such as a GELU or a resize, into that op.",
     scope: Scope::Function,
@@ -21,7 +24,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 fn run(run: &mut Run<'_>) -> Fallible {
-    let composites = run.ops_named(&["mhlo.composite", "stablehlo.composite"]);
+    let composites = run.ops_named(&[mhlo::COMPOSITE, stablehlo::COMPOSITE]);
     composites.into_iter().try_for_each(|op| run.try_edit(op, lower).map(drop))
 }
 
@@ -69,7 +72,7 @@ impl<'a> Composite<'a> {
         let (m, image) = (self.m, self.image()?);
         let ty = m.ty()?.with_shape(pick(m.result()?.shape()?, TO_LAST)?);
         let result = op(m.transpose(image, TO_LAST))?.value(ty);
-        m.build("tfl.transpose", [result, m.i32s([0, 3, 1, 2])]).replacing(m)
+        m.build(tfl::TRANSPOSE, [result, m.i32s([0, 3, 1, 2])]).replacing(m)
     }
 
     fn image(self) -> Matched<Val<'a>> {
@@ -85,34 +88,32 @@ fn lower(m: Match<'_>) -> Matched {
     let op = match name {
         "aten.avg_pool2d.default" => return average_pool::lower(it),
         "odml.upsample_bilinear2d" => {
-            return resize(it, "tfl.resize_bilinear", it.attr("align_corners", Attr::as_bool)?);
+            return resize(it, tfl::RESIZE_BILINEAR, it.attr("align_corners", Attr::as_bool)?);
         }
-        "tfl.resize_nearest_neighbor" => return resize(it, name, false),
-        "aten.hardswish.default" => it.build("tfl.hard_swish", 1)?,
+        tfl::RESIZE_NEAREST_NEIGHBOR => return resize(it, name, false),
+        "aten.hardswish.default" => it.build(tfl::HARD_SWISH, 1)?,
         "aten.gelu.default" => {
             let mode = it.attr("approximate", Attr::as_str)?;
-            require!(matches!(mode, "none" | "tanh"), "TFLite has no approximation `{mode}`");
-            it.build("tfl.gelu", 1)?.attr("approximate", Attr::bool(mode == "tanh"))
+            require!(matches!(mode, "none" | hlo::TANH), "TFLite has no approximation `{mode}`");
+            it.build(tfl::GELU, 1)?.attr("approximate", Attr::bool(mode == hlo::TANH))
         }
-        "tfl.gelu" => it.build(name, 1)?.attr("approximate", it.flag("approximate")?),
+        tfl::GELU => it.build(name, 1)?.attr("approximate", it.flag("approximate")?),
         "odml.embedding_lookup" => embedding_lookup(it)?,
-        "odml.random_uniform" => random(it, "tfl.random_uniform")?,
-        "odml.random_standard_normal" => random(it, "tfl.random_standard_normal")?,
-        "tfl.unpack" => {
-            it.build(name, 1)?.attr("num", it.i32("num")?).attr("axis", it.i32("axis")?)
-        }
-        "tfl.pack" => {
+        "odml.random_uniform" => random(it, tfl::RANDOM_UNIFORM)?,
+        "odml.random_standard_normal" => random(it, tfl::RANDOM_STANDARD_NORMAL)?,
+        tfl::UNPACK => it.build(name, 1)?.attr("num", it.i32("num")?).attr("axis", it.i32("axis")?),
+        tfl::PACK => {
             let count = it.attr("values_count", |it| usize::try_from(it.as_int()?).ok())?;
             let pack = it.build(name, count)?.attr("axis", it.i32("axis")?);
             pack.attr("values_count", it.i32("values_count")?)
         }
-        "tfl.slice" => it.build(name, 3)?,
-        "tfl.mean" => {
+        tfl::SLICE => it.build(name, 3)?,
+        tfl::MEAN => {
             let operands = [it.inputs::<1>()?[0], m.i32s(it.attr("axis", Attr::as_ints)?)];
             m.build(name, operands).attr("keep_dims", it.flag("keep_dims")?)
         }
         "tfl.bmm_4d_adj_y" => it
-            .build("tfl.batch_matmul", 2)?
+            .build(tfl::BATCH_MATMUL, 2)?
             .attr("adj_x", Attr::bool(false))
             .attr("adj_y", Attr::bool(true))
             .attr("asymmetric_quantize_inputs", Attr::bool(false)),
@@ -140,7 +141,7 @@ fn embedding_lookup(it: Composite<'_>) -> Matched<Building<'_>> {
         indices.rank()? == 1 && indices.element().is_int(32) && table.rank()? >= 2,
         "TFLite looks up a list of i32 in a table of rank 2 or more"
     );
-    it.build("tfl.embedding_lookup", 2)
+    it.build(tfl::EMBEDDING_LOOKUP, 2)
 }
 
 fn random<'a>(it: Composite<'a>, name: &str) -> Matched<Building<'a>> {

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Op, Type};
 use mlir_analyzer_schema::{OpDef, ValueDef};
+use mlir_analyzer_semantics::types::Uniform;
 use rustc_hash::FxHashMap;
 
 /// For each op's mnemonic, the clauses of its line.
@@ -62,15 +62,15 @@ fn spell(element: Type) -> String {
 
 #[cfg(test)]
 mod tests {
-    use mlir_analyzer_dialects::Registry;
     use mlir_analyzer_ir::Name;
+    use mlir_analyzer_semantics::Registry;
 
     use super::*;
 
     #[test]
     fn the_table_names_only_ops_and_values_that_exist() {
         for (op, clauses) in TABLE.iter() {
-            let info = Registry::bundled().info(Name::new(&format!("tfl.{op}")));
+            let info = mlir_analyzer::bundled().registry().info(Name::new(&format!("tfl.{op}")));
             let def = info.unwrap_or_else(|| panic!("no op `{op}`")).def();
             let names = clauses.split("; ").skip(1).filter_map(|clause| clause.split_once(' '));
             for name in names.flat_map(|(names, _)| names.split(',')) {

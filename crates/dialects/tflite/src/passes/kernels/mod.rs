@@ -3,12 +3,15 @@
 mod elements;
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Op, Type, Value};
 use mlir_analyzer_rewrite::sizes::is_run_from;
 use mlir_analyzer_rewrite::{PassInfo, Scope, failure};
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::Uniform;
 use mlir_analyzer_tensor::wrap_axis;
+use mlir_analyzer_tf::names::tf;
+
+use crate::names::tfl;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-runtime-verify",
@@ -60,10 +63,12 @@ fn check_mixing(op: Op<'_>) -> Result<(), String> {
     let is_widening = left.element().is_int(8) && result.element().is_int(32);
     let is_short = stored(result) == (true, Type::int(16));
     let are_alike = || mlir_analyzer_tensor::shapes_compatible(left, right);
-    match op.name().mnemonic() {
-        "add" if stored(left) != stored(right) => Err("its operands differ in element type".into()),
-        "add" if is_short && !are_alike() => Err("it broadcasts 16-bit quantized values".into()),
-        "batch_matmul" if stored(left) != stored(result) && !is_widening => {
+    match op.name().as_str() {
+        tfl::ADD if stored(left) != stored(right) => {
+            Err("its operands differ in element type".into())
+        }
+        tfl::ADD if is_short && !are_alike() => Err("it broadcasts 16-bit quantized values".into()),
+        tfl::BATCH_MATMUL if stored(left) != stored(result) && !is_widening => {
             Err("its result's element type is not that of `x`".into())
         }
         _ => Ok(()),
@@ -73,11 +78,11 @@ fn check_mixing(op: Op<'_>) -> Result<(), String> {
 fn check_rank(op: Op<'_>) -> Result<(), String> {
     let shape = |index| op.operand(index).and_then(|it| it.ty().shape()).unwrap_or_default();
     let new_axes = || op.attr("new_axis_mask").and_then(Attr::as_int).unwrap_or(0) as u32;
-    let (rank, limit) = match op.name().mnemonic() {
-        "batch_matmul" => (shape(0).len().max(shape(1).len()), 5),
-        "slice" => (shape(0).len(), 6),
-        "strided_slice" => (shape(0).len() + new_axes().count_ones() as usize, 5),
-        "transpose" => (shape(0).iter().filter(|&&size| size != 1).count(), 6),
+    let (rank, limit) = match op.name().as_str() {
+        tfl::BATCH_MATMUL => (shape(0).len().max(shape(1).len()), 5),
+        tfl::SLICE => (shape(0).len(), 6),
+        tfl::STRIDED_SLICE => (shape(0).len() + new_axes().count_ones() as usize, 5),
+        tfl::TRANSPOSE => (shape(0).iter().filter(|&&size| size != 1).count(), 6),
         _ => return Ok(()),
     };
     match rank <= limit {
@@ -90,11 +95,11 @@ fn check_rank(op: Op<'_>) -> Result<(), String> {
 fn fault_in_operands(op: Op<'_>) -> Option<&'static str> {
     let ty = |index| op.operand(index).map(Value::ty);
     let ints = |index| op.operand(index)?.producer()?.attr("value")?.as_ints();
-    let (holds, fault) = match op.name().mnemonic() {
-        "reverse_v2" => {
+    let (holds, fault) = match op.name().as_str() {
+        tfl::REVERSE_V2 => {
             (axis_runs(ty(0)?, ints(1)?)?.len() == 1, "it has no axes, or they are not neighbours")
         }
-        "rfft2d" => {
+        tfl::RFFT2D => {
             let lengths = ints(1)?;
             let are_powers = lengths.iter().all(|&it| it > 0 && it.count_ones() == 1);
             (
@@ -102,18 +107,18 @@ fn fault_in_operands(op: Op<'_>) -> Option<&'static str> {
                 "its lengths are not powers of two, the last above 1",
             )
         }
-        "segment_sum" => (skips_no_id(&ints(1)?), "it skips an id"),
-        "space_to_batch_nd" | "batch_to_space_nd" => (
+        tfl::SEGMENT_SUM => (skips_no_id(&ints(1)?), "it skips an id"),
+        tfl::SPACE_TO_BATCH_ND | tfl::BATCH_TO_SPACE_ND => (
             matches!((ty(0)?.rank()?, ty(1)?.dim(0)?), (3, 1) | (4, 2)),
             "its blocks do not span the one or two axes between the batch and the channels",
         ),
-        "unpack" => (!ty(0)?.shape()?.contains(&0), "its input is empty"),
-        "fully_connected" => (ty(1)?.dim(1)? > 0, "its rows are empty"),
-        "batch_matmul" => (
+        tfl::UNPACK => (!ty(0)?.shape()?.contains(&0), "its input is empty"),
+        tfl::FULLY_CONNECTED => (ty(1)?.dim(1)? > 0, "its rows are empty"),
+        tfl::BATCH_MATMUL => (
             !op.operand_types().any(|ty| ty.shape().is_some_and(|it| it.contains(&0))),
             "a factor is empty",
         ),
-        "fake_quant" => (!op.attr("narrow_range")?.as_bool()?, "its range is narrow"),
+        tfl::FAKE_QUANT => (!op.attr("narrow_range")?.as_bool()?, "its range is narrow"),
         _ => return None,
     };
     (!holds).then_some(fault)
@@ -147,7 +152,7 @@ fn check_broadcast(op: Op<'_>) -> Result<(), String> {
 /// The op that worked out the shape to which `value` was broadcast.
 fn broadcast_arguments(value: Value<'_>) -> Option<Op<'_>> {
     let broadcast =
-        value.producer().filter(|op| op.is("tfl.broadcast_to") || op.is("tf.BroadcastTo"));
+        value.producer().filter(|op| op.is(tfl::BROADCAST_TO) || op.is(tf::BROADCAST_TO));
     let shape = broadcast?.operand(1)?.producer();
-    shape.filter(|op| op.is("tfl.broadcast_args") || op.is("tf.BroadcastArgs"))
+    shape.filter(|op| op.is(tfl::BROADCAST_ARGS) || op.is(tf::BROADCAST_ARGS))
 }

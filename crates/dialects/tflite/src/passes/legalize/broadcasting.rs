@@ -1,15 +1,34 @@
 //! Spells out the broadcasting that a kernel does only up to some rank.
 
 use mlir_analyzer_ir::{DYNAMIC, Type};
-use mlir_analyzer_passes_tf::TfBuilders;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
-use mlir_analyzer_tensor::{Shape, broadcast};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::{Shape, broadcast, require};
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_tf::passes::TfBuilders;
 
-pub(super) const PATTERNS: &[Pattern] = &[pattern(
-    "tf.Add tf.AddV2 tf.Sub tf.Mul tf.Div tf.RealDiv tf.FloorDiv tf.FloorMod tf.Pow tf.Maximum \
-     tf.Minimum tf.SquaredDifference tf.Equal tf.NotEqual tf.Less tf.LessEqual tf.Greater \
-     tf.GreaterEqual tf.SelectV2",
-    broadcast_operands,
+pub(super) const PATTERNS: &[Pattern] = &[pattern!(
+    &[
+        tf::ADD,
+        tf::ADD_V2,
+        tf::SUB,
+        tf::MUL,
+        tf::DIV,
+        tf::REAL_DIV,
+        tf::FLOOR_DIV,
+        tf::FLOOR_MOD,
+        tf::POW,
+        tf::MAXIMUM,
+        tf::MINIMUM,
+        tf::SQUARED_DIFFERENCE,
+        tf::EQUAL,
+        tf::NOT_EQUAL,
+        tf::LESS,
+        tf::LESS_EQUAL,
+        tf::GREATER,
+        tf::GREATER_EQUAL,
+        tf::SELECT_V2
+    ],
+    broadcast_operands
 )];
 
 /// Every kernel broadcasts up to this rank.
@@ -37,7 +56,7 @@ fn broadcast_operands(m: Match<'_>) -> Matched {
         let is_wide = is_static && shape == sizes;
         widened.push(match is_wide {
             true => operand,
-            false => m.build("tf.BroadcastTo", [operand, target]).value(ty),
+            false => m.build(tf::BROADCAST_TO, [operand, target]).value(ty),
         });
     }
     m.rebuild(widened).replacing(m)
@@ -54,7 +73,7 @@ fn common_shape<'a>(m: Match<'a>, operands: &[Val<'a>]) -> Matched<Val<'a>> {
     shapes.rotate_left(operands.len().saturating_sub(2));
     let join = |a: Val<'a>, b: Val<'a>| {
         let ty = if a.ty().dim(0) < b.ty().dim(0) { b.ty() } else { a.ty() };
-        m.build("tf.BroadcastArgs", [a, b]).value(ty)
+        m.build(tf::BROADCAST_ARGS, [a, b]).value(ty)
     };
     shapes.into_iter().reduce(join).or_unrelated()
 }

@@ -1,205 +1,270 @@
 //! The ops that TFLite has too, or nearly.
 
 use mlir_analyzer_ir::{Attr, Dense, Type};
-use mlir_analyzer_rewrite::{
-    Building, Match, Matched, OrMiss, Pattern, Val, constant_op, pattern, require,
-};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
-use crate::Tfl;
-use crate::builders::i32_attr;
-use crate::reasons::Known;
+use super::limits::gives_padded_lists;
+use crate::names::tfl;
+use crate::passes::builders::{Tfl, i32_attr};
+use crate::passes::reasons::Known;
 
 /// Only the name changes.
 pub(super) const RENAMED: &[Pattern] = &[
-    pattern("tf.Abs", |m| rename(m, "tfl.abs")),
-    pattern("tf.AddN", |m| rename(m, "tfl.add_n")),
-    pattern("tf.ArgMax", |m| rename(m, "tfl.arg_max")),
-    pattern("tf.ArgMin", |m| rename(m, "tfl.arg_min")),
-    pattern("tf.Atan2", |m| rename(m, "tfl.atan2")),
-    pattern("tf.Bitcast", |m| rename(m, "tfl.bitcast")),
-    pattern("tf.BitwiseXor", |m| rename(m, "tfl.bitwise_xor")),
-    pattern("tf.BroadcastArgs", |m| rename(m, "tfl.broadcast_args")),
-    pattern("tf.BroadcastTo", |m| rename(m, "tfl.broadcast_to")),
-    pattern("tf.Cast", |m| rename(m, "tfl.cast")),
-    pattern("tf.Ceil", |m| rename(m, "tfl.ceil")),
-    pattern("tf.ComplexAbs", |m| rename(m, "tfl.complex_abs")),
-    pattern("tf.Cos", |m| rename(m, "tfl.cos")),
-    pattern("tf.Elu", |m| rename(m, "tfl.elu")),
-    pattern("tf.Exp", |m| rename(m, "tfl.exp")),
-    pattern("tf.ExpandDims", |m| rename(m, "tfl.expand_dims")),
-    pattern("tf.Fill", |m| rename(m, "tfl.fill")),
-    pattern("tf.Floor", |m| rename(m, "tfl.floor")),
-    pattern("tf.FloorDiv", |m| rename(m, "tfl.floor_div")),
-    pattern("tf.FloorMod", |m| rename(m, "tfl.floor_mod")),
-    pattern("tf.GatherNd", |m| rename(m, "tfl.gather_nd")),
-    pattern("tf.Greater", |m| rename(m, "tfl.greater")),
-    pattern("tf.GreaterEqual", |m| rename(m, "tfl.greater_equal")),
-    pattern("tf.Imag", |m| rename(m, "tfl.imag")),
-    pattern("tf.Less", |m| rename(m, "tfl.less")),
-    pattern("tf.LessEqual", |m| rename(m, "tfl.less_equal")),
-    pattern("tf.Log", |m| rename(m, "tfl.log")),
-    pattern("tf.LogSoftmax", |m| rename(m, "tfl.log_softmax")),
-    pattern("tf.LogicalAnd", |m| rename(m, "tfl.logical_and")),
-    pattern("tf.LogicalNot", |m| rename(m, "tfl.logical_not")),
-    pattern("tf.LogicalOr", |m| rename(m, "tfl.logical_or")),
-    pattern("tf.MatrixDiag", |m| rename(m, "tfl.matrix_diag")),
-    pattern("tf.Maximum", |m| rename(m, "tfl.maximum")),
-    pattern("tf.Minimum", |m| rename(m, "tfl.minimum")),
-    pattern("tf.Neg", |m| rename(m, "tfl.neg")),
-    pattern("tf.NonMaxSuppressionV4", |m| suppression(m, "tfl.non_max_suppression_v4")),
-    pattern("tf.NonMaxSuppressionV5", |m| suppression(m, "tfl.non_max_suppression_v5")),
-    pattern("tf.Pad", |m| rename(m, "tfl.pad")),
-    pattern("tf.PadV2", |m| rename(m, "tfl.padv2")),
-    pattern("tf.Pow", |m| rename(m, "tfl.pow")),
-    pattern("tf.RFFT2D", |m| {
+    pattern!("rename_abs", &[tf::ABS], |m| rename(m, tfl::ABS)),
+    pattern!("rename_add_n", &[tf::ADD_N], |m| rename(m, tfl::ADD_N)),
+    pattern!("rename_arg_max", &[tf::ARG_MAX], |m| rename(m, tfl::ARG_MAX)),
+    pattern!("rename_arg_min", &[tf::ARG_MIN], |m| rename(m, tfl::ARG_MIN)),
+    pattern!("rename_atan2", &[tf::ATAN2], |m| rename(m, tfl::ATAN2)),
+    pattern!("rename_bitcast", &[tf::BITCAST], |m| rename(m, tfl::BITCAST)),
+    pattern!("rename_bitwise_xor", &[tf::BITWISE_XOR], |m| rename(m, tfl::BITWISE_XOR)),
+    pattern!("rename_broadcast_args", &[tf::BROADCAST_ARGS], |m| rename(m, tfl::BROADCAST_ARGS)),
+    pattern!("rename_broadcast_to", &[tf::BROADCAST_TO], |m| rename(m, tfl::BROADCAST_TO)),
+    pattern!("rename_cast", &[tf::CAST], |m| rename(m, tfl::CAST)),
+    pattern!("rename_ceil", &[tf::CEIL], |m| rename(m, tfl::CEIL)),
+    pattern!("rename_complex_abs", &[tf::COMPLEX_ABS], |m| rename(m, tfl::COMPLEX_ABS)),
+    pattern!("rename_cos", &[tf::COS], |m| rename(m, tfl::COS)),
+    pattern!("rename_elu", &[tf::ELU], |m| rename(m, tfl::ELU)),
+    pattern!("rename_exp", &[tf::EXP], |m| rename(m, tfl::EXP)),
+    pattern!("rename_expand_dims", &[tf::EXPAND_DIMS], |m| rename(m, tfl::EXPAND_DIMS)),
+    pattern!("rename_fill", &[tf::FILL], |m| rename(m, tfl::FILL)),
+    pattern!("rename_floor", &[tf::FLOOR], |m| rename(m, tfl::FLOOR)),
+    pattern!("rename_floor_div", &[tf::FLOOR_DIV], |m| rename(m, tfl::FLOOR_DIV)),
+    pattern!("rename_floor_mod", &[tf::FLOOR_MOD], |m| rename(m, tfl::FLOOR_MOD)),
+    pattern!("rename_gather_nd", &[tf::GATHER_ND], |m| rename(m, tfl::GATHER_ND)),
+    pattern!("rename_greater", &[tf::GREATER], |m| rename(m, tfl::GREATER)),
+    pattern!("rename_greater_equal", &[tf::GREATER_EQUAL], |m| rename(m, tfl::GREATER_EQUAL)),
+    pattern!("rename_imag", &[tf::IMAG], |m| rename(m, tfl::IMAG)),
+    pattern!("rename_less", &[tf::LESS], |m| rename(m, tfl::LESS)),
+    pattern!("rename_less_equal", &[tf::LESS_EQUAL], |m| rename(m, tfl::LESS_EQUAL)),
+    pattern!("rename_log", &[tf::LOG], |m| rename(m, tfl::LOG)),
+    pattern!("rename_log_softmax", &[tf::LOG_SOFTMAX], |m| rename(m, tfl::LOG_SOFTMAX)),
+    pattern!("rename_logical_and", &[tf::LOGICAL_AND], |m| rename(m, tfl::LOGICAL_AND)),
+    pattern!("rename_logical_not", &[tf::LOGICAL_NOT], |m| rename(m, tfl::LOGICAL_NOT)),
+    pattern!("rename_logical_or", &[tf::LOGICAL_OR], |m| rename(m, tfl::LOGICAL_OR)),
+    pattern!("rename_matrix_diag", &[tf::MATRIX_DIAG], |m| rename(m, tfl::MATRIX_DIAG)),
+    pattern!("rename_maximum", &[tf::MAXIMUM], |m| rename(m, tfl::MAXIMUM)),
+    pattern!("rename_minimum", &[tf::MINIMUM], |m| rename(m, tfl::MINIMUM)),
+    pattern!("rename_neg", &[tf::NEG], |m| rename(m, tfl::NEG)),
+    pattern!("suppression_non_max_suppression_v4", &[tf::NON_MAX_SUPPRESSION_V4], |m| suppression(
+        m,
+        tfl::NON_MAX_SUPPRESSION_V4
+    )),
+    pattern!("suppression_non_max_suppression_v5", &[tf::NON_MAX_SUPPRESSION_V5], |m| suppression(
+        m,
+        tfl::NON_MAX_SUPPRESSION_V5
+    )),
+    pattern!("rename_pad", &[tf::PAD], |m| rename(m, tfl::PAD)),
+    pattern!("rename_pad_v2", &[tf::PAD_V2], |m| rename(m, tfl::PADV2)),
+    pattern!("rename_pow", &[tf::POW], |m| rename(m, tfl::POW)),
+    pattern!("rename_rfft2d", &[tf::RFFT2D], |m| {
         if m.operand(1)?.constant().is_err() {
             m.inexact("if a length is no power of two, at which the kernel stops");
         }
-        rename(m, "tfl.rfft2d")
+        rename(m, tfl::RFFT2D)
     }),
-    pattern("tf.Range", |m| rename(m, "tfl.range")),
-    pattern("tf.Rank", |m| rename(m, "tfl.rank")),
-    pattern("tf.Real", |m| rename(m, "tfl.real")),
-    pattern("tf.Relu", |m| rename(m, "tfl.relu")),
-    pattern("tf.Relu6", |m| rename(m, "tfl.relu6")),
-    pattern("tf.RightShift", |m| rename(m, "tfl.right_shift")),
-    pattern("tf.Round", |m| rename(m, "tfl.round")),
-    pattern("tf.Rsqrt", |m| rename(m, "tfl.rsqrt")),
-    pattern("tf.Select", |m| rename(m, "tfl.select")),
-    pattern("tf.Shape", |m| rename(m, "tfl.shape")),
-    pattern("tf.Sigmoid", |m| rename(m, "tfl.logistic")),
-    pattern("tf.Sign", |m| rename(m, "tfl.sign")),
-    pattern("tf.Sin", |m| rename(m, "tfl.sin")),
-    pattern("tf.Slice", |m| rename(m, "tfl.slice")),
-    pattern("tf.SparseToDense", |m| rename(m, "tfl.sparse_to_dense")),
-    pattern("tf.Sqrt", |m| rename(m, "tfl.sqrt")),
-    pattern("tf.Square", |m| rename(m, "tfl.square")),
-    pattern("tf.SquaredDifference", |m| rename(m, "tfl.squared_difference")),
-    pattern("tf.Tanh", |m| rename(m, "tfl.tanh")),
-    pattern("tf.Tile", |m| rename(m, "tfl.tile")),
-    pattern("tf.TopKV2", |m| rename(m, "tfl.topk_v2")),
-    pattern("tf.Unique", |m| rename(m, "tfl.unique")),
-    pattern("tf.Where", |m| rename(m, "tfl.where")),
-    pattern("tf.XlaDynamicUpdateSlice", |m| rename(m, "tfl.dynamic_update_slice")),
-    pattern("tf.ZerosLike", |m| rename(m, "tfl.zeros_like")),
+    pattern!("rename_range", &[tf::RANGE], |m| rename(m, tfl::RANGE)),
+    pattern!("rename_rank", &[tf::RANK], |m| rename(m, tfl::RANK)),
+    pattern!("rename_real", &[tf::REAL], |m| rename(m, tfl::REAL)),
+    pattern!("rename_relu", &[tf::RELU], |m| rename(m, tfl::RELU)),
+    pattern!("rename_relu6", &[tf::RELU6], |m| rename(m, tfl::RELU6)),
+    pattern!("rename_right_shift", &[tf::RIGHT_SHIFT], |m| rename(m, tfl::RIGHT_SHIFT)),
+    pattern!("rename_round", &[tf::ROUND], |m| rename(m, tfl::ROUND)),
+    pattern!("rename_rsqrt", &[tf::RSQRT], |m| rename(m, tfl::RSQRT)),
+    pattern!("rename_select", &[tf::SELECT], |m| rename(m, tfl::SELECT)),
+    pattern!("rename_shape", &[tf::SHAPE], |m| rename(m, tfl::SHAPE)),
+    pattern!("rename_sigmoid", &[tf::SIGMOID], |m| rename(m, tfl::LOGISTIC)),
+    pattern!("rename_sign", &[tf::SIGN], |m| rename(m, tfl::SIGN)),
+    pattern!("rename_sin", &[tf::SIN], |m| rename(m, tfl::SIN)),
+    pattern!("rename_slice", &[tf::SLICE], |m| rename(m, tfl::SLICE)),
+    pattern!("rename_sparse_to_dense", &[tf::SPARSE_TO_DENSE], |m| rename(m, tfl::SPARSE_TO_DENSE)),
+    pattern!("rename_sqrt", &[tf::SQRT], |m| rename(m, tfl::SQRT)),
+    pattern!("rename_square", &[tf::SQUARE], |m| rename(m, tfl::SQUARE)),
+    pattern!("rename_squared_difference", &[tf::SQUARED_DIFFERENCE], |m| rename(
+        m,
+        tfl::SQUARED_DIFFERENCE
+    )),
+    pattern!("rename_tanh", &[tf::TANH], |m| rename(m, tfl::TANH)),
+    pattern!("rename_tile", &[tf::TILE], |m| rename(m, tfl::TILE)),
+    pattern!("rename_top_k_v2", &[tf::TOP_K_V2], |m| rename(m, tfl::TOPK_V2)),
+    pattern!("rename_unique", &[tf::UNIQUE], |m| rename(m, tfl::UNIQUE)),
+    pattern!("rename_where", &[tf::WHERE], |m| rename(m, tfl::WHERE)),
+    pattern!("rename_xla_dynamic_update_slice", &[tf::XLA_DYNAMIC_UPDATE_SLICE], |m| rename(
+        m,
+        tfl::DYNAMIC_UPDATE_SLICE
+    )),
+    pattern!("rename_zeros_like", &[tf::ZEROS_LIKE], |m| rename(m, tfl::ZEROS_LIKE)),
 ];
 
 /// Attributes are added or narrowed, or operands are cast to `i32`.
 pub(super) const ADAPTED: &[Pattern] = &[
-    pattern("tf.Const", constant),
-    pattern("tf.Add tf.AddV2", |m| arithmetic(m, "tfl.add")),
-    pattern("tf.Sub", |m| arithmetic(m, "tfl.sub")),
-    pattern("tf.Mul", |m| arithmetic(m, "tfl.mul")),
-    pattern("tf.Div tf.RealDiv", |m| arithmetic(m, "tfl.div")),
-    pattern("tf.Equal", |m| equality(m, "tfl.equal")),
-    pattern("tf.NotEqual", |m| equality(m, "tfl.not_equal")),
-    pattern("tf.SelectV2", select),
-    pattern("tf.Sum", |m| adapt(m, "tfl.sum", &[1], "keep_dims")),
-    pattern("tf.Mean", |m| adapt(m, "tfl.mean", &[1], "keep_dims")),
-    pattern("tf.Min", |m| adapt(m, "tfl.reduce_min", &[1], "keep_dims")),
-    pattern("tf.Max", |m| adapt(m, "tfl.reduce_max", &[1], "keep_dims")),
-    pattern("tf.Prod", |m| adapt(m, "tfl.reduce_prod", &[1], "keep_dims")),
-    pattern("tf.Any", |m| adapt(m, "tfl.reduce_any", &[1], "keep_dims")),
-    pattern("tf.All", |m| adapt(m, "tfl.reduce_all", &[1], "keep_dims")),
-    pattern("tf.Cumsum", |m| adapt(m, "tfl.cumsum", &[1], "exclusive reverse")),
-    pattern("tf.SegmentSum", |m| {
+    pattern!(&[tf::CONST], constant),
+    pattern!("arithmetic_add", &[tf::ADD, tf::ADD_V2], |m| arithmetic(m, tfl::ADD)),
+    pattern!("arithmetic_sub", &[tf::SUB], |m| arithmetic(m, tfl::SUB)),
+    pattern!("arithmetic_mul", &[tf::MUL], |m| arithmetic(m, tfl::MUL)),
+    pattern!("arithmetic_div", &[tf::DIV, tf::REAL_DIV], |m| arithmetic(m, tfl::DIV)),
+    pattern!("equality", &[tf::EQUAL], |m| equality(m, tfl::EQUAL)),
+    pattern!("equality_not_equal", &[tf::NOT_EQUAL], |m| equality(m, tfl::NOT_EQUAL)),
+    pattern!(&[tf::SELECT_V2], select),
+    pattern!("adapt_sum", &[tf::SUM], |m| adapt(m, tfl::SUM, &[1], "keep_dims")),
+    pattern!("adapt_mean", &[tf::MEAN], |m| adapt(m, tfl::MEAN, &[1], "keep_dims")),
+    pattern!("adapt_min", &[tf::MIN], |m| adapt(m, tfl::REDUCE_MIN, &[1], "keep_dims")),
+    pattern!("adapt_max", &[tf::MAX], |m| adapt(m, tfl::REDUCE_MAX, &[1], "keep_dims")),
+    pattern!("adapt_prod", &[tf::PROD], |m| adapt(m, tfl::REDUCE_PROD, &[1], "keep_dims")),
+    pattern!("adapt_any", &[tf::ANY], |m| adapt(m, tfl::REDUCE_ANY, &[1], "keep_dims")),
+    pattern!("adapt_all", &[tf::ALL], |m| adapt(m, tfl::REDUCE_ALL, &[1], "keep_dims")),
+    pattern!("adapt_cumsum", &[tf::CUMSUM], |m| adapt(m, tfl::CUMSUM, &[1], "exclusive reverse")),
+    pattern!("adapt_segment_sum", &[tf::SEGMENT_SUM], |m| {
         if m.operand(1)?.constant().is_err() {
             m.inexact("if an id is skipped, at which the kernel stops");
         }
-        adapt(m, "tfl.segment_sum", &[1], "")
+        adapt(m, tfl::SEGMENT_SUM, &[1], "")
     }),
-    pattern("tf.UnsortedSegmentSum", |m| adapt(m, "tfl.unsorted_segment_sum", &[1, 2], "")),
-    pattern("tf.UnsortedSegmentProd", |m| adapt(m, "tfl.unsorted_segment_prod", &[1, 2], "")),
-    pattern("tf.UnsortedSegmentMin", |m| adapt(m, "tfl.unsorted_segment_min", &[1, 2], "")),
-    pattern("tf.UnsortedSegmentMax", |m| adapt(m, "tfl.unsorted_segment_max", &[1, 2], "")),
-    pattern("tf.Reshape", |m| adapt(m, "tfl.reshape", &[1], "")),
-    pattern("tf.Squeeze", |m| adapt(m, "tfl.squeeze", &[], "squeeze_dims")),
-    pattern("tf.Transpose", |m| adapt(m, "tfl.transpose", &[1], "")),
-    pattern("tf.ReverseV2", |m| {
+    pattern!("adapt_unsorted_segment_sum", &[tf::UNSORTED_SEGMENT_SUM], |m| adapt(
+        m,
+        tfl::UNSORTED_SEGMENT_SUM,
+        &[1, 2],
+        ""
+    )),
+    pattern!("adapt_unsorted_segment_prod", &[tf::UNSORTED_SEGMENT_PROD], |m| adapt(
+        m,
+        tfl::UNSORTED_SEGMENT_PROD,
+        &[1, 2],
+        ""
+    )),
+    pattern!("adapt_unsorted_segment_min", &[tf::UNSORTED_SEGMENT_MIN], |m| adapt(
+        m,
+        tfl::UNSORTED_SEGMENT_MIN,
+        &[1, 2],
+        ""
+    )),
+    pattern!("adapt_unsorted_segment_max", &[tf::UNSORTED_SEGMENT_MAX], |m| adapt(
+        m,
+        tfl::UNSORTED_SEGMENT_MAX,
+        &[1, 2],
+        ""
+    )),
+    pattern!("adapt_reshape", &[tf::RESHAPE], |m| adapt(m, tfl::RESHAPE, &[1], "")),
+    pattern!("adapt_squeeze", &[tf::SQUEEZE], |m| adapt(m, tfl::SQUEEZE, &[], "squeeze_dims")),
+    pattern!("adapt_transpose", &[tf::TRANSPOSE], |m| adapt(m, tfl::TRANSPOSE, &[1], "")),
+    pattern!("adapt_reverse_v2", &[tf::REVERSE_V2], |m| {
         if m.operand(1).is_ok_and(|it| it.constant().is_err() && it.ty().element_count() != Some(1))
         {
             m.inexact("if the axes are not neighbours, at which the kernel stops");
         }
-        adapt(m, "tfl.reverse_v2", &[1], "")
+        adapt(m, tfl::REVERSE_V2, &[1], "")
     }),
-    pattern("tf.ScatterNd", |m| adapt(m, "tfl.scatter_nd", &[0, 2], "")),
-    pattern("tf.BatchToSpaceND", |m| adapt(m, "tfl.batch_to_space_nd", &[1, 2], "")),
-    pattern("tf.SpaceToBatchND", |m| adapt(m, "tfl.space_to_batch_nd", &[1, 2], "")),
-    pattern("tf.LeakyRelu", |m| adapt(m, "tfl.leaky_relu", &[], "alpha")),
-    pattern("tf.Bucketize", |m| adapt(m, "tfl.bucketize", &[], "boundaries")),
-    pattern("tf.ResizeBilinear", |m| adapt(m, "tfl.resize_bilinear", &[], SAMPLING)),
-    pattern("tf.ResizeNearestNeighbor", |m| adapt(m, "tfl.resize_nearest_neighbor", &[], SAMPLING)),
-    pattern("tf.RandomUniform", |m| adapt(m, "tfl.random_uniform", &[], SEEDS)),
-    pattern("tf.RandomStandardNormal", |m| adapt(m, "tfl.random_standard_normal", &[], SEEDS)),
-    pattern("tf.Multinomial", |m| adapt(m, "tfl.multinomial", &[], SEEDS)),
-    pattern("tf.Softmax", |m| {
-        start(m, "tfl.softmax").attr("beta", Attr::float(1.0, Type::f32())).replacing(m)
+    pattern!("adapt_scatter_nd", &[tf::SCATTER_ND], |m| adapt(m, tfl::SCATTER_ND, &[0, 2], "")),
+    pattern!("adapt_batch_to_space_nd", &[tf::BATCH_TO_SPACE_ND], |m| adapt(
+        m,
+        tfl::BATCH_TO_SPACE_ND,
+        &[1, 2],
+        ""
+    )),
+    pattern!("adapt_space_to_batch_nd", &[tf::SPACE_TO_BATCH_ND], |m| adapt(
+        m,
+        tfl::SPACE_TO_BATCH_ND,
+        &[1, 2],
+        ""
+    )),
+    pattern!("adapt_leaky_relu", &[tf::LEAKY_RELU], |m| adapt(m, tfl::LEAKY_RELU, &[], "alpha")),
+    pattern!("adapt_bucketize", &[tf::BUCKETIZE], |m| adapt(m, tfl::BUCKETIZE, &[], "boundaries")),
+    pattern!("adapt_resize_bilinear", &[tf::RESIZE_BILINEAR], |m| adapt(
+        m,
+        tfl::RESIZE_BILINEAR,
+        &[],
+        SAMPLING
+    )),
+    pattern!("adapt_resize_nearest_neighbor", &[tf::RESIZE_NEAREST_NEIGHBOR], |m| adapt(
+        m,
+        tfl::RESIZE_NEAREST_NEIGHBOR,
+        &[],
+        SAMPLING
+    )),
+    pattern!("adapt_random_uniform", &[tf::RANDOM_UNIFORM], |m| adapt(
+        m,
+        tfl::RANDOM_UNIFORM,
+        &[],
+        SEEDS
+    )),
+    pattern!("adapt_random_standard_normal", &[tf::RANDOM_STANDARD_NORMAL], |m| adapt(
+        m,
+        tfl::RANDOM_STANDARD_NORMAL,
+        &[],
+        SEEDS
+    )),
+    pattern!("adapt_multinomial", &[tf::MULTINOMIAL], |m| adapt(m, tfl::MULTINOMIAL, &[], SEEDS)),
+    pattern!("start_softmax", &[tf::SOFTMAX], |m| {
+        start(m, tfl::SOFTMAX).attr("beta", Attr::float(1.0, Type::f32())).replacing(m)
     }),
-    pattern("tf.OneHot", |m| narrow(m, start(m, "tfl.one_hot"), "axis")?.replacing(m)),
-    pattern("tf.ReverseSequence", |m| {
-        narrow(m, start(m, "tfl.reverse_sequence"), "seq_dim batch_dim")?.replacing(m)
+    pattern!("start_one_hot", &[tf::ONE_HOT], |m| narrow(m, start(m, tfl::ONE_HOT), "axis")?
+        .replacing(m)),
+    pattern!("start_reverse_sequence", &[tf::REVERSE_SEQUENCE], |m| {
+        narrow(m, start(m, tfl::REVERSE_SEQUENCE), "seq_dim batch_dim")?.replacing(m)
     }),
-    pattern("tf.SpaceToDepth", |m| blocks(m, "tfl.space_to_depth")),
-    pattern("tf.DepthToSpace", |m| blocks(m, "tfl.depth_to_space")),
-    pattern("tf.LRN", |m| {
-        let norm = start(m, "tfl.local_response_normalization").copy(m, "bias alpha beta");
+    pattern!("blocks_space_to_depth", &[tf::SPACE_TO_DEPTH], |m| blocks(m, tfl::SPACE_TO_DEPTH)),
+    pattern!("blocks_depth_to_space", &[tf::DEPTH_TO_SPACE], |m| blocks(m, tfl::DEPTH_TO_SPACE)),
+    pattern!("i32_attr_lrn", &[tf::LRN], |m| {
+        let norm = start(m, tfl::LOCAL_RESPONSE_NORMALIZATION).copy(m, "bias alpha beta");
         norm.attr("radius", i32_attr(m.int("depth_radius")?)?).replacing(m)
     }),
-    pattern("tf.MirrorPad", |m| {
+    pattern!("start_mirror_pad", &[tf::MIRROR_PAD], |m| {
         let mode = m.parse_attr(&format!("#tfl<mirror_pad_attr {}>", m.text("mode")?))?;
-        start(m, "tfl.mirror_pad").attr("mode", mode).replacing(m)
+        start(m, tfl::MIRROR_PAD).attr("mode", mode).replacing(m)
     }),
-    pattern("tf.Pack", |m| {
+    pattern!("start_pack", &[tf::PACK], |m| {
         let count = i32_attr(m.op.operand_ids().len())?;
-        narrow(m, start(m, "tfl.pack"), "axis")?.attr("values_count", count).replacing(m)
+        narrow(m, start(m, tfl::PACK), "axis")?.attr("values_count", count).replacing(m)
     }),
-    pattern("tf.Unpack", |m| narrow(m, parts(m, "tfl.unpack", "num")?, "axis")?.replacing(m)),
-    pattern("tf.Split", |m| parts(m, "tfl.split", "num_splits")?.replacing(m)),
-    pattern("tf.SplitV", split_by_sizes),
-    pattern("tf.ConcatV2", concatenation),
-    pattern("tf.Gather", |m| gather(m, 0, 0)),
-    pattern("tf.GatherV2", |m| {
+    pattern!("parts_unpack", &[tf::UNPACK], |m| narrow(m, parts(m, tfl::UNPACK, "num")?, "axis")?
+        .replacing(m)),
+    pattern!("parts_split", &[tf::SPLIT], |m| parts(m, tfl::SPLIT, "num_splits")?.replacing(m)),
+    pattern!(&[tf::SPLIT_V], split_by_sizes),
+    pattern!(&[tf::CONCAT_V2], concatenation),
+    pattern!("gather", &[tf::GATHER], |m| gather(m, 0, 0)),
+    pattern!("gather_gather_v2", &[tf::GATHER_V2], |m| {
         gather(m, m.operand(2)?.known("the axis")?.int()?, m.int("batch_dims")?)
     }),
-    pattern("tf.StridedSlice", strided_slice),
-    pattern("tf.MatrixDiagV2 tf.MatrixDiagV3", main_diagonal),
-    pattern("tf.MatrixSetDiagV3", |m| {
+    pattern!(&[tf::STRIDED_SLICE], strided_slice),
+    pattern!(&[tf::MATRIX_DIAG_V2, tf::MATRIX_DIAG_V3], main_diagonal),
+    pattern!("legalize_matrix_set_diag_v3", &[tf::MATRIX_SET_DIAG_V3], |m| {
         let [input, diagonal, band] = m.operands()?;
         require!(band.known("`k`")?.is_splat_of(0.0), "TFLite sets only the main diagonal");
-        m.build("tfl.matrix_set_diag", [input, diagonal]).replacing(m)
+        m.build(tfl::MATRIX_SET_DIAG, [input, diagonal]).replacing(m)
     }),
-    pattern("tf.ApproxTopK", top_k),
+    pattern!(&[tf::APPROX_TOP_K], top_k),
 ];
 
 /// One op becomes another kind, or a few.
 pub(super) const EXPANDED: &[Pattern] = &[
-    pattern("tf.BiasAdd", |m| {
+    pattern!("start_bias_add", &[tf::BIAS_ADD], |m| {
         require!(m.text("data_format")? == "NHWC", "its channels do not come last");
         require!(m.ty()?.element() == Type::f32());
-        start(m, "tf.AddV2").replacing(m)
+        start(m, tf::ADD_V2).replacing(m)
     }),
-    pattern("tf.Relu", |m| {
+    pattern!("legalize_relu", &[tf::RELU], |m| {
         let [x] = m.operands()?;
         require!(x.element().is_int(32) || x.element().is_int(64));
-        m.build("tfl.maximum", [x, m.scalar(x.element(), 0.0)]).replacing(m)
+        m.build(tfl::MAXIMUM, [x, m.scalar(x.element(), 0.0)]).replacing(m)
     }),
-    pattern("tf.Log1p", |m| {
+    pattern!("single_precision_log1p", &[tf::LOG1P], |m| {
         let x = single_precision(m)?;
         m.inexact("if x is near 0");
-        let sum = m.unfused("tfl.add", [x, m.scalar(x.element(), 1.0)]).value(x.ty());
-        m.build("tfl.log", [sum]).replacing(m)
+        let sum = m.unfused(tfl::ADD, [x, m.scalar(x.element(), 1.0)]).value(x.ty());
+        m.build(tfl::LOG, [sum]).replacing(m)
     }),
-    pattern("tf.Softplus", |m| {
+    pattern!("one_more_than_softplus", &[tf::SOFTPLUS], |m| {
         m.inexact("if x is far from 0");
-        m.build("tfl.log", [one_more_than(m, "tfl.exp")?]).replacing(m)
+        m.build(tfl::LOG, [one_more_than(m, tfl::EXP)?]).replacing(m)
     }),
-    pattern("tf.Softsign", |m| {
-        m.unfused("tfl.div", [m.operand(0)?, one_more_than(m, "tfl.abs")?]).replacing(m)
+    pattern!("one_more_than_softsign", &[tf::SOFTSIGN], |m| {
+        m.unfused(tfl::DIV, [m.operand(0)?, one_more_than(m, tfl::ABS)?]).replacing(m)
     }),
-    pattern("tf.SigmoidGrad", |m| {
+    pattern!("single_precision_sigmoid_grad", &[tf::SIGMOID_GRAD], |m| {
         let (y, dy) = (single_precision(m)?, m.operand(1)?);
-        let rest = m.unfused("tfl.sub", [m.scalar(y.element(), 1.0), y]).value(y.ty());
-        m.unfused("tfl.mul", [dy, m.unfused("tfl.mul", [y, rest]).value(y.ty())]).replacing(m)
+        let rest = m.unfused(tfl::SUB, [m.scalar(y.element(), 1.0), y]).value(y.ty());
+        m.unfused(tfl::MUL, [dy, m.unfused(tfl::MUL, [y, rest]).value(y.ty())]).replacing(m)
     }),
 ];
 
@@ -224,7 +289,7 @@ fn adapt(m: Match<'_>, name: &str, indices: &[usize], attrs: &str) -> Matched {
 
 /// By a `tf.Cast`, which folds where a `tfl.cast` would be left as legal.
 pub(super) fn as_i32<'a>(m: Match<'a>, indices: Val<'a>) -> Val<'a> {
-    mlir_analyzer_passes_tf::TfBuilders::cast(m, indices, Type::int(32))
+    mlir_analyzer_tf::passes::TfBuilders::cast(m, indices, Type::int(32))
 }
 
 /// Gives `op` the integer attributes of `m` that have these names, as `i32`.
@@ -235,9 +300,9 @@ fn narrow<'a>(m: Match<'a>, op: Building<'a>, names: &str) -> Matched<Building<'
 fn constant(m: Match<'_>) -> Matched {
     let value = m.attr("value")?;
     let name = if value.as_dense().is_some() {
-        constant_op("tfl", value, m.ty()?)
+        m.constant_op("tfl", value, m.ty()?)
     } else {
-        "tfl.pseudo_const"
+        tfl::PSEUDO_CONST
     };
     m.build(name, []).attr("value", value.clone()).replacing(m)
 }
@@ -252,14 +317,14 @@ fn equality(m: Match<'_>, name: &str) -> Matched {
 }
 
 fn suppression(m: Match<'_>, name: &str) -> Matched {
-    require!(super::limits::gives_padded_lists(m));
+    require!(gives_padded_lists(m));
     rename(m, name)
 }
 
 fn select(m: Match<'_>) -> Matched {
     let [condition, yes, no] = m.operands()?.map(|operand| operand.ty().static_shape());
     let are_alike = condition.is_some() && condition == yes && yes == no;
-    rename(m, if are_alike { "tfl.select" } else { "tfl.select_v2" })
+    rename(m, if are_alike { tfl::SELECT } else { tfl::SELECT_V2 })
 }
 
 fn blocks(m: Match<'_>, name: &str) -> Matched {
@@ -274,25 +339,25 @@ fn parts<'a>(m: Match<'a>, name: &str, count: &str) -> Matched<Building<'a>> {
 
 fn split_by_sizes(m: Match<'_>) -> Matched {
     let [value, sizes, axis] = m.operands()?;
-    let split = m.build("tfl.split_v", [value, as_i32(m, sizes), axis]);
+    let split = m.build(tfl::SPLIT_V, [value, as_i32(m, sizes), axis]);
     split.attr("num_splits", i32_attr(m.op.result_ids().len())?).replacing(m)
 }
 
 fn concatenation(m: Match<'_>) -> Matched {
     let mut values = m.all_operands();
     let axis = values.pop().or_unrelated()?.known("the axis")?.int()?;
-    m.unfused("tfl.concatenation", values).attr("axis", i32_attr(axis)?).replacing(m)
+    m.unfused(tfl::CONCATENATION, values).attr("axis", i32_attr(axis)?).replacing(m)
 }
 
 fn gather(m: Match<'_>, axis: i64, batch_dims: i64) -> Matched {
-    let gather = m.build("tfl.gather", [m.operand(0)?, m.operand(1)?]);
+    let gather = m.build(tfl::GATHER, [m.operand(0)?, m.operand(1)?]);
     gather.attr("axis", i32_attr(axis)?).attr("batch_dims", i32_attr(batch_dims)?).replacing(m)
 }
 
 fn strided_slice(m: Match<'_>) -> Matched {
     let [input, begin, end, strides] = m.operands()?;
     let [begin, end, strides] = [begin, end, strides].map(|bounds| clamped(m, bounds));
-    let slice = m.build("tfl.strided_slice", [input, begin, end, strides]);
+    let slice = m.build(tfl::STRIDED_SLICE, [input, begin, end, strides]);
     narrow(m, slice, MASKS)?.attr("offset", Attr::bool(false)).replacing(m)
 }
 
@@ -316,14 +381,14 @@ fn main_diagonal(m: Match<'_>) -> Matched {
             "TFLite makes only square matrices, with zeros off the main diagonal"
         );
     }
-    m.build("tfl.matrix_diag", [diagonal]).replacing(m)
+    m.build(tfl::MATRIX_DIAG, [diagonal]).replacing(m)
 }
 
 fn top_k(m: Match<'_>) -> Matched {
     let ([input], axis) = (m.operands()?, m.int("reduction_dimension")?);
     let is_last = axis == -1 || input.rank().is_ok_and(|rank| rank as i64 - 1 == axis);
     require!(is_last && m.flag("is_max_k"), "TFLite finds only the greatest along the last axis");
-    m.build("tfl.topk_v2", [input, m.scalar(Type::int(32), m.int("k")? as f64)]).replacing(m)
+    m.build(tfl::TOPK_V2, [input, m.scalar(Type::int(32), m.int("k")? as f64)]).replacing(m)
 }
 
 fn single_precision(m: Match<'_>) -> Matched<Val<'_>> {
@@ -336,5 +401,5 @@ fn single_precision(m: Match<'_>) -> Matched<Val<'_>> {
 fn one_more_than<'a>(m: Match<'a>, name: &str) -> Matched<Val<'a>> {
     let x = single_precision(m)?;
     let mapped = m.build(name, [x]).value(x.ty());
-    Ok(m.unfused("tfl.add", [mapped, m.scalar(x.element(), 1.0)]).value(x.ty()))
+    Ok(m.unfused(tfl::ADD, [mapped, m.scalar(x.element(), 1.0)]).value(x.ty()))
 }

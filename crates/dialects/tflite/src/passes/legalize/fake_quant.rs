@@ -1,20 +1,25 @@
 //! The ops that only simulate quantization become a real one, and its undoing.
 
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_passes_quant::{NARROWEST, fake_quantized_element};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
-use crate::builders::i32_attr;
-use crate::reasons::Known;
+use crate::names::tfl;
+use crate::passes::builders::i32_attr;
+use crate::passes::quantization::{NARROWEST, fake_quantized_element};
+use crate::passes::reasons::Known;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tf.FakeQuantWithMinMaxArgs", |m| {
+    pattern!("convert_fake_quant_with_min_max_args", &[tf::FAKE_QUANT_WITH_MIN_MAX_ARGS], |m| {
         convert(m, &[m.float("min")?], &[m.float("max")?], m.flag("narrow_range"))
     }),
-    pattern("tf.FakeQuantWithMinMaxVars tf.FakeQuantWithMinMaxVarsPerChannel", |m| {
-        convert(m, &bounds(m, 1)?, &bounds(m, 2)?, m.flag("narrow_range"))
-    }),
-    pattern("tf.QuantizeAndDequantizeV4", around_zero),
+    pattern!(
+        "bounds_fake_quant_with_min_max_vars",
+        &[tf::FAKE_QUANT_WITH_MIN_MAX_VARS, tf::FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL],
+        |m| { convert(m, &bounds(m, 1)?, &bounds(m, 2)?, m.flag("narrow_range")) }
+    ),
+    pattern!(&[tf::QUANTIZE_AND_DEQUANTIZE_V4], around_zero),
 ];
 
 /// The kernels use all the bits of what they store, so only these round as the op does.
@@ -34,11 +39,11 @@ fn convert(m: Match<'_>, mins: &[f64], maxes: &[f64], is_narrow: bool) -> Matche
             m.inexact("since it widens the range");
         }
         let ty = input.ty().with_element(fake_quantized_element(m, mins, maxes, false, is_narrow)?);
-        let quantized = m.build("tfl.quantize", [input]).attr("qtype", ty).value(ty);
-        return m.build("tfl.dequantize", [quantized]).replacing(m);
+        let quantized = m.build(tfl::QUANTIZE, [input]).attr("qtype", ty).value(ty);
+        return m.build(tfl::DEQUANTIZE, [quantized]).replacing(m);
     }
     require!(mins.len() == 1 && maxes.len() == 1, "TFLite stores no channels in {bits} bits");
-    m.build("tfl.fake_quant", [input])
+    m.build(tfl::FAKE_QUANT, [input])
         .attr("min", Attr::float(mins[0], Type::f32()))
         .attr("max", Attr::float(maxes[0], Type::f32()))
         .attr("num_bits", i32_attr(bits)?)

@@ -1,22 +1,25 @@
 //! Pools, and the convolutions that need no preparation.
 
-use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
 use super::direct::as_i32;
-use crate::Tfl;
-use crate::windows::Window;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
+use crate::passes::windows::Window;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tf.AvgPool", |m| pool(m, "tfl.average_pool_2d")),
-    pattern("tf.MaxPool", |m| pool(m, "tfl.max_pool_2d")),
-    pattern("tf.Conv2DBackpropInput", transposed_convolution),
-    pattern("tf.Conv3D", |m| {
+    pattern!("pool_avg_pool", &[tf::AVG_POOL], |m| pool(m, tfl::AVERAGE_POOL_2D)),
+    pattern!("pool_max_pool", &[tf::MAX_POOL], |m| pool(m, tfl::MAX_POOL_2D)),
+    pattern!(&[tf::CONV2D_BACKPROP_INPUT], transposed_convolution),
+    pattern!("volume_convolution_conv3d", &[tf::CONV3D], |m| {
         let [input, filter] = m.operands()?;
-        volume_convolution(m, "tfl.conv_3d", &[input, filter, m.no_value()])
+        volume_convolution(m, tfl::CONV_3D, &[input, filter, m.no_value()])
     }),
-    pattern("tf.Conv3DBackpropInputV2", |m| {
+    pattern!("as_i32_conv3d_backprop_input_v2", &[tf::CONV3D_BACKPROP_INPUT_V2], |m| {
         let ([sizes, filter, input], bias) = (m.operands()?, m.no_value());
-        volume_convolution(m, "tfl.conv_3d_transpose", &[as_i32(m, sizes), filter, input, bias])
+        volume_convolution(m, tfl::CONV_3D_TRANSPOSE, &[as_i32(m, sizes), filter, input, bias])
     }),
 ];
 
@@ -32,7 +35,7 @@ fn transposed_convolution(m: Match<'_>) -> Matched {
     require!(window.has_channels_last, "its channels do not come last");
     require!(window.spatial("dilations")? == [1, 1], "it is dilated");
     let operands = [sizes, m.transpose(filter, &[2, 0, 1, 3]), input, m.no_value()];
-    let convolution = m.unfused("tfl.transpose_conv", operands).attr("padding", window.padding()?);
+    let convolution = m.unfused(tfl::TRANSPOSE_CONV, operands).attr("padding", window.padding()?);
     window.spread(convolution, "strides", &["stride_h", "stride_w"])?.replacing(m)
 }
 

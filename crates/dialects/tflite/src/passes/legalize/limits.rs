@@ -2,25 +2,27 @@
 //! do not. Where a pattern here misses, that of `direct` is right, or fast math has asked for it.
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
-use mlir_analyzer_passes_tf::TfBuilders;
-use mlir_analyzer_rewrite::tf::fitted;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_tf::passes::TfBuilders;
+use mlir_analyzer_tf::passes::conventions::fitted;
 
-use crate::kernels::{axis_runs, skips_no_id};
+use crate::passes::kernels::{axis_runs, skips_no_id};
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tf.Log1p", log1p),
-    pattern("tf.Softplus", softplus),
-    pattern("tf.FloorDiv", floor_of_quotient),
-    pattern("tf.ClipByValue", |m| {
+    pattern!(&[tf::LOG1P], log1p),
+    pattern!(&[tf::SOFTPLUS], softplus),
+    pattern!(&[tf::FLOOR_DIV], floor_of_quotient),
+    pattern!("legalize_clip_by_value", &[tf::CLIP_BY_VALUE], |m| {
         let [x, low, high] = m.operands()?;
-        m.replace_with("tf.Maximum", [m.apply("tf.Minimum", [x, high]), low])
+        m.replace_with(tf::MAXIMUM, [m.apply(tf::MINIMUM, [x, high]), low])
     }),
-    pattern("tf.ReverseV2", reverse_by_runs),
-    pattern("tf.SegmentSum", sum_with_gaps),
-    pattern("tf.NonMaxSuppressionV4 tf.NonMaxSuppressionV5", without_padding),
-    pattern("tf.StridedSlice", index_from_begin),
-    pattern("tf.StridedSlice", new_axes_first),
+    pattern!(&[tf::REVERSE_V2], reverse_by_runs),
+    pattern!(&[tf::SEGMENT_SUM], sum_with_gaps),
+    pattern!(&[tf::NON_MAX_SUPPRESSION_V4, tf::NON_MAX_SUPPRESSION_V5], without_padding),
+    pattern!(&[tf::STRIDED_SLICE], index_from_begin),
+    pattern!(&[tf::STRIDED_SLICE], new_axes_first),
 ];
 
 /// The first operand of an op whose rough form is not wanted.
@@ -34,23 +36,23 @@ fn log1p(m: Match<'_>) -> Matched {
     let x = precise_operand(m)?;
     let one = m.scalar_like(x, 1.0);
     let sum = m.add(x, one);
-    let (kept, log) = (m.sub(sum, one), m.apply("tf.Log", [sum]));
+    let (kept, log) = (m.sub(sum, one), m.apply(tf::LOG, [sum]));
     let scaled = m.select(m.equal(kept, x), log, m.mul(log, m.div(x, kept)));
-    m.replace_with("tf.SelectV2", [m.equal(sum, one), x, scaled])
+    m.replace_with(tf::SELECT_V2, [m.equal(sum, one), x, scaled])
 }
 
 /// `max(x, 0) + log1p(exp(-|x|))`, whose power cannot overflow.
 fn softplus(m: Match<'_>) -> Matched {
     let x = precise_operand(m)?;
-    let steps = ["tf.Abs", "tf.Neg", "tf.Exp", "tf.Log1p"];
+    let steps = [tf::ABS, tf::NEG, tf::EXP, tf::LOG1P];
     let rest = steps.into_iter().fold(x, |value, name| m.apply(name, [value]));
-    m.replace_with("tf.AddV2", [m.apply("tf.Relu", [x]), rest])
+    m.replace_with(tf::ADD_V2, [m.apply(tf::RELU, [x]), rest])
 }
 
 /// The kernel stops at a divisor of 0, and floors the quotient before that is rounded.
 fn floor_of_quotient(m: Match<'_>) -> Matched {
     let quotient = m.div(precise_operand(m)?, m.operand(1)?);
-    m.replace_with("tf.Floor", [quotient])
+    m.replace_with(tf::FLOOR, [quotient])
 }
 
 fn reverse_by_runs(m: Match<'_>) -> Matched {
@@ -64,11 +66,11 @@ fn reverse_by_runs(m: Match<'_>) -> Matched {
 fn sum_with_gaps(m: Match<'_>) -> Matched {
     let [data, ids] = m.operands()?;
     require!(ids.ints().map_or(!m.has_fast_math(), |ids| !skips_no_id(&ids)));
-    let last = m.reduction("tf.Max", ids, m.int_scalar(32, 0), false).inferred();
+    let last = m.reduction(tf::MAX, ids, m.int_scalar(32, 0), false).inferred();
     // The greatest of no ids is the lowest integer.
     let count =
-        m.apply("tf.Maximum", [m.add(last, m.scalar_like(ids, 1.0)), m.scalar_like(ids, 0.0)]);
-    m.replace_with("tf.UnsortedSegmentSum", [data, ids, count])
+        m.apply(tf::MAXIMUM, [m.add(last, m.scalar_like(ids, 1.0)), m.scalar_like(ids, 0.0)]);
+    m.replace_with(tf::UNSORTED_SEGMENT_SUM, [data, ids, count])
 }
 
 /// The kernels always pad their lists to the most boxes that they may pick.
@@ -80,7 +82,7 @@ fn without_padding(m: Match<'_>) -> Matched {
     let mut padded = padded.values(lists.iter().map(|ty| ty.with_shape([DYNAMIC])).chain([count]));
     let count = padded.pop().or_unrelated()?;
     let (begin, size) = (m.int_list(32, [0]), m.reshape(count, 32, &[1]));
-    let cut = |(list, &ty)| m.build("tf.Slice", [list, begin, size]).value(ty);
+    let cut = |(list, &ty)| m.build(tf::SLICE, [list, begin, size]).value(ty);
     m.replace(padded.into_iter().zip(lists).map(cut).chain([count]))
 }
 
@@ -120,7 +122,7 @@ fn new_axes_first(m: Match<'_>) -> Matched {
     for entry in (0..count).filter(|entry| added >> entry & 1 == 1) {
         let follows_ellipsis = ellipsis != empty && ellipsis < 1 << entry;
         let axis = if follows_ellipsis { entry + elided - 1 } else { entry };
-        input = m.apply("tf.ExpandDims", [input, m.int_scalar(32, axis)]);
+        input = m.apply(tf::EXPAND_DIMS, [input, m.int_scalar(32, axis)]);
     }
     let slice = m
         .rebuild([input, begin, end, strides])
@@ -133,6 +135,6 @@ fn new_axes_first(m: Match<'_>) -> Matched {
         return slice.replacing(m);
     }
     let kept_before = ((empty - 1) & !shrunk).count_ones();
-    let squeeze = m.build("tf.Squeeze", [slice.inferred()]);
+    let squeeze = m.build(tf::SQUEEZE, [slice.inferred()]);
     squeeze.attr("squeeze_dims", Attr::i64_list([kept_before.into()])).replacing(m)
 }

@@ -9,22 +9,25 @@ mod products;
 mod recurrent;
 
 use mlir_analyzer_analysis::verify_op;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::Op;
-use mlir_analyzer_passes_tf::LOWERINGS;
 use mlir_analyzer_rewrite::{
-    Conversion, Fallible, Legality, OptionInfo, PassInfo, Patterns, Run, Scope, pattern, require,
+    Conversion, Fallible, Legality, OptionInfo, PassInfo, Patterns, Run, Scope, pattern,
 };
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_tf::passes::LOWERINGS;
+use mlir_analyzer_upstream::names::{arith, func};
 
-use crate::kernels::check_kernel;
+use super::kernels::check_kernel;
 
 const CHECK_KERNELS: OptionInfo = OptionInfo::flag(
     "run-tfl-runtime-verification",
     true,
     "Leave an op as it is if no kernel would run what it becomes.",
 );
-const KEEP_ASSERTS: OptionInfo = OptionInfo::flag("preserve-assert-op", false, "Keep `tf.Assert`.");
 
+const KEEP_ASSERTS: OptionInfo = OptionInfo::flag("preserve-assert-op", false, "Keep `tf.Assert`.");
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-tf",
     summary: "Converts TensorFlow's ops to TFLite's, and leaves those that TFLite cannot run.",
@@ -47,12 +50,14 @@ static CONVERSIONS: Patterns = Patterns::new(&[
     layers::PATTERNS,
     products::PATTERNS,
     recurrent::PATTERNS,
-    &[pattern("tf.Assert", |m| {
+    &[pattern!("legalize_assert", &[tf::ASSERT], |m| {
         require!(!m.options().flag(&KEEP_ASSERTS));
         m.erase()
     })],
 ]);
+
 static STEPPING_STONES: Patterns = Patterns::new(LOWERINGS);
+
 static BROADCASTS: Patterns = Patterns::new(&[broadcasting::PATTERNS]);
 
 fn run(run: &mut Run<'_>) -> Fallible {
@@ -90,7 +95,7 @@ fn objection(op: Op<'_>, registry: &Registry, checks_kernels: bool) -> Result<()
             verify_op(op, registry).map_err(|error| error.message.clone())?;
             if checks_kernels { check_kernel(op, registry) } else { Ok(()) }
         }
-        _ if op.is("arith.constant") || op.is("func.constant") => Ok(()),
+        _ if op.is(arith::CONSTANT) || op.is(func::CONSTANT) => Ok(()),
         _ => Err(format!("it expands to a `{}` that does not convert", op.name())),
     }
 }

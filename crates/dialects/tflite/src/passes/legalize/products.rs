@@ -1,20 +1,22 @@
 //! Products of matrices.
 
-use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
-use crate::Tfl;
-use crate::reasons::Known;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
+use crate::passes::reasons::Known;
 
-const BATCHED: &str = "tf.BatchMatMul tf.BatchMatMulV2 tf.BatchMatMulV3";
-
+const BATCHED: &[&str] = &[tf::BATCH_MAT_MUL, tf::BATCH_MAT_MUL_V2, tf::BATCH_MAT_MUL_V3];
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tf.MatMul", |m| layer(m, ["transpose_a", "transpose_b"], false)),
-    pattern(BATCHED, |m| {
+    pattern!("layer_mat_mul", &[tf::MAT_MUL], |m| layer(m, ["transpose_a", "transpose_b"], false)),
+    pattern!("constant_batch_to_layer", BATCHED, |m| {
         require!(m.operand(1)?.constant().is_ok() && m.operand(1)?.rank()? == 2);
         layer(m, ["adj_x", "adj_y"], true)
     }),
-    pattern(BATCHED, |m| {
-        m.build("tfl.batch_matmul", m.all_operands()).copy(m, "adj_x adj_y").replacing(m)
+    pattern!("batch_matmul", BATCHED, |m| {
+        m.build(tfl::BATCH_MATMUL, m.all_operands()).copy(m, "adj_x adj_y").replacing(m)
     }),
 ];
 

@@ -1,15 +1,17 @@
 //! The recurrent layers that a model's author has marked with hints.
 
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, pattern, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, pattern};
+use mlir_analyzer_tensor::require;
 
-use crate::{ACTIVATION, Tfl};
+use crate::names::tfl;
+use crate::passes::builders::{ACTIVATION, Tfl};
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tf.UnidirectionalSequenceLstm", lstm),
-    pattern("tf.UnidirectionalSequenceRnn", |m| {
+    pattern!(&["tf.UnidirectionalSequenceLstm"], lstm),
+    pattern!("replace_last_unidirectional_sequence_rnn", &["tf.UnidirectionalSequenceRnn"], |m| {
         m.attr(PRESENT)?;
-        replace_last(m, m.build("tfl.unidirectional_sequence_rnn", m.operands::<5>()?))
+        replace_last(m, m.build(tfl::UNIDIRECTIONAL_SEQUENCE_RNN, m.operands::<5>()?))
     }),
 ];
 
@@ -25,7 +27,7 @@ fn lstm(m: Match<'_>) -> Matched {
     };
     let operands: Vec<_> = (0..LSTM_OPERANDS).map(operand).collect::<Matched<_>>()?;
     let no_clip = Attr::float(0.0, Type::f32());
-    let lstm = m.build("tfl.unidirectional_sequence_lstm", operands);
+    let lstm = m.build(tfl::UNIDIRECTIONAL_SEQUENCE_LSTM, operands);
     replace_last(m, lstm.attr("cell_clip", no_clip.clone()).attr("proj_clip", no_clip))
 }
 

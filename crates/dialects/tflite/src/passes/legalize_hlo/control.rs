@@ -1,21 +1,30 @@
 //! Loops, branches and custom calls.
 
+use mlir_analyzer_rewrite::Pattern;
+use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_passes_tfl::custom_op;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::elementwise::against_zero;
-use crate::hlo::{Rules, rules};
+use crate::names::tfl;
+use crate::passes::composite_funcs::custom_op;
 
-pub(super) const RULES: Rules = rules![
-    while => |m| {
-        let op = m.build("tfl.while", m.all_operands()).attr("is_stateless", Attr::bool(false));
+pub(super) const RULES: &[Pattern] = &[
+    pattern!("with_regions_while", &[hlo::WHILE], |m| {
+        let op = m.build(tfl::WHILE, m.all_operands()).attr("is_stateless", Attr::bool(false));
         with_regions(m, op, [0, 1])
-    },
-    if => |m| with_regions(m, m.build("tfl.if", m.all_operands()), [0, 1]),
-    case => two_way_case,
-    return => |m| m.build("tfl.yield", m.all_operands()).replacing(m),
-    custom_call => custom_call,
+    }),
+    pattern!("with_regions_if", &[hlo::IF], |m| with_regions(
+        m,
+        m.build(tfl::IF, m.all_operands()),
+        [0, 1]
+    )),
+    pattern!(&[hlo::CASE], two_way_case),
+    pattern!("legalize_return", &[hlo::RETURN], |m| m
+        .build(tfl::YIELD, m.all_operands())
+        .replacing(m)),
+    pattern!(&[hlo::CUSTOM_CALL], custom_call),
 ];
 
 fn with_regions<'a>(m: Match<'a>, mut op: Building<'a>, order: [usize; 2]) -> Matched {
@@ -32,7 +41,7 @@ fn with_regions<'a>(m: Match<'a>, mut op: Building<'a>, order: [usize; 2]) -> Ma
 /// Any index but 0 takes the last branch.
 fn two_way_case(m: Match<'_>) -> Matched {
     require!(m.op.regions().len() == 2, "`tfl.if` has two branches");
-    with_regions(m, m.build("tfl.if", [against_zero(m, "tfl.not_equal", m.operand(0)?)]), [1, 0])
+    with_regions(m, m.build(tfl::IF, [against_zero(m, tfl::NOT_EQUAL, m.operand(0)?)]), [1, 0])
 }
 
 fn custom_call(m: Match<'_>) -> Matched {

@@ -1,15 +1,19 @@
 //! Convolutions that are in TFLite's layouts already, and Fourier transforms.
 
-use mlir_analyzer_dialects::hlo::numbers::convolution;
+use mlir_analyzer_rewrite::Pattern;
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::numbers::convolution;
+use mlir_analyzer_hlo::passes::matching::{filled};
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
-use mlir_analyzer_passes_tfl::{Tfl, i32_attr};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
-use mlir_analyzer_tensor::{ConvDims, Convolution, Padding, Window};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_tensor::{ConvDims, Convolution, Padding, Window, require};
 
-use crate::hlo::{Rules, filled, rules};
-use crate::pooling::Sweep;
+use crate::names::tfl;
+use crate::passes::builders::{Tfl, i32_attr};
+use crate::passes::pooling::Sweep;
 
-pub(super) const RULES: Rules = rules![convolution => convolve, fft => fourier];
+pub(super) const RULES: &[Pattern] =
+    &[pattern!(&[hlo::CONVOLUTION], convolve), pattern!(&[hlo::FFT], fourier)];
 
 fn convolve(m: Match<'_>) -> Matched {
     let conv = convolution(m.op).ok().or_unrelated()?;
@@ -55,14 +59,14 @@ fn ordinary(m: Match<'_>, conv: &Convolution) -> Matched {
     let ([input, kernel], groups) = (m.operands()?, conv.feature_groups.or_unrelated()?);
     let is_depthwise = groups > 1 && groups == features(input)?;
     let (name, layout, spelled) = match (conv.windows.len(), is_depthwise) {
-        (2, false) => ("tfl.conv_2d", ConvDims::channels_last(2), "[o, 0, 1, i]"),
+        (2, false) => (tfl::CONV_2D, ConvDims::channels_last(2), "[o, 0, 1, i]"),
         (2, true) => {
             let layout = ConvDims { batch: 3, feature: 0, spatial: vec![1, 2] };
-            ("tfl.depthwise_conv_2d", layout, "[i, 0, 1, o]")
+            (tfl::DEPTHWISE_CONV_2D, layout, "[i, 0, 1, o]")
         }
         _ => {
             require!(groups == 1, "`tfl.conv_3d` has no feature groups");
-            ("tfl.conv_3d", ConvDims::spatial_first(3), "[0, 1, 2, i, o]")
+            (tfl::CONV_3D, ConvDims::spatial_first(3), "[0, 1, 2, i, o]")
         }
     };
     require!(conv.kernel == layout, "`{name}` takes its kernel as {spelled}");
@@ -97,8 +101,8 @@ fn transposed(m: Match<'_>, conv: &Convolution) -> Matched {
     let padding = ["VALID", "SAME"].into_iter().find(fits);
     let padding = padding.because("the padding is neither SAME nor VALID")?;
     let bias = zero_bias(m)?;
-    let mirrored = m.build("tfl.reverse_v2", [kernel, m.i32s([1, 2])]).value(kernel.ty());
-    let op = m.unfused("tfl.transpose_conv", [m.i32s(shape.to_vec()), mirrored, input, bias]);
+    let mirrored = m.build(tfl::REVERSE_V2, [kernel, m.i32s([1, 2])]).value(kernel.ty());
+    let op = m.unfused(tfl::TRANSPOSE_CONV, [m.i32s(shape.to_vec()), mirrored, input, bias]);
     let op = per_axis(op, "stride_*", &conv.windows, |it| it.input_dilation)?;
     op.attr("padding", Attr::string(padding)).replacing(m)
 }
@@ -121,5 +125,5 @@ fn fourier(m: Match<'_>) -> Matched {
         m.text("fft_type")? == "RFFT" && lengths.len() == 2,
         "TFLite has only the real transform over two axes"
     );
-    m.build("tfl.rfft2d", [input, m.i32s(lengths)]).replacing(m)
+    m.build(tfl::RFFT2D, [input, m.i32s(lengths)]).replacing(m)
 }

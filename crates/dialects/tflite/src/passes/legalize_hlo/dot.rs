@@ -1,17 +1,23 @@
 //! A general product is a batch of matrix products, once its axes are sorted and merged.
 
+use mlir_analyzer_rewrite::Pattern;
 use itertools::Itertools;
-use mlir_analyzer_dialects::hlo::numbers::dot_dims;
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::numbers::dot_dims;
+use mlir_analyzer_hlo::passes::matching::{Hlo, other_axes, pick, reshaped_type};
 use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, sizes};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, pattern, sizes};
 use mlir_analyzer_tensor::DotDims;
 
 use super::movement::concatenation;
-use crate::hlo::{Hlo, Rules, other_axes, pick, reshaped_type, rules};
+use crate::names::tfl;
 
-pub(super) const RULES: Rules = rules![
-    dot_general => |m| product(m, dot_dims(m.attr("dot_dimension_numbers")?).or_unrelated()?),
-    dot => |m| product(m, plain_dims(m.operand(0)?.rank()?)),
+pub(super) const RULES: &[Pattern] = &[
+    pattern!("dot_dims_dot_general", &[hlo::DOT_GENERAL], |m| product(
+        m,
+        dot_dims(m.attr("dot_dimension_numbers")?).or_unrelated()?
+    )),
+    pattern!("plain_dims_dot", &[hlo::DOT], |m| product(m, plain_dims(m.operand(0)?.rank()?))),
 ];
 
 fn plain_dims(left_rank: usize) -> DotDims {
@@ -64,7 +70,7 @@ impl<'a> Side<'a> {
             return m.with_shape(sorted, &shape);
         }
         let ty = reshaped_type(sorted.ty(), &shape)?;
-        Ok(m.hlo("dynamic_reshape", [sorted, self.matrix_shape(m)?]).value(ty))
+        Ok(m.hlo(hlo::DYNAMIC_RESHAPE, [sorted, self.matrix_shape(m)?]).value(ty))
     }
 
     /// Computes the shape of the matrices when the model runs.
@@ -76,7 +82,7 @@ impl<'a> Side<'a> {
         });
         let one = constant(m, Dense::scalar(Type::int(32), 1.0));
         let [kept, summed] = segments
-            .map(|it| m.build("tfl.unsorted_segment_prod", [shape, it, one]).value(list_type(1)));
+            .map(|it| m.build(tfl::UNSORTED_SEGMENT_PROD, [shape, it, one]).value(list_type(1)));
         let batch = pick(self.value.shape()?, &self.batch)?;
         let batch = match batch.contains(&DYNAMIC) {
             true => Some(gathered(m, shape, &self.batch)),
@@ -92,15 +98,15 @@ fn list_type(count: usize) -> Type {
 }
 
 fn constant(m: Match<'_>, value: Dense) -> Val<'_> {
-    m.constant("tfl.pseudo_const", value)
+    m.constant(tfl::PSEUDO_CONST, value)
 }
 
 fn shape_of<'a>(m: Match<'a>, value: Val<'a>) -> Matched<Val<'a>> {
-    Ok(m.build("tfl.shape", [value]).value(list_type(value.rank()?)))
+    Ok(m.build(tfl::SHAPE, [value]).value(list_type(value.rank()?)))
 }
 
 fn gathered<'a>(m: Match<'a>, shape: Val<'a>, axes: &[i64]) -> Val<'a> {
-    m.build("tfl.gather", [shape, constant(m, Dense::list(64, axes.to_vec()))])
+    m.build(tfl::GATHER, [shape, constant(m, Dense::list(64, axes.to_vec()))])
         .attr("axis", Attr::i32(0))
         .attr("batch_dims", Attr::i32(0))
         .value(list_type(axes.len()))
@@ -118,7 +124,7 @@ fn product(m: Match<'_>, dims: DotDims) -> Matched {
     let mut shape = matrices[0].shape()?.to_vec();
     *shape.last_mut().or_unrelated()? = *matrices[1].shape()?.last().or_unrelated()?;
     let flags = ["adj_x", "adj_y", "asymmetric_quantize_inputs"].into_iter();
-    let product = m.build("tfl.batch_matmul", matrices);
+    let product = m.build(tfl::BATCH_MATMUL, matrices);
     let product = flags.fold(product, |op, flag| op.attr(flag, Attr::bool(false)));
     let product = product.value(reshaped_type(m.ty()?, &shape)?);
     if let Ok(shape) = m.result()?.static_shape() {
@@ -128,5 +134,5 @@ fn product(m: Match<'_>, dims: DotDims) -> Matched {
     let leading = gathered(m, shapes[0], &[left.batch, left.kept].concat());
     let pieces = vec![leading, gathered(m, shapes[1], &right.kept)];
     let shape = concatenation(m, pieces, 0)?.value(list_type(m.result()?.rank()?));
-    m.hlo("dynamic_reshape", [product, shape]).replacing(m)
+    m.hlo(hlo::DYNAMIC_RESHAPE, [product, shape]).replacing(m)
 }

@@ -1,37 +1,78 @@
 //! The ops that work element by element. Where TFLite's nearest op differs for negative numbers,
 //! its result is corrected.
 
+use mlir_analyzer_rewrite::Pattern;
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::passes::matching::{BROADCASTS, Hlo, HloVal, has_usual_order};
+use mlir_analyzer_hlo::passes::reducer::integer_range;
 use mlir_analyzer_ir::{Dense, Type};
-use mlir_analyzer_passes_tfl::{Tfl, broadcast_limit};
 use mlir_analyzer_rewrite::sizes::stored_indices;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::movement::is_trailing;
-use crate::hlo::{BROADCASTS, Hlo, HloVal, Rules, has_usual_order, rules};
-use crate::reducer::integer_range;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
+use crate::passes::kernels::broadcast_limit;
 
-pub(super) const RULES: Rules = rules![
-    abs real imag => of_complex,
-    abs bitcast_convert ceil convert cosine exponential floor log logistic negate
-        round_nearest_even rsqrt sign sine sqrt tanh => unary,
-    exponential_minus_one => exponential_minus_one,
-    log_plus_one => log_plus_one,
-    is_finite => is_finite,
-    cbrt => cube_root,
-    not => not,
-    add and atan2 divide maximum minimum multiply or power subtract xor
-        => |m| binary(m, m.mnemonic(), m.operands()?)?.replacing(m),
-    remainder => remainder,
-    shift_right_arithmetic shift_right_logical => shift_right,
-    compare => compare,
-    select => |m| m.build("tfl.select", m.all_operands()).replacing(m),
-    clamp => clamp,
+pub(super) const RULES: &[Pattern] = &[
+    pattern!(&[hlo::ABS, hlo::REAL, hlo::IMAG], of_complex),
+    pattern!(
+        &[
+            hlo::ABS,
+            hlo::BITCAST_CONVERT,
+            hlo::CEIL,
+            hlo::CONVERT,
+            hlo::COSINE,
+            hlo::EXPONENTIAL,
+            hlo::FLOOR,
+            hlo::LOG,
+            hlo::LOGISTIC,
+            hlo::NEGATE,
+            hlo::ROUND_NEAREST_EVEN,
+            hlo::RSQRT,
+            hlo::SIGN,
+            hlo::SINE,
+            hlo::SQRT,
+            hlo::TANH
+        ],
+        unary
+    ),
+    pattern!(&[hlo::EXPONENTIAL_MINUS_ONE], exponential_minus_one),
+    pattern!(&[hlo::LOG_PLUS_ONE], log_plus_one),
+    pattern!(&[hlo::IS_FINITE], is_finite),
+    pattern!(&[hlo::CBRT], cube_root),
+    pattern!(&[hlo::NOT], not),
+    pattern!(
+        "binary_add",
+        &[
+            hlo::ADD,
+            hlo::AND,
+            hlo::ATAN2,
+            hlo::DIVIDE,
+            hlo::MAXIMUM,
+            hlo::MINIMUM,
+            hlo::MULTIPLY,
+            hlo::OR,
+            hlo::POWER,
+            hlo::SUBTRACT,
+            hlo::XOR
+        ],
+        |m| binary(m, m.mnemonic(), m.operands()?)?.replacing(m)
+    ),
+    pattern!(&[hlo::REMAINDER], remainder),
+    pattern!(&[hlo::SHIFT_RIGHT_ARITHMETIC, hlo::SHIFT_RIGHT_LOGICAL], shift_right),
+    pattern!(&[hlo::COMPARE], compare),
+    pattern!("legalize_select", &[hlo::SELECT], |m| m
+        .build(tfl::SELECT, m.all_operands())
+        .replacing(m)),
+    pattern!(&[hlo::CLAMP], clamp),
 ];
 
 fn of_complex(m: Match<'_>) -> Matched {
     let [x] = m.operands()?;
     x.element().as_complex().or_unrelated()?;
-    let name = if m.mnemonic() == "abs" { "complex_abs" } else { m.mnemonic() };
+    let name = if m.mnemonic() == hlo::ABS { "complex_abs" } else { m.mnemonic() };
     m.build(&format!("tfl.{name}"), [x]).replacing(m)
 }
 
@@ -45,13 +86,13 @@ fn plain_operand(m: Match<'_>) -> Matched<Val<'_>> {
 
 fn unary(m: Match<'_>) -> Matched {
     let name = match m.mnemonic() {
-        "bitcast_convert" => "bitcast",
-        "convert" => "cast",
-        "cosine" => "cos",
-        "exponential" => "exp",
-        "negate" => "neg",
-        "round_nearest_even" => "round",
-        "sine" => "sin",
+        hlo::BITCAST_CONVERT => hlo::BITCAST,
+        hlo::CONVERT => "cast",
+        hlo::COSINE => "cos",
+        hlo::EXPONENTIAL => "exp",
+        hlo::NEGATE => "neg",
+        hlo::ROUND_NEAREST_EVEN => "round",
+        hlo::SINE => "sin",
         same => same,
     };
     m.build(&format!("tfl.{name}"), [plain_operand(m)?]).replacing(m)
@@ -59,39 +100,38 @@ fn unary(m: Match<'_>) -> Matched {
 
 fn exponential_minus_one(m: Match<'_>) -> Matched {
     let x = plain_operand(m)?;
-    let power = m.build("tfl.exp", [x]).value(x.ty());
+    let power = m.build(tfl::EXP, [x]).value(x.ty());
     let [one, half] = [1.0, 0.5].map(|number| move || m.scalar(x.element(), number));
     if m.has_fast_math() {
-        return m.unfused("tfl.sub", [power, one()]).replacing(m);
+        return m.unfused(tfl::SUB, [power, one()]).replacing(m);
     }
     // tanh(x / 2) (eˣ + 1), in which nothing cancels.
-    let ratio = m.build("tfl.tanh", [m.unfused("tfl.mul", [x, half()]).value(x.ty())]);
-    let sum = m.unfused("tfl.add", [power, one()]).value(x.ty());
-    m.unfused("tfl.mul", [ratio.value(x.ty()), sum]).replacing(m)
+    let ratio = m.build(tfl::TANH, [m.unfused(tfl::MUL, [x, half()]).value(x.ty())]);
+    let sum = m.unfused(tfl::ADD, [power, one()]).value(x.ty());
+    m.unfused(tfl::MUL, [ratio.value(x.ty()), sum]).replacing(m)
 }
 
 fn log_plus_one(m: Match<'_>) -> Matched {
     let x = plain_operand(m)?;
     let one = m.scalar(x.element(), 1.0);
     let apply = |name, operands: [_; 2]| m.unfused(name, operands).value(x.ty());
-    let sum = apply("tfl.add", [x, one]);
+    let sum = apply(tfl::ADD, [x, one]);
     if m.has_fast_math() {
-        return m.build("tfl.log", [sum]).replacing(m);
+        return m.build(tfl::LOG, [sum]).replacing(m);
     }
     // `1 + x` keeps only a part of `x`, so its logarithm is scaled by the whole over that part.
-    let equal =
-        |sides: [_; 2]| m.build("tfl.equal", sides).value(x.ty().with_element(Type::int(1)));
-    let (kept, log) = (apply("tfl.sub", [sum, one]), m.build("tfl.log", [sum]).value(x.ty()));
-    let scaled = apply("tfl.mul", [log, apply("tfl.div", [x, kept])]);
-    let scaled = m.build("tfl.select", [equal([kept, x]), log, scaled]).value(x.ty());
-    m.build("tfl.select", [equal([sum, one]), x, scaled]).replacing(m)
+    let equal = |sides: [_; 2]| m.build(tfl::EQUAL, sides).value(x.ty().with_element(Type::int(1)));
+    let (kept, log) = (apply(tfl::SUB, [sum, one]), m.build(tfl::LOG, [sum]).value(x.ty()));
+    let scaled = apply(tfl::MUL, [log, apply(tfl::DIV, [x, kept])]);
+    let scaled = m.build(tfl::SELECT, [equal([kept, x]), log, scaled]).value(x.ty());
+    m.build(tfl::SELECT, [equal([sum, one]), x, scaled]).replacing(m)
 }
 
 /// `x - x` is a NaN unless `x` is finite.
 fn is_finite(m: Match<'_>) -> Matched {
     let x = plain_operand(m)?;
-    let difference = m.unfused("tfl.sub", [x, x]).value(x.ty());
-    m.build("tfl.equal", [difference, m.scalar(x.element(), 0.0)]).replacing(m)
+    let difference = m.unfused(tfl::SUB, [x, x]).value(x.ty());
+    m.build(tfl::EQUAL, [difference, m.scalar(x.element(), 0.0)]).replacing(m)
 }
 
 pub(super) fn against_zero<'a>(m: Match<'a>, comparison: &str, x: Val<'a>) -> Val<'a> {
@@ -103,38 +143,38 @@ fn cube_root(m: Match<'_>) -> Matched {
     let x = plain_operand(m)?;
     require!(x.element() == Type::f32(), "a cube root is taken only of f32");
     let [one, three] = [1.0, 3.0].map(|number| m.scalar(x.element(), number));
-    let third = m.unfused("tfl.div", [one, three]).value(one.ty());
-    let root = m.build("tfl.pow", [x, third]).value(x.ty());
-    let opposite = m.build("tfl.neg", [x]).value(x.ty());
-    let opposite = m.build("tfl.pow", [opposite, third]).value(x.ty());
-    let negative_root = m.build("tfl.neg", [opposite]).value(x.ty());
-    m.build("tfl.select", [against_zero(m, "tfl.less", x), negative_root, root]).replacing(m)
+    let third = m.unfused(tfl::DIV, [one, three]).value(one.ty());
+    let root = m.build(tfl::POW, [x, third]).value(x.ty());
+    let opposite = m.build(tfl::NEG, [x]).value(x.ty());
+    let opposite = m.build(tfl::POW, [opposite, third]).value(x.ty());
+    let negative_root = m.build(tfl::NEG, [opposite]).value(x.ty());
+    m.build(tfl::SELECT, [against_zero(m, tfl::LESS, x), negative_root, root]).replacing(m)
 }
 
 fn not(m: Match<'_>) -> Matched {
     let [x] = m.operands()?;
     if x.element().is_int(1) {
-        return m.build("tfl.logical_not", [x]).replacing(m);
+        return m.build(tfl::LOGICAL_NOT, [x]).replacing(m);
     }
     require!(matches!(x.element().width(), Some(8 | 16 | 32)), "TFLite has no XOR of that width");
     let ones = m.tfl_constant(Dense::from_ints(Type::tensor([], x.element()), [-1]));
-    m.build("tfl.bitwise_xor", [x, ones]).replacing(m)
+    m.build(tfl::BITWISE_XOR, [x, ones]).replacing(m)
 }
 
 fn binary_name(mnemonic: &str, element: Type) -> Matched<&'static str> {
     let is_wide_unsigned = element.is_unsigned() && element.width() == Some(32);
     Ok(match (mnemonic, element.is_int(1)) {
-        ("and" | "multiply", true) => "tfl.logical_and",
-        ("or" | "add", true) => "tfl.logical_or",
-        ("add", _) if !is_wide_unsigned => "tfl.add",
-        ("subtract", _) if !is_wide_unsigned => "tfl.sub",
-        ("multiply", _) => "tfl.mul",
-        ("divide", _) => "tfl.div",
-        ("maximum", _) => "tfl.maximum",
-        ("minimum", false) => "tfl.minimum",
-        ("power", _) => "tfl.pow",
-        ("atan2", _) => "tfl.atan2",
-        ("xor", false) => "tfl.bitwise_xor",
+        (hlo::AND | hlo::MULTIPLY, true) => tfl::LOGICAL_AND,
+        (hlo::OR | hlo::ADD, true) => tfl::LOGICAL_OR,
+        (hlo::ADD, _) if !is_wide_unsigned => tfl::ADD,
+        (hlo::SUBTRACT, _) if !is_wide_unsigned => tfl::SUB,
+        (hlo::MULTIPLY, _) => tfl::MUL,
+        (hlo::DIVIDE, _) => tfl::DIV,
+        (hlo::MAXIMUM, _) => tfl::MAXIMUM,
+        (hlo::MINIMUM, false) => tfl::MINIMUM,
+        (hlo::POWER, _) => tfl::POW,
+        (hlo::ATAN2, _) => tfl::ATAN2,
+        (hlo::XOR, false) => tfl::BITWISE_XOR,
         _ => return None.because(&format!("TFLite has no `{mnemonic}` of {element}")),
     })
 }
@@ -146,8 +186,8 @@ pub(super) fn binary<'a>(
     operands: [Val<'a>; 2],
 ) -> Matched<Building<'a>> {
     Ok(match binary_name(mnemonic, operands[0].element())? {
-        "tfl.pow" if may_be_negative(m, operands[1]) => integer_power(m, operands),
-        name @ ("tfl.add" | "tfl.sub" | "tfl.mul" | "tfl.div") => m.unfused(name, operands),
+        tfl::POW if may_be_negative(m, operands[1]) => integer_power(m, operands),
+        name @ (tfl::ADD | tfl::SUB | tfl::MUL | tfl::DIV) => m.unfused(name, operands),
         name => m.build(name, operands),
     })
 }
@@ -164,16 +204,16 @@ fn may_be_negative(m: Match<'_>, exponent: Val<'_>) -> bool {
 /// where only the exponent's parity counts.
 fn integer_power<'a>(m: Match<'a>, [base, exponent]: [Val<'a>; 2]) -> Building<'a> {
     let number = |value| m.scalar(base.element(), value);
-    let is_negative = against_zero(m, "tfl.less", exponent);
-    let parity = m.build("tfl.floor_mod", [exponent, number(2.0)]).value(exponent.ty());
-    let exponent = m.build("tfl.select", [is_negative, parity, exponent]).value(exponent.ty());
+    let is_negative = against_zero(m, tfl::LESS, exponent);
+    let parity = m.build(tfl::FLOOR_MOD, [exponent, number(2.0)]).value(exponent.ty());
+    let exponent = m.build(tfl::SELECT, [is_negative, parity, exponent]).value(exponent.ty());
     let [not_one, not_minus_one] = [1.0, -1.0].map(|unit| {
-        m.build("tfl.not_equal", [base, number(unit)]).value(base.ty().with_element(Type::int(1)))
+        m.build(tfl::NOT_EQUAL, [base, number(unit)]).value(base.ty().with_element(Type::int(1)))
     });
-    let shrinks = m.build("tfl.logical_and", [not_one, not_minus_one]).value(not_one.ty());
-    let vanishes = m.build("tfl.logical_and", [is_negative, shrinks]).inferred();
-    let power = m.build("tfl.pow", [base, exponent]).inferred();
-    m.build("tfl.select_v2", [vanishes, number(0.0), power])
+    let shrinks = m.build(tfl::LOGICAL_AND, [not_one, not_minus_one]).value(not_one.ty());
+    let vanishes = m.build(tfl::LOGICAL_AND, [is_negative, shrinks]).inferred();
+    let power = m.build(tfl::POW, [base, exponent]).inferred();
+    m.build(tfl::SELECT_V2, [vanishes, number(0.0), power])
 }
 
 fn before_broadcast(operand: Val<'_>) -> Matched<Val<'_>> {
@@ -198,30 +238,30 @@ pub(super) fn implicit_broadcast(m: Match<'_>) -> Matched {
 fn remainder(m: Match<'_>) -> Matched {
     let ([x, y], ty) = (m.operands()?, m.ty()?);
     if x.element().is_float() {
-        let sizes = [x, y].map(|it| m.build("tfl.abs", [it]).value(it.ty()));
-        let size = m.build("tfl.floor_mod", sizes).value(ty);
-        return m.unfused("tfl.mul", [size, m.build("tfl.sign", [x]).value(x.ty())]).replacing(m);
+        let sizes = [x, y].map(|it| m.build(tfl::ABS, [it]).value(it.ty()));
+        let size = m.build(tfl::FLOOR_MOD, sizes).value(ty);
+        return m.unfused(tfl::MUL, [size, m.build(tfl::SIGN, [x]).value(x.ty())]).replacing(m);
     }
     require!(x.element().is_integer(), "TFLite has no remainder of {}", x.element());
-    let floored = m.build("tfl.floor_mod", [x, y]).value(ty);
+    let floored = m.build(tfl::FLOOR_MOD, [x, y]).value(ty);
     if x.element().is_unsigned() {
         return m.replace([floored]);
     }
-    let is_inexact = against_zero(m, "tfl.not_equal", floored);
-    let are_negative = [x, y].map(|it| against_zero(m, "tfl.less", it));
-    let signs_differ = m.build("tfl.not_equal", are_negative).value(is_inexact.ty());
-    let has_wrapped = m.build("tfl.logical_and", [is_inexact, signs_differ]).value(is_inexact.ty());
-    let unwrapped = m.unfused("tfl.sub", [floored, y]).value(ty);
-    m.build("tfl.select", [has_wrapped, unwrapped, floored]).replacing(m)
+    let is_inexact = against_zero(m, tfl::NOT_EQUAL, floored);
+    let are_negative = [x, y].map(|it| against_zero(m, tfl::LESS, it));
+    let signs_differ = m.build(tfl::NOT_EQUAL, are_negative).value(is_inexact.ty());
+    let has_wrapped = m.build(tfl::LOGICAL_AND, [is_inexact, signs_differ]).value(is_inexact.ty());
+    let unwrapped = m.unfused(tfl::SUB, [floored, y]).value(ty);
+    m.build(tfl::SELECT, [has_wrapped, unwrapped, floored]).replacing(m)
 }
 
 /// TFLite fills with the sign of a signed type, and with zeros otherwise. It also clamps the count,
 /// where HLO shifts all bits out by one that is negative or too large.
 fn shift_right(m: Match<'_>) -> Matched {
     let ([x, count], ty) = (m.operands()?, m.ty()?);
-    let (element, is_logical) = (x.element(), m.mnemonic() == "shift_right_logical");
+    let (element, is_logical) = (x.element(), m.mnemonic() == hlo::SHIFT_RIGHT_LOGICAL);
     require!(is_logical || !element.is_unsigned(), "TFLite shifts zeros into unsigned numbers");
-    let mut shifted = m.build("tfl.right_shift", [x, count]).value(ty);
+    let mut shifted = m.build(tfl::RIGHT_SHIFT, [x, count]).value(ty);
     if is_logical && !element.is_unsigned() {
         shifted = without_sign_bits(m, shifted)?;
     }
@@ -234,14 +274,14 @@ fn shift_right(m: Match<'_>) -> Matched {
     }
     let most = m.scalar(element, most.into());
     let is_beyond = match element.is_unsigned() {
-        true => m.build("tfl.greater", [count, most]).value(ty.with_element(Type::int(1))),
-        false => against_zero(m, "tfl.less", count),
+        true => m.build(tfl::GREATER, [count, most]).value(ty.with_element(Type::int(1))),
+        false => against_zero(m, tfl::LESS, count),
     };
     let filling = match is_logical {
         true => m.scalar(element, 0.0),
-        false => m.build("tfl.right_shift", [x, most]).value(ty),
+        false => m.build(tfl::RIGHT_SHIFT, [x, most]).value(ty),
     };
-    m.build("tfl.select_v2", [is_beyond, filling, shifted]).replacing(m)
+    m.build(tfl::SELECT_V2, [is_beyond, filling, shifted]).replacing(m)
 }
 
 /// Clears the bits that an arithmetic shift has copied from the sign.
@@ -249,23 +289,23 @@ fn without_sign_bits<'a>(m: Match<'a>, shifted: Val<'a>) -> Matched<Val<'a>> {
     let ([x, count], ty, element) = (m.operands()?, shifted.ty(), shifted.element());
     let least = integer_range(element).or_unrelated()?.0 as i64;
     let sign_bit = m.tfl_constant(Dense::from_ints(Type::tensor([], element), [least]));
-    let fewer = m.unfused("tfl.sub", [count, m.scalar(element, 1.0)]).value(ty);
-    let filling = m.build("tfl.right_shift", [sign_bit, fewer]).value(ty);
-    let cleared = m.build("tfl.bitwise_xor", [shifted, filling]).value(ty);
-    let conditions = [against_zero(m, "tfl.less", x), against_zero(m, "tfl.greater", count)];
-    let is_filled = m.build("tfl.logical_and", conditions).value(conditions[0].ty());
-    Ok(m.build("tfl.select", [is_filled, cleared, shifted]).value(ty))
+    let fewer = m.unfused(tfl::SUB, [count, m.scalar(element, 1.0)]).value(ty);
+    let filling = m.build(tfl::RIGHT_SHIFT, [sign_bit, fewer]).value(ty);
+    let cleared = m.build(tfl::BITWISE_XOR, [shifted, filling]).value(ty);
+    let conditions = [against_zero(m, tfl::LESS, x), against_zero(m, tfl::GREATER, count)];
+    let is_filled = m.build(tfl::LOGICAL_AND, conditions).value(conditions[0].ty());
+    Ok(m.build(tfl::SELECT, [is_filled, cleared, shifted]).value(ty))
 }
 
 fn compare(m: Match<'_>) -> Matched {
     require!(has_usual_order(m), "TFLite compares only in the order of the element type");
     let name = match m.text("comparison_direction")? {
-        "EQ" => "tfl.equal",
-        "NE" => "tfl.not_equal",
-        "GE" => "tfl.greater_equal",
-        "GT" => "tfl.greater",
-        "LE" => "tfl.less_equal",
-        _ => "tfl.less",
+        "EQ" => tfl::EQUAL,
+        "NE" => tfl::NOT_EQUAL,
+        "GE" => tfl::GREATER_EQUAL,
+        "GT" => tfl::GREATER,
+        "LE" => tfl::LESS_EQUAL,
+        _ => tfl::LESS,
     };
     m.build(name, m.all_operands()).replacing(m)
 }
@@ -274,8 +314,8 @@ fn compare(m: Match<'_>) -> Matched {
 fn clamp(m: Match<'_>) -> Matched {
     let [low, x, high] = m.operands()?;
     let [(first, inner), (second, outer)] = match low.repeated().zip(high.repeated()) {
-        Some((least, most)) if least <= most => [("tfl.minimum", high), ("tfl.maximum", low)],
-        _ => [("tfl.maximum", low), ("tfl.minimum", high)],
+        Some((least, most)) if least <= most => [(tfl::MINIMUM, high), (tfl::MAXIMUM, low)],
+        _ => [(tfl::MAXIMUM, low), (tfl::MINIMUM, high)],
     };
     m.build(second, [m.build(first, [x, inner]).value(m.ty()?), outer]).replacing(m)
 }

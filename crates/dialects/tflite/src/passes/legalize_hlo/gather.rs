@@ -1,18 +1,23 @@
 //! HLO's gather takes boxes from any axes. `tfl.gather_nd` takes whole rows from the leading ones.
 
-use mlir_analyzer_dialects::hlo::numbers::gather_dims;
+use mlir_analyzer_rewrite::Pattern;
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::numbers::gather_dims;
+use mlir_analyzer_hlo::passes::matching::{
+    Hlo, HloVal, item, other_axes, pick, position, reshaped_type,
+};
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_passes_tfl::Tfl;
 use mlir_analyzer_rewrite::sizes::inverse;
-use mlir_analyzer_rewrite::{Match, Matched, OptionInfo, OrMiss, Val, require};
-use mlir_analyzer_tensor::GatherDims;
+use mlir_analyzer_rewrite::{Match, Matched, OptionInfo, OrMiss, Val, pattern};
+use mlir_analyzer_tensor::{GatherDims, require};
 
 use super::dot::merged_size;
 use super::movement::{as_indices, concatenation};
-use crate::hlo::{Hlo, HloVal, Rules, item, other_axes, pick, position, reshaped_type, rules};
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
-pub(super) const RULES: Rules = rules![gather => parts_of_rows, gather => gather];
-
+pub(super) const RULES: &[Pattern] =
+    &[pattern!(&[hlo::GATHER], parts_of_rows), pattern!(&[hlo::GATHER], gather)];
 pub(super) const CLAMP: OptionInfo = OptionInfo::flag(
     "clamp-gather-indices",
     true,
@@ -30,8 +35,8 @@ fn numbers(m: Match<'_>) -> Matched<(GatherDims, Vec<i64>)> {
 fn clamped<'a>(m: Match<'a>, indices: Val<'a>, most: &[i64]) -> Val<'a> {
     let vector = Type::tensor([most.len() as i64], indices.element());
     let [most, least] = [most, &[0]].map(|it| m.tfl_constant(m.indices(vector, it.to_vec())));
-    let raised = m.build("tfl.maximum", [indices, least]).value(indices.ty());
-    m.build("tfl.minimum", [raised, most]).value(indices.ty())
+    let raised = m.build(tfl::MAXIMUM, [indices, least]).value(indices.ty());
+    m.build(tfl::MINIMUM, [raised, most]).value(indices.ty())
 }
 
 /// Takes a part of a row of a matrix for each of a few pairs of indices.
@@ -48,13 +53,13 @@ fn parts_of_rows<'a>(m: Match<'a>) -> Matched {
     let starts = clamped(m, indices, &[rows - 1, columns - width]);
     let (size, part) = (m.i32s([1, width]), m.ty()?.with_shape([1, width]));
     let slice_at = |start: Val<'a>| {
-        let start = m.build("tfl.squeeze", [start]).attr("squeeze_dims", Attr::i64_list([0]));
-        m.build("tfl.slice", [input, start.value(pair), size]).value(part)
+        let start = m.build(tfl::SQUEEZE, [start]).attr("squeeze_dims", Attr::i64_list([0]));
+        m.build(tfl::SLICE, [input, start.value(pair), size]).value(part)
     };
     if rows == 1 {
         return m.replace([slice_at(starts)]);
     }
-    let row = |row| m.build("tfl.slice", [starts, m.i32s([row, 0]), m.i32s([1, 2])]);
+    let row = |row| m.build(tfl::SLICE, [starts, m.i32s([row, 0]), m.i32s([1, 2])]);
     let parts = (0..rows).map(|index| slice_at(row(index).value(pair.with_shape([1, 2]))));
     concatenation(m, parts.collect(), 0)?.replacing(m)
 }
@@ -84,7 +89,7 @@ fn gather(m: Match<'_>) -> Matched {
 
     let (_, batch) = indices.shape()?.split_last().or_unrelated()?;
     let ty = reshaped_type(m.ty()?, &[batch, &pick(shape, &whole)?].concat())?;
-    let rows = m.build("tfl.gather_nd", [input, indices]).value(ty);
+    let rows = m.build(tfl::GATHER_ND, [input, indices]).value(ty);
     let order = result_order(&dims, &whole, m.result()?.rank()?, shape.len())?;
     let rows = m.with_shape(rows, &pick(m.result()?.shape()?, &order)?)?;
     m.fold_to(m.permuted(rows, &inverse(&order).or_unrelated()?)?)
@@ -129,7 +134,7 @@ fn row_indices<'a>(
     shape.extend(long.iter().map(|_| 1).chain([length]));
     let (mut indices, last) = (m.with_shape(indices, &shape)?, shape.len() - 1);
     let iota = |shape: &[i64], axis: usize| {
-        let iota = m.hlo("iota", []).attr("iota_dimension", Attr::i64(axis as i64));
+        let iota = m.hlo(hlo::IOTA, []).attr("iota_dimension", Attr::i64(axis as i64));
         iota.value(Type::tensor(shape, element))
     };
     for (axis, (component, size)) in (first_long..).zip(long) {
@@ -137,12 +142,12 @@ fn row_indices<'a>(
         (line[axis], shape[axis]) = (size, size);
         let on_last = |amount| m.dims((0..=last).map(|it| if it == last { amount } else { 0 }));
         let offsets = m
-            .hlo("pad", [iota(&line, axis), m.scalar(element, 0.0)])
+            .hlo(hlo::PAD, [iota(&line, axis), m.scalar(element, 0.0)])
             .attr("edge_padding_low", on_last(component))
             .attr("edge_padding_high", on_last(length - component - 1))
             .attr("interior_padding", on_last(0))
             .inferred();
-        indices = m.unfused("tfl.add", [indices, offsets]).value(Type::tensor(&*shape, element));
+        indices = m.unfused(tfl::ADD, [indices, offsets]).value(Type::tensor(&*shape, element));
     }
     if batching.is_empty() {
         return Ok(indices);

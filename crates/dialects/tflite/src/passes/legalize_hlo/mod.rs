@@ -11,16 +11,17 @@ mod reduce;
 mod tracing;
 mod windows;
 
+use crate::passes::kernels::check_kernel;
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, is_hlo, is_one_of};
 use mlir_analyzer_ir::{Op, OpId, Type};
 use mlir_analyzer_rewrite::{
-    Conversion, Fallible, Legality, Match, Matched, OrMiss, PassInfo, Patterns, Run, Scope,
-    failure, require,
+    Conversion, Fallible, Legality, Match, Matched, OrMiss, PassInfo, Patterns, Run, Scope, failure,
 };
+use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
-use crate::hlo::{Hlo, HloVal, is_hlo, is_one_of};
-
-pub(crate) const PASS: PassInfo = PassInfo {
+pub(super) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-hlo",
     summary: "Turns MHLO and StableHLO ops into TFLite ops.",
     scope: Scope::Function,
@@ -30,46 +31,76 @@ pub(crate) const PASS: PassInfo = PassInfo {
     run,
 };
 
-static IDIOMS: Patterns = Patterns::new(&[idioms::RULES.mhlo, idioms::RULES.stablehlo]);
+static IDIOMS: Patterns = Patterns::in_dialects(&["mhlo", "stablehlo"], &[idioms::RULES]);
 
-static SINGLE_OPS: Patterns = Patterns::new(&[
-    control::RULES.mhlo,
-    control::RULES.stablehlo,
-    convolution::RULES.mhlo,
-    convolution::RULES.stablehlo,
-    dot::RULES.mhlo,
-    dot::RULES.stablehlo,
-    elementwise::RULES.mhlo,
-    elementwise::RULES.stablehlo,
-    gather::RULES.mhlo,
-    gather::RULES.stablehlo,
-    movement::RULES.mhlo,
-    movement::RULES.stablehlo,
-    reduce::RULES.mhlo,
-    reduce::RULES.stablehlo,
-    windows::RULES.mhlo,
-    windows::RULES.stablehlo,
-]);
+static SINGLE_OPS: Patterns = Patterns::in_dialects(
+    &["mhlo", "stablehlo"],
+    &[
+        control::RULES,
+        convolution::RULES,
+        dot::RULES,
+        elementwise::RULES,
+        gather::RULES,
+        movement::RULES,
+        reduce::RULES,
+        windows::RULES,
+    ],
+);
 
 type Rewrite = fn(Match<'_>) -> Matched;
-
 /// The rewrites that look at the producers of their operands, which must still be HLO ops.
-const COMBINATIONS: &[(&str, Rewrite)] = &[
-    ("reduce", reduce::index_of_extreme),
-    ("sort", reduce::top_k),
-    ("divide", windows::average_pool),
-    ("add subtract multiply divide maximum minimum power", elementwise::implicit_broadcast),
+const COMBINATIONS: &[(&[&str], Rewrite)] = &[
+    (&[hlo::REDUCE], reduce::index_of_extreme),
+    (&[hlo::SORT], reduce::top_k),
+    (&[hlo::DIVIDE], windows::average_pool),
+    (
+        &[
+            hlo::ADD,
+            hlo::SUBTRACT,
+            hlo::MULTIPLY,
+            hlo::DIVIDE,
+            hlo::MAXIMUM,
+            hlo::MINIMUM,
+            hlo::POWER,
+        ],
+        elementwise::implicit_broadcast,
+    ),
 ];
 
 /// The ops that must not remain.
-const ILLEGAL: &str = "atan2 broadcast_in_dim clamp concatenate constant divide dot dot_general
-    dynamic_broadcast_in_dim dynamic_reshape dynamic_update_slice get_dimension_size maximum multiply
-    power real_dynamic_slice remainder reshape reverse round_nearest_afz round_nearest_even select
-    shift_right_arithmetic shift_right_logical slice transpose";
+const ILLEGAL: &[&str] = &[
+    hlo::ATAN2,
+    hlo::BROADCAST_IN_DIM,
+    hlo::CLAMP,
+    hlo::CONCATENATE,
+    hlo::CONSTANT,
+    hlo::DIVIDE,
+    hlo::DOT,
+    hlo::DOT_GENERAL,
+    hlo::DYNAMIC_BROADCAST_IN_DIM,
+    hlo::DYNAMIC_RESHAPE,
+    hlo::DYNAMIC_UPDATE_SLICE,
+    hlo::GET_DIMENSION_SIZE,
+    hlo::MAXIMUM,
+    hlo::MULTIPLY,
+    hlo::POWER,
+    hlo::REAL_DYNAMIC_SLICE,
+    hlo::REMAINDER,
+    hlo::RESHAPE,
+    hlo::REVERSE,
+    hlo::ROUND_NEAREST_AFZ,
+    hlo::ROUND_NEAREST_EVEN,
+    hlo::SELECT,
+    hlo::SHIFT_RIGHT_ARITHMETIC,
+    hlo::SHIFT_RIGHT_LOGICAL,
+    hlo::SLICE,
+    hlo::TRANSPOSE,
+];
 
 fn run(run: &mut Run<'_>) -> Fallible {
+    run.check = (!run.catalog.has_fast_math()).then_some(check_kernel);
     run.greedily(&[&IDIOMS])?;
-    for constant in converted_ops(run, "constant") {
+    for constant in converted_ops(run, &[hlo::CONSTANT]) {
         run.try_edit(constant, unfold_splat)?;
     }
     for (roots, rewrite) in COMBINATIONS {
@@ -77,6 +108,11 @@ fn run(run: &mut Run<'_>) -> Fallible {
             run.try_edit(op, rewrite)?;
         }
     }
+    let (check, registry) = (run.check, run.registry);
+    let legality = |op: Op<'_>| match check.and_then(|check| check(op, registry).err()) {
+        Some(reason) => Legality::Unwanted(reason),
+        None => legality(op),
+    };
     let conversion = Conversion { patterns: &[&SINGLE_OPS], legality: &legality };
     let illegal = conversion.apply(run)?;
     let reasons: FxHashMap<_, _> = run.outcome.misses.iter().cloned().collect();
@@ -90,12 +126,13 @@ fn run(run: &mut Run<'_>) -> Fallible {
 
 /// The body of a reduction or the like is part of its op, and stays as it is if that does.
 fn is_converted(op: Op<'_>) -> bool {
-    let is_opaque = |outer: Op<'_>| is_hlo(outer) && !is_one_of(outer, "while if case");
-    let ends_hlo_region = is_one_of(op, "return") && op.parent().is_some_and(is_hlo);
+    let is_opaque =
+        |outer: Op<'_>| is_hlo(outer) && !is_one_of(outer, [hlo::WHILE, hlo::IF, hlo::CASE]);
+    let ends_hlo_region = is_one_of(op, hlo::RETURN) && op.parent().is_some_and(is_hlo);
     is_hlo(op) && !ends_hlo_region && !op.ancestors().skip(1).any(is_opaque)
 }
 
-fn converted_ops(run: &Run<'_>, mnemonics: &str) -> Vec<OpId> {
+fn converted_ops(run: &Run<'_>, mnemonics: &[&str]) -> Vec<OpId> {
     run.body.walk().filter(|&op| is_one_of(op, mnemonics) && is_converted(op)).map(Op::id).collect()
 }
 

@@ -1,38 +1,55 @@
 //! The ops that make, move and cut tensors.
 
+use mlir_analyzer_rewrite::Pattern;
 use itertools::Itertools;
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::passes::matching::{
+    Hlo, HloVal, item, other_axes, reshaped_type,
+};
+use mlir_analyzer_hlo::passes::simplify::evaluate::moved_splat;
 use mlir_analyzer_ir::{Attr, Dense, Type};
-use mlir_analyzer_passes_tfl::{Tfl, i32_attr};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, constant_op, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_tensor::require;
 
-use crate::hlo::{Hlo, HloVal, Rules, item, other_axes, reshaped_type, rules};
-use crate::pooling::padding_table;
-use crate::simplify::moved_splat;
+use crate::names::tfl;
+use crate::passes::builders::{Tfl, i32_attr};
+use crate::passes::pooling::padding_table;
 
-pub(super) const RULES: Rules = rules![
-    constant => constant,
-    iota => iota,
-    dynamic_iota => dynamic_iota,
-    reshape => |m| m.replace([reshaped(m, m.operand(0)?, m.ty()?)?]),
-    dynamic_reshape => dynamic_reshape,
-    transpose => transpose,
-    reverse => reverse,
-    broadcast_in_dim => moved_splat,
-    broadcast_in_dim => broadcast,
-    broadcast => |m| m.replace([broadcast_to(m, m.operand(0)?, m.ty()?)?]),
-    dynamic_broadcast_in_dim => dynamic_broadcast,
-    concatenate => |m| concatenation(m, m.all_operands(), m.int("dimension")?)?.replacing(m),
-    pad => pad,
-    slice => slice_of_high_rank,
-    slice => slice,
-    real_dynamic_slice => |m| strided_slice(m, [m.operand(1)?, m.operand(2)?, m.operand(3)?]),
-    dynamic_slice => dynamic_slice,
-    dynamic_update_slice => dynamic_update_slice,
-    get_dimension_size => dimension_size,
+pub(super) const RULES: &[Pattern] = &[
+    pattern!(&[hlo::CONSTANT], constant),
+    pattern!(&[hlo::IOTA], iota),
+    pattern!(&[hlo::DYNAMIC_IOTA], dynamic_iota),
+    pattern!("reshaped", &[hlo::RESHAPE], |m| m.replace([reshaped(m, m.operand(0)?, m.ty()?)?])),
+    pattern!(&[hlo::DYNAMIC_RESHAPE], dynamic_reshape),
+    pattern!(&[hlo::TRANSPOSE], transpose),
+    pattern!(&[hlo::REVERSE], reverse),
+    pattern!(&[hlo::BROADCAST_IN_DIM], moved_splat),
+    pattern!(&[hlo::BROADCAST_IN_DIM], broadcast),
+    pattern!("broadcast_to", &[hlo::BROADCAST], |m| m.replace([broadcast_to(
+        m,
+        m.operand(0)?,
+        m.ty()?
+    )?])),
+    pattern!(&[hlo::DYNAMIC_BROADCAST_IN_DIM], dynamic_broadcast),
+    pattern!("concatenation_concatenate", &[hlo::CONCATENATE], |m| concatenation(
+        m,
+        m.all_operands(),
+        m.int("dimension")?
+    )?
+    .replacing(m)),
+    pattern!(&[hlo::PAD], pad),
+    pattern!(&[hlo::SLICE], slice_of_high_rank),
+    pattern!(&[hlo::SLICE], slice),
+    pattern!("strided_slice_real_dynamic_slice", &[hlo::REAL_DYNAMIC_SLICE], |m| strided_slice(
+        m,
+        [m.operand(1)?, m.operand(2)?, m.operand(3)?]
+    )),
+    pattern!(&[hlo::DYNAMIC_SLICE], dynamic_slice),
+    pattern!(&[hlo::DYNAMIC_UPDATE_SLICE], dynamic_update_slice),
+    pattern!(&[hlo::GET_DIMENSION_SIZE], dimension_size),
 ];
 
 const HIGHEST_SLICED_RANK: usize = 5;
-
 /// Beyond this, not every integer is an `f32`.
 const MOST_EXACT_F32: i64 = 1 << f32::MANTISSA_DIGITS;
 
@@ -42,7 +59,7 @@ fn i64s<'a>(m: Match<'a>, values: &[i64]) -> Val<'a> {
 
 /// A cast to `i32`, even from `i32`.
 fn narrowed<'a>(m: Match<'a>, indices: Val<'a>) -> Val<'a> {
-    m.build("tfl.cast", [indices]).value(indices.ty().with_element(Type::int(32)))
+    m.build(tfl::CAST, [indices]).value(indices.ty().with_element(Type::int(32)))
 }
 
 /// Numbers that are about to be narrowed.
@@ -53,18 +70,18 @@ fn small<'a>(m: Match<'a>, values: &[i64]) -> Matched<Val<'a>> {
 
 fn reshaped<'a>(m: Match<'a>, input: Val<'a>, ty: Type) -> Matched<Val<'a>> {
     let sizes = small(m, ty.static_shape().because("the result's shape is not static")?)?;
-    Ok(m.build("tfl.reshape", [input, narrowed(m, sizes)]).value(ty))
+    Ok(m.build(tfl::RESHAPE, [input, narrowed(m, sizes)]).value(ty))
 }
 
 fn dynamic_reshape(m: Match<'_>) -> Matched {
     let [input, shape] = m.operands()?;
-    m.build("tfl.reshape", [input, narrowed(m, shape)]).replacing(m)
+    m.build(tfl::RESHAPE, [input, narrowed(m, shape)]).replacing(m)
 }
 
 fn broadcast_to<'a>(m: Match<'a>, input: Val<'a>, ty: Type) -> Matched<Val<'a>> {
     let shape = ty.static_shape().because("the result's shape is not static")?;
     require!(shape.len() <= 8, "TFLite broadcasts up to rank 8");
-    Ok(m.build("tfl.broadcast_to", [input, i64s(m, shape)]).value(ty))
+    Ok(m.build(tfl::BROADCAST_TO, [input, i64s(m, shape)]).value(ty))
 }
 
 pub(super) fn concatenation<'a>(
@@ -72,12 +89,12 @@ pub(super) fn concatenation<'a>(
     pieces: Vec<Val<'a>>,
     axis: i64,
 ) -> Matched<Building<'a>> {
-    Ok(m.unfused("tfl.concatenation", pieces).attr("axis", i32_attr(axis)?))
+    Ok(m.unfused(tfl::CONCATENATION, pieces).attr("axis", i32_attr(axis)?))
 }
 
 fn constant(m: Match<'_>) -> Matched {
     let value = m.attr("value")?;
-    m.build(constant_op("tfl", value, m.ty()?), []).attr("value", value.clone()).replacing(m)
+    m.build(m.constant_op("tfl", value, m.ty()?), []).attr("value", value.clone()).replacing(m)
 }
 
 /// The element type in which TFLite counts for an iota.
@@ -94,7 +111,7 @@ fn iota(m: Match<'_>) -> Matched {
     let (size, element) = (item(shape, axis)?, counting_type(m.ty()?.element())?);
     require!(!element.is_float() || size <= MOST_EXACT_F32, "`f32` cannot count to {size}");
     let bounds = [0.0, size as f64, 1.0].map(|number| m.scalar(element, number));
-    let mut range = m.build("tfl.range", bounds).value(Type::tensor([size], element));
+    let mut range = m.build(tfl::RANGE, bounds).value(Type::tensor([size], element));
     if shape.len() > 1 {
         let line = (0..shape.len() as i64).map(|it| if it == axis { size } else { 1 });
         range = reshaped(m, range, Type::tensor(line.collect_vec(), element))?;
@@ -108,18 +125,18 @@ fn dynamic_iota(m: Match<'_>) -> Matched {
     let element = counting_type(m.ty()?.element())?;
     let [start, step] = [0.0, 1.0].map(|number| m.scalar(element, number));
     let limit = m.reshape(m.cast(m.operand(0)?, element), &[]);
-    let range = m.build("tfl.range", [start, limit, step]).value(m.ty()?.with_element(element));
+    let range = m.build(tfl::RANGE, [start, limit, step]).value(m.ty()?.with_element(element));
     m.fold_to(m.cast(range, m.ty()?.element()))
 }
 
 fn transpose(m: Match<'_>) -> Matched {
-    let permutation = m.constant("tfl.pseudo_const", Dense::list(64, m.ints("permutation")?));
-    m.build("tfl.transpose", [m.operand(0)?, narrowed(m, permutation)]).replacing(m)
+    let permutation = m.constant(tfl::PSEUDO_CONST, Dense::list(64, m.ints("permutation")?));
+    m.build(tfl::TRANSPOSE, [m.operand(0)?, narrowed(m, permutation)]).replacing(m)
 }
 
 fn reverse(m: Match<'_>) -> Matched {
     let axes = narrowed(m, i64s(m, &m.ints("dimensions")?));
-    m.build("tfl.reverse_v2", [m.operand(0)?, axes]).replacing(m)
+    m.build(tfl::REVERSE_V2, [m.operand(0)?, axes]).replacing(m)
 }
 
 /// Whether a broadcast to `rank` axes only adds leading ones, as TFLite's does.
@@ -152,10 +169,10 @@ fn dynamic_broadcast(m: Match<'_>) -> Matched {
     if !is_trailing(&axes, rank) {
         for axis in other_axes(rank, &axes) {
             let axis = m.scalar(Type::int(64), axis as f64);
-            input = m.build("tfl.expand_dims", [input, axis]).inferred();
+            input = m.build(tfl::EXPAND_DIMS, [input, axis]).inferred();
         }
     }
-    m.build("tfl.broadcast_to", [input, m.operand(1)?]).replacing(m)
+    m.build(tfl::BROADCAST_TO, [input, m.operand(1)?]).replacing(m)
 }
 
 fn pad(m: Match<'_>) -> Matched {
@@ -167,14 +184,14 @@ fn pad(m: Match<'_>) -> Matched {
     require!(edges.len() <= 5 && filler.rank()? == 0, "TFLite pads up to rank 5, with a scalar");
     let table = padding_table(m, 64, &edges);
     match filler.is_all(0.0) {
-        true => m.build("tfl.pad", [input, table]).replacing(m),
-        false => m.build("tfl.padv2", [input, table, filler]).replacing(m),
+        true => m.build(tfl::PAD, [input, table]).replacing(m),
+        false => m.build(tfl::PADV2, [input, table, filler]).replacing(m),
     }
 }
 
 fn strided_slice<'a>(m: Match<'a>, bounds: [Val<'a>; 3]) -> Matched {
     let [starts, limits, steps] = bounds.map(|bound| narrowed(m, bound));
-    let slice = m.build("tfl.strided_slice", [m.operand(0)?, starts, limits, steps]);
+    let slice = m.build(tfl::STRIDED_SLICE, [m.operand(0)?, starts, limits, steps]);
     let masks = ["begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask"];
     let slice = masks.into_iter().fold(slice, |slice, mask| slice.attr(mask, Attr::i32(0)));
     slice.attr("offset", Attr::bool(false)).replacing(m)
@@ -215,7 +232,7 @@ pub(super) fn as_indices<'a>(m: Match<'a>, indices: Val<'a>) -> Val<'a> {
 fn packed<'a>(m: Match<'a>, scalars: Vec<Val<'a>>) -> Matched<Val<'a>> {
     let count = scalars.len() as i64;
     let ty = Type::tensor([count], scalars.first().or_unrelated()?.element());
-    let pack = m.build("tfl.pack", scalars).attr("axis", Attr::i32(0));
+    let pack = m.build(tfl::PACK, scalars).attr("axis", Attr::i32(0));
     Ok(pack.attr("values_count", i32_attr(count)?).value(ty))
 }
 
@@ -231,9 +248,9 @@ fn dynamic_slice(m: Match<'_>) -> Matched {
     let (ty, zero) = (first.ty(), m.scalar(first.element(), 0.0));
     let clamped = itertools::izip!(starts, shape, &sizes).map(|(start, whole, size)| {
         let most = m.tfl_constant(m.indices(ty, [whole.saturating_sub(*size)]));
-        m.build("tfl.minimum", [most, m.build("tfl.maximum", [zero, start]).value(ty)]).value(ty)
+        m.build(tfl::MINIMUM, [most, m.build(tfl::MAXIMUM, [zero, start]).value(ty)]).value(ty)
     });
-    m.build("tfl.slice", [input, packed(m, clamped.collect())?, i64s(m, &sizes)]).replacing(m)
+    m.build(tfl::SLICE, [input, packed(m, clamped.collect())?, i64s(m, &sizes)]).replacing(m)
 }
 
 fn dynamic_update_slice(m: Match<'_>) -> Matched {
@@ -241,7 +258,7 @@ fn dynamic_update_slice(m: Match<'_>) -> Matched {
     if starts.is_empty() {
         return m.fold_to(update);
     }
-    m.build("tfl.dynamic_update_slice", [input, update, packed(m, starts)?]).replacing(m)
+    m.build(tfl::DYNAMIC_UPDATE_SLICE, [input, update, packed(m, starts)?]).replacing(m)
 }
 
 fn dimension_size(m: Match<'_>) -> Matched {
@@ -250,9 +267,9 @@ fn dimension_size(m: Match<'_>) -> Matched {
         return m.fold_to(m.tfl_constant(m.indices(m.ty()?, [size])));
     }
     let shape = Type::tensor([input.rank()? as i64], Type::int(64));
-    let shape = m.build("tfl.shape", [input]).value(shape);
+    let shape = m.build(tfl::SHAPE, [input]).value(shape);
     let (count, start) = (i64s(m, &[1]), i64s(m, &[axis]));
-    let size = m.build("tfl.slice", [shape, start, count]).value(count.ty());
-    let squeeze = m.build("tfl.squeeze", [m.cast(size, m.ty()?.element())]);
+    let size = m.build(tfl::SLICE, [shape, start, count]).value(count.ty());
+    let squeeze = m.build(tfl::SQUEEZE, [m.cast(size, m.ty()?.element())]);
     squeeze.attr("squeeze_dims", Attr::i64_list([0])).replacing(m)
 }

@@ -1,24 +1,28 @@
 //! Reductions and sorts, known by their bodies.
 
+use mlir_analyzer_rewrite::Pattern;
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, item};
+use mlir_analyzer_hlo::passes::reducer::{Reducer, is_neutral};
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_passes_tfl::Tfl;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::elementwise::binary;
 use super::tracing::counts_along;
-use crate::hlo::{Hlo, HloVal, Rules, item, rules};
-use crate::reducer::{Reducer, is_neutral};
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
-pub(super) const RULES: Rules = rules![reduce => reduce];
+pub(super) const RULES: &[Pattern] = &[pattern!(&[hlo::REDUCE], reduce)];
 
 fn reduction<'a>(m: Match<'a>, operation: &str, operands: [Val<'a>; 2]) -> Matched<Building<'a>> {
     let name = match (operation, operands[0].element().is_int(1)) {
-        ("or" | "maximum", true) => "tfl.reduce_any",
-        ("and" | "minimum", true) => "tfl.reduce_all",
-        ("add", _) => "tfl.sum",
-        ("multiply", _) => "tfl.reduce_prod",
-        ("maximum", _) => "tfl.reduce_max",
-        ("minimum", _) => "tfl.reduce_min",
+        (hlo::OR | hlo::MAXIMUM, true) => tfl::REDUCE_ANY,
+        (hlo::AND | hlo::MINIMUM, true) => tfl::REDUCE_ALL,
+        (hlo::ADD, _) => tfl::SUM,
+        (hlo::MULTIPLY, _) => tfl::REDUCE_PROD,
+        (hlo::MAXIMUM, _) => tfl::REDUCE_MAX,
+        (hlo::MINIMUM, _) => tfl::REDUCE_MIN,
         _ => return None.because("TFLite has no bitwise reduction"),
     };
     Ok(m.build(name, operands).attr("keep_dims", Attr::bool(false)))
@@ -32,7 +36,10 @@ fn reduce(m: Match<'_>) -> Matched {
     if reducer.starts_neutral() {
         return m.replace([reduced]);
     }
-    require!(!matches!(operation, "maximum" | "minimum"), "the initial value is not the extreme");
+    require!(
+        !matches!(operation, hlo::MAXIMUM | hlo::MINIMUM),
+        "the initial value is not the extreme"
+    );
     binary(m, operation, [reduced, init])?.replacing(m)
 }
 
@@ -46,8 +53,8 @@ struct Extreme {
 }
 
 const EXTREMES: &[Extreme] = &[
-    Extreme { operation: "maximum", better: "GT", no_worse: "GE", index_op: "tfl.arg_max" },
-    Extreme { operation: "minimum", better: "LT", no_worse: "LE", index_op: "tfl.arg_min" },
+    Extreme { operation: hlo::MAXIMUM, better: "GT", no_worse: "GE", index_op: tfl::ARG_MAX },
+    Extreme { operation: hlo::MINIMUM, better: "LT", no_worse: "LE", index_op: tfl::ARG_MIN },
 ];
 
 /// A reduction of values together with their indices.
@@ -78,7 +85,7 @@ fn joins<'a>(value: Val<'a>, mnemonic: &str, check: impl Fn(Val<'a>, Val<'a>) ->
 }
 
 fn selects<'a>(value: Val<'a>, sides: [Val<'a>; 2], check: impl Fn(Val<'a>) -> bool) -> bool {
-    value.parts("select").is_ok_and(|[condition, x, y]| [x, y] == sides && check(condition))
+    value.parts(hlo::SELECT).is_ok_and(|[condition, x, y]| [x, y] == sides && check(condition))
 }
 
 impl Extreme {
@@ -89,16 +96,16 @@ impl Extreme {
         let is_better = |test| compares(test, self.better, [a, b]);
         let wins = |test| {
             is_better(test)
-                || joins(test, "or", |x, nan| is_better(x) && compares(nan, "NE", [a, a]))
+                || joins(test, hlo::OR, |x, nan| is_better(x) && compares(nan, "NE", [a, a]))
         };
         let is_no_worse = |test| wins(test) || compares(test, self.no_worse, [a, b]);
         let is_tie = |test| compares(test, "EQ", [a, b]);
-        let wins_tie = |test| joins(test, "and", |x, y| is_tie(x) && compares(y, "LT", [i, j]));
+        let wins_tie = |test| joins(test, hlo::AND, |x, y| is_tie(x) && compares(y, "LT", [i, j]));
         let is_from_jax =
-            selects(index, [i, j], |test| joins(test, "or", |x, y| wins(x) && wins_tie(y)));
-        let is_from_torch = index.parts("select").is_ok_and(|[test, lower, better]| {
+            selects(index, [i, j], |test| joins(test, hlo::OR, |x, y| wins(x) && wins_tie(y)));
+        let is_from_torch = index.parts(hlo::SELECT).is_ok_and(|[test, lower, better]| {
             is_tie(test)
-                && joins(lower, "minimum", |x, y| [x, y] == [i, j])
+                && joins(lower, hlo::MINIMUM, |x, y| [x, y] == [i, j])
                 && selects(better, [i, j], is_no_worse)
         });
         let keeps_value = selects(value, [a, b], is_no_worse)
@@ -118,12 +125,12 @@ pub(super) fn top_k(m: Match<'_>) -> Matched {
         "the second input is not an iota of i32"
     );
     let (arguments, returned) = m.lambda(0)?;
-    let is_falling = item(&returned, 0)?.result_of("compare").is_ok_and(|compare| {
+    let is_falling = item(&returned, 0)?.result_of(hlo::COMPARE).is_ok_and(|compare| {
         compare.text("comparison_direction").is_ok_and(|direction| direction == "GT")
             && arguments.starts_with(&compare.all_operands())
     });
     require!(is_falling, "the comparator is not one `GT` of the values");
     let count = item(shape, last)?;
     require!(count > 0 && values.element().width().is_some());
-    m.build("tfl.topk_v2", [values, m.scalar(Type::int(32), count as f64)]).replacing(m)
+    m.build(tfl::TOPK_V2, [values, m.scalar(Type::int(32), count as f64)]).replacing(m)
 }

@@ -1,8 +1,9 @@
 //! Follows an axis back through the ops that only move data.
 
-use mlir_analyzer_rewrite::{Matched, OrMiss, Val, require};
-
-use crate::hlo::{Hlo, HloVal, LONGEST_CHAIN, item, position};
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, LONGEST_CHAIN, item, position};
+use mlir_analyzer_rewrite::{Matched, OrMiss, Val};
+use mlir_analyzer_tensor::require;
 
 /// The axes that are longer than 1, and their sizes.
 fn long_axes(value: Val<'_>) -> Matched<(Vec<i64>, Vec<i64>)> {
@@ -11,11 +12,16 @@ fn long_axes(value: Val<'_>) -> Matched<(Vec<i64>, Vec<i64>)> {
 
 /// The value and its axis that `axis` of `value` runs along, one op earlier.
 fn step(value: Val<'_>, axis: i64) -> Matched<(Val<'_>, i64)> {
-    let op = value.result_of("broadcast_in_dim dynamic_broadcast_in_dim reshape transpose")?;
+    let op = value.result_of([
+        hlo::BROADCAST_IN_DIM,
+        hlo::DYNAMIC_BROADCAST_IN_DIM,
+        hlo::RESHAPE,
+        hlo::TRANSPOSE,
+    ])?;
     let source = op.operand(0)?;
     let from = match op.mnemonic() {
-        "transpose" => item(&op.ints("permutation")?, axis)?,
-        "reshape" => {
+        hlo::TRANSPOSE => item(&op.ints("permutation")?, axis)?,
+        hlo::RESHAPE => {
             let ((ours, sizes), (theirs, source_sizes)) = (long_axes(value)?, long_axes(source)?);
             require!(sizes == source_sizes);
             item(&theirs, position(&ours, axis)?)?
@@ -38,7 +44,7 @@ pub(super) fn counts_along(value: Val<'_>, axis: i64) -> Matched<bool> {
         return Ok(true);
     }
     let (source, axis) = origin(value, axis);
-    if let Ok(iota) = source.result_of("iota dynamic_iota") {
+    if let Ok(iota) = source.result_of([hlo::IOTA, hlo::DYNAMIC_IOTA]) {
         return Ok(iota.int("iota_dimension")? == axis);
     }
     let (shape, dense) = (source.static_shape()?, source.elements()?);

@@ -1,17 +1,21 @@
 //! Pools and cumulative sums, which HLO writes as reductions of windows.
 
-use mlir_analyzer_dialects::hlo::numbers::windows;
+use mlir_analyzer_rewrite::Pattern;
+use mlir_analyzer_hlo::names::hlo;
+use mlir_analyzer_hlo::numbers::windows;
+use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, item, position};
+use mlir_analyzer_hlo::passes::reducer::Reducer;
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_passes_tfl::Tfl;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
-use mlir_analyzer_tensor::{Padding, Window};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_tensor::{Padding, Window, require};
 
 use super::tracing::origin;
-use crate::hlo::{Hlo, HloVal, Rules, item, position, rules};
-use crate::pooling::{Sweep, padding_name, padding_table, pool};
-use crate::reducer::Reducer;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
+use crate::passes::pooling::{Sweep, padding_name, padding_table, pool};
 
-pub(super) const RULES: Rules = rules![reduce_window => max_pool, reduce_window => cumulative_sum];
+pub(super) const RULES: &[Pattern] =
+    &[pattern!(&[hlo::REDUCE_WINDOW], max_pool), pattern!(&[hlo::REDUCE_WINDOW], cumulative_sum)];
 
 /// The input of a `reduce_window` by `operation`, and how the window moves along each axis.
 fn sweeps<'a>(m: Match<'a>, operation: &str) -> Matched<(Val<'a>, Vec<Sweep>)> {
@@ -44,17 +48,17 @@ fn image_sweeps<'a>(m: Match<'a>, operation: &str) -> Matched<(Val<'a>, [Sweep; 
 }
 
 fn max_pool(m: Match<'_>) -> Matched {
-    let (mut input, sweeps) = image_sweeps(m, "maximum")?;
+    let (mut input, sweeps) = image_sweeps(m, hlo::MAXIMUM)?;
     let padding = padding_name(sweeps);
     if padding.is_none() {
         let table = padding_table(m, 64, &[[0, 0], sweeps[0].padding, sweeps[1].padding, [0, 0]]);
-        input = m.build("tfl.padv2", [input, table, m.operand(1)?]).inferred();
+        input = m.build(tfl::PADV2, [input, table, m.operand(1)?]).inferred();
     }
-    pool(m, "tfl.max_pool_2d", input, sweeps, padding.unwrap_or("VALID"))?.replacing(m)
+    pool(m, tfl::MAX_POOL_2D, input, sweeps, padding.unwrap_or("VALID"))?.replacing(m)
 }
 
 fn cumulative_sum(m: Match<'_>) -> Matched {
-    let (input, sweeps) = sweeps(m, "add")?;
+    let (input, sweeps) = sweeps(m, hlo::ADD)?;
     let mut moving = sweeps.iter().zip(0u32..).filter(|(sweep, _)| !is_still(sweep));
     let (Some((sweep, axis)), None) = (moving.next(), moving.next()) else {
         return None.or_unrelated();
@@ -63,7 +67,7 @@ fn cumulative_sum(m: Match<'_>) -> Matched {
         sweep.stride == 1 && sweep.window == sweep.input && sweep.padding == [sweep.window - 1, 0],
         "the windows are not the prefixes of an axis"
     );
-    m.build("tfl.cumsum", [input, m.scalar(Type::int(32), axis.into())])
+    m.build(tfl::CUMSUM, [input, m.scalar(Type::int(32), axis.into())])
         .attr("exclusive", Attr::bool(false))
         .attr("reverse", Attr::bool(false))
         .replacing(m)
@@ -72,11 +76,11 @@ fn cumulative_sum(m: Match<'_>) -> Matched {
 /// Sums of windows, perhaps transposed, divided by how many elements each has.
 pub(super) fn average_pool(m: Match<'_>) -> Matched {
     let [dividend, divisor] = m.operands()?;
-    let (sums, permutation) = match dividend.result_of("transpose") {
+    let (sums, permutation) = match dividend.result_of(hlo::TRANSPOSE) {
         Ok(transpose) => (transpose.operand(0)?, transpose.ints("permutation")?),
         Err(_) => (dividend, vec![0, 1, 2, 3]),
     };
-    let (input, sweeps) = image_sweeps(sums.result_of("reduce_window")?, "add")?;
+    let (input, sweeps) = image_sweeps(sums.result_of(hlo::REDUCE_WINDOW)?, hlo::ADD)?;
     let padding = padding_name(sweeps).because("the padding is neither SAME nor VALID")?;
     let area = sweeps[0].window as f64 * sweeps[1].window as f64;
     let axes = [position(&permutation, 1)?, position(&permutation, 2)?];
@@ -85,7 +89,7 @@ pub(super) fn average_pool(m: Match<'_>) -> Matched {
             || counts_elements(divisor, axes, sweeps).is_ok(),
         "the divisor is not the number of elements in each window"
     );
-    let averages = pool(m, "tfl.average_pool_2d", input, sweeps, padding)?.value(sums.ty());
+    let averages = pool(m, tfl::AVERAGE_POOL_2D, input, sweeps, padding)?.value(sums.ty());
     m.fold_to(m.permuted(averages, &permutation)?)
 }
 
@@ -98,8 +102,8 @@ fn counts_elements(divisor: Val<'_>, axes: [i64; 2], sweeps: [Sweep; 2]) -> Matc
             require!(axis == wanted && *counts.get_or_insert(source) == source);
         }
     }
-    let counts = counts.unwrap_or(divisor).result_of("reduce_window")?;
-    let (ones, theirs) = image_sweeps(counts, "add")?;
+    let counts = counts.unwrap_or(divisor).result_of(hlo::REDUCE_WINDOW)?;
+    let (ones, theirs) = image_sweeps(counts, hlo::ADD)?;
     require!(ones.repeats(1.0) && theirs == sweeps);
     Ok(())
 }

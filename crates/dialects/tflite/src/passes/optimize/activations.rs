@@ -1,31 +1,42 @@
 //! Activations that are straight by pieces: recognizing them, and fusing them into their producer.
 
 use mlir_analyzer_ir::{Attr, DYNAMIC};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::reading::{Read, can_absorb, covers, unary};
-use crate::ACTIVATION;
+use crate::names::tfl;
+use crate::passes::builders::ACTIVATION;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tfl.add", parametric_relu),
-    pattern("tfl.select", leaky_select),
-    pattern("tfl.maximum", leaky_maximum),
-    pattern("tfl.maximum tfl.minimum tfl.relu", clamp),
-    pattern("tfl.maximum", |m| {
+    pattern!(&[tfl::ADD], parametric_relu),
+    pattern!(&[tfl::SELECT], leaky_select),
+    pattern!(&[tfl::MAXIMUM], leaky_maximum),
+    pattern!(&[tfl::MAXIMUM, tfl::MINIMUM, tfl::RELU], clamp),
+    pattern!("unary_maximum", &[tfl::MAXIMUM], |m| {
         let [input, zero] = m.operands()?;
         require!(zero.is_near(0.0) && covers(input, zero));
-        unary(m, "tfl.relu", input)?.replacing(m)
+        unary(m, tfl::RELU, input)?.replacing(m)
     }),
-    pattern("tfl.relu", |m| {
+    pattern!("fold_relu", &[tfl::RELU], |m| {
         let square = m.operand(0)?;
-        square.made_by("tfl.squared_difference")?;
+        square.made_by(tfl::SQUARED_DIFFERENCE)?;
         m.fold_to(square)
     }),
-    pattern("tfl.relu tfl.relu6 tfl.relu_n1_to_1", fuse_into_producer),
+    pattern!(&[tfl::RELU, tfl::RELU6, tfl::RELU_N1_TO_1], fuse_into_producer),
 ];
 
-const FUSING: &str = "tfl.conv_2d tfl.depthwise_conv_2d tfl.fully_connected tfl.average_pool_2d \
-                      tfl.max_pool_2d tfl.add tfl.sub tfl.mul tfl.div";
+const FUSING: &[&str] = &[
+    tfl::CONV_2D,
+    tfl::DEPTHWISE_CONV_2D,
+    tfl::FULLY_CONNECTED,
+    tfl::AVERAGE_POOL_2D,
+    tfl::MAX_POOL_2D,
+    tfl::ADD,
+    tfl::SUB,
+    tfl::MUL,
+    tfl::DIV,
+];
 
 fn fuse_into_producer(m: Match<'_>) -> Matched {
     let producer = m.operand(0)?.made_by(FUSING)?;
@@ -40,8 +51,8 @@ fn bounds(op: Match<'_>) -> Matched<(Val<'_>, f64, f64)> {
     let input = op.operand(0)?;
     require!(op.operand(1).ok().is_none_or(|bound| covers(input, bound)));
     match op.name() {
-        "tfl.relu" => Ok((input, 0.0, f64::INFINITY)),
-        "tfl.maximum" => Ok((input, op.operand(1)?.real()?, f64::INFINITY)),
+        tfl::RELU => Ok((input, 0.0, f64::INFINITY)),
+        tfl::MAXIMUM => Ok((input, op.operand(1)?.real()?, f64::INFINITY)),
         _ => Ok((input, f64::NEG_INFINITY, op.operand(1)?.real()?)),
     }
 }
@@ -49,9 +60,9 @@ fn bounds(op: Match<'_>) -> Matched<(Val<'_>, f64, f64)> {
 /// A lower and an upper bound, in either order.
 fn clamp(m: Match<'_>) -> Matched {
     let (bounded, outer_low, outer_high) = bounds(m)?;
-    let (input, low, high) = bounds(bounded.made_by("tfl.maximum tfl.minimum tfl.relu")?)?;
+    let (input, low, high) = bounds(bounded.made_by([tfl::MAXIMUM, tfl::MINIMUM, tfl::RELU])?)?;
     let activations =
-        [(0.0, 6.0, "tfl.relu6"), (-1.0, 1.0, "tfl.relu_n1_to_1"), (0.0, 1.0, "tfl.relu_0_to_1")];
+        [(0.0, 6.0, tfl::RELU6), (-1.0, 1.0, tfl::RELU_N1_TO_1), (0.0, 1.0, tfl::RELU_0_TO_1)];
     let range = (low.max(outer_low), high.min(outer_high));
     let (.., name) = activations.into_iter().find(|it| (it.0, it.1) == range).or_unrelated()?;
     unary(m, name, input)?.replacing(m)
@@ -59,13 +70,13 @@ fn clamp(m: Match<'_>) -> Matched {
 
 /// The slope of `scaled`, if that is a multiple of `input`.
 fn slope(scaled: Val<'_>, input: Val<'_>) -> Matched<f64> {
-    let [multiplied, slope] = scaled.sole()?.parts("tfl.mul")?;
+    let [multiplied, slope] = scaled.sole()?.parts(tfl::MUL)?;
     require!(multiplied == input && slope.element().width() == Some(32));
     slope.real()
 }
 
 fn leaky_relu<'a>(m: Match<'a>, input: Val<'a>, slope: f64) -> Matched {
-    unary(m, "tfl.leaky_relu", input)?
+    unary(m, tfl::LEAKY_RELU, input)?
         .attr("alpha", Attr::float(slope, input.element()))
         .replacing(m)
 }
@@ -83,17 +94,17 @@ fn leaky_maximum(m: Match<'_>) -> Matched {
 /// `x >= 0 ? x : a * x`.
 fn leaky_select(m: Match<'_>) -> Matched {
     let [condition, input, scaled] = m.operands()?;
-    let [compared, zero] = condition.sole()?.parts("tfl.greater_equal")?;
+    let [compared, zero] = condition.sole()?.parts(tfl::GREATER_EQUAL)?;
     require!(compared == input && zero.is_near(0.0));
     leaky_relu(m, input, slope(scaled, input)?)
 }
 
 /// `relu(x) + relu(-x) * -a`, as Keras spells it.
 fn parametric_relu(m: Match<'_>) -> Matched {
-    let [positive, negative] = m.result()?.parts("tfl.add")?;
-    let input = positive.sole()?.input_of("tfl.relu")?;
-    let [magnitude, slopes] = negative.sole()?.parts("tfl.mul")?;
-    require!(magnitude.input_of("tfl.relu")?.sole()?.input_of("tfl.neg")? == input);
+    let [positive, negative] = m.result()?.parts(tfl::ADD)?;
+    let input = positive.sole()?.input_of(tfl::RELU)?;
+    let [magnitude, slopes] = negative.sole()?.parts(tfl::MUL)?;
+    require!(magnitude.input_of(tfl::RELU)?.sole()?.input_of(tfl::NEG)? == input);
     let (shape, sizes) = (input.shape()?, slopes.shape()?);
     require!(sizes.len() + 1 == shape.len() && m.ty()? == input.ty());
     require!(
@@ -102,5 +113,5 @@ fn parametric_relu(m: Match<'_>) -> Matched {
             .zip(&shape[1..])
             .all(|(&size, &own)| size == 1 || size == own && own != DYNAMIC)
     );
-    m.build("tfl.prelu", [input, m.build("tfl.neg", [slopes]).value(slopes.ty())]).replacing(m)
+    m.build(tfl::PRELU, [input, m.build(tfl::NEG, [slopes]).value(slopes.ty())]).replacing(m)
 }

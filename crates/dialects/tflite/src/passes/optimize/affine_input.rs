@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Dense};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require, sizes};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, sizes};
+use mlir_analyzer_tensor::require;
 
 use super::KEEP_INPUT_SCALE;
 use super::affine_output::Layer;
@@ -10,16 +11,17 @@ use super::reading::{ARITHMETIC, Read, pseudo_const, spans};
 use super::weights::{
     bias_vector, channel_sums, combine, combine_bias, effective, operation, per_channel,
 };
-use crate::Tfl;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tfl.conv_2d tfl.depthwise_conv_2d tfl.conv_3d", same_padding),
-    pattern("tfl.fully_connected", shifted_by_vector),
-    pattern("tfl.fully_connected", scaled_by_vector),
+    pattern!(&[tfl::CONV_2D, tfl::DEPTHWISE_CONV_2D, tfl::CONV_3D], same_padding),
+    pattern!(&[tfl::FULLY_CONNECTED], shifted_by_vector),
+    pattern!(&[tfl::FULLY_CONNECTED], scaled_by_vector),
 ];
 
 pub(super) const LATE: &[Pattern] =
-    &[pattern("tfl.conv_2d tfl.depthwise_conv_2d tfl.fully_connected", changed_by_scalar)];
+    &[pattern!(&[tfl::CONV_2D, tfl::DEPTHWISE_CONV_2D, tfl::FULLY_CONNECTED], changed_by_scalar)];
 
 const CANCELS: &str = "if the sum before it is much smaller than its terms";
 
@@ -34,7 +36,7 @@ fn by_vector<'a>(m: Match<'a>, name: &str) -> Matched<(Layer<'a>, Val<'a>, &'a D
 
 /// `W(x + v) + b` is `Wx + (Wv + b)`.
 fn shifted_by_vector(m: Match<'_>) -> Matched {
-    let (layer, input, filter, vector) = by_vector(m, "tfl.add")?;
+    let (layer, input, filter, vector) = by_vector(m, tfl::ADD)?;
     m.inexact(CANCELS);
     let shifts = channel_sums(&combine(filter, 1, &vector, |a, b| a * b)?, 0)?;
     let bias = combine_bias(layer.bias.weights()?, &shifts, |a, b| a + b)?;
@@ -43,7 +45,7 @@ fn shifted_by_vector(m: Match<'_>) -> Matched {
 
 fn scaled_by_vector(m: Match<'_>) -> Matched {
     require!(!m.options().flag(&KEEP_INPUT_SCALE));
-    let (layer, input, filter, vector) = by_vector(m, "tfl.mul")?;
+    let (layer, input, filter, vector) = by_vector(m, tfl::MUL)?;
     let filter = m.tfl_constant(combine(filter, 1, &vector, |a, b| a * b)?);
     m.rebuild([input, filter, layer.bias]).replacing(m)
 }
@@ -53,7 +55,7 @@ fn changed_by_scalar(m: Match<'_>) -> Matched {
     let ([input, scalar], change) = (changed.parts(ARITHMETIC)?, changed.producer()?);
     require!(scalar.weights()?.len() == 1 && input.ty() == changed.ty() && spans(input, scalar));
     let (number, apply) = (scalar.splat()?, operation(change));
-    if change.is("tfl.mul tfl.div") {
+    if change.is([tfl::MUL, tfl::DIV]) {
         let filter = combine(layer.filter.weights()?, 0, &[number], apply)?;
         return m.set_operands([input, pseudo_const(m, filter), layer.bias]);
     }
@@ -72,10 +74,10 @@ fn changed_by_scalar(m: Match<'_>) -> Matched {
 /// A `tfl.pad` that adds just what `SAME` would.
 fn same_padding(m: Match<'_>) -> Matched {
     let [padded, filter, bias] = m.operands()?;
-    let [input, paddings] = padded.parts("tfl.pad")?;
+    let [input, paddings] = padded.parts(tfl::PAD)?;
     let paddings = paddings.literal()?.ints()?;
     require!(m.text("padding")? == "VALID" && paddings.iter().any(|&amount| amount != 0));
-    let (axes, first) = if m.is("tfl.conv_3d") { ("dhw", 0) } else { ("hw", 1) };
+    let (axes, first) = if m.is(tfl::CONV_3D) { ("dhw", 0) } else { ("hw", 1) };
     let mut wanted = vec![0, 0];
     for (index, axis) in axes.chars().enumerate() {
         let size = input.ty().dim(index + 1).or_unrelated()?;

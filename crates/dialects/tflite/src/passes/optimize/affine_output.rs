@@ -1,9 +1,10 @@
 //! Arithmetic with a constant after a convolution or a fully connected layer goes into its weights.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Dense, Type};
 use mlir_analyzer_rewrite::sizes::product;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::require;
 
 use super::reading::{
     Read, SAMPLED_USES, can_absorb, is_unfused, outer, permutation, pseudo_const,
@@ -12,22 +13,23 @@ use super::reading::{
 use super::weights::{
     bias_vector, combine, combine_bias, fake_quantized, operation, per_channel, stored,
 };
-use crate::{ACTIVATION, Tfl};
+use crate::names::tfl;
+use crate::passes::builders::{ACTIVATION, Tfl};
 
-pub(super) const CONVOLUTIONS: &[Pattern] =
-    &[pattern("tfl.add tfl.sub", shift_convolution), pattern("tfl.mul tfl.div", scale_convolution)];
-
-pub(super) const FULLY_CONNECTED: &[Pattern] = &[
-    pattern("tfl.add", shift_fully_connected),
-    pattern("tfl.add", quantized_bias),
-    pattern("tfl.add", flatten_addend),
-    pattern("tfl.mul tfl.div", scale_fully_connected),
+pub(super) const CONVOLUTIONS: &[Pattern] = &[
+    pattern!(&[tfl::ADD, tfl::SUB], shift_convolution),
+    pattern!(&[tfl::MUL, tfl::DIV], scale_convolution),
 ];
 
-pub(super) const LATE: &[Pattern] = &[pattern("tfl.mul", scale_quantized_filter)];
+pub(super) const FULLY_CONNECTED: &[Pattern] = &[
+    pattern!(&[tfl::ADD], shift_fully_connected),
+    pattern!(&[tfl::ADD], quantized_bias),
+    pattern!(&[tfl::ADD], flatten_addend),
+    pattern!(&[tfl::MUL, tfl::DIV], scale_fully_connected),
+];
 
-const CONVOLUTION: &str = "tfl.conv_2d tfl.depthwise_conv_2d tfl.transpose_conv";
-
+pub(super) const LATE: &[Pattern] = &[pattern!(&[tfl::MUL], scale_quantized_filter)];
+const CONVOLUTION: &[&str] = &[tfl::CONV_2D, tfl::DEPTHWISE_CONV_2D, tfl::TRANSPOSE_CONV];
 /// Larger filters are not copied for the sake of one multiplication.
 const MOST_FILTER_BITS: usize = 1 << 30;
 
@@ -44,8 +46,8 @@ pub(super) struct Layer<'a> {
 impl<'a> Layer<'a> {
     pub(super) fn new(op: Match<'a>) -> Matched<Layer<'a>> {
         require!(op.text("weights_format").ok().is_none_or(|format| format == "DEFAULT"));
-        let bias = op.operand(if op.is("tfl.transpose_conv") { 3 } else { 2 })?;
-        let axis = if op.is("tfl.depthwise_conv_2d") { 3 } else { 0 };
+        let bias = op.operand(if op.is(tfl::TRANSPOSE_CONV) { 3 } else { 2 })?;
+        let axis = if op.is(tfl::DEPTHWISE_CONV_2D) { 3 } else { 0 };
         Ok(Layer { op, filter: op.operand(1)?, bias, axis })
     }
 
@@ -90,7 +92,7 @@ fn shift_convolution(m: Match<'_>) -> Matched {
     let [output, constant] = m.operands()?;
     let layer = Layer::new(output.made_by(CONVOLUTION)?)?;
     let numbers = constant.literal().and_then(|_| layer.numbers_of(m))?;
-    let bias = match layer.bias.ty().is_none() && layer.op.is("tfl.transpose_conv") {
+    let bias = match layer.bias.ty().is_none() && layer.op.is(tfl::TRANSPOSE_CONV) {
         true => &bias_vector(layer.bias, constant.element(), output.last_size()?)?,
         false => {
             layer.bias.literal().and_then(Val::weights).because("there is no constant bias")?
@@ -104,7 +106,7 @@ fn scale_convolution(m: Match<'_>) -> Matched {
     let [output, constant] = m.operands()?;
     let layer = Layer::new(output.made_by(CONVOLUTION)?)?;
     let numbers = constant.literal().and_then(|_| layer.numbers_of(m))?;
-    require!(layer.filter.input_of("tfl.dequantize tfl.transpose tfl.reshape").is_err());
+    require!(layer.filter.input_of([tfl::DEQUANTIZE, tfl::TRANSPOSE, tfl::RESHAPE]).is_err());
     let filter = layer.filter.literal().and_then(Val::weights);
     let filter = combine(
         filter.because("the filter is not a constant")?,
@@ -112,7 +114,7 @@ fn scale_convolution(m: Match<'_>) -> Matched {
         &numbers,
         operation(m),
     )?;
-    require!(!layer.bias.ty().is_none() || layer.op.is("tfl.transpose_conv"));
+    require!(!layer.bias.ty().is_none() || layer.op.is(tfl::TRANSPOSE_CONV));
     let filter = m.tfl_constant(filter);
     let bias = layer.scaled_bias(m, &numbers, Tfl::tfl_constant)?;
     m.replace([layer.absorb(m, filter, bias, m.ty()?)])
@@ -120,7 +122,7 @@ fn scale_convolution(m: Match<'_>) -> Matched {
 
 fn scale_fully_connected(m: Match<'_>) -> Matched {
     let output = m.operand(0)?;
-    let layer = Layer::new(output.made_by("tfl.fully_connected")?)?;
+    let layer = Layer::new(output.made_by(tfl::FULLY_CONNECTED)?)?;
     let numbers = layer.numbers_of(m)?;
     require!(output.ty() == m.ty()?);
     let filter = layer.filter.weights().because("the filter is not a constant")?;
@@ -149,7 +151,7 @@ fn with_bias<'a>(m: Match<'a>, layer: Layer<'a>, bias: Val<'a>) -> Matched {
 
 fn shift_fully_connected(m: Match<'_>) -> Matched {
     let [output, constant] = m.operands()?;
-    let layer = Layer::new(output.made_by("tfl.fully_connected")?)?;
+    let layer = Layer::new(output.made_by(tfl::FULLY_CONNECTED)?)?;
     constant.weights()?;
     can_absorb(layer.op)?;
     let (element, channels) = (constant.element(), output.last_size()?);
@@ -158,7 +160,7 @@ fn shift_fully_connected(m: Match<'_>) -> Matched {
         Ok(bias) => m.tfl_constant(combine_bias(&bias, &stored(&addend)?, operation(m))?),
         Err(_) => {
             require!(layer.bias.ty() == addend.ty());
-            m.unfused("tfl.add", [layer.bias, m.tfl_constant(addend)]).value(layer.bias.ty())
+            m.unfused(tfl::ADD, [layer.bias, m.tfl_constant(addend)]).value(layer.bias.ty())
         }
     };
     with_bias(m, layer, bias)
@@ -167,7 +169,7 @@ fn shift_fully_connected(m: Match<'_>) -> Matched {
 /// An addend that is quantized and dequantized becomes the bias of a layer that has none.
 fn quantized_bias(m: Match<'_>) -> Matched {
     let [output, addend] = m.operands()?;
-    let layer = Layer::new(output.made_by("tfl.fully_connected")?)?;
+    let layer = Layer::new(output.made_by(tfl::FULLY_CONNECTED)?)?;
     let (values, quantize) = fake_quantized(addend)?;
     can_absorb(layer.op)?;
     require!(layer.bias.ty().is_none(), "the addend is quantized, and there is a bias already");
@@ -180,9 +182,8 @@ fn quantized_bias(m: Match<'_>) -> Matched {
 
 fn fake_quantize(m: Match<'_>, values: Dense, quantized: Type) -> Val<'_> {
     let (ty, qtype) = (values.ty(), values.ty().with_element(quantized));
-    let stored =
-        m.build("tfl.quantize", [m.tfl_constant(values)]).attr("qtype", qtype).value(qtype);
-    m.build("tfl.dequantize", [stored]).value(ty)
+    let stored = m.build(tfl::QUANTIZE, [m.tfl_constant(values)]).attr("qtype", qtype).value(qtype);
+    m.build(tfl::DEQUANTIZE, [stored]).value(ty)
 }
 
 /// An addend of shape `1x1xN` after a layer becomes a vector, as a bias is.
@@ -192,12 +193,12 @@ fn flatten_addend(m: Match<'_>) -> Matched {
     require!(is_unfused(m) && outer(shape).iter().all(|&size| size == 1));
     require!((2..=output.static_shape()?.len().min(4)).contains(&shape.len()));
     let is_bias = |user: Match<'_>| {
-        let layer = user.operand(0).and_then(|it| it.made_by("tfl.fully_connected"));
-        user.is("tfl.add") && layer.is_ok()
+        let layer = user.operand(0).and_then(|it| it.made_by(tfl::FULLY_CONNECTED));
+        user.is(tfl::ADD) && layer.is_ok()
     };
     require!(
         addend.users().take(SAMPLED_USES).all(is_bias) && is_bias(m)
-            || addend.has_one_use() && output.made_by("tfl.conv_2d").is_ok()
+            || addend.has_one_use() && output.made_by(tfl::CONV_2D).is_ok()
     );
     m.set_operand(
         1,
@@ -207,8 +208,8 @@ fn flatten_addend(m: Match<'_>) -> Matched {
 
 /// A filter that is quantized per channel keeps its integers, and its scales take the factors.
 fn scale_quantized_filter(m: Match<'_>) -> Matched {
-    let layer = Layer::new(m.operand(0)?.made_by("tfl.conv_2d tfl.depthwise_conv_2d")?)?;
-    let layout = layer.filter.made_by("tfl.transpose tfl.reshape").ok();
+    let layer = Layer::new(m.operand(0)?.made_by([tfl::CONV_2D, tfl::DEPTHWISE_CONV_2D])?)?;
+    let layout = layer.filter.made_by([tfl::TRANSPOSE, tfl::RESHAPE]).ok();
     let (values, quantize) = fake_quantized(layout.map_or(Ok(layer.filter), |it| it.operand(0))?)?;
     let factors = layer.numbers_of(m)?;
     let mut uniform = Uniform::of(quantize.ty()?).or_unrelated()?;
@@ -234,7 +235,7 @@ fn scale_quantized_filter(m: Match<'_>) -> Matched {
 fn holds_channels(layer: Layer<'_>, layout: Option<Match<'_>>, axis: usize) -> Matched {
     let Some(layout) = layout else { return (axis == layer.axis).then_some(()).or_unrelated() };
     let [input, argument] = layout.operands()?;
-    if layout.is("tfl.transpose") {
+    if layout.is(tfl::TRANSPOSE) {
         require!(permutation(argument)?.get(layer.axis) == Some(&(axis as i64)));
         return Ok(());
     }

@@ -1,29 +1,29 @@
 //! The reshapes around a `tfl.fully_connected`, and its odd cases.
 
 use mlir_analyzer_ir::Attr;
-use mlir_analyzer_rewrite::{Building, Match, Matched, Miss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, Miss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::affine_output::Layer;
 use super::reading::{Read, outer, spans, without_leading_ones};
-use crate::{ACTIVATION, Tfl};
+use crate::names::tfl;
+use crate::passes::builders::{ACTIVATION, Tfl};
 
-const LAYER: &str = "tfl.fully_connected";
-
-pub(super) const SQUEEZED_INPUT: &[Pattern] = &[pattern(LAYER, squeezed_input)];
-
+const LAYER: &str = tfl::FULLY_CONNECTED;
+pub(super) const SQUEEZED_INPUT: &[Pattern] = &[pattern!(&[LAYER], squeezed_input)];
 pub(super) const RESHAPES: &[Pattern] =
-    &[pattern("tfl.reshape", restored_batch), pattern(LAYER, reshaped_batch)];
+    &[pattern!(&[tfl::RESHAPE], restored_batch), pattern!(&[LAYER], reshaped_batch)];
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tfl.select_v2", masked_twice::<1>),
-    pattern("tfl.select_v2", masked_twice::<2>),
-    pattern(LAYER, outer_product),
+    pattern!(&[tfl::SELECT_V2], masked_twice::<1>),
+    pattern!(&[tfl::SELECT_V2], masked_twice::<2>),
+    pattern!(&[LAYER], outer_product),
 ];
 
 pub(super) const LATE: &[Pattern] = &[
-    pattern("tfl.reshape", gather_reshapes),
-    pattern("tfl.reshape", keep_batch_before_reshape),
-    pattern(LAYER, constant_input),
+    pattern!(&[tfl::RESHAPE], gather_reshapes),
+    pattern!(&[tfl::RESHAPE], keep_batch_before_reshape),
+    pattern!(&[LAYER], constant_input),
 ];
 
 /// Starts `layer` again on another input.
@@ -53,7 +53,7 @@ fn squeezed_input(m: Match<'_>) -> Matched {
 /// A layer that flattens its batch needs no reshape of that.
 fn reshaped_batch(m: Match<'_>) -> Matched {
     let reshaped = Layer::new(m).and(m.operand(0))?;
-    let input = reshaped.input_of("tfl.reshape")?;
+    let input = reshaped.input_of(tfl::RESHAPE)?;
     require!(!m.flag("keep_num_dims") && m.result()?.static_shape()?.len() == 2);
     require!(input.static_shape()?.last() == reshaped.static_shape()?.last());
     m.set_operand(0, input)
@@ -70,7 +70,7 @@ fn restored_batch(m: Match<'_>) -> Matched {
 /// A reshape after the layer joins the one before it.
 fn gather_reshapes(m: Match<'_>) -> Matched {
     let (layer, input) = layer_before(m)?;
-    input.made_by("tfl.reshape").and(input.static_shape())?;
+    input.made_by(tfl::RESHAPE).and(input.static_shape())?;
     let batch = outer(m.result()?.static_shape()?);
     require!(!batch.is_empty() && m.result()?.last_size()? == m.operand(0)?.last_size()?);
     let input = m.reshape(input, &[batch, &[input.last_size()?]].concat());
@@ -90,7 +90,7 @@ fn keep_batch_before_reshape(m: Match<'_>) -> Matched {
 fn masked_twice<const KEPT: usize>(m: Match<'_>) -> Matched {
     let (mask, output) = (m.operand(0)?, m.operand(KEPT)?);
     let layer = Layer::new(output.made_by(LAYER)?)?;
-    let inner = layer.op.operand(0)?.made_by("tfl.select_v2")?;
+    let inner = layer.op.operand(0)?.made_by(tfl::SELECT_V2)?;
     let is_zeroing =
         |select: Match<'_>| select.operand(3 - KEPT).is_ok_and(|it| it.is_splat_of(0.0));
     require!(inner.operand(0)? == mask && is_zeroing(m) && is_zeroing(inner));
@@ -110,7 +110,7 @@ fn outer_product(m: Match<'_>) -> Matched {
     require!(m.flag("keep_num_dims") && layer.bias.ty().is_none() && input.has_rank_up_to(4));
     require!(input.element() == layer.filter.element());
     let factors = m.tfl_constant(filter.with_type(filter.ty().with_shape([units])));
-    m.build("tfl.mul", [input, factors]).copy(m, ACTIVATION).replacing(m)
+    m.build(tfl::MUL, [input, factors]).copy(m, ACTIVATION).replacing(m)
 }
 
 /// The kernels cache a constant filter, but not a constant input.
@@ -125,5 +125,5 @@ fn constant_input(m: Match<'_>) -> Matched {
     let swapped =
         m.rebuild([layer.filter, input, layer.bias]).attr("keep_num_dims", Attr::bool(false));
     let swapped = swapped.value(m.ty()?.with_shape([units, rows]));
-    m.build("tfl.transpose", [swapped, m.i32s([1, 0])]).replacing(m)
+    m.build(tfl::TRANSPOSE, [swapped, m.i32s([1, 0])]).replacing(m)
 }

@@ -3,24 +3,34 @@
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_rewrite::sizes::is_run_from;
-use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::reading::{Read, outer, pseudo_const};
-use crate::Tfl;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tfl.transpose", doubled_image),
-    pattern("tfl.gather_nd", |m| every_row(m, m.operand(0)?, m.operand(1)?)),
-    pattern("tfl.scatter_nd", |m| every_row(m, m.operand(1)?, m.operand(0)?)),
-    pattern("tfl.gather_nd", run_of_rows),
-    pattern("tfl.gather_nd", sliding_window),
-    pattern("tfl.slice", slice_to_the_ends),
-    pattern("tfl.strided_slice", unit_strides),
-    pattern("tfl.pack", repacked),
+    pattern!(&[tfl::TRANSPOSE], doubled_image),
+    pattern!("every_row_gather_nd", &[tfl::GATHER_ND], |m| every_row(
+        m,
+        m.operand(0)?,
+        m.operand(1)?
+    )),
+    pattern!("every_row_scatter_nd", &[tfl::SCATTER_ND], |m| every_row(
+        m,
+        m.operand(1)?,
+        m.operand(0)?
+    )),
+    pattern!(&[tfl::GATHER_ND], run_of_rows),
+    pattern!(&[tfl::GATHER_ND], sliding_window),
+    pattern!(&[tfl::SLICE], slice_to_the_ends),
+    pattern!(&[tfl::STRIDED_SLICE], unit_strides),
+    pattern!(&[tfl::PACK], repacked),
 ];
 
 pub(super) const LATE: &[Pattern] =
-    &[pattern("tfl.topk_v2", sliced_top), pattern("tfl.strided_slice", relative_end)];
+    &[pattern!(&[tfl::TOPK_V2], sliced_top), pattern!(&[tfl::STRIDED_SLICE], relative_end)];
 
 /// A window takes a slice for each of its rows, so a wide one is better gathered.
 const WIDEST_WINDOW: i64 = 16;
@@ -42,7 +52,7 @@ fn slice_rows<'a>(m: Match<'a>, input: Val<'a>, start: i64, count: i64) -> Match
     require!(start >= 0 && count <= length - start && input.has_rank_up_to(5));
     let begin = m.i32s([start].into_iter().chain(inner.iter().map(|_| 0)));
     let sizes = [&[count], inner].concat();
-    let slice = m.build("tfl.slice", [input, begin, m.i32s(sizes.iter().copied())]);
+    let slice = m.build(tfl::SLICE, [input, begin, m.i32s(sizes.iter().copied())]);
     Ok(slice.value(input.ty().with_shape(sizes)))
 }
 
@@ -67,12 +77,12 @@ fn sliding_window(m: Match<'_>) -> Matched {
         Ok(m.reshape(slice, &[&[count, 1], &slice.shape()?[1..]].concat()))
     };
     let columns: Vec<_> = (0..width).map(column).collect::<Matched<_>>()?;
-    m.unfused("tfl.concatenation", columns).attr("axis", Attr::i32(1)).replacing(m)
+    m.unfused(tfl::CONCATENATION, columns).attr("axis", Attr::i32(1)).replacing(m)
 }
 
 /// What `doubled` is made from by taking each row twice.
 fn undoubled(doubled: Val<'_>) -> Matched<Val<'_>> {
-    let [input, indices] = doubled.sole()?.parts("tfl.gather_nd")?;
+    let [input, indices] = doubled.sole()?.parts(tfl::GATHER_ND)?;
     let length = input.ty().dim(0).or_unrelated()?;
     require!(rows(indices)?.into_iter().eq((0..length).flat_map(|row| [row; 2])));
     Ok(input)
@@ -81,14 +91,14 @@ fn undoubled(doubled: Val<'_>) -> Matched<Val<'_>> {
 /// JAX doubles an image's rows and then its columns.
 fn doubled_image(m: Match<'_>) -> Matched {
     let [columns, last_order] = m.operands()?;
-    let [rows, first_order] = undoubled(columns)?.sole()?.parts("tfl.transpose")?;
+    let [rows, first_order] = undoubled(columns)?.sole()?.parts(tfl::TRANSPOSE)?;
     let image = undoubled(rows)?;
     require!(first_order.ints()? == [2, 1, 0, 3] && last_order.ints()? == [1, 2, 0, 3]);
     let &[height, 1, width, channels] = image.static_shape()? else { return Err(Miss::Unrelated) };
     require!(image.element() == Type::f32());
     let image = m.reshape(image, &[1, height, width, channels]);
     let size = m.i32s([height, width].map(|size| size.saturating_mul(2)));
-    m.build("tfl.resize_nearest_neighbor", [image, size])
+    m.build(tfl::RESIZE_NEAREST_NEIGHBOR, [image, size])
         .attr("align_corners", Attr::bool(false))
         .attr("half_pixel_centers", Attr::bool(false))
         .replacing(m)
@@ -116,17 +126,17 @@ fn unit_strides(m: Match<'_>) -> Matched {
     let axes = || itertools::izip!(starts.iter().copied(), ends.iter().copied(), shape);
     require!(axes().all(|(start, end, &size)| [0, start, end, size].is_sorted()));
     let sizes = m.indices(begin.ty(), axes().map(|(start, end, _)| end - start));
-    m.build("tfl.slice", [input, begin, m.tfl_constant(sizes)]).replacing(m)
+    m.build(tfl::SLICE, [input, begin, m.tfl_constant(sizes)]).replacing(m)
 }
 
 /// An end that is the beginning plus a constant makes the size of the result known.
 fn relative_end(m: Match<'_>) -> Matched {
     let [input, begin, end, strides] = m.operands()?;
-    let [start, length] = end.parts("tfl.add tfl.sub")?;
+    let [start, length] = end.parts([tfl::ADD, tfl::SUB])?;
     require!(start == begin && has_no_mask(m, &["begin", "end", "ellipsis"]));
     require!(strides.constant().is_ok() && length.has_rank_up_to(1) && end.static_shape().is_ok());
     m.inexact("if the start and the end differ in sign");
-    let sign = if end.made_by("tfl.add").is_ok() { 1 } else { -1 };
+    let sign = if end.made_by(tfl::ADD).is_ok() { 1 } else { -1 };
     let lengths = length.ints()?.into_iter().map(|length| length.wrapping_mul(sign));
     let lengths = m.tfl_constant(m.indices(end.ty(), lengths));
     m.rebuild([input, begin, lengths, strides]).attr("offset", Attr::bool(true)).replacing(m)
@@ -135,7 +145,7 @@ fn relative_end(m: Match<'_>) -> Matched {
 /// A vector that is packed from its own elements.
 fn repacked(m: Match<'_>) -> Matched {
     let source = |(element, index): (Val<'_>, i64)| {
-        let [vector, begin, size] = element.input_of("tfl.reshape")?.parts("tfl.slice")?;
+        let [vector, begin, size] = element.input_of(tfl::RESHAPE)?.parts(tfl::SLICE)?;
         require!(begin.ints()? == [index] && size.ints()? == [1]);
         Ok(vector.id())
     };
@@ -147,7 +157,7 @@ fn repacked(m: Match<'_>) -> Matched {
 
 /// The slice that alone uses `value`, if it keeps the start of each row.
 fn slice_of_start(value: Val<'_>) -> Matched<Match<'_>> {
-    let slice = value.sole()?.used_by("tfl.slice")?;
+    let slice = value.sole()?.used_by(tfl::SLICE)?;
     let [input, begin, sizes] = slice.operands()?;
     require!(input == value && begin.is_splat_of(0.0) && sizes.constant().is_ok());
     require!(outer(value.static_shape()?) == outer(slice.result()?.static_shape()?));

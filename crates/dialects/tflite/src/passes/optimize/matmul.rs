@@ -2,28 +2,28 @@
 
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_rewrite::sizes::{is_run_from, product};
-use mlir_analyzer_rewrite::{
-    Building, Match, Matched, Miss, OrMiss, Pattern, Val, pattern, require,
-};
+use mlir_analyzer_rewrite::{Building, Match, Matched, Miss, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::reading::{Read, outer, permutation, pseudo_const};
-use crate::Tfl;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
 pub(super) const RESHAPES: &[Pattern] = &[
-    pattern("tfl.reshape", flattened_batch),
-    pattern("tfl.reshape", flattened_depth),
-    pattern("tfl.reshape", dropped_batch),
+    pattern!(&[tfl::RESHAPE], flattened_batch),
+    pattern!(&[tfl::RESHAPE], flattened_depth),
+    pattern!(&[tfl::RESHAPE], dropped_batch),
 ];
 
 pub(super) const TRANSPOSES: &[Pattern] = &[
-    pattern("tfl.batch_matmul", transposed_left),
-    pattern("tfl.batch_matmul", transposed_right),
-    pattern("tfl.batch_matmul", constant_column),
-    pattern("tfl.transpose", transposed_result),
+    pattern!(&[tfl::BATCH_MATMUL], transposed_left),
+    pattern!(&[tfl::BATCH_MATMUL], transposed_right),
+    pattern!(&[tfl::BATCH_MATMUL], constant_column),
+    pattern!(&[tfl::TRANSPOSE], transposed_result),
 ];
 
 pub(super) const LATE: &[Pattern] =
-    &[pattern("tfl.transpose", mirrored), pattern("tfl.batch_matmul", flattened_right)];
+    &[pattern!(&[tfl::TRANSPOSE], mirrored), pattern!(&[tfl::BATCH_MATMUL], flattened_right)];
 
 /// The highest rank that the kernel takes.
 const MOST_RANK: usize = 5;
@@ -35,7 +35,7 @@ fn multiply<'a>(
     x: (Val<'a>, bool),
     y: (Val<'a>, bool),
 ) -> Building<'a> {
-    let product = m.build("tfl.batch_matmul", [x.0, y.0]).attrs_of(old);
+    let product = m.build(tfl::BATCH_MATMUL, [x.0, y.0]).attrs_of(old);
     product.attr("adj_x", Attr::bool(x.1)).attr("adj_y", Attr::bool(y.1))
 }
 
@@ -50,7 +50,7 @@ struct Sandwich<'a> {
 
 impl<'a> Sandwich<'a> {
     fn at(m: Match<'a>) -> Matched<Sandwich<'a>> {
-        let product = m.result()?.reshaped()?.made_by("tfl.batch_matmul")?;
+        let product = m.result()?.reshaped()?.made_by(tfl::BATCH_MATMUL)?;
         let [left, right] = product.operands()?;
         let input = left.reshaped()?;
         require!(!product.flag("adj_x"));
@@ -65,7 +65,7 @@ impl<'a> Sandwich<'a> {
 
     fn multiply(&self, left: Val<'a>) -> Matched<Building<'a>> {
         let operands = [left, self.product.operand(1)?];
-        Ok(self.m.build("tfl.batch_matmul", operands).attrs_of(self.product))
+        Ok(self.m.build(tfl::BATCH_MATMUL, operands).attrs_of(self.product))
     }
 }
 
@@ -133,7 +133,7 @@ fn transposed_right(m: Match<'_>) -> Matched {
 
 /// `(a bᵀ)ᵀ` is `b aᵀ`.
 fn transposed_result(m: Match<'_>) -> Matched {
-    let product = matrices_of(m.result()?)?.sole()?.made_by("tfl.batch_matmul")?;
+    let product = matrices_of(m.result()?)?.sole()?.made_by(tfl::BATCH_MATMUL)?;
     let [left, right] = product.operands()?;
     require!(!product.flag("adj_x") && product.flag("adj_y") && left.element() == right.element());
     multiply(m, product, (right, false), (left, true)).replacing(m)
@@ -145,21 +145,21 @@ fn constant_column(m: Match<'_>) -> Matched {
     require!(matches!(column.literal()?.shape()?, [_, 1]) && row.rank()? == 2);
     require!(!m.flag("adj_x") && !m.flag("adj_y") && column.element() == row.element());
     let swapped = multiply(m, m, (row, true), (column, true)).inferred_as(m.ty()?.element());
-    m.build("tfl.transpose", [swapped, m.i32s([1, 0])]).replacing(m)
+    m.build(tfl::TRANSPOSE, [swapped, m.i32s([1, 0])]).replacing(m)
 }
 
 /// A reshape whose sizes are a `tfl.pseudo_const`.
 fn reshape<'a>(m: Match<'a>, input: Val<'a>, sizes: &[i64]) -> Val<'a> {
     let shape = pseudo_const(m, m.index_list(32, sizes.iter().copied()));
-    m.build("tfl.reshape", [input, shape]).value(input.ty().with_shape(sizes))
+    m.build(tfl::RESHAPE, [input, shape]).value(input.ty().with_shape(sizes))
 }
 
 /// `(w xᵀ)ᵀ`, where `x` has a batch of 1 that is dropped and restored, is `x wᵀ`.
 fn mirrored(m: Match<'_>) -> Matched {
     let [unflattened, order] = m.operands()?;
-    let old = unflattened.input_of("tfl.reshape")?.made_by("tfl.batch_matmul")?;
+    let old = unflattened.input_of(tfl::RESHAPE)?.made_by(tfl::BATCH_MATMUL)?;
     let [weights, flat] = old.operands()?;
-    let [input, inner] = flat.input_of("tfl.reshape")?.parts("tfl.transpose")?;
+    let [input, inner] = flat.input_of(tfl::RESHAPE)?.parts(tfl::TRANSPOSE)?;
     let (&[1, rows, _, ..], &[depth, columns], &[_, 1, result_rows]) =
         (input.static_shape()?, flat.static_shape()?, unflattened.static_shape()?)
     else {
@@ -176,7 +176,7 @@ fn mirrored(m: Match<'_>) -> Matched {
 /// A right operand whose first axis is moved last before the other two are merged.
 fn flattened_right(m: Match<'_>) -> Matched {
     let [left, right] = m.operands()?;
-    let [input, order] = right.input_of("tfl.reshape")?.parts("tfl.transpose")?;
+    let [input, order] = right.input_of(tfl::RESHAPE)?.parts(tfl::TRANSPOSE)?;
     let (&[first, _, _], &[depth, columns]) = (input.static_shape()?, right.static_shape()?) else {
         return Err(Miss::Unrelated);
     };

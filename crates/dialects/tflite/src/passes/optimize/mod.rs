@@ -15,12 +15,13 @@ mod reordering;
 mod smooth_activations;
 mod weights;
 
-use mlir_analyzer_rewrite::{Fallible, Greedy, OptionInfo, PassInfo, Patterns, Run, Scope};
+use mlir_analyzer_rewrite::{Fallible, OptionInfo, PassInfo, Patterns, Run, Scope};
 
-use crate::kernels::check_kernel;
+use super::kernels::check_kernel;
 
 const CANONICALIZE: OptionInfo =
     OptionInfo::flag("enable-canonicalization", true, "Canonicalize as well.");
+
 const KEEP_INPUT_SCALE: OptionInfo = OptionInfo::flag(
     "disable-fuse-mul-and-fc",
     false,
@@ -77,11 +78,11 @@ static LATE: Patterns = Patterns::new(&[
 
 fn run(run: &mut Run<'_>) -> Fallible {
     let canonical = if run.options.flag(&CANONICALIZE) { run.catalog.canonical() } else { &[] };
+    run.check = (!run.catalog.has_fast_math()).then_some(check_kernel);
     let mut apply = |patterns: &[&Patterns]| {
         // Each run tries again all that is left.
         run.outcome.misses.clear();
-        let check = (!run.catalog.has_fast_math()).then_some(check_kernel as _);
-        Greedy { check, ..Greedy::new(patterns) }.apply(run)
+        run.greedily(patterns)
     };
     apply(&[&AROUND_PRODUCTS])?;
     apply(&[&[&MAIN], canonical].concat())?;

@@ -3,32 +3,33 @@
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Dense};
 use mlir_analyzer_rewrite::sizes::product;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, require};
-use mlir_analyzer_tensor::wrap_axis;
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::{require, wrap_axis};
 
 use super::reading::{
     Read, is_unfused, permutation, pseudo_const, reshape_to_result, without_leading_ones,
 };
-use crate::Tfl;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
 pub(super) const EARLY: &[Pattern] = &[
-    pattern("tfl.broadcast_to", trim_broadcast),
-    pattern("tfl.squeeze", squeeze_before_transpose),
+    pattern!(&[tfl::BROADCAST_TO], trim_broadcast),
+    pattern!(&[tfl::SQUEEZE], squeeze_before_transpose),
 ];
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tfl.transpose", cancelling_transposes),
-    pattern("tfl.transpose", double_transpose),
-    pattern("tfl.transpose", trivial_transpose),
-    pattern("tfl.squeeze", |m| reshape_to_result(m, m.operand(0)?)),
-    pattern("tfl.expand_dims", |m| {
+    pattern!(&[tfl::TRANSPOSE], cancelling_transposes),
+    pattern!(&[tfl::TRANSPOSE], double_transpose),
+    pattern!(&[tfl::TRANSPOSE], trivial_transpose),
+    pattern!("reshape_to_result_squeeze", &[tfl::SQUEEZE], |m| reshape_to_result(m, m.operand(0)?)),
+    pattern!("reshape_to_result_expand_dims", &[tfl::EXPAND_DIMS], |m| {
         m.result()?.static_shape().and_then(|_| reshape_to_result(m, m.operand(0)?))
     }),
 ];
 
 pub(super) const LATE: &[Pattern] = &[
-    pattern("tfl.concatenation", unpack_and_concatenate),
-    pattern("tfl.transpose", reshape_first),
+    pattern!(&[tfl::CONCATENATION], unpack_and_concatenate),
+    pattern!(&[tfl::TRANSPOSE], reshape_first),
 ];
 
 /// The order in which a transpose of `input` leaves the axes that are not of size 1, which are
@@ -56,8 +57,8 @@ fn double_transpose(m: Match<'_>) -> Matched {
 /// Two transposes that undo each other, around a reshape that adds or drops dimensions of size 1.
 fn cancelling_transposes(m: Match<'_>) -> Matched {
     let [reshaped, second] = m.operands()?;
-    let between = reshaped.input_of("tfl.reshape")?;
-    let [input, first] = between.parts("tfl.transpose")?;
+    let between = reshaped.input_of(tfl::RESHAPE)?;
+    let [input, first] = between.parts(tfl::TRANSPOSE)?;
     let real = |shape: &'static [i64]| shape.iter().filter(|&&size| size != 1);
     require!(real(between.static_shape()?).eq(real(reshaped.static_shape()?)));
     let first = real_order(input, &permutation(first)?)?;
@@ -69,7 +70,7 @@ fn cancelling_transposes(m: Match<'_>) -> Matched {
 /// A reshape between two transposes goes first, so that they merge.
 fn reshape_first(m: Match<'_>) -> Matched {
     let reshaped = m.operand(0)?.sole()?;
-    let [matrix, order] = reshaped.input_of("tfl.reshape")?.parts("tfl.transpose")?;
+    let [matrix, order] = reshaped.input_of(tfl::RESHAPE)?.parts(tfl::TRANSPOSE)?;
     let (sizes, columns) = (reshaped.static_shape()?, matrix.last_size()?);
     require!(order.ints()? == [1, 0] && matrix.element() == reshaped.element());
     let cut = (1..=sizes.len()).rfind(|&cut| product(&sizes[..cut]) == Some(columns));
@@ -81,7 +82,7 @@ fn reshape_first(m: Match<'_>) -> Matched {
 
 fn squeeze_before_transpose(m: Match<'_>) -> Matched {
     let transposed = m.operand(0)?;
-    let [input, order] = transposed.parts("tfl.transpose")?;
+    let [input, order] = transposed.parts(tfl::TRANSPOSE)?;
     let (order, sizes) = (permutation(order)?, transposed.static_shape()?);
     require!(order.len() == sizes.len() && input.element() == m.ty()?.element());
     let named: Vec<_> = (m.ints("squeeze_dims")?.into_iter())
@@ -95,14 +96,13 @@ fn squeeze_before_transpose(m: Match<'_>) -> Matched {
     let squeezed =
         m.rebuild([input]).attr("squeeze_dims", Attr::i64_list(dropped.clone())).inferred();
     let order = m.i32s(kept.into_iter().map(|axis| renumbered(order[axis])));
-    m.build("tfl.transpose", [squeezed, order]).replacing(m)
+    m.build(tfl::TRANSPOSE, [squeezed, order]).replacing(m)
 }
 
 /// Between two reshapes, a broadcast of high rank needs no dimensions of size 1 at its ends.
 fn trim_broadcast(m: Match<'_>) -> Matched {
     let (reshaped, result) = (m.operand(0)?, m.result()?.sole()?);
-    let (input, flat) =
-        (reshaped.input_of("tfl.reshape")?, result.used_by("tfl.reshape")?.result()?);
+    let (input, flat) = (reshaped.input_of(tfl::RESHAPE)?, result.used_by(tfl::RESHAPE)?.result()?);
     let (before, after) = (reshaped.static_shape()?, result.static_shape()?);
     require!(after.len() >= 6 && before.len() == after.len());
     require!(
@@ -117,7 +117,7 @@ fn trim_broadcast(m: Match<'_>) -> Matched {
 }
 
 fn unpack_and_concatenate(m: Match<'_>) -> Matched {
-    let unpack = m.operand(0)?.made_by("tfl.unpack")?;
+    let unpack = m.operand(0)?.made_by(tfl::UNPACK)?;
     require!(is_unfused(m) && unpack.op.result_ids() == m.op.operand_ids());
     let (input, sizes) = (unpack.operand(0)?, m.operand(0)?.static_shape()?);
     let from = wrap_axis(unpack.int("axis")?, sizes.len() + 1).ok().or_unrelated()?;
@@ -125,5 +125,5 @@ fn unpack_and_concatenate(m: Match<'_>) -> Matched {
     // The elements keep their order only if the axis passes none but those of size 1.
     require!(sizes[from.min(to)..from.max(to)].iter().all(|&size| size == 1));
     let shape = m.index_list(32, m.result()?.static_shape()?.iter().copied());
-    m.build("tfl.reshape", [input, pseudo_const(m, shape)]).replacing(m)
+    m.build(tfl::RESHAPE, [input, pseudo_const(m, shape)]).replacing(m)
 }

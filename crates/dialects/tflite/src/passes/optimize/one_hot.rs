@@ -2,16 +2,18 @@
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
 use mlir_analyzer_rewrite::sizes::{is_run_from, product};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::affine_output::Layer;
 use super::reading::{Read, is_unfused, outer, reshape_to_result};
-use crate::Tfl;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tfl.equal", equal_to_range),
-    pattern("tfl.cast", cast_to_float),
-    pattern("tfl.fully_connected", lookup),
+    pattern!(&[tfl::EQUAL], equal_to_range),
+    pattern!(&[tfl::CAST], cast_to_float),
+    pattern!(&[tfl::FULLY_CONNECTED], lookup),
 ];
 
 fn equal_to_range(m: Match<'_>) -> Matched {
@@ -27,23 +29,23 @@ fn equal_to_range(m: Match<'_>) -> Matched {
         m.scalar(Type::int(1), 1.0),
         m.scalar(Type::int(1), 0.0),
     ];
-    m.build("tfl.one_hot", operands).attr("axis", Attr::i32(-1)).replacing(m)
+    m.build(tfl::ONE_HOT, operands).attr("axis", Attr::i32(-1)).replacing(m)
 }
 
 fn cast_to_float(m: Match<'_>) -> Matched {
-    let one_hot = m.operand(0)?.made_by("tfl.one_hot")?;
+    let one_hot = m.operand(0)?.made_by(tfl::ONE_HOT)?;
     let [indices, depth, on, off] = one_hot.operands()?;
     require!(m.ty()?.element() == Type::f32());
     let on = m.scalar(Type::f32(), on.literal()?.splat()?);
     let off = m.scalar(Type::f32(), off.literal()?.splat()?);
-    m.build("tfl.one_hot", [indices, depth, on, off]).attrs_of(one_hot).replacing(m)
+    m.build(tfl::ONE_HOT, [indices, depth, on, off]).attrs_of(one_hot).replacing(m)
 }
 
 /// An index that is out of range gives a row of zeros in a one-hot, and an error in a lookup. So
 /// the indices are clamped, and the rows of those that this changes are zeroed.
 fn lookup(m: Match<'_>) -> Matched {
     let layer = Layer::new(m)?;
-    let one_hot = m.operand(0)?.made_by("tfl.one_hot")?;
+    let one_hot = m.operand(0)?.made_by(tfl::ONE_HOT)?;
     let [indices, depth, on, off] = one_hot.operands()?;
     let (units, depth) = (layer.channels().or_unrelated()?, depth.literal()?.int()?);
     require!(on.real()? == 1.0 && off.real()? == 0.0 && one_hot.int("axis")? == -1);
@@ -57,12 +59,12 @@ fn lookup(m: Match<'_>) -> Matched {
     let bound = |name, value, limit| {
         m.build(name, [value, m.scalar(Type::int(32), limit)]).value(indices.ty())
     };
-    let clamped = bound("tfl.minimum", bound("tfl.maximum", indices, 0.0), (depth - 1) as f64);
+    let clamped = bound(tfl::MINIMUM, bound(tfl::MAXIMUM, indices, 0.0), (depth - 1) as f64);
     let ty = Type::tensor([rows, units], Type::f32());
     let table = m.transpose(layer.filter, &[1, 0]);
-    let found = m.build("tfl.embedding_lookup", [clamped, table]).value(ty);
-    let is_in_range = m.build("tfl.equal", [indices, clamped]).inferred_as(Type::int(1));
+    let found = m.build(tfl::EMBEDDING_LOOKUP, [clamped, table]).value(ty);
+    let is_in_range = m.build(tfl::EQUAL, [indices, clamped]).inferred_as(Type::int(1));
     let choices = [m.reshape(is_in_range, &[rows, 1]), found, m.scalar(Type::f32(), 0.0)];
-    let result = m.build("tfl.select_v2", choices).value(ty);
+    let result = m.build(tfl::SELECT_V2, choices).value(ty);
     if m.ty()? == ty { m.replace([result]) } else { reshape_to_result(m, result) }
 }

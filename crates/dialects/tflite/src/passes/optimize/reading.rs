@@ -1,13 +1,16 @@
 //! What the patterns ask of a value, and the endings that they share.
 
+use mlir_analyzer_rewrite::OpNames;
 use mlir_analyzer_ir::{DYNAMIC, Dense, count};
 use mlir_analyzer_rewrite::sizes::inverse;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::arith;
 
-use crate::{ACTIVATION, Tfl};
+use crate::names::tfl;
+use crate::passes::builders::{ACTIVATION, Tfl};
 
-pub(super) const ARITHMETIC: &str = "tfl.add tfl.sub tfl.mul tfl.div";
-
+pub(super) const ARITHMETIC: &[&str] = &[tfl::ADD, tfl::SUB, tfl::MUL, tfl::DIV];
 /// How many uses are looked at to judge whether a rewrite pays.
 pub(super) const SAMPLED_USES: usize = 32;
 
@@ -19,10 +22,10 @@ pub(super) trait Read<'a>: Copy {
     fn sole(self) -> Matched<Val<'a>>;
 
     /// The operands of its producer, if that has one of these names and applies no activation.
-    fn parts<const COUNT: usize>(self, names: &str) -> Matched<[Val<'a>; COUNT]>;
+    fn parts<const COUNT: usize>(self, names: impl OpNames) -> Matched<[Val<'a>; COUNT]>;
 
     /// The first operand of its producer, if that has one of these names.
-    fn input_of(self, names: &str) -> Matched<Val<'a>>;
+    fn input_of(self, names: impl OpNames) -> Matched<Val<'a>>;
 
     /// What a reshape to a literal shape has made it from.
     fn reshaped(self) -> Matched<Val<'a>>;
@@ -47,30 +50,30 @@ pub(super) trait Read<'a>: Copy {
 
 impl<'a> Read<'a> for Val<'a> {
     fn literal(self) -> Matched<Val<'a>> {
-        self.made_by("arith.constant").map(|_| self)
+        self.made_by(arith::CONSTANT).map(|_| self)
     }
 
     fn sole(self) -> Matched<Val<'a>> {
         self.has_one_use().then_some(self).or_unrelated()
     }
 
-    fn parts<const COUNT: usize>(self, names: &str) -> Matched<[Val<'a>; COUNT]> {
+    fn parts<const COUNT: usize>(self, names: impl OpNames) -> Matched<[Val<'a>; COUNT]> {
         let producer = self.made_by(names)?;
         require!(is_unfused(producer));
         producer.operands()
     }
 
-    fn input_of(self, names: &str) -> Matched<Val<'a>> {
+    fn input_of(self, names: impl OpNames) -> Matched<Val<'a>> {
         self.made_by(names)?.operand(0)
     }
 
     fn reshaped(self) -> Matched<Val<'a>> {
-        let [input, shape] = self.parts("tfl.reshape")?;
+        let [input, shape] = self.parts(tfl::RESHAPE)?;
         shape.literal().map(|_| input)
     }
 
     fn transposed(self) -> Matched<(Val<'a>, Vec<i64>)> {
-        let [input, order] = self.parts("tfl.transpose")?;
+        let [input, order] = self.parts(tfl::TRANSPOSE)?;
         Ok((input, permutation(order.literal()?)?))
     }
 
@@ -173,10 +176,10 @@ pub(super) fn reshape_to_result<'a>(m: Match<'a>, input: Val<'a>) -> Matched {
     let unknown = shape.iter().filter(|&&size| size == DYNAMIC).count();
     require!(unknown == 0 || unknown == 1 && !shape.contains(&0));
     let sizes = m.i32s(shape.iter().map(|&size| size.max(-1)));
-    m.build("tfl.reshape", [input, sizes]).replacing(m)
+    m.build(tfl::RESHAPE, [input, sizes]).replacing(m)
 }
 
 /// A `tfl.pseudo_const`, which some rewrites leave where others leave an `arith.constant`.
 pub(super) fn pseudo_const(m: Match<'_>, value: Dense) -> Val<'_> {
-    m.constant("tfl.pseudo_const", value)
+    m.constant(tfl::PSEUDO_CONST, value)
 }

@@ -1,29 +1,54 @@
 //! Element-wise ops move ahead of the ops that only move data, where they may fuse or fold.
 
-use mlir_analyzer_rewrite::{Match, Matched, Miss, Pattern, Val, pattern, require};
-use mlir_analyzer_tensor::{Shape, broadcast};
+use mlir_analyzer_rewrite::{Match, Matched, Miss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::{Shape, broadcast, require};
 
 use super::reading::{ARITHMETIC, Read, SAMPLED_USES, permutation, without_leading_ones};
-use crate::Tfl;
+use crate::names::tfl;
+use crate::passes::builders::Tfl;
 
-const BINARY: &str = "tfl.add tfl.sub tfl.mul tfl.div tfl.floor_div tfl.floor_mod tfl.minimum \
-                      tfl.maximum tfl.less tfl.less_equal tfl.greater tfl.greater_equal";
+const BINARY: &[&str] = &[
+    tfl::ADD,
+    tfl::SUB,
+    tfl::MUL,
+    tfl::DIV,
+    tfl::FLOOR_DIV,
+    tfl::FLOOR_MOD,
+    tfl::MINIMUM,
+    tfl::MAXIMUM,
+    tfl::LESS,
+    tfl::LESS_EQUAL,
+    tfl::GREATER,
+    tfl::GREATER_EQUAL,
+];
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern(BINARY, before_two_reshapes),
-    pattern(BINARY, constant_before_reshape),
-    pattern("tfl.add", gather_constants),
-    pattern("tfl.add", bias_before_transpose),
-    pattern(ARITHMETIC, skip_tile::<0>),
-    pattern(ARITHMETIC, skip_tile::<1>),
-    pattern(ARITHMETIC, skip_reshape::<0>),
-    pattern(ARITHMETIC, skip_reshape::<1>),
-    pattern(
-        "tfl.ceil tfl.floor tfl.round tfl.exp tfl.neg tfl.sqrt tfl.square tfl.relu tfl.relu6 \
-         tfl.relu_n1_to_1 tfl.tanh tfl.logistic",
-        before_movement,
+    pattern!(BINARY, before_two_reshapes),
+    pattern!(BINARY, constant_before_reshape),
+    pattern!(&[tfl::ADD], gather_constants),
+    pattern!(&[tfl::ADD], bias_before_transpose),
+    pattern!(ARITHMETIC, skip_tile::<0>),
+    pattern!(ARITHMETIC, skip_tile::<1>),
+    pattern!(ARITHMETIC, skip_reshape::<0>),
+    pattern!(ARITHMETIC, skip_reshape::<1>),
+    pattern!(
+        &[
+            tfl::CEIL,
+            tfl::FLOOR,
+            tfl::ROUND,
+            tfl::EXP,
+            tfl::NEG,
+            tfl::SQRT,
+            tfl::SQUARE,
+            tfl::RELU,
+            tfl::RELU6,
+            tfl::RELU_N1_TO_1,
+            tfl::TANH,
+            tfl::LOGISTIC
+        ],
+        before_movement
     ),
-    pattern("tfl.gather", cast_after_gather),
+    pattern!(&[tfl::GATHER], cast_after_gather),
 ];
 
 /// Every kernel broadcasts up to this rank.
@@ -39,7 +64,7 @@ fn then_reshape<'a>(m: Match<'a>, operands: [Val<'a>; 2], reshaped: Val<'a>) -> 
     require!(operands[0].element() == operands[1].element());
     require!(element == operands[0].element() || element.is_int(1));
     let result = m.rebuild(operands).value(operands[0].ty().with_element(element));
-    m.build("tfl.reshape", [result, reshaped.producer()?.operand(1)?]).replacing(m)
+    m.build(tfl::RESHAPE, [result, reshaped.producer()?.operand(1)?]).replacing(m)
 }
 
 fn before_two_reshapes(m: Match<'_>) -> Matched {
@@ -61,7 +86,7 @@ fn constant_before_reshape(m: Match<'_>) -> Matched {
     }
     // After a fully connected layer, a constant that covers one row may yet become its bias.
     let (values, row) = (constant.dense()?, input.last_size()?);
-    input.made_by("tfl.fully_connected").and(input.static_shape())?;
+    input.made_by(tfl::FULLY_CONNECTED).and(input.static_shape())?;
     require!(values.len() as i64 == row && sizes.len() <= reshaped.rank()?);
     require!(reshaped.shape()?.ends_with(without_leading_ones(sizes)));
     let flat = m.tfl_constant(values.with_type(constant.ty().with_shape([row])));
@@ -71,30 +96,30 @@ fn constant_before_reshape(m: Match<'_>) -> Matched {
 /// `(x + a) + b` is `x + (a + b)`.
 fn gather_constants(m: Match<'_>) -> Matched {
     let [sum, second] = m.operands()?;
-    let [input, first] = sum.sole()?.parts("tfl.add")?;
+    let [input, first] = sum.sole()?.parts(tfl::ADD)?;
     first.literal()?.dense().and(second.literal()?.dense())?;
     require!(can_broadcast(&[input, first, second]));
     if !input.element().is_integer() {
         m.inexact("if the first sum rounds");
     }
-    m.rebuild([input, m.unfused("tfl.add", [first, second]).inferred()]).replacing(m)
+    m.rebuild([input, m.unfused(tfl::ADD, [first, second]).inferred()]).replacing(m)
 }
 
 /// A bias that is added to a convolution's result once that is in NCHW.
 fn bias_before_transpose(m: Match<'_>) -> Matched {
     let [transposed, bias] = m.operands()?;
-    let [output, order] = transposed.sole()?.parts("tfl.transpose")?;
-    output.made_by("tfl.conv_2d")?;
+    let [output, order] = transposed.sole()?.parts(tfl::TRANSPOSE)?;
+    output.made_by(tfl::CONV_2D)?;
     let values = bias.literal()?.weights()?;
     let &[batch, channels, 1, 1] = bias.shape()? else { return Err(Miss::Unrelated) };
     require!(permutation(order)? == [0, 3, 1, 2] && transposed.ty() == m.ty()?);
     let bias = m.tfl_constant(values.with_type(bias.ty().with_shape([batch, 1, 1, channels])));
-    m.build("tfl.transpose", [m.rebuild([output, bias]).value(output.ty()), order]).replacing(m)
+    m.build(tfl::TRANSPOSE, [m.rebuild([output, bias]).value(output.ty()), order]).replacing(m)
 }
 
 /// A tile whose work broadcasting does.
 fn skip_tile<const SIDE: usize>(m: Match<'_>) -> Matched {
-    let [input, multiples] = m.operand(SIDE)?.parts("tfl.tile")?;
+    let [input, multiples] = m.operand(SIDE)?.parts(tfl::TILE)?;
     let other = multiples.literal().and(m.operand(1 - SIDE))?;
     require!(can_broadcast(&[input, other]));
     let result = broadcast(&Shape::of(input.ty()), &Shape::of(other.ty())).ok();
@@ -116,7 +141,7 @@ fn skip_reshape<const SIDE: usize>(m: Match<'_>) -> Matched {
 }
 
 fn before_movement(m: Match<'_>) -> Matched {
-    let names = "tfl.reshape tfl.transpose tfl.squeeze tfl.expand_dims tfl.depth_to_space";
+    let names = [tfl::RESHAPE, tfl::TRANSPOSE, tfl::SQUEEZE, tfl::EXPAND_DIMS, tfl::DEPTH_TO_SPACE];
     let movement = m.operand(0)?.sole()?.made_by(names)?;
     let mut operands = movement.all_operands();
     let input = movement.operand(0)?;
@@ -128,7 +153,7 @@ fn before_movement(m: Match<'_>) -> Matched {
 /// Only the elements that are picked need to be cast.
 fn cast_after_gather(m: Match<'_>) -> Matched {
     let [table, indices] = m.operands()?;
-    let uncast = table.sole()?.input_of("tfl.cast")?;
+    let uncast = table.sole()?.input_of(tfl::CAST)?;
     let picked = m.rebuild([uncast, indices]).value(m.ty()?.with_element(uncast.element()));
-    m.build("tfl.cast", [picked]).replacing(m)
+    m.build(tfl::CAST, [picked]).replacing(m)
 }

@@ -3,16 +3,19 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_PI};
 
 use mlir_analyzer_ir::Attr;
-use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
 use super::reading::{Read, is_near, is_unfused, unary};
-use crate::ACTIVATION;
+use crate::names::tfl;
+use crate::passes::builders::ACTIVATION;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern("tfl.mul tfl.div", hard_swish),
-    pattern("tfl.mul", gelu),
-    pattern("tfl.div", logistic),
-    pattern("tfl.select", elu),
+    pattern!(&[tfl::MUL, tfl::DIV], hard_swish),
+    pattern!(&[tfl::MUL], gelu),
+    pattern!(&[tfl::DIV], logistic),
+    pattern!(&[tfl::SELECT], elu),
 ];
 
 /// No formula here nests more multiplications than this.
@@ -47,10 +50,10 @@ impl<'a> Product<'a> {
         require!(is_unfused(op));
         let (first, second) = (op.operand(0)?, op.operand(1));
         match op.name() {
-            "tfl.mul" => self.multiply(second?, steps),
-            "tfl.div" => self.coefficient /= second?.real()?,
-            "tfl.neg" => self.coefficient = -self.coefficient,
-            "tfl.pow" if second?.is_near(3.0) => {
+            tfl::MUL => self.multiply(second?, steps),
+            tfl::DIV => self.coefficient /= second?.real()?,
+            tfl::NEG => self.coefficient = -self.coefficient,
+            tfl::POW if second?.is_near(3.0) => {
                 self.factors.extend([first; 3]);
                 return Ok(());
             }
@@ -79,17 +82,17 @@ impl<'a> Product<'a> {
 /// `x * relu6(x + 3) / 6`.
 fn hard_swish(m: Match<'_>) -> Matched {
     let (input, ()) = Product::of(m.result()?).gated(1.0 / 6.0, |input, gate| {
-        let sum = gate.made_by("tfl.add")?;
+        let sum = gate.made_by(tfl::ADD)?;
         let [shifted, three] = sum.operands()?;
         require!(shifted == input && three.is_near(3.0) && sum.text(ACTIVATION)? == "RELU6");
         Ok(())
     })?;
-    unary(m, "tfl.hard_swish", input)?.replacing(m)
+    unary(m, tfl::HARD_SWISH, input)?.replacing(m)
 }
 
 /// What `sum` adds 1 to.
 fn one_plus(sum: Val<'_>) -> Matched<Val<'_>> {
-    let [value, one] = sum.sole()?.parts("tfl.add")?;
+    let [value, one] = sum.sole()?.parts(tfl::ADD)?;
     require!(one.is_near(1.0));
     Ok(value)
 }
@@ -97,26 +100,26 @@ fn one_plus(sum: Val<'_>) -> Matched<Val<'_>> {
 /// `x / 2` times `erfc(-x / √2)`, or `1 + erf(x / √2)`, or the approximation of that by `tanh`.
 fn gelu(m: Match<'_>) -> Matched {
     let (input, is_approximate) = Product::of(m.result()?).gated(0.5, gelu_gate)?;
-    unary(m, "tfl.gelu", input)?.attr("approximate", Attr::bool(is_approximate)).replacing(m)
+    unary(m, tfl::GELU, input)?.attr("approximate", Attr::bool(is_approximate)).replacing(m)
 }
 
 /// Whether the gate is the approximate one.
 fn gelu_gate<'a>(input: Val<'a>, gate: Val<'a>) -> Matched<bool> {
     let argument = |value: Val<'a>, name| value.sole()?.input_of(name)?.sole().map(Product::of);
-    if argument(gate, "tf.Erfc").is_ok_and(|it| it.is(-FRAC_1_SQRT_2, &[input])) {
+    if argument(gate, tf::ERFC).is_ok_and(|it| it.is(-FRAC_1_SQRT_2, &[input])) {
         return Ok(false);
     }
     let curve = one_plus(gate)?;
-    if argument(curve, "tf.Erf").is_ok_and(|it| it.is(FRAC_1_SQRT_2, &[input])) {
+    if argument(curve, tf::ERF).is_ok_and(|it| it.is(FRAC_1_SQRT_2, &[input])) {
         return Ok(false);
     }
-    approximates_erf(argument(curve, "tfl.tanh")?, input).map(|()| true)
+    approximates_erf(argument(curve, tfl::TANH)?, input).map(|()| true)
 }
 
 /// `√(2 / π) * (x + 0.044715 * x³)`.
 fn approximates_erf<'a>(argument: Product<'a>, input: Val<'a>) -> Matched {
     let [sum] = argument.factors[..].try_into().ok().or_unrelated()?;
-    let [left, right] = Val::sole(sum)?.parts("tfl.add")?;
+    let [left, right] = Val::sole(sum)?.parts(tfl::ADD)?;
     let cube = if left == input { right } else { left };
     require!(is_near(argument.coefficient, FRAC_2_PI.sqrt()) && [left, right].contains(&input));
     require!(Product::of(cube.sole()?).is(0.044715, &[input; 3]));
@@ -125,29 +128,29 @@ fn approximates_erf<'a>(argument: Product<'a>, input: Val<'a>) -> Matched {
 
 /// `1 / (1 + exp(-x))`; or `(x >= 0 ? 1 : e) / (1 + e)` with `e = exp(-|x|)`, which cannot overflow.
 fn logistic(m: Match<'_>) -> Matched {
-    let [numerator, denominator] = m.result()?.parts("tfl.div")?;
+    let [numerator, denominator] = m.result()?.parts(tfl::DIV)?;
     let power = one_plus(denominator)?;
-    let exponent = power.input_of("tfl.exp")?.sole()?.input_of("tfl.neg")?;
+    let exponent = power.input_of(tfl::EXP)?.sole()?.input_of(tfl::NEG)?;
     if numerator.is_near(1.0) && power.has_one_use() {
-        return unary(m, "tfl.logistic", exponent)?.replacing(m);
+        return unary(m, tfl::LOGISTIC, exponent)?.replacing(m);
     }
-    let input = exponent.sole()?.input_of("tfl.abs")?;
-    let [condition, one, otherwise] = numerator.sole()?.parts("tfl.select tfl.select_v2")?;
-    let [compared, zero] = condition.parts("tfl.greater_equal")?;
+    let input = exponent.sole()?.input_of(tfl::ABS)?;
+    let [condition, one, otherwise] = numerator.sole()?.parts([tfl::SELECT, tfl::SELECT_V2])?;
+    let [compared, zero] = condition.parts(tfl::GREATER_EQUAL)?;
     require!(compared == input && zero.is_near(0.0) && one.is_near(1.0));
     require!(otherwise == power && power.use_count() == 2);
-    unary(m, "tfl.logistic", input)?.replacing(m)
+    unary(m, tfl::LOGISTIC, input)?.replacing(m)
 }
 
 /// `x > 0 ? x : exp(x > 0 ? 0 : x) - 1`.
 fn elu(m: Match<'_>) -> Matched {
     let [condition, input, otherwise] = m.operands()?;
-    let [power, one] = otherwise.sole()?.parts("tfl.sub")?;
-    let [inner, zero, exponent] = power.sole()?.input_of("tfl.exp")?.sole()?.parts("tfl.select")?;
+    let [power, one] = otherwise.sole()?.parts(tfl::SUB)?;
+    let [inner, zero, exponent] = power.sole()?.input_of(tfl::EXP)?.sole()?.parts(tfl::SELECT)?;
     require!(one.is_near(1.0) && zero.is_near(0.0) && exponent == input);
     for condition in [condition, inner] {
-        let [compared, zero] = condition.parts("tfl.greater")?;
+        let [compared, zero] = condition.parts(tfl::GREATER)?;
         require!(compared == input && zero.is_near(0.0));
     }
-    unary(m, "tfl.elu", input)?.replacing(m)
+    unary(m, tfl::ELU, input)?.replacing(m)
 }

@@ -1,22 +1,23 @@
 //! Arithmetic on the constants of a layer, channel by channel.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Dense, FloatKind, Type};
 use mlir_analyzer_rewrite::sizes::product;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::require;
 
 use super::reading::{Read, outer};
+use crate::names::tfl;
 
 const TOO_LARGE: &str = "the weights are too large to be computed anew";
-
 pub(super) type Operation = fn(f64, f64) -> f64;
 
 /// What one of the four arithmetic ops computes.
 pub(super) fn operation(op: Match<'_>) -> Operation {
     match op.name() {
-        "tfl.add" => |a, b| a + b,
-        "tfl.sub" => |a, b| a - b,
-        "tfl.mul" => |a, b| a * b,
+        tfl::ADD => |a, b| a + b,
+        tfl::SUB => |a, b| a - b,
+        tfl::MUL => |a, b| a * b,
         _ => |a, b| a / b,
     }
 }
@@ -121,7 +122,7 @@ pub(super) fn channel_sums(weights: &Dense, axis: usize) -> Matched<Vec<f64>> {
 
 /// The constant and the `tfl.quantize` behind a `tfl.dequantize`.
 pub(super) fn fake_quantized(value: Val<'_>) -> Matched<(&Dense, Match<'_>)> {
-    let quantize = value.input_of("tfl.dequantize")?.made_by("tfl.quantize")?;
+    let quantize = value.input_of(tfl::DEQUANTIZE)?.made_by(tfl::QUANTIZE)?;
     Ok((quantize.operand(0)?.weights()?, quantize))
 }
 

@@ -1,23 +1,24 @@
 //! 2-D convolutions, whose filters TFLite lays out in another order.
 
 use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern, require};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
-use crate::Tfl;
-use crate::builders::i32_attr;
-use crate::reasons::Known;
-use crate::windows::Window;
+use crate::names::tfl;
+use crate::passes::builders::{Tfl, i32_attr};
+use crate::passes::reasons::Known;
+use crate::passes::windows::Window;
 
-pub(super) const DILATED: &[Pattern] = &[pattern("tf.BatchToSpaceND", dilated)];
-
+pub(super) const DILATED: &[Pattern] = &[pattern!(&[tf::BATCH_TO_SPACE_ND], dilated)];
 pub(super) const PATTERNS: &[Pattern] =
-    &[pattern("tf.Conv2D", dense), pattern("tf.DepthwiseConv2dNative", depthwise)];
+    &[pattern!(&[tf::CONV2D], dense), pattern!(&[tf::DEPTHWISE_CONV2D_NATIVE], depthwise)];
 
 /// From HWIO to OHWI.
 fn dense(m: Match<'_>) -> Matched {
     let (window, filter) = (Window::of(m)?, m.operand(1)?);
     let weights = m.transpose(filter, &[3, 0, 1, 2]);
-    window.replace_by(convolution(m, "tfl.conv_2d", weights, filter.ty().dim(3))?)
+    window.replace_by(convolution(m, tfl::CONV_2D, weights, filter.ty().dim(3))?)
 }
 
 /// From HWIM to 1HWO, where each input channel gives M output channels in a row.
@@ -27,7 +28,7 @@ fn depthwise(m: Match<'_>) -> Matched {
         filter.known_shape("the filter")?.try_into().ok().or_unrelated()?;
     let outputs = inputs.checked_mul(multiplier).or_unrelated()?;
     let sizes = [1, height, width, outputs];
-    let op = convolution(m, "tfl.depthwise_conv_2d", m.reshape(filter, &sizes), Some(outputs))?;
+    let op = convolution(m, tfl::DEPTHWISE_CONV_2D, m.reshape(filter, &sizes), Some(outputs))?;
     window.replace_by(op.attr("depth_multiplier", i32_attr(multiplier)?))
 }
 
@@ -63,15 +64,15 @@ fn padded<'a>(m: Match<'a>, window: Window<'a>, image: Val<'a>) -> Matched<Val<'
     let amounts = [&[batch], &spatial[..], &[channels]].concat().concat();
     require!(amounts.len() == 8 && amounts.iter().all(|&it| (0..=i32::MAX.into()).contains(&it)));
     let amounts = m.tfl_constant(Dense::from_ints(Type::tensor([4, 2], Type::int(32)), amounts));
-    Ok(m.build("tfl.pad", [image, amounts]).inferred())
+    Ok(m.build(tfl::PAD, [image, amounts]).inferred())
 }
 
 /// TensorFlow spells a dilated convolution as a plain one of an image whose blocks are in the batch.
 fn dilated(m: Match<'_>) -> Matched {
     let [convolved, blocks, crops] = m.operands()?;
-    let plain = convolved.made_by("tf.Conv2D tf.DepthwiseConv2dNative")?;
+    let plain = convolved.made_by([tf::CONV2D, tf::DEPTHWISE_CONV2D_NATIVE])?;
     let [batched, filter] = plain.operands()?;
-    let [input, same_blocks, paddings] = batched.made_by("tf.SpaceToBatchND")?.operands()?;
+    let [input, same_blocks, paddings] = batched.made_by(tf::SPACE_TO_BATCH_ND)?.operands()?;
     let (window, blocks) = (Window::of(plain)?, blocks.ints()?);
     require!(window.has_channels_last && plain.text("padding")? == "VALID");
     require!(window.spatial("strides")? == [1, 1] && window.spatial("dilations")? == [1, 1]);

@@ -3,15 +3,15 @@
 mod batch_norm;
 mod convolutions;
 
-use mlir_analyzer_dialects::tf_type::value_element;
 use mlir_analyzer_ir::{Attr, DYNAMIC};
-use mlir_analyzer_passes_tf::{EINSUM, TfBuilders};
-use mlir_analyzer_rewrite::{
-    Match, Matched, PassInfo, Pattern, Patterns, Scope, Val, pattern, require,
-};
+use mlir_analyzer_rewrite::{Match, Matched, PassInfo, Pattern, Patterns, Scope, Val, pattern};
+use mlir_analyzer_semantics::types::value_element;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_tf::passes::{EINSUM, TfBuilders};
 
-use crate::control_flow::takes_any_shape;
-use crate::reasons::Known;
+use super::control_flow::takes_any_shape;
+use super::reasons::Known;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-prepare-tf",
@@ -30,16 +30,25 @@ pub(crate) const PASS: PassInfo = PassInfo {
 
 static SIMPLIFICATIONS: Patterns =
     Patterns::new(&[PATTERNS, batch_norm::PATTERNS, convolutions::DILATED, EINSUM]);
+
 static CONVOLUTIONS: Patterns = Patterns::new(&[convolutions::PATTERNS]);
 
 const PATTERNS: &[Pattern] = &[
-    pattern(
-        "tf.Identity tf.IdentityN tf.Snapshot tf.StopGradient tf.PreventGradient tf.CheckNumerics \
-         tf.PlaceholderWithDefault tf.XlaSharding",
-        forward,
+    pattern!(
+        &[
+            tf::IDENTITY,
+            tf::IDENTITY_N,
+            tf::SNAPSHOT,
+            tf::STOP_GRADIENT,
+            tf::PREVENT_GRADIENT,
+            tf::CHECK_NUMERICS,
+            tf::PLACEHOLDER_WITH_DEFAULT,
+            tf::XLA_SHARDING
+        ],
+        forward
     ),
-    pattern("tf.BiasAdd", bias_as_sum),
-    pattern("tf.RFFT", transform_in_two_dimensions),
+    pattern!(&[tf::BIAS_ADD], bias_as_sum),
+    pattern!(&[tf::RFFT], transform_in_two_dimensions),
 ];
 
 fn forward(m: Match<'_>) -> Matched {
@@ -65,18 +74,18 @@ fn along_channels<'a>(m: Match<'a>, vector: Val<'a>, image: Val<'a>) -> Matched<
 
 fn bias_as_sum(m: Match<'_>) -> Matched {
     let [value, bias] = m.operands()?;
-    m.replace_with("tf.AddV2", [value, along_channels(m, bias, value)?])
+    m.replace_with(tf::ADD_V2, [value, along_channels(m, bias, value)?])
 }
 
 /// TFLite has only the transform over two axes, so the input gets one of size 1.
 fn transform_in_two_dimensions(m: Match<'_>) -> Matched {
     let [input, length] = m.operands()?;
-    let rows = m.apply("tf.ExpandDims", [input, m.int_scalar(32, -2)]);
+    let rows = m.apply(tf::EXPAND_DIMS, [input, m.int_scalar(32, -2)]);
     let lengths = m.concat([m.int_list(32, [1]), length], m.int_scalar(32, 0));
     let ty = m.ty()?;
-    let spectrum = m.build("tf.RFFT2D", [rows, lengths]).value(match ty.shape() {
+    let spectrum = m.build(tf::RFFT2D, [rows, lengths]).value(match ty.shape() {
         Some([outer @ .., last]) => ty.with_shape([outer, &[1, *last]].concat()),
         _ => ty,
     });
-    m.build("tf.Squeeze", [spectrum]).attr("squeeze_dims", Attr::i64_list([-2])).replacing(m)
+    m.build(tf::SQUEEZE, [spectrum]).attr("squeeze_dims", Attr::i64_list([-2])).replacing(m)
 }

@@ -2,16 +2,19 @@
 
 use mlir_analyzer_ir::{Attr, Body, NewOp, Op, OpId, Place, Type, Value};
 use mlir_analyzer_rewrite::{Fallible, Match, Matched, Run, Val, insert_value, replace_value};
+use mlir_analyzer_tf::names::{quantfork, quantization};
+use mlir_analyzer_upstream::names::arith;
 
-pub(crate) const QUANTIZE: &str = "quantfork.qcast quantization.qcast";
-pub(crate) const DEQUANTIZE: &str = "quantfork.dcast quantization.dcast";
-pub(crate) const STATISTICS: &str = "quantfork.stats quantization.stats";
+use crate::names::tfl;
 
+pub(crate) const QUANTIZE: &[&str] = &[quantfork::QCAST, quantization::QCAST];
+pub(crate) const DEQUANTIZE: &[&str] = &[quantfork::DCAST, quantization::DCAST];
+pub(crate) const STATISTICS: &[&str] = &[quantfork::STATS, quantization::STATS];
 /// Marks a cast that a pass has inferred, and that may go again without changing the model.
 pub(crate) const VOLATILE: &str = "volatile";
 
-fn is_one_of(op: Op<'_>, names: &str) -> bool {
-    op.is_exact() && names.split(' ').any(|name| op.is(name))
+fn is_one_of(op: Op<'_>, names: &[&str]) -> bool {
+    op.is_exact() && names.contains(&op.name().as_str())
 }
 
 pub(crate) fn is_quantize(op: Op<'_>) -> bool {
@@ -45,9 +48,9 @@ pub(crate) struct Casts {
 
 impl Casts {
     pub(crate) const QUANTFORK: Casts =
-        Casts { quantize: "quantfork.qcast", dequantize: "quantfork.dcast" };
+        Casts { quantize: quantfork::QCAST, dequantize: quantfork::DCAST };
     pub(crate) const QUANTIZATION: Casts =
-        Casts { quantize: "quantization.qcast", dequantize: "quantization.dcast" };
+        Casts { quantize: quantization::QCAST, dequantize: quantization::DCAST };
 
     pub(crate) fn quantize<'a>(self, m: Match<'a>, value: Val<'a>, element: Type) -> Val<'a> {
         m.build(self.quantize, [value]).value(value.ty().with_element(element))
@@ -90,14 +93,14 @@ pub(crate) fn with_neutral_ops(
     prepare: impl FnOnce(&mut Run<'_>) -> Fallible,
 ) -> Fallible {
     let Casts { quantize, dequantize } = Casts::QUANTFORK;
-    for op in run.ops_named(&["tfl.quantize"]) {
+    for op in run.ops_named(&[tfl::QUANTIZE]) {
         run.body.rename_op(op, quantize);
         *run.body.attrs_mut(op) = Default::default();
     }
-    for op in run.ops_named(&["tfl.dequantize"]) {
+    for op in run.ops_named(&[tfl::DEQUANTIZE]) {
         run.body.rename_op(op, dequantize);
     }
-    for op in run.ops_named(&["tfl.pseudo_const"]) {
+    for op in run.ops_named(&[tfl::PSEUDO_CONST]) {
         respell_constant(run.body, op);
     }
     prepare(run)?;
@@ -105,10 +108,10 @@ pub(crate) fn with_neutral_ops(
         let ty = run.body.op(op).result_types().next().filter(|ty| ty.is_tensor());
         match ty {
             Some(ty) if run.body.op(op).is(quantize) => {
-                run.body.rename_op(op, "tfl.quantize");
+                run.body.rename_op(op, tfl::QUANTIZE);
                 run.body.attrs_mut(op).set("qtype", ty);
             }
-            Some(_) => run.body.rename_op(op, "tfl.dequantize"),
+            Some(_) => run.body.rename_op(op, tfl::DEQUANTIZE),
             None => {}
         }
     }
@@ -127,7 +130,7 @@ fn respell_constant(body: &mut Body, id: OpId) {
     let op = body.op(id);
     let (Some(value), Some(old)) = (arith_value(op), op.result(0)) else { return };
     let (new, old) =
-        (NewOp::new("arith.constant").attr("value", value.clone()).results([old.ty()]), old.id());
+        (NewOp::new(arith::CONSTANT).attr("value", value.clone()).results([old.ty()]), old.id());
     let new = insert_value(body, id, Place::Before(id), new);
     replace_value(body, old, new);
     body.erase(id);

@@ -6,15 +6,18 @@ use mlir_analyzer_ir::{Attr, Dense, FloatKind, Op, Place, Type, Use};
 use mlir_analyzer_rewrite::sizes::stored_indices;
 use mlir_analyzer_rewrite::{
     Fallible, Greedy, Match, Matched, OptionInfo, OptionKind, OrMiss, PassInfo, Patterns, Run,
-    Scope, Val, failure, pattern, require,
+    Scope, Val, failure, pattern,
 };
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::{arith, func};
 use rustc_hash::FxHashMap;
 
-use crate::casts::{Casts, DEQUANTIZE, QUANTIZE, is_statistics, with_neutral_ops};
-use crate::kernels::{Hybrid, custom_code};
-use crate::params::Format;
-use crate::prepare::statistics;
-use crate::weights;
+use super::casts::{Casts, DEQUANTIZE, QUANTIZE, is_statistics, with_neutral_ops};
+use super::kernels::{Hybrid, custom_code};
+use super::params::Format;
+use super::weights;
+use crate::names::tfl;
+use crate::passes::quantization::prepare::statistics;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-prepare-quantize-dynamic-range",
@@ -32,21 +35,24 @@ const LEAST_ELEMENTS: OptionInfo = OptionInfo::new(
     "1024",
     "Weights with fewer elements stay floats.",
 );
+
 const PER_CHANNEL: OptionInfo = OptionInfo::flag(
-    "enable-dynamic-range-per-channel-quantization",
-    true,
+    "enable-dynamic-range-per-channel-quantization", true,
     "Gives filters a scale for each channel.",
 );
+
 const DENSE_PER_CHANNEL: OptionInfo = OptionInfo::flag(
     "enable-dynamic-range-per-channel-quantization-for-dense-layers",
     true,
     "Does so for `fully_connected` too.",
 );
+
 const HALF: OptionInfo = OptionInfo::flag(
     "enable-float16-quantization",
     false,
     "Stores every `f32` constant that `f16` can hold as `f16` instead.",
 );
+
 const CUSTOM: OptionInfo = OptionInfo::new(
     "enable-custom-op-quantization",
     OptionKind::Text,
@@ -64,8 +70,9 @@ struct State {
     gathers_constants: Cell<bool>,
 }
 
-static TO_BYTES: Patterns = Patterns::new(&[&[pattern("arith.constant", mark_weights)]]);
-static TO_HALVES: Patterns = Patterns::new(&[&[pattern("arith.constant", store_as_halves)]]);
+static TO_BYTES: Patterns = Patterns::new(&[&[pattern!(&[arith::CONSTANT], mark_weights)]]);
+
+static TO_HALVES: Patterns = Patterns::new(&[&[pattern!(&[arith::CONSTANT], store_as_halves)]]);
 
 fn prepare(run: &mut Run<'_>) -> Fallible {
     let Some(&function) = run.outermost().first() else { return Ok(()) };
@@ -157,7 +164,7 @@ fn is_weight(user: Match<'_>, operand: usize) -> Matched<bool> {
 
 /// The kernel of a sequence LSTM takes all its weights quantized, or none.
 fn has_small_weight(user: Match<'_>) -> bool {
-    let hybrid = Hybrid::of(user.op).filter(|_| user.is("tfl.unidirectional_sequence_lstm"));
+    let hybrid = Hybrid::of(user.op).filter(|_| user.is(tfl::UNIDIRECTIONAL_SEQUENCE_LSTM));
     let size = |index: usize| Some((index, user.operand(index).ok()?.dense().ok()?.len()));
     let mut sizes = hybrid.into_iter().flat_map(|it| it.weights).filter_map(|&index| size(index));
     let Some((index, size)) = sizes.find(|&(_, size)| size < least_elements(user)) else {
@@ -172,13 +179,13 @@ fn has_small_weight(user: Match<'_>) -> bool {
 fn channel_axis(user: Match<'_>) -> Option<i64> {
     let options = user.options();
     let is_wanted = options.flag(&PER_CHANNEL)
-        && (!user.is("tfl.fully_connected") || options.flag(&DENSE_PER_CHANNEL));
+        && (!user.is(tfl::FULLY_CONNECTED) || options.flag(&DENSE_PER_CHANNEL));
     Hybrid::of(user.op)?.axis.filter(|_| is_wanted)
 }
 
 fn store_as_halves(m: Match<'_>) -> Matched {
     let (values, mut uses) = floats_and_uses(m)?;
-    uses.retain(|usage| !m.at(usage.op).is("func.return"));
+    uses.retain(|usage| !m.at(usage.op).is(func::RETURN));
     require!(!uses.is_empty());
     let sizes = stored_indices(values).filter_map(|index| values.float(index)).map(f64::abs);
     let greatest = sizes.fold(0.0, f64::max);
@@ -189,7 +196,7 @@ fn store_as_halves(m: Match<'_>) -> Matched {
         .filter_map(|index| Some(values.float(index)?.clamp(-GREATEST_HALF, GREATEST_HALF)));
     let halves = Dense::from_floats(values.ty().with_element(Type::float(FloatKind::F16)), clamped);
     m.insert_at(Place::After(m.id()));
-    let restored = Casts::QUANTFORK.dequantize(m, m.constant("arith.constant", halves), m.ty()?);
+    let restored = Casts::QUANTFORK.dequantize(m, m.constant(arith::CONSTANT, halves), m.ty()?);
     uses.into_iter()
         .try_for_each(|usage| m.at(usage.op).set_operand(usage.operand as usize, restored))
 }

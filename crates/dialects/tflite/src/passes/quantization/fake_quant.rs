@@ -1,10 +1,12 @@
 //! Says with casts what TensorFlow's fake-quant ops only simulate.
 
 use mlir_analyzer_ir::Type;
-use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, require};
+use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
-use crate::casts::{Casts, QUANTIZE};
-use crate::params::{Format, MOST_CHANNELS, Range};
+use super::casts::{Casts, QUANTIZE};
+use super::params::{Format, MOST_CHANNELS, Range};
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-to-quant",
@@ -16,11 +18,11 @@ pub(crate) const PASS: PassInfo = PassInfo {
     run,
 };
 
-const PER_CHANNEL: &str = "tf.FakeQuantWithMinMaxVarsPerChannel";
+const PER_CHANNEL: &str = tf::FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL;
 
 fn run(run: &mut Run<'_>) -> Fallible {
     // Before any fold, which would leave a constant and forget the range.
-    for op in run.ops_named(&["tf.FakeQuantWithMinMaxVars", PER_CHANNEL]) {
+    for op in run.ops_named(&[tf::FAKE_QUANT_WITH_MIN_MAX_VARS, PER_CHANNEL]) {
         run.try_edit(op, add_casts)?;
     }
     run.greedily(&[])
@@ -39,7 +41,7 @@ fn add_casts(m: Match<'_>) -> Matched {
 }
 
 /// The quantized elements that the fake-quant op `m` simulates, given its bounds.
-pub fn fake_quantized_element(
+pub(crate) fn fake_quantized_element(
     m: Match<'_>,
     mins: &[f64],
     maxes: &[f64],
@@ -66,5 +68,5 @@ pub fn fake_quantized_element(
 }
 
 fn before_identity(value: Val<'_>) -> Val<'_> {
-    value.made_by("tf.Identity").and_then(|identity| identity.operand(0)).unwrap_or(value)
+    value.made_by(tf::IDENTITY).and_then(|identity| identity.operand(0)).unwrap_or(value)
 }

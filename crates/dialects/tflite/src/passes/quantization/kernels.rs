@@ -1,123 +1,37 @@
 //! What the quantized kernel of each op asks of its operands and results.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Op, Type};
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tf::names::tf;
 
-use crate::params::{Format, is_float_tensor};
+use super::params::{Format, is_float_tensor};
+use crate::names::tfl;
 
 /// The ops that only move or pick values, which therefore keep their parameters.
 const SAME_SCALE: &[&str] = &[
-    "add_n",
-    "average_pool_2d",
-    "batch_to_space_nd",
-    "broadcast_to",
-    "concatenation",
-    "depth_to_space",
-    "dynamic_update_slice",
-    "expand_dims",
-    "fill",
-    "gather",
-    "gather_nd",
-    "max_pool_2d",
-    "maximum",
-    "minimum",
-    "mirror_pad",
-    "pack",
-    "pad",
-    "padv2",
-    "reduce_max",
-    "reduce_min",
-    "reshape",
-    "resize_bilinear",
-    "resize_nearest_neighbor",
-    "scatter_nd",
-    "select",
-    "select_v2",
-    "slice",
-    "space_to_batch_nd",
-    "space_to_depth",
-    "split",
-    "split_v",
-    "squeeze",
-    "strided_slice",
-    "tile",
-    "topk_v2",
-    "transpose",
-    "unpack",
+    "add_n", "average_pool_2d", "batch_to_space_nd", "broadcast_to", "concatenation",
+    "depth_to_space", "dynamic_update_slice", "expand_dims", "fill", "gather", "gather_nd",
+    "max_pool_2d", "maximum", "minimum", "mirror_pad", "pack", "pad", "padv2", "reduce_max",
+    "reduce_min", "reshape", "resize_bilinear", "resize_nearest_neighbor", "scatter_nd", "select",
+    "select_v2", "slice", "space_to_batch_nd", "space_to_depth", "split", "split_v", "squeeze",
+    "strided_slice", "tile", "topk_v2", "transpose", "unpack",
 ];
 
 /// The other ops that have a quantized kernel.
 const RESCALING: &[&str] = &[
-    "abs",
-    "add",
-    "basic_lstm",
-    "batch_matmul",
-    "bidirectional_sequence_lstm",
-    "conv_2d",
-    "depthwise_conv_2d",
-    "div",
-    "embedding_lookup",
-    "equal",
-    "exp",
-    "fake_quant",
-    "fully_connected",
-    "gelu",
-    "greater",
-    "greater_equal",
-    "hard_swish",
-    "l2_normalization",
-    "leaky_relu",
-    "less",
-    "less_equal",
-    "log",
-    "log_softmax",
-    "logistic",
-    "lstm",
-    "mean",
-    "mul",
-    "one_hot",
-    "prelu",
-    "rank",
-    "reduce_prod",
-    "relu",
-    "relu6",
-    "relu_0_to_1",
-    "relu_n1_to_1",
-    "reverse_sequence",
-    "reverse_v2",
-    "rsqrt",
-    "shape",
-    "softmax",
-    "sparse_to_dense",
-    "sqrt",
-    "squared_difference",
-    "sub",
-    "sum",
-    "svdf",
-    "tanh",
-    "transpose_conv",
-    "unidirectional_sequence_lstm",
-    "unidirectional_sequence_rnn",
+    "abs", "add", "basic_lstm", "batch_matmul", "bidirectional_sequence_lstm", "conv_2d",
+    "depthwise_conv_2d", "div", "embedding_lookup", "equal", "exp", "fake_quant",
+    "fully_connected", "gelu", "greater", "greater_equal", "hard_swish", "l2_normalization",
+    "leaky_relu", "less", "less_equal", "log", "log_softmax", "logistic", "lstm", "mean", "mul",
+    "one_hot", "prelu", "rank", "reduce_prod", "relu", "relu6", "relu_0_to_1", "relu_n1_to_1",
+    "reverse_sequence", "reverse_v2", "rsqrt", "shape", "softmax", "sparse_to_dense", "sqrt",
+    "squared_difference", "sub", "sum", "svdf", "tanh", "transpose_conv",
+    "unidirectional_sequence_lstm", "unidirectional_sequence_rnn",
 ];
 
 const TF_SAME_SCALE: &[&str] = &[
-    "AvgPool",
-    "Concat",
-    "ConcatV2",
-    "ExpandDims",
-    "Identity",
-    "IdentityN",
-    "MaxPool",
-    "PadV2",
-    "Rank",
-    "Reshape",
-    "Select",
-    "SelectV2",
-    "Shape",
-    "ShapeN",
-    "Size",
-    "Squeeze",
-    "Transpose",
+    "AvgPool", "Concat", "ConcatV2", "ExpandDims", "Identity", "IdentityN", "MaxPool", "PadV2",
+    "Rank", "Reshape", "Select", "SelectV2", "Shape", "ShapeN", "Size", "Squeeze", "Transpose",
 ];
 
 /// The name of a `tfl` op without its dialect; empty for any other op.
@@ -213,7 +127,7 @@ impl Runtime {
 
 /// TensorFlow's quantizer outlines each layer into a function whose name says what it does.
 fn composite_name(op: Op<'_>) -> Option<&str> {
-    op.attr("f").filter(|_| op.is("tf.PartitionedCall"))?.as_symbol()?.strip_prefix("composite_")
+    op.attr("f").filter(|_| op.is(tf::PARTITIONED_CALL))?.as_symbol()?.strip_prefix("composite_")
 }
 
 fn composite_filter(name: &str) -> Option<Filter> {
@@ -298,5 +212,5 @@ impl Hybrid {
 }
 
 pub(crate) fn custom_code(op: Op<'_>) -> Option<&str> {
-    op.attr("custom_code").filter(|_| op.is("tfl.custom"))?.as_str()
+    op.attr("custom_code").filter(|_| op.is(tfl::CUSTOM))?.as_str()
 }

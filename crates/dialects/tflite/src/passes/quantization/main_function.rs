@@ -5,6 +5,8 @@ use mlir_analyzer_ir::{Attr, AttrKind, Body, Dense, Dict, Location, Op, OpId, Pl
 use mlir_analyzer_rewrite::{
     Fallible, Functions, Match, Matched, PassInfo, Run, Scope, Val, failure, is_private, signature,
 };
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_upstream::names::func;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "quant-insert-main-function",
@@ -18,7 +20,6 @@ pub(crate) const PASS: PassInfo = PassInfo {
 
 const ENTRY: &str = "tf.entry_function";
 const EXPORTED_NAMES: &str = "tf_saved_model.exported_names";
-
 /// The most outputs that a node is taken to have.
 const MOST_OUTPUTS: usize = 1 << 16;
 
@@ -131,12 +132,12 @@ fn build_main<'a>(m: Match<'a>, entries: &[Match<'a>]) -> Matched {
     let region = m.region(&taken, |arguments| {
         let mut arguments = arguments.iter().copied();
         let results = entries.iter().flat_map(|&entry| call(entry, &mut arguments)).collect_vec();
-        m.build("func.return", name_outputs(m, results, &outputs)?).emit();
+        m.build(func::RETURN, name_outputs(m, results, &outputs)?).emit();
         Ok(())
     })?;
     let joined = |names: &[String]| Attr::string(names.join(","));
     let mut main = m
-        .build("func.func", [])
+        .build(func::FUNC, [])
         .attr("sym_name", Attr::string("main"))
         .attr("function_type", Type::function(taken, given))
         .attr(
@@ -159,7 +160,7 @@ fn build_main<'a>(m: Match<'a>, entries: &[Match<'a>]) -> Matched {
 fn call<'a>(entry: Match<'a>, arguments: &mut impl Iterator<Item = Val<'a>>) -> Vec<Val<'a>> {
     let (inputs, results) = signature(entry.op);
     let callee = Attr::symbol(entry.op.symbol_name().unwrap_or_default());
-    let call = entry.build("tf.PartitionedCall", arguments.take(inputs.len())).attr("f", callee);
+    let call = entry.build(tf::PARTITIONED_CALL, arguments.take(inputs.len())).attr("f", callee);
     let settings = ["config", "config_proto", "executor_type"];
     settings
         .into_iter()
@@ -182,14 +183,14 @@ fn name_outputs<'a>(
             .ok_or_else(|| m.failure(format!("the output `{name}` is not of the form `node:0`")))?;
         slots.push((node, (index, output)));
     }
-    let filler = m.constant("tf.Const", Dense::scalar(Type::f32(), 1.0));
+    let filler = m.constant(tf::CONST, Dense::scalar(Type::f32(), 1.0));
     let by_node = slots.iter().copied().into_group_map();
     for &node in slots.iter().map(|(node, _)| node).unique() {
         let slots = by_node[node].iter().copied().unique_by(|&(index, _)| index).collect_vec();
         let mut operands =
             vec![filler; slots.iter().map(|&(index, _)| index + 1).max().unwrap_or(1)];
         slots.iter().for_each(|&(index, output)| operands[index] = results[output]);
-        let name = if operands.len() == 1 { "tf.Identity" } else { "tf.IdentityN" };
+        let name = if operands.len() == 1 { tf::IDENTITY } else { tf::IDENTITY_N };
         let (op, named) =
             m.build(name, operands.iter().copied()).finish(operands.iter().map(|it| it.ty()));
         let location = Location::Name { name: node.as_bytes().into(), child: None };

@@ -1,11 +1,10 @@
 //! From ranges of real numbers to scales and zero points.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Signedness, Type};
+use mlir_analyzer_semantics::types::Uniform;
 
 /// A narrower range would give a scale so small that products overflow.
-pub const NARROWEST: f64 = 1e-6;
-
+pub(crate) const NARROWEST: f64 = 1e-6;
 /// The most channels that get a scale each.
 pub(crate) const MOST_CHANNELS: usize = 1 << 20;
 

@@ -4,9 +4,12 @@ use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Body, Op, OpId, Place, Type, Use};
 use mlir_analyzer_rewrite::{
     Fallible, Functions, Greedy, Match, Matched, OrMiss, PassInfo, Patterns, Run, Scope,
-    is_private, pattern, require, signature, update_signature,
+    is_private, pattern, signature, update_signature,
 };
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_upstream::names::{arith, func};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) const PASS: PassInfo = PassInfo {
@@ -19,7 +22,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     run,
 };
 
-static PATTERNS: Patterns = Patterns::new(&[&[pattern("tf.PartitionedCall", sink)]]);
+static PATTERNS: Patterns = Patterns::new(&[&[pattern!(&[tf::PARTITIONED_CALL], sink)]]);
 
 /// What a function does to each element. A lesser one commutes with more ops.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +60,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
 fn suit_to_calls(body: &mut Body, functions: &mut Functions, function: OpId, users: Vec<OpId>) {
     let &[taken] = signature(body.op(function)).0 else { return };
     let passed = |user: OpId| {
-        let call = Some(body.op(user)).filter(|op| op.is("tf.PartitionedCall"))?;
+        let call = Some(body.op(user)).filter(|op| op.is(tf::PARTITIONED_CALL))?;
         let element = call.operand(0)?.ty().element();
         (element.is_float() && element != taken.element()).then_some((element, user))
     };
@@ -84,14 +87,14 @@ fn suit_to_calls(body: &mut Body, functions: &mut Functions, function: OpId, use
 /// `None` unless it takes one tensor of any shape.
 fn mapping_of_function(function: Op<'_>) -> Option<Mapping> {
     let argument = function.entry(0)?.arguments().exactly_one().ok()?;
-    let takes_floats_too = argument.users().all(|user| user.is("tf.Cast"));
+    let takes_floats_too = argument.users().all(|user| user.is(tf::CAST));
     let least = if takes_floats_too { Mapping::Scales } else { Mapping::ScalesAndShifts };
     let mapping = function.walk().skip(1).map(mapping).fold(least, Mapping::max);
     argument.ty().rank().is_none().then_some(mapping)
 }
 
 fn mapping(op: Op<'_>) -> Mapping {
-    let is_constant = |op: Op<'_>| op.is("tf.Const") || op.is("arith.constant");
+    let is_constant = |op: Op<'_>| op.is(tf::CONST) || op.is(arith::CONSTANT);
     match op.name().as_str() {
         _ if is_constant(op)
             && op
@@ -100,14 +103,12 @@ fn mapping(op: Op<'_>) -> Mapping {
         {
             Mapping::Scales
         }
-        "tf.Cast" if !op.result_types().all(|ty| ty.element().is_float()) => {
+        tf::CAST if !op.result_types().all(|ty| ty.element().is_float()) => {
             Mapping::ScalesAndShifts
         }
-        "tf.Cast" | "tf.Identity" | "func.return" => Mapping::Scales,
-        "tf.Mul" if op.operands().filter_map(|it| it.producer()).any(is_constant) => {
-            Mapping::Scales
-        }
-        "tf.Mul" | "tf.Sub" | "tf.AddV2" => Mapping::ScalesAndShifts,
+        tf::CAST | tf::IDENTITY | func::RETURN => Mapping::Scales,
+        tf::MUL if op.operands().filter_map(|it| it.producer()).any(is_constant) => Mapping::Scales,
+        tf::MUL | tf::SUB | tf::ADD_V2 => Mapping::ScalesAndShifts,
         _ => Mapping::Unknown,
     }
 }
@@ -129,10 +130,10 @@ fn sink_below(call: Match<'_>, usage: Use, mapping: Mapping) -> Matched {
     let (user, [stored]) = (call.at(usage.op), call.operands()?);
     let result = user.result()?;
     let (ty, allowed) = match (user.name(), usage.operand) {
-        ("tf.XlaGather" | "tf.Gather" | "tf.GatherV2", 0) => {
+        (tf::XLA_GATHER | tf::GATHER | tf::GATHER_V2, 0) => {
             (result.ty().with_element(stored.element()), Mapping::ScalesAndShifts)
         }
-        ("tf.XlaConvV2" | "tf.XlaDotV2", 0 | 1) => (result.ty(), Mapping::Scales),
+        (tf::XLA_CONV_V2 | tf::XLA_DOT_V2, 0 | 1) => (result.ty(), Mapping::Scales),
         _ => return None.or_unrelated(),
     };
     require!(

@@ -2,10 +2,13 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Dense, FloatKind, Signedness, Type, Use};
-use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, require};
+use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope, Val};
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::arith;
 
-use crate::params::is_quantized;
-use crate::weights::MOST_EXPANDED;
+use super::params::is_quantized;
+use super::weights::MOST_EXPANDED;
+use crate::names::tfl;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-dense-to-sparse",
@@ -17,8 +20,8 @@ pub(crate) const PASS: PassInfo = PassInfo {
     run,
 };
 
-const LAYERS: &str = "tfl.conv_2d tfl.depthwise_conv_2d tfl.transpose_conv tfl.fully_connected";
-
+const LAYERS: &[&str] =
+    &[tfl::CONV_2D, tfl::DEPTHWISE_CONV_2D, tfl::TRANSPOSE_CONV, tfl::FULLY_CONNECTED];
 /// The least share of zeros that makes up for the indices.
 const LEAST_SPARSITY: f64 = 0.3;
 
@@ -34,7 +37,7 @@ const FLOAT_BLOCKS: Blocks = Blocks { width: 4, least_share: 0.9 };
 const QUANTIZED_BLOCKS: Blocks = Blocks { width: 16, least_share: 0.8 };
 
 fn run(run: &mut Run<'_>) -> Fallible {
-    let constants = run.ops_named(&["tfl.pseudo_const", "tfl.pseudo_qconst", "arith.constant"]);
+    let constants = run.ops_named(&[tfl::PSEUDO_CONST, tfl::PSEUDO_QCONST, arith::CONSTANT]);
     constants.into_iter().try_for_each(|constant| run.try_edit(constant, compress).map(drop))
 }
 
@@ -42,7 +45,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
 fn final_uses(weights: Val<'_>) -> Vec<Use> {
     let direct = weights.value().into_iter().flat_map(|value| value.uses()).zip(weights.users());
     let each = direct.map(|(usage, user)| match user.op.result(0) {
-        Some(restored) if user.is("tfl.dequantize") => restored.uses().collect(),
+        Some(restored) if user.is(tfl::DEQUANTIZE) => restored.uses().collect(),
         _ => vec![usage],
     });
     each.concat()
@@ -51,7 +54,7 @@ fn final_uses(weights: Val<'_>) -> Vec<Use> {
 fn compress(m: Match<'_>) -> Matched {
     let (weights, ty) = (m.result()?, m.ty()?);
     let uses = final_uses(weights);
-    let is_filter_of = |usage: &Use, layers| usage.operand == 1 && m.at(usage.op).is(layers);
+    let is_filter_of = |usage: &Use, layers: &[&str]| usage.operand == 1 && m.at(usage.op).is(layers);
     require!(
         uses.iter().any(|usage| is_filter_of(usage, LAYERS)) && matches!(ty.rank(), Some(2 | 4))
     );
@@ -59,10 +62,10 @@ fn compress(m: Match<'_>) -> Matched {
     require!(values.ty().shape() == ty.shape() && !values.is_empty());
     let (name, element, blocks) = match values.ty().element() {
         stored if is_quantized(ty) && stored.width() == Some(8) => {
-            ("tfl.pseudo_sparse_qconst", Type::integer(8, Signedness::Signed), QUANTIZED_BLOCKS)
+            (tfl::PSEUDO_SPARSE_QCONST, Type::integer(8, Signedness::Signed), QUANTIZED_BLOCKS)
         }
         stored if matches!(stored.as_float(), Some(FloatKind::F32 | FloatKind::F16)) => {
-            ("tfl.pseudo_sparse_const", stored, FLOAT_BLOCKS)
+            (tfl::PSEUDO_SPARSE_CONST, stored, FLOAT_BLOCKS)
         }
         stored => return None.because(&format!("weights of `{stored}` are not stored sparse")),
     };
@@ -84,7 +87,7 @@ fn compress(m: Match<'_>) -> Matched {
     let shape = weights.static_shape()?;
     let in_blocks = uses
         .iter()
-        .all(|usage| is_filter_of(usage, "tfl.fully_connected"))
+        .all(|usage| is_filter_of(usage, &[tfl::FULLY_CONNECTED]))
         .then(|| Rows::new(shape, &zeros, blocks.width))
         .flatten()
         .filter(|rows| (zeros.len() - rows.kept.len()) as f64 / zero_count > blocks.least_share);
@@ -96,7 +99,7 @@ fn compress(m: Match<'_>) -> Matched {
     );
     let sparse = m.build(name, []).copy(m, "value qtype").attr("compressed_data", data);
     let sparse = sparse.attr("s_param", rows.parameters(m)?).value(ty);
-    m.replace([if has_kernel { sparse } else { m.build("tfl.densify", [sparse]).value(ty) }])
+    m.replace([if has_kernel { sparse } else { m.build(tfl::DENSIFY, [sparse]).value(ty) }])
 }
 
 /// A tensor as rows along its last axis, each cut into blocks of which only some are kept.

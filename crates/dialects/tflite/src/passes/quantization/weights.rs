@@ -1,10 +1,11 @@
 //! The ranges of constants, and the integers that store them.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Dense, Type};
-use mlir_analyzer_rewrite::{Matched, OrMiss, require};
+use mlir_analyzer_rewrite::{Matched, OrMiss};
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::require;
 
-use crate::params::{Format, MOST_CHANNELS, Range};
+use super::params::{Format, MOST_CHANNELS, Range};
 
 /// The most elements into which a splat is expanded.
 pub(crate) const MOST_EXPANDED: usize = 1 << 24;

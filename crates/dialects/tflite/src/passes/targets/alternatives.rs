@@ -4,9 +4,9 @@ use mlir_analyzer_ir::OpId;
 use mlir_analyzer_rewrite::{Fallible, Functions, PassInfo, Run, Scope, failure};
 use rustc_hash::FxHashSet;
 
-use crate::placement::{COST, Inference, Placement, device_of, interface_of, is_cast, work_in};
-use crate::target::{CPU, DEVICES, Target};
-use crate::to_float;
+use super::placement::{COST, Inference, Placement, device_of, interface_of, is_cast, work_in};
+use super::target::{CPU, DEVICES, Target};
+use super::to_float;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-get-alternative-subgraph",

@@ -2,8 +2,8 @@
 
 use mlir_analyzer_rewrite::{Fallible, PassInfo, Run, Scope};
 
-use crate::placement::{Inference, Placement, work_in};
-use crate::target::{CPU, DEVICES, Target};
+use super::placement::{Inference, Placement, work_in};
+use super::target::{CPU, DEVICES, Target};
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-target-annotation",

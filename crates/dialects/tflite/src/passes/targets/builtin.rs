@@ -4,53 +4,24 @@ use std::sync::LazyLock;
 
 use mlir_analyzer_ir::{Op, Type};
 
-use crate::placement::{Inference, is_cast};
-use crate::target::{CPU, Target};
-use crate::transforms;
+use super::placement::{Inference, is_cast};
+use super::target::{CPU, Target};
+use super::transforms;
+use crate::names::tfl;
 
 /// The cost of an op of which a device has no model.
 pub(crate) const UNMODELLED: f32 = 1e6;
-
 /// The cost of an op whose sizes are not known.
 const UNSIZED: f32 = 1e4;
-
 const QUANTIZED_ON_CPU: f32 = 0.3;
 const GPU_UNIT: f32 = 0.2;
 const NNAPI_SPEEDUP: f32 = 5.0;
-
 /// The ops that the GPU runs at a cost too small to count.
 const FREE_ON_GPU: &[&str] = &[
-    "abs",
-    "average_pool_2d",
-    "cos",
-    "custom",
-    "div",
-    "exp",
-    "hard_swish",
-    "log",
-    "logistic",
-    "max_pool_2d",
-    "maximum",
-    "mean",
-    "minimum",
-    "mirror_pad",
-    "pad",
-    "pow",
-    "prelu",
-    "relu",
-    "relu6",
-    "rsqrt",
-    "sin",
-    "slice",
-    "softmax",
-    "space_to_depth",
-    "sqrt",
-    "square",
-    "squared_difference",
-    "strided_slice",
-    "tanh",
-    "transpose",
-    "transpose_conv",
+    "abs", "average_pool_2d", "cos", "custom", "div", "exp", "hard_swish", "log", "logistic",
+    "max_pool_2d", "maximum", "mean", "minimum", "mirror_pad", "pad", "pow", "prelu", "relu",
+    "relu6", "rsqrt", "sin", "slice", "softmax", "space_to_depth", "sqrt", "square",
+    "squared_difference", "strided_slice", "tanh", "transpose", "transpose_conv",
 ];
 
 pub(crate) static BUILT_IN: LazyLock<[Target; 3]> = LazyLock::new(|| {
@@ -76,11 +47,11 @@ enum Work {
 impl Work {
     fn of(op: Op<'_>) -> Option<Work> {
         Some(match op.name().as_str() {
-            "tfl.add" | "tfl.mul" => Work::Arithmetic(op.result(0)?.ty().element_count()),
-            "tfl.conv_2d" | "tfl.depthwise_conv_2d" | "tfl.fully_connected" => {
+            tfl::ADD | tfl::MUL => Work::Arithmetic(op.result(0)?.ty().element_count()),
+            tfl::CONV_2D | tfl::DEPTHWISE_CONV_2D | tfl::FULLY_CONNECTED => {
                 Work::Arithmetic(layer_arithmetic(op))
             }
-            "tfl.concatenation" | "tfl.reshape" | "tfl.pack" => Work::Copying(
+            tfl::CONCATENATION | tfl::RESHAPE | tfl::PACK => Work::Copying(
                 op.operand_types().try_fold(0i64, |sum, ty| sum.checked_add(ty.element_count()?)),
             ),
             _ => return None,
@@ -115,7 +86,7 @@ fn cost_on_gpu(op: Op<'_>) -> Option<f32> {
         return Some(0.0);
     }
     let (Work::Arithmetic(count) | Work::Copying(count)) =
-        Work::of(op).filter(|_| !op.is("tfl.pack"))?;
+        Work::of(op).filter(|_| !op.is(tfl::PACK))?;
     Some(priced(count, GPU_UNIT))
 }
 

@@ -3,9 +3,9 @@
 use mlir_analyzer_ir::{Attr, Op, Type};
 use mlir_analyzer_rewrite::{Catalog, Fallible, Functions, PassInfo, Run, Scope, failure};
 
-use crate::builtin::UNMODELLED;
-use crate::placement::{COST, device_of, interface_of, is_cast, work_in};
-use crate::target::Target;
+use super::builtin::UNMODELLED;
+use super::placement::{COST, device_of, interface_of, is_cast, work_in};
+use super::target::Target;
 
 pub(crate) const OP_PASS: PassInfo = PassInfo {
     name: "tfl-get-op-cost",

@@ -1,14 +1,15 @@
 //! Sends each call to the copy of its subgraph that makes the model cheapest.
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::quant::stored_width;
 use mlir_analyzer_ir::{Attr, Op, OpId};
 use mlir_analyzer_rewrite::{Fallible, Functions, PassInfo, Run, Scope, failure, signature};
+use mlir_analyzer_semantics::types::stored_width;
+use mlir_analyzer_upstream::names::func;
 use rustc_hash::FxHashMap;
 
-use crate::builtin::UNMODELLED;
-use crate::placement::{COST, Inference, Placement, interface_of};
-use crate::target::Target;
+use super::builtin::UNMODELLED;
+use super::placement::{COST, Inference, Placement, interface_of};
+use super::target::Target;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-pick-subgraphs",
@@ -33,12 +34,11 @@ struct Choice<'a> {
 
 /// The choices of each call of a subgraph. There is at least one.
 type Choices<'a> = FxHashMap<OpId, Vec<Choice<'a>>>;
-
 /// Which choice each of some calls takes.
 type Picks = Vec<(OpId, usize)>;
 
 fn run(run: &mut Run<'_>) -> Fallible {
-    let calls = run.ops_named(&["func.call"]).into_iter().map(|call| run.body.op(call));
+    let calls = run.ops_named(&[func::CALL]).into_iter().map(|call| run.body.op(call));
     let calls = calls.filter(|&call| interface_of(call).is_some()).collect_vec();
     let choices = choices(run, &calls)?;
     let picks = match decide(&calls, &choices) {
@@ -63,7 +63,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
 
 fn choices<'a>(run: &'a Run<'_>, calls: &[Op<'a>]) -> Fallible<Choices<'a>> {
     let functions =
-        Functions::of(run.body, run.registry).block(run.body).ops().filter(|op| op.is("func.func"));
+        Functions::of(run.body, run.registry).block(run.body).ops().filter(|op| op.is(func::FUNC));
     let by_interface = functions.into_group_map_by(|&function| interface_of(function));
     let of_call = |&call: &Op<'a>| {
         let fits = |function: &&Op<'_>| {
@@ -98,9 +98,8 @@ fn choice<'a>(run: &Run<'a>, function: Op<'a>) -> Fallible<Choice<'a>> {
 /// The calls whose results are returned take their cheapest choices, and each call decides for those
 /// that feed it. The error is a call of which two others want different things.
 fn decide(calls: &[Op<'_>], choices: &Choices<'_>) -> Result<Picks, OpId> {
-    let is_returned = |call: &&Op<'_>| {
-        call.results().flat_map(|it| it.users()).any(|user| user.is("func.return"))
-    };
+    let is_returned =
+        |call: &&Op<'_>| call.results().flat_map(|it| it.users()).any(|user| user.is(func::RETURN));
     let best = |&call: &Op<'_>| {
         (call.id(), cheapest(&choices[&call.id()], |choice| plan(call, choice, choices).0).1)
     };

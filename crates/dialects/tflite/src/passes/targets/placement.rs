@@ -2,11 +2,13 @@
 
 use std::fmt;
 
-use mlir_analyzer_dialects::Registry;
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Dict, Op, OpId, Type};
 use mlir_analyzer_rewrite::Run;
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::Uniform;
+
+use crate::names::tfl;
 
 const DEVICE: &str = "tac.device";
 const INFERENCE: &str = "tac.inference_type";
@@ -99,7 +101,7 @@ pub(crate) fn interface_of(op: Op<'_>) -> Option<&str> {
 }
 
 pub(crate) fn is_cast(op: Op<'_>) -> bool {
-    op.is("tfl.quantize") || op.is("tfl.dequantize")
+    op.is(tfl::QUANTIZE) || op.is(tfl::DEQUANTIZE)
 }
 
 /// Whether the op is work for a device, unlike a constant, a call or a terminator.
@@ -110,7 +112,7 @@ pub(crate) fn computes(op: Op<'_>, registry: &Registry) -> bool {
     op.is_exact()
         && !is_structural
         && !op.name().as_str().starts_with("tfl.pseudo_")
-        && !op.is("tfl.external_const")
+        && !op.is(tfl::EXTERNAL_CONST)
 }
 
 /// The ops in `function` that compute.

@@ -8,10 +8,9 @@ use mlir_analyzer_rewrite::{
     Catalog, Fallible, Greedy, OptionInfo, OptionKind, Patterns, Run, failure,
 };
 
-use crate::builtin::BUILT_IN;
+use super::builtin::BUILT_IN;
 
 pub(crate) const CPU: &str = "CPU";
-
 pub(crate) const DEVICES: OptionInfo = OptionInfo::new(
     "device-specs",
     OptionKind::Text,

@@ -1,17 +1,20 @@
 //! Has a quantized subgraph compute in floats, behind the same signature.
 
 use mlir_analyzer_analysis::is_pure;
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Dense, OpId, Place, Type};
 use mlir_analyzer_rewrite::{
-    Fallible, Greedy, Match, Matched, OrMiss, Patterns, Run, Val, pattern, require,
+    Fallible, Greedy, Match, Matched, OrMiss, Patterns, Run, Val, pattern,
 };
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::require;
 
-use crate::placement::{Inference, is_cast, work_in};
+use super::placement::{Inference, is_cast, work_in};
+use crate::names::tfl;
 
 static INNER_CASTS: Patterns = Patterns::new(&[&[
-    pattern("tfl.dequantize", |m| m.fold_to(m.operand(0)?.made_by("tfl.quantize")?.operand(0)?)),
-    pattern("tfl.dequantize", restore_bias),
+    pattern!("fold_dequantize", &[tfl::DEQUANTIZE], |m| m
+        .fold_to(m.operand(0)?.made_by(tfl::QUANTIZE)?.operand(0)?)),
+    pattern!(&[tfl::DEQUANTIZE], restore_bias),
 ]]);
 
 pub(crate) fn convert(run: &mut Run<'_>, function: OpId) -> Fallible {
@@ -26,10 +29,10 @@ fn expressed(ty: Type) -> Option<Type> {
 }
 
 fn wrap_in_casts<'a>(m: Match<'a>) -> Matched {
-    require!(Inference::of(m.op) != Inference::Float && !m.is("tfl.dequantize"));
+    require!(Inference::of(m.op) != Inference::Float && !m.is(tfl::DEQUANTIZE));
     require!(is_pure(m.op, m.registry()), "`{}` may keep quantized state", m.name());
     let dequantize = |value: Val<'a>| {
-        expressed(value.ty()).map_or(value, |ty| m.build("tfl.dequantize", [value]).value(ty))
+        expressed(value.ty()).map_or(value, |ty| m.build(tfl::DEQUANTIZE, [value]).value(ty))
     };
     m.set_operands(m.all_operands().into_iter().map(dequantize).collect::<Vec<_>>())?;
     m.insert_at(Place::After(m.id()));
@@ -37,7 +40,7 @@ fn wrap_in_casts<'a>(m: Match<'a>) -> Matched {
         let Some(ty) = expressed(result.ty()) else { continue };
         m.replace_uses(
             result,
-            m.build("tfl.quantize", [result]).attr("qtype", result.ty()).value(result.ty()),
+            m.build(tfl::QUANTIZE, [result]).attr("qtype", result.ty()).value(result.ty()),
         )?;
         m.set_type(result, ty)?;
     }
@@ -48,7 +51,7 @@ fn wrap_in_casts<'a>(m: Match<'a>) -> Matched {
 fn restore_bias(m: Match<'_>) -> Matched {
     let (bias, ty) = (m.operand(0)?, m.ty()?);
     let params = Uniform::of(bias.ty()).filter(|it| it.storage.is_int(32)).or_unrelated()?;
-    let stored = bias.made_by("tfl.pseudo_qconst")?.attr("value")?.as_dense().or_unrelated()?;
+    let stored = bias.made_by(tfl::PSEUDO_QCONST)?.attr("value")?.as_dense().or_unrelated()?;
     let channels = params.scales.len();
     require!(ty.element() == Type::f32() && stored.ty().shape() == ty.shape());
     require!(params.axis.is_none_or(|axis| axis == 0 && ty.shape() == Some(&[channels as i64])));
@@ -59,5 +62,5 @@ fn restore_bias(m: Match<'_>) -> Matched {
         Some(f64::from((stored.int(index)? as f32 - zero_point as f32) * scale as f32))
     };
     let reals = (0..count).map(real).collect::<Option<Vec<_>>>().or_unrelated()?;
-    m.replace([m.constant("tfl.pseudo_const", Dense::from_floats(ty, reals))])
+    m.replace([m.constant(tfl::PSEUDO_CONST, Dense::from_floats(ty, reals))])
 }

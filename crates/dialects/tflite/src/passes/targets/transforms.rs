@@ -1,13 +1,16 @@
 //! The rewrites that suit ops to the GPU and to NNAPI.
 
 use itertools::Itertools;
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
-use mlir_analyzer_passes_tfl::{ACTIVATION, Tfl};
 use mlir_analyzer_rewrite::{
-    Building, Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Scope, Val, pattern, require,
+    Building, Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Scope, Val, pattern,
 };
-use mlir_analyzer_tensor::wrap_axis;
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::{require, wrap_axis};
+use mlir_analyzer_tf::names::tf;
+
+use crate::names::tfl;
+use crate::passes::builders::{ACTIVATION, Tfl};
 
 pub(crate) const GPU_PASS: PassInfo = PassInfo {
     name: "tfl-device-transform-gpu",
@@ -30,32 +33,31 @@ pub(crate) const NNAPI_PASS: PassInfo = PassInfo {
 };
 
 const SHARED: &[Pattern] = &[
-    pattern("tfl.pack", pack_to_concatenation),
-    pattern("tfl.squared_difference", expand_squared_difference),
+    pattern!(&[tfl::PACK], pack_to_concatenation),
+    pattern!(&[tfl::SQUARED_DIFFERENCE], expand_squared_difference),
 ];
 
 pub(crate) static GPU: Patterns = Patterns::new(&[
     SHARED,
     &[
-        pattern("tfl.split", split_to_slices),
-        pattern("tfl.split_v", |m| {
+        pattern!(&[tfl::SPLIT], split_to_slices),
+        pattern!("slices_split_v", &[tfl::SPLIT_V], |m| {
             slices(m, m.operand(0)?, m.operand(2)?.int().because("the axis is not constant")?)
         }),
-        pattern("tfl.sub", subtraction_to_addition),
-        pattern("tfl.conv_2d", add_zero_bias),
-        pattern("tfl.slice", slice_in_four_dimensions),
-        pattern("tfl.concatenation", concatenate_in_four_dimensions),
-        pattern("tfl.fully_connected", fully_connected_to_convolution),
+        pattern!(&[tfl::SUB], subtraction_to_addition),
+        pattern!(&[tfl::CONV_2D], add_zero_bias),
+        pattern!(&[tfl::SLICE], slice_in_four_dimensions),
+        pattern!(&[tfl::CONCATENATION], concatenate_in_four_dimensions),
+        pattern!(&[tfl::FULLY_CONNECTED], fully_connected_to_convolution),
     ],
 ]);
 
 pub(crate) static NNAPI: Patterns = Patterns::new(&[
     SHARED,
-    &[pattern("tfl.mean", requantize_after_mean), pattern("tfl.mean", mean_to_pool)],
+    &[pattern!(&[tfl::MEAN], requantize_after_mean), pattern!(&[tfl::MEAN], mean_to_pool)],
 ]);
 
 const NOT_STATIC: &str = "not all its shapes are static";
-
 /// The rank of the tensors on which the GPU works.
 const GPU_RANK: usize = 4;
 
@@ -75,8 +77,8 @@ fn reshape<'a>(m: Match<'a>, input: Val<'a>, shape: &[i64]) -> Matched<Val<'a>> 
         axis.is_none_or(|axis| axis == 0 && input.ty().dim(0) == shape.first().copied()),
         "a reshape would move the quantized axis"
     );
-    let sizes = list(m, "tfl.pseudo_const", shape.iter().copied());
-    Ok(m.build("tfl.reshape", [input, sizes]).value(input.ty().with_shape(shape)))
+    let sizes = list(m, tfl::PSEUDO_CONST, shape.iter().copied());
+    Ok(m.build(tfl::RESHAPE, [input, sizes]).value(input.ty().with_shape(shape)))
 }
 
 /// Replaces the op by a new value that is of its type as far as that is known.
@@ -100,7 +102,7 @@ fn pack_to_concatenation(m: Match<'_>) -> Matched {
     if shape[axis] != DYNAMIC {
         shape[axis] = shape[axis].checked_mul(count).or_unrelated()?;
     }
-    let joined = m.unfused("tfl.concatenation", parts).attr("axis", Attr::i32(axis as i32));
+    let joined = m.unfused(tfl::CONCATENATION, parts).attr("axis", Attr::i32(axis as i32));
     replace_keeping_type(
         m,
         reshape(m, joined.value(Type::tensor(shape, m.ty()?.element())), &packed)?,
@@ -114,8 +116,8 @@ fn expand_squared_difference(m: Match<'_>) -> Matched {
         Uniform::of(x.ty()).is_none(),
         "the difference would need quantization parameters of its own"
     );
-    let difference = m.build("tf.Sub", [x, y]).value(m.ty()?);
-    m.build("tf.Mul", [difference, difference]).replacing(m)
+    let difference = m.build(tf::SUB, [x, y]).value(m.ty()?);
+    m.build(tf::MUL, [difference, difference]).replacing(m)
 }
 
 fn split_to_slices(m: Match<'_>) -> Matched {
@@ -132,13 +134,13 @@ fn slices<'a>(m: Match<'a>, input: Val<'a>, axis: i64) -> Matched {
     let rank = input.rank()?;
     let axis = wrap_axis(axis, rank).ok().or_unrelated()?;
     let along_axis = |value, others| {
-        list(m, "tfl.pseudo_const", (0..rank).map(|at| if at == axis { value } else { others }))
+        list(m, tfl::PSEUDO_CONST, (0..rank).map(|at| if at == axis { value } else { others }))
     };
     let (mut parts, mut start) = (Vec::new(), 0);
     for ty in m.op.result_types() {
         let size = ty.dim(axis).because("the sizes of the parts are not known")?;
         parts.push(
-            m.build("tfl.slice", [input, along_axis(start, 0), along_axis(size, -1)]).value(ty),
+            m.build(tfl::SLICE, [input, along_axis(start, 0), along_axis(size, -1)]).value(ty),
         );
         start = size.saturating_add(start);
     }
@@ -148,8 +150,8 @@ fn slices<'a>(m: Match<'a>, input: Val<'a>, axis: i64) -> Matched {
 fn subtraction_to_addition(m: Match<'_>) -> Matched {
     let [x, y] = m.operands()?;
     require!(y.element() == Type::f32(), "the operands are not `f32`");
-    let negated = m.unfused("tfl.mul", [y, m.scalar(y.element(), -1.0)]).value(y.ty());
-    m.build("tfl.add", [x, negated]).copy(m, ACTIVATION).replacing(m)
+    let negated = m.unfused(tfl::MUL, [y, m.scalar(y.element(), -1.0)]).value(y.ty());
+    m.build(tfl::ADD, [x, negated]).copy(m, ACTIVATION).replacing(m)
 }
 
 fn add_zero_bias(m: Match<'_>) -> Matched {
@@ -157,7 +159,7 @@ fn add_zero_bias(m: Match<'_>) -> Matched {
     let channels = m.ty()?.dim(3).because("the number of channels is not known")?;
     m.set_operand(
         2,
-        m.constant("tfl.pseudo_const", Dense::splat(Type::tensor([channels], Type::f32()), 0.0)),
+        m.constant(tfl::PSEUDO_CONST, Dense::splat(Type::tensor([channels], Type::f32()), 0.0)),
     )
 }
 
@@ -185,10 +187,10 @@ fn slice_in_four_dimensions(m: Match<'_>) -> Matched {
         let bounds = value.ints().ok().filter(|bounds| Some(bounds.len()) == input.ty().rank());
         bounds
             .because("the bounds are not constant")
-            .map(|it| list(m, "tf.Const", padded(&it, filler)))
+            .map(|it| list(m, tf::CONST, padded(&it, filler)))
     };
     let (begin, size) = (bounds(begin, 0)?, bounds(size, 1)?);
-    replace_by_padded(m, m.build("tfl.slice", [in_four_dimensions(m, input)?, begin, size]))
+    replace_by_padded(m, m.build(tfl::SLICE, [in_four_dimensions(m, input)?, begin, size]))
 }
 
 fn concatenate_in_four_dimensions(m: Match<'_>) -> Matched {
@@ -220,7 +222,7 @@ fn fully_connected_to_convolution(m: Match<'_>) -> Matched {
     let rows = input.ty().element_count().because(NOT_STATIC)?.checked_div(depth).or_unrelated()?;
     let (image, filter) =
         (reshape(m, input, &[1, 1, rows, depth])?, reshape(m, weights, &[outputs, 1, 1, depth])?);
-    let convolution = dense_window(m.build("tfl.conv_2d", [image, filter, bias]))
+    let convolution = dense_window(m.build(tfl::CONV_2D, [image, filter, bias]))
         .attr("dilation_h_factor", Attr::i32(1))
         .attr("dilation_w_factor", Attr::i32(1))
         .copy(m, ACTIVATION);
@@ -238,7 +240,7 @@ fn requantize_after_mean(m: Match<'_>) -> Matched {
         .build(m.name(), m.all_operands())
         .copy(m, "keep_dims")
         .value(ty.with_element(input.element()));
-    m.build("tfl.quantize", [mean]).attr("qtype", ty).replacing(m)
+    m.build(tfl::QUANTIZE, [mean]).attr("qtype", ty).replacing(m)
 }
 
 fn mean_to_pool(m: Match<'_>) -> Matched {
@@ -252,7 +254,7 @@ fn mean_to_pool(m: Match<'_>) -> Matched {
     let size = |size: i64| {
         i32::try_from(size).ok().filter(|&size| size > 0).because("the image's size is not known")
     };
-    let pool = dense_window(m.unfused("tfl.average_pool_2d", [input]))
+    let pool = dense_window(m.unfused(tfl::AVERAGE_POOL_2D, [input]))
         .attr("filter_height", Attr::i32(size(height)?))
         .attr("filter_width", Attr::i32(size(width)?))
         .value(input.ty().with_shape([batch, 1, 1, channels]));

@@ -1,10 +1,11 @@
 //! What each named op stands for: how its loops index its operands, and what one step computes.
 
 use mlir_analyzer_ir::{AffineExpr, AffineMap, Attr, Dict, Op};
+use mlir_analyzer_semantics::Registry;
 
 /// What a step does with one element of each operand, the last of which is the output.
 #[derive(Clone, Copy)]
-pub(super) enum Step {
+pub(crate) enum Step {
     /// Converts the input to the output's type.
     Convert,
     /// Applies the function of this name.
@@ -19,7 +20,7 @@ pub(super) enum Step {
 }
 
 impl Step {
-    pub(super) fn of(mnemonic: &'static str) -> Step {
+    pub(crate) fn of(mnemonic: &'static str) -> Step {
         let ends = |suffix| mnemonic.ends_with(suffix);
         match mnemonic {
             "copy" | "fill" => Step::Convert,
@@ -43,7 +44,7 @@ impl Step {
     }
 
     /// With the output.
-    pub(super) fn operand_count(self) -> usize {
+    pub(crate) fn operand_count(self) -> usize {
         match self {
             Step::Apply("select") | Step::Random => 4,
             Step::Apply("add" | "sub" | "mul" | "div" | "div_unsigned" | "powf") => 3,
@@ -114,7 +115,7 @@ fn accesses(mnemonic: &str) -> Option<&'static str> {
 }
 
 /// The indexing maps of an op whose name fixes them, given its strides and dilations.
-pub(super) fn fixed_maps(mnemonic: &str, attrs: &Dict) -> Option<Attr> {
+pub(crate) fn fixed_maps(mnemonic: &str, attrs: &Dict) -> Option<Attr> {
     let accesses = accesses(mnemonic)?;
     let dims = accesses.chars().filter_map(|char| char.to_digit(10)).max()? + 1;
     let factor = |name: &str, window: usize| {
@@ -140,7 +141,7 @@ pub(super) fn fixed_maps(mnemonic: &str, attrs: &Dict) -> Option<Attr> {
 }
 
 /// How the loops of a structured op index each of its operands.
-pub fn indexing_maps(op: Op<'_>, registry: &crate::Registry) -> Option<Vec<AffineMap>> {
+pub(crate) fn indexing_maps(op: Op<'_>, registry: &Registry) -> Option<Vec<AffineMap>> {
     op.entry(0)?;
     let given = registry.attr(op, "indexing_maps").cloned();
     if let Some(maps) = given.or_else(|| fixed_maps(op.name().mnemonic(), op.attrs())) {
@@ -165,7 +166,7 @@ pub fn indexing_maps(op: Op<'_>, registry: &crate::Registry) -> Option<Vec<Affin
 }
 
 /// The maps of an op that goes through `count` operands of one shape.
-pub(super) fn identity_maps(rank: usize, count: usize) -> Attr {
+pub(crate) fn identity_maps(rank: usize, count: usize) -> Attr {
     Attr::array(std::iter::repeat_n(AffineMap::identity(rank as u32).into(), count))
 }
 
@@ -177,7 +178,8 @@ mod tests {
 
     #[test]
     fn each_windowed_op_has_a_map_for_each_operand_and_a_bound_for_each_loop() {
-        let file = DialectFile::new(include_str!("linalg.dialect").into()).unwrap();
+        let file =
+            DialectFile::new(include_str!("../../../definitions/linalg.dialect").into()).unwrap();
         let windowed =
             file.op_names().filter(|name| name.contains("conv_") || name.starts_with("pooling_"));
         for name in windowed.map(|name| mlir_analyzer_ir::Name::new(name).as_str()) {

@@ -1,12 +1,15 @@
 //! Follows the axis of per-channel parameters through the ops that move it.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Op, Type};
 use mlir_analyzer_rewrite::sizes::product;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss};
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_tf::names::tf;
 
 use super::Settings;
-use crate::casts::{DEQUANTIZE, QUANTIZE};
+use crate::names::tfl;
+use crate::passes::quantization::casts::{DEQUANTIZE, QUANTIZE};
 
 pub(super) fn follow(m: Match<'_>) -> Matched {
     let params = Uniform::of(m.operand(0)?.made_by(DEQUANTIZE)?.operand(0)?.ty()).or_unrelated()?;
@@ -20,11 +23,11 @@ pub(super) fn follow(m: Match<'_>) -> Matched {
 /// Where the result of an op that keeps scales has the channels that its input has along `axis`.
 pub(super) fn after(op: Op<'_>, axis: i64) -> Option<i64> {
     let position = match op.name().as_str() {
-        "tfl.transpose" | "tf.Transpose" => {
+        tfl::TRANSPOSE | tf::TRANSPOSE => {
             let permutation = op.operand(1)?.producer()?.attr("value").and_then(Attr::as_ints)?;
             permutation.iter().position(|from| from.rem_euclid(permutation.len() as i64) == axis)?
         }
-        "tfl.reshape" | "tf.Reshape" => {
+        tfl::RESHAPE | tf::RESHAPE => {
             after_reshape(op.operand(0)?.ty(), op.result(0)?.ty(), usize::try_from(axis).ok()?)?
         }
         _ => return Some(axis),

@@ -3,8 +3,11 @@
 use mlir_analyzer_ir::{Body, Op, OpId, Value};
 use mlir_analyzer_rewrite::{Run, returns};
 
-use crate::casts::{after_quantize, before_dequantize, is_dequantize, is_quantize};
-use crate::params::is_float_tensor;
+use crate::names::tfl;
+use crate::passes::quantization::casts::{
+    after_quantize, before_dequantize, is_dequantize, is_quantize,
+};
+use crate::passes::quantization::params::is_float_tensor;
 
 /// An op whose result is both returned and quantized could not be quantized itself. No error builds
 /// up after a return, so that may as well take the quantized value.
@@ -36,7 +39,7 @@ pub(super) fn warn_of_lost_precision(run: &mut Run<'_>, function: OpId) {
 
 fn warning(op: Op<'_>) -> Option<(OpId, &'static str)> {
     let result = op.result(0)?;
-    if op.is("tfl.concatenation") {
+    if op.is(tfl::CONCATENATION) {
         let is_quantized = op.operands().any(|operand| before_dequantize(operand).is_some());
         let message = "Missing quantization parameter on the output: the range comes from the inputs, and may not hold them all";
         return (is_quantized && is_float_tensor(result.ty()) && after_quantize(result).is_none())

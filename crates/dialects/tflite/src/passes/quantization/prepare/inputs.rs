@@ -1,11 +1,12 @@
 //! The ranges of a function's arguments.
 
 use mlir_analyzer_ir::Place;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss};
+use mlir_analyzer_tensor::require;
 
 use super::Settings;
-use crate::casts::after_quantize;
-use crate::params::{Format, Range, is_float_tensor};
+use crate::passes::quantization::casts::after_quantize;
+use crate::passes::quantization::params::{Format, Range, is_float_tensor};
 
 pub(super) enum InputRanges {
     Unknown,

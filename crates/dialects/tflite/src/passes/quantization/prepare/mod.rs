@@ -7,17 +7,20 @@ mod propagation;
 mod recurrent;
 pub(crate) mod statistics;
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::OpId;
 use mlir_analyzer_rewrite::{
     Fallible, Greedy, Match, Matched, OptionInfo, OptionKind, OrMiss, PassInfo, Patterns, Run,
     Scope, failure, pattern,
 };
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tf::names::tf;
+use mlir_analyzer_upstream::names::arith;
 
 use self::inputs::InputRanges;
-use crate::casts::{Casts, QUANTIZE, STATISTICS, arith_value, is_dequantize, with_neutral_ops};
-use crate::kernels::Runtime;
-use crate::params::{Format, to_signed};
+use super::casts::{Casts, QUANTIZE, STATISTICS, arith_value, is_dequantize, with_neutral_ops};
+use super::kernels::Runtime;
+use super::params::{Format, to_signed};
+use crate::names::tfl;
 
 pub(crate) const TFL_PASS: PassInfo = PassInfo {
     name: "tfl-prepare-quantize",
@@ -26,15 +29,7 @@ pub(crate) const TFL_PASS: PassInfo = PassInfo {
     is_exact: false,
     dialects: &[],
     options: &[
-        SIGNED,
-        BITS,
-        POST_TRAINING,
-        LEGACY,
-        PER_TENSOR,
-        ALLOWLIST,
-        INPUT_RANGES,
-        KEEP_INPUTS,
-        MODE,
+        SIGNED, BITS, POST_TRAINING, LEGACY, PER_TENSOR, ALLOWLIST, INPUT_RANGES, KEEP_INPUTS, MODE,
     ],
     run: |run| with_neutral_ops(run, |run| for_each_function(run, prepare_for_tflite)),
 };
@@ -51,46 +46,52 @@ pub(crate) const TF_PASS: PassInfo = PassInfo {
 
 const SIGNED: OptionInfo =
     OptionInfo::flag("quantize-signed", false, "Stores values in signed integers.");
+
 const BITS: OptionInfo = OptionInfo::new(
     "activation-number-of-bits",
     OptionKind::Integer,
     "8",
     "The width of activations: 8, or 16 if they are signed.",
 );
+
 const POST_TRAINING: OptionInfo = OptionInfo::flag(
     "post-training-quantize",
     false,
     "The model was calibrated after training, and has statistics on its values.",
 );
+
 const LEGACY: OptionInfo =
     OptionInfo::flag("legacy-float-scale", false, "Computes scales in `f32`.");
+
 const PER_TENSOR: OptionInfo = OptionInfo::flag(
     "disable-per-channel",
     false,
     "Gives each filter one scale, not one for each channel.",
 );
+
 const PER_CHANNEL: OptionInfo = OptionInfo::flag(
-    "enable-per-channel-quantization",
-    false,
-    "Gives filters a scale for each channel.",
+    "enable-per-channel-quantization", false, "Gives filters a scale for each channel.",
 );
+
 const ALLOWLIST: OptionInfo = OptionInfo::new(
     "quantize-allowlist",
     OptionKind::Text,
     "",
     "The functions whose float arguments lie in [0, 255].",
 );
+
 const INPUT_RANGES: OptionInfo = OptionInfo::new(
     "input-ranges",
     OptionKind::Text,
     "",
     "A `min|max` for each argument of `@main`.",
 );
+
 const KEEP_INPUTS: OptionInfo = OptionInfo::flag(
-    "disable-set-input-nodes-quantization-params",
-    false,
+    "disable-set-input-nodes-quantization-params", false,
     "Gives the arguments no range of their own.",
 );
+
 pub(crate) const MODE: OptionInfo = OptionInfo::new(
     "qdq-conversion-mode",
     OptionKind::Choice(&["None", "Static", "Dynamic", "Strict"]),
@@ -112,21 +113,28 @@ struct Settings {
 }
 
 static RECURRENT_RANGES: Patterns =
-    Patterns::new(&[&[pattern(recurrent::LSTMS, recurrent::share_output_range)]]);
+    Patterns::new(&[&[pattern!(recurrent::LSTMS, recurrent::share_output_range)]]);
+
 static MOVED_AXES: Patterns =
-    Patterns::new(&[&[pattern("tfl.reshape tfl.transpose", axes::follow)]]);
-static SIGNED_CASTS: Patterns = Patterns::new(&[&[pattern(QUANTIZE, make_signed)]]);
+    Patterns::new(&[&[pattern!(&[tfl::RESHAPE, tfl::TRANSPOSE], axes::follow)]]);
+
+static SIGNED_CASTS: Patterns = Patterns::new(&[&[pattern!(QUANTIZE, make_signed)]]);
+
 static STATISTICS_TO_CASTS: Patterns =
-    Patterns::new(&[&[pattern(STATISTICS, statistics::to_casts)]]);
+    Patterns::new(&[&[pattern!(STATISTICS, statistics::to_casts)]]);
+
 static RECURRENT_OPERANDS: Patterns = Patterns::new(&[&[
-    pattern(recurrent::LSTMS, recurrent::quantize_intermediates),
-    pattern(recurrent::LSTMS, recurrent::mark_lstm_operands),
-    pattern("tfl.svdf", recurrent::mark_svdf_operands),
+    pattern!(recurrent::LSTMS, recurrent::quantize_intermediates),
+    pattern!(recurrent::LSTMS, recurrent::mark_lstm_operands),
+    pattern!(&[tfl::SVDF], recurrent::mark_svdf_operands),
 ]]);
-static ARITH_CONSTANTS: Patterns = Patterns::new(&[&[pattern("tf.Const", |m| {
-    m.replace([m.constant("arith.constant", arith_value(m.op).or_unrelated()?.clone())])
-})]]);
-static REQUANTIZATIONS: Patterns = Patterns::new(&[&[pattern(QUANTIZE, skip_first_cast)]]);
+
+static ARITH_CONSTANTS: Patterns =
+    Patterns::new(&[&[pattern!("arith_value_const", &[tf::CONST], |m| {
+        m.replace([m.constant(arith::CONSTANT, arith_value(m.op).or_unrelated()?.clone())])
+    })]]);
+
+static REQUANTIZATIONS: Patterns = Patterns::new(&[&[pattern!(QUANTIZE, skip_first_cast)]]);
 
 fn for_each_function(run: &mut Run<'_>, prepare: fn(&mut Run<'_>, OpId) -> Fallible) -> Fallible {
     run.outermost().into_iter().try_for_each(|function| prepare(run, function))

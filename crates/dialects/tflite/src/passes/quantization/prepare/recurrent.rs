@@ -1,22 +1,23 @@
 //! The integer kernels of LSTM and SVDF, which want a format of their own for each operand.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Dense, Place, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val};
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::require;
 
 use super::Settings;
 use super::statistics::recorded;
-use crate::casts::{DEQUANTIZE, STATISTICS};
-use crate::kernels::{HIDDEN_INTERMEDIATE, fixed_output, has_layer_norm, has_operand};
-use crate::params::{Format, NARROWEST, Range, checked, is_float_tensor};
-use crate::weights;
+use crate::names::tfl;
+use crate::passes::quantization::casts::{DEQUANTIZE, STATISTICS};
+use crate::passes::quantization::kernels::{
+    HIDDEN_INTERMEDIATE, fixed_output, has_layer_norm, has_operand,
+};
+use crate::passes::quantization::params::{Format, NARROWEST, Range, checked, is_float_tensor};
+use crate::passes::quantization::weights;
 
-pub(super) const LSTMS: &str = "tfl.lstm tfl.unidirectional_sequence_lstm";
-
+pub(super) const LSTMS: &[&str] = &[tfl::LSTM, tfl::UNIDIRECTIONAL_SEQUENCE_LSTM];
 const GATE_INTERMEDIATES: [&str; 4] = [
-    "input_to_input_intermediate",
-    "input_to_forget_intermediate",
-    "input_to_cell_intermediate",
+    "input_to_input_intermediate", "input_to_forget_intermediate", "input_to_cell_intermediate",
     "input_to_output_intermediate",
 ];
 

@@ -1,13 +1,14 @@
 //! The ranges that calibration has recorded.
 
 use mlir_analyzer_ir::{Attr, Body, Op, OpId, Value};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, require};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss};
+use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashSet;
 
 use super::Settings;
-use crate::casts::{is_quantize, is_statistics};
-use crate::kernels::fixed_output;
-use crate::params::{MOST_CHANNELS, NARROWEST, Range, is_float_tensor};
+use crate::passes::quantization::casts::{is_quantize, is_statistics};
+use crate::passes::quantization::kernels::fixed_output;
+use crate::passes::quantization::params::{MOST_CHANNELS, NARROWEST, Range, is_float_tensor};
 
 /// Eight bits are too coarse for a range of this width.
 const WIDE: f64 = 10.0;

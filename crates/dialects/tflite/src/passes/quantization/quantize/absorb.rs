@@ -2,15 +2,16 @@
 
 use mlir_analyzer_analysis::verify_whole;
 use mlir_analyzer_ir::{Body, NewOp, Place, Type};
-use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, Val, require};
+use mlir_analyzer_rewrite::{Match, Matched, Miss, OrMiss, Val};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::require;
 
 use super::{
     DEQUANTIZE, HALF, QUANTIZE, Settings, VERIFY, WEIGHT_ONLY, blocking_option, dequantized,
     reference,
 };
-use crate::kernels::{Hybrid, Runtime, gives_floats_when_quantized};
-use crate::params::{is_float_tensor, is_quantized};
+use crate::passes::quantization::kernels::{Hybrid, Runtime, gives_floats_when_quantized};
+use crate::passes::quantization::params::{is_float_tensor, is_quantized};
 
 /// What an op is to take and give.
 pub(super) struct Quantized<'a> {

@@ -4,19 +4,22 @@ mod absorb;
 mod reference;
 mod strict;
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Attr, Location, Op, Type};
 use mlir_analyzer_rewrite::{
     Fallible, Greedy, Match, Matched, OptionInfo, OptionKind, OrMiss, PassInfo, Patterns, Run,
-    Scope, Val, failure, pattern, require,
+    Scope, Val, failure, pattern,
 };
+use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_tensor::require;
+use mlir_analyzer_upstream::names::arith;
 use rustc_hash::FxHashMap;
 
-use crate::casts::VOLATILE;
-use crate::kernels::{Hybrid, custom_code, has_quantized_kernel};
-use crate::params::is_quantized;
-use crate::prepare::MODE;
-use crate::weights;
+use super::casts::VOLATILE;
+use super::kernels::{Hybrid, custom_code, has_quantized_kernel};
+use super::params::is_quantized;
+use super::prepare::MODE;
+use super::weights;
+use crate::names::tfl;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-quantize",
@@ -25,18 +28,8 @@ pub(crate) const PASS: PassInfo = PassInfo {
     is_exact: false,
     dialects: &["tfl"],
     options: &[
-        DYNAMIC_RANGE,
-        WEIGHT_ONLY,
-        CUSTOM_WEIGHT_ONLY,
-        HALF,
-        BLOCKED_OPS,
-        BLOCKED_LOCATIONS,
-        LEGACY,
-        MODE,
-        VERIFY,
-        WHOLE_MODEL,
-        TOLERANCE,
-        LOG,
+        DYNAMIC_RANGE, WEIGHT_ONLY, CUSTOM_WEIGHT_ONLY, HALF, BLOCKED_OPS, BLOCKED_LOCATIONS,
+        LEGACY, MODE, VERIFY, WHOLE_MODEL, TOLERANCE, LOG,
     ],
     run,
 };
@@ -46,57 +39,67 @@ const DYNAMIC_RANGE: OptionInfo = OptionInfo::flag(
     false,
     "Lets ops take quantized weights while their activations stay floats.",
 );
+
 const WEIGHT_ONLY: OptionInfo = OptionInfo::flag(
     "enable-weight-only-quantization",
     false,
     "With dynamic range, stores weights quantized but has every op take floats.",
 );
+
 const CUSTOM_WEIGHT_ONLY: OptionInfo = OptionInfo::new(
     "enable-custom-op-weight-only",
     OptionKind::Text,
     "",
     "The custom ops to quantize: `Name=true` for one that takes floats, `Name=false` for one that does not.",
 );
+
 const HALF: OptionInfo = OptionInfo::flag(
     "enable-float16-quantization",
     false,
     "The weights are `f16`, so that no op takes them as they are stored.",
 );
+
 const BLOCKED_OPS: OptionInfo = OptionInfo::new(
     "ops-blocklist",
     OptionKind::Text,
     "",
     "The names of the ops that keep to floats.",
 );
+
 const BLOCKED_LOCATIONS: OptionInfo = OptionInfo::new(
     "locs-blocklist",
     OptionKind::Text,
     "",
     "The location names of the ops that keep to floats.",
 );
+
 const LEGACY: OptionInfo =
     OptionInfo::flag("legacy-quantize", false, "Divides weights by their scales in `f32`.");
+
 const VERIFY: OptionInfo = OptionInfo::flag(
     "numeric-verify",
     false,
     "Keeps each float op, and compares the quantized one with it.",
 );
+
 const WHOLE_MODEL: OptionInfo = OptionInfo::flag(
     "whole-model-verify",
     false,
     "Has those float ops feed each other, so that errors are compared as they build up.",
 );
+
 const TOLERANCE: OptionInfo = OptionInfo::new(
     "error-tolerance",
     OptionKind::Real,
     "5",
     "By how many steps a comparison may be off.",
 );
+
 const LOG: OptionInfo =
     OptionInfo::flag("log-if-failed", false, "Has a comparison that fails say so.");
 
-const QUANTIZE: &str = "tfl.quantize";
-const DEQUANTIZE: &str = "tfl.dequantize";
+const QUANTIZE: &str = tfl::QUANTIZE;
+const DEQUANTIZE: &str = tfl::DEQUANTIZE;
 
 struct Settings {
     is_dynamic: bool,
@@ -120,14 +123,20 @@ impl Settings {
 }
 
 static COMMON: Patterns = Patterns::new(&[&[
-    pattern(QUANTIZE, |m| m.fold_to(dequantized(m.operand(0)?)?)),
-    pattern("tfl.fully_connected", mend_kept_dimensions),
+    pattern!("skip_round_trip", &[QUANTIZE], |m| m.fold_to(dequantized(m.operand(0)?)?)),
+    pattern!(&[tfl::FULLY_CONNECTED], mend_kept_dimensions),
 ]]);
-static ABSORB: Patterns = Patterns::new(&[&[pattern("*", absorb::absorb)]]);
-static QUANTIZED_TABLES: Patterns =
-    Patterns::new(&[&[pattern("tfl.transpose_conv tfl.embedding_lookup", take_quantized_weights)]]);
-static UNUSED_PAIRS: Patterns = Patterns::new(&[&[pattern(DEQUANTIZE, restore_constant)]]);
-static CONSTANTS: Patterns = Patterns::new(&[&[pattern(QUANTIZE, store_constant)]]);
+
+static ABSORB: Patterns = Patterns::new(&[&[pattern!(&["*"], absorb::absorb)]]);
+
+static QUANTIZED_TABLES: Patterns = Patterns::new(&[&[pattern!(
+    &[tfl::TRANSPOSE_CONV, tfl::EMBEDDING_LOOKUP],
+    take_quantized_weights
+)]]);
+
+static UNUSED_PAIRS: Patterns = Patterns::new(&[&[pattern!(&[DEQUANTIZE], restore_constant)]]);
+
+static CONSTANTS: Patterns = Patterns::new(&[&[pattern!(&[QUANTIZE], store_constant)]]);
 
 fn run(run: &mut Run<'_>) -> Fallible {
     let (options, mode) = (run.options, run.options.text(&MODE));
@@ -185,7 +194,7 @@ fn blocking_option(m: Match<'_>) -> Option<&'static str> {
 fn take_quantized_weights(m: Match<'_>) -> Matched {
     let weights = dequantized(m.operand(1)?)?;
     let width = Uniform::of(weights.ty()).and_then(|it| it.storage.width()).or_unrelated()?;
-    let widths: &[u32] = if m.is("tfl.transpose_conv") { &[8, 16] } else { &[2, 4, 8] };
+    let widths: &[u32] = if m.is(tfl::TRANSPOSE_CONV) { &[8, 16] } else { &[2, 4, 8] };
     require!(widths.contains(&width) && m.ty()?.element() == Type::f32());
     require!(blocking_option(m).is_none() && !reference::is_compared(m.op));
     m.set_operand(1, weights)
@@ -200,18 +209,18 @@ fn mend_kept_dimensions(m: Match<'_>) -> Matched {
 /// A constant that no op takes quantized need lose no precision.
 fn restore_constant(m: Match<'_>) -> Matched {
     let original = m.operand(0)?.made_by(QUANTIZE)?.operand(0)?;
-    let value = original.made_by("arith.constant")?.attr("value")?;
+    let value = original.made_by(arith::CONSTANT)?.attr("value")?;
     let settings = m.state::<Settings>()?;
     require!(original.element() == Type::f32() && original.ty() == m.ty()?);
     require!(!m.result()?.users().any(|user| settings.is_hybrid(user.op)));
-    m.replace([m.constant("tfl.pseudo_const", value.clone())])
+    m.replace([m.constant(tfl::PSEUDO_CONST, value.clone())])
 }
 
 fn store_constant(m: Match<'_>) -> Matched {
     let (values, ty) = (m.operand(0)?.dense()?, m.ty()?);
     let stored =
         weights::quantize(values, &Uniform::of(ty).or_unrelated()?, m.options().flag(&LEGACY))?;
-    m.build("tfl.pseudo_qconst", [])
+    m.build(tfl::PSEUDO_QCONST, [])
         .attr("qtype", ty)
         .attr("value", stored)
         .copy(m, VOLATILE)

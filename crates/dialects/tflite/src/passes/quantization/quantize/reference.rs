@@ -8,9 +8,10 @@ use rustc_hash::FxHashMap;
 
 use super::absorb::Quantized;
 use super::{DEQUANTIZE, LOG, QUANTIZE, TOLERANCE, dequantized};
-use crate::params::{is_float_tensor, is_quantized};
+use crate::names::tfl;
+use crate::passes::quantization::params::{is_float_tensor, is_quantized};
 
-pub(super) const COMPARISON: &str = "tfl.NumericVerify";
+pub(super) const COMPARISON: &str = tfl::NUMERIC_VERIFY;
 
 /// Whether a comparison takes the op's result, so that it must stay as it is.
 pub(super) fn is_compared(op: Op<'_>) -> bool {

@@ -1,19 +1,22 @@
 //! Quantizes just as the casts and fake-quant composites of the model say.
 
+use mlir_analyzer_hlo::names::stablehlo;
 use mlir_analyzer_ir::{Attr, Dense, Place};
-use mlir_analyzer_rewrite::{Match, Matched, Patterns, Val, pattern, require};
+use mlir_analyzer_rewrite::{Match, Matched, Patterns, Val, pattern};
+use mlir_analyzer_tensor::require;
 
 use super::absorb::{Quantized, is_candidate};
 use super::{DEQUANTIZE, QUANTIZE, Settings, dequantized};
-use crate::params::is_quantized;
+use crate::names::tfl;
+use crate::passes::quantization::params::is_quantized;
 
 pub(super) static PATTERNS: Patterns = Patterns::new(&[&[
-    pattern(QUANTIZE, requantize),
-    pattern("stablehlo.composite", |m| {
+    pattern!(&[QUANTIZE], requantize),
+    pattern!("is_dynamic_fake_quant_composite", &[stablehlo::COMPOSITE], |m| {
         require!(m.op.is_unused() && is_dynamic_fake_quant(m));
         m.erase()
     }),
-    pattern("*", absorb),
+    pattern!(&["*"], absorb),
 ]]);
 
 /// One cast does the work of two in a row.
@@ -33,7 +36,7 @@ fn absorb(m: Match<'_>) -> Matched {
     require!(m.state::<Settings>()?.can_quantize(m.op), "`{}` has no quantized kernel", m.name());
     let unmarked: Vec<_> =
         operands.iter().map(|&operand| without_fake_quant(m, operand).ok()).collect();
-    if unmarked.iter().all(Option::is_none) && !m.is("tfl.embedding_lookup") {
+    if unmarked.iter().all(Option::is_none) && !m.is(tfl::EMBEDDING_LOOKUP) {
         return Quantized::wholly(m)?.apply(m);
     }
     let operands = operands
@@ -52,20 +55,22 @@ fn is_dynamic_fake_quant(composite: Match<'_>) -> bool {
 }
 
 fn fake_quant_input(value: Val<'_>) -> Matched<Val<'_>> {
-    let composite = value.made_by("stablehlo.composite")?;
+    let composite = value.made_by(stablehlo::COMPOSITE)?;
     require!(is_dynamic_fake_quant(composite));
     composite.operand(composite.op.operands().len().saturating_sub(1))
 }
 
 /// What `operand` is without the fake quant that gives it, perhaps through a reshape or padding.
 fn without_fake_quant<'a>(user: Match<'a>, operand: Val<'a>) -> Matched<Val<'a>> {
-    let Ok(view) = operand.made_by("tfl.reshape tfl.pad") else { return fake_quant_input(operand) };
+    let Ok(view) = operand.made_by([tfl::RESHAPE, tfl::PAD]) else {
+        return fake_quant_input(operand);
+    };
     let [marked, layout] = view.operands()?;
     let input = fake_quant_input(marked)?;
     let depth = |value: Val<'_>| value.shape().ok().and_then(<[i64]>::last);
     // That op flattens its input itself.
-    if user.is("tfl.fully_connected")
-        && view.is("tfl.reshape")
+    if user.is(tfl::FULLY_CONNECTED)
+        && view.is(tfl::RESHAPE)
         && operand.rank()? == 2
         && depth(input) == depth(operand)
     {

@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use itertools::Itertools;
 use mlir_analyzer_analysis::is_pure;
-use mlir_analyzer_dialects::Registry;
 use mlir_analyzer_ir::{Block, Op, OpId};
+use mlir_analyzer_semantics::Registry;
 use rustc_hash::FxHashMap;
 
 /// For each key, the latest of its clusters on which something depends. Each cluster counts as

@@ -9,11 +9,12 @@ use mlir_analyzer_ir::{
 use mlir_analyzer_rewrite::{
     Fallible, Functions, OptionInfo, PassInfo, Run, Scope, children, insert_for,
 };
+use mlir_analyzer_upstream::names::func;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::clusters::Clustering;
-use crate::placement::{INTERFACE, Placement, interface_of};
-use crate::target::CPU;
+use super::placement::{INTERFACE, Placement, interface_of};
+use super::target::CPU;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-raise-target-subgraphs",
@@ -27,6 +28,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
 
 const SKIP_CPU: OptionInfo =
     OptionInfo::flag("skip-raise-cpu-ops", false, "Leaves the CPU's ops where they are.");
+
 const ANY_INFERENCE: OptionInfo =
     OptionInfo::flag("ignore-inference-type", false, "Groups ops by their device alone.");
 
@@ -106,7 +108,7 @@ impl Raiser<'_, '_> {
             |values: &[ValueId]| values.iter().map(|&value| body.value(value).ty()).collect_vec();
         let (inputs, results) = (types(&boundary.inputs), types(&boundary.outputs));
 
-        let call = NewOp { attrs: attrs.clone(), ..NewOp::new("func.call") }
+        let call = NewOp { attrs: attrs.clone(), ..NewOp::new(func::CALL) }
             .attr("callee", Attr::symbol(&name));
         let call = insert_for(
             body,
@@ -122,10 +124,10 @@ impl Raiser<'_, '_> {
             body,
             last,
             Place::End(block),
-            NewOp::new("func.return").operands(boundary.outputs),
+            NewOp::new(func::RETURN).operands(boundary.outputs),
         );
 
-        let function = NewOp { attrs, ..NewOp::new("func.func") }
+        let function = NewOp { attrs, ..NewOp::new(func::FUNC) }
             .attr("sym_name", Attr::string(name))
             .attr("sym_visibility", Attr::string("private"))
             .attr("function_type", Type::function(inputs, results))

@@ -1,13 +1,13 @@
 //! A bias is added to sums of products, and so must have their scale.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{OpId, Place, Use};
+use mlir_analyzer_semantics::types::Uniform;
 
 use super::constants::{copy_for, values_of};
 use super::{Port, Solver};
-use crate::kernels::{Bias, Runtime};
-use crate::params::{accumulator, checked, is_float_tensor};
-use crate::weights;
+use crate::passes::quantization::kernels::{Bias, Runtime};
+use crate::passes::quantization::params::{accumulator, checked, is_float_tensor};
+use crate::passes::quantization::weights;
 
 /// Leaves half of the accumulator to the products.
 const GREATEST_BIAS: f64 = (i32::MAX / 2) as f64;

@@ -1,13 +1,14 @@
 //! Tells the constants that have a range of their own from those whose users decide.
 
 use mlir_analyzer_ir::{Attr, Body, Dense, Op, OpId, Place, Substitution, Type, Use};
+use mlir_analyzer_upstream::names::arith;
 use rustc_hash::FxHashMap;
 
-use crate::casts::{is_dequantize, is_quantize};
-use crate::kernels::{Filter, Runtime};
-use crate::params::{Format, is_float_tensor};
-use crate::prepare::Settings;
-use crate::weights;
+use crate::passes::quantization::casts::{is_dequantize, is_quantize};
+use crate::passes::quantization::kernels::{Filter, Runtime};
+use crate::passes::quantization::params::{Format, is_float_tensor};
+use crate::passes::quantization::prepare::Settings;
+use crate::passes::quantization::weights;
 
 /// A constant that gets its parameters from its values.
 #[derive(Default)]
@@ -27,7 +28,7 @@ impl Weight {
 }
 
 pub(super) fn values_of(constant: Op<'_>) -> Option<&Dense> {
-    constant.attr("value").filter(|_| constant.is("arith.constant")).and_then(Attr::as_dense)
+    constant.attr("value").filter(|_| constant.is(arith::CONSTANT)).and_then(Attr::as_dense)
 }
 
 /// Gives each user that decides a constant's parameters a copy of its own. Returns the weights.
@@ -37,7 +38,7 @@ pub(super) fn separate(
     runtime: Runtime,
 ) -> FxHashMap<OpId, Weight> {
     let is_wanted = |op: &Op<'_>| {
-        op.is("arith.constant")
+        op.is(arith::CONSTANT)
             && op.result_types().all(is_float_tensor)
             && values_of(*op).is_none_or(|values| values.float(0).is_some_and(f64::is_finite))
     };

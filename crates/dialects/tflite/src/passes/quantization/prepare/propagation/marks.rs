@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, OpId, Place, Type, ValueId};
-use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, Run, Val, require};
+use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, Run, Val};
+use mlir_analyzer_tensor::require;
 
 use super::{Conflict, Findings, Port, takes_part};
-use crate::casts::{Casts, DEQUANTIZE, after_quantize};
-use crate::prepare::Settings;
+use crate::passes::quantization::casts::{Casts, DEQUANTIZE, after_quantize};
+use crate::passes::quantization::prepare::Settings;
 
 /// A value that may need casts.
 struct Site {

@@ -11,13 +11,14 @@ mod same_scale;
 
 use mlir_analyzer_ir::{Body, Op, OpId, Type, Value, ValueId};
 use mlir_analyzer_rewrite::{Fallible, Run};
+use mlir_analyzer_upstream::names::arith;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::constants::Weight;
 use super::Settings;
-use crate::casts::{after_quantize, before_dequantize};
-use crate::kernels::{fixed_output, has_quantized_kernel};
-use crate::params::{checked, is_quantized};
+use crate::passes::quantization::casts::{after_quantize, before_dequantize};
+use crate::passes::quantization::kernels::{fixed_output, has_quantized_kernel};
+use crate::passes::quantization::params::{checked, is_quantized};
 
 pub(super) fn propagate(run: &mut Run<'_>, function: OpId, settings: &Settings) -> Fallible {
     let weights = constants::separate(run.body, function, settings.runtime);
@@ -31,7 +32,7 @@ pub(super) fn propagate(run: &mut Run<'_>, function: OpId, settings: &Settings) 
 }
 
 fn takes_part(op: Op<'_>, settings: &Settings) -> bool {
-    op.is("arith.constant") || has_quantized_kernel(op) || settings.runtime.keeps_scale(op)
+    op.is(arith::CONSTANT) || has_quantized_kernel(op) || settings.runtime.keeps_scale(op)
 }
 
 /// Where an op takes or gives a value.

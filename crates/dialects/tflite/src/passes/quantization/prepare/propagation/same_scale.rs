@@ -1,12 +1,13 @@
 //! The ops whose operands and results all have the same parameters.
 
-use mlir_analyzer_dialects::quant::Uniform;
 use mlir_analyzer_ir::{Op, OpId, Type};
+use mlir_analyzer_semantics::types::Uniform;
 
 use super::{Port, Solver};
-use crate::casts::is_quantize;
-use crate::params::{checked, envelope, is_float_tensor};
-use crate::prepare::axes;
+use crate::names::tfl;
+use crate::passes::quantization::casts::is_quantize;
+use crate::passes::quantization::params::{checked, envelope, is_float_tensor};
+use crate::passes::quantization::prepare::axes;
 
 fn operands(op: Op<'_>) -> impl Iterator<Item = Port> + Clone + use<> {
     let id = op.id();
@@ -41,7 +42,7 @@ impl Solver<'_> {
 
     /// The parameters of the inputs that have some, if `op` is the one kernel that rescales them.
     fn rescaled_inputs(&self, op: Op<'_>) -> Option<Vec<Uniform>> {
-        if !op.is("tfl.concatenation") || self.settings.is_strict {
+        if !op.is(tfl::CONCATENATION) || self.settings.is_strict {
             return None;
         }
         let inputs: Vec<_> =

@@ -1,0 +1,35 @@
+//! What holds for every op of `stablehlo` and `mhlo`.
+
+use mlir_analyzer_ir::Attr;
+use mlir_analyzer_interpreter::kernels::Rounding;
+use mlir_analyzer_rewrite::Conventions;
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Hooks;
+
+use super::quantized::well_formed;
+use super::types::same_types;
+
+pub(crate) fn register(hooks: &mut Hooks) {
+    hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
+    hooks.every_op().verify(|cx| {
+        let types = cx.op.operand_types().chain(cx.op.result_types());
+        let mut quantized =
+            types.filter(|ty| ty.is_tensor() && ty.element().as_dialect().is_some());
+        quantized.try_for_each(|ty| well_formed(cx, ty))
+    });
+}
+
+/// StableHLO and CHLO have no folds, so that a program stays as its exporter wrote it.
+pub(crate) fn register_portable(hooks: &mut Hooks) {
+    hooks.extend(Rounding::ToEven);
+    let constant = |_: &Attr, _| crate::names::stablehlo::CONSTANT;
+    hooks.extend(Conventions { constant, sorts_operands: false, ..Conventions::DEFAULT });
+}
+
+pub(crate) fn register_mhlo(hooks: &mut Hooks) {
+    hooks.extend(Rounding::ToEven);
+    hooks.extend(Conventions {
+        constant: |_, _| crate::names::mhlo::CONSTANT,
+        ..Conventions::DEFAULT
+    });
+}

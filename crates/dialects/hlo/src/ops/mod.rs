@@ -1,0 +1,31 @@
+//! A file for each topic, with a row for each op. A bare mnemonic stands for the op of both
+//! `stablehlo` and `mhlo`.
+
+pub(crate) mod all;
+pub(crate) mod attrs;
+pub(crate) mod calls;
+pub(crate) mod check;
+pub(crate) mod chlo;
+pub(crate) mod collectives;
+pub(crate) mod control;
+pub(crate) mod elementwise;
+pub(crate) mod movement;
+pub(crate) mod products;
+pub(crate) mod quantized;
+pub(crate) mod reductions;
+pub(crate) mod slices;
+pub(crate) mod types;
+
+use mlir_analyzer_semantics::Hooks;
+
+pub(crate) fn register(hooks: &mut Hooks) {
+    all::register(hooks);
+    calls::register(hooks);
+    collectives::register(hooks);
+    control::register(hooks);
+    elementwise::register(hooks);
+    movement::register(hooks);
+    products::register(hooks);
+    reductions::register(hooks);
+    slices::register(hooks);
+}

@@ -1,0 +1,3 @@
+fn main() -> std::io::Result<()> {
+    mlir_analyzer_names::Names::read()?.write()
+}

@@ -6,7 +6,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::{Arc, LazyLock};
 
 use fastrand::Rng;
-use mlir_analyzer_ide::{Document, Optimization, Options, PrintOptions, Registry, optimize};
+use mlir_analyzer_ide::Document;
+use mlir_analyzer_driver::Optimization;
+use mlir_analyzer_ide::Options;
+use mlir_analyzer_ide::PrintOptions;
+use mlir_analyzer_ide::Registry;
+use mlir_analyzer_driver::optimize;
 use mlir_analyzer_syntax::Grain;
 
 pub use self::mutate::{edit, mutate};

@@ -6,22 +6,8 @@ use serde_json::Value;
 
 /// A crate may depend only on those before it. A `*` stands for any ending.
 const ORDER: &[&str] = &[
-    "ir",
-    "schema",
-    "syntax",
-    "tensor",
-    "dialects",
-    "analysis",
-    "interpreter",
-    "rewrite",
-    "passes",
-    "passes-*",
-    "catalog",
-    "db",
-    "ide",
-    "lsp",
-    "mlir-analyzer",
-    "xtask",
+    "ir", "schema", "syntax", "tensor", "dialects", "analysis", "interpreter", "rewrite", "passes",
+    "passes-*", "catalog", "db", "ide", "lsp", "mlir-analyzer", "xtask",
 ];
 
 /// Crates, and what they must not know even though it comes before them.

@@ -1,9 +1,7 @@
 //! Whether running an op can be observed other than through its results. An op has any effect
 //! unless its definition says otherwise, for the types that it is given.
 
-use mlir_analyzer_ir::Dict;
-use mlir_analyzer_ir::Attr;
-use mlir_analyzer_ir::{Block, Op, Region, Type, with_stack};
+use mlir_analyzer_ir::{Attr, Block, Dict, Op, Region, Type, with_stack};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::types::{is_reference, is_variable};

@@ -7,6 +7,8 @@ pub mod shapes;
 mod slice;
 mod verifier;
 
-pub use self::effects::{depends_on_place, is_pure, is_removable, only_reads, argument_attrs, wraps_results};
+pub use self::effects::{
+    argument_attrs, depends_on_place, is_pure, is_removable, only_reads, wraps_results,
+};
 pub use self::slice::Slice;
 pub use self::verifier::{verify, verify_op, verify_whole};

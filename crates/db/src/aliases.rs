@@ -1,38 +1,49 @@
 //! The aliases of a chunk.
 
 use std::cell::RefCell;
+use std::sync::Arc;
 
-use mlir_analyzer_ir::{Code, Diagnostic};
-use mlir_analyzer_syntax::{Alias, AliasSource, AliasTable, Aliases, TextRange};
-use rustc_hash::{FxHashMap, FxHashSet};
+use mlir_analyzer_syntax::{Alias, AliasSource, AliasTable, Aliases};
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use crate::database::Db;
-use crate::inputs::Segment;
-use crate::parse::parse;
+use crate::inputs::{Edits, Segment, chunk_segments};
+use crate::log::{Cursor, Gathered, Kept};
 
-#[salsa::tracked(returns(deref))]
-fn alias_sources(db: &dyn Db, segment: Segment) -> Vec<AliasSource> {
-    mlir_analyzer_syntax::alias_sources(&segment.content(db).text)
+#[salsa::tracked]
+pub(crate) fn alias_sources(db: &dyn Db, segment: Segment) -> Arc<[AliasSource]> {
+    mlir_analyzer_syntax::alias_sources(&segment.content(db).text).into()
+}
+
+#[salsa::tracked(no_eq)]
+fn kept_sources(_db: &dyn Db, _root: Segment) -> Kept<(Cursor, Gathered<Segment, AliasSource>)> {
+    Kept::default()
+}
+
+#[salsa::tracked]
+fn all_sources(db: &dyn Db, root: Segment) -> Gathered<Segment, AliasSource> {
+    let own =
+        |segment: Segment| (segment.root(db) == root).then(|| alias_sources(db, segment).clone());
+    kept_sources(db, root).gather(Edits::get(db).touched(db), || chunk_segments(db, root), own)
+}
+
+/// In order, each with its segment.
+fn sources(db: &dyn Db, root: Segment) -> impl DoubleEndedIterator<Item = (Segment, &AliasSource)> {
+    let all = all_sources(db, root);
+    let own = |&segment: &Segment| Some(all.get(&segment)?.iter().map(move |it| (segment, it)));
+    chunk_segments(db, root).iter().filter_map(own).flatten()
 }
 
 #[salsa::tracked]
 fn alias_table(db: &dyn Db, root: Segment) -> AliasTable {
-    AliasTable::new(
-        root.descendants(db).into_iter().flat_map(|segment| alias_sources(db, segment)),
-        db.registry(),
-    )
+    AliasTable::new(sources(db, root).map(|(_, source)| source), db.registry())
 }
 
 /// The segment that first defines each alias.
 #[salsa::tracked]
 pub(crate) fn alias_owners(db: &dyn Db, root: Segment) -> FxHashMap<SmolStr, Segment> {
-    let segments = root.descendants(db).into_iter().rev();
-    segments
-        .flat_map(|segment| {
-            alias_sources(db, segment).iter().map(move |it| (it.name.clone(), segment))
-        })
-        .collect()
+    sources(db, root).rev().map(|(segment, source)| (source.name.clone(), segment)).collect()
 }
 
 /// One alias, so that changing it disturbs only the segments that use it.
@@ -60,28 +71,4 @@ impl Aliases for SegmentAliases<'_> {
             .or_insert_with(|| alias(self.db, self.segment.root(self.db), name.into()))
             .clone()
     }
-}
-
-/// The aliases that a segment defines again, and those of locations that nothing defines.
-#[salsa::tracked(returns(deref))]
-pub(crate) fn alias_errors(db: &dyn Db, segment: Segment) -> Vec<Diagnostic<TextRange>> {
-    let parsed = parse(db, segment);
-    let (owners, text) = (alias_owners(db, segment.root(db)), &segment.content(db).text);
-    let mut seen = FxHashSet::default();
-    let mut is_repeated =
-        |name| !seen.insert(name) || owners.get(name).is_some_and(|&owner| owner != segment);
-    let repeated = parsed.aliases.iter().filter(|alias| is_repeated(&alias.name));
-    let repeated = repeated.map(|it| {
-        Diagnostic::new(Code::Redefinition, it.range, format!("`{}` is defined twice", it.name))
-    });
-    let undefined =
-        parsed.location_aliases.iter().filter(|&&range| !owners.contains_key(&text[range]));
-    let error = |&range| {
-        Diagnostic::new(
-            Code::UndefinedAlias,
-            range,
-            format!("the alias `{}` is not defined", &text[range]),
-        )
-    };
-    repeated.chain(undefined.map(error)).collect()
 }

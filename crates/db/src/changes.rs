@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use crate::Document;
 use crate::database::Db;
-use crate::functions::{Function, is_function, splice};
+use crate::functions::{Function, splice};
 use crate::inputs::Segment;
-use crate::parse::body;
+use crate::parse::{body, is_function};
 
 /// A digest of the ops that a pass leaves. Passes that make the same change have the same.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -1,17 +1,15 @@
 //! The database of one file. MLIR files do not refer to each other, so none share a database: an
 //! edit to one costs the others nothing, and closing it frees all that was computed.
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
+use mlir_analyzer_ir::{Cancellation, Cancelled};
 use mlir_analyzer_semantics::Registry;
-
-use crate::link::IndexCache;
 
 #[salsa::db]
 pub(crate) trait Db: salsa::Database {
     fn registry(&self) -> &Registry;
-
-    fn index_cache(&self) -> &IndexCache;
 }
 
 #[salsa::db]
@@ -19,7 +17,6 @@ pub(crate) trait Db: salsa::Database {
 pub(crate) struct Database {
     storage: salsa::Storage<Database>,
     registry: Arc<Registry>,
-    index_cache: Arc<IndexCache>,
     #[cfg(test)]
     executed: Arc<std::sync::Mutex<Vec<salsa::DatabaseKeyIndex>>>,
 }
@@ -27,7 +24,7 @@ pub(crate) struct Database {
 impl Database {
     #[cfg(not(test))]
     pub(crate) fn new(registry: Arc<Registry>) -> Database {
-        Database { storage: salsa::Storage::new(None), registry, index_cache: Arc::default() }
+        Database { storage: salsa::Storage::new(None), registry }
     }
 
     #[cfg(test)]
@@ -39,7 +36,7 @@ impl Database {
                 log.lock().unwrap().push(database_key);
             }
         })));
-        Database { storage, registry, index_cache: Arc::default(), executed }
+        Database { storage, registry, executed }
     }
 
     /// An empty one with the same dialects.
@@ -65,8 +62,20 @@ impl Db for Database {
     fn registry(&self) -> &Registry {
         &self.registry
     }
+}
 
-    fn index_cache(&self) -> &IndexCache {
-        &self.index_cache
+/// `None` if `work` is cancelled, be that by an edit to the file of which it has a snapshot.
+pub fn unless_cancelled<T>(cancellation: &Cancellation, mut work: impl FnMut() -> T) -> Option<T> {
+    loop {
+        let payload = match catch_unwind(AssertUnwindSafe(|| cancellation.watch(&mut work))) {
+            Ok(answer) => return Some(answer),
+            Err(payload) => payload,
+        };
+        match payload.downcast_ref() {
+            // It waited for a query that other work had started, and that work was cancelled.
+            Some(salsa::Cancelled::PropagatedPanic) => {}
+            None if !payload.is::<Cancelled>() => resume_unwind(payload),
+            _ => return None,
+        }
     }
 }

@@ -10,8 +10,8 @@ use rustc_hash::FxHashMap;
 use crate::checks::checked;
 use crate::database::Db;
 use crate::inputs::Segment;
-use crate::link::Point;
 use crate::parse::body;
+use crate::point::Point;
 use crate::{Document, Function};
 
 #[derive(Debug, PartialEq, Eq)]
@@ -44,19 +44,23 @@ pub struct Liveness {
     pub live_when: String,
 }
 
-impl Document {
-    /// The predicate of a value that `segment` defines, if that is in an executor graph.
-    pub fn live_when(&self, segment: Segment, value: Value<'_>, length: Length) -> Option<String> {
-        let db = self.db();
-        let op = body(db, segment).op(value.producer()?.id());
-        let graph = Point { segment, op }.ancestors(db).find(|point| is_graph(point.op))?;
-        let function = self.function_around(graph.segment, graph.op)?;
-        let Analysed { deadness, copies } = function.analysed(db);
-        let origin = Origin { part: segment.number(db), op: index_of(op.id()) as u32 };
-        let copy = function.body(db).op(*copies.get(&origin)?).result(value.position()?)?;
-        deadness.live_when(copy.id(), length)
-    }
+/// The predicate of a value that `segment` defines, if that is in an executor graph.
+pub(crate) fn live_when(
+    db: &dyn Db,
+    segment: Segment,
+    value: Value<'_>,
+    length: Length,
+) -> Option<String> {
+    let op = body(db, segment).op(value.producer()?.id());
+    let graph = Point { segment, op }.ancestors(db).find(|point| is_graph(point.op))?;
+    let function = Function::around(db, graph)?;
+    let Analysed { deadness, copies } = function.analysed(db);
+    let origin = Origin { part: segment.number(db), op: index_of(op.id()) as u32 };
+    let copy = function.body(db).op(*copies.get(&origin)?).result(value.position()?)?;
+    deadness.live_when(copy.id(), length)
+}
 
+impl Document {
     /// Every named value that has a predicate, in the order of the text.
     pub fn liveness(&self, length: Length) -> Vec<Liveness> {
         let mut all = Vec::new();
@@ -93,8 +97,9 @@ impl Document {
         let db = self.db();
         let graphs = segments
             .flat_map(|it| checked(db, it).dead_code.graphs.iter().map(move |&graph| (it, graph)));
-        let functions =
-            graphs.filter_map(|(it, graph)| self.function_around(it, body(db, it).op(graph)));
+        let functions = graphs.filter_map(|(segment, graph)| {
+            Function::around(db, Point { segment, op: body(db, segment).op(graph) })
+        });
         let functions = functions.unique().collect_vec();
         functions.into_iter().map(move |function| (function, &function.analysed(db).deadness))
     }
@@ -131,7 +136,11 @@ mod tests {
     }
 
     fn open(text: &str, grain: Grain) -> Document {
-        Document::new(text, Arc::default(), Options { grain, ..Options::default() })
+        Document::new(
+            text,
+            mlir_analyzer::bundled().registry().clone(),
+            Options { grain, ..Options::default() },
+        )
     }
 
     fn replace(document: &mut Document, at: usize, old: &str, new: &str) {
@@ -179,13 +188,8 @@ mod tests {
                 for listed in
                     values.iter().filter(|it| !it.name.contains('#') || it.name.ends_with("#0"))
                 {
-                    let (segment, offset) = document.segment_at(listed.range.start());
-                    let parsed = document.parsed(segment);
-                    let value = parsed.body.value(parsed.map.value_at(offset).unwrap());
-                    assert_eq!(
-                        document.live_when(segment, value, Length::Full).unwrap(),
-                        listed.live_when
-                    );
+                    let value = document.target_at(listed.range.start()).unwrap().value().unwrap();
+                    assert_eq!(value.live_when(Length::Full).unwrap(), listed.live_when);
                 }
             }
         }

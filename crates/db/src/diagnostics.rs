@@ -6,13 +6,16 @@ use mlir_analyzer_syntax::TextRange;
 use rustc_hash::FxHashSet;
 
 use crate::Document;
-use crate::aliases::alias_errors;
+use crate::aliases::alias_owners;
 use crate::checks::{Checked, checked};
 use crate::database::Db;
 use crate::inputs::Segment;
-use crate::link::{Finder, Point, Site};
+use crate::link::Finder;
+use crate::log::Kept;
 use crate::parse::{body, parse};
-use crate::shapes::prepare_findings;
+use crate::point::{Point, Site};
+use crate::sites::op_of;
+use crate::watchlist::Watchlist;
 
 /// How many undefined names get a search for what was meant.
 const MOST_SUGGESTIONS: usize = 20;
@@ -24,18 +27,28 @@ fn syntax_errors(db: &dyn Db, segment: Segment) -> impl Iterator<Item = &Diagnos
     parsed.diagnostics.iter().chain(if has_aliases { alias_errors(db, segment) } else { &[] })
 }
 
-fn op_of(db: &dyn Db, site: Site) -> Option<Op<'_>> {
-    Some(body(db, site.segment).op(site.anchor.op()?))
+#[salsa::tracked(no_eq)]
+fn watchlist(_db: &dyn Db) -> Kept<Watchlist> {
+    Kept::default()
 }
 
 impl Document {
+    /// The segments that have something to report but for shapes and unused values, or may have
+    /// after any edit.
+    fn suspects(&self) -> Vec<Segment> {
+        self.watched(watchlist(self.db()), |db, segment, _| {
+            let Checked { uses, scopes, verifier, dead_code, looks_far } = checked(db, segment);
+            let has_errors = [uses, scopes, verifier].iter().any(|all| !all.is_empty());
+            let has_findings = !dead_code.unreachable.is_empty() || !dead_code.graphs.is_empty();
+            syntax_errors(db, segment).next().is_some() || has_errors || has_findings || *looks_far
+        })
+    }
     /// What the real tool would find in loading the file: syntax, names and verification. In the
     /// order of the text.
     pub fn load_diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
-        self.prepare(|db, segment, _| _ = (syntax_errors(db, segment), checked(db, segment)));
         let (mut all, mut uses) = (Vec::new(), Vec::new());
-        for segment in self.segments() {
+        for segment in self.suspects() {
             let found = checked(db, segment);
             let absolute = |range: &TextRange| self.absolute(segment, *range);
             all.extend(
@@ -65,43 +78,23 @@ impl Document {
         sorted(all)
     }
 
-    /// The first of the errors that [`Document::load_diagnostics`] has in `range`. Where there is
-    /// none, only the segments in that range are looked at.
+    /// The first of the errors that [`Document::load_diagnostics`] has in `range`.
     pub fn first_error(&self, range: TextRange) -> Option<Diagnostic<TextRange>> {
-        let is_suspect = |segment| {
-            let Checked { uses, scopes, verifier, .. } = checked(self.db(), segment);
-            syntax_errors(self.db(), segment).any(Diagnostic::is_error)
-                || [uses, scopes, verifier].into_iter().flatten().any(Diagnostic::is_error)
-        };
-        self.stretches(range).find(|stretch| is_suspect(stretch.segment))?;
         let mut all = self.load_diagnostics().into_iter();
         all.find(|it| it.is_error() && range.contains_inclusive(it.at.start()))
     }
 
     /// Those of [`Document::load_diagnostics`], and the findings of the analyses.
     pub fn diagnostics(&self) -> Vec<Diagnostic<TextRange>> {
-        self.prepare(|db, segment, are_new| {
-            let _ = (syntax_errors(db, segment), checked(db, segment));
-            prepare_findings(db, segment, are_new);
-        });
-        let mut all = self.load_diagnostics();
-        all.extend(self.dead_code(all.iter().any(Diagnostic::is_error)));
+        let _span = tracing::info_span!("diagnostics").entered();
+        let (mut all, suspects) = (self.load_diagnostics(), self.suspects());
+        // An error may hide a use.
+        if !all.iter().any(Diagnostic::is_error) {
+            all.extend(self.dead_code_hints(suspects.clone()));
+        }
+        all.extend(self.deadness_findings(suspects.into_iter()));
         all.extend(self.shape_conflicts());
         sorted(all)
-    }
-
-    /// Gives a diagnostic its spans. One about an op is on the line of that op's name, as
-    /// upstream's are; a detail on another line becomes a label.
-    pub(crate) fn show(&self, diagnostic: &Diagnostic<Site>) -> Option<Diagnostic<TextRange>> {
-        let detail = self.range_of(diagnostic.at)?;
-        let mut shown = diagnostic.locate(detail, |&site| self.range_of(site));
-        let name = op_of(self.db(), diagnostic.at)
-            .and_then(|op| self.range_of(Site { anchor: op.into(), ..diagnostic.at }));
-        let line = |range: TextRange| self.line_column(range.start()).line;
-        if let Some(name) = name.filter(|&name| name != detail && line(name) != line(detail)) {
-            shown.labels.insert(0, (std::mem::replace(&mut shown.at, name), "here".into()));
-        }
-        Some(shown)
     }
 }
 
@@ -158,4 +151,28 @@ fn similar_value(db: &dyn Db, site: Site) -> Option<String> {
     let (block, mut finder) = (op.block()?, Finder::new(db, site.segment));
     let mut slips = swaps.chain(deletions).chain(others);
     slips.find(|slip| finder.find(block, slip).is_some_and(|it| it.value.producer() != Some(op)))
+}
+
+/// The aliases that a segment defines again, and those of locations that nothing defines.
+#[salsa::tracked(returns(deref))]
+fn alias_errors(db: &dyn Db, segment: Segment) -> Vec<Diagnostic<TextRange>> {
+    let parsed = parse(db, segment);
+    let (owners, text) = (alias_owners(db, segment.root(db)), &segment.content(db).text);
+    let mut seen = FxHashSet::default();
+    let mut is_repeated =
+        |name| !seen.insert(name) || owners.get(name).is_some_and(|&owner| owner != segment);
+    let repeated = parsed.aliases.iter().filter(|alias| is_repeated(&alias.name));
+    let repeated = repeated.map(|it| {
+        Diagnostic::new(Code::Redefinition, it.range, format!("`{}` is defined twice", it.name))
+    });
+    let undefined =
+        parsed.location_aliases.iter().filter(|&&range| !owners.contains_key(&text[range]));
+    let error = |&range| {
+        Diagnostic::new(
+            Code::UndefinedAlias,
+            range,
+            format!("the alias `{}` is not defined", &text[range]),
+        )
+    };
+    repeated.chain(undefined.map(error)).collect()
 }

@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use mlir_analyzer_ir::Type;
 use mlir_analyzer_syntax::Repair;
+use smol_str::SmolStr;
 
 use crate::database::Db;
+use crate::log::Log;
 
 /// A run of statements of one block, without the middle of any long region in it.
 #[salsa::input(debug)]
-pub struct Segment {
+pub(crate) struct Segment {
     /// Tells it apart in the origins of spliced ops.
     #[returns(copy)]
     pub(crate) number: u32,
@@ -20,7 +23,7 @@ pub struct Segment {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Content {
+pub(crate) struct Content {
     pub(crate) text: Arc<str>,
     /// The offset of each hole.
     pub(crate) holes: Vec<usize>,
@@ -28,7 +31,7 @@ pub struct Content {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub(crate) enum Place {
     /// The outermost segment of a chunk. The chunks of a log are parts of a program.
     Root {
         is_log: bool,
@@ -38,7 +41,7 @@ pub enum Place {
 
 /// The middle of a long region.
 #[salsa::input(debug)]
-pub struct Hole {
+pub(crate) struct Hole {
     /// The segment that has it, and which of that one's holes it is.
     #[returns(copy)]
     pub(crate) owner: (Segment, usize),
@@ -46,12 +49,48 @@ pub struct Hole {
     pub(crate) segments: Vec<Segment>,
 }
 
-impl Segment {
-    pub(crate) fn hole(self, db: &dyn Db) -> Option<Hole> {
-        match self.place(db) {
+/// Every change to a segment is noted here. Only its text changes often, so all other inputs are
+/// durable, and what follows from them alone is confirmed at once.
+#[salsa::input(singleton)]
+pub(crate) struct Edits {
+    pub(crate) touched: Log<Segment>,
+    /// With the spare ones, which are empty chunks.
+    #[returns(deref)]
+    pub(crate) all: Vec<Segment>,
+}
+
+/// Infers as if an argument of each function of that name had the sizes of a type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assumption {
+    pub function: SmolStr,
+    pub argument: usize,
+    pub ty: Type,
+}
+
+#[salsa::input(singleton)]
+pub(crate) struct Assumptions {
+    #[returns(deref)]
+    pub(crate) all: Vec<Assumption>,
+}
+
+/// The segments of a chunk, in order.
+#[salsa::tracked(returns(deref))]
+pub(crate) fn chunk_segments(db: &dyn Db, root: Segment) -> Vec<Segment> {
+    root.descendants(db)
+}
+
+impl Place {
+    pub(crate) fn hole(self) -> Option<Hole> {
+        match self {
             Place::In(hole) => Some(hole),
             Place::Root { .. } => None,
         }
+    }
+}
+
+impl Segment {
+    pub(crate) fn hole(self, db: &dyn Db) -> Option<Hole> {
+        self.place(db).hole()
     }
 
     pub(crate) fn root(self, db: &dyn Db) -> Segment {

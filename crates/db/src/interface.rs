@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use mlir_analyzer_ir::{Block, Body, Form, Op, Value, ValueId};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::verify::Header;
@@ -11,7 +12,7 @@ use smol_str::SmolStr;
 
 use crate::database::Db;
 use crate::inputs::Segment;
-use crate::parse::body;
+use crate::parse::{body, entry_of, meaning};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Interface {
@@ -19,7 +20,9 @@ pub(crate) struct Interface {
     /// names, sorted. The index keeps a copy, to tell later what has changed.
     pub(crate) names: Arc<[DefinedName]>,
     /// The outermost symbols, in order.
-    pub(crate) symbols: Vec<(SmolStr, Header)>,
+    pub(crate) symbols: Arc<[(SmolStr, Header)]>,
+    /// The hashes of the values and symbols that it may need from other segments, sorted.
+    pub(crate) needs: Arc<[u64]>,
     /// The symbols that its attributes refer to, sorted.
     pub(crate) references: Vec<SmolStr>,
 }
@@ -33,6 +36,10 @@ pub(crate) struct DefinedName {
 
 pub(crate) fn name_hash(key: &str) -> u64 {
     FxBuildHasher.hash_one(key)
+}
+
+pub(crate) fn symbol_hash(name: &str) -> u64 {
+    !name_hash(name)
 }
 
 #[salsa::tracked]
@@ -55,7 +62,12 @@ pub(crate) fn interface(db: &dyn Db, segment: Segment) -> Interface {
     }
     references.sort_unstable();
     references.dedup();
-    Interface { names: names.into(), symbols: symbols_in(body.top()).collect(), references }
+    let local = &meaning(db, segment).local_imports;
+    let imports = body.imports().filter(|import| entry_of(local, import.id()).is_none());
+    let needs =
+        imports.map(|it| name_hash(it.key())).chain(references.iter().map(|it| symbol_hash(it)));
+    let needs = needs.sorted_unstable().dedup().collect();
+    Interface { names: names.into(), symbols: symbols_in(body.top()).collect(), needs, references }
 }
 
 /// Whether names in the regions of `op` may repeat those outside.

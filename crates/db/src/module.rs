@@ -1,26 +1,19 @@
 //! Running passes on a whole chunk.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mlir_analyzer_ir::{Body, Diagnostic, Mapping, Op, OpId, Origin, Place};
 use mlir_analyzer_rewrite::{Scope, Step};
 use mlir_analyzer_semantics::verify::Header;
-use mlir_analyzer_syntax::{TextRange, TextSize, is_one_module};
+use mlir_analyzer_syntax::{TextRange, is_one_module};
 use rustc_hash::FxHashSet;
 
 use crate::database::Db;
-use crate::functions::{Function, is_function, splice};
-use crate::inputs::Segment;
-use crate::parse::body;
+use crate::functions::{Function, splice};
+use crate::parse::{body, is_function};
 use crate::rewriting::{headers_around, rewritten};
-use crate::{Document, Rewritten};
-
-/// A part of the file that stands alone, between `// -----` lines.
-#[derive(Clone, Copy, Debug)]
-pub struct Chunk {
-    root: Segment,
-    pub range: TextRange,
-}
+use crate::{Chunk, Document, Rewritten};
 
 /// A chunk on its way through a pipeline.
 pub struct ChunkRewrite<'a> {
@@ -30,6 +23,8 @@ pub struct ChunkRewrite<'a> {
     pub diagnostics: Vec<Diagnostic<TextRange>>,
     /// The ops that a pattern of the last step nearly matched, each with the reason.
     pub misses: Vec<(Origin, String)>,
+    /// How often each pattern has matched in the last step.
+    pub applied: BTreeMap<&'static str, usize>,
     /// The steps over functions so far.
     function_steps: Vec<Step>,
     /// The functions that are as those steps alone leave them, so that their memos stand. `None`
@@ -38,17 +33,6 @@ pub struct ChunkRewrite<'a> {
 }
 
 impl Document {
-    pub fn chunks(&self) -> Vec<Chunk> {
-        let starts: Vec<TextSize> = self
-            .roots()
-            .iter()
-            .map(|&root| self.absolute(root, TextRange::default()).start())
-            .collect();
-        let ends = starts.iter().skip(1).copied().chain([self.len()]);
-        let ranges = starts.iter().zip(ends).map(|(&start, end)| TextRange::new(start, end));
-        self.roots().iter().zip(ranges).map(|(&root, range)| Chunk { root, range }).collect()
-    }
-
     /// Each chunk, with whether it is free of the errors among `diagnostics`.
     pub fn loaded_chunks(&self, diagnostics: &[Diagnostic<TextRange>]) -> Vec<(Chunk, bool)> {
         let mut chunks: Vec<_> = self.chunks().into_iter().map(|chunk| (chunk, true)).collect();
@@ -59,16 +43,13 @@ impl Document {
         chunks
     }
 
-    pub fn segments_of(&self, chunk: Chunk) -> Vec<Segment> {
-        chunk.root.descendants(self.db())
-    }
-
     pub fn start_rewrite(&self, chunk: Chunk) -> ChunkRewrite<'_> {
         ChunkRewrite {
             document: self,
             body: splice(self.db(), chunk.root, body(self.db(), chunk.root).top().ops()),
             diagnostics: Vec::new(),
             misses: Vec::new(),
+            applied: BTreeMap::new(),
             function_steps: Vec::new(),
             in_step: None,
         }
@@ -110,8 +91,8 @@ impl ChunkRewrite<'_> {
         };
         let source = |op: Op<'_>| {
             let is_in_step = self.in_step.as_ref().is_none_or(|set| set.contains(&op.id()));
-            let (segment, source) = self.document.source_op(op).filter(|_| is_in_step)?;
-            Function::of(db, segment, source.id())
+            let source = self.document.at_origin(op.origin()).filter(|_| is_in_step)?;
+            Function::of(db, source.segment, source.op.id())
         };
         self.body.walk().filter(is_outermost).map(|op| (op.id(), source(op))).collect()
     }
@@ -125,7 +106,7 @@ impl ChunkRewrite<'_> {
         let shown =
             outcome.diagnostics.iter().map(|it| self.document.show_rewritten(&self.body, it));
         self.diagnostics.extend(shown);
-        self.misses = outcome.misses;
+        (self.misses, self.applied) = (outcome.misses, outcome.applied);
         let is_untouched = |op: Op<'_>, Function { segment, index }| {
             let memo = rewritten(db, segment, index, self.function_steps.clone());
             memo.body.top().first().is_some_and(|known| known.is_equivalent(op))
@@ -147,13 +128,17 @@ impl ChunkRewrite<'_> {
             }
             None => rewrite_alone(db, whole.op(op), steps),
         });
-        self.misses.clear();
+        (self.misses, self.applied) = Default::default();
         for ((old, _), result) in functions.into_iter().zip(results) {
             // A memo has what its earlier steps said too.
             let mut said = self.document.pass_diagnostics(&result);
             said.retain(|diagnostic| !self.diagnostics.contains(diagnostic));
             self.diagnostics.extend(said);
             self.misses.extend(result.misses);
+            result
+                .applied
+                .into_iter()
+                .for_each(|(name, count)| *self.applied.entry(name).or_default() += count);
             if result.changed {
                 self.replace(old, &result.body);
             }

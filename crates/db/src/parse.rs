@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use mlir_analyzer_ir::{Body, Name, Op, OpId, ValueId};
+use mlir_analyzer_ir::{Block, Body, Name, NameTables, Op, OpId, Value, ValueId};
+use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::{Context, Parsed, Source};
 
 use crate::aliases::SegmentAliases;
 use crate::database::Db;
-use crate::functions::is_function;
 use crate::inputs::{Hole, Place, Segment};
-use crate::link::local_imports;
-use crate::symbols::is_table;
 
 pub(crate) fn with_source<T>(
     db: &dyn Db,
@@ -30,13 +28,14 @@ pub(crate) fn with_source<T>(
 /// Not compared with its last result, since nearly every edit moves a position.
 #[salsa::tracked(no_eq)]
 pub(crate) fn parse(db: &dyn Db, segment: Segment) -> Parsed {
+    let _span = tracing::info_span!("parse", segment = segment.number(db)).entered();
     with_source(db, segment, |source| source.parse())
 }
 
 /// A segment without its positions, and what little follows from that alone.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Meaning {
-    body: Arc<Body>,
+    pub(crate) body: Arc<Body>,
     /// Sorted.
     pub(crate) functions: Vec<OpId>,
     pub(crate) local_imports: Vec<(ValueId, ValueId)>,
@@ -84,4 +83,34 @@ pub(crate) fn hole_op(db: &dyn Db, hole: Hole) -> Option<Op<'_>> {
 fn hole_op_id(db: &dyn Db, hole: Hole) -> Option<OpId> {
     let (owner, index) = hole.owner(db);
     body(db, owner).walk().find(|op| op.as_hole() == Some(index)).map(Op::id)
+}
+
+pub(crate) fn is_function(db: &dyn Db, op: Op<'_>) -> bool {
+    op.regions().len() > 0 && db.registry().has_trait(op, Trait::Function)
+}
+
+pub(crate) fn is_table(db: &dyn Db, op: Op<'_>) -> bool {
+    op.regions().len() > 0 && db.registry().has_trait(op, Trait::SymbolTable)
+}
+
+/// The imports of a segment with no holes that it defines itself, in the order of their ids.
+pub(crate) fn local_imports(body: &Body) -> Vec<(ValueId, ValueId)> {
+    let mut tables = NameTables::default();
+    let find = |import: Value<'_>| {
+        let value = use_block(body, import)?
+            .ancestors()
+            .find_map(|block| tables.get(block, import.key()))?;
+        Some((import.id(), value.id()))
+    };
+    body.imports().filter_map(find).collect()
+}
+
+/// All uses of an import are in one region.
+pub(crate) fn use_block<'db>(body: &'db Body, import: Value<'_>) -> Option<Block<'db>> {
+    body.op(import.uses().next()?.op).block()
+}
+
+/// What a list in the order of its imports has for one.
+pub(crate) fn entry_of<T: Copy>(list: &[(ValueId, T)], import: ValueId) -> Option<T> {
+    Some(list[list.binary_search_by_key(&import, |&(id, _)| id).ok()?].1)
 }

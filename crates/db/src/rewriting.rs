@@ -1,5 +1,6 @@
 //! Running passes on one function, memoized for each step of the pipeline.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use mlir_analyzer_ir::{Body, Diagnostic, Name, Op, Origin};
@@ -11,8 +12,8 @@ use crate::Document;
 use crate::database::Db;
 use crate::functions::Function;
 use crate::inputs::Segment;
-use crate::link::Point;
 use crate::parse::body;
+use crate::point::Point;
 
 /// What a pipeline has made of a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,11 +24,19 @@ pub struct Rewritten {
     diagnostics: Vec<(Arc<Body>, Diagnostic)>,
     /// The ops that a pattern of the last step nearly matched, each with the reason.
     pub misses: Vec<(Origin, String)>,
+    /// How often each pattern has matched in the last step.
+    pub applied: BTreeMap<&'static str, usize>,
 }
 
 impl Rewritten {
     pub(crate) fn unchanged(body: Arc<Body>) -> Rewritten {
-        Rewritten { body, changed: false, diagnostics: Vec::new(), misses: Vec::new() }
+        Rewritten {
+            body,
+            changed: false,
+            diagnostics: Vec::new(),
+            misses: Vec::new(),
+            applied: BTreeMap::new(),
+        }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -38,6 +47,7 @@ impl Rewritten {
         if self.has_failed() {
             return self;
         }
+        let _span = tracing::info_span!("pass", name = step.info().name).entered();
         let mut body = Body::clone(&self.body);
         let mut outcome = step.run(&mut body, db.registry(), around);
         let has_changed = !outcome.has_failed() && !are_equivalent(&self.body, &body);
@@ -49,7 +59,7 @@ impl Rewritten {
             (self.body, self.changed) = (body.clone(), true);
         }
         self.diagnostics.extend(outcome.diagnostics.into_iter().map(|it| (body.clone(), it)));
-        self.misses = outcome.misses;
+        (self.misses, self.applied) = (outcome.misses, outcome.applied);
         self
     }
 }
@@ -82,7 +92,8 @@ pub(crate) fn headers_around(db: &dyn Db, segment: Segment, index: usize) -> Vec
     around
 }
 
-#[salsa::tracked]
+/// Each holds a whole function, so only the latest stay.
+#[salsa::tracked(lru = 512)]
 pub(crate) fn rewritten(
     db: &dyn Db,
     segment: Segment,

@@ -3,16 +3,17 @@
 use std::cmp::Ordering;
 
 use mlir_analyzer_ir::{Anchor, Block, BlockId, Code, Diagnostic, Op, closest};
-use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::verify::{Header, Lookup};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
+use crate::affected::affected_in;
 use crate::database::Db;
 use crate::inputs::{Hole, Place, Segment};
 use crate::interface::{interface, symbol_of};
-use crate::link::{Point, Site};
-use crate::parse::{body, hole_op};
+use crate::log::{Cursor, Gathered, Kept};
+use crate::parse::{body, hole_op, is_table};
+use crate::point::{Point, Site};
 
 /// A table, by its block. The outermost block of a chunk is one too.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -82,6 +83,17 @@ fn possible_tables(db: &dyn Db, segment: Segment) -> FxHashMap<BlockId, Table> {
     tables(db, segment, unknown.filter_map(|op| op.entry(0)))
 }
 
+#[salsa::tracked(no_eq)]
+fn kept_symbols(_db: &dyn Db, _hole: Hole) -> Kept<(Cursor, Gathered<Segment, (SmolStr, Header)>)> {
+    Kept::default()
+}
+
+#[salsa::tracked]
+fn hole_symbols(db: &dyn Db, hole: Hole) -> Gathered<Segment, (SmolStr, Header)> {
+    let own = |it: Segment| (it.hole(db) == Some(hole)).then(|| interface(db, it).symbols.clone());
+    kept_symbols(db, hole).gather(affected_in(db, hole), || hole.segments(db), own)
+}
+
 fn tables<'db>(
     db: &'db dyn Db,
     segment: Segment,
@@ -96,10 +108,10 @@ fn tables<'db>(
                     Symbol { segment, block: Some(block.id()), header: Header::of(op) },
                 );
             }
-            for &child in
-                op.as_hole().map_or(&[][..], |index| segment.holes(db)[index].segments(db))
-            {
-                for (name, header) in &interface(db, child).symbols {
+            let Some(hole) = op.as_hole().map(|index| segment.holes(db)[index]) else { continue };
+            let all = hole_symbols(db, hole);
+            for &child in hole.segments(db) {
+                for (name, header) in all.get(&child).map_or(&[][..], |symbols| symbols) {
                     table.add(
                         name.clone(),
                         Symbol { segment: child, block: None, header: header.clone() },
@@ -110,10 +122,6 @@ fn tables<'db>(
         (block.id(), table)
     };
     blocks.map(table).collect()
-}
-
-pub(crate) fn is_table(db: &dyn Db, op: Op<'_>) -> bool {
-    op.regions().len() > 0 && db.registry().has_trait(op, Trait::SymbolTable)
 }
 
 /// Where the references of an op are looked up.

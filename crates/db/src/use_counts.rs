@@ -8,13 +8,14 @@ use mlir_analyzer_ir::{OpId, ValueId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::inputs::Segment;
+use crate::log::Cursor;
 
 /// What one segment can use of another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Handle {
-    /// An outermost value of a segment with no holes. Unlike its id, the hash of its name survives
-    /// edits before it.
-    Exported(Segment, u64),
+    /// A value that other segments can see, by the number of its region and the hash of its name.
+    /// Unlike its id, these survive edits before it.
+    Exported(Segment, u32, u64),
     Value(Segment, ValueId),
     /// Any symbol of that name, in the chunk with this root.
     Symbol(Segment, u64),
@@ -27,67 +28,56 @@ pub(crate) struct Usage {
     pub(crate) uses: Vec<Handle>,
 }
 
-struct Counted {
-    usage: Arc<Usage>,
-    /// The indices of the suspects that nothing uses; `None` if that may have changed.
-    unused: Option<Vec<usize>>,
-}
-
 #[derive(Default)]
 pub(crate) struct UseCounts {
-    segments: FxHashMap<Segment, Counted>,
+    pub(crate) cursor: Cursor,
+    segments: FxHashMap<Segment, Arc<Usage>>,
     counts: FxHashMap<Handle, u32>,
+    /// The suspects that nothing uses, for the segments that have any.
+    pub(crate) unused: FxHashMap<Segment, Arc<[(OpId, Option<Handle>)]>>,
 }
 
 impl UseCounts {
-    pub(crate) fn update(&mut self, all: &[(Segment, &Arc<Usage>)]) {
-        let (mut stale, mut flipped) = (Vec::new(), Vec::new());
-        for &(segment, usage) in all {
-            if self.segments.get(&segment).is_some_and(|it| Arc::ptr_eq(&it.usage, usage)) {
+    pub(crate) fn update(&mut self, changes: Vec<(Segment, Arc<Usage>)>) {
+        let (mut replaced, mut flipped, mut stale) = (Vec::new(), Vec::new(), FxHashSet::default());
+        for (segment, usage) in changes {
+            if self.segments.get(&segment) == Some(&usage) {
                 continue;
             }
-            stale.extend(
-                self.segments.insert(segment, Counted { usage: usage.clone(), unused: None }),
-            );
             for &handle in &usage.uses {
                 let count = self.counts.entry(handle).or_default();
                 *count += 1;
                 flipped.extend((*count == 1).then_some(handle));
             }
+            replaced.extend(self.segments.insert(segment, usage));
+            stale.insert(segment);
         }
-        if self.segments.len() > all.len() {
-            let live: FxHashSet<Segment> = all.iter().map(|&(segment, _)| segment).collect();
-            stale.extend(self.segments.extract_if(|it, _| !live.contains(it)).map(|(_, it)| it));
-        }
-        for &handle in stale.iter().flat_map(|it| &it.usage.uses) {
+        for &handle in replaced.iter().flat_map(|usage| &usage.uses) {
             if let Entry::Occupied(mut count) = self.counts.entry(handle) {
                 *count.get_mut() -= 1;
                 flipped.extend((*count.get() == 0).then(|| count.remove_entry().0));
             }
         }
-        self.forget(flipped);
-    }
-
-    /// Forgets what is unused where these handles have gained their first use, or lost their last.
-    fn forget(&mut self, handles: Vec<Handle>) {
-        for handle in handles {
-            let (Handle::Exported(segment, _) | Handle::Value(segment, _)) = handle else {
+        for handle in flipped {
+            let (Handle::Exported(segment, ..) | Handle::Value(segment, _)) = handle else {
                 // Any segment may define the symbol.
-                return self.segments.values_mut().for_each(|it| it.unused = None);
+                stale.extend(self.segments.keys());
+                break;
             };
-            self.segments.entry(segment).and_modify(|it| it.unused = None);
+            stale.insert(segment);
         }
+        stale.into_iter().for_each(|segment| self.find_unused(segment));
     }
 
-    /// The suspects of a segment that nothing uses.
-    pub(crate) fn unused(&mut self, segment: Segment) -> Vec<&(OpId, Vec<Handle>)> {
-        let Some(Counted { usage, unused }) = self.segments.get_mut(&segment) else {
-            return Vec::new();
-        };
-        let is_unused =
-            |&index: &usize| usage.suspects[index].1.iter().all(|it| !self.counts.contains_key(it));
+    fn find_unused(&mut self, segment: Segment) {
+        let suspects = self.segments.get(&segment).map_or(&[][..], |usage| &usage.suspects);
         let unused =
-            unused.get_or_insert_with(|| (0..usage.suspects.len()).filter(is_unused).collect());
-        unused.iter().map(|&index| &usage.suspects[index]).collect()
+            suspects.iter().filter(|(_, all)| all.iter().all(|it| !self.counts.contains_key(it)));
+        let unused: Arc<[_]> = unused.map(|(op, all)| (*op, all.first().copied())).collect();
+        _ = if unused.is_empty() {
+            self.unused.remove(&segment)
+        } else {
+            self.unused.insert(segment, unused)
+        };
     }
 }

@@ -1,24 +1,30 @@
 //! Verifying a segment, with what it needs from the others.
 
+use std::cell::Cell;
+
 use mlir_analyzer_analysis as analysis;
 use mlir_analyzer_ir::{Diagnostic, Name, Op, Value};
 use mlir_analyzer_semantics::verify::{Header, Lookup, Surroundings};
 
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
-use crate::link::{Links, Point, links, resolve};
+use crate::link::{Links, links, resolve};
 use crate::parse::{body, hole_context, hole_op};
+use crate::point::Point;
 use crate::symbols::{Scope, outer_table, scope_of, table_of};
 
-pub(crate) fn verify(db: &dyn Db, segment: Segment) -> Vec<Diagnostic> {
+/// Also tells whether a rule has read more of other segments than their exports.
+pub(crate) fn verify(db: &dyn Db, segment: Segment) -> (Vec<Diagnostic>, bool) {
     let (links, hole) = (links(db, segment), segment.hole(db));
     let parent_name =
         hole.map_or_else(|| "builtin.module".into(), |hole| hole_context(db, hole).parent_name);
     let is_excused = |op: Op<'_>| {
         op.operand_ids().iter().any(|operand| links.faulty.binary_search(operand).is_ok())
     };
-    let surroundings = Outside { db, segment, hole, links, parent_name };
-    analysis::verify(body(db, segment), db.registry(), &surroundings, is_excused)
+    let surroundings =
+        Outside { db, segment, hole, links, parent_name, looks_far: Cell::new(false) };
+    let errors = analysis::verify(body(db, segment), db.registry(), &surroundings, is_excused);
+    (errors, surroundings.looks_far.get())
 }
 
 /// The ops around a hole, innermost first.
@@ -34,6 +40,7 @@ struct Outside<'db> {
     hole: Option<Hole>,
     links: &'db Links,
     parent_name: Name,
+    looks_far: Cell<bool>,
 }
 
 impl Surroundings for Outside<'_> {
@@ -48,6 +55,7 @@ impl Surroundings for Outside<'_> {
     }
 
     fn ancestors(&self) -> &[Header] {
+        self.looks_far.set(true);
         self.hole.map_or(&[], |hole| headers_around(self.db, hole))
     }
 
@@ -62,8 +70,11 @@ impl Surroundings for Outside<'_> {
                 match self.links.symbols.binary_search_by_key(&name, |(name, _)| name) {
                     Ok(at) => self.links.symbols[at].1.clone(),
                     // An op may name a symbol by a string, which the links do not take for one.
-                    Err(_) => outer_table(self.db, self.segment)
-                        .map_or(Lookup::Unknown, |table| table.lookup(self.db, name)),
+                    Err(_) => {
+                        self.looks_far.set(true);
+                        let table = outer_table(self.db, self.segment);
+                        table.map_or(Lookup::Unknown, |table| table.lookup(self.db, name))
+                    }
                 }
             }
             Scope::Unknown => Lookup::Unknown,
@@ -71,6 +82,7 @@ impl Surroundings for Outside<'_> {
     }
 
     fn symbols(&self, from: Op<'_>) -> Vec<(&str, &Header)> {
+        self.looks_far.set(true);
         let table = table_of(self.db, self.segment, from).and_then(|id| id.table(self.db));
         let symbols = table.into_iter().flat_map(|table| &table.symbols);
         symbols.map(|(name, symbol)| (name.as_str(), &symbol.header)).collect()

@@ -1,8 +1,8 @@
 //! Edits that are offered at a place, beyond the fixes that diagnostics carry.
 
 use mlir_analyzer_analysis::is_removable;
-use mlir_analyzer_db::Document;
-use mlir_analyzer_ir::{Anchor, Body, Code, Def, Op, Type, Value, ValueId};
+use mlir_analyzer_db::{Document, FileOp, FileValue, Kind};
+use mlir_analyzer_ir::{Body, Code, Def, Op, Type, Value, ValueId};
 use mlir_analyzer_schema::{Syntax, Trait};
 use mlir_analyzer_semantics::verify::signature;
 use mlir_analyzer_syntax::{TextRange, TextSize};
@@ -10,12 +10,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Diagnostic;
 use crate::guard::{LONGEST_CHECKED, checked};
-use crate::navigation::value_uses;
 use crate::reprint::{Original, Style};
-use crate::target::{
-    Kind, SegmentOp, SegmentValue, op_at, op_name_range, op_range, resolve, target_at, value_range,
-};
-use crate::text::{Edit, chunk_at, line_edits, shortened, whole_lines};
+use crate::text::{Edit, line_edits, shortened, whole_lines};
 
 /// The most ops that are removed along with a dead one.
 const MOST_REMOVED: usize = 1000;
@@ -51,7 +47,7 @@ pub fn assists(document: &Document, offset: TextSize, diagnostics: &[Diagnostic]
         }
     }
     // Only reading the chunk again tells whether a new type suits all its users.
-    let is_short = chunk_at(document, offset).is_some_and(|it| it.range.len() <= LONGEST_CHECKED);
+    let is_short = document.chunk_at(offset).range.len() <= LONGEST_CHECKED;
     if let Some((_, ty)) = refined_value(document, offset).filter(|_| is_short) {
         let ty = shortened(ty.to_string(), LONGEST_TITLE);
         offer(AssistKind::TakeInferredType, &format!("Take the inferred type `{ty}`"), offset);
@@ -84,10 +80,10 @@ pub fn assist_edits(
 }
 
 /// The op whose first line has `offset`, and the form that it is not in.
-fn convertible(document: &Document, offset: TextSize) -> Option<(SegmentOp<'_>, Style)> {
-    let op = op_at(document, offset)?;
-    let def = document.registry().info_of(op.1)?.def();
-    let name = op_name_range(document, op);
+fn convertible(document: &Document, offset: TextSize) -> Option<(FileOp<'_>, Style)> {
+    let op = document.op_at(offset)?;
+    let def = document.registry().info_of(*op)?.def();
+    let name = op.name_range();
     let is_on_line = document.line_column(name.start()).line == document.line_column(offset).line;
     let style = if document.slice(name).starts_with('"') { Style::Custom } else { Style::Generic };
     (is_on_line && !matches!(def.syntax, Syntax::Generic)).then_some((op, style))
@@ -95,9 +91,9 @@ fn convertible(document: &Document, offset: TextSize) -> Option<(SegmentOp<'_>, 
 
 /// The ops in it are converted too, since the generic form has no default dialect.
 fn convert(document: &Document, offset: TextSize) -> Option<Vec<Edit>> {
-    let ((segment, op), style) = convertible(document, offset)?;
-    let range = op_range(document, (segment, op));
-    let body = document.op_body(segment, op);
+    let (op, style) = convertible(document, offset)?;
+    let range = op.range();
+    let body = op.to_body();
     let has_names = op.results().all(|result| !result.name().is_empty());
     let has_all_types =
         body.walk().all(|op| !op.is_exact() || op.operand_types().all(|ty| !ty.is_unknown()));
@@ -114,28 +110,24 @@ fn convert(document: &Document, offset: TextSize) -> Option<Vec<Edit>> {
     Some(line_edits(original.range.start(), &original.text, &text))
 }
 
-fn refined_value(document: &Document, offset: TextSize) -> Option<(SegmentValue<'_>, Type)> {
-    let target = target_at(document, offset)?;
+fn refined_value(document: &Document, offset: TextSize) -> Option<(FileValue<'_>, Type)> {
+    let target = document.target_at(offset)?;
     let value = match target.kind {
         Kind::Values(values) => *values.first()?,
         Kind::Op(op) => op.result(0)?,
         _ => return None,
     };
-    let (segment, value) = resolve(document, target.segment, value)?;
-    let inferred = document.facts(segment).of(value).refined_type();
-    (!value.ty().is_unknown() && inferred != value.ty()).then_some(((segment, value), inferred))
+    let value = value.definition()?;
+    let inferred = value.fact().refined_type();
+    (!value.ty().is_unknown() && inferred != value.ty()).then_some((value, inferred))
 }
 
 /// Changes the type where it is defined and used, and in the signature of its function.
 fn take_inferred_type(document: &Document, offset: TextSize) -> Option<Vec<Edit>> {
-    let ((segment, value), ty) = refined_value(document, offset)?;
-    let op = value.producer().or_else(|| value.block()?.parent_op())?;
-    let function = document.function_around(segment, op)?;
+    let (value, ty) = refined_value(document, offset)?;
+    let function = value.owner()?.function()?;
     let (body, range) = (document.function_body(function), document.function_range(function)?);
-    let is_meant = |it: &Value<'_>| {
-        let site = document.source_site(body, Anchor::Value(it.id()));
-        site.is_some_and(|site| (site.segment, site.anchor) == (segment, value.into()))
-    };
+    let is_meant = |it: &Value<'_>| document.source_value(*it) == Some(value);
     let copy = body.defined_values().filter(|it| it.name() == value.name()).find(is_meant)?;
     let original = Original::new(document, range, body);
     let text = original.reprint(&retyped(document, body, copy.id(), ty)?, Style::Kept);
@@ -168,43 +160,39 @@ fn retyped(document: &Document, body: &Body, value: ValueId, ty: Type) -> Option
 }
 
 /// What a hint about dead code at `offset` lets go: an op, or a block that nothing branches to.
-fn dead_range(document: &Document, offset: TextSize) -> Option<(TextRange, Option<SegmentOp<'_>>)> {
-    let target = target_at(document, offset)?;
+fn dead_range(document: &Document, offset: TextSize) -> Option<(TextRange, Option<FileOp<'_>>)> {
+    let target = document.target_at(offset)?;
     let op = match target.kind {
         Kind::Block(block) => {
-            let is_target = block.scope().flat_map(|it| it.successors()).any(|it| it == block);
-            let end = op_range(document, (target.segment, block.last()?));
+            let is_target = block.scope().flat_map(|it| it.successors()).any(|it| it == *block);
+            let end = block.last()?.range();
             return (!is_target).then(|| (target.range.cover(end), None));
         }
         Kind::Symbol(symbol) => symbol.definition?,
-        Kind::Op(op) => (target.segment, op),
+        Kind::Op(op) => op,
         Kind::Values(values) => {
-            let value = *values.first()?;
-            let is_defined_here =
-                value_range(document, (target.segment, value)) == Some(target.range);
-            (target.segment, value.producer().filter(|_| is_defined_here)?)
+            values.first().filter(|it| it.range() == Some(target.range))?.producer()?
         }
-        Kind::Alias(_) => return None,
+        Kind::Alias(..) => return None,
     };
-    Some((op_range(document, op), Some(op)))
+    Some((op.range(), Some(op)))
 }
 
 /// Removes it, and the ops without effects that only it used.
 fn remove_dead_code(document: &Document, offset: TextSize) -> Option<Vec<Edit>> {
     let (range, op) = dead_range(document, offset)?;
     let (mut removed, mut pending) = (vec![range], Vec::from_iter(op));
-    while let Some((segment, op)) = pending.pop().filter(|_| removed.len() < MOST_REMOVED) {
-        for (home, value) in op.operands().filter_map(|it| resolve(document, segment, it)) {
-            let Some(producer) = value.producer() else { continue };
-            let is_gone = |op| removed.iter().any(|it| it.contains_range(op_range(document, op)));
-            let mut uses = producer.results().flat_map(|it| value_uses(document, (home, it)));
-            if !is_gone((home, producer))
+    while let Some(op) = pending.pop().filter(|_| removed.len() < MOST_REMOVED) {
+        for producer in op.operands().filter_map(|it| it.definition()?.producer()) {
+            let is_gone = |op: FileOp<'_>| removed.iter().any(|it| it.contains_range(op.range()));
+            let mut uses = producer.results().flat_map(FileValue::uses);
+            if !is_gone(producer)
                 && producer.regions().len() == 0
-                && is_removable(producer, document.registry())
+                && is_removable(*producer, document.registry())
                 && uses.all(|(user, _)| is_gone(user))
             {
-                removed.push(op_range(document, (home, producer)));
-                pending.push((home, producer));
+                removed.push(producer.range());
+                pending.push(producer);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use mlir_analyzer_db::{Chunk, Document};
+use mlir_analyzer_db::{Chunk, Document, FileOp};
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::{AliasValue, SyntaxKind, TextRange, TextSize};
@@ -10,9 +10,8 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use crate::renumber::renumbered_like;
-use crate::target::{SegmentOp, may_be_alias, op_range};
 use crate::text::{
-    Edit, Token, apply_edits, indentation, line_around, reindented, tokens, whole_lines,
+    Edit, apply_edits, indentation, line_around, may_be_alias, reindented, whole_lines,
 };
 
 /// A longer one keeps its name in a diff.
@@ -43,13 +42,8 @@ pub struct Comparison {
     pub after: String,
 }
 
-fn name(op: SegmentOp<'_>) -> Option<String> {
-    Some(Attr::symbol(op.1.symbol_name()?).to_string())
-}
-
-fn symbols(document: &Document, range: TextRange) -> impl Iterator<Item = SegmentOp<'_>> {
-    let firsts = document.stretches(range).filter(|it| it.own.start() == TextSize::default());
-    firsts.flat_map(|it| document.symbol_ops(it.segment).map(move |op| (it.segment, op)))
+fn name(op: FileOp<'_>) -> Option<String> {
+    Some(Attr::symbol(op.symbol_name()?).to_string())
 }
 
 /// None, unless the file is a log.
@@ -60,11 +54,11 @@ pub fn dumps(document: &Document) -> Vec<Dump> {
         let pass = parts.get(3).map_or(&parts[2], |flag| flag.as_str());
         let failure =
             if parts.get(3).is_some() && parts[2].ends_with("Failed") { " (failed)" } else { "" };
-        let is_module =
-            |op: &SegmentOp<'_>| document.registry().has_trait(op.1, Trait::SymbolTable);
+        let is_module = |op: &FileOp<'_>| op.has_trait(Trait::SymbolTable);
         Some(Dump {
             title: format!("{} {pass}{failure}", &parts[1]),
-            subject: symbols(document, chunk.range)
+            subject: document
+                .symbols_in(chunk.range)
                 .next()
                 .filter(|op| !is_module(op))
                 .and_then(name),
@@ -83,20 +77,7 @@ pub fn dumps(document: &Document) -> Vec<Dump> {
 impl Dump {
     /// From its first alias or op to its last, or to the end of its resources, without the lines that the tool logged around them.
     fn code(&self, document: &Document) -> TextRange {
-        let segments = document.segments_of(self.chunk).into_iter();
-        let parts = segments.flat_map(|segment| {
-            let parsed = document.parsed(segment);
-            let ops = parsed
-                .body
-                .top()
-                .ops()
-                .filter(|op| op.as_hole().is_none())
-                .map(|op| parsed.map.op(op.id()));
-            ops.chain(parsed.aliases.iter().map(|it| it.range))
-                .chain(parsed.resource_sections.iter().copied())
-                .map(move |it| document.absolute(segment, it))
-        });
-        let Some(range) = parts.reduce(TextRange::cover) else {
+        let Some(range) = document.code_range(self.chunk) else {
             return TextRange::empty(self.range.end());
         };
         let rest = line_around(document, range.end()).1;
@@ -107,11 +88,9 @@ impl Dump {
     /// The lines of each symbol directly in the dump's module, or of the one that it is of.
     fn members(&self, document: &Document) -> Vec<(String, TextRange)> {
         let depth = usize::from(self.subject.is_none());
-        let members = symbols(document, self.range)
-            .filter(|&(it, op)| document.ancestors(it, op).count() == depth + 1);
-        members
-            .filter_map(|op| Some((name(op)?, whole_lines(document, op_range(document, op))?)))
-            .collect()
+        let members =
+            document.symbols_in(self.range).filter(|op| op.ancestors().count() == depth + 1);
+        members.filter_map(|op| Some((name(op)?, whole_lines(document, op.range())?))).collect()
     }
 }
 
@@ -145,11 +124,10 @@ fn last_state(document: &Document, earlier: &[Dump], subject: Option<&String>) -
 /// not in that of a function. Those of locations stay.
 fn spelled_out(document: &Document, range: TextRange) -> String {
     let (mut edits, mut spellings) = (Vec::<Edit>::new(), FxHashMap::default());
-    for Token { segment, syntax, range: at } in
-        tokens(document, range, "").filter(|it| may_be_alias(&it.syntax))
-    {
+    for token in document.tokens(range, "").filter(|it| may_be_alias(&it.syntax)) {
+        let (syntax, at) = (&token.syntax, token.range);
         let spelling = spellings.entry(syntax.text().to_owned()).or_insert_with(|| {
-            let text = match document.alias_value(segment, syntax.text())? {
+            let text = match document.alias_value(token.chunk(), syntax.text())? {
                 AliasValue::Type(ty) => ty.to_string(),
                 AliasValue::Attr(attr) if attr.as_location().is_none() => attr.to_string(),
                 _ => return None,
@@ -158,8 +136,7 @@ fn spelled_out(document: &Document, range: TextRange) -> String {
         });
         let Some(text) = spelling.clone() else { continue };
         let definition = syntax.parent().filter(|it| it.kind() == SyntaxKind::AliasDefinition);
-        let lines = definition
-            .and_then(|it| whole_lines(document, document.absolute(segment, it.text_range())));
+        let lines = definition.and_then(|it| whole_lines(document, token.range_of(&it)));
         let (at, text) = lines.map_or((at, text), |lines| (lines, String::new()));
         let Some(at) = at.intersect(range).map(|at| at - range.start()) else { continue };
         if edits.last().is_none_or(|last| last.range.end() <= at.start()) {

@@ -1,27 +1,20 @@
 //! Formatting. Only blanks change, so comments, names, aliases and each op's form stay as written.
 
-use mlir_analyzer_db::{Document, SILENCING_MARK, Segment, Stretch};
-use mlir_analyzer_ir::Code;
+use mlir_analyzer_db::{Document, FileOp, SILENCING_MARK, Stretch, Trees};
 use mlir_analyzer_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
 use rustc_hash::FxHashSet;
 
-use crate::target::is_written;
-use crate::text::{Edit, Trees, indentation, parent_kind, whole_file, with_line_ends};
+use crate::text::{Edit, indentation, parent_kind, with_line_ends};
 
 const INDENT: usize = 2;
 
-/// The edits that touch `range`. A segment with a syntax error is left alone.
+/// The edits that touch `range`. The ops near a syntax error are left alone.
 pub fn format(document: &Document, range: TextRange) -> Vec<Edit> {
     // Blanks depend on what comes before them, so each stretch is formatted whole.
-    let (mut edits, mut trees) = (Vec::new(), Trees::new(whole_file(document)));
+    let (mut edits, mut trees) = (Vec::new(), Trees::new(document.range()));
     for stretch in document.stretches(range) {
-        let parsed = document.parsed(stretch.segment);
-        if parsed
-            .diagnostics
-            .iter()
-            .all(|it| !matches!(it.code, Code::Syntax | Code::LimitExceeded))
-        {
-            let tokens = trees.tokens(document, stretch);
+        if !stretch.has_syntax_error() {
+            let tokens = trees.tokens(stretch);
             Formatter::new(document, stretch).run(tokens, &mut edits);
         }
     }
@@ -59,9 +52,9 @@ fn counted_lines(document: &Document) -> Vec<TextRange> {
 
 struct Formatter<'a> {
     stretch: Stretch<'a>,
-    /// The whole segment's.
+    /// That of its whole tree.
     text: &'a str,
-    /// The number of braces around the segment.
+    /// The number of braces around the tree.
     depth: usize,
     /// Where the ops start whose syntax is not known, and whose layout may tell where they end.
     loose: FxHashSet<TextSize>,
@@ -71,17 +64,6 @@ struct Formatter<'a> {
     newline: &'static str,
     /// How many `<` are open. What is in them may be compared by its spelling.
     angles: usize,
-}
-
-/// The ops around a segment's text, as whether each has braces there and whether it is exact.
-fn surroundings(document: &Document, segment: Segment) -> Vec<(bool, bool)> {
-    let hole = document.hole_around(segment).into_iter();
-    let ops = hole.flat_map(|(owner, hole)| document.ancestors(owner, hole).skip(1));
-    ops.map(|(segment, op)| {
-        let map = &document.parsed(segment).map;
-        (op.regions().any(|region| map.region(region.id()).is_some()), op.is_exact())
-    })
-    .collect()
 }
 
 fn is_region_end(token: &SyntaxToken) -> bool {
@@ -102,16 +84,14 @@ fn starts_statement(token: &SyntaxToken) -> bool {
 
 impl<'a> Formatter<'a> {
     fn new(document: &'a Document, stretch: Stretch<'a>) -> Formatter<'a> {
-        let (parsed, around) =
-            (document.parsed(stretch.segment), surroundings(document, stretch.segment));
-        let loose = parsed.body.walk().filter(|&op| !op.is_exact() && is_written(parsed, op));
+        let has_braces = |op: &FileOp<'_>| op.regions().any(|region| region.range().is_some());
         let first_line = stretch.text.split('\n').next().unwrap_or_default();
         Formatter {
             stretch,
-            text: document.segment_text(stretch.segment),
-            depth: around.iter().filter(|(has_braces, _)| *has_braces).count(),
-            loose: loose.map(|op| parsed.map.op(op.id()).start()).collect(),
-            in_loose_op: around.iter().any(|(_, is_exact)| !is_exact),
+            text: stretch.source(),
+            depth: stretch.surroundings().filter(has_braces).count(),
+            loose: stretch.loose_op_starts().collect(),
+            in_loose_op: stretch.surroundings().any(|op| !op.is_exact()),
             is_last: stretch.start + stretch.own.len() == document.len(),
             newline: if first_line.ends_with('\r') { "\r\n" } else { "\n" },
             angles: 0,

@@ -7,7 +7,7 @@ use mlir_analyzer_syntax::TextRange;
 
 use crate::dumps::dumps;
 use crate::lit::run_lines;
-use crate::target::{is_written, op_name_range};
+use crate::places::path_of;
 
 /// Of each kind. The list is sent again after every edit.
 const MOST_LENSES: usize = 1000;
@@ -20,8 +20,8 @@ pub struct Lens {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LensKind {
-    /// Over a function that has a body.
-    Function,
+    /// Over a function that has a body, with what [`crate::function_path`] says of it.
+    Function { path: Option<String> },
     /// Over a chunk of a lit test, for its `RUN:` line of that index.
     Run { index: usize, title: String },
     /// Over each dump of a log but the first.
@@ -35,25 +35,17 @@ pub fn lenses(document: &Document, catalog: &Catalog) -> Vec<Lens> {
         .map(|it| Lens { range: it.header, kind: LensKind::Dump });
     let run_lines = run_lines(document);
     let runs = document.chunks().into_iter().flat_map(|chunk| {
-        let has_ops = |segment| {
-            let parsed = document.parsed(segment);
-            parsed.body.top().ops().any(|op| is_written(parsed, op))
-        };
         let runs = run_lines(chunk).into_iter().enumerate();
-        let is_empty =
-            runs.len() == 0 || !document.stretches(chunk.range).any(|it| has_ops(it.segment));
+        let is_empty = runs.len() == 0 || document.ops_near(chunk.range).next().is_none();
         runs.filter(move |_| !is_empty).map(move |(index, run)| Lens {
             range: TextRange::empty(chunk.range.start()),
             kind: LensKind::Run { index, title: run.title(catalog) },
         })
     });
-    let symbols =
-        document.segments().flat_map(|it| document.symbol_ops(it).map(move |op| (it, op)));
+    let symbols = document.symbols_in(document.range());
     let functions = symbols
-        .filter(|&(_, op)| {
-            document.registry().has_trait(op, Trait::Function) && op.entry(0).is_some()
-        })
-        .map(|op| Lens { range: op_name_range(document, op), kind: LensKind::Function });
+        .filter(|op| op.has_trait(Trait::Function) && op.entry(0).is_some())
+        .map(|op| Lens { range: op.name_range(), kind: LensKind::Function { path: path_of(op) } });
     dumps
         .take(MOST_LENSES)
         .chain(runs.take(MOST_LENSES))

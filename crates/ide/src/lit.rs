@@ -2,13 +2,11 @@
 
 use itertools::Itertools;
 use mlir_analyzer_db::{Chunk, Document};
+use mlir_analyzer_driver::{kind_of, print_chunk, with_line};
 use mlir_analyzer_rewrite::{Catalog, Step};
 use mlir_analyzer_syntax::{PrintOptions, TextRange, TextSize};
 
-use crate::diagnostics::with_line;
-use crate::expectations::kind_of;
-use crate::opt::print_chunk;
-use crate::text::{capped, chunk_at, whole_file};
+use crate::text::capped;
 
 /// `RUN:` lines are looked for in this much of the start of a file, and of a chunk.
 const MOST_SCANNED: u32 = 16 << 10;
@@ -107,7 +105,7 @@ fn run_lines_in(document: &Document, range: TextRange) -> Vec<RunLine> {
 
 /// Gives the `RUN:` lines for a chunk: its own, or else those at the start of the file.
 pub(crate) fn run_lines(document: &Document) -> impl Fn(Chunk) -> Vec<RunLine> {
-    let first = chunk_at(document, TextSize::default()).map_or(whole_file(document), |it| it.range);
+    let first = document.chunk_at(TextSize::default()).range;
     let shared = run_lines_in(document, first);
     move |chunk| match run_lines_in(document, chunk.range) {
         own if own.is_empty() => shared.clone(),
@@ -123,7 +121,7 @@ pub fn run_lit(
     offset: TextSize,
     index: usize,
 ) -> Result<String, String> {
-    let chunk = chunk_at(document, offset).ok_or("the file is empty")?;
+    let chunk = document.chunk_at(offset);
     let run =
         run_lines(document)(chunk).into_iter().nth(index).ok_or("there is no such `RUN:` line")?;
     let steps = run.steps(catalog)?;

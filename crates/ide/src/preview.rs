@@ -1,21 +1,21 @@
 //! What a pipeline would make of the function under the cursor.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use itertools::Itertools;
 use mlir_analyzer_db::{Document, Function};
+use mlir_analyzer_driver::with_line;
 use mlir_analyzer_ir::{Attr, Body, Origin};
 use mlir_analyzer_rewrite::{Catalog, PassInfo, Scope, Step};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use rustc_hash::FxHashSet;
 
 use crate::Diagnostic;
-use crate::diagnostics::with_line;
 use crate::guard::checked;
 use crate::reprint::{Original, Style};
-use crate::target::op_at;
-use crate::text::{Edit, chunk_at, line_edits, with_line_ends};
+use crate::text::{Edit, line_edits, with_line_ends};
 
 /// Passes are tried unasked on no function or module longer than this.
 const LONGEST_TRIED: u32 = 512 << 10;
@@ -35,6 +35,8 @@ pub struct Preview {
     pub edits: Vec<Edit>,
     /// What the passes had to say, and why patterns that nearly matched did not fire.
     pub remarks: Vec<(TextRange, String)>,
+    /// The patterns that matched in the last pass that is shown, and how often.
+    pub patterns: BTreeMap<&'static str, usize>,
 }
 
 /// A pass or a named pipeline that can be previewed.
@@ -47,8 +49,7 @@ pub struct PassChoice {
 }
 
 pub(crate) fn function_at(document: &Document, offset: TextSize) -> Option<(Function, TextRange)> {
-    let (segment, op) = op_at(document, offset)?;
-    let function = document.function_around(segment, op)?;
+    let function = document.op_at(offset)?.function()?;
     Some((function, document.function_range(function)?))
 }
 
@@ -63,6 +64,7 @@ pub(crate) struct Subject<'a> {
 pub(crate) struct Stage<'a> {
     pub(crate) body: Cow<'a, Body>,
     remarks: Vec<(TextRange, String)>,
+    applied: BTreeMap<&'static str, usize>,
 }
 
 impl<'a> Subject<'a> {
@@ -74,9 +76,7 @@ impl<'a> Subject<'a> {
     ) -> Result<Subject<'a>, String> {
         let is_local = steps.iter().all(|step| step.info().scope == Scope::Function);
         let function = function_at(document, offset).filter(|_| is_local);
-        let range =
-            function.map(|(_, range)| range).or_else(|| Some(chunk_at(document, offset)?.range));
-        let range = range.unwrap_or_default();
+        let range = preview_range(document, offset, steps);
         if range.len() > LONGEST_PREVIEWED.into() {
             let most = LONGEST_PREVIEWED >> 20;
             return Err(format!(
@@ -96,23 +96,24 @@ impl<'a> Subject<'a> {
 
     pub(crate) fn after(&self, steps: &[Step]) -> Result<Stage<'a>, String> {
         let document = self.document;
-        let (body, said, misses) = match self.function {
+        let (body, said, misses, applied) = match self.function {
             Some(function) => {
                 let result = document.rewrite_function(function, steps);
                 (
                     Cow::Borrowed(&*result.body),
                     document.pass_diagnostics(result),
                     result.misses.clone(),
+                    result.applied.clone(),
                 )
             }
             None => {
-                let chunk = chunk_at(document, self.range.start()).ok_or("the file is empty")?;
+                let chunk = document.chunk_at(self.range.start());
                 let mut rewrite = document.start_rewrite(chunk);
                 rewrite.apply(steps);
-                (Cow::Owned(rewrite.body), rewrite.diagnostics, rewrite.misses)
+                (Cow::Owned(rewrite.body), rewrite.diagnostics, rewrite.misses, rewrite.applied)
             }
         };
-        Ok(Stage { body, remarks: remarks(document, said, misses)? })
+        Ok(Stage { body, applied, remarks: remarks(document, said, misses)? })
     }
 }
 
@@ -163,24 +164,19 @@ pub fn preview(
         after,
         edits,
         remarks: last.remarks,
+        patterns: last.applied,
     })
 }
 
 /// Each pass and pipeline, with whether it would change the function at `offset`. Of those that
-/// would, the most distinctive come first. Passes are tried until the request is cancelled.
-pub fn passes_at(
-    document: &Document,
-    catalog: &Catalog,
-    offset: TextSize,
-    is_cancelled: &dyn Fn() -> bool,
-) -> Vec<PassChoice> {
+/// would, the most distinctive come first.
+pub fn passes_at(document: &Document, catalog: &Catalog, offset: TextSize) -> Vec<PassChoice> {
     let can_try = |range: TextRange| {
         range.len() <= LONGEST_TRIED.into() && document.first_error(range).is_none()
     };
     let function =
         function_at(document, offset).filter(|&(_, range)| can_try(range)).map(|(it, _)| it);
-    let can_try_module =
-        function.is_some() && chunk_at(document, offset).is_some_and(|it| can_try(it.range));
+    let can_try_module = function.is_some() && can_try(document.chunk_at(offset).range);
     let ops = function.into_iter().flat_map(|it| document.function_body(it).walk());
     let dialects: FxHashSet<&str> = ops.map(|op| op.name().dialect()).collect();
     let try_pass = |info: &PassInfo| {
@@ -188,7 +184,7 @@ pub fn passes_at(
         if !info.dialects.is_empty() && !info.dialects.iter().any(|it| dialects.contains(it)) {
             return Some(None);
         }
-        let is_tried = (info.scope == Scope::Function || can_try_module) && !is_cancelled();
+        let is_tried = info.scope == Scope::Function || can_try_module;
         is_tried.then(|| document.change_by(function, &step))
     };
     let mut tried: Vec<_> = catalog.passes().iter().map(|&it| (it, try_pass(it))).collect();
@@ -202,4 +198,11 @@ pub fn passes_at(
     let pipelines = catalog.pipelines().iter().map(|it| (it.name, it.summary, None));
     let all = passes.chain(pipelines);
     all.map(|(name, summary, changes)| PassChoice { name, summary, changes }).collect()
+}
+
+/// The text that a preview of `steps` at `offset` works on.
+pub fn preview_range(document: &Document, offset: TextSize, steps: &[Step]) -> TextRange {
+    let is_local = steps.iter().all(|step| step.info().scope == Scope::Function);
+    let function = function_at(document, offset).filter(|_| is_local);
+    function.map_or(document.chunk_at(offset).range, |(_, range)| range)
 }

@@ -4,14 +4,12 @@
 
 use std::hash::BuildHasher;
 
-use mlir_analyzer_db::Document;
-use mlir_analyzer_ir::Op;
+use mlir_analyzer_db::{Document, FileValue, ValueName};
 use mlir_analyzer_syntax::{SyntaxKind, TextRange, TextSize};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use similar::DiffTag;
 
-use crate::target::{may_be_alias, resolve, value_range};
-use crate::text::{Edit, apply_edits, diff, size, tokens, whole_file};
+use crate::text::{Edit, apply_edits, diff, may_be_alias, size};
 
 /// A mention of a value, a block or an alias.
 #[derive(Clone, Copy)]
@@ -32,24 +30,14 @@ struct Side {
 
 fn mentions(document: &Document) -> Vec<Mention> {
     let mut values = FxHashMap::default();
-    for segment in document.segments() {
-        let parsed = document.parsed(segment);
-        for value in parsed.body.defined_values() {
-            values
-                .extend(value_range(document, (segment, value)).map(|it| (it.start(), it.start())));
-        }
-        let uses = |op: Op<'_>| parsed.map.operands(op.id()).iter().zip(op.operand_ids().to_vec());
-        for (&range, operand) in parsed.body.walk().flat_map(uses) {
-            let definition = resolve(document, segment, parsed.body.value(operand));
-            let definition = definition.and_then(|it| value_range(document, it));
-            values.extend(
-                definition.map(|it| (document.absolute(segment, range).start(), it.start())),
-            );
-        }
+    for ValueName { range, value, is_definition } in document.value_names_near(document.range()) {
+        let definition =
+            if is_definition { Some(range) } else { value.definition().and_then(FileValue::range) };
+        values.extend(definition.map(|it| (range.start(), it.start())));
     }
     // A block or an alias is known by its first mention, in its region or its file.
     let mut firsts = FxHashMap::default();
-    let all = tokens(document, whole_file(document), "").filter_map(|token| {
+    let all = document.tokens(document.range(), "").filter_map(|token| {
         let scope = match token.syntax.kind() {
             SyntaxKind::ValueName => {
                 return Some(Mention {
@@ -60,10 +48,10 @@ fn mentions(document: &Document) -> Vec<Mention> {
             SyntaxKind::BlockName => {
                 let region =
                     token.syntax.parent_ancestors().find(|it| it.kind() == SyntaxKind::Region);
-                region.map(|it| (token.segment, it.text_range().start()))
+                region.map(|it| token.range_of(&it).start())
             }
             _ if may_be_alias(&token.syntax)
-                && document.alias_definition(token.segment, token.syntax.text()).is_some() =>
+                && document.alias_range(token.chunk(), token.syntax.text()).is_some() =>
             {
                 None
             }

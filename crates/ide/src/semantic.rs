@@ -1,16 +1,17 @@
 //! Semantic tokens: what a grammar of regular expressions cannot tell.
 
-use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_ir::{Value, ValueId};
+use mlir_analyzer_db::{Document, FileValue, Stretch, Token, ValueName};
+use mlir_analyzer_ir::ValueId;
 use mlir_analyzer_schema::Trait;
-use mlir_analyzer_syntax::{Parsed, SyntaxKind, SyntaxToken, TextRange, TextSize};
+use mlir_analyzer_syntax::{SyntaxKind, SyntaxToken, TextRange, TextSize};
 use rustc_hash::FxHashMap;
 
-use crate::target::{may_be_alias, resolve};
-use crate::text::{Token, capped, parent_kind, tokens};
+use crate::text::{capped, may_be_alias, parent_kind};
 
 /// Tokens are given for this much of a range.
 pub const MOST_HIGHLIGHTED_BYTES: u32 = 1 << 20;
+/// Of a longer stretch, only what is asked for is parsed.
+const LONGEST_REMEMBERED: usize = 256 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SemanticToken {
@@ -33,57 +34,68 @@ pub enum TokenKind {
     AttributeAlias,
 }
 
-/// The kind of a value's name, and whether it is defined there.
-fn classify_value(
-    document: &Document,
-    token: &Token,
-    names: &ValueNames,
-) -> Option<(TokenKind, bool)> {
-    let &(value, is_definition) = names.get(&token.syntax.text_range().start())?;
-    let value = document.parsed(token.segment).body.value(value);
-    let value = if is_definition { value } else { resolve(document, token.segment, value)?.1 };
-    let kind = match value.producer() {
-        Some(op) if document.registry().has_trait(op, Trait::ConstantLike) => TokenKind::Constant,
-        Some(_) => TokenKind::Result,
-        None => TokenKind::Argument,
-    };
-    Some((kind, is_definition))
+/// What a stretch's own tree tells of a token.
+#[derive(Clone, Copy)]
+enum Class {
+    Known(TokenKind, bool),
+    /// A use of a value that may be defined elsewhere.
+    Mention(ValueId),
 }
 
-/// The values that a segment names, by where each name starts, and whether it is defined there.
-type ValueNames = FxHashMap<TextSize, (ValueId, bool)>;
-
-fn value_names(document: &Document, segment: Segment) -> ValueNames {
-    let Parsed { body, map, .. } = document.parsed(segment);
-    let defined = |value: Value<'_>| Some((map.value(value.id())?.start(), (value.id(), true)));
-    let mut names: ValueNames = body.defined_values().filter_map(defined).collect();
-    for op in body.walk() {
-        for (range, operand) in map.operands(op.id()).iter().zip(op.operands()) {
-            // A loose op's mention of a name is a use only if something else defines it.
-            if op.is_exact() || document.definition(segment, operand).is_some() {
-                names.insert(range.start(), (operand.id(), false));
-            }
-        }
+fn value_kind(value: FileValue<'_>) -> TokenKind {
+    match value.producer() {
+        Some(op) if op.has_trait(Trait::ConstantLike) => TokenKind::Constant,
+        Some(_) => TokenKind::Result,
+        None => TokenKind::Argument,
     }
-    names
+}
+
+/// For the tokens that start in `range`, with offsets from the start of `stretch`.
+fn classes(
+    document: &Document,
+    stretch: Stretch<'_>,
+    range: TextRange,
+) -> Vec<(TextRange, Class, Option<Class>)> {
+    let mut names = FxHashMap::<TextSize, [Option<Class>; 2]>::default();
+    for ValueName { range, value, is_definition } in document.value_names_near(stretch.range()) {
+        let class = match is_definition {
+            true => Class::Known(value_kind(value), true),
+            false => Class::Mention(value.id()),
+        };
+        names.entry(range.start()).or_default()[usize::from(is_definition)] = Some(class);
+    }
+    let class = |token: Token<'_>| {
+        let [first, second] = match token.syntax.kind() {
+            SyntaxKind::ValueName => *names.get(&token.range.start())?,
+            _ => [classify(&token.syntax).map(|(kind, defines)| Class::Known(kind, defines)), None],
+        };
+        Some((token.range - stretch.start, first.or(second)?, second))
+    };
+    document.tokens(range, "").filter_map(class).collect()
 }
 
 /// The tokens that start in `range`, in order.
 pub fn semantic_tokens(document: &Document, range: TextRange) -> Vec<SemanticToken> {
-    let mut values = FxHashMap::default();
-    let all = tokens(document, capped(range, MOST_HIGHLIGHTED_BYTES), "");
-    all.filter_map(|token| {
-        let (kind, is_definition) = match token.syntax.kind() {
-            SyntaxKind::ValueName => {
-                let names = values.entry(token.segment);
-                let names = names.or_insert_with(|| value_names(document, token.segment));
-                classify_value(document, &token, names)?
+    let (range, mut all) = (capped(range, MOST_HIGHLIGHTED_BYTES), Vec::new());
+    for stretch in document.stretches(range) {
+        let classes = match stretch.text.len() <= LONGEST_REMEMBERED {
+            true => stretch.remembered(|| classes(document, stretch, stretch.range())),
+            false => {
+                classes(document, stretch, stretch.range().intersect(range).unwrap_or(range)).into()
             }
-            _ => classify(&token.syntax)?,
         };
-        Some(SemanticToken { range: token.range, kind, is_definition })
-    })
-    .collect()
+        let settle = |class| match class {
+            Class::Known(kind, is_definition) => Some((kind, is_definition)),
+            Class::Mention(value) => Some((value_kind(stretch.value(value).definition()?), false)),
+        };
+        let wanted = classes.iter().filter(|(own, ..)| range.contains(stretch.start + own.start()));
+        // A loose op's mention of a name is a use only if something else defines it.
+        all.extend(wanted.filter_map(|&(own, class, otherwise)| {
+            let (kind, is_definition) = settle(class).or_else(|| settle(otherwise?))?;
+            Some(SemanticToken { range: own + stretch.start, kind, is_definition })
+        }));
+    }
+    all
 }
 
 fn classify(token: &SyntaxToken) -> Option<(TokenKind, bool)> {

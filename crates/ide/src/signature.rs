@@ -1,14 +1,13 @@
 //! Signature help: the operands of the op that is being written, or the arguments of its callee.
 
 use itertools::Itertools;
-use mlir_analyzer_db::Document;
+use mlir_analyzer_db::{Document, FileOp, FileRegion};
 use mlir_analyzer_ir::{Attr, Op, Type};
 use mlir_analyzer_schema::{Arity, OpDef, Trait};
 use mlir_analyzer_semantics::verify::signature;
 use mlir_analyzer_syntax::TextSize;
 
 use crate::hover::parameter;
-use crate::target::{SegmentOp, op_at, op_name_range};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Signature {
@@ -21,14 +20,8 @@ pub struct Signature {
 }
 
 /// How many operands of an op are complete before `offset`.
-pub(crate) fn operand_index(
-    document: &Document,
-    (segment, op): SegmentOp<'_>,
-    offset: TextSize,
-) -> usize {
-    let operands = document.parsed(segment).map.operands(op.id()).iter();
-    let ends = operands.map(|&range| document.absolute(segment, range).end());
-    ends.filter(|&end| end < offset).count()
+pub(crate) fn operand_index(op: FileOp<'_>, offset: TextSize) -> usize {
+    (0..).map_while(|index| op.operand_range(index)).filter(|range| range.end() < offset).count()
 }
 
 /// Which named operand the one at `index` is, or is likely to be while the op is incomplete.
@@ -42,34 +35,31 @@ pub(crate) fn named_operand(def: &OpDef, op: Op<'_>, index: usize) -> Option<usi
 }
 
 /// The function that `op` calls.
-pub(crate) fn callee<'a>(document: &'a Document, (segment, op): SegmentOp<'a>) -> Option<Op<'a>> {
-    document.registry().info(op.name()).filter(|info| info.has(Trait::Call))?;
+pub(crate) fn callee(op: FileOp<'_>) -> Option<FileOp<'_>> {
+    op.def().filter(|it| it.traits.has(Trait::Call))?;
     // A broken op keeps the first symbol that it mentions as its own name.
     let name = op.attrs().iter().find_map(|(_, attr)| attr.as_symbol()).or(op.symbol_name())?;
-    let site = document.symbol_definition(segment, op, name)?;
-    Some(document.parsed(site.segment).body.op(site.anchor.op()?))
+    op.symbol(name)
 }
 
 pub fn signature_help(document: &Document, offset: TextSize) -> Option<Signature> {
-    let (segment, op) = op_at(document, offset)?;
-    let map = &document.parsed(segment).map;
-    let first_region = op.regions().find_map(|region| map.region(region.id()));
-    let end = first_region.map_or(document.len(), |it| document.absolute(segment, it).start());
-    if offset <= op_name_range(document, (segment, op)).end() || offset > end {
+    let op = document.op_at(offset)?;
+    let end = op.regions().find_map(FileRegion::range).map_or(document.len(), |it| it.start());
+    if offset <= op.name_range().end() || offset > end {
         return None;
     }
-    let index = operand_index(document, (segment, op), offset);
-    if let Some(function) = callee(document, (segment, op)) {
-        return of_function(function, index);
+    let index = operand_index(op, offset);
+    if let Some(function) = callee(op) {
+        return of_function(*function, index);
     }
-    let def = document.registry().info(op.name())?.def();
+    let def = op.def()?;
     let parameters = def.operands.iter().map(|it| (parameter(it), it.constraint.description()));
     (!def.operands.is_empty()).then(|| Signature {
         name: def.name.to_string(),
         parameters: parameters.collect(),
         results: def.results.iter().map(parameter).join(", "),
         summary: def.summary.clone(),
-        active: named_operand(def, op, index),
+        active: named_operand(def, *op, index),
     })
 }
 

@@ -5,30 +5,21 @@ use std::collections::HashSet;
 use itertools::Itertools;
 use mlir_analyzer_analysis::Slice;
 use mlir_analyzer_analysis::deadness::is_graph;
-use mlir_analyzer_db::Document;
+use mlir_analyzer_db::{Document, FileOp, Kind, Target};
+use mlir_analyzer_driver::{print_chunk, with_line};
 use mlir_analyzer_ir::{
     Attr, BlockId, Body, Mapping, NewOp, Op, OpId, Place, RegionId, Type, Value,
 };
 use mlir_analyzer_semantics::types::is_data;
 use mlir_analyzer_syntax::{PrintOptions, TextSize};
 
-use crate::diagnostics::with_line;
-use crate::opt::print_chunk;
-use crate::target::{Kind, SegmentOp, op_at, resolve, target_at};
-use crate::text::{chunk_at, whole_file};
-
 /// The op at `offset` or the one that defines the value there, if it has results in a function.
-fn seed(document: &Document, offset: TextSize) -> Option<SegmentOp<'_>> {
-    let named = target_at(document, offset).and_then(|target| match target.kind {
-        Kind::Values(values) => Some(resolve(document, target.segment, *values.first()?)),
-        _ => None,
-    });
-    let (segment, op) = match named {
-        Some(value) => value.and_then(|(segment, value)| Some((segment, value.producer()?)))?,
-        None => op_at(document, offset)?,
+fn seed(document: &Document, offset: TextSize) -> Option<FileOp<'_>> {
+    let op = match document.target_at(offset) {
+        Some(target @ Target { kind: Kind::Values(_), .. }) => target.value()?.producer()?,
+        _ => document.op_at(offset)?,
     };
-    document.function_around(segment, op).filter(|_| op.results().len() > 0)?;
-    Some((segment, op))
+    (op.function().is_some() && op.results().len() > 0).then_some(op)
 }
 
 pub fn can_slice(document: &Document, offset: TextSize) -> bool {
@@ -38,15 +29,13 @@ pub fn can_slice(document: &Document, offset: TextSize) -> bool {
 /// A module whose `@main` computes the results of the op at `offset`, or why there is none.
 pub fn slice(document: &Document, offset: TextSize) -> Result<String, String> {
     let nothing = || "only the result of an op in a function can be sliced out".to_owned();
-    let (segment, op) = seed(document, offset).ok_or_else(nothing)?;
-    let function = document.function_around(segment, op).ok_or_else(nothing)?;
+    let op = seed(document, offset).ok_or_else(nothing)?;
+    let function = op.function().ok_or_else(nothing)?;
     if let Some(error) = document.function_range(function).and_then(|it| document.first_error(it)) {
         return Err(with_line(document, &error));
     }
     let (whole, registry) = (document.function_body(function), document.registry());
-    let is_seed = |it: &Op<'_>| {
-        document.source_op(*it).is_some_and(|it| (it.0, it.1.id()) == (segment, op.id()))
-    };
+    let is_seed = |it: &Op<'_>| document.source_op(*it) == Some(op);
     let copy = whole.walk().find(is_seed).ok_or_else(nothing)?;
     let slice = Slice::of(copy, registry).map_err(|writer| {
         let line =
@@ -59,17 +48,15 @@ pub fn slice(document: &Document, offset: TextSize) -> Result<String, String> {
     })?;
     let mut module = Body::default();
     let main = build(&slice, &mut module);
-    let symbols = add_symbols(document, (segment, op), &mut module);
+    let symbols = add_symbols(op, &mut module);
     let name = ["main", "reproducer"].into_iter().find(|name| !symbols.contains(*name));
     module.attrs_mut(main).set("sym_name", Attr::string(name.unwrap_or("reproducer_main")));
-    let (chunk, options) = (
-        chunk_at(document, offset).ok_or_else(nothing)?,
-        PrintOptions { keep_names: true, ..PrintOptions::default() },
-    );
+    let (chunk, options) =
+        (document.chunk_at(offset), PrintOptions { keep_names: true, ..PrintOptions::default() });
     let text =
         print_chunk(document, chunk, &module, options).map_err(|it| with_line(document, &it))?;
     let result = document.alike(&text);
-    match result.first_error(whole_file(&result)) {
+    match result.first_error(result.range()) {
         Some(error) => Err(format!("these ops cannot stand alone: {}", error.message)),
         None => Ok(text),
     }
@@ -114,11 +101,7 @@ fn new_region(body: &mut Body) -> (RegionId, BlockId) {
 }
 
 /// Copies the symbols that `module` refers to, and those that they do. Gives their names.
-pub(crate) fn add_symbols(
-    document: &Document,
-    (segment, from): SegmentOp<'_>,
-    module: &mut Body,
-) -> HashSet<String> {
+pub(crate) fn add_symbols(from: FileOp<'_>, module: &mut Body) -> HashSet<String> {
     let mut added: HashSet<_> =
         module.top().ops().filter_map(Op::symbol_name).map(String::from).collect();
     let mut pending = module.top().ops().map(Op::id).collect_vec();
@@ -129,10 +112,8 @@ pub(crate) fn add_symbols(
             .walk()
             .for_each(|op| op.mentioned_symbols(|name| names.push(name.to_owned())));
         for name in names {
-            let Some(site) = document.symbol_definition(segment, from, &name) else { continue };
-            let Some(symbol) = site.anchor.op().filter(|_| added.insert(name)) else { continue };
-            let spliced =
-                document.op_body(site.segment, document.parsed(site.segment).body.op(symbol));
+            let Some(symbol) = from.symbol(&name).filter(|_| added.insert(name)) else { continue };
+            let spliced = symbol.to_body();
             let end = Place::End(module.top().id());
             pending.extend(
                 spliced.top().ops().map(|op| module.copy_op(op, end, &mut Mapping::default())),

@@ -2,9 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use mlir_analyzer_db::{Chunk, Document, Segment, Stretch};
-use mlir_analyzer_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
-use rustc_hash::FxHashMap;
+use mlir_analyzer_db::Document;
+use mlir_analyzer_syntax::{SyntaxKind, SyntaxToken, TextRange, TextSize};
 use similar::{Algorithm, DiffOp, DiffTag, TextDiff};
 
 /// After this long, a diff settles for one that is right but not the shortest.
@@ -102,17 +101,9 @@ pub(crate) fn whole_lines(document: &Document, range: TextRange) -> Option<TextR
         .then(|| TextRange::new(range.start() - TextSize::of(before), end))
 }
 
-pub fn whole_file(document: &Document) -> TextRange {
-    TextRange::up_to(document.len())
-}
-
 /// The start of `range`, no longer than `most`. Its end may split a character.
 pub(crate) fn capped(range: TextRange, most: u32) -> TextRange {
     TextRange::at(range.start(), range.len().min(most.into()))
-}
-
-pub(crate) fn chunk_at(document: &Document, offset: TextSize) -> Option<Chunk> {
-    document.chunks().into_iter().rfind(|chunk| chunk.range.start() <= offset)
 }
 
 /// Cuts long code short, and says so.
@@ -124,67 +115,6 @@ pub(crate) fn shortened(mut code: String, most: usize) -> String {
     code
 }
 
-/// A token of a segment's tree, with its place in the file.
-pub(crate) struct Token {
-    pub(crate) segment: Segment,
-    pub(crate) syntax: SyntaxToken,
-    pub(crate) range: TextRange,
-}
-
-/// The trees for a range of a file. Each is built once, though a segment with holes has several
-/// stretches.
-pub(crate) struct Trees {
-    range: TextRange,
-    built: FxHashMap<Segment, SyntaxNode>,
-}
-
-impl Trees {
-    pub(crate) fn new(range: TextRange) -> Trees {
-        Trees { range, built: FxHashMap::default() }
-    }
-
-    /// The tokens that overlap both a stretch and the range. Blanks may run past either end.
-    pub(crate) fn tokens(
-        &mut self,
-        document: &Document,
-        stretch: Stretch<'_>,
-    ) -> impl Iterator<Item = SyntaxToken> + use<> {
-        let (segment, wanted) = (stretch.segment, document.own_range(stretch, self.range));
-        let tree = self.built.remove(&segment).unwrap_or_else(|| document.tree(segment, wanted));
-        let first = tree.token_at_offset(wanted.start()).right_biased();
-        if stretch.own.end() < wanted.end() {
-            self.built.insert(segment, tree);
-        }
-        let (all, end) = (std::iter::successors(first, SyntaxToken::next_token), stretch.own.end());
-        all.take_while(move |token| token.text_range().start() < end.min(wanted.end()))
-    }
-}
-
-/// The tokens that start in `range`, but for blanks, and for stretches whose text lacks `needle`.
-pub(crate) fn tokens<'a>(
-    document: &'a Document,
-    range: TextRange,
-    needle: &'a str,
-) -> impl Iterator<Item = Token> {
-    let mut trees = Trees::new(range);
-    let stretches = document.stretches(range).filter(move |it| it.text.contains(needle));
-    let all = stretches.flat_map(move |stretch| {
-        let tokens = trees.tokens(document, stretch);
-        tokens.filter(|token| token.kind() != SyntaxKind::Whitespace).map(move |syntax| {
-            let own = syntax.text_range();
-            let range = TextRange::at(stretch.absolute(own.start()), own.len());
-            Token { segment: stretch.segment, syntax, range }
-        })
-    });
-    all.filter(move |token| range.contains(token.range.start()))
-}
-
-/// The token before this one that is neither blank nor a comment.
-pub(crate) fn previous_token(token: &SyntaxToken) -> Option<SyntaxToken> {
-    std::iter::successors(token.prev_token(), SyntaxToken::prev_token)
-        .find(|it| !matches!(it.kind(), SyntaxKind::Whitespace | SyntaxKind::Comment))
-}
-
 pub(crate) fn parent_kind(token: &SyntaxToken) -> SyntaxKind {
     token.parent().map_or(SyntaxKind::Root, |parent| parent.kind())
 }
@@ -193,4 +123,11 @@ pub(crate) fn parent_kind(token: &SyntaxToken) -> SyntaxKind {
 pub(crate) fn matches_loosely(name: &str, query: &str) -> bool {
     let mut rest = name.bytes();
     query.bytes().all(|wanted| rest.any(|it| it.eq_ignore_ascii_case(&wanted)))
+}
+
+/// Whether a token is the `#name` or `!name` of an alias, or could be.
+pub(crate) fn may_be_alias(token: &SyntaxToken) -> bool {
+    matches!(token.kind(), SyntaxKind::HashName | SyntaxKind::BangName)
+        && parent_kind(token) != SyntaxKind::ValueUse
+        && !token.text().contains('.')
 }

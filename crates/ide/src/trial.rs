@@ -33,12 +33,11 @@ impl Trial {
         shown: Range<usize>,
     ) -> Result<Trial, String> {
         let subject = Subject::at(document, offset, steps)?;
-        let function = function_at(document, offset)
-            .and_then(|(it, _)| Some((it.segment, document.function_op(it)?)));
+        let function = function_at(document, offset).and_then(|(it, _)| document.function_op(it));
         let side = |steps| {
             let mut body = subject.after(steps)?.body.into_owned();
             if let Some(function) = function.filter(|_| subject.function.is_some()) {
-                add_symbols(document, function, &mut body);
+                add_symbols(function, &mut body);
             }
             Ok::<_, String>(body)
         };
@@ -46,7 +45,7 @@ impl Trial {
             is_exact: steps[shown.clone()].iter().all(|step| step.info().is_exact),
             document: document.alike(""),
             sides: [side(&steps[..shown.start])?, side(&steps[..shown.end])?],
-            function: function.and_then(|(_, op)| op.symbol_name()).map(Into::into),
+            function: function.and_then(|op| op.symbol_name()).map(Into::into),
         })
     }
 

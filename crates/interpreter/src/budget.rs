@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 
+use mlir_analyzer_ir::checkpoint;
+
 use crate::fault::{Fault, FaultKind, Result};
 
 /// Every number is held in this many bytes, whatever its type.
@@ -61,6 +63,7 @@ pub fn within<R>(limits: Limits, run: impl FnOnce() -> R) -> R {
 }
 
 pub fn step() -> Result<()> {
+    checkpoint();
     work(ELEMENTS_IN_A_STEP as usize)
 }
 
@@ -88,6 +91,7 @@ pub fn foresee(steps: u64) -> Result<()> {
 
 /// Pays for handling that many elements.
 pub fn work(elements: usize) -> Result<()> {
+    checkpoint();
     BUDGET.set(Budget { work_left: work_left_after(elements as u64)?, ..BUDGET.get() });
     Ok(())
 }

@@ -2,8 +2,7 @@
 
 use std::ops::{Bound, RangeBounds};
 
-use mlir_analyzer_ir::Name;
-use mlir_analyzer_ir::{Attr, Op, Type};
+use mlir_analyzer_ir::{Attr, Name, Op, Type};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::types::Uniform;

@@ -105,7 +105,8 @@ pub struct Disagreement {
 impl Disagreement {
     /// The element at its place in another tensor of that shape.
     pub(crate) fn in_tensor(&self, tensor: &Tensor) -> Number {
-        let position = self.index.iter().zip(tensor.shape()).fold(0, |all, (at, size)| all * size + at);
+        let position =
+            self.index.iter().zip(tensor.shape()).fold(0, |all, (at, size)| all * size + at);
         Number::at(tensor, position)
     }
     /// ` at [1, 0]`, or nothing for a scalar.

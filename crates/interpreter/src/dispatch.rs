@@ -1,20 +1,15 @@
 //! How an op's row says what running it does.
 
-use mlir_analyzer_ir::Block;
-use mlir_analyzer_semantics::Row;
-use mlir_analyzer_ir::Name;
-use mlir_analyzer_semantics::Registry;
-use mlir_analyzer_ir::{Attr, AttrKind, Op, Type};
+use mlir_analyzer_ir::{Attr, AttrKind, Block, Name, Op, Type};
+use mlir_analyzer_semantics::{Registry, Row};
 
-use crate::kernels::Unary;
 use crate::MemRef;
-use crate::kernels::Binary;
+use crate::call::Call;
 use crate::fault::{Fault, Result};
+use crate::kernels::{Binary, Unary};
 use crate::machine::Machine;
 use crate::tensor::Tensor;
 use crate::value::Value;
-
-use crate::call::Call;
 
 pub type Results = Result<Vec<Value>>;
 

@@ -6,15 +6,13 @@ use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
-use crate::kernels::Rounding;
-use crate::budget;
 use crate::call::Call;
 use crate::fault::{Fault, FaultKind, Result};
+use crate::kernels::Rounding;
 use crate::program::has_body;
 use crate::value::Value;
 use crate::world::World;
-
-use crate::dispatch;
+use crate::{budget, dispatch};
 
 const MOST_NESTED_CALLS: usize = 1000;
 

@@ -1,12 +1,13 @@
 //! The functions and other symbols of a body.
 
-use crate::dispatch::sure_callee;
 use std::cell::RefCell;
 
 use mlir_analyzer_ir::{Attr, Body, Op, OpId, Type, with_stack};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::{Registry, Symbols};
 use rustc_hash::FxHashMap;
+
+use crate::dispatch::sure_callee;
 
 pub struct Program<'a> {
     pub(crate) registry: &'a Registry,

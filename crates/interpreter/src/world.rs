@@ -87,12 +87,7 @@ impl<'a> World<'a> {
     }
 
     /// The memory of that name. At first it has `contents`, or seeded ones.
-    pub fn buffer(
-        &self,
-        name: String,
-        ty: Type,
-        contents: Option<Tensor>,
-    ) -> Result<MemRef> {
+    pub fn buffer(&self, name: String, ty: Type, contents: Option<Tensor>) -> Result<MemRef> {
         let memory = self.variable(name.clone(), Some(ty));
         if memory.initial.borrow().is_none() {
             let contents = contents.map_or_else(|| self.invent(&name, ty), Ok)?;

@@ -3,6 +3,7 @@
 mod affine;
 mod attr;
 mod body;
+mod cancel;
 mod code;
 mod dense;
 mod diagnostic;
@@ -18,7 +19,11 @@ mod types;
 
 pub use self::affine::{AffineExpr, AffineMap, AffineOp, IntegerSet};
 pub use self::attr::{Attr, AttrKind, wrap_integer};
-pub use self::body::{Block, BlockId, Body, Def, Form, Fragment, List, Mapping, NameTables, NewOp, Op, OpId, Origin, Place, Region, RegionId, Substitution, Use, Value, ValueId, id_at, index_of};
+pub use self::body::{
+    Block, BlockId, Body, Def, Form, Fragment, List, Mapping, NameTables, NewOp, Op, OpId, Origin,
+    Place, Region, RegionId, Substitution, Use, Value, ValueId, id_at, index_of,
+};
+pub use self::cancel::{Cancellation, Cancelled, checkpoint};
 pub use self::code::Code;
 pub use self::dense::{Dense, decode_hex};
 pub use self::diagnostic::{Anchor, Diagnostic, Fix, Severity, closest, count};

@@ -13,7 +13,8 @@ use tower_lsp::lsp_types::*;
 use crate::capabilities::Abilities;
 use crate::handlers::views::{self, ViewParams};
 use crate::handlers::{Context, refusal};
-use crate::worker::Worker;
+use crate::lane::Pace;
+use crate::workspace::Workspace;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Action {
@@ -61,8 +62,18 @@ impl Action {
                 let remark = |it: &views::Remark| {
                     format!("# line {}: {}\n", it.range.start.line + 1, it.message)
                 };
-                let remarks: String =
-                    verdict.into_iter().chain(it.remarks.iter().map(remark)).collect();
+                let pattern = |it: &views::Applied| {
+                    format!(
+                        "# {} × {}
+",
+                        it.count, it.name
+                    )
+                };
+                let remarks: String = verdict
+                    .into_iter()
+                    .chain(it.patterns.iter().map(pattern))
+                    .chain(it.remarks.iter().map(remark))
+                    .collect();
                 (
                     "preview.diff",
                     remarks + &diff(&it.before, &it.after, [&it.subject, &it.steps.join(",")]),
@@ -82,14 +93,14 @@ impl Action {
 #[derive(Clone)]
 pub(crate) struct Presenter {
     client: Client,
-    worker: Worker,
+    workspace: Workspace,
     /// Where results are written, and how many have been.
     files: Arc<Mutex<(Option<TempDir>, usize)>>,
 }
 
 impl Presenter {
-    pub(crate) fn new(client: Client, worker: Worker) -> Presenter {
-        Presenter { client, worker, files: Arc::default() }
+    pub(crate) fn new(client: Client, workspace: Workspace) -> Presenter {
+        Presenter { client, workspace, files: Arc::default() }
     }
 
     /// The rest happens in the background, since it may wait for the user.
@@ -121,7 +132,10 @@ impl Presenter {
             let Some(pass) = self.choose_pass(params.clone()).await? else { return Ok(()) };
             params.pipeline = Some(pass);
         }
-        let (name, text) = self.worker.ask(move |context| action.render(context, params)).await?;
+        let (uri, pace) = (params.text_document.uri.clone(), Pace::View(params.clone().into()));
+        let pace = if action == Action::Graph { Pace::Long } else { pace };
+        let render = move |context: &Context<'_>| action.render(context, params.clone());
+        let (name, text) = self.workspace.ask(Some(&uri), pace, render).await?;
         let path = self
             .write(name, &text)
             .map_err(|error| refusal(format!("cannot write the result: {error}")))?;
@@ -144,7 +158,9 @@ impl Presenter {
     }
 
     async fn choose_pass(&self, params: ViewParams) -> Result<Option<String>> {
-        let mut passes = self.worker.ask(move |context| views::passes(context, params)).await?;
+        let uri = params.text_document.uri.clone();
+        let list = move |context: &Context<'_>| views::passes(context, params.clone());
+        let mut passes = self.workspace.ask(Some(&uri), Pace::Long, list).await?;
         passes.retain(|pass| pass.changes != Some(false));
         passes.sort_by_key(|pass| pass.changes.is_none());
         if passes.is_empty() {

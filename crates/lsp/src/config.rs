@@ -1,7 +1,7 @@
 //! The editor's settings, under `mlir-analyzer`. Keys that are not known are passed over, since a
 //! client keeps its own there too.
 
-use mlir_analyzer_ide::TfliteTarget;
+use mlir_analyzer_driver::TfliteTarget;
 use serde::Deserialize;
 use serde_json::Value;
 

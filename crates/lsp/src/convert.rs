@@ -1,7 +1,8 @@
 //! An open file, and conversion between the protocol's positions and diagnostics and ours.
 
-use std::cell::{OnceCell, RefCell};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use mlir_analyzer_driver::TfliteTarget;
 use mlir_analyzer_ide::{self as ide, Document, LineColumn, Severity, TextRange, TextSize};
 use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location,
@@ -23,22 +24,39 @@ pub(crate) struct OpenFile {
     encoding: Encoding,
     pub(crate) document: Document,
     /// What its `mlir-analyzer.toml` says it is to be converted for.
-    pub(crate) tflite: Option<ide::TfliteTarget>,
+    pub(crate) tflite: Option<TfliteTarget>,
     /// Those of this version, which code actions ask for at each move of the cursor.
-    diagnostics: OnceCell<Vec<ide::Diagnostic>>,
+    diagnostics: Arc<OnceLock<Vec<ide::Diagnostic>>>,
     /// The last that were sent for the whole file, against which a delta is made.
-    pub(crate) tokens: RefCell<SemanticTokens>,
+    pub(crate) tokens: Arc<Mutex<SemanticTokens>>,
+    /// Whether it has had no diagnostics yet.
+    pub(crate) is_new: bool,
 }
 
 impl OpenFile {
     pub(crate) fn new(uri: Url, version: i32, encoding: Encoding, document: Document) -> OpenFile {
         let (tflite, diagnostics, tokens) = Default::default();
-        OpenFile { uri, version, encoding, document, tflite, diagnostics, tokens }
+        OpenFile { uri, version, encoding, document, tflite, diagnostics, tokens, is_new: true }
+    }
+
+    pub(crate) fn snapshot(&self) -> OpenFile {
+        OpenFile {
+            uri: self.uri.clone(),
+            document: self.document.snapshot(),
+            tflite: self.tflite.clone(),
+            diagnostics: self.diagnostics.clone(),
+            tokens: self.tokens.clone(),
+            ..*self
+        }
+    }
+
+    pub(crate) fn detached(self) -> OpenFile {
+        OpenFile { document: self.document.detached(), ..self }
     }
 
     pub(crate) fn change(&mut self, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
         self.version = version;
-        self.diagnostics.take();
+        self.diagnostics = Arc::default();
         for change in changes {
             match change.range {
                 Some(range) => self.document.edit(self.text_range(range), &change.text),
@@ -48,7 +66,7 @@ impl OpenFile {
     }
 
     pub(crate) fn diagnostics(&self) -> &[ide::Diagnostic] {
-        self.diagnostics.get_or_init(|| ide::diagnostics(&self.document))
+        self.diagnostics.get_or_init(|| mlir_analyzer_driver::diagnostics(&self.document))
     }
 
     /// A position beyond its line or the file stands for that one's end.
@@ -87,6 +105,29 @@ impl OpenFile {
             _ => column,
         };
         Position::new(line as u32, character as u32)
+    }
+
+    /// [`OpenFile::position`] for many offsets from `range` on, in order. It reads the text once.
+    pub(crate) fn sweep(&self, range: TextRange) -> impl FnMut(TextSize) -> Position {
+        let mut stretches = self.document.stretches(range).peekable();
+        let (mut rest, mut done, mut position) = ("", TextSize::default(), Position::default());
+        move |offset| {
+            while let Some(next) = stretches.next_if(|it| it.start <= offset) {
+                (rest, done, position) =
+                    (next.text, next.start, Position::new(next.line as u32, 0));
+            }
+            let passed;
+            (passed, rest) = rest.split_at(rest.floor_char_boundary((offset - done).into()));
+            done += TextSize::of(passed);
+            for character in passed.chars() {
+                match (character, self.encoding) {
+                    ('\n', _) => position = Position::new(position.line + 1, 0),
+                    (_, Encoding::Utf8) => position.character += character.len_utf8() as u32,
+                    (_, Encoding::Utf16) => position.character += character.len_utf16() as u32,
+                }
+            }
+            position
+        }
     }
 
     pub(crate) fn range(&self, range: TextRange) -> Range {

@@ -1,6 +1,6 @@
 //! The language server. Knows nothing of how an answer is computed.
 //!
-//! One thread owns every database and takes jobs in the order in which their messages came.
+//! Each open file has a thread, its `lane`. Long requests work on snapshots, which an edit cancels.
 //! `docs/protocol.md` describes the commands and requests that go beyond the protocol.
 
 mod capabilities;
@@ -8,11 +8,13 @@ mod commands;
 mod config;
 mod convert;
 mod handlers;
+mod lane;
 mod markdown;
 mod notices;
+mod routing;
 mod server;
 mod state;
 mod transport;
-mod worker;
+mod workspace;
 
 pub use self::transport::serve;

@@ -1,10 +1,8 @@
 //! The tower-lsp service. Its handlers interleave at any `.await`, so each hands its job to the
-//! worker before its first one, which keeps edits and requests in order.
+//! file's lane before its first one, which keeps edits and requests in order.
 
-use std::io;
-use std::sync::OnceLock;
-
-use mlir_analyzer_ide::{Catalog, SETTINGS_FILE};
+use mlir_analyzer_driver::SETTINGS_FILE;
+use mlir_analyzer_ide::Catalog;
 use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tower_lsp::jsonrpc::Result;
@@ -14,75 +12,80 @@ use tower_lsp::{Client, ClientSocket, LanguageServer, LspService};
 use crate::capabilities::{self, Abilities};
 use crate::commands::Presenter;
 use crate::config::{self, Config};
-use crate::handlers::{Answer, actions, lenses, navigation, reading, semantic, views, writing};
-use crate::notices::{self, Versions};
+use crate::handlers::views::{self, ViewParams};
+use crate::handlers::{Answer, Context, actions, lenses, navigation, reading, semantic, writing};
+use crate::lane::Pace;
+use crate::notices;
+use crate::routing::About;
 use crate::state::State;
-use crate::worker::Worker;
+use crate::workspace::Workspace;
 
 pub(crate) struct Server {
     client: Client,
-    worker: Worker,
-    /// Has no files. It runs programs, so that edits do not wait for those.
-    runner: Worker,
-    versions: Versions,
-    abilities: OnceLock<Abilities>,
+    workspace: Workspace,
     presenter: Presenter,
 }
 
 /// Adds requests beyond the protocol, each answered by the function of that name in `views`.
 macro_rules! with_views {
-    ($builder:expr, $($method:literal => $view:ident,)*) => {
-        $builder$(.custom_method($method, |server: &Server, params| {
-            server.worker.ask(move |context| views::$view(context, params))
+    ($builder:expr, $($method:literal => $view:ident at $pace:expr,)*) => {
+        $builder$(.custom_method($method, move |server: &Server, params: ViewParams| {
+            let (uri, pace) = (params.text_document.uri.clone(), $pace(&params));
+            server.workspace.ask(Some(&uri), pace, move |context| views::$view(context, params.clone()))
         }))*
     };
 }
 
 /// Must be called within the runtime.
-pub(crate) fn service(
-    catalog: &'static Catalog,
-    give_back: fn(),
-) -> io::Result<(LspService<Server>, ClientSocket)> {
+pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>, ClientSocket) {
     let (sender, receiver) = mpsc::unbounded_channel();
-    let runner = Worker::start(State::new(catalog, sender.clone(), give_back))?;
-    let (worker, versions) =
-        (Worker::start(State::new(catalog, sender, give_back))?, Versions::default());
+    let workspace = Workspace::new(State::new(catalog, sender, give_back));
     let builder = LspService::build(|client| {
-        tokio::spawn(notices::forward(receiver, client.clone(), versions.clone()));
-        let presenter = Presenter::new(client.clone(), worker.clone());
-        Server { client, worker, runner, versions, abilities: OnceLock::new(), presenter }
+        tokio::spawn(notices::forward(receiver, client.clone(), workspace.clone()));
+        let presenter = Presenter::new(client.clone(), workspace.clone());
+        Server { client, workspace, presenter }
     });
+    let (long, view) =
+        (|_: &ViewParams| Pace::Long, |it: &ViewParams| Pace::View(it.clone().into()));
     let builder = with_views!(builder,
-        "mlirAnalyzer/passes" => passes,
-        "mlirAnalyzer/preview" => preview,
-        "mlirAnalyzer/runLit" => run_lit,
-        "mlirAnalyzer/diffDump" => diff_dump,
-        "mlirAnalyzer/slice" => slice,
-        "mlirAnalyzer/graph" => graph,
+        "mlirAnalyzer/passes" => passes at long,
+        "mlirAnalyzer/preview" => preview at view,
+        "mlirAnalyzer/validate" => validate at view,
+        "mlirAnalyzer/runLit" => run_lit at view,
+        "mlirAnalyzer/diffDump" => diff_dump at long,
+        "mlirAnalyzer/slice" => slice at view,
+        "mlirAnalyzer/graph" => graph at long,
     );
-    Ok(builder.custom_method("mlirAnalyzer/validate", Server::validate).finish())
+    builder.finish()
 }
 
 impl Server {
-    async fn validate(&self, params: views::ViewParams) -> Result<views::Validation> {
-        let trial = self.worker.ask(move |context| views::trial(context, params)).await?;
-        self.runner.ask(move |_| Ok(views::validation(&trial))).await
-    }
-
-    fn abilities(&self) -> Abilities {
-        self.abilities.get().copied().unwrap_or_default()
+    fn ask<P, T, A>(
+        &self,
+        params: P,
+        pace: Pace,
+        handler: fn(&Context<'_>, P) -> A,
+    ) -> impl Future<Output = Result<T>>
+    where
+        P: About + Clone + Send + 'static,
+        T: Send + 'static,
+        A: Answer<T> + 'static,
+    {
+        self.workspace.ask(params.uri().as_ref(), pace, move |context| {
+            handler(context, params.clone()).into_result()
+        })
     }
 
     /// Nothing waits for the client's answer, so one that never comes holds nothing up.
     fn fetch_settings(&self) {
-        let (client, worker) = (self.client.clone(), self.worker.clone());
+        let (client, workspace) = (self.client.clone(), self.workspace.clone());
         let item = ConfigurationItem { scope_uri: None, section: Some(config::SECTION.into()) };
-        if self.abilities().gives_settings {
+        if self.workspace.abilities().gives_settings {
             tokio::spawn(async move {
                 if let Some(settings) =
                     client.configuration(vec![item]).await.ok().and_then(|mut it| it.pop())
                 {
-                    worker.run(move |state| state.configure(&settings));
+                    workspace.configure(&settings);
                 }
             });
         }
@@ -96,7 +99,7 @@ impl Server {
             method: "workspace/didChangeWatchedFiles".into(),
             register_options: Some(json!({"watchers": watchers})),
         };
-        if self.abilities().watches_files {
+        if self.workspace.abilities().watches_files {
             let client = self.client.clone();
             tokio::spawn(async move { client.register_capability(vec![registration]).await });
         }
@@ -105,13 +108,13 @@ impl Server {
 
 /// Writes the service, with a method for each request that a function of `handlers` answers.
 macro_rules! language_server {
-    ({ $($own:tt)* } $($method:ident($params:ty) -> $answer:ty = $handler:path;)*) => {
+    ({ $($own:tt)* } $($method:ident($params:ty) -> $answer:ty = $handler:path, $pace:ident;)*) => {
         #[tower_lsp::async_trait]
         impl LanguageServer for Server {
             $($own)*
 
             $(async fn $method(&self, params: $params) -> Result<$answer> {
-                self.worker.ask(move |context| $handler(context, params).into_result()).await
+                self.ask(params, Pace::$pace, $handler).await
             })*
         }
     };
@@ -120,11 +123,9 @@ macro_rules! language_server {
 language_server! {
     {
         async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-            let abilities = *self.abilities.get_or_init(|| Abilities::new(&params.capabilities));
-            self.worker.run(move |state| {
-                state.abilities = abilities;
-                state.configure(&params.initialization_options.unwrap_or_default());
-            });
+            let abilities = Abilities::new(&params.capabilities);
+            self.workspace.set_abilities(abilities);
+            self.workspace.configure(&params.initialization_options.unwrap_or_default());
             let version = Some(env!("CARGO_PKG_VERSION").into());
             Ok(InitializeResult {
                 capabilities: capabilities::offered(abilities.encoding),
@@ -143,64 +144,76 @@ language_server! {
         }
 
         async fn did_open(&self, params: DidOpenTextDocumentParams) {
-            let TextDocumentItem { uri, version, text, .. } = params.text_document;
-            self.versions.set(&uri, Some(version));
-            self.worker.run(move |state| state.open(uri, version, &text));
+            self.workspace.open(params.text_document);
         }
 
         async fn did_change(&self, params: DidChangeTextDocumentParams) {
-            self.versions.set(&params.text_document.uri, Some(params.text_document.version));
-            self.worker.run(move |state| state.change(params));
+            self.workspace.change(params);
         }
 
         async fn did_close(&self, params: DidCloseTextDocumentParams) {
-            self.versions.set(&params.text_document.uri, None);
-            self.worker.run(move |state| state.close(params.text_document.uri));
+            self.workspace.close(params.text_document.uri);
         }
 
         async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-            self.worker.run(State::reload_settings);
+            self.workspace.reload_settings();
         }
 
         async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
             match Config::read(&params.settings) {
-                Some(_) => self.worker.run(move |state| state.configure(&params.settings)),
+                Some(_) => self.workspace.configure(&params.settings),
                 None => self.fetch_settings(),
             }
         }
 
+        async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+            let search = |uri: &Url| {
+                let query = params.query.clone();
+                self.workspace.ask(Some(uri), Pace::Whole, move |it| Ok(navigation::search(it, &query)))
+            };
+            let all = futures::future::try_join_all(self.workspace.uris().iter().map(search)).await?;
+            Ok(Some(all.concat()))
+        }
+
+        async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+            let is_automatic = params.context.trigger_kind == Some(CodeActionTriggerKind::AUTOMATIC);
+            self.ask(params, if is_automatic { Pace::Whole } else { Pace::Long }, actions::list).await
+        }
+
+        async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
+            self.workspace.pause(lens.uri().as_ref()).await;
+            self.ask(lens, Pace::Long, lenses::resolve).await
+        }
+
         async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
-            self.presenter.start(params, self.abilities()).map(|()| None)
+            self.presenter.start(params, self.workspace.abilities()).map(|()| None)
         }
     }
 
-    goto_definition(GotoDefinitionParams) -> Option<GotoDefinitionResponse> = navigation::definition;
-    references(ReferenceParams) -> Option<Vec<Location>> = navigation::references;
-    document_highlight(DocumentHighlightParams) -> Option<Vec<DocumentHighlight>> = navigation::highlights;
-    document_symbol(DocumentSymbolParams) -> Option<DocumentSymbolResponse> = navigation::outline;
-    symbol(WorkspaceSymbolParams) -> Option<Vec<SymbolInformation>> = navigation::search;
-    prepare_call_hierarchy(CallHierarchyPrepareParams) -> Option<Vec<CallHierarchyItem>> = navigation::callable;
-    incoming_calls(CallHierarchyIncomingCallsParams) -> Option<Vec<CallHierarchyIncomingCall>> = navigation::incoming;
-    outgoing_calls(CallHierarchyOutgoingCallsParams) -> Option<Vec<CallHierarchyOutgoingCall>> = navigation::outgoing;
-    folding_range(FoldingRangeParams) -> Option<Vec<FoldingRange>> = navigation::folds;
-    selection_range(SelectionRangeParams) -> Option<Vec<SelectionRange>> = navigation::selections;
-    document_link(DocumentLinkParams) -> Option<Vec<DocumentLink>> = navigation::links;
+    goto_definition(GotoDefinitionParams) -> Option<GotoDefinitionResponse> = navigation::definition, Quick;
+    references(ReferenceParams) -> Option<Vec<Location>> = navigation::references, Whole;
+    document_highlight(DocumentHighlightParams) -> Option<Vec<DocumentHighlight>> = navigation::highlights, Quick;
+    document_symbol(DocumentSymbolParams) -> Option<DocumentSymbolResponse> = navigation::outline, Whole;
+    prepare_call_hierarchy(CallHierarchyPrepareParams) -> Option<Vec<CallHierarchyItem>> = navigation::callable, Quick;
+    incoming_calls(CallHierarchyIncomingCallsParams) -> Option<Vec<CallHierarchyIncomingCall>> = navigation::incoming, Whole;
+    outgoing_calls(CallHierarchyOutgoingCallsParams) -> Option<Vec<CallHierarchyOutgoingCall>> = navigation::outgoing, Whole;
+    folding_range(FoldingRangeParams) -> Option<Vec<FoldingRange>> = navigation::folds, Whole;
+    selection_range(SelectionRangeParams) -> Option<Vec<SelectionRange>> = navigation::selections, Quick;
+    document_link(DocumentLinkParams) -> Option<Vec<DocumentLink>> = navigation::links, Whole;
 
-    hover(HoverParams) -> Option<Hover> = reading::hover;
-    inlay_hint(InlayHintParams) -> Option<Vec<InlayHint>> = reading::inlay_hints;
-    semantic_tokens_full(SemanticTokensParams) -> Option<SemanticTokensResult> = semantic::full;
-    semantic_tokens_full_delta(SemanticTokensDeltaParams) -> Option<SemanticTokensFullDeltaResult> = semantic::delta;
-    semantic_tokens_range(SemanticTokensRangeParams) -> Option<SemanticTokensRangeResult> = semantic::range;
+    hover(HoverParams) -> Option<Hover> = reading::hover, Quick;
+    inlay_hint(InlayHintParams) -> Option<Vec<InlayHint>> = reading::inlay_hints, Quick;
+    semantic_tokens_full(SemanticTokensParams) -> Option<SemanticTokensResult> = semantic::full, Whole;
+    semantic_tokens_full_delta(SemanticTokensDeltaParams) -> Option<SemanticTokensFullDeltaResult> = semantic::delta, Whole;
+    semantic_tokens_range(SemanticTokensRangeParams) -> Option<SemanticTokensRangeResult> = semantic::range, Quick;
 
-    completion(CompletionParams) -> Option<CompletionResponse> = writing::completions;
-    signature_help(SignatureHelpParams) -> Option<SignatureHelp> = writing::signature;
-    prepare_rename(TextDocumentPositionParams) -> Option<PrepareRenameResponse> = writing::rename_range;
-    rename(RenameParams) -> Option<WorkspaceEdit> = writing::rename;
-    formatting(DocumentFormattingParams) -> Option<Vec<TextEdit>> = writing::format;
-    range_formatting(DocumentRangeFormattingParams) -> Option<Vec<TextEdit>> = writing::format_range;
+    completion(CompletionParams) -> Option<CompletionResponse> = writing::completions, Quick;
+    signature_help(SignatureHelpParams) -> Option<SignatureHelp> = writing::signature, Quick;
+    prepare_rename(TextDocumentPositionParams) -> Option<PrepareRenameResponse> = writing::rename_range, Quick;
+    rename(RenameParams) -> Option<WorkspaceEdit> = writing::rename, Whole;
+    formatting(DocumentFormattingParams) -> Option<Vec<TextEdit>> = writing::format, Whole;
+    range_formatting(DocumentRangeFormattingParams) -> Option<Vec<TextEdit>> = writing::format_range, Whole;
 
-    code_action(CodeActionParams) -> Option<CodeActionResponse> = actions::list;
-    code_action_resolve(CodeAction) -> CodeAction = actions::resolve;
-    code_lens(CodeLensParams) -> Option<Vec<CodeLens>> = lenses::list;
-    code_lens_resolve(CodeLens) -> CodeLens = lenses::resolve;
+    code_action_resolve(CodeAction) -> CodeAction = actions::resolve, Long;
+    code_lens(CodeLensParams) -> Option<Vec<CodeLens>> = lenses::list, Whole;
 }

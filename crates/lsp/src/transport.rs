@@ -10,11 +10,12 @@ use tokio::sync::mpsc;
 use tower_lsp::jsonrpc::{Error, Id, Request, Response};
 use tower_service::Service;
 
+use crate::lane::STACK_BYTES;
 use crate::server;
 
 /// Serves one client, and tells whether it asked for a shutdown before it left. `give_back`
 /// is called when much memory has been freed, which an allocator may keep until it is told.
-pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog, give_back: fn()) -> io::Result<bool> {
+pub fn serve(catalog: &mlir_analyzer_ide::Catalog, give_back: fn()) -> io::Result<bool> {
     let (sender, mut messages) = mpsc::unbounded_channel();
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
@@ -24,8 +25,12 @@ pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog, give_back: fn()) -> i
             }
         }
     });
-    tokio::runtime::Builder::new_current_thread().build()?.block_on(async {
-        let (mut service, socket) = server::service(catalog, give_back)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .thread_stack_size(STACK_BYTES)
+        .build()?;
+    let is_orderly = runtime.block_on(async {
+        let (mut service, socket) = server::service(catalog, give_back);
         let (outgoing, mut answers) = socket.split();
         tokio::spawn(outgoing.for_each(async |request| write_frame(&request)));
         let mut is_shut_down = false;
@@ -50,8 +55,10 @@ pub fn serve(catalog: &'static mlir_analyzer_ide::Catalog, give_back: fn()) -> i
         }
         // A client that has asked for a shutdown may not have waited for the answers.
         while is_shut_down && running.join_next().await.is_some() {}
-        Ok(is_shut_down)
-    })
+        is_shut_down
+    });
+    runtime.shutdown_background();
+    Ok(is_orderly)
 }
 
 enum Incoming {

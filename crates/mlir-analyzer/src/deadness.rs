@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mlir_analyzer_ide::Length;
+use mlir_analyzer_analysis::deadness::Length;
 
 use crate::File;
 

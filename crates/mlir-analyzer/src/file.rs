@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::Range;
 
 use mlir_analyzer_db::{Document, Options};
-use mlir_analyzer_ide::{self as ide, Optimization, Optimized};
+use mlir_analyzer_driver::{self as driver, Optimization, Optimized};
+use mlir_analyzer_ide as ide;
 use mlir_analyzer_rewrite::Catalog;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 
@@ -66,7 +67,7 @@ impl File {
 
     /// Every error, warning and hint, in the order of the text.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        Diagnostic::all(ide::diagnostics(&self.document))
+        Diagnostic::all(driver::diagnostics(&self.document))
     }
 
     /// The file as MLIR prints it after a pipeline such as `tf-broadcast-fold,tf-fused-kernel-matcher`.
@@ -78,7 +79,7 @@ impl File {
     pub(crate) fn optimize(&self, pipeline: &str, validates: bool) -> Result<Optimized, Error> {
         let steps = &self.catalog.parse_pipeline(pipeline).map_err(Error::InvalidArgument)?;
         let asked = Optimization { steps, validates, ..Optimization::default() };
-        let mut result = ide::optimize(&self.document, asked);
+        let mut result = driver::optimize(&self.document, asked);
         result.diagnostics.retain(ide::Diagnostic::is_error);
         match result.diagnostics.is_empty() {
             true => Ok(result),

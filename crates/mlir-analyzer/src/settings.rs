@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use mlir_analyzer_ide as ide;
+use mlir_analyzer_driver as driver;
 use mlir_analyzer_rewrite::Catalog;
 
 use crate::bundled::bundled;
@@ -13,20 +13,20 @@ use crate::{Error, Pass, Target};
 /// the bundled ones; a clone shares what is loaded.
 #[derive(Clone)]
 pub struct Settings {
-    pub(crate) stored: ide::Settings,
+    pub(crate) stored: driver::Settings,
     pub(crate) catalog: Catalog,
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { stored: ide::Settings::new(bundled()), catalog: bundled().clone() }
+        Settings { stored: driver::Settings::new(bundled()), catalog: bundled().clone() }
     }
 }
 
 impl Settings {
     /// Reads an `mlir-analyzer.toml`, and the definition files that it lists.
     pub fn load(path: impl AsRef<Path>) -> Result<Settings, Error> {
-        let stored = ide::Settings::load(path.as_ref(), bundled())
+        let stored = driver::Settings::load(path.as_ref(), bundled())
             .map_err(|error| Error::Settings(error.to_string()))?;
         Ok(Settings { stored, ..Settings::default() })
     }

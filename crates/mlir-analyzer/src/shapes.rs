@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use mlir_analyzer_ide as ide;
+use mlir_analyzer_driver as driver;
 
 use crate::{Error, File};
 
@@ -37,18 +37,18 @@ impl File {
     /// # Ok::<(), mlir_analyzer::Error>(())
     /// ```
     pub fn shapes(&self) -> Vec<ValueShape> {
-        let convert = |ide::ValueShape { range, name, ty, symbols, .. }| ValueShape {
+        let convert = |driver::ValueShape { range, name, ty, symbols, .. }| ValueShape {
             range: range.into(),
             name,
             ty,
             symbols,
         };
-        ide::shapes(&self.document).into_iter().map(convert).collect()
+        driver::shapes(&self.document).into_iter().map(convert).collect()
     }
 
     /// From now on, infers as if arguments had other shapes, in place of any assumed before. Each is
     /// written `main:0=1x?x3`: a function, the position or the `%name` of an argument, and sizes.
     pub fn assume_shapes(&mut self, shapes: &[&str]) -> Result<(), Error> {
-        ide::assume_shapes(&mut self.document, shapes).map_err(Error::InvalidArgument)
+        driver::assume_shapes(&mut self.document, shapes).map_err(Error::InvalidArgument)
     }
 }

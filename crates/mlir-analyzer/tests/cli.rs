@@ -1,10 +1,11 @@
 //! The command line, run as a user runs it.
 
-use common::run;
-use common::folder;
-use mlir_analyzer_rewrite::Run;
+mod common;
+
 use expect_test::expect;
 use serde_json::{Value, json};
+
+use self::common::{Run, folder, run};
 
 const SLIP: &str = "func.func @f(%größe: f32) {\n  return\n}\n";
 const MISMATCH: &str =

@@ -1,5 +1,7 @@
 //! Definition files: those that users have stored, and the manual's.
 
+mod common;
+
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 

@@ -1,12 +1,15 @@
-//! The example of each code gives that code, and docs/diagnostics.md says what `explain` does.
+//! The example of each code gives that code, and docs/reference/diagnostics.md says what `explain` does.
 //! `UPDATE_EXPECT=1` writes that page.
+#![cfg(unix)]
+
+mod common;
 
 use std::path::Path;
 
-use common::folder;
-use common::run;
 use expect_test::expect_file;
-use mlir_analyzer_ir::Code;
+use mlir_analyzer_ide::Code;
+
+use self::common::{folder, run, shell};
 
 const INTRODUCTION: &str = "\
 <!-- Generated from crates/mlir-analyzer/src/cli/explanations.md: UPDATE_EXPECT=1 cargo test --test explain -->
@@ -14,7 +17,7 @@ const INTRODUCTION: &str = "\
 # Diagnostics
 
 Each diagnostic has a code that never changes. `mlir-analyzer explain CODE` prints its section of this
-page, and [settings](settings.md) change its severity or silence it. Each example is tested to give
+page, and [settings](../settings.md) change its severity or silence it. Each example is tested to give
 its code, under `check --hints` unless it comes with a command.
 
 | Code | Severity | Meaning |
@@ -53,7 +56,7 @@ fn the_page_of_diagnostics_is_fresh() {
         table += &format!("| [`{name}`](#{name}) | {severity} | {} |\n", code.summary());
         sections += &format!("\n## {name}\n{text}");
     }
-    expect_file![Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/diagnostics.md")]
+    expect_file![Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/reference/diagnostics.md")]
         .assert_eq(&format!("{INTRODUCTION}{table}{sections}"));
 }
 

@@ -1,11 +1,12 @@
 //! Extreme inputs. Each is small, but would take too much stack, memory or time without its limit.
 
+mod common;
+
 use std::fmt::Write;
 
-use common::run;
-use common::folder;
-use mlir_analyzer_rewrite::Run;
 use serde_json::Value;
+
+use self::common::{Run, folder, run};
 
 fn on(text: &str, command: &str) -> Run {
     run(folder(&[("a.mlir", text)]), &format!("{command} a.mlir"))

@@ -1,14 +1,17 @@
 //! `run` and `opt --validate`. Each file in `testdata/run/` checks its own results.
 
+mod common;
+
 use std::path::Path;
 
-use common::run;
-use common::folder;
-use mlir_analyzer_rewrite::Run;
 use expect_test::expect;
-use mlir_analyzer_db::{Document, Options};
-use mlir_analyzer_ide::{Optimization, optimize};
+use mlir_analyzer_driver::Optimization;
+use mlir_analyzer_driver::optimize;
+use mlir_analyzer_ide::Document;
+use mlir_analyzer_ide::Options;
 use mlir_analyzer_rewrite::{Catalog, Greedy, Match, Matched, PassInfo, Patterns, Scope, pattern};
+
+use self::common::{Run, folder, run};
 
 const DOUBLE: &str = "func.func @main(%x: tensor<?x2xf32>) -> tensor<?x2xf32> {
   %y = stablehlo.add %x, %x : tensor<?x2xf32>

@@ -1,7 +1,9 @@
 //! Commands lose nothing, and claim no more than they have checked.
 
-use common::folder;
-use common::run;
+mod common;
+
+use self::common::{folder, run, shell};
+
 const PLUS_ZERO: &str = "
 func.func @main(%x: tensor<f32>) -> tensor<f32> {
   %zero = stablehlo.constant dense<0.0> : tensor<f32>

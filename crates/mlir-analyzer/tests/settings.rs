@@ -1,9 +1,11 @@
 //! `mlir-analyzer.toml`, and comments that silence diagnostics.
 
-use common::folder;
-use common::run;
+mod common;
+
 use mlir_analyzer::{File, Settings, Severity};
 use serde_json::Value;
+
+use self::common::{folder, run};
 
 const SLIPS: &str = "func.func @f(%x: f32) {\n  %y = arith.negf %x : f32\n  \"arith.adf\"() : () -> ()\n  return\n}\n";
 const BROKEN: &str = "}";

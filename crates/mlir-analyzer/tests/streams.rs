@@ -1,10 +1,13 @@
 //! Files and streams that misbehave, and text that tries to act on whatever shows it.
+#![cfg(target_os = "linux")]
+
+mod common;
 
 use std::process::{Command, Stdio};
 
-use common::folder;
-use common::run;
 use serde_json::Value;
+
+use self::common::{PROGRAM, folder, run, shell};
 
 const MODULE: &str = "func.func @f(%x: f32) {\n  return\n}\n";
 const WRITERS: &[&str] = &[

@@ -1,10 +1,12 @@
-//! Runs every file under `testdata/`; `docs/dialects.md` says what each must do.
+//! Runs every file under `testdata/`; `docs/contributing.md` says what each must do.
 
 use std::path::Path;
 use std::sync::Arc;
 
 use mlir_analyzer_db::{Document, Options};
-use mlir_analyzer_ide::{Optimization, optimize, unmet_expectations};
+use mlir_analyzer_driver::Optimization;
+use mlir_analyzer_driver::optimize;
+use mlir_analyzer_driver::unmet_expectations;
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::PrintOptions;
 

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use mlir_analyzer::bundled;
 use mlir_analyzer_db::{Document, Options};
-use mlir_analyzer_ide::{Optimization, Optimized, optimize};
+use mlir_analyzer_driver::Optimization;
+use mlir_analyzer_driver::Optimized;
+use mlir_analyzer_driver::optimize;
 use mlir_analyzer_interpreter::Verdict;
 
 fn run(text: &str, pipeline: &str) -> Optimized {

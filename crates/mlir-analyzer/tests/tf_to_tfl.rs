@@ -1,8 +1,10 @@
 //! Random stacks of TensorFlow's layers come out of `tf-to-tfl` fused, and compute the same.
 
-use common::folder;
-use common::run;
+mod common;
+
 use fastrand::Rng;
+
+use self::common::{folder, run};
 
 const CHANNELS: usize = 2;
 const IMAGE: &str = "tensor<?x?x?x?xf32>";

@@ -1,8 +1,10 @@
 //! `check --target tflite`.
 
-use common::folder;
-use common::run;
+mod common;
+
 use serde_json::Value;
+
+use self::common::{folder, run};
 
 /// The Flex delegate has `Tan`, and lacks `Acos`.
 const MIXED: &str = r#"func.func @main(%x: tensor<2xf32>, %axis: tensor<i32>) -> tensor<4xf32> {

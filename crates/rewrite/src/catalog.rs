@@ -1,9 +1,9 @@
 //! The list of passes.
 
-use mlir_analyzer_semantics::Registry;
-use mlir_analyzer_semantics::Bundle;
 use std::any::Any;
 use std::sync::Arc;
+
+use mlir_analyzer_semantics::{Bundle, Registry};
 
 use crate::passes::GENERAL;
 use crate::pipeline::unknown;

@@ -9,8 +9,8 @@ use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::verify::Header;
 use rustc_hash::FxHashSet;
 
-use crate::rewriter::Log;
 use crate::pattern::{Draft, Staged};
+use crate::rewriter::Log;
 use crate::{Catalog, Match, Matched, Miss, Options, Outcome, PassInfo, Rewriter};
 
 pub type Fallible<T = ()> = Result<T, Box<Diagnostic>>;
@@ -56,8 +56,17 @@ impl Run<'_> {
         let Run { registry, pass: info, options, catalog, around, check, .. } = *self;
         self.body.with_only(op, |body| {
             let (outcome, reported) = (take(&mut self.outcome), take(&mut self.reported));
-            let mut run =
-                Run { body, registry, pass: info, options, catalog, around, check, outcome, reported };
+            let mut run = Run {
+                body,
+                registry,
+                pass: info,
+                options,
+                catalog,
+                around,
+                check,
+                outcome,
+                reported,
+            };
             let result = pass(&mut run);
             (self.outcome, self.reported) = (run.outcome, run.reported);
             result
@@ -127,7 +136,8 @@ impl Run<'_> {
         if let Some(check) = self.check {
             let made = staged.create(&mut Rewriter::new(self.body, log));
             let refusal = |&op: &OpId| check(self.body.op(op), self.registry).err();
-            if let Some(reason) = made.iter().find_map(refusal).filter(|_| refusal(&root).is_none()) {
+            if let Some(reason) = made.iter().find_map(refusal).filter(|_| refusal(&root).is_none())
+            {
                 made.into_iter().rev().for_each(|op| self.body.erase(op));
                 return Err(Miss::Near(reason));
             }

@@ -50,7 +50,8 @@ impl Step {
     pub fn run(&self, body: &mut Body, registry: &Registry, around: &[Header]) -> Outcome {
         let Step { pass, options, catalog, .. } = self;
         let (check, outcome, reported) = Default::default();
-        let mut run = Run { body, registry, pass, options, catalog, around, check, outcome, reported };
+        let mut run =
+            Run { body, registry, pass, options, catalog, around, check, outcome, reported };
         let result = match pass.scope {
             Scope::Function if !self.reaches(run.body, around) => Ok(()),
             Scope::Module if !self.nesting.is_empty() => {

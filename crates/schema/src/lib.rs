@@ -14,6 +14,9 @@ pub use self::enums::{EnumDef, EnumStorage};
 pub use self::file::{DefinitionError, DialectFile, Literals};
 pub use self::format::{Element, Typed};
 pub use self::import::{ImportError, ImportedDialect, import_tablegen};
-pub use self::op::{Arity, AttrDef, Groups, OPERAND_SEGMENTS, OpDef, Presence, RESULT_SEGMENTS, RegionDef, ResultNames, Spelling, SuccessorDef, Syntax, ValueDef};
+pub use self::op::{
+    Arity, AttrDef, Groups, OPERAND_SEGMENTS, OpDef, Presence, RESULT_SEGMENTS, RegionDef,
+    ResultNames, Spelling, SuccessorDef, Syntax, ValueDef,
+};
 pub use self::relation::{Aspect, Derivation, Part, Relation};
 pub use self::traits::{Trait, Traits};

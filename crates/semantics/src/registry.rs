@@ -1,6 +1,5 @@
 //! The dialects that are known. Each is loaded when it is first met, and so is each of its ops.
 
-use crate::builtin;
 use std::any::Any;
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -11,7 +10,7 @@ use mlir_analyzer_syntax::{Grammar, OpSyntax, ParseValue, ValueSyntax, parse_fra
 use rustc_hash::FxHashMap;
 
 use crate::verify::VerifyAttr;
-use crate::{Hooks, Semantics};
+use crate::{Hooks, Semantics, builtin};
 
 /// A dialect that comes with the program. A later bundle of its name adds hooks to it.
 pub struct Bundle {

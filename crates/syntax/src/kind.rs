@@ -80,3 +80,9 @@ impl rowan::Language for Mlir {
 
 pub type SyntaxNode = rowan::SyntaxNode<Mlir>;
 pub type SyntaxToken = rowan::SyntaxToken<Mlir>;
+
+/// The token before this one that is neither blank nor a comment.
+pub fn previous_token(token: &SyntaxToken) -> Option<SyntaxToken> {
+    std::iter::successors(token.prev_token(), SyntaxToken::prev_token)
+        .find(|it| !matches!(it.kind(), SyntaxKind::Whitespace | SyntaxKind::Comment))
+}

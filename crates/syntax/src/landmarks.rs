@@ -7,7 +7,7 @@ use crate::lexer::{byte_at, skip_blanks, skip_trivia, token_at};
 /// A line that cannot continue the statement before it, whatever that statement's grammar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Boundary {
-    /// `%x = dialect.op`, or the unindented definition of an alias. The names end at this offset.
+    /// `%x = dialect.op`, `%x = call @f`, or the unindented definition of an alias. The names end at this offset.
     Definition(usize),
     Function,
     Module,
@@ -18,7 +18,8 @@ pub(crate) fn boundary_at(text: &[u8], at: usize) -> Option<Boundary> {
     match byte_at(text, at) {
         b'%' => {
             let equals = results_end(text, at)?;
-            is_qualified_op_name(text, skip_blanks(text, equals + 1))
+            let name = skip_blanks(text, equals + 1);
+            (is_qualified_op_name(text, name) || text[name..].starts_with(b"call @"))
                 .then_some(Boundary::Definition(equals))
         }
         // Indented, it may be a key within a dialect's attribute.

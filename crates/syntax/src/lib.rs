@@ -16,12 +16,21 @@ use mlir_analyzer_ir::{Body, Diagnostic};
 pub use rowan::{TextRange, TextSize};
 
 pub use self::aliases::{Alias, AliasSource, AliasTable, AliasValue, Aliases, alias_sources};
-pub use self::grammar::{Directive, Grammar, InferResults, NameArgument, NameResults, OpSyntax, ParseOp, ParseValue, PrintOp, Slot, SyntaxHooks, ValueSyntax, View};
-pub use self::kind::{Mlir, SyntaxKind, SyntaxNode, SyntaxToken};
+pub use self::grammar::{
+    Directive, Grammar, InferResults, NameArgument, NameResults, OpSyntax, ParseOp, ParseValue,
+    PrintOp, Slot, SyntaxHooks, ValueSyntax, View,
+};
+pub use self::kind::{Mlir, SyntaxKind, SyntaxNode, SyntaxToken, previous_token};
 pub use self::lexer::comment_start;
-pub use self::outline::{Grain, Outline, Repair, SegmentOutline, Spacing};
-pub use self::parser::{AliasDefinition, Argument, Context, OpState, Operand, Parse, Parsed, Parser, Resource, Source, Stop, parse_fragment};
-pub use self::printer::{Excerpt, Locations, PrintOptions, Printed, Printer, RegionStyle, is_one_module, print_excerpt, print_module, print_ops};
+pub use self::outline::{Grain, Outline, Repair, Repaired, SegmentOutline, Spacing};
+pub use self::parser::{
+    AliasDefinition, Argument, Context, OpState, Operand, Parse, Parsed, Parser, Resource, Source,
+    Stop, parse_fragment,
+};
+pub use self::printer::{
+    Excerpt, Locations, PrintOptions, Printed, Printer, RegionStyle, is_one_module, print_excerpt,
+    print_module, print_ops,
+};
 pub use self::source_map::SourceMap;
 
 /// Parses a whole text in one piece, and binds the values that it uses by their names.

@@ -27,7 +27,9 @@ pub use self::dim::{Dim, Source};
 pub use self::einsum::einsum;
 pub use self::error::{Result, ShapeError};
 pub use self::gather::{GatherDims, gather, gather_nd, scatter, scatter_nd, take};
-pub use self::layout::{Pad, concat, expand_dims, pad, reduce, reshape, split, squeeze, stack, tile, transpose};
+pub use self::layout::{
+    Pad, concat, expand_dims, pad, reduce, reshape, split, squeeze, stack, tile, transpose,
+};
 pub use self::shape::{MAX_RANK, Shape, distinct_axes, without, wrap_axis};
 pub use self::slice::{Stride, StridedSlice, range_length, slice, slice_sized};
 pub use self::symbol::{Axis, Symbol};

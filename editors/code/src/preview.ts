@@ -99,7 +99,7 @@ export class PreviewSession {
   }
 
   private showPreview(verdict = "Comparing the results…"): void {
-    const { before, after, remarks } = this.preview;
+    const { before, after, remarks, patterns } = this.preview;
     const marks = remarks.map(({ range, message }) => {
       const at = this.server.client.protocol2CodeConverter.asRange(range);
       return Object.assign(new vscode.Diagnostic(at, message, vscode.DiagnosticSeverity.Information), { source: "preview" });
@@ -108,7 +108,9 @@ export class PreviewSession {
     const listed = remarks.slice(0, MOST_LISTED_REMARKS).map((it) => `Line ${String(it.range.start.line + 1)}: ${it.message}`);
     const rest = remarks.length - listed.length;
     const more = rest > 0 ? [`${String(rest)} more remarks are marked in the file.`] : [];
-    this.show([before === after ? "No change." : verdict, ...listed, ...more]);
+    const names = patterns.map(({ name, count }) => (count > 1 ? `${name} × ${String(count)}` : name));
+    const applied = names.length > 0 ? [`Patterns: ${names.join(", ")}`] : [];
+    this.show([before === after ? "No change." : verdict, ...applied, ...listed, ...more]);
   }
 
   /** Both sides get the same heading, so it is no part of the diff. */

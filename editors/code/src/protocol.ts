@@ -29,6 +29,7 @@ export interface Preview {
   after: string;
   edits: TextEdit[];
   remarks: { range: Range; message: string }[];
+  patterns: { name: string; count: number }[];
 }
 
 export interface Validation {

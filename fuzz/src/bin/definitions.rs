@@ -3,7 +3,10 @@
 #![no_main]
 
 use mlir_analyzer_fuzz::{mutate, print};
-use mlir_analyzer_ide::{Document, Options, Registry, diagnostics};
+use mlir_analyzer_ide::Document;
+use mlir_analyzer_ide::Options;
+use mlir_analyzer_ide::Registry;
+use mlir_analyzer_driver::diagnostics;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     mutate(data, size, most, seed)

@@ -2,7 +2,12 @@
 #![no_main]
 
 use mlir_analyzer_fuzz::{TINY, mutate, open};
-use mlir_analyzer_ide::{TextRange, TextSize, decode, diagnostics, shapes, summaries};
+use mlir_analyzer_ide::TextRange;
+use mlir_analyzer_ide::TextSize;
+use mlir_analyzer_driver::decode;
+use mlir_analyzer_driver::diagnostics;
+use mlir_analyzer_driver::shapes;
+use mlir_analyzer_driver::summaries;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     mutate(data, size, most, seed)

@@ -2,9 +2,10 @@
 //! `// PASSES:` line, and then one pass at random.
 #![no_main]
 
-use mlir_analyzer_catalog::bundled;
+use mlir_analyzer::bundled;
 use mlir_analyzer_fuzz::{choices, mutate, open, print};
-use mlir_analyzer_ide::{Optimization, optimize};
+use mlir_analyzer_driver::Optimization;
+use mlir_analyzer_driver::optimize;
 use mlir_analyzer_syntax::Grain;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {

@@ -2,7 +2,11 @@
 #![no_main]
 
 use mlir_analyzer_fuzz::{TINY, choices, edit, mutate, open};
-use mlir_analyzer_ide::{Document, TextRange, TextSize, diagnostics, shapes};
+use mlir_analyzer_ide::Document;
+use mlir_analyzer_ide::TextRange;
+use mlir_analyzer_ide::TextSize;
+use mlir_analyzer_driver::diagnostics;
+use mlir_analyzer_driver::shapes;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     mutate(data, size, most, seed)

@@ -3,7 +3,8 @@
 
 use std::sync::LazyLock;
 
-use mlir_analyzer_ide::{SETTINGS_FILE, Settings};
+use mlir_analyzer_driver::SETTINGS_FILE;
+use mlir_analyzer_driver::Settings;
 use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| TempDir::new().unwrap());

@@ -18,10 +18,11 @@ use la_arena::ArenaMap;
 use mlir_analyzer_ir::{Body, Diagnostic, Op, ValueId};
 use rustc_hash::FxHashSet;
 
-pub use self::display::Length;
 use self::frames::Layout;
 use self::graph::Graph;
 use self::predicate::{Builder, Predicate, Terms};
+
+pub use self::display::Length;
 
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Deadness {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use mlir_analyzer_ir::{Attr, Block, Op, OpId, Region, RegionId, Value, ValueId, with_stack};
+use mlir_analyzer_ir::{
+    Attr, Block, Op, OpId, Region, RegionId, Value, ValueId, checkpoint, with_stack,
+};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::shape::{self, Context, Fact, Flow};
 use mlir_analyzer_semantics::{OpInfo, Registry};
@@ -79,6 +81,7 @@ impl<'a> Engine<'a> {
     }
 
     fn visit(&mut self, op: Op<'_>) {
+        checkpoint();
         if op.as_hole().is_some() {
             let defined = self.environment.hole(op, &self.facts, self.loops);
             self.filled.insert(op.id(), defined.iter().map(|(value, _)| *value).collect());

@@ -5,12 +5,11 @@ mod state;
 use mlir_analyzer_ir::{Block, BlockId, Form, Op, OpId, RegionId, Value};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
-use crate::effects::wraps_results;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::state::{Cell, State};
 use crate::deadness::is_graph;
-use crate::effects::{depends_on_place, is_pure};
+use crate::effects::{depends_on_place, is_pure, wraps_results};
 
 /// Ops that, run once each in the order of the text, give what `root` does.
 pub struct Slice<'a> {

@@ -4,11 +4,10 @@ use mlir_analyzer_ir::{Attr, Block, Body, Op, Region, Value, index_of};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::types::{ANONYMOUS, is_resource, may_be_reference};
-use crate::effects::{argument_attrs, wraps_results};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::effects::{Effect, own_effect};
+use crate::effects::{Effect, argument_attrs, own_effect, wraps_results};
 use crate::shapes::references;
 
 /// A class of references that may alias.

@@ -14,7 +14,7 @@ mod structure;
 mod traits;
 mod whole;
 
-use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Name, Op, Type};
+use mlir_analyzer_ir::{Attr, Body, Code, Diagnostic, Dict, Name, Op, Type, checkpoint};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::verify::{AttrOwner, Check, Fault, Surroundings, Verdict};
 use mlir_analyzer_semantics::{OpInfo, Registry};
@@ -81,6 +81,7 @@ fn only_errors(verdict: Verdict) -> Verdict {
 
 /// `has_passed` tells that an op with the same [`Signature`] has.
 fn known_op(cx: &Check<'_>, info: &OpInfo, has_passed: bool) -> Verdict {
+    checkpoint();
     let parent = cx.registry.info(cx.parent_name());
     structure::place(cx, parent)?;
     if !has_passed {

@@ -3,7 +3,8 @@
 
 use std::ops::Range;
 
-use super::{Document, Piece, count_lines};
+use super::{Piece, count_lines};
+use crate::Document;
 use crate::database::Db;
 use crate::inputs::Segment;
 

@@ -1,34 +1,31 @@
 //! A file's text as the inputs of its database, and edits to it.
 
+mod edit;
 mod lines;
 mod positions;
 mod rebuild;
 mod returns;
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
+use mlir_analyzer_ir::Cancellation;
 use mlir_analyzer_semantics::Registry;
-use mlir_analyzer_syntax::{Grain, Outline, TextRange};
+use mlir_analyzer_syntax::{Grain, TextRange, TextSize};
 use rayon::prelude::*;
-use salsa::Setter;
+use rustc_hash::FxHashSet;
+use salsa::{Durability, Setter};
 
 use self::returns::LoneReturns;
 use crate::Severities;
 use crate::database::{Database, Db};
-use crate::inputs::{Content, Hole, Segment};
-use crate::interface::interface;
-use crate::link::update_index;
-use crate::shapes::Assumptions;
-use crate::use_counts::UseCounts;
+use crate::inputs::{Assumptions, Edits, Hole, Place, Segment};
+use crate::log::Log;
 
 pub use self::positions::{LineColumn, Stretch};
 
 /// With fewer segments than this, other threads are not worth waking.
 const FEWEST_IN_PARALLEL: usize = 16;
-/// The same for segments that have not changed, whose memos need only be confirmed.
-const FEWEST_CONFIRMED_IN_PARALLEL: usize = 2048;
 /// How a comment that silences diagnostics starts.
 pub const SILENCING_MARK: &str = "mlir-analyzer:";
 
@@ -59,21 +56,29 @@ impl Default for Options {
 
 /// A file of less than 4 GiB, and all that has been computed about it.
 pub struct Document {
-    db: Database,
     pub(crate) options: Options,
     /// The root of each chunk.
-    chunks: Vec<Segment>,
+    chunks: Arc<[Segment]>,
     /// The text, in order; never empty. No piece starts within a line.
-    pieces: Vec<Piece>,
+    pieces: Arc<Vec<Piece>>,
     /// Every segment by its number, with the indices of its pieces. Those with none are spare,
     /// since salsa never frees an input.
-    numbered: Vec<(Segment, Vec<usize>)>,
+    numbered: Arc<Vec<(Segment, Vec<usize>)>>,
     spare_holes: Vec<Hole>,
-    is_repaired: bool,
-    returns: LoneReturns,
-    pub(crate) use_counts: Mutex<UseCounts>,
-    /// How many segments have been given a text since [`Document::prepare`].
-    changed: AtomicUsize,
+    /// The segments whose braces rest on indentation.
+    repaired: Arc<FxHashSet<Segment>>,
+    /// At least those whose indentation would mislead a repair.
+    ragged: Arc<FxHashSet<Segment>>,
+    returns: Arc<LoneReturns>,
+    /// Last, so that a snapshot has let go of the rest when an edit stops waiting for this.
+    db: Database,
+}
+
+/// A part of the file that stands alone, between `// -----` lines.
+#[derive(Clone, Copy, Debug)]
+pub struct Chunk {
+    pub(crate) root: Segment,
+    pub range: TextRange,
 }
 
 /// A stretch of the file that is a stretch of one segment's text.
@@ -110,22 +115,56 @@ impl Document {
     }
 
     fn with_database(text: &str, db: Database, options: Options) -> Document {
-        let (chunks, pieces, numbered, spare_holes, changed) = Default::default();
+        let (chunks, pieces, numbered, spare_holes, repaired, ragged, returns) = Default::default();
         Assumptions::new(&db, Vec::new());
+        _ = Edits::builder(Log::default(), Vec::new()).all_durability(Durability::HIGH).new(&db);
         let mut document = Document {
-            db,
             options,
             chunks,
             pieces,
             numbered,
             spare_holes,
-            is_repaired: false,
-            returns: LoneReturns::default(),
-            use_counts: Mutex::default(),
-            changed,
+            repaired,
+            ragged,
+            returns,
+            db,
         };
         document.set_text(text);
         document
+    }
+
+    /// The file as it is now, for another thread to read. It shares all that is computed, and an
+    /// edit waits until it is dropped. Work on it takes one core.
+    pub fn snapshot(&self) -> Document {
+        Document {
+            options: Options { parallel: false, ..self.options },
+            chunks: self.chunks.clone(),
+            pieces: self.pieces.clone(),
+            numbered: self.numbered.clone(),
+            spare_holes: Vec::new(),
+            repaired: self.repaired.clone(),
+            ragged: self.ragged.clone(),
+            returns: self.returns.clone(),
+            db: self.db.clone(),
+        }
+    }
+
+    /// The same, but it shares nothing: no edit waits for it, and what it computes goes with it.
+    pub fn detached(self) -> Document {
+        let (text, db, options) = (self.text(), self.db.fresh(), self.options);
+        drop(self);
+        Document::with_database(&text, db, options)
+    }
+
+    /// Notes the segments whose inputs were set; `None` stands for all.
+    pub(crate) fn log_touched(&mut self, segments: Option<Vec<Segment>>) {
+        let edits = Edits::get(&self.db);
+        let mut log = edits.touched(&self.db).clone();
+        match segments {
+            Some(segments) => log.add(segments),
+            None => log.restart(),
+        }
+        edits.set_touched(&mut self.db).to(log);
     }
 
     pub(crate) fn db(&self) -> &dyn Db {
@@ -149,12 +188,42 @@ impl Document {
         self.db.registry()
     }
 
-    pub(crate) fn roots(&self) -> &[Segment] {
-        &self.chunks
+    /// Whether the file is the log of `-mlir-print-ir-after-all` or the like.
+    pub fn is_log(&self) -> bool {
+        self.chunks.first().is_some_and(|root| root.place(&self.db) == Place::Root { is_log: true })
+    }
+
+    pub fn chunks(&self) -> Vec<Chunk> {
+        self.chunks.iter().map(|&root| self.chunk_of(root)).collect()
+    }
+
+    pub fn chunk_at(&self, offset: TextSize) -> Chunk {
+        self.chunk_of(self.segment_at(offset).0)
+    }
+
+    pub(crate) fn chunk_of(&self, segment: Segment) -> Chunk {
+        let root = segment.root(&self.db);
+        Chunk { root, range: self.extent(root) }
+    }
+
+    /// The text of a segment and of its holes.
+    pub(crate) fn extent(&self, segment: Segment) -> TextRange {
+        let own = self.pieces_of(segment);
+        let [first, last] = [own[0], own[own.len() - 1]].map(|index| &self.pieces[index]);
+        let [start, end] =
+            [first.offset, last.offset + last.own.len()].map(|it| (it as u32).into());
+        TextRange::new(start, end)
+    }
+
+    /// Puts segments in the order in which they start, each once and without the spare ones.
+    pub(crate) fn sort(&self, segments: &mut Vec<Segment>) {
+        segments.retain(|&segment| !self.pieces_of(segment).is_empty());
+        segments.sort_by_cached_key(|&segment| self.pieces_of(segment)[0]);
+        segments.dedup();
     }
 
     /// Every segment, in the order in which they start.
-    pub fn segments(&self) -> impl Iterator<Item = Segment> {
+    pub(crate) fn segments(&self) -> impl Iterator<Item = Segment> {
         self.pieces.iter().filter(|piece| piece.is_first).map(|piece| piece.segment)
     }
 
@@ -171,83 +240,6 @@ impl Document {
         &piece.segment.content(&self.db).text[piece.own.clone()]
     }
 
-    /// Replaces `range`, whose ends must be character boundaries within the text.
-    pub fn edit(&mut self, range: TextRange, replacement: &str) {
-        let mut returns = std::mem::take(&mut self.returns);
-        let (range, replacement) = returns.edit(range.into(), replacement, |at| self.byte_at(at));
-        self.returns = returns;
-        let replacement = &*replacement;
-        let index = self.piece_at(range.start);
-        // Text that is inserted between two pieces may belong to either.
-        let previous = index.checked_sub(1).filter(|_| range.end == self.pieces[index].offset);
-        if !self.is_repaired
-            && [Some(index), previous]
-                .into_iter()
-                .flatten()
-                .any(|it| self.edit_piece(it, &range, replacement))
-        {
-            return;
-        }
-        let mut text = self.slice(TextRange::up_to(self.len()));
-        text.replace_range(range, replacement);
-        self.cut(&text);
-    }
-
-    /// Makes the edit if it lies within a piece and changes no cut.
-    fn edit_piece(&mut self, index: usize, range: &Range<usize>, replacement: &str) -> bool {
-        let piece = self.pieces[index].clone();
-        let (old, start, end) =
-            (self.piece_text(&piece), range.start - piece.offset, range.end - piece.offset);
-        let Some(tail) = old.get(end..) else { return false };
-        let new = [&old[..start], replacement, tail].concat();
-        let following = self.pieces[index + 1..].iter().find(|piece| !piece.own.is_empty());
-        let following = following.map_or("", |piece| self.piece_text(piece));
-        let (length, bytes) = (usize::from(self.len()), new.len() as isize - old.len() as isize);
-        let spacing = self.options.grain.spacing(length);
-        if spacing != self.options.grain.spacing(length.wrapping_add_signed(bytes))
-            || !Outline::survives(old, &new, following, spacing)
-        {
-            return false;
-        }
-        let lines = count_lines(replacement) as isize - count_lines(&old[start..end]) as isize;
-        let Content { text, holes, .. } = piece.segment.content(&self.db);
-        let text = [&text[..piece.own.start], &new, &text[piece.own.end..]].concat().into();
-        let own_index = self.pieces_of(piece.segment).partition_point(|&other| other < index);
-        let mut holes = holes.clone();
-        holes[own_index..].iter_mut().for_each(|hole| *hole = hole.wrapping_add_signed(bytes));
-        piece.segment.set_content(&mut self.db).to(Content { text, holes, repairs: Vec::new() });
-        *self.changed.get_mut() += 1;
-        self.pieces[index].own.end = piece.own.start + new.len();
-        self.pieces[index].has_directive = has_directive(&new);
-        for later in &mut self.pieces[index + 1..] {
-            (later.offset, later.line) =
-                (later.offset.wrapping_add_signed(bytes), later.line.wrapping_add_signed(lines));
-            if later.segment == piece.segment {
-                later.own = later.own.start.wrapping_add_signed(bytes)
-                    ..later.own.end.wrapping_add_signed(bytes);
-            }
-        }
-        true
-    }
-
-    /// If the text has changed, fills or confirms the memos that `ask` needs, on all cores. Names
-    /// come first, since every segment waits for those of all others. `ask` is told whether most
-    /// segments are new.
-    pub(crate) fn prepare(&self, ask: fn(&dyn Db, Segment, bool)) {
-        let changed = self.changed.swap(0, Ordering::Relaxed);
-        let segments: Vec<Segment> =
-            if changed > 0 { self.segments().collect() } else { Vec::new() };
-        let is_much =
-            changed >= FEWEST_IN_PARALLEL || segments.len() >= FEWEST_CONFIRMED_IN_PARALLEL;
-        if self.options.parallel && is_much {
-            self.map_all(&segments, |db, &segment| _ = interface(db, segment));
-            let holes: Vec<Hole> =
-                segments.iter().flat_map(|it| it.holes(&self.db)).copied().collect();
-            self.map_all(&holes, |db, &hole| update_index(db, hole));
-            self.map_all(&segments, |db, &segment| ask(db, segment, 2 * changed > segments.len()));
-        }
-    }
-
     /// Maps `items`, on all cores if they are many.
     pub(crate) fn map_all<T: Sync, R: Send>(
         &self,
@@ -257,6 +249,8 @@ impl Document {
         if !self.options.parallel || items.len() < FEWEST_IN_PARALLEL {
             return items.iter().map(|item| each(&self.db, item)).collect();
         }
-        items.par_iter().map_with(self.db.clone(), |db, item| each(db, item)).collect()
+        let cancellation = Cancellation::current();
+        let watched = |db: &mut Database, item| cancellation.watch(|| each(db, item));
+        items.par_iter().map_with(self.db.clone(), watched).collect()
     }
 }

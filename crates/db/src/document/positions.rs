@@ -1,13 +1,12 @@
 //! Between places in the file and places in its segments.
 
-use mlir_analyzer_ir::{Anchor, Attr, Op, Value};
+use mlir_analyzer_ir::checkpoint;
 use mlir_analyzer_syntax::{Parsed, SyntaxNode, TextRange, TextSize};
 
-use super::{Document, Piece, has_directive};
+use super::{Piece, has_directive};
+use crate::Document;
 use crate::inputs::Segment;
-use crate::link::{Point, Site, resolve};
 use crate::parse::{parse, with_source};
-use crate::{aliases, symbols};
 
 /// Both count from 0, the column in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,20 +15,38 @@ pub struct LineColumn {
     pub column: usize,
 }
 
-/// Whole lines of the file that are lines of one segment's text.
-#[derive(Clone, Copy, Debug)]
+/// Whole lines of the file that are in one syntax tree.
+#[derive(Clone, Copy)]
 pub struct Stretch<'a> {
-    pub segment: Segment,
+    pub(crate) document: &'a Document,
+    pub(crate) segment: Segment,
     pub text: &'a str,
-    /// Where it is in the segment's text.
+    /// Where it is in the text of that tree.
     pub own: TextRange,
     /// Where it starts in the file, and on which line.
     pub start: TextSize,
     pub line: usize,
 }
 
-impl Stretch<'_> {
-    /// Where an offset of the segment's text is in the file, if it is clamped to this stretch.
+impl<'a> Stretch<'a> {
+    pub fn range(self) -> TextRange {
+        TextRange::at(self.start, self.own.len())
+    }
+
+    /// The text of its tree.
+    pub fn source(self) -> &'a str {
+        self.document.segment_text(self.segment)
+    }
+
+    /// What `range` covers of that text, from this stretch on.
+    pub(crate) fn own_range(self, range: TextRange) -> TextRange {
+        let own = |offset: TextSize| self.own.start() + (offset.max(self.start) - self.start);
+        // No hole has text in the segment, so this is no less than what is covered.
+        let end = own(range.end()).min(TextSize::of(self.source()));
+        TextRange::new(own(range.start()).min(end), end)
+    }
+
+    /// Where an offset of its tree is in the file, if it is clamped to this stretch.
     pub fn absolute(&self, offset: TextSize) -> TextSize {
         self.start + (offset.clamp(self.own.start(), self.own.end()) - self.own.start())
     }
@@ -42,7 +59,10 @@ fn size(offset: usize) -> TextSize {
 impl Document {
     pub fn text(&self) -> String {
         let mut text = String::with_capacity(self.len().into());
-        self.pieces.iter().for_each(|piece| text.push_str(self.piece_text(piece)));
+        for piece in self.pieces.iter() {
+            checkpoint();
+            text.push_str(self.piece_text(piece));
+        }
         self.returns.restore(&mut text);
         text
     }
@@ -59,6 +79,31 @@ impl Document {
 
     pub fn len(&self) -> TextSize {
         size(self.pieces.last().map_or(0, |piece| piece.offset + piece.own.len()))
+    }
+
+    /// All of the text.
+    pub fn range(&self) -> TextRange {
+        TextRange::up_to(self.len())
+    }
+
+    /// Some whole statements of text on either side of `offset`.
+    pub fn text_around(&self, offset: TextSize) -> (&str, &str) {
+        let (segment, own) = self.segment_at(offset);
+        self.segment_text(segment).split_at_checked(own.into()).unwrap_or_default()
+    }
+
+    /// The segments that start in `range`.
+    pub(crate) fn segments_in(&self, range: TextRange) -> impl Iterator<Item = Segment> {
+        let first = self.pieces.partition_point(|piece| size(piece.offset) < range.start());
+        let pieces =
+            self.pieces[first..].iter().take_while(move |it| size(it.offset) < range.end());
+        pieces.filter(|piece| piece.is_first).map(|piece| piece.segment)
+    }
+
+    /// The segments that have text in `range`, or at its start.
+    pub(crate) fn segments_near(&self, range: TextRange) -> impl Iterator<Item = Segment> {
+        let others = self.stretches(range).map(|stretch| stretch.segment);
+        itertools::Itertools::unique([self.segment_at(range.start()).0].into_iter().chain(others))
     }
 
     /// The text of a range whose ends are character boundaries. Every line ends with a `\n` here.
@@ -79,6 +124,7 @@ impl Document {
         let pieces = self.pieces[self.piece_at(range.start().into())..].iter();
         let pieces = pieces.take_while(move |piece| size(piece.offset) < range.end());
         pieces.filter(|piece| !piece.own.is_empty()).map(|piece| Stretch {
+            document: self,
             segment: piece.segment,
             text: self.piece_text(piece),
             own: TextRange::new(size(piece.own.start), size(piece.own.end)),
@@ -87,17 +133,8 @@ impl Document {
         })
     }
 
-    /// What `range` covers of the text of a segment, from its first `stretch` that overlaps it on.
-    pub fn own_range(&self, stretch: Stretch<'_>, range: TextRange) -> TextRange {
-        let own =
-            |offset: TextSize| stretch.own.start() + (offset.max(stretch.start) - stretch.start);
-        // No hole has text in the segment, so this is no less than what is covered.
-        let end = own(range.end()).min(TextSize::of(self.segment_text(stretch.segment)));
-        TextRange::new(own(range.start()).min(end), end)
-    }
-
     /// A segment's text, without that of its holes.
-    pub fn segment_text(&self, segment: Segment) -> &str {
+    pub(crate) fn segment_text(&self, segment: Segment) -> &str {
         &segment.content(self.db()).text
     }
 
@@ -147,7 +184,7 @@ impl Document {
     }
 
     /// The segment that has the text at `offset`, and the offset in that segment's text.
-    pub fn segment_at(&self, offset: TextSize) -> (Segment, TextSize) {
+    pub(crate) fn segment_at(&self, offset: TextSize) -> (Segment, TextSize) {
         let piece = &self.pieces[self.piece_at(offset.into())];
         (
             piece.segment,
@@ -156,7 +193,7 @@ impl Document {
     }
 
     /// Where a range of a segment's text is in the file. It covers any holes within it.
-    pub fn absolute(&self, segment: Segment, range: TextRange) -> TextRange {
+    pub(crate) fn absolute(&self, segment: Segment, range: TextRange) -> TextRange {
         let pieces = self.pieces_of(segment);
         let place = |offset: usize, is_before: fn(&Piece, usize) -> bool| {
             let position = pieces.partition_point(|&index| is_before(&self.pieces[index], offset));
@@ -173,75 +210,14 @@ impl Document {
     }
 
     /// A segment's IR, and where its parts stand in its text.
-    pub fn parsed(&self, segment: Segment) -> &Parsed {
+    pub(crate) fn parsed(&self, segment: Segment) -> &Parsed {
         parse(self.db(), segment)
     }
 
     /// A segment's lossless tree, in which only the statements around `range` of its text are parsed.
     /// It takes several times the memory of the text, so it is built for a request and not kept.
-    pub fn tree(&self, segment: Segment, range: TextRange) -> SyntaxNode {
+    pub(crate) fn tree(&self, segment: Segment, range: TextRange) -> SyntaxNode {
         let part = self.parsed(segment).statements_around(self.segment_text(segment), range);
         with_source(self.db(), segment, |source| source.tree(part))
-    }
-
-    /// The value that one of `segment` stands for, and the segment that defines it.
-    pub fn definition<'a>(
-        &'a self,
-        segment: Segment,
-        value: Value<'a>,
-    ) -> Option<(Segment, Value<'a>)> {
-        resolve(self.db(), segment, value).map(|definition| (definition.segment, definition.value))
-    }
-
-    /// The name of the symbol that `name` stands for in the op at `site`.
-    pub fn symbol_definition(&self, segment: Segment, from: Op<'_>, name: &str) -> Option<Site> {
-        let (segment, op) = symbols::definition(self.db(), segment, from, name)?;
-        Some(Site { segment, anchor: Anchor::Attr(op.id(), "sym_name".into()) })
-    }
-
-    /// The symbol of that name directly in `holder`, if that is a table or may be one.
-    pub fn symbol_in(
-        &self,
-        segment: Segment,
-        holder: Op<'_>,
-        name: &str,
-    ) -> Option<(Segment, Op<'_>)> {
-        symbols::member(self.db(), Point { segment, op: holder }, name)?.op(self.db(), name)
-    }
-
-    /// The name of the alias that `name`, with its `#` or `!`, stands for in `segment`.
-    pub fn alias_definition(&self, segment: Segment, name: &str) -> Option<TextRange> {
-        let owner = *aliases::alias_owners(self.db(), segment.root(self.db())).get(name)?;
-        Some(self.absolute(
-            owner,
-            self.parsed(owner).aliases.iter().find(|alias| alias.name == name)?.range,
-        ))
-    }
-
-    /// The text of an entity: for an op, its name. A part that is not written falls back on its op.
-    pub fn range_of(&self, Site { segment, anchor }: Site) -> Option<TextRange> {
-        let Parsed { body, map, .. } = self.parsed(segment);
-        let range = match anchor {
-            Anchor::Op(op) => map.op_name(op),
-            Anchor::Operand(op, index) => {
-                map.operands(op).get(index).copied().unwrap_or(map.op_name(op))
-            }
-            Anchor::Attr(op, name) => map.attr(op, name).unwrap_or(map.op_name(op)),
-            Anchor::Block(block) => map.label(block)?,
-            Anchor::Value(value) => {
-                let (segment, value) = self.definition(segment, body.value(value))?;
-                let map = &self.parsed(segment).map;
-                let op = || value.producer().or_else(|| value.block()?.parent_op());
-                return Some(self.absolute(
-                    segment,
-                    map.value(value.id()).or_else(|| Some(map.op_name(op()?.id())))?,
-                ));
-            }
-            Anchor::Symbol(op, attr) => {
-                let name = body.op(op).attr(&attr).and_then(Attr::as_symbol)?;
-                return self.range_of(self.symbol_definition(segment, body.op(op), name)?);
-            }
-        };
-        Some(self.absolute(segment, range))
     }
 }

@@ -2,13 +2,15 @@
 //! have moved, and so keep their memos.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use mlir_analyzer_syntax::{Outline, SegmentOutline};
 use rustc_hash::{FxHashMap, FxHashSet};
-use salsa::Setter;
+use salsa::{Durability, Setter};
 
-use super::{Document, Piece, count_lines, has_directive};
-use crate::inputs::{Content, Hole, Place, Segment};
+use super::{Piece, count_lines, has_directive};
+use crate::Document;
+use crate::inputs::{Content, Edits, Hole, Place, Segment};
 
 struct Plan<'a> {
     text: &'a str,
@@ -17,6 +19,9 @@ struct Plan<'a> {
     texts: Vec<Cow<'a, str>>,
     reused: Vec<Option<Segment>>,
     line: usize,
+    /// The segments whose inputs are set, or that are in one that has moved.
+    touched: Vec<Segment>,
+    is_reordered: bool,
 }
 
 fn own_text<'a>(text: &'a str, segment: &SegmentOutline) -> Cow<'a, str> {
@@ -35,26 +40,36 @@ fn head(text: &str) -> &str {
 impl Document {
     /// Replaces the whole text. What it has in common with the old one is not computed again.
     pub fn set_text(&mut self, text: &str) {
-        let text = self.returns.set(text);
+        let text = Arc::make_mut(&mut self.returns).set(text);
         self.cut(&text);
     }
 
     pub(super) fn cut(&mut self, text: &str) {
+        let _span = tracing::info_span!("cut").entered();
         let outline = Outline::new(text, self.options.grain, self.options.split);
         let texts: Vec<_> =
             outline.segments.iter().map(|segment| own_text(text, segment)).collect();
         let (reused, left_over) = self.reusable(&texts);
-        for segment in left_over {
+        let mut touched = left_over;
+        touched.retain(|&segment| !self.pieces_of(segment).is_empty());
+        for &segment in &touched {
             self.update_content(segment, Cow::default(), &SegmentOutline::default());
             self.update_holes(segment, 0);
+            segment.set_place(&mut self.db).to(Place::Root { is_log: false });
         }
-        self.pieces.clear();
-        self.numbered.iter_mut().for_each(|(_, pieces)| pieces.clear());
-        let mut plan = Plan { text, outline: &outline, texts, reused, line: 0 };
+        (self.pieces, self.repaired, self.ragged) = Default::default();
+        Arc::make_mut(&mut self.numbered).iter_mut().for_each(|(_, pieces)| pieces.clear());
+        let mut plan =
+            Plan { text, outline: &outline, texts, reused, line: 0, touched, is_reordered: false };
         let root = Place::Root { is_log: outline.is_log };
         self.chunks =
-            outline.chunks.iter().map(|&index| self.place(&mut plan, index, root)).collect();
-        self.is_repaired = outline.is_repaired;
+            outline.chunks.iter().map(|&index| self.place(&mut plan, index, root, false)).collect();
+        let edits = Edits::get(&self.db);
+        if edits.all(&self.db).len() != self.numbered.len() {
+            edits.set_all(&mut self.db).to(self.numbered.iter().map(|&(it, _)| it).collect());
+        }
+        let is_most = plan.touched.len() > 1 && 2 * plan.touched.len() > self.numbered.len();
+        self.log_touched((!plan.is_reordered && !is_most).then_some(plan.touched));
     }
 
     /// The input for each text: one with that text, or else with its head, or else any that is
@@ -84,38 +99,51 @@ impl Document {
         (reused, old)
     }
 
-    fn place(&mut self, plan: &mut Plan<'_>, index: usize, place: Place) -> Segment {
+    fn place(
+        &mut self,
+        plan: &mut Plan<'_>,
+        index: usize,
+        place: Place,
+        mut is_moved: bool,
+    ) -> Segment {
         let (outline, text) =
             (&plan.outline.segments[index], std::mem::take(&mut plan.texts[index]));
-        let segment = match plan.reused[index] {
+        let (segment, is_changed) = match plan.reused[index] {
             Some(segment) => {
-                self.update_content(segment, text, outline);
                 if segment.place(&self.db) != place {
                     segment.set_place(&mut self.db).to(place);
+                    is_moved = true;
                 }
-                segment
+                (segment, self.update_content(segment, text, outline))
             }
             None => {
-                let segment = Segment::new(
-                    &self.db,
+                let new = Segment::builder(
                     self.numbered.len() as u32,
                     content(text, outline),
                     Vec::new(),
                     place,
                 );
-                self.numbered.push((segment, Vec::new()));
-                *self.changed.get_mut() += 1;
-                segment
+                let segment = new
+                    .durability(Durability::HIGH)
+                    .content_durability(Durability::LOW)
+                    .new(&self.db);
+                Arc::make_mut(&mut self.numbered).push((segment, Vec::new()));
+                (segment, true)
             }
         };
-        self.update_holes(segment, outline.holes.len());
+        is_moved |= self.update_holes(segment, outline.holes.len());
+        plan.touched.extend((is_changed || is_moved).then_some(segment));
+        Arc::make_mut(&mut self.repaired).extend((!outline.repairs.is_empty()).then_some(segment));
+        Arc::make_mut(&mut self.ragged).extend(outline.is_ragged.then_some(segment));
         let mut start = 0;
         for (position, range) in outline.pieces.iter().enumerate() {
             let (text, own) = (&plan.text[range.clone()], start..start + range.len());
             start = own.end;
-            self.numbered[segment.number(&self.db) as usize].1.push(self.pieces.len());
+            Arc::make_mut(&mut self.numbered)[segment.number(&self.db) as usize]
+                .1
+                .push(self.pieces.len());
             let (is_first, has_directive) = (position == 0, has_directive(text));
-            self.pieces.push(Piece {
+            Arc::make_mut(&mut self.pieces).push(Piece {
                 segment,
                 own,
                 is_first,
@@ -128,9 +156,10 @@ impl Document {
                 let hole = segment.holes(&self.db)[position];
                 let children: Vec<_> = children
                     .iter()
-                    .map(|&child| self.place(plan, child, Place::In(hole)))
+                    .map(|&child| self.place(plan, child, Place::In(hole), is_moved))
                     .collect();
                 if hole.segments(&self.db) != children {
+                    plan.is_reordered |= is_reordered(hole.segments(&self.db), &children);
                     hole.set_segments(&mut self.db).to(children);
                 }
             }
@@ -138,22 +167,27 @@ impl Document {
         segment
     }
 
-    /// Setters never compare values themselves.
-    fn update_content(&mut self, segment: Segment, text: Cow<'_, str>, outline: &SegmentOutline) {
+    /// Setters never compare values themselves. Tells whether it has changed.
+    fn update_content(
+        &mut self,
+        segment: Segment,
+        text: Cow<'_, str>,
+        outline: &SegmentOutline,
+    ) -> bool {
         let old = segment.content(&self.db);
         let changed = *old.text != *text
             || old.holes != hole_offsets(outline)
             || old.repairs != outline.repairs;
         if changed {
             segment.set_content(&mut self.db).to(content(text, outline));
-            *self.changed.get_mut() += 1;
         }
+        changed
     }
 
-    fn update_holes(&mut self, segment: Segment, count: usize) {
+    fn update_holes(&mut self, segment: Segment, count: usize) -> bool {
         let mut holes = segment.holes(&self.db).to_vec();
         if holes.len() == count {
-            return;
+            return false;
         }
         self.spare_holes.extend(holes.drain(count.min(holes.len())..));
         for index in holes.len()..count {
@@ -161,9 +195,14 @@ impl Document {
                 .spare_holes
                 .pop()
                 .inspect(|hole| _ = hole.set_owner(&mut self.db).to((segment, index)));
-            holes.push(spare.unwrap_or_else(|| Hole::new(&self.db, (segment, index), Vec::new())));
+            holes.push(spare.unwrap_or_else(|| {
+                Hole::builder((segment, index), Vec::new())
+                    .durability(Durability::HIGH)
+                    .new(&self.db)
+            }));
         }
         segment.set_holes(&mut self.db).to(holes);
+        true
     }
 }
 
@@ -177,4 +216,10 @@ fn hole_offsets(outline: &SegmentOutline) -> Vec<usize> {
 
 fn content(text: Cow<'_, str>, outline: &SegmentOutline) -> Content {
     Content { text: text.into(), holes: hole_offsets(outline), repairs: outline.repairs.clone() }
+}
+
+/// Whether two segments that are in both have changed places.
+fn is_reordered(old: &[Segment], new: &[Segment]) -> bool {
+    let positions: FxHashMap<_, _> = old.iter().zip(0usize..).collect();
+    !new.iter().filter_map(|segment| positions.get(segment)).is_sorted()
 }

@@ -2,12 +2,13 @@
 
 use mlir_analyzer_ir::{Anchor, Block, Code, Diagnostic};
 
+use super::Definition;
 use super::index::name_index;
-use super::{Definition, Point, Site};
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::interface::{is_definition, name_hash, shields_names};
 use crate::parse::{body, hole_op};
+use crate::point::{Point, Site};
 
 /// The redefinitions that have one side in `hole`, and the other there too or around it.
 #[salsa::tracked(returns(deref))]

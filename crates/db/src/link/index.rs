@@ -4,21 +4,21 @@
 //! outside salsa and updated by difference, by the query that hands it out. What salsa compares is
 //! a number that grows when the table's answers change.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard};
 
 use itertools::{EitherOrBoth, Itertools};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
+use crate::affected::affected_in;
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::interface::{DefinedName, interface};
+use crate::log::{Cursor, Kept};
+use crate::point::position;
 
 /// How many more names than the table has may be remembered as asked for.
 const MOST_MISSES: usize = 50_000;
-
-#[derive(Default)]
-pub(crate) struct IndexCache(Mutex<FxHashMap<Hole, Arc<RwLock<Table>>>>);
 
 /// A segment that has a name, and whether that is among its outermost.
 pub(super) type Entry = (Segment, bool);
@@ -47,7 +47,8 @@ pub(crate) struct Table {
     /// By their numbers, with the names that each was indexed with.
     segments: FxHashMap<u32, (Segment, Arc<[DefinedName]>)>,
     /// The names that [`owners`] was asked for since `answers` last grew.
-    asked: Mutex<FxHashSet<u64>>,
+    asked: Kept<FxHashSet<u64>>,
+    cursor: Cursor,
     /// Grows with any change.
     version: u64,
     /// Grows with a change to the owners of a name that was asked for.
@@ -64,17 +65,31 @@ impl PartialEq for NameIndex {
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+#[salsa::tracked(no_eq)]
+fn kept_table(_db: &dyn Db, _hole: Hole) -> NameIndex {
+    NameIndex(Arc::default(), 0)
 }
 
 #[salsa::tracked]
 pub(super) fn name_index(db: &dyn Db, hole: Hole) -> NameIndex {
-    let named = |&it: &Segment| (it.number(db), (it, interface(db, it).names.clone()));
-    let segments = hole.segments(db).iter().map(named).collect();
-    let shared = lock(&db.index_cache().0).entry(hole).or_default().clone();
-    let version = shared.write().unwrap_or_else(PoisonError::into_inner).update(segments);
-    NameIndex(shared, version)
+    let (log, kept) = (affected_in(db, hole), kept_table(db, hole));
+    let logged = log.since(kept.read().cursor);
+    let due = logged.map_or_else(
+        || {
+            kept.read()
+                .segments
+                .values()
+                .map(|it| it.0)
+                .chain(hole.segments(db).iter().copied())
+                .collect()
+        },
+        <[_]>::to_vec,
+    );
+    let names = |it: Segment| (it.hole(db) == Some(hole)).then(|| interface(db, it).names.clone());
+    let changes: Vec<_> = due.into_iter().map(|it| (it.number(db), it, names(it))).collect();
+    let mut table = kept.0.write().unwrap_or_else(PoisonError::into_inner);
+    table.cursor = log.end();
+    NameIndex(kept.0.clone(), table.update(changes))
 }
 
 /// The index for those who only ask for [`owners`], so that a new name disturbs none of them.
@@ -85,21 +100,23 @@ fn owner_index(db: &dyn Db, hole: Hole) -> NameIndex {
 }
 
 impl Table {
-    /// Gives the new version.
-    fn update(&mut self, segments: FxHashMap<u32, (Segment, Arc<[DefinedName]>)>) -> u64 {
-        let mut old = std::mem::take(&mut self.segments);
-        if old.is_empty() {
-            self.unique.reserve(segments.values().map(|(_, names)| names.len()).sum());
+    /// A segment with no list of names is not in the hole. Gives the new version.
+    fn update(&mut self, changes: Vec<(u32, Segment, Option<Arc<[DefinedName]>>)>) -> u64 {
+        if self.segments.is_empty() {
+            self.unique.reserve(changes.iter().filter_map(|it| Some(it.2.as_ref()?.len())).sum());
         }
-        for (&number, (_, names)) in &segments {
-            match old.remove(&number) {
-                Some((_, before)) if Arc::ptr_eq(&before, names) => {}
-                before => self.apply(number, before.as_ref().map_or(&[], |it| &it.1), names),
+        for (number, segment, names) in changes {
+            let before = self.segments.remove(&number).map(|(_, names)| names);
+            if before != names {
+                self.apply(
+                    number,
+                    before.as_deref().unwrap_or(&[]),
+                    names.as_deref().unwrap_or(&[]),
+                );
             }
+            self.segments.extend(names.map(|names| (number, (segment, names))));
         }
-        old.into_iter().for_each(|(number, (_, before))| self.apply(number, &before, &[]));
-        self.segments = segments;
-        if lock(&self.asked).len() > self.unique.len() + self.shared.len() + MOST_MISSES {
+        if self.asked.lock().len() > self.unique.len() + self.shared.len() + MOST_MISSES {
             self.forget_answers();
         }
         self.version
@@ -107,7 +124,7 @@ impl Table {
 
     fn forget_answers(&mut self) {
         (self.version, self.answers) = (self.version + 1, self.answers + 1);
-        self.asked = Mutex::default();
+        self.asked = Kept::default();
     }
 
     fn apply(&mut self, number: u32, before: &[DefinedName], after: &[DefinedName]) {
@@ -126,8 +143,7 @@ impl Table {
                 }
             };
             self.version += 1;
-            let asked = self.asked.get_mut().unwrap_or_else(PoisonError::into_inner);
-            if is_outermost && asked.contains(&hash) {
+            if is_outermost && self.asked.lock().contains(&hash) {
                 self.forget_answers();
             }
         }
@@ -200,27 +216,13 @@ impl NameIndex {
     }
 }
 
-#[salsa::tracked]
-fn positions(db: &dyn Db, hole: Hole) -> FxHashMap<Segment, usize> {
-    hole.segments(db).iter().copied().zip(0..).collect()
-}
-
-pub(super) fn position(db: &dyn Db, hole: Hole, segment: Segment) -> usize {
-    positions(db, hole).get(&segment).copied().unwrap_or_default()
-}
-
 /// The segments that have an outermost name with that hash, in order.
 pub(super) fn owners(db: &dyn Db, hole: Hole, hash: u64) -> SmallVec<[Segment; 2]> {
     let table = owner_index(db, hole).read();
-    lock(&table.asked).insert(hash);
+    table.asked.lock().insert(hash);
     let mut owners: SmallVec<[Segment; 2]> =
         table.entries(hash, true).iter().map(|it| it.0).collect();
     drop(table);
     owners.sort_unstable_by_key(|&segment| position(db, hole, segment));
     owners
-}
-
-/// Brings the index of a hole up to date.
-pub(crate) fn update_index(db: &dyn Db, hole: Hole) {
-    owner_index(db, hole);
 }

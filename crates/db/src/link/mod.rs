@@ -14,20 +14,12 @@ use self::reach::{Reach, Reaches};
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::interface::interface;
-use crate::parse::body;
+use crate::parse::{body, entry_of};
+use crate::point::{Point, Site};
 use crate::symbols::outer_table;
 
 pub(crate) use self::clashes::redefinitions;
-pub(crate) use self::index::{IndexCache, update_index};
-pub(crate) use self::names::{Definition, Finder, local_imports};
-pub(crate) use self::reach::Point;
-
-/// An entity of a segment's body.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Site {
-    pub segment: Segment,
-    pub anchor: Anchor,
-}
+pub(crate) use self::names::{Definition, Finder};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Links {
@@ -53,6 +45,7 @@ impl Links {
 
 #[salsa::tracked]
 pub(crate) fn links(db: &dyn Db, segment: Segment) -> Links {
+    let _span = tracing::info_span!("links", segment = segment.number(db)).entered();
     let mut links = Links::default();
     let references = &interface(db, segment).references;
     if let Some(table) = (!references.is_empty()).then(|| outer_table(db, segment)).flatten() {
@@ -89,11 +82,6 @@ pub(crate) fn resolve<'db>(
         // Asking the source alone keeps the caller from depending on the names of other segments.
         None => names::exported(db, source, value.key()),
     }
-}
-
-/// What a list in the order of its imports has for one.
-fn entry_of<T: Copy>(list: &[(ValueId, T)], import: ValueId) -> Option<T> {
-    Some(list[list.binary_search_by_key(&import, |&(id, _)| id).ok()?].1)
 }
 
 fn judge<'db>(

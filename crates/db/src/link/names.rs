@@ -1,16 +1,15 @@
 //! Finding the value that a name stands for: the one in the nearest region that has it, be that
 //! before the use or after.
 
-use mlir_analyzer_ir::{Block, Body, NameTables, RegionId, Value, ValueId};
+use mlir_analyzer_ir::{Block, NameTables, RegionId, Value, ValueId};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::entry_of;
 use super::index::owners;
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::interface::{interface, name_hash};
-use crate::parse::{body, hole_op, meaning};
+use crate::parse::{body, entry_of, hole_op, meaning, use_block};
 
 /// A value, in the segment that defines it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,23 +50,6 @@ fn regions_around_holes(db: &dyn Db, segment: Segment) -> Regions {
         regions.entry(region_of(block)).or_default().holes.push(hole);
     }
     regions
-}
-
-/// The imports of a segment with no holes that it defines itself, in the order of their ids.
-pub(crate) fn local_imports(body: &Body) -> Vec<(ValueId, ValueId)> {
-    let mut tables = NameTables::default();
-    let find = |import: Value<'_>| {
-        let value = use_block(body, import)?
-            .ancestors()
-            .find_map(|block| tables.get(block, import.key()))?;
-        Some((import.id(), value.id()))
-    };
-    body.imports().filter_map(find).collect()
-}
-
-/// All uses of an import are in one region.
-fn use_block<'db>(body: &'db Body, import: Value<'_>) -> Option<Block<'db>> {
-    body.op(import.uses().next()?.op).block()
 }
 
 /// The outermost value of `segment` that has that key.

@@ -2,21 +2,13 @@
 
 use mlir_analyzer_ir::{Block, Dominance, Name, Op, Region, RegionId, index_of};
 use mlir_analyzer_schema::Trait;
-use mlir_analyzer_semantics::verify::Header;
 use rustc_hash::FxHashMap;
 
-use super::index::position;
 use super::names::Definition;
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::parse::hole_op;
-
-/// An op, in its segment.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Point<'db> {
-    pub(crate) segment: Segment,
-    pub(crate) op: Op<'db>,
-}
+use crate::point::{Point, position};
 
 /// A place in a block of the uncut text.
 #[derive(Clone, Copy)]
@@ -40,25 +32,6 @@ impl<'db> Point<'db> {
             block: op.block()?,
             order: [index_of(op.id()) + 1, position, order],
         })
-    }
-
-    /// The op around this one.
-    pub(crate) fn parent(self, db: &'db dyn Db) -> Option<Point<'db>> {
-        if let Some(op) = self.op.parent() {
-            return Some(Point { op, ..self });
-        }
-        let hole = self.segment.hole(db)?;
-        Some(Point { segment: hole.owner(db).0, op: hole_op(db, hole)?.parent()? })
-    }
-
-    /// This op, and then those around it.
-    pub(crate) fn ancestors(self, db: &'db dyn Db) -> impl Iterator<Item = Point<'db>> {
-        std::iter::successors(Some(self), move |point| point.parent(db))
-    }
-
-    /// Of the ops around this one, innermost first.
-    pub(crate) fn headers_around(self, db: &'db dyn Db) -> Vec<Header> {
-        self.ancestors(db).skip(1).map(|point| Header::of(point.op)).collect()
     }
 }
 

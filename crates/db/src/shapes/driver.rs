@@ -1,19 +1,24 @@
 //! The inference of one segment in one context.
 
+use std::ops::Range;
+use std::sync::Arc;
+
+use itertools::Itertools;
 use mlir_analyzer_analysis::shapes::{Conflict, Engine, Environment, Facts, Inference, is_static};
-use mlir_analyzer_ir::{Attr, Op, Type, Value, ValueId, with_stack};
+use mlir_analyzer_ir::{Attr, Op, Type, ValueId, with_stack};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::shape::Fact;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::findings;
+use super::chain::Chain;
 use super::program::{Reference, callee};
 use crate::Function;
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::link::{Finder, links, resolve};
 use crate::parse::{body, hole_op};
+use crate::point::position;
 
 #[salsa::interned(debug)]
 pub(super) struct Context<'db> {
@@ -39,9 +44,9 @@ impl Start {
 /// A value of another segment, with the type that its use states.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Need {
-    source: Segment,
-    key: SmolStr,
-    ty: Type,
+    pub(super) source: Segment,
+    pub(super) key: SmolStr,
+    pub(super) ty: Type,
 }
 
 /// The imports that have a definition, and what each stands for.
@@ -55,7 +60,7 @@ fn imports(db: &dyn Db, segment: Segment) -> impl Iterator<Item = (ValueId, Need
 
 /// What a segment and those in its holes need from outside them.
 #[salsa::tracked(returns(deref))]
-fn needs(db: &dyn Db, segment: Segment) -> Vec<Need> {
+pub(super) fn needs(db: &dyn Db, segment: Segment) -> Vec<Need> {
     let children = segment.holes(db).iter().flat_map(|hole| hole.segments(db));
     let mut inside: FxHashSet<_> = children.clone().copied().collect();
     inside.insert(segment);
@@ -91,21 +96,39 @@ pub(super) fn likely_context(db: &dyn Db, segment: Segment) -> Option<Context<'_
 
 /// What others need of an inference. It covers the segments in the holes, and is free of the ids
 /// of values, so most edits leave it as it was.
-#[derive(Clone, Debug, Default, PartialEq, Eq, salsa::SalsaValue)]
-pub(super) struct Run<'db> {
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(super) struct Run {
     /// The facts of the outermost values, by their keys.
-    exports: FxHashMap<SmolStr, Fact>,
+    pub(super) exports: FxHashMap<SmolStr, Fact>,
     results: Option<Vec<Fact>>,
     pub(super) conflicts: Vec<(Segment, Conflict)>,
-    /// Each distinct call, with its arguments.
-    pub(super) calls: Vec<(Reference, Vec<Fact>)>,
-    pub(super) children: Vec<Context<'db>>,
+    /// Each distinct call of the segment itself, with its arguments.
+    calls: Vec<(Reference, Vec<Fact>)>,
+    /// Whether it rests on what another function gives.
+    pub(super) follows_calls: bool,
+    /// As each hole was last run.
+    pub(super) holes: Vec<Chain>,
+}
+
+impl Run {
+    /// With those in its holes.
+    pub(super) fn all_calls(&self) -> Vec<(Reference, Vec<Fact>)> {
+        let inner = self.holes.iter().flat_map(|chain| chain.steps.iter().flatten());
+        self.calls
+            .iter()
+            .cloned()
+            .chain(inner.flat_map(|step| step.run.all_calls()))
+            .unique()
+            .collect()
+    }
 }
 
 #[salsa::tracked]
-pub(super) fn run<'db>(db: &'db dyn Db, context: Context<'db>) -> Run<'db> {
+pub(super) fn run<'db>(db: &'db dyn Db, context: Context<'db>) -> Arc<Run> {
     let (segment, start) = (context.segment(db), context.start(db));
-    let (Inference { facts, conflicts, calls, results }, children) = infer(db, segment, start);
+    let _span = tracing::info_span!("shapes", segment = segment.number(db)).entered();
+    let (Inference { facts, conflicts, calls, results }, holes, follows_calls) =
+        infer(db, segment, start);
     let body = body(db, segment);
     let mut exports = FxHashMap::default();
     for value in body.top().values().filter(|_| matches!(start, Start::Block { .. })) {
@@ -113,26 +136,26 @@ pub(super) fn run<'db>(db: &'db dyn Db, context: Context<'db>) -> Run<'db> {
             exports.entry(value.key().into()).or_insert_with(|| fact.clone());
         }
     }
-    let inner = || children.iter().map(|&child| run(db, child));
+    let restless = holes.iter().flat_map(|it| it.restless.iter().flat_map(|&at| &it.steps[at]));
+    let follows_calls = follows_calls || restless.clone().any(|step| step.run.follows_calls);
     let conflicts = conflicts.into_iter().map(|conflict| (segment, conflict));
     let conflicts =
-        conflicts.chain(inner().flat_map(|run| run.conflicts.iter().cloned())).collect();
+        conflicts.chain(restless.flat_map(|it| it.run.conflicts.iter().cloned())).collect();
     let calls = calls.into_iter().filter_map(|(op, call)| {
         Some((Reference::new(db, segment, body.op(op), &call.callee)?, call.arguments))
     });
-    let calls = itertools::Itertools::unique(
-        calls.chain(inner().flat_map(|run| run.calls.iter().cloned())),
-    )
-    .collect();
-    Run { exports, results, conflicts, calls, children }
+    Arc::new(Run {
+        exports,
+        results,
+        conflicts,
+        calls: calls.unique().collect(),
+        follows_calls,
+        holes,
+    })
 }
 
-/// Also gives the contexts in which the segments of the holes were last run.
-pub(super) fn infer<'db>(
-    db: &'db dyn Db,
-    segment: Segment,
-    start: &Start,
-) -> (Inference, Vec<Context<'db>>) {
+/// Also gives the chains of the holes, and whether a call was followed.
+pub(super) fn infer(db: &dyn Db, segment: Segment, start: &Start) -> (Inference, Vec<Chain>, bool) {
     let (function, loops, given) = match start {
         Start::Function(function, _) => (Some(*function), 0, &[][..]),
         Start::Block { function, loops, given } => (*function, *loops, &given[..]),
@@ -140,13 +163,11 @@ pub(super) fn infer<'db>(
     let given: FxHashMap<_, _> = given.iter().map(|(need, fact)| (need, fact)).collect();
     let mut facts = Facts::default();
     if !given.is_empty() {
-        facts.extend(
-            imports(db, segment)
-                .filter_map(|(import, need)| Some((import, (*given.get(&need)?).clone()))),
-        );
+        let known = |(import, need)| Some((import, (*given.get(&need)?).clone()));
+        facts.extend(imports(db, segment).filter_map(known));
     }
-    let mut driver =
-        Driver { db, segment, function, given, holes: Vec::new(), done: FxHashMap::default() };
+    let holes = vec![Chain::default(); segment.holes(db).len()];
+    let mut driver = Driver { db, segment, function, given, holes, follows_calls: false };
     let engine = Engine::new(db.registry(), &mut driver, facts, loops);
     let inference = match start {
         Start::Function(function, arguments) => {
@@ -154,7 +175,7 @@ pub(super) fn infer<'db>(
         }
         Start::Block { .. } => engine.infer_block(body(db, segment).top()),
     };
-    (inference, driver.holes.concat())
+    (inference, driver.holes, driver.follows_calls)
 }
 
 /// Answers the engine with other queries.
@@ -163,19 +184,18 @@ struct Driver<'db, 'a> {
     segment: Segment,
     function: Option<Function>,
     given: FxHashMap<&'a Need, &'a Fact>,
-    /// The contexts of each hole's segments.
-    holes: Vec<Vec<Context<'db>>>,
-    /// The segments that have been run, each with the number of its hole.
-    done: FxHashMap<Segment, (usize, &'db Run<'db>)>,
+    holes: Vec<Chain>,
+    follows_calls: bool,
 }
 
-impl<'db> Driver<'db, '_> {
-    /// The fact of a value that a segment up to that hole defines, or one outside this segment.
-    fn elsewhere(&self, need: &Need, hole: usize) -> Option<&Fact> {
-        match self.done.get(&need.source) {
-            Some((from, run)) => run.exports.get(&need.key).filter(|_| *from <= hole),
-            None => self.given.get(need).copied(),
-        }
+impl Driver<'_, '_> {
+    /// The fact of a value that a segment in one of these holes defines.
+    fn in_holes(&self, need: &Need, holes: Range<usize>) -> Option<Fact> {
+        let hole = need.source.hole(self.db)?;
+        let (owner, index) = hole.owner(self.db);
+        let chain =
+            self.holes.get(index).filter(|_| owner == self.segment && holes.contains(&index));
+        chain?.export(position(self.db, hole, need.source), need)
     }
 }
 
@@ -184,42 +204,27 @@ impl Environment for Driver<'_, '_> {
         let Driver { db, segment, function, .. } = *self;
         let op = body(db, segment).op(op.id());
         let Some((index, block)) = op.as_hole().zip(op.block()) else { return Vec::new() };
-        self.holes.resize(self.holes.len().max(index + 1), Vec::new());
-        for stale in std::mem::take(&mut self.holes[index]) {
-            self.done.remove(&stale.segment(db));
-        }
         let mut finder = Finder::new(db, segment);
-        let mut own = |need: &Need| finder.find(block, &need.key).map(|it| it.value).map(Value::id);
-        for &child in segment.holes(db)[index].segments(db) {
-            // Within a function, asking this could lead back to the function itself.
-            if function.is_none() && findings(db, child).has_only_functions {
-                continue;
-            }
-            let known = |need: &Need| {
-                let fact = if need.source == segment {
-                    facts.get(own(need)?)
-                } else {
-                    self.elsewhere(need, index)
-                };
-                Some((need.clone(), fact.filter(|fact| fact.base_type() == need.ty)?.clone()))
+        let outer = |need: &Need| {
+            let fact = match need.source == segment {
+                true => {
+                    let own = finder.find(block, &need.key).filter(|it| it.segment == segment)?;
+                    facts.get(own.value.id()).cloned()
+                }
+                false => {
+                    self.in_holes(need, 0..index).or_else(|| self.given.get(need).copied().cloned())
+                }
             };
-            let given = needs(db, child).iter().filter_map(known).collect();
-            let context = Context::new(db, child, Start::Block { function, loops, given });
-            self.done.insert(child, (index, run(db, context)));
-            self.holes[index].push(context);
-        }
-        let defined = |(import, need): (ValueId, Need)| {
-            let (_, run) = self.done.get(&need.source).filter(|(from, _)| *from == index)?;
-            Some((
-                import,
-                run.exports.get(&need.key).filter(|fact| fact.base_type() == need.ty)?.clone(),
-            ))
+            fact.filter(|fact| fact.base_type() == need.ty)
         };
+        self.holes[index] = Chain::of(db, segment.holes(db)[index], (function, loops), outer);
+        let defined = |(import, need)| Some((import, self.in_holes(&need, index..index + 1)?));
         imports(db, segment).filter_map(defined).collect()
     }
 
     fn call(&mut self, op: Op<'_>, symbol: &Attr, arguments: Vec<Fact>) -> Option<Vec<Fact>> {
         let Driver { db, segment, function, .. } = *self;
+        self.follows_calls = true;
         let reference = Reference::new(db, segment, op, symbol)?;
         let (function, reach) = callee(db, segment.root(db), function, reference)?;
         let context = Context::new(

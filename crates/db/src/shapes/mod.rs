@@ -10,45 +10,33 @@
 //! `program` keeps recursive and very long chains of calls from being followed, so no query meets
 //! itself. A file whose types are all static never asks for it.
 
+mod chain;
 mod driver;
 mod program;
 #[cfg(test)]
 mod tests;
 
 use mlir_analyzer_analysis::shapes::{Conflict, Facts, entry_facts, is_static};
-use mlir_analyzer_ir::{Anchor, Diagnostic, Op, Type};
-use mlir_analyzer_schema::Trait;
+use mlir_analyzer_ir::{Anchor, Diagnostic, Op};
 use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_syntax::TextRange;
 use salsa::Setter;
-use smol_str::SmolStr;
 
 use self::driver::{Context, Start, infer, likely_context, run};
 use self::program::{given_arguments, is_entry};
 use crate::checks::{checked, in_segment};
 use crate::database::Db;
 use crate::functions::function_ops;
-use crate::inputs::Segment;
-use crate::link::{Finder, Site};
+use crate::inputs::{Assumptions, Segment};
+use crate::link::Finder;
+use crate::log::Kept;
 use crate::parse::{body, hole_op};
-use crate::{Document, Function};
+use crate::point::{Point, Site, position};
+use crate::watchlist::Watchlist;
+use crate::{Assumption, Document, Function};
 
 /// How many conflicts get a search for an origin that is out of their scope.
 const MOST_SEARCHES: usize = 20;
-
-/// Infers as if an argument of each function of that name had the sizes of a type.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Assumption {
-    pub function: SmolStr,
-    pub argument: usize,
-    pub ty: Type,
-}
-
-#[salsa::input(singleton)]
-pub(crate) struct Assumptions {
-    #[returns(deref)]
-    all: Vec<Assumption>,
-}
 
 /// The context in which a function is shown, when its callers agree on `given`.
 fn entry_context<'db>(db: &'db dyn Db, function: Function, given: &[Fact]) -> Option<Context<'db>> {
@@ -66,9 +54,13 @@ fn entry_context<'db>(db: &'db dyn Db, function: Function, given: &[Fact]) -> Op
     Some(Context::new(db, function.segment, Start::Function(function, entry_facts(op, &given))))
 }
 
+/// Whether its arguments are taken as they are written, whatever its callers give.
+fn is_open(db: &dyn Db, function: Function) -> bool {
+    function.op(db).is_none_or(|op| is_self_contained(op) || is_entry(db, function.segment, op))
+}
+
 fn shown_context(db: &dyn Db, function: Function) -> Option<Context<'_>> {
-    let op = function.op(db)?;
-    let is_open = is_self_contained(op) || is_entry(db, function.segment, op);
+    let is_open = is_open(db, function);
     entry_context(
         db,
         function,
@@ -86,13 +78,15 @@ fn block_context(db: &dyn Db, segment: Segment) -> Option<Context<'_>> {
     let Some(hole) = segment.hole(db) else {
         return Some(Context::new(db, segment, Start::OUTERMOST));
     };
-    let owner = hole.owner(db).0;
+    let (owner, index) = hole.owner(db);
     let outer = match hole_op(db, hole)?.ancestors().find_map(|op| Function::of(db, owner, op.id()))
     {
         Some(function) => shown_context(db, function),
         None => block_context(db, owner),
     };
-    run(db, outer?).children.iter().copied().find(|child| child.segment(db) == segment)
+    let step =
+        run(db, outer?).holes.get(index)?.steps.get(position(db, hole, segment))?.as_ref()?;
+    Some(Context::new(db, segment, Start::clone(&step.start)))
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -100,60 +94,65 @@ struct Findings {
     /// Those of the functions that start in the segment, or of all the ops outside functions if it
     /// is the outermost.
     conflicts: Vec<(Segment, Conflict)>,
-    has_only_functions: bool,
+    /// Whether they rest on other functions, so that any edit may change them.
+    follows_calls: bool,
 }
 
-/// All that a file's diagnostics need of a segment in one memo, so that an edit has few to look at.
 #[salsa::tracked]
 fn findings(db: &dyn Db, segment: Segment) -> Findings {
-    let mut conflicts = Vec::new();
+    let (mut found, mut contexts) = (Findings::default(), Vec::new());
     for function in Function::all_in(db, segment) {
         if function.op(db).is_some_and(is_self_contained) {
-            let (inference, _) = infer(db, segment, &Start::Function(function, Vec::new()));
-            conflicts.extend(inference.conflicts.into_iter().map(|conflict| (segment, conflict)));
-        } else if let Some(context) = shown_context(db, function) {
-            conflicts.extend_from_slice(&run(db, context).conflicts);
+            let (inference, _, follows_calls) =
+                infer(db, segment, &Start::Function(function, Vec::new()));
+            found.conflicts.extend(inference.conflicts.into_iter().map(|it| (segment, it)));
+            found.follows_calls |= follows_calls;
+        } else {
+            contexts.extend(shown_context(db, function));
+            found.follows_calls |= !is_open(db, function);
         }
     }
-    if segment.hole(db).is_none() {
-        conflicts
-            .extend_from_slice(&run(db, Context::new(db, segment, Start::OUTERMOST)).conflicts);
+    contexts
+        .extend(segment.hole(db).is_none().then(|| Context::new(db, segment, Start::OUTERMOST)));
+    for run in contexts.into_iter().map(|context| run(db, context)) {
+        found.conflicts.extend_from_slice(&run.conflicts);
+        found.follows_calls |= run.follows_calls;
     }
-    let has_only_functions =
-        body(db, segment).top().ops().all(|op| db.registry().has_trait(op, Trait::Function));
-    Findings { conflicts, has_only_functions }
+    found
 }
 
-/// Does what can be done for one segment alone. A function runs its segments one after the other,
-/// so for those that `are_new`, the contexts that it will ask for are guessed.
-pub(crate) fn prepare_findings(db: &dyn Db, segment: Segment, are_new: bool) {
+/// What is known of the values that a segment defines. Finding that again is quick.
+#[salsa::tracked(no_eq, lru = 16)]
+pub(crate) fn shown_facts(db: &dyn Db, segment: Segment) -> Facts {
+    let functions = Function::all_in(db, segment).map(|function| shown_context(db, function));
+    let contexts = functions.chain([block_context(db, segment)]).flatten();
+    contexts.map(|context| infer(db, segment, context.start(db)).0.facts).collect()
+}
+
+#[salsa::tracked(no_eq)]
+fn watchlist(_db: &dyn Db) -> Kept<Watchlist> {
+    Kept::default()
+}
+
+/// Whether a segment has conflicts, or may have after any edit. A function runs its segments one
+/// after the other, so where all `are_new`, the contexts that it will ask for are guessed, and those
+/// with holes are left for later.
+fn is_watched(db: &dyn Db, segment: Segment, are_new: bool) -> bool {
     if are_new {
         likely_context(db, segment).into_iter().for_each(|context| _ = run(db, context));
     }
-    if segment.holes(db).is_empty() {
-        conflicts(db, segment);
+    // Most segments of a long function have no findings of their own, and need no memo to say so.
+    if segment.hole(db).is_some() && function_ops(db, segment).is_empty() {
+        return false;
     }
-}
-
-/// Most segments of a long function have none of their own, and need no memo to say so.
-fn conflicts(db: &dyn Db, segment: Segment) -> &[(Segment, Conflict)] {
-    let has_none = segment.hole(db).is_some() && function_ops(db, segment).is_empty();
-    if has_none { &[] } else { &findings(db, segment).conflicts }
+    are_new && !segment.holes(db).is_empty() || *findings(db, segment) != Findings::default()
 }
 
 impl Document {
     /// Replaces what is assumed of arguments. One that contradicts the written type has no effect.
     pub fn assume(&mut self, assumptions: Vec<Assumption>) {
         Assumptions::get(self.db()).set_all(self.db_mut()).to(assumptions);
-    }
-
-    /// What is known of the values that a segment defines. These many facts are not kept, since
-    /// finding them again for one segment is quick.
-    pub fn facts(&self, segment: Segment) -> Facts {
-        let db = self.db();
-        let functions = Function::all_in(db, segment).map(|function| shown_context(db, function));
-        let contexts = functions.chain([block_context(db, segment)]).flatten();
-        contexts.map(|context| infer(db, segment, context.start(db)).0.facts).collect()
+        self.log_touched(None);
     }
 
     /// The contradictions between inferred shapes, at ops in which the verifier finds no error.
@@ -165,7 +164,8 @@ impl Document {
                 .iter()
                 .any(|error| error.at.anchor.op() == Some(conflict.op))
         };
-        let all = self.segments().flat_map(|segment| conflicts(db, segment));
+        let all = self.watched(watchlist(db), is_watched).into_iter();
+        let all = all.flat_map(|segment| &findings(db, segment).conflicts);
         let mut all: Vec<_> =
             all.filter(|(segment, conflict)| !is_reported(*segment, conflict)).collect();
         all.sort_by_cached_key(|(segment, conflict)| {
@@ -202,8 +202,11 @@ impl Document {
                 .filter(|value| value.name() == name)
                 .map(move |value| Site { segment, anchor: value.into() })
         };
-        let all =
-            self.function_around(segment, op)?.segment.descendants(db).into_iter().flat_map(named);
+        let all = Function::around(db, Point { segment, op })?
+            .segment
+            .descendants(db)
+            .into_iter()
+            .flat_map(named);
         let start = |site: &Site| self.start_of(site.segment, site.anchor);
         all.filter(|site| start(site) < limit).max_by_key(start)
     }

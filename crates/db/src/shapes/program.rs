@@ -12,8 +12,8 @@ use crate::Function;
 use crate::database::Db;
 use crate::functions::function_ops;
 use crate::inputs::Segment;
-use crate::link::Point;
 use crate::parse::body;
+use crate::point::Point;
 use crate::symbols::{TableId, table_of};
 
 /// A symbol, by its table and its name.
@@ -179,7 +179,7 @@ fn calls(
     given: Vec<Fact>,
 ) -> Vec<(Reference, Vec<Fact>)> {
     entry_context(db, Function { segment, index }, &given)
-        .map_or(Vec::new(), |context| run(db, context).calls.clone())
+        .map_or(Vec::new(), |context| run(db, context).all_calls())
 }
 
 #[salsa::tracked(returns(deref))]

@@ -2,13 +2,12 @@
 
 use std::sync::LazyLock;
 
-use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_db::{Chunk, Document, FileOp, Token};
 use mlir_analyzer_schema::OpDef;
-use mlir_analyzer_syntax::{SyntaxKind, SyntaxToken, TextRange, TextSize};
+use mlir_analyzer_syntax::{SyntaxKind, SyntaxToken, TextRange, TextSize, previous_token};
 use regex::Regex;
 
-use crate::target::{SegmentOp, op_at};
-use crate::text::{line_around, parent_kind, previous_token};
+use crate::text::{line_around, parent_kind};
 
 /// How many tokens back the bracket around the cursor is looked for.
 const MOST_TOKENS: usize = 2000;
@@ -43,7 +42,7 @@ pub(super) enum Wanted<'a> {
 
 pub(super) struct Context<'a> {
     pub(super) document: &'a Document,
-    pub(super) segment: Segment,
+    pub(super) chunk: Chunk,
     /// What has been typed of the word, with its sigil or opening quote.
     pub(super) word: &'a str,
     /// The word, and a closing quote that the editor has added.
@@ -52,7 +51,7 @@ pub(super) struct Context<'a> {
     pub(super) before: &'a str,
     pub(super) after: &'a str,
     /// The innermost op around the word.
-    pub(super) op: Option<SegmentOp<'a>>,
+    pub(super) op: Option<FileOp<'a>>,
 }
 
 impl<'a> Context<'a> {
@@ -69,21 +68,19 @@ impl<'a> Context<'a> {
         if let Some(rest) = after.strip_prefix('"').filter(|_| word.starts_with('"')) {
             (range, after) = (range.cover_offset(offset + TextSize::of('"')), rest);
         }
-        let (segment, start) = document.segment_at(range.start());
-        let last =
-            document.tree(segment, TextRange::empty(start)).token_at_offset(start).left_biased();
-        let last = last.filter(|token| token.text_range().start() < start);
-        if last.as_ref().is_some_and(|token| is_inside_text(token, start)) {
+        let last = document.token_before(range.start());
+        if last.as_ref().is_some_and(|token| is_inside_text(token, range.start())) {
             return None;
         }
-        let op = op_at(document, range.start());
-        let context = Context { document, segment, word, range, before, after, op };
+        let (op, chunk) = (document.op_at(range.start()), document.chunk_at(offset));
+        let last = last.map(|token| token.syntax);
+        let context = Context { document, chunk, word, range, before, after, op };
         let wanted = if element.is_some() { Wanted::Element } else { context.wanted(last) };
         Some((context, wanted))
     }
 
     pub(super) fn def(&self) -> Option<&'a OpDef> {
-        Some(self.document.registry().info(self.op?.1.name())?.def())
+        self.op?.def()
     }
 
     fn wanted(&self, last: Option<SyntaxToken>) -> Wanted<'a> {
@@ -113,11 +110,11 @@ impl<'a> Context<'a> {
     }
 }
 
-fn is_inside_text(token: &SyntaxToken, offset: TextSize) -> bool {
-    match token.kind() {
+fn is_inside_text(token: &Token<'_>, offset: TextSize) -> bool {
+    match token.syntax.kind() {
         SyntaxKind::Comment => true,
-        SyntaxKind::String => offset < token.text_range().end(),
-        kind => kind == SyntaxKind::Unknown && token.text().starts_with('"'),
+        SyntaxKind::String => offset < token.range.end(),
+        kind => kind == SyntaxKind::Unknown && token.syntax.text().starts_with('"'),
     }
 }
 

@@ -6,15 +6,13 @@ use mlir_analyzer_schema::{AttrDef, EnumDef, Presence, Spelling};
 
 use super::context::Context;
 use super::{Completion, CompletionKind, MOST_ITEMS, names, snippet};
-use crate::target::op_range;
 use crate::text::is_trivia;
 
 /// The dialect whose prefix may be left out at the cursor.
 fn default_dialect(context: &Context<'_>) -> Option<&'static str> {
-    let (document, (segment, op)) = (context.document, context.op?);
-    let is_being_written = op_range(document, (segment, op)).end() <= context.range.end();
-    let (_, parent) = document.ancestors(segment, op).nth(usize::from(is_being_written))?;
-    Some(document.registry().info(parent.name())?.def().default_dialect?.as_str())
+    let is_being_written = context.op?.range().end() <= context.range.end();
+    let parent = context.op?.ancestors().nth(usize::from(is_being_written))?;
+    Some(parent.def()?.default_dialect?.as_str())
 }
 
 /// Before the dot, the dialects and the ops of those that are in use nearby.
@@ -31,7 +29,7 @@ pub(super) fn ops(context: &Context<'_>) -> Vec<Completion> {
                 Completion::new(CompletionKind::Dialect, format!("{quote}{name}"), "dialect")
             };
             items.extend(registry.dialect_names().sorted().map(dialect));
-            let nearby = context.document.parsed(context.segment).body.walk();
+            let nearby = context.document.ops_near(context.range);
             let nearby = nearby.map(|op| op.name().dialect());
             default.into_iter().chain(nearby).chain(["func"]).unique().collect()
         }
@@ -65,7 +63,7 @@ pub(super) fn attribute_names(context: &Context<'_>) -> Vec<Completion> {
             text.match_indices(&entry).any(|(at, _)| text[..at].ends_with(['{', ',', ' ']))
         }) || context
             .op
-            .is_some_and(|(_, op)| op.attr(&attr.name).is_some() && attr.name != context.word)
+            .is_some_and(|op| op.attr(&attr.name).is_some() && attr.name != context.word)
     };
     let absent = context.def().into_iter().flat_map(|def| &def.attrs).filter(|it| !is_written(it));
     let item = |attr: &AttrDef| {
@@ -111,9 +109,8 @@ pub(super) fn keywords(context: &Context<'_>) -> Vec<Completion> {
         }
         _ => Vec::new(),
     };
-    let is_generic = context.op.is_some_and(|(segment, op)| {
-        let name = context.document.parsed(segment).map.op_name(op.id());
-        context.document.segment_text(segment)[name].starts_with('"')
-    });
+    let is_generic = context
+        .op
+        .is_some_and(|op| context.document.text_around(op.name_range().start()).1.starts_with('"'));
     attrs.filter(|_| !is_generic).flat_map(cases).collect()
 }

@@ -1,6 +1,7 @@
 //! Types: those that the op needs, those in use nearby, and then the rest.
 
 use itertools::Itertools;
+use mlir_analyzer_db::FileOp;
 use mlir_analyzer_ir::Type;
 
 use super::context::Context;
@@ -22,17 +23,20 @@ fn item(label: impl ToString, detail: &str) -> Completion {
 }
 
 fn operand_types(context: &Context<'_>) -> Option<Vec<Type>> {
-    let (segment, op) = context.op?;
-    let definition = |operand| Some(context.document.definition(segment, operand)?.1.ty());
-    op.operands().map(|operand| definition(operand).filter(|ty| !ty.is_unknown())).collect()
+    context
+        .op?
+        .operands()
+        .map(|it| Some(it.binding()?.ty()).filter(|ty| !ty.is_unknown()))
+        .collect()
 }
 
 fn nearby_types<'a>(context: &Context<'a>) -> impl Iterator<Item = Type> + use<'a> {
-    let (body, word) = (&context.document.parsed(context.segment).body, context.word);
+    let Context { document, range, word, .. } = *context;
     // What has been typed so far may pass for a type of an unknown dialect.
     let is_typed = move |ty: &Type| ty.is_opaque() && ty.element().to_string() == word;
-    body.defined_values()
-        .chain(body.imports())
+    document
+        .values_near(range)
+        .chain(document.ops_near(range).flat_map(FileOp::operands))
         .map(|it| it.ty())
         .unique()
         .filter(move |ty| !ty.is_unknown() && !is_typed(ty))

@@ -1,13 +1,12 @@
-//! The dataflow graph of a function, or of the neighbourhood of a value. It is read from the
-//! segments, so a huge function is never put together for it.
+//! The dataflow graph of a function, or of the neighbourhood of a value. A huge function is never
+//! put together for it.
 
 mod dot;
 mod select;
 
 use mlir_analyzer_analysis::deadness::{Length, is_graph};
 use mlir_analyzer_analysis::is_removable;
-use mlir_analyzer_analysis::shapes::Facts;
-use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_db::{Document, FileOp, FileValue};
 use mlir_analyzer_ir::{Attr, Code, Op, Type};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::types::is_data;
@@ -16,8 +15,6 @@ use rustc_hash::FxHashMap;
 
 use self::select::{Vertex, function_vertices, neighbourhood};
 use crate::Diagnostic;
-use crate::navigation::value_uses;
-use crate::target::{SegmentValue, op_at, op_name_range, value_range};
 use crate::text::shortened;
 
 const LONGEST_LABEL: usize = 48;
@@ -79,22 +76,19 @@ pub fn graph(
     most_nodes: usize,
     diagnostics: &[Diagnostic],
 ) -> Option<Graph> {
-    let (segment, op) = op_at(document, offset)?;
-    let function = document.function_around(segment, op)?;
-    let op = document.function_op(function)?;
+    let op = document.function_op(document.op_at(offset)?.function()?)?;
     let mut title = Attr::symbol(op.symbol_name().unwrap_or_default()).to_string();
     let focus = Vertex::at(document, offset).filter(|_| scope == GraphScope::Neighbourhood);
     let one_more = most_nodes.saturating_add(1);
     let mut vertices = match focus {
-        Some(focus) => neighbourhood(document, focus, one_more),
-        None => function_vertices(document, (function.segment, op), one_more),
+        Some(focus) => neighbourhood(focus, one_more),
+        None => function_vertices(op, one_more),
     };
     let is_cut_short = vertices.len() > most_nodes;
     vertices.truncate(most_nodes);
-    vertices.sort_by_cached_key(|vertex| vertex.range(document).start());
+    vertices.sort_by_cached_key(|vertex| vertex.range().start());
 
-    let mut nodes: Vec<_> =
-        vertices.iter().map(|&it| node(document, it, Some(it) == focus)).collect();
+    let mut nodes: Vec<_> = vertices.iter().map(|&it| node(it, Some(it) == focus)).collect();
     if let Some(node) = nodes.iter().find(|node| node.is_focus) {
         title += &format!(
             ", around {}",
@@ -102,28 +96,19 @@ pub fn graph(
         );
     }
     let indices: FxHashMap<Vertex<'_>, usize> = vertices.iter().copied().zip(0..).collect();
-    mark_dead(document, &vertices, &indices, diagnostics, &mut nodes);
-    let edges = edges(document, &vertices, &indices, &nodes);
+    mark_dead(&vertices, &indices, diagnostics, &mut nodes);
+    let edges = edges(&vertices, &indices, &nodes);
     Some(Graph { title, nodes, edges, is_cut_short })
 }
 
-impl Vertex<'_> {
-    fn range(self, document: &Document) -> TextRange {
-        match self {
-            Vertex::Op(op) => op_name_range(document, op),
-            Vertex::Argument(value) => value_range(document, value).unwrap_or_default(),
-        }
-    }
-}
-
-fn node(document: &Document, vertex: Vertex<'_>, is_focus: bool) -> GraphNode {
+fn node(vertex: Vertex<'_>, is_focus: bool) -> GraphNode {
     let (label, detail, kind) = match vertex {
-        Vertex::Argument((_, value)) => {
+        Vertex::Argument(value) => {
             (format!("%{}", value.name()), String::new(), NodeKind::Argument)
         }
-        Vertex::Op((_, op)) => {
-            let shown = wrapped(op).unwrap_or(op);
-            let has = |wanted| document.registry().has_trait(shown, wanted);
+        Vertex::Op(op) => {
+            let shown = wrapped(*op).unwrap_or(*op);
+            let has = |wanted| op.document().registry().has_trait(shown, wanted);
             let kind = match (has(Trait::ConstantLike), has(Trait::Terminator)) {
                 (true, _) => NodeKind::Constant,
                 (_, true) => NodeKind::Terminator,
@@ -140,7 +125,7 @@ fn node(document: &Document, vertex: Vertex<'_>, is_focus: bool) -> GraphNode {
         }
     };
     let [label, detail] = [label, detail].map(|text| shortened(text, LONGEST_LABEL));
-    GraphNode { label, detail, kind, range: vertex.range(document), is_dead: false, is_focus }
+    GraphNode { label, detail, kind, range: vertex.range(), is_dead: false, is_focus }
 }
 
 /// The one op of an island.
@@ -151,13 +136,12 @@ fn wrapped(op: Op<'_>) -> Option<Op<'_>> {
     block.first().filter(|first| first.next() == block.last() && !is_graph(op))
 }
 
-fn is_never_live(document: &Document, (segment, value): SegmentValue<'_>) -> bool {
-    document.live_when(segment, value, Length::Readable).is_some_and(|it| it == "#false")
+fn is_never_live(value: FileValue<'_>) -> bool {
+    value.live_when(Length::Readable).is_some_and(|it| it == "#false")
 }
 
 /// An op is dead if it never runs, or has no effect and gives only what dead ops use.
 fn mark_dead(
-    document: &Document,
     vertices: &[Vertex<'_>],
     indices: &FxHashMap<Vertex<'_>, usize>,
     diagnostics: &[Diagnostic],
@@ -166,16 +150,18 @@ fn mark_dead(
     let unreachable: Vec<_> =
         diagnostics.iter().filter(|it| it.code == Code::UnreachableCode).collect();
     for (index, vertex) in vertices.iter().enumerate().rev() {
-        let Vertex::Op((segment, op)) = *vertex else { continue };
-        let results = || op.results().map(|it| (segment, it));
-        let is_dead_user = |(user, _)| {
-            indices.get(&Vertex::of_op(document, user)).is_some_and(|&it| nodes[it].is_dead)
-        };
+        let Vertex::Op(op) = *vertex else { continue };
+        let is_dead_user =
+            |user| indices.get(&Vertex::of_op(user)).is_some_and(|&it| nodes[it].is_dead);
         let is_useless = || {
-            is_removable(op, document.registry())
-                && results().flat_map(|it| value_uses(document, it)).all(is_dead_user)
+            let binds_names = |user: FileOp<'_>| user.bound_names().next().is_some();
+            let mut users = op.users().flat_map(|user| match binds_names(user) {
+                true => op.results().flat_map(FileValue::uses).map(|(user, _)| user).collect(),
+                false => vec![user],
+            });
+            is_removable(*op, op.document().registry()) && users.all(is_dead_user)
         };
-        let never_runs = op.results().len() > 0 && results().all(|it| is_never_live(document, it))
+        let never_runs = op.results().len() > 0 && op.results().all(is_never_live)
             || unreachable.iter().any(|it| it.at.contains_range(nodes[index].range));
         nodes[index].is_dead = never_runs || is_useless();
     }
@@ -191,32 +177,23 @@ fn type_label(ty: Type) -> String {
 }
 
 fn edges(
-    document: &Document,
     vertices: &[Vertex<'_>],
     indices: &FxHashMap<Vertex<'_>, usize>,
     nodes: &[GraphNode],
 ) -> Vec<GraphEdge> {
-    let (mut edges, mut facts) = (Vec::new(), FxHashMap::<Segment, Facts>::default());
+    let mut edges = Vec::new();
     for (to, vertex) in vertices.iter().enumerate() {
-        for (segment, value) in vertex.inputs(document) {
-            let Some(&from) =
-                Vertex::of_value(document, (segment, value)).and_then(|it| indices.get(&it))
-            else {
+        for value in vertex.inputs() {
+            let Some(&from) = Vertex::of_value(value).and_then(|it| indices.get(&it)) else {
                 continue;
             };
-            let ty = facts
-                .entry(segment)
-                .or_insert_with(|| document.facts(segment))
-                .of(value)
-                .refined_type();
+            let ty = value.fact().refined_type();
             let is_control = !is_data(ty);
-            let is_dead = nodes[from].is_dead
-                || nodes[to].is_dead
-                || is_never_live(document, (segment, value));
+            let is_dead = nodes[from].is_dead || nodes[to].is_dead || is_never_live(value);
             let label = if is_control { String::new() } else { type_label(ty) };
             edges.push(GraphEdge { from, to, label, is_control, is_dead });
         }
-        if let Some(&parent) = vertex.ended_op(document).and_then(|it| indices.get(&it)) {
+        if let Some(&parent) = vertex.ended_op().and_then(|it| indices.get(&it)) {
             let is_dead = nodes[to].is_dead || nodes[parent].is_dead;
             edges.push(GraphEdge {
                 from: to,

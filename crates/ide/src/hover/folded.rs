@@ -1,46 +1,46 @@
 //! The value of a constant, or of what depends on constants alone.
 
-use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_db::{FileOp, FileValue};
 use mlir_analyzer_interpreter::fold;
-use mlir_analyzer_ir::{Attr, Op, OpId};
+use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::Trait;
 use rustc_hash::FxHashMap;
-
-use crate::target::{SegmentValue, resolve};
 
 /// A hover folds no more ops than this, and makes no larger tensor.
 const MOST_OPS: usize = 128;
 const MOST_BYTES: usize = 1 << 20;
 
 struct Folder<'a> {
-    document: &'a Document,
     /// An op has no results here while its operands are folded, which ends a cycle.
-    results: FxHashMap<(Segment, OpId), Vec<Attr>>,
+    results: FxHashMap<FileOp<'a>, Vec<Attr>>,
 }
 
-pub(super) fn folded(document: &Document, value: SegmentValue<'_>) -> Option<Attr> {
-    Folder { document, results: FxHashMap::default() }.value(value)
+pub(super) fn folded(value: FileValue<'_>) -> Option<Attr> {
+    Folder { results: FxHashMap::default() }.value(value)
 }
 
 impl<'a> Folder<'a> {
-    fn value(&mut self, (segment, value): SegmentValue<'a>) -> Option<Attr> {
+    fn value(&mut self, value: FileValue<'a>) -> Option<Attr> {
         let op = value.producer()?;
-        let key = (segment, op.id());
-        if !self.results.contains_key(&key) && self.results.len() < MOST_OPS {
-            self.results.insert(key, Vec::new());
-            let results = self.op(segment, op)?;
-            self.results.insert(key, results);
+        if !self.results.contains_key(&op) && self.results.len() < MOST_OPS {
+            self.results.insert(op, Vec::new());
+            let results = self.op(op)?;
+            self.results.insert(op, results);
         }
-        self.results.get(&key)?.get(value.position()?).cloned()
+        self.results.get(&op)?.get(value.position()?).cloned()
     }
 
-    fn op(&mut self, segment: Segment, op: Op<'a>) -> Option<Vec<Attr>> {
-        let (document, registry) = (self.document, self.document.registry());
-        if registry.has_trait(op, Trait::ConstantLike) {
+    fn op(&mut self, op: FileOp<'a>) -> Option<Vec<Attr>> {
+        if op.has_trait(Trait::ConstantLike) {
             return Some(vec![op.attr("value")?.clone()]);
         }
-        let operands = op.operands().map(|it| self.value(resolve(document, segment, it)?));
+        let operands = op.operands().map(|it| self.value(it.definition()?));
         let operands: Vec<Attr> = operands.collect::<Option<_>>()?;
-        fold(op, &operands.iter().map(Some).collect::<Vec<_>>(), registry, MOST_BYTES)
+        fold(
+            *op,
+            &operands.iter().map(Some).collect::<Vec<_>>(),
+            op.document().registry(),
+            MOST_BYTES,
+        )
     }
 }

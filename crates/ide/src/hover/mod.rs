@@ -6,16 +6,14 @@ mod op;
 mod value;
 
 use itertools::Itertools;
-use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_db::{Chunk, Document, Kind, Target};
 use mlir_analyzer_ir::{Attr, Block, Op};
-use mlir_analyzer_syntax::{
-    AliasValue, SyntaxKind, SyntaxNode, TextRange, TextSize, parse_fragment,
-};
+use mlir_analyzer_syntax::{AliasValue, SyntaxKind, TextRange, TextSize, parse_fragment};
+
+use crate::text::shortened;
 
 pub(crate) use self::data::brief;
 pub(crate) use self::op::parameter;
-use crate::target::{Kind, Target, op_around, target_at, token_at};
-use crate::text::shortened;
 
 /// A per-axis quantized type runs to thousands of characters.
 const LONGEST_CODE: usize = 400;
@@ -49,7 +47,7 @@ impl HoverSection {
 }
 
 pub fn hover(document: &Document, offset: TextSize) -> Option<Hover> {
-    let named = target_at(document, offset).and_then(|target| named(document, target));
+    let named = document.target_at(offset).and_then(|target| named(document, target));
     let mut hover = named.or_else(|| unnamed(document, offset))?;
     for section in &mut hover.sections {
         let codes = section.facts.iter_mut().map(|(_, code)| code).chain([&mut section.heading]);
@@ -58,42 +56,40 @@ pub fn hover(document: &Document, offset: TextSize) -> Option<Hover> {
     Some(hover)
 }
 
-fn named(document: &Document, Target { segment, range, kind }: Target<'_>) -> Option<Hover> {
+fn named(document: &Document, Target { range, kind }: Target<'_>) -> Option<Hover> {
     let sections = match kind {
         Kind::Values(values) => {
             let values = values.into_iter().unique_by(|it| it.name()).take(MOST_VALUES);
-            values.map(|it| value::describe(document, segment, it)).collect()
+            values.map(value::describe).collect()
         }
-        Kind::Op(op) => vec![op::describe(document, segment, op)],
-        Kind::Symbol(mention) => vec![symbol(mention.definition?.1, &mention.name)],
-        Kind::Block(it) => vec![block(it)],
-        Kind::Alias(name) => vec![alias(document, segment, &name)?],
+        Kind::Op(op) => vec![op::describe(op)],
+        Kind::Symbol(mention) => vec![symbol(*mention.definition?, &mention.name)],
+        Kind::Block(it) => vec![block(*it)],
+        Kind::Alias(chunk, name) => vec![alias(document, chunk, &name)?],
     };
     Some(Hover { range, sections })
 }
 
 /// A type, or an attribute of an op.
 fn unnamed(document: &Document, offset: TextSize) -> Option<Hover> {
-    let (segment, token) = token_at(document, offset)?;
-    let parsed = document.parsed(segment);
-    let attr = op_around(parsed, &token).and_then(|op| {
+    let token = document.token_at(offset)?;
+    let attr = token.op().and_then(|op| {
         op.attrs().iter().find_map(|(name, attr)| {
-            let range = parsed.map.attr(op.id(), name)?;
-            let section = || op::attribute(document, op, name, attr);
-            range.contains_range(token.text_range()).then(|| Some((range, section()?)))?
+            let range = op.attr_range(name).filter(|range| range.contains_range(token.range))?;
+            Some((range, op::attribute(op, name, attr)?))
         })
     });
     let (range, section) = attr.or_else(|| {
-        let is_type = |node: &SyntaxNode| node.kind() == SyntaxKind::Type;
-        let types = token.parent_ancestors().take_while(is_type).map(|node| node.text_range());
-        let text = document.segment_text(segment);
-        let range = types.filter(|&range| !text[range].starts_with('(')).last()?;
-        let ty = parse_fragment(&text[range], document.registry(), |parser| parser.ty())?;
+        let types =
+            token.syntax.parent_ancestors().take_while(|node| node.kind() == SyntaxKind::Type);
+        let node =
+            types.filter(|node| node.first_token().is_none_or(|it| it.text() != "(")).last()?;
+        let ty = parse_fragment(&node.to_string(), document.registry(), |parser| parser.ty())?;
         let mut section = HoverSection::new(ty);
         data::add_type(&mut section, ty);
-        (!section.facts.is_empty()).then_some((range, section))
+        (!section.facts.is_empty()).then(|| (token.range_of(&node), section))
     })?;
-    Some(Hover { range: document.absolute(segment, range), sections: vec![section] })
+    Some(Hover { range, sections: vec![section] })
 }
 
 fn symbol(op: Op<'_>, name: &str) -> HoverSection {
@@ -120,9 +116,9 @@ fn block(block: Block<'_>) -> HoverSection {
     section
 }
 
-fn alias(document: &Document, segment: Segment, name: &str) -> Option<HoverSection> {
+fn alias(document: &Document, chunk: Chunk, name: &str) -> Option<HoverSection> {
     let mut section = HoverSection::new(name);
-    match document.alias_value(segment, name)? {
+    match document.alias_value(chunk, name)? {
         AliasValue::Type(ty) => {
             section.heading += &format!(" = {ty}");
             data::add_type(&mut section, ty);
@@ -130,7 +126,7 @@ fn alias(document: &Document, segment: Segment, name: &str) -> Option<HoverSecti
         AliasValue::Attr(attr) => {
             section.heading += &format!(" = {}", data::brief(&attr));
             data::add_constant(&mut section, &attr);
-            op::add_origin(&mut section, document, segment, &attr);
+            op::add_origin(&mut section, document, chunk, &attr);
         }
         AliasValue::Broken => return None,
     }

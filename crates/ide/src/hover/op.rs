@@ -1,8 +1,8 @@
 //! What a hover says of an op and its attributes.
 
 use itertools::Itertools;
-use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_ir::{Attr, Name, Op};
+use mlir_analyzer_db::{Chunk, Document, FileOp};
+use mlir_analyzer_ir::{Attr, Name};
 use mlir_analyzer_schema::{Arity, Presence, Trait, ValueDef};
 
 use super::{HoverSection, data};
@@ -19,9 +19,9 @@ pub(crate) fn parameter(def: &ValueDef) -> String {
     }
 }
 
-pub(super) fn describe(document: &Document, segment: Segment, op: Op<'_>) -> HoverSection {
+pub(super) fn describe(op: FileOp<'_>) -> HoverSection {
     let mut section = HoverSection::new(op.name());
-    match document.registry().info(op.name()).map(|info| info.def()) {
+    match op.def() {
         Some(def) => {
             let list = |defs: &[ValueDef]| defs.iter().map(parameter).join(", ");
             section.heading += &format!("({}) -> ({})", list(&def.operands), list(&def.results));
@@ -41,7 +41,12 @@ pub(super) fn describe(document: &Document, segment: Segment, op: Op<'_>) -> Hov
         }
     }
     if let Some(location) = op.location() {
-        add_origin(&mut section, document, segment, location);
+        add_origin(
+            &mut section,
+            op.document(),
+            op.document().chunk_at(op.range().start()),
+            location,
+        );
     }
     section
 }
@@ -50,22 +55,17 @@ pub(super) fn describe(document: &Document, segment: Segment, op: Op<'_>) -> Hov
 pub(super) fn add_origin(
     section: &mut HoverSection,
     document: &Document,
-    segment: Segment,
+    chunk: Chunk,
     location: &Attr,
 ) {
-    let lines = source_lines(document, segment, location).into_iter().take(MOST_ORIGINS);
+    let lines = source_lines(document, chunk, location).into_iter().take(MOST_ORIGINS);
     section.add("From", lines.map(|it| format!("{}:{}:{}", it.path, it.line, it.column)));
 }
 
 /// `None` if there is nothing to add to what the text says.
-pub(super) fn attribute(
-    document: &Document,
-    op: Op<'_>,
-    name: Name,
-    attr: &Attr,
-) -> Option<HoverSection> {
+pub(super) fn attribute(op: FileOp<'_>, name: Name, attr: &Attr) -> Option<HoverSection> {
     let mut section = HoverSection::new(format!("{name} = {}", data::brief(attr)));
-    if let Some(def) = document.registry().info(op.name()).and_then(|it| it.def().attr(&name)) {
+    if let Some(def) = op.def().and_then(|it| it.attr(&name)) {
         let allowed = def.constraint.description().replace('`', "");
         section.summary = Some(format!("Must be {allowed}."));
         section.add("By default", def.default.as_ref().map(Attr::to_string));

@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_ir::{Attr, Location, unescape};
 use mlir_analyzer_syntax::{AliasValue, TextRange, TextSize};
 use regex::Regex;
 
-use crate::text::{capped, line_around, size, whole_file};
+use crate::text::{capped, line_around, size};
 
 const MOST_LINKS: usize = 5000;
 /// Links are listed for this much of a file. Going to a definition follows one anywhere.
@@ -44,7 +44,7 @@ fn links_in(text: &str, start: TextSize) -> impl Iterator<Item = (TextRange, Sou
 }
 
 pub fn source_links(document: &Document) -> Vec<(TextRange, SourceLine)> {
-    let stretches = document.stretches(capped(whole_file(document), MOST_SCANNED));
+    let stretches = document.stretches(capped(document.range(), MOST_SCANNED));
     let located = stretches.filter(|stretch| stretch.text.contains("loc("));
     located.flat_map(|stretch| links_in(stretch.text, stretch.start)).take(MOST_LINKS).collect()
 }
@@ -58,19 +58,14 @@ pub fn source_line_at(document: &Document, offset: TextSize) -> Option<SourceLin
 }
 
 /// The places that a location names, through its aliases; a callee before its caller.
-pub(crate) fn source_lines(
-    document: &Document,
-    segment: Segment,
-    location: &Attr,
-) -> Vec<SourceLine> {
+pub(crate) fn source_lines(document: &Document, chunk: Chunk, location: &Attr) -> Vec<SourceLine> {
     let (mut found, mut pending) = (Vec::new(), vec![location.clone()]);
     for _ in 0..MOST_STEPS {
         let Some(next) = pending.pop() else { break };
         match next.as_location() {
             Some(Location::File { path, start, .. }) => found.push(SourceLine::new(path, *start)),
             Some(Location::Alias(name)) => {
-                if let Some(AliasValue::Attr(it)) =
-                    document.alias_value(segment, &format!("#{name}"))
+                if let Some(AliasValue::Attr(it)) = document.alias_value(chunk, &format!("#{name}"))
                 {
                     pending.push(it);
                 }

@@ -12,6 +12,5 @@ pub(crate) use self::links::source_lines;
 pub use self::links::{SourceLine, source_line_at, source_links};
 pub use self::outline::{OutlineItem, OutlineKind, outline, search_symbols};
 pub use self::ranges::{Fold, FoldKind, folds, selection_ranges};
-pub(crate) use self::references::value_uses;
 pub use self::references::{Reference, definition, highlights, references};
 pub use self::rename::{rename, rename_range};

@@ -1,12 +1,11 @@
 //! The modules, symbols and aliases of a file, as a tree.
 
-use mlir_analyzer_db::{Document, Segment};
-use mlir_analyzer_ir::{Attr, Op};
+use mlir_analyzer_db::{Document, FileOp};
+use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
 
 use crate::dumps::dumps;
-use crate::target::{SegmentOp, op_name_range, op_range, symbol_range};
 use crate::text::{matches_loosely, shortened};
 
 const MOST_ITEMS: usize = 10_000;
@@ -38,21 +37,21 @@ pub enum OutlineKind {
     Dump,
 }
 
-pub(super) fn symbol_item(document: &Document, (segment, op): SegmentOp<'_>) -> OutlineItem {
-    let has = |wanted| document.registry().info(op.name()).is_some_and(|it| it.has(wanted));
+pub(super) fn symbol_item(op: FileOp<'_>) -> OutlineItem {
+    let has = |wanted| op.def().is_some_and(|it| it.traits.has(wanted));
     let kind = match op.name().mnemonic() {
         _ if has(Trait::SymbolTable) => OutlineKind::Module,
         mnemonic if has(Trait::Function) || mnemonic == "func" => OutlineKind::Function,
         _ => OutlineKind::Global,
     };
     let ty = op.attr("function_type").or_else(|| op.attr("type"));
-    let name_range = symbol_range(document, (segment, op));
+    let name_range = op.symbol_range();
     OutlineItem {
         name: op.symbol_name().map_or("module".into(), |name| Attr::symbol(name).to_string()),
         detail: shortened(ty.map_or(String::new(), Attr::to_string), LONGEST_DETAIL),
         kind,
-        range: op_range(document, (segment, op)),
-        name_range: name_range.unwrap_or_else(|| op_name_range(document, (segment, op))),
+        range: op.range(),
+        name_range: name_range.unwrap_or_else(|| op.name_range()),
         children: Vec::new(),
     }
 }
@@ -60,20 +59,20 @@ pub(super) fn symbol_item(document: &Document, (segment, op): SegmentOp<'_>) -> 
 /// Leaves out locations, of which an export has thousands, and loose ops that only mention a name.
 fn items<'a>(
     document: &'a Document,
-    segment: Segment,
     is_wanted: &'a dyn Fn(&str) -> bool,
 ) -> impl Iterator<Item = OutlineItem> {
-    let defines = move |op: &Op<'_>| {
-        let parent = document.ancestors(segment, *op).nth(1).map(|(_, parent)| parent.name());
-        let info = parent.and_then(|name| document.registry().info(name));
-        op.is_exact() || op.regions().len() > 0 || info.is_none_or(|it| it.has(Trait::SymbolTable))
+    let defines = |op: &FileOp<'_>| {
+        let is_in_table =
+            || op.parent().and_then(FileOp::def).is_none_or(|it| it.traits.has(Trait::SymbolTable));
+        op.is_exact() || op.regions().len() > 0 || is_in_table()
     };
-    let ops = document.symbol_ops(segment).filter(|op| is_wanted(op.symbol_name().unwrap_or("")));
-    let symbols = ops.filter(defines).map(move |op| symbol_item(document, (segment, op)));
-    let aliases = document.parsed(segment).aliases.iter();
-    let aliases = aliases.filter(|it| it.location.is_none() && is_wanted(&it.name));
-    symbols.chain(aliases.map(move |alias| {
-        let range = document.absolute(segment, alias.range);
+    let ops = document
+        .symbols_in(document.range())
+        .filter(|op| is_wanted(op.symbol_name().unwrap_or("")));
+    let aliases = document.aliases_in(document.range());
+    let aliases = aliases.filter(|(it, _)| it.location.is_none() && is_wanted(&it.name));
+    ops.filter(defines).map(symbol_item).chain(aliases.map(|(alias, range)| {
+        let range = range();
         let is_type = alias.name.starts_with('!');
         OutlineItem {
             name: alias.name.to_string(),
@@ -96,7 +95,7 @@ pub fn outline(document: &Document) -> Vec<OutlineItem> {
         name_range: dump.header,
         children: Vec::new(),
     });
-    let symbols = document.segments().flat_map(|segment| items(document, segment, &|_| true));
+    let symbols = items(document, &|_| true);
     let mut all: Vec<_> = passes.chain(symbols).take(MOST_ITEMS).collect();
     all.sort_by_key(|item| (item.range.start(), std::cmp::Reverse(item.range.end())));
     nest(all)
@@ -119,6 +118,6 @@ fn nest(sorted: Vec<OutlineItem>) -> Vec<OutlineItem> {
 pub fn search_symbols(document: &Document, query: &str) -> Vec<OutlineItem> {
     let query = query.trim_start_matches('@');
     let is_wanted = |name: &str| !name.is_empty() && matches_loosely(name, query);
-    let all = document.segments().flat_map(|segment| items(document, segment, &is_wanted));
+    let all = items(document, &is_wanted);
     all.take(MOST_MATCHES).collect()
 }

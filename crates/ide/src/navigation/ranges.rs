@@ -3,12 +3,11 @@
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
-use mlir_analyzer_db::Document;
+use mlir_analyzer_db::{Document, FileOp, FileRegion};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 
 use crate::dumps::dumps;
-use crate::target::{op_at, op_range, token_at};
-use crate::text::{capped, whole_file};
+use crate::text::capped;
 
 /// VS Code shows no more than this.
 const MOST_FOLDS: usize = 5000;
@@ -36,16 +35,17 @@ pub fn folds(document: &Document) -> Vec<Fold> {
         let [first, end] = [range.start(), range.end()].map(|it| document.line_column(it).line);
         Fold { lines: first..=end.saturating_sub(1), kind: FoldKind::Code }
     };
-    let regions = document.segments().flat_map(|segment| {
-        document.parsed(segment).map.regions().map(move |it| document.absolute(segment, it))
-    });
-    let code = dumps(document).into_iter().map(|dump| dump.range).chain(regions).map(fold);
+    let code = dumps(document)
+        .into_iter()
+        .map(|dump| dump.range)
+        .chain(document.region_ranges())
+        .map(fold);
     let all = code.chain(runs(document)).filter(|fold| fold.lines.start() < fold.lines.end());
     all.take(MOST_FOLDS).sorted_by_key(|fold| *fold.lines.start()).collect()
 }
 
 fn runs(document: &Document) -> impl Iterator<Item = Fold> {
-    let stretches = document.stretches(capped(whole_file(document), MOST_SCANNED));
+    let stretches = document.stretches(capped(document.range(), MOST_SCANNED));
     let lines = stretches.flat_map(|stretch| (stretch.line..).zip(stretch.text.lines()));
     let folds = lines.filter_map(|(number, line)| {
         let kind = match line.trim_start() {
@@ -66,19 +66,14 @@ fn runs(document: &Document) -> impl Iterator<Item = Fold> {
 /// Ever larger ranges around `offset`, from its token to the file.
 pub fn selection_ranges(document: &Document, offset: TextSize) -> Vec<TextRange> {
     let mut ranges = Vec::new();
-    if let Some((segment, token)) = token_at(document, offset) {
-        let nodes = token.parent_ancestors().filter(|node| node.parent().is_some());
-        let own = [token.text_range()].into_iter().chain(nodes.map(|node| node.text_range()));
-        ranges.extend(own.map(|range| document.absolute(segment, range)));
+    if let Some(token) = document.token_at(offset) {
+        let nodes = token.syntax.parent_ancestors().filter(|node| node.parent().is_some());
+        ranges.extend([token.range].into_iter().chain(nodes.map(|node| token.range_of(&node))));
     }
-    let ops = op_at(document, offset).into_iter().flat_map(|(it, op)| document.ancestors(it, op));
-    for (segment, op) in ops {
-        let map = &document.parsed(segment).map;
-        let regions = op.regions().filter_map(|region| map.region(region.id()));
-        ranges.extend(regions.map(|range| document.absolute(segment, range)));
-        ranges.push(op_range(document, (segment, op)));
+    for op in document.op_at(offset).into_iter().flat_map(FileOp::ancestors) {
+        ranges.extend(op.regions().filter_map(FileRegion::range).chain([op.range()]));
     }
-    ranges.push(whole_file(document));
+    ranges.push(document.range());
     ranges.retain(|range| range.contains_inclusive(offset));
     ranges.sort_by_key(|range| range.len());
     ranges.dedup_by(|outer, inner| outer == inner || !outer.contains_range(*inner));

@@ -1,6 +1,6 @@
 //! Putting a text together from the user's lines and printed ones, op by op.
 
-use mlir_analyzer_ir::{Body, Op, OpId, Origin, with_stack};
+use mlir_analyzer_ir::{Body, Op, OpId, Origin, checkpoint, with_stack};
 use mlir_analyzer_syntax::Excerpt;
 use rustc_hash::FxHashMap;
 
@@ -103,6 +103,7 @@ impl<'a> Merge<'a> {
     }
 
     fn op(&mut self, op: Op<'a>, indent: &str) {
+        checkpoint();
         let original = self.inherited(op).filter(|it| self.statements.contains_key(&it.id()));
         let Some(original) = original else {
             return self.frames(op, self.new.frames(op), &[], indent);

@@ -7,13 +7,12 @@ mod names;
 
 use std::ops::Range;
 
-use mlir_analyzer_db::{Document, Segment};
+use mlir_analyzer_db::{Document, FileOp};
 use mlir_analyzer_ir::{Body, Name, Op, OpId};
 use mlir_analyzer_syntax::{Excerpt, TextRange, print_excerpt};
 use rustc_hash::FxHashMap;
 
 use self::merge::Merge;
-use crate::target::{is_written, op_range};
 use crate::text::whole_lines;
 
 /// Some ops of a file, which are about to be replaced.
@@ -24,7 +23,6 @@ pub(crate) struct Original<'a> {
     pub(crate) text: String,
     /// Spliced, so that its ops have their origins.
     body: &'a Body,
-    segment: Segment,
     default_dialect: Option<Name>,
 }
 
@@ -41,24 +39,19 @@ impl<'a> Original<'a> {
     /// The outermost ops of `body` stand in `range`, among comments and aliases.
     pub(crate) fn new(document: &'a Document, range: TextRange, body: &'a Body) -> Original<'a> {
         let first = body.top().first().and_then(|op| document.source_op(op));
-        let parent = first.and_then(|(segment, op)| document.ancestors(segment, op).nth(1));
-        let default_dialect = match parent {
-            Some((_, op)) => {
-                document.registry().info(op.name()).and_then(|it| it.def().default_dialect)
-            }
+        let default_dialect = match first.and_then(FileOp::parent) {
+            Some(parent) => parent.def().and_then(|it| it.default_dialect),
             None => Some("builtin".into()),
         };
-        let segment = document.segment_at(range.start()).0;
         let ends_in_line = document.line_column(range.end()).column > 0;
         let range = whole_lines(document, range).filter(|_| ends_in_line).unwrap_or(range);
-        Original { document, range, text: document.slice(range), body, segment, default_dialect }
+        Original { document, range, text: document.slice(range), body, default_dialect }
     }
 
     fn print(&self, body: &Body, style: Style) -> Excerpt {
         let (document, is_generic) = (self.document, style == Style::Generic);
         let first = self.body.top().first().and_then(|op| document.source_op(op));
-        let is_taken =
-            |name: &str| first.is_some_and(|(it, op)| document.is_in_scope(it, op, name));
+        let is_taken = |name: &str| first.is_some_and(|op| op.has_in_scope(name));
         print_excerpt(body, document.registry(), is_generic, self.default_dialect, &is_taken)
     }
 
@@ -76,7 +69,7 @@ impl<'a> Original<'a> {
         let mut text = merge(style);
         // Kept lines may not suit their new surroundings, so the result is read again.
         let meaning = |text: &str| {
-            Some(self.print(&self.document.parse_as_in(self.segment, text)?, style).text)
+            Some(self.print(&self.document.parse_at(self.range.start(), text)?, style).text)
         };
         if style == Style::Kept
             && meaning(&text).is_none_or(|it| it != new.text && Some(it) != meaning(&new.text))
@@ -97,11 +90,9 @@ impl<'a> Original<'a> {
             offset - returns.partition_point(|&at| at < offset)
         };
         let of_op = |op: Op<'_>| {
-            let (segment, written) = self.document.source_op(op)?;
-            let range = op_range(self.document, (segment, written));
-            if !is_written(self.document.parsed(segment), written)
-                || !self.range.contains_range(range)
-            {
+            let written = self.document.source_op(op)?;
+            let range = written.range();
+            if !written.is_written() || !self.range.contains_range(range) {
                 return None;
             }
             Some((op.id(), layout::own_lines(source, place(range.start())..place(range.end()))?))

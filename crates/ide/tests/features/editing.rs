@@ -1,12 +1,13 @@
 use expect_test::expect;
 use itertools::Itertools;
+use mlir_analyzer_driver as driver;
 use mlir_analyzer_ide::{self as ide, AssistKind, Document, TextSize};
 use mlir_analyzer_syntax::Grain;
 
 use crate::{MODEL, answer, at, check, open};
 
 fn formatted(document: &Document, _: TextSize) -> String {
-    ide::apply_edits(&document.text(), &ide::format(document, ide::whole_file(document)))
+    ide::apply_edits(&document.text(), &ide::format(document, document.range()))
 }
 
 #[test]
@@ -39,7 +40,7 @@ fn formatting_changes_blanks_alone() {
 
 #[test]
 fn formatting_keeps_the_meaning_of_every_test_file() {
-    let printed = |it: &Document| ide::optimize(it, ide::Optimization::default()).text;
+    let printed = |it: &Document| driver::optimize(it, driver::Optimization::default()).text;
     let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata");
     let files =
         ["dialects", "upstream", "syntax"].iter().flat_map(|it| root.join(it).read_dir().unwrap());
@@ -55,7 +56,7 @@ fn formatting_keeps_the_meaning_of_every_test_file() {
 
 fn assist(kind: AssistKind) -> impl Fn(&Document, TextSize) -> String {
     move |document, offset| {
-        let offers = ide::assists(document, offset, &ide::diagnostics(document));
+        let offers = ide::assists(document, offset, &driver::diagnostics(document));
         let Some(offer) = offers.iter().find(|it| it.kind == kind) else {
             return "not offered".into();
         };

@@ -112,7 +112,7 @@ fn ops_blocks_and_aliases_have_hovers() {
 
 fn with_hints(document: &Document, _: TextSize) -> String {
     let kinds = [InlayKind::Shape, InlayKind::OperandName];
-    let hints = ide::inlay_hints(document, ide::whole_file(document), &kinds).into_iter();
+    let hints = ide::inlay_hints(document, document.range(), &kinds).into_iter();
     let edits = hints
         .map(|it| Edit { range: TextRange::empty(it.offset), text: format!("«{}»", it.label) });
     let text = ide::apply_edits(&document.text(), &edits.collect_vec());

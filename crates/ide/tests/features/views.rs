@@ -1,5 +1,6 @@
 use expect_test::expect;
 use itertools::Itertools;
+use mlir_analyzer_driver as driver;
 use mlir_analyzer_ide::{self as ide, Document, GraphScope, TextSize};
 
 use crate::{MODEL, at, check};
@@ -76,7 +77,8 @@ func.func private @unused()
 
 fn graph(scope: GraphScope, most: usize) -> impl Fn(&Document, TextSize) -> String {
     move |document, offset| {
-        let graph = ide::graph(document, offset, scope, most, &ide::diagnostics(document)).unwrap();
+        let graph =
+            ide::graph(document, offset, scope, most, &driver::diagnostics(document)).unwrap();
         let edge = |it: &ide::GraphEdge| {
             let (from, to) = (&graph.nodes[it.from].label, &graph.nodes[it.to].label);
             format!("{from} -> {to} [{}]{}", it.label, if it.is_dead { " dead" } else { "" })

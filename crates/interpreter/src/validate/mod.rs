@@ -13,12 +13,12 @@ use mlir_analyzer_semantics::Registry;
 use rustc_hash::FxHashMap;
 
 use self::trial::{Pair, Trial};
-use crate::validate::trial::NOTHING_TO_COMPARE;
 use crate::Tensor;
 use crate::budget::Limits;
 use crate::draw::Draw;
 use crate::program::{Program, path};
 use crate::run::{check_inputs, entries};
+use crate::validate::trial::NOTHING_TO_COMPARE;
 
 /// After this many runs that hit a limit, no more are tried.
 const MOST_OVERRUNS: usize = 2;
@@ -131,7 +131,8 @@ impl fmt::Display for Verdict {
 
 impl fmt::Display for FunctionVerdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let change = if self.is_gap && self.function != INPUTS { ", which has changed" } else { "" };
+        let change =
+            if self.is_gap && self.function != INPUTS { ", which has changed" } else { "" };
         self.verdict.describe(f, &format!(" {}{change}", self.function))
     }
 }
@@ -236,7 +237,11 @@ fn judge(pair: &Pair<'_>, given: &[Tensor], options: &ValidationOptions) -> Verd
     let [before, after] = pair.functions;
     let may_differ = !before.is_equivalent(after) || coverage::names_symbols(before);
     let mut left = EDGE_STEPS.min(options.limits.steps / 4);
-    for draw in fitting.or(idle).iter().filter(|_| may_differ).flat_map(|it| it.edges(before, pair.is_exact))
+    for draw in fitting
+        .or(idle)
+        .iter()
+        .filter(|_| may_differ)
+        .flat_map(|it| it.edges(before, pair.is_exact))
     {
         let (trial, steps) =
             pair.run(&draw, &[], Limits { steps: left.max(spent), ..options.limits });

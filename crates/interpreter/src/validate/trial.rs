@@ -21,8 +21,7 @@ use crate::world::{World, input_name};
 
 /// How many runs with jitter measure what rounding does to the results.
 const JITTERED_RUNS: u64 = 3;
-pub(super) const NOTHING_TO_COMPARE: &str =
-    "it gives no result with a finite element and changes no variable, so there is nothing to compare";
+pub(super) const NOTHING_TO_COMPARE: &str = "it gives no result with a finite element and changes no variable, so there is nothing to compare";
 
 pub(super) enum Trial {
     Agreed,
@@ -185,10 +184,17 @@ impl<'a> Pair<'a> {
         let mut tolerance = Tolerance::new(coarsest, draw.edge, self.is_exact);
         let mut agreement = tolerance.compare(&ours, &theirs)?;
         if matches!(agreement, Agreement::Differs { .. }) {
-            if draw.edge.is_some() && !self.is_exact && self.is_touchy(before, draw, limits, &tolerance)? {
-                return Ok(Trial::Useless("the original is at the mercy of its own rounding".into()));
+            if draw.edge.is_some()
+                && !self.is_exact
+                && self.is_touchy(before, draw, limits, &tolerance)?
+            {
+                return Ok(Trial::Useless(
+                    "the original is at the mercy of its own rounding".into(),
+                ));
             }
-            for (side, record) in [before, &after].into_iter().enumerate().filter(|it| it.1.is_quantized) {
+            for (side, record) in
+                [before, &after].into_iter().enumerate().filter(|it| it.1.is_quantized)
+            {
                 for seed in 0..JITTERED_RUNS {
                     let jittered =
                         self.record(side, draw, limits, Some(seed), &before.initial).observations;
@@ -217,7 +223,13 @@ impl<'a> Pair<'a> {
     }
 
     /// Whether the original's results move beyond the tolerance if each op rounds another way.
-    fn is_touchy(&self, plain: &Record, draw: &Draw, limits: Limits, tolerance: &Tolerance) -> Result<bool> {
+    fn is_touchy(
+        &self,
+        plain: &Record,
+        draw: &Draw,
+        limits: Limits,
+        tolerance: &Tolerance,
+    ) -> Result<bool> {
         for seed in 0..JITTERED_RUNS {
             let jittered = self.record(0, draw, limits, Some(seed), &plain.initial).observations;
             let plain = plain.observations.as_ref().map_err(Fault::clone)?;

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::{
     Block, BlockId, Body, NewOp, Op, OpId, Origin, Place, Region, RegionId, Value, ValueId,
 };
+use crate::checkpoint;
 
 /// What the entities of a source body have become in a target body.
 #[derive(Debug, Default)]
@@ -42,6 +43,7 @@ impl Body {
     /// Copies `op`, an op of another body, with all that is in it. An operand that `mapping` does
     /// not have becomes an import, until its definition is copied too.
     pub fn copy_op(&mut self, op: Op<'_>, place: Place, mapping: &mut Mapping) -> OpId {
+        checkpoint();
         let mut new = NewOp::new(op.name()).results(op.result_types());
         new.operands = op.operands().map(|value| self.mapped_value(value, mapping)).collect();
         new.successors = op.successors().map(|block| self.mapped_block(block, mapping)).collect();

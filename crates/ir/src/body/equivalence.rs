@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Block, Op, Region};
+use crate::checkpoint;
 
 impl Op<'_> {
     /// Whether the ops, with all that is in them, differ in nothing but the identity of what they
@@ -38,6 +39,7 @@ fn blocks_of(op: Op<'_>) -> impl Iterator<Item = Block<'_>> {
 }
 
 fn look_alike(ours: Op<'_>, theirs: Op<'_>) -> bool {
+    checkpoint();
     let block_count = |region: Region<'_>| region.blocks().len();
     ours.name() == theirs.name()
         && ours.operand_ids().len() == theirs.operand_ids().len()

@@ -118,7 +118,7 @@ fn view(what: Action, title: String, kind: CodeActionKind, params: &ViewParams) 
 /// The passes that would change the function, and the other views of this place.
 fn views(context: &Context<'_>, file: &OpenFile, offset: TextSize) -> Vec<CodeAction> {
     let (document, at, mut all) = (&file.document, ViewParams::at(file, offset), Vec::new());
-    let passes = ide::passes_at(document, &context.state.catalog, offset, context.is_cancelled);
+    let passes = ide::passes_at(document, &context.state.catalog, offset);
     for name in passes.iter().filter(|it| it.changes == Some(true)).map(|it| it.name) {
         let params = ViewParams { pipeline: Some(name.into()), ..at.clone() };
         all.push(view(
@@ -154,7 +154,7 @@ fn views(context: &Context<'_>, file: &OpenFile, offset: TextSize) -> Vec<CodeAc
 }
 
 pub(crate) fn list(context: &Context<'_>, params: CodeActionParams) -> Option<CodeActionResponse> {
-    let file = context.file(&params.text_document)?;
+    let file = context.file?;
     let range = file.text_range(params.range);
     let is_wanted = |kind: &CodeActionKind| {
         let only = params.context.only.as_ref();
@@ -181,9 +181,9 @@ pub(crate) fn list(context: &Context<'_>, params: CodeActionParams) -> Option<Co
 
 pub(crate) fn resolve(context: &Context<'_>, mut action: CodeAction) -> Result<CodeAction> {
     let Some(data) = action.data.take() else { return Ok(action) };
-    let Deferred { uri, version, position, work } =
+    let Deferred { version, position, work, .. } =
         serde_json::from_value(data).map_err(|error| Error::invalid_params(error.to_string()))?;
-    let file = context.state.files.get(&uri).filter(|file| file.version == version);
+    let file = context.file.filter(|file| file.version == version);
     let file = file.ok_or_else(Error::content_modified)?;
     Ok(CodeAction { edit: Some(edit(context, file, file.offset(position), &work)?), ..action })
 }

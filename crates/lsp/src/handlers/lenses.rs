@@ -12,11 +12,20 @@ use crate::convert::OpenFile;
 /// How many passes a lens names.
 const MOST_NAMED: usize = 3;
 
+fn params(file: &OpenFile, lens: &Lens) -> ViewParams {
+    match &lens.kind {
+        LensKind::Function { path } => {
+            ViewParams::in_function(file, lens.range.start(), path.clone())
+        }
+        _ => ViewParams::at(file, lens.range.start()),
+    }
+}
+
 /// The command of a lens that needs no resolving. That over a function is for its graph.
 fn command(file: &OpenFile, lens: &Lens) -> Command {
-    let at = ViewParams::at(file, lens.range.start());
+    let at = params(file, lens);
     match &lens.kind {
-        LensKind::Function => Action::Graph.command("Graph", &at),
+        LensKind::Function { .. } => Action::Graph.command("Graph", &at),
         LensKind::Dump => Action::DiffDump.command("Compare with the dump before", &at),
         LensKind::Run { index, title } => {
             Action::RunLit.command(format!("Run: {title}"), &ViewParams { run: Some(*index), ..at })
@@ -24,13 +33,14 @@ fn command(file: &OpenFile, lens: &Lens) -> Command {
     }
 }
 
-pub(crate) fn list(context: &Context<'_>, params: CodeLensParams) -> Option<Vec<CodeLens>> {
-    let (file, config) = (context.file(&params.text_document)?, &context.state.config.lenses);
+pub(crate) fn list(context: &Context<'_>, _: CodeLensParams) -> Option<Vec<CodeLens>> {
+    let (file, config) = (context.file?, &context.state.config.lenses);
     let mut all = Vec::new();
     for lens in ide::lenses(&file.document, &context.state.catalog) {
-        let (range, is_function) = (file.range(lens.range), lens.kind == LensKind::Function);
+        let (range, is_function) =
+            (file.range(lens.range), matches!(lens.kind, LensKind::Function { .. }));
         if is_function && config.passes {
-            let data = serde_json::to_value(ViewParams::at(file, lens.range.start())).ok();
+            let data = serde_json::to_value(params(file, &lens)).ok();
             all.push(CodeLens { range, command: None, data });
         }
         if !is_function || config.graph {
@@ -46,10 +56,9 @@ pub(super) fn chunk_commands(
     file: &OpenFile,
     offset: TextSize,
 ) -> Vec<Command> {
-    let chunk = file.document.chunks().into_iter().rfind(|chunk| chunk.range.start() <= offset);
+    let start = file.document.chunk_at(offset).range.start();
     let is_over_chunk = |lens: &Lens| {
-        lens.kind != LensKind::Function
-            && chunk.is_some_and(|it| it.range.start() == lens.range.start())
+        !matches!(lens.kind, LensKind::Function { .. }) && lens.range.start() == start
     };
     let lenses = ide::lenses(&file.document, &context.state.catalog).into_iter();
     lenses.filter(is_over_chunk).map(|lens| command(file, &lens)).collect()

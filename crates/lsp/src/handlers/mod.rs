@@ -1,4 +1,4 @@
-//! The answer to each request, in the protocol's terms. They run on the worker.
+//! The answer to each request, in the protocol's terms.
 
 pub(crate) mod actions;
 pub(crate) mod lenses;
@@ -10,7 +10,7 @@ pub(crate) mod writing;
 
 use mlir_analyzer_ide::TextSize;
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
-use tower_lsp::lsp_types::{TextDocumentIdentifier, TextDocumentPositionParams};
+use tower_lsp::lsp_types::TextDocumentPositionParams;
 
 use crate::convert::OpenFile;
 use crate::state::State;
@@ -20,17 +20,13 @@ const REQUEST_FAILED: i64 = -32803;
 
 pub(crate) struct Context<'a> {
     pub(crate) state: &'a State,
-    /// Long work asks now and then.
-    pub(crate) is_cancelled: &'a dyn Fn() -> bool,
+    /// The file that the request is about, if that is open.
+    pub(crate) file: Option<&'a OpenFile>,
 }
 
 impl Context<'_> {
-    fn file(&self, id: &TextDocumentIdentifier) -> Option<&OpenFile> {
-        self.state.files.get(&id.uri)
-    }
-
     fn place(&self, at: &TextDocumentPositionParams) -> Option<(&OpenFile, TextSize)> {
-        self.file(&at.text_document).map(|file| (file, file.offset(at.position)))
+        self.file.map(|file| (file, file.offset(at.position)))
     }
 }
 

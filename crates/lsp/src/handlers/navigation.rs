@@ -33,11 +33,8 @@ pub(crate) fn definition(
     Some(Location::new(source_file(file, &path)?, Range::new(position, position)).into())
 }
 
-pub(crate) fn links(
-    context: &Context<'_>,
-    params: DocumentLinkParams,
-) -> Option<Vec<DocumentLink>> {
-    let (file, mut found) = (context.file(&params.text_document)?, HashMap::new());
+pub(crate) fn links(context: &Context<'_>, _: DocumentLinkParams) -> Option<Vec<DocumentLink>> {
+    let (file, mut found) = (context.file?, HashMap::new());
     let link = |(range, SourceLine { path, line, column })| {
         let mut target: Url =
             found.entry(path).or_insert_with_key(|path| source_file(file, path)).clone()?;
@@ -123,9 +120,9 @@ fn flat_symbols(
 
 pub(crate) fn outline(
     context: &Context<'_>,
-    params: DocumentSymbolParams,
+    _: DocumentSymbolParams,
 ) -> Option<DocumentSymbolResponse> {
-    let file = context.file(&params.text_document)?;
+    let file = context.file?;
     let items = ide::outline(&file.document);
     Some(match context.state.abilities.nested_symbols {
         true => items.into_iter().map(|it| nested_symbol(file, it)).collect::<Vec<_>>().into(),
@@ -133,12 +130,10 @@ pub(crate) fn outline(
     })
 }
 
-pub(crate) fn search(
-    context: &Context<'_>,
-    params: WorkspaceSymbolParams,
-) -> Option<Vec<SymbolInformation>> {
-    let found = |file| flat_symbols(file, ide::search_symbols(&file.document, &params.query), None);
-    Some(context.state.files.values().flat_map(found).collect())
+pub(crate) fn search(context: &Context<'_>, query: &str) -> Vec<SymbolInformation> {
+    context.file.map_or(Vec::new(), |file| {
+        flat_symbols(file, ide::search_symbols(&file.document, query), None)
+    })
 }
 
 fn call_item(file: &OpenFile, item: OutlineItem) -> CallHierarchyItem {
@@ -168,7 +163,7 @@ fn calls<T>(
     find: fn(&ide::Document, ide::TextSize) -> Option<Vec<ide::Call>>,
     make: fn(CallHierarchyItem, Vec<Range>) -> T,
 ) -> Option<Vec<T>> {
-    let file = context.state.files.get(&item.uri)?;
+    let file = context.file?;
     let convert = |call: ide::Call| {
         make(
             call_item(file, call.function),
@@ -202,10 +197,7 @@ pub(crate) fn outgoing(
     })
 }
 
-pub(crate) fn folds(
-    context: &Context<'_>,
-    params: FoldingRangeParams,
-) -> Option<Vec<FoldingRange>> {
+pub(crate) fn folds(context: &Context<'_>, _: FoldingRangeParams) -> Option<Vec<FoldingRange>> {
     let fold = |fold: ide::Fold| FoldingRange {
         start_line: *fold.lines.start() as u32,
         end_line: *fold.lines.end() as u32,
@@ -216,7 +208,7 @@ pub(crate) fn folds(
         },
         ..Default::default()
     };
-    Some(ide::folds(&context.file(&params.text_document)?.document).into_iter().map(fold).collect())
+    Some(ide::folds(&context.file?.document).into_iter().map(fold).collect())
 }
 
 pub(crate) fn selections(
@@ -225,7 +217,7 @@ pub(crate) fn selections(
 ) -> Option<Vec<SelectionRange>> {
     /// JSON readers limit how deep a message nests.
     const DEEPEST: usize = 64;
-    let file = context.file(&params.text_document)?;
+    let file = context.file?;
     let at = |position| {
         let ranges = ide::selection_ranges(&file.document, file.offset(position)).into_iter();
         ranges.take(DEEPEST).rfold(None, |parent: Option<_>, range| {

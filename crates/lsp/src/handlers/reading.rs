@@ -18,7 +18,7 @@ pub(crate) fn inlay_hints(
     context: &Context<'_>,
     params: InlayHintParams,
 ) -> Option<Vec<InlayHint>> {
-    let (file, config) = (context.file(&params.text_document)?, &context.state.config.inlay_hints);
+    let (file, config) = (context.file?, &context.state.config.inlay_hints);
     let kinds = [(InlayKind::Shape, config.shapes), (InlayKind::OperandName, config.operand_names)];
     let kinds: Vec<_> =
         kinds.into_iter().filter_map(|(kind, is_on)| is_on.then_some(kind)).collect();

@@ -1,5 +1,7 @@
 //! Semantic tokens: for a range, for a file, and as a change to the last answer for it.
 
+use std::sync::PoisonError;
+
 use mlir_analyzer_ide::{self as ide, TextRange, TokenKind};
 use tower_lsp::jsonrpc::{Error, ErrorCode, Result};
 use tower_lsp::lsp_types::*;
@@ -38,8 +40,9 @@ fn type_index(kind: TokenKind) -> u32 {
 
 fn encode(file: &OpenFile, range: TextRange) -> Vec<SemanticToken> {
     let mut previous = Position::default();
+    let mut sweep = file.sweep(range);
     let relative = |token: ide::SemanticToken| {
-        let Range { start, end } = file.range(token.range);
+        let [start, end] = [token.range.start(), token.range.end()].map(&mut sweep);
         let Position { line, character } = std::mem::replace(&mut previous, start);
         SemanticToken {
             delta_line: start.line - line,
@@ -57,7 +60,7 @@ pub(crate) fn range(
     context: &Context<'_>,
     params: SemanticTokensRangeParams,
 ) -> Option<SemanticTokensRangeResult> {
-    let file = context.file(&params.text_document)?;
+    let file = context.file?;
     Some(
         SemanticTokens { result_id: None, data: encode(file, file.text_range(params.range)) }
             .into(),
@@ -72,24 +75,26 @@ fn renew(context: &Context<'_>, file: &OpenFile) -> Result<(SemanticTokens, Sema
         let message = "this file is highlighted by range".into();
         return Err(Error { code: ErrorCode::ServerError(SERVER_CANCELLED), message, data: None });
     }
-    let count = file.tokens.borrow().result_id.as_ref().and_then(|id| id.parse::<u64>().ok());
-    let result_id = Some(count.map_or(0, |count| count + 1).to_string());
-    let new = SemanticTokens { result_id, data: encode(file, ide::whole_file(&file.document)) };
-    Ok((file.tokens.replace(new.clone()), new))
+    let data = encode(file, file.document.range());
+    let mut last = file.tokens.lock().unwrap_or_else(PoisonError::into_inner);
+    let count = last.result_id.as_ref().and_then(|id| id.parse::<u64>().ok());
+    let new =
+        SemanticTokens { result_id: Some(count.map_or(0, |count| count + 1).to_string()), data };
+    Ok((std::mem::replace(&mut last, new.clone()), new))
 }
 
 pub(crate) fn full(
     context: &Context<'_>,
-    params: SemanticTokensParams,
+    _: SemanticTokensParams,
 ) -> Result<Option<SemanticTokensResult>> {
-    context.file(&params.text_document).map(|file| Ok(renew(context, file)?.1.into())).transpose()
+    context.file.map(|file| Ok(renew(context, file)?.1.into())).transpose()
 }
 
 pub(crate) fn delta(
     context: &Context<'_>,
     params: SemanticTokensDeltaParams,
 ) -> Result<Option<SemanticTokensFullDeltaResult>> {
-    let Some(file) = context.file(&params.text_document) else { return Ok(None) };
+    let Some(file) = context.file else { return Ok(None) };
     let (old, new) = renew(context, file)?;
     if old.result_id != Some(params.previous_result_id) {
         return Ok(Some(new.into()));

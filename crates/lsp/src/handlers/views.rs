@@ -34,12 +34,20 @@ pub(crate) struct ViewParams {
 
 impl ViewParams {
     pub(crate) fn at(file: &OpenFile, offset: TextSize) -> ViewParams {
+        ViewParams::in_function(file, offset, ide::function_path(&file.document, offset))
+    }
+
+    pub(crate) fn in_function(
+        file: &OpenFile,
+        offset: TextSize,
+        symbol: Option<String>,
+    ) -> ViewParams {
         let (text_document, position) =
             (TextDocumentIdentifier::new(file.uri.clone()), file.position(offset));
         ViewParams {
             text_document,
             position,
-            symbol: ide::function_path(&file.document, offset),
+            symbol,
             pipeline: None,
             step: None,
             run: None,
@@ -48,12 +56,19 @@ impl ViewParams {
     }
 
     fn place<'a>(&self, context: &'a Context<'_>) -> Result<(&'a OpenFile, TextSize)> {
-        let file =
-            context.file(&self.text_document).ok_or_else(|| refusal("the file is not open"))?;
+        let file = context.file.ok_or_else(|| refusal("the file is not open"))?;
         let offset = file.offset(self.position);
         let moved =
             self.symbol.as_ref().map(|it| ide::place_in_function(&file.document, offset, it));
         Ok((file, moved.unwrap_or(Ok(offset)).map_err(refusal)?))
+    }
+
+    /// How much text the view is of.
+    pub(crate) fn extent(&self, context: &Context<'_>) -> usize {
+        let steps = self.steps(context).map_or(Vec::new(), |(steps, _)| steps);
+        let range =
+            |(file, offset): (&OpenFile, _)| ide::preview_range(&file.document, offset, &steps);
+        self.place(context).map_or(0, |place| range(place).len().into())
     }
 
     /// The steps of the pipeline, and which of them are shown.
@@ -82,7 +97,7 @@ pub(crate) struct Pass {
 
 pub(crate) fn passes(context: &Context<'_>, params: ViewParams) -> Result<Vec<Pass>> {
     let (file, offset) = params.place(context)?;
-    let all = ide::passes_at(&file.document, &context.state.catalog, offset, context.is_cancelled);
+    let all = ide::passes_at(&file.document, &context.state.catalog, offset);
     Ok(all
         .into_iter()
         .map(|ide::PassChoice { name, summary, changes }| Pass { name, summary, changes })
@@ -100,6 +115,13 @@ pub(crate) struct Preview {
     pub(crate) after: String,
     edits: Vec<TextEdit>,
     pub(crate) remarks: Vec<Remark>,
+    pub(crate) patterns: Vec<Applied>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct Applied {
+    pub(crate) name: &'static str,
+    pub(crate) count: usize,
 }
 
 #[derive(Serialize)]
@@ -111,7 +133,7 @@ pub(crate) struct Remark {
 pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Preview> {
     let ((file, offset), (steps, shown)) = (params.place(context)?, params.steps(context)?);
     let _progress = context.state.progress("Running passes", file.document.len().into());
-    let ide::Preview { subject, range, before, after, edits, remarks } =
+    let ide::Preview { subject, range, before, after, edits, remarks, patterns } =
         ide::preview(&file.document, offset, &steps, shown).map_err(refusal)?;
     let remark = |(range, message)| Remark { range: file.range(range), message };
     Ok(Preview {
@@ -124,6 +146,7 @@ pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Previ
         after,
         edits: file.edits(edits),
         remarks: remarks.into_iter().map(remark).collect(),
+        patterns: patterns.into_iter().map(|(name, count)| Applied { name, count }).collect(),
     })
 }
 
@@ -138,8 +161,8 @@ pub(crate) fn trial(context: &Context<'_>, params: ViewParams) -> Result<ide::Tr
     ide::Trial::new(&file.document, offset, &steps, shown).map_err(refusal)
 }
 
-pub(crate) fn validation(trial: &ide::Trial) -> Validation {
-    let ide::FunctionVerdict { function, verdict, .. } = trial.run();
+pub(crate) fn validate(context: &Context<'_>, params: ViewParams) -> Result<Validation> {
+    let ide::FunctionVerdict { function, verdict, .. } = trial(context, params)?.run();
     let (verdict, detail) = match verdict {
         Verdict::Same { trials } => {
             ("same", format!("{function} ran on {}", ide::count(trials, "random input")))
@@ -147,7 +170,7 @@ pub(crate) fn validation(trial: &ide::Trial) -> Validation {
         Verdict::Different(difference) => ("different", format!("in {function}, {difference}")),
         Verdict::NotChecked(reason) => ("notChecked", reason),
     };
-    Validation { verdict, detail }
+    Ok(Validation { verdict, detail })
 }
 
 pub(crate) fn run_lit(context: &Context<'_>, params: ViewParams) -> Result<String> {

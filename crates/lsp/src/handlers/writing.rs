@@ -93,19 +93,16 @@ pub(crate) fn rename(context: &Context<'_>, params: RenameParams) -> Result<Opti
     Ok(Some(file.workspace_edit(edits)))
 }
 
-pub(crate) fn format(
-    context: &Context<'_>,
-    params: DocumentFormattingParams,
-) -> Option<Vec<TextEdit>> {
-    let file = context.file(&params.text_document)?;
+pub(crate) fn format(context: &Context<'_>, _: DocumentFormattingParams) -> Option<Vec<TextEdit>> {
+    let file = context.file?;
     let _progress = context.state.progress("Formatting", file.document.len().into());
-    Some(file.edits(ide::format(&file.document, ide::whole_file(&file.document))))
+    Some(file.edits(ide::format(&file.document, file.document.range())))
 }
 
 pub(crate) fn format_range(
     context: &Context<'_>,
     params: DocumentRangeFormattingParams,
 ) -> Option<Vec<TextEdit>> {
-    let file = context.file(&params.text_document)?;
+    let file = context.file?;
     Some(file.edits(ide::format(&file.document, file.text_range(params.range))))
 }

@@ -6,9 +6,10 @@ use anyhow::Result;
 use clap::ValueEnum;
 use mlir_analyzer::bundled;
 use mlir_analyzer_db::Options;
-use mlir_analyzer_ide::{
-    Diagnostic, TfliteTarget, as_configured, diagnostics, tflite_report, unknown_dialects,
+use mlir_analyzer_driver::{
+    TfliteTarget, as_configured, diagnostics, tflite_report, unknown_dialects,
 };
+use mlir_analyzer_ide::Diagnostic;
 use mlir_analyzer_ir::Severity;
 use rayon::prelude::*;
 

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use mlir_analyzer_ide::{Length, Liveness, Options};
+use mlir_analyzer_analysis::deadness::Length;
+use mlir_analyzer_db::Liveness;
+use mlir_analyzer_ide::Options;
 use serde_json::json;
 
 use super::files::Input;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::{self, Stdio};
 
 use anyhow::{Context, Result, anyhow, bail};
-use mlir_analyzer_ide::SETTINGS_FILE;
+use mlir_analyzer_driver::SETTINGS_FILE;
 use mlir_analyzer_schema::import_tablegen;
 
 use super::{Status, files, output, report};

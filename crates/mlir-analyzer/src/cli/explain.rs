@@ -1,7 +1,8 @@
 //! `mlir-analyzer explain`.
 
 use anyhow::{Result, anyhow};
-use mlir_analyzer_ide::{Code, code_named};
+use mlir_analyzer_driver::code_named;
+use mlir_analyzer_ide::Code;
 
 use super::{Status, output, report};
 

@@ -1,6 +1,5 @@
 //! Finding and reading files.
 
-use mlir_analyzer::bundled;
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
@@ -9,10 +8,11 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use ignore::{DirEntry, WalkBuilder};
-use mlir_analyzer_ide::{
-    Code, Diagnostic, Document, LARGEST_FILE, NotText, Options, Settings, TOO_LARGE, TextRange,
-    TfliteTarget, binary_format, decode,
+use mlir_analyzer::bundled;
+use mlir_analyzer_driver::{
+    LARGEST_FILE, NotText, Settings, TOO_LARGE, TfliteTarget, binary_format, decode,
 };
+use mlir_analyzer_ide::{Code, Diagnostic, Document, Options, TextRange};
 
 use super::{Refused, report};
 
@@ -83,7 +83,10 @@ fn settings_for(path: &Path) -> Result<Settings> {
     if let Some(settings) = loaded.get(&file) {
         return Ok(settings.clone());
     }
-    let settings = match &file { Some(file) => Settings::load(file, bundled())?, None => Settings::new(bundled()) };
+    let settings = match &file {
+        Some(file) => Settings::load(file, bundled())?,
+        None => Settings::new(bundled()),
+    };
     Ok(loaded.entry(file).or_insert(settings).clone())
 }
 

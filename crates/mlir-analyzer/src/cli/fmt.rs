@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use mlir_analyzer_ide::{Code, apply_edits, format, unified_diff, whole_file};
+use mlir_analyzer_ide::{Code, apply_edits, format, unified_diff};
 
 use super::files::{self, Input};
 use super::{Status, output, report};
@@ -39,7 +39,7 @@ fn format_file(path: &Path, is_check: bool) -> Result<Status> {
         return report::show(&input, &errors).map(|()| Status::InputAtFault);
     }
     let old = document.text();
-    let new = apply_edits(&old, &format(document, whole_file(document)));
+    let new = apply_edits(&old, &format(document, document.range()));
     if is_check {
         output::print(&unified_diff(&old, &new, [&input.name, &input.name]))?;
     } else if new != old || files::is_standard_stream(path) {

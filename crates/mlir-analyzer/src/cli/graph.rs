@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
-use mlir_analyzer_ide::{GraphScope, Options, diagnostics, find_place, graph};
+use mlir_analyzer_driver::diagnostics;
+use mlir_analyzer_ide::{GraphScope, Options, find_place, graph};
 
 use super::files::Input;
 use super::{Status, output, report};

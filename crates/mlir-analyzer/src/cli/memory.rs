@@ -12,3 +12,9 @@ pub(super) fn give_back() {
     rayon::broadcast(|_| collect());
     collect();
 }
+
+/// Huge pages make a short run quicker, but in a long one they hold on to much that is free.
+pub(super) fn prefer_small_pages() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::thread::disable_transparent_huge_pages(true);
+}

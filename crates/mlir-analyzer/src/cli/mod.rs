@@ -29,6 +29,9 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use mlir_analyzer::bundled;
 use mlir_analyzer_lsp::serve;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::fmt::format::FmtSpan;
+use tracing_subscriber::prelude::*;
 
 /// An incremental analyzer, optimizer and language server for textual MLIR.
 #[derive(Parser)]
@@ -98,15 +101,30 @@ impl std::fmt::Display for Refused {
 
 impl std::error::Error for Refused {}
 
+/// With `MLIR_ANALYZER_TRACE` set, each query that runs is written to standard error, with its time.
+fn trace_if_asked() {
+    if std::env::var_os("MLIR_ANALYZER_TRACE").is_some() {
+        let spans = tracing_subscriber::fmt::layer()
+            .with_span_events(FmtSpan::CLOSE)
+            .with_writer(io::stderr);
+        let ours = Targets::new().with_target("mlir_analyzer", tracing::Level::INFO);
+        tracing_subscriber::registry().with(spans).with(ours).init();
+    }
+}
+
 pub(crate) fn main() -> ExitCode {
+    trace_if_asked();
     let outcome = match Cli::parse_from(opt::normalized(std::env::args_os().collect())).command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Deadness(arguments) => deadness::run(&arguments),
-        Command::Lsp { .. } => serve(bundled(), memory::give_back)
-            .map(|is_orderly| Status::faulty_if(!is_orderly))
-            .map_err(Into::into),
+        Command::Lsp { .. } => {
+            memory::prefer_small_pages();
+            serve(bundled(), memory::give_back)
+                .map(|is_orderly| Status::faulty_if(!is_orderly))
+                .map_err(Into::into)
+        }
         Command::Shapes(arguments) => shapes::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use mlir_analyzer::bundled;
 use mlir_analyzer_db::Options;
-use mlir_analyzer_ide::{
-    Diagnostic, Optimization, Optimized, Stage, dump_after, optimize, skipped_by_passes,
-    unmet_expectations,
+use mlir_analyzer_driver::{
+    Optimization, Optimized, Stage, dump_after, optimize, skipped_by_passes, unmet_expectations,
 };
+use mlir_analyzer_ide::Diagnostic;
 use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::PrintOptions;
 

@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use mlir_analyzer_ide::{Options, execute};
+use mlir_analyzer_driver::execute;
+use mlir_analyzer_ide::Options;
 use mlir_analyzer_interpreter::{Limits, RunOptions, Tensor};
 
 use super::files::Input;

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use mlir_analyzer_ide::{
-    self as ide, Code, Document, Options, Severity, Summary, Total, ValueShape,
-};
+use mlir_analyzer_analysis::shapes::{Summary, Total};
+use mlir_analyzer_driver::{self as driver, ValueShape};
+use mlir_analyzer_ide::{self as ide, Code, Document, Options, Severity};
 use serde_json::{Value, json};
 
 use super::files::Input;
@@ -28,9 +28,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let mut input = Input::open(&arguments.file, Options::default())?;
-    ide::assume_shapes(&mut input.document, &arguments.arguments)
+    driver::assume_shapes(&mut input.document, &arguments.arguments)
         .map_err(|why| anyhow!("--arg {why}"))?;
-    let mut diagnostics = ide::diagnostics(&input.document);
+    let mut diagnostics = driver::diagnostics(&input.document);
     diagnostics
         .retain(|it| it.code.severity() == Severity::Error || it.code == Code::ShapeConflict);
     diagnostics.extend(input.refusal.clone());
@@ -57,13 +57,13 @@ fn print_values(document: &Document, format: Format) -> Result<()> {
         format!("{}: {} : {}{gap}{remarks}", line(shape), shape.name, shape.ty)
     };
     match format {
-        Format::Human => print_lines(ide::shapes(document).iter().map(row)),
-        Format::Json => print_json(ide::shapes(document).iter().map(object)),
+        Format::Human => print_lines(driver::shapes(document).iter().map(row)),
+        Format::Json => print_json(driver::shapes(document).iter().map(object)),
     }
 }
 
 fn print_summaries(document: &Document, format: Format) -> Result<()> {
-    let summaries = ide::summaries(document).into_iter();
+    let summaries = driver::summaries(document).into_iter();
     match format {
         Format::Human => print_lines(summaries.flat_map(|(name, it)| summary_lines(&name, it))),
         Format::Json => print_json(summaries.map(|(name, it)| summary_object(&name, &it))),

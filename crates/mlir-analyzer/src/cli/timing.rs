@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use mlir_analyzer_ide::Stage;
+use mlir_analyzer_driver::Stage;
 
 /// The time spent on each stage, over all chunks and all uses of a pass.
 pub(super) struct Timing {

@@ -6,7 +6,8 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use mlir_analyzer_ide::{Options, SETTINGS_FILE, Settings};
+use mlir_analyzer_driver::{SETTINGS_FILE, Settings};
+use mlir_analyzer_ide::Options;
 use notify::{Event, RecursiveMode, Watcher};
 
 use super::files::{self, Input};

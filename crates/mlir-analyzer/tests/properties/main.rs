@@ -4,11 +4,16 @@ mod programs;
 
 use std::sync::{Arc, LazyLock};
 
-use mlir_analyzer_ide::navigation::rename;
 use fastrand::Rng;
 use mlir_analyzer::bundled;
 use mlir_analyzer_db::{Document, Options};
-use mlir_analyzer_ide::{Optimization, Optimized, apply_edits, assist_edits, assists, optimize};
+use mlir_analyzer_driver::Optimization;
+use mlir_analyzer_driver::Optimized;
+use mlir_analyzer_driver::optimize;
+use mlir_analyzer_ide::apply_edits;
+use mlir_analyzer_ide::assist_edits;
+use mlir_analyzer_ide::assists;
+use mlir_analyzer_ide::rename;
 use mlir_analyzer_interpreter::Verdict;
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::{PrintOptions, TextSize};

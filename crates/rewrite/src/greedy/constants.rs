@@ -5,8 +5,7 @@ use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Role;
-use crate::replace_value;
+use crate::{Role, replace_value};
 
 /// Constants with one key are interchangeable.
 #[derive(PartialEq, Eq, Hash)]

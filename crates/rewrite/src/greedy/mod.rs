@@ -6,7 +6,7 @@ mod regions;
 use std::any::Any;
 
 use mlir_analyzer_analysis::is_removable;
-use mlir_analyzer_ir::{Op, OpId, with_stack};
+use mlir_analyzer_ir::{Op, OpId, checkpoint, with_stack};
 use mlir_analyzer_schema::Trait;
 
 use crate::pattern::try_patterns;
@@ -110,6 +110,7 @@ impl<'a> Greedy<'a> {
     }
 
     fn visit(self, run: &mut Run<'_>, id: OpId, log: &mut Log) -> Fallible<bool> {
+        checkpoint();
         let op = run.body.op(id);
         if op.block().is_none() {
             return Ok(false);

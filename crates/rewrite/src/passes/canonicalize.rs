@@ -1,13 +1,8 @@
 //! Every fold and every canonical pattern, until nothing changes.
 
-
-
-use mlir_analyzer_ir::{OpId};
+use mlir_analyzer_ir::OpId;
 
 use crate::{Fallible, Greedy, OptionInfo, OptionKind, PassInfo, Run, Scope, failure};
-
-
-
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "canonicalize",

@@ -1,20 +1,15 @@
 //! An op that repeats one which dominates it gives way to that one.
 
-
-
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use mlir_analyzer_analysis::{depends_on_place, is_pure, is_removable, only_reads};
-use mlir_analyzer_ir::{BlockId, Body, Dominance, Op, OpId, RegionId, with_stack};
-use mlir_analyzer_schema::{Trait};
-use mlir_analyzer_semantics::{Registry};
+use mlir_analyzer_ir::{BlockId, Body, Dominance, Op, OpId, RegionId, checkpoint, with_stack};
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::types::{is_reference, may_be_reference};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::{PassInfo, Scope, replace_value};
-
-
-
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "cse",
@@ -122,6 +117,7 @@ impl Cse<'_> {
     }
 
     fn merge(&mut self, id: OpId, epoch: Epoch) {
+        checkpoint();
         let op = self.body.op(id);
         let commutes =
             self.registry.has_trait(op, Trait::Commutative) && op.operand_ids().len() == 2;

@@ -3,19 +3,14 @@
 //! The interpreter can run more than upstream folds. Folding those too would change what later
 //! passes match, so each dialect has upstream's limits.
 
-
-
-use mlir_analyzer_analysis::{is_pure};
-use mlir_analyzer_interpreter::{fold};
+use mlir_analyzer_analysis::is_pure;
+use mlir_analyzer_interpreter::fold;
 use mlir_analyzer_ir::{Attr, Op, Type};
-use mlir_analyzer_schema::{Trait};
-use mlir_analyzer_semantics::{Registry};
-use mlir_analyzer_semantics::types::{cast_compatible};
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
+use mlir_analyzer_semantics::types::cast_compatible;
 
-use crate::{Match, Matched, OrMiss, Val, Conventions};
-
-
-
+use crate::{Conventions, Match, Matched, OrMiss, Val};
 
 /// The most that operands may take, and that a result may store.
 pub const LARGE_BYTES: u64 = 128 << 20;
@@ -42,7 +37,11 @@ pub fn evaluate(op: Op<'_>, operands: &[&Attr], registry: &Registry) -> Option<V
     let is_excluded = [Trait::NoConstantFold, Trait::ConstantLike, Trait::Call, Trait::Terminator]
         .iter()
         .any(|&which| registry.has_trait(op, which));
-    if is_excluded || operands.is_empty() || op.regions().len() > 0 || op.result_ids().is_empty() || !is_pure(op, registry)
+    if is_excluded
+        || operands.is_empty()
+        || op.regions().len() > 0
+        || op.result_ids().is_empty()
+        || !is_pure(op, registry)
     {
         return None;
     }

@@ -1,14 +1,9 @@
 //! Simplifications that the branches and loops of several dialects share.
 
-
-
 use mlir_analyzer_ir::{Block, Op, Place, ValueId};
-use mlir_analyzer_tensor::{require};
+use mlir_analyzer_tensor::require;
 
 use crate::{Match, Matched, OrMiss, Val, remove_operand};
-
-
-
 
 /// The one block of a region, and its terminator.
 pub fn sole_block<'a>(m: Match<'a>, region: usize) -> Matched<(Block<'a>, Match<'a>)> {

@@ -1,16 +1,11 @@
 //! Private symbols that nothing live refers to are dropped.
 
-
-
 use mlir_analyzer_ir::{Body, Op};
-use mlir_analyzer_schema::{Trait};
-use mlir_analyzer_semantics::{Registry};
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_semantics::Registry;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{PassInfo, Scope, is_private};
-
-
-
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "symbol-dce",
@@ -34,11 +29,7 @@ pub fn mentioned(op: Op<'_>) -> Vec<String> {
 }
 
 /// Names are matched whatever table they are in, which at worst keeps a symbol that could go.
-pub fn drop_dead_symbols(
-    body: &mut Body,
-    registry: &Registry,
-    may_go: impl Fn(Op<'_>) -> bool,
-) {
+pub fn drop_dead_symbols(body: &mut Body, registry: &Registry, may_go: impl Fn(Op<'_>) -> bool) {
     let is_table = |op: Op<'_>| registry.has_trait(op, Trait::SymbolTable);
     let is_candidate = |op: Op<'_>| {
         [Trait::Symbol, Trait::Function].iter().any(|&it| registry.has_trait(op, it))

@@ -1,17 +1,12 @@
 //! The folds that an op's traits imply.
 
+use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::require;
 
+use crate::{Conventions, Match, Matched, Pattern, Val, pattern};
 
-use mlir_analyzer_schema::{Trait};
-use mlir_analyzer_tensor::{require};
-
-use crate::Conventions;
-use crate::{Match, Matched, Pattern, Val, pattern};
-
-
-
-
-pub(crate) const FOLDS: &[Pattern] = &[pattern!(&["*"], constants_last), pattern!(&["*"], repeated)];
+pub(crate) const FOLDS: &[Pattern] =
+    &[pattern!(&["*"], constants_last), pattern!(&["*"], repeated)];
 
 fn constants_last(m: Match<'_>) -> Matched {
     require!(m.has(Trait::Commutative));

@@ -1,11 +1,6 @@
 //! Folds of an op to its first operand, where the types show that it does nothing.
 
-
-
 use crate::{Match, Matched};
-
-
-
 
 pub fn same_type(m: Match<'_>) -> Matched {
     m.fold_to(m.operand(0)?)

@@ -6,8 +6,7 @@ use mlir_analyzer_ir::{
 use mlir_analyzer_schema::Literals;
 use mlir_analyzer_semantics::shape::Fact;
 
-use crate::Conventions;
-use crate::{Match, Matched, OrMiss, Snapshot, Val};
+use crate::{Conventions, Match, Matched, OrMiss, Snapshot, Val};
 
 /// An op that is being built. It is staged by the method that gives it its result types.
 #[must_use]

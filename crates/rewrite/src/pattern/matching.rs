@@ -6,9 +6,8 @@ use mlir_analyzer_ir::{Attr, Op, OpId, Type, Value, ValueId};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
 
-use crate::OpNames;
 use super::draft::Draft;
-use crate::{Matched, Options, OrMiss, Val};
+use crate::{Matched, OpNames, Options, OrMiss, Val};
 
 /// An op that a pattern looks at, and the means to rewrite it.
 #[derive(Clone, Copy)]

@@ -13,14 +13,13 @@ use std::any::Any;
 use std::sync::OnceLock;
 
 use itertools::Itertools;
-use mlir_analyzer_tensor::ShapeError;
-use mlir_analyzer_ir::{Diagnostic, Name, OpId};
+use mlir_analyzer_ir::{Diagnostic, Name, OpId, checkpoint};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_tensor::ShapeError;
 use rustc_hash::FxHashMap;
 
 use crate::conventions::Fold;
-use crate::require;
-use crate::{Fallible, Run};
+use crate::{Fallible, Run, require};
 
 pub use self::building::Building;
 pub(crate) use self::draft::{Draft, Staged};
@@ -176,6 +175,7 @@ pub(crate) fn try_patterns(
     state: &dyn Any,
     mut accept: impl FnMut(&mut Run<'_>, Staged) -> Matched,
 ) -> Fallible<bool> {
+    checkpoint();
     let root = run.body.op(op);
     let is_masked = root.parent().is_some_and(|it| run.registry.has_trait(it, Trait::Masking));
     if !root.is_exact() || root.is_pinned() || is_masked {

@@ -4,9 +4,8 @@ use mlir_analyzer_ir::{Attr, Dense, Type, Value, ValueId, index_of};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_tensor::require;
 
-use crate::OpNames;
 use super::draft::Draft;
-use crate::{Match, Matched, OrMiss};
+use crate::{Match, Matched, OpNames, OrMiss};
 
 /// A splat is a few bytes of text, so listing more of its elements would cost out of all proportion.
 const MOST_LISTED: usize = 1 << 16;

@@ -1,5 +1,5 @@
 //! What shape rules are made of: facts about values, the context that a rule gets, and the rules
-//! that dialects share. `docs/shapes.md` shows how to write one.
+//! that dialects share. `docs/contributing.md` shows how to write one.
 
 pub mod array;
 mod context;

@@ -28,8 +28,8 @@ pub enum Grain {
 
 impl Default for Grain {
     fn default() -> Grain {
-        // In a file of 20 MB, an edit then spends as long on its own segment as on confirming the rest.
-        Grain::Bytes(32 * 1024)
+        // An edit costs about one segment. Smaller ones would slow down opening a file.
+        Grain::Bytes(16 * 1024)
     }
 }
 
@@ -58,6 +58,10 @@ impl Grain {
 pub(super) type Rank = u32;
 
 impl Spacing {
+    /// Whether a line of that length is sure to be a cut.
+    pub(super) fn is_long(self, length: usize) -> bool {
+        matches!(self, Spacing::Random(mean) | Spacing::Even(mean) if length >= mean as usize)
+    }
     /// Draws a line from its `key`, with a chance that grows with its `length`.
     pub(super) fn draw(self, key: impl Hash, length: usize) -> Option<Rank> {
         let hash = FxBuildHasher.hash_one(key).wrapping_mul(0x9E37_79B9_7F4A_7C15);

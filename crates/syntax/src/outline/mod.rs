@@ -10,10 +10,11 @@ mod scan;
 
 use std::ops::Range;
 
-pub use self::cuts::{Grain, Spacing};
 use self::scan::{Event, Mark, scan};
 use crate::landmarks::boundary_at;
 use crate::lexer::skip_blanks;
+
+pub use self::cuts::{Grain, Spacing};
 
 /// Regions deeper than this get no holes, which bounds the recursion over segments.
 const DEEPEST_HOLE: usize = 32;
@@ -28,10 +29,40 @@ pub enum Repair {
 }
 
 impl Repair {
+    /// With its offset in `piece`, if it belongs to that.
+    pub fn within(self, piece: &Range<usize>) -> Option<Repair> {
+        match self {
+            Repair::Missing(at) => {
+                (piece.start < at && at <= piece.end).then(|| Repair::Missing(at - piece.start))
+            }
+            Repair::Stray(at) => piece.contains(&at).then(|| Repair::Stray(at - piece.start)),
+        }
+    }
+
+    /// The same for `all`, which are in order.
+    pub fn all_within(all: &[Repair], piece: &Range<usize>) -> Vec<Repair> {
+        let rest = all[all.partition_point(|repair| repair.offset() < piece.start)..].iter();
+        rest.take_while(|it| it.offset() <= piece.end).filter_map(|it| it.within(piece)).collect()
+    }
+
+    pub fn moved_by(self, bytes: usize) -> Repair {
+        match self {
+            Repair::Missing(at) => Repair::Missing(at + bytes),
+            Repair::Stray(at) => Repair::Stray(at + bytes),
+        }
+    }
+
     pub(crate) fn offset(self) -> usize {
         let (Repair::Missing(offset) | Repair::Stray(offset)) = self;
         offset
     }
+}
+
+/// A piece of a file, with the offsets of its repairs in it.
+#[derive(Clone, Copy)]
+pub struct Repaired<'a> {
+    pub text: &'a str,
+    pub repairs: &'a [Repair],
 }
 
 #[derive(Debug, Default)]
@@ -42,8 +73,6 @@ pub struct Outline {
     pub chunks: Vec<usize>,
     /// Whether the file is the log of `-mlir-print-ir-after-all` or the like.
     pub is_log: bool,
-    /// Whether the structure rests on indentation, since the braces do not balance.
-    pub is_repaired: bool,
 }
 
 #[derive(Debug, Default)]
@@ -54,9 +83,25 @@ pub struct SegmentOutline {
     pub holes: Vec<Vec<usize>>,
     /// With offsets in the segment's own text.
     pub repairs: Vec<Repair>,
+    /// Whether it has a line that would draw a repair to it if a brace were amiss elsewhere.
+    pub is_ragged: bool,
 }
 
 impl Outline {
+    /// All that `text` needs, in order.
+    pub fn repairs(text: &str, split: bool) -> Vec<Repair> {
+        let chunks = Outline::new(text, Grain::Uncut, split).segments.into_iter();
+        chunks
+            .flat_map(|it| {
+                it.repairs.into_iter().map(move |repair| repair.moved_by(it.pieces[0].start))
+            })
+            .collect()
+    }
+
+    /// [`SegmentOutline::is_ragged`], for the text of a segment that needs no repair.
+    pub fn is_ragged(text: &str) -> bool {
+        !repair::ragged_lines(text.as_bytes(), &scan(text.as_bytes(), Spacing::Uncut)).is_empty()
+    }
     /// With `split`, each `// -----` line outside braces starts a chunk that stands alone.
     pub fn new(text: &str, grain: Grain, split: bool) -> Outline {
         let spacing = grain.spacing(text.len());
@@ -64,7 +109,7 @@ impl Outline {
         events.retain(|event| split || !matches!(event.mark, Mark::Separator { .. }));
         let is_repaired = !repair::is_balanced(&events);
         let is_log = events.iter().any(|event| event.mark == Mark::Separator { is_log: true });
-        let mut outline = Outline { is_log, is_repaired, ..Outline::default() };
+        let mut outline = Outline { is_log, ..Outline::default() };
         let (mut depth, mut first, mut start) = (0, 0, 0);
         for (index, event) in events.iter().enumerate() {
             depth += event.depth_change();
@@ -74,6 +119,13 @@ impl Outline {
             }
         }
         outline.add_chunk(text, start..text.len(), &events[first..], spacing);
+        let ragged = repair::ragged_lines(text.as_bytes(), &events);
+        let has_one = |piece: &Range<usize>| {
+            ragged
+                .get(ragged.partition_point(|&at| at < piece.start))
+                .is_some_and(|&at| at < piece.end)
+        };
+        outline.segments.iter_mut().for_each(|it| it.is_ragged = it.pieces.iter().any(has_one));
         outline
     }
 
@@ -113,43 +165,67 @@ impl Outline {
         index
     }
 
-    /// Whether a balanced file keeps its outline when the piece `old` becomes `new`. If so, no
-    /// other text needs to be looked at, but for the start of the `following` piece. Small functions
-    /// may stay grouped as they were, which changes no answer.
-    pub fn survives(old: &str, new: &str, following: &str, spacing: Spacing) -> bool {
-        let bytes = following.as_bytes();
-        let ends_inline_braces = boundary_at(bytes, skip_blanks(bytes, 0)).is_some();
-        let signature = |text: &str| {
-            let mut marks: Vec<(Mark, bool)> = Vec::new();
-            for event in scan(text.as_bytes(), spacing) {
-                // A group that holds no cut has no bearing on the outline.
-                let open = marks.iter().rposition(|(mark, _)| *mark != Mark::Label);
-                match open.filter(|&open| marks[open].0.is_open() && event.depth_change() < 0) {
-                    Some(open) => marks.truncate(open),
-                    None => marks.push((event.mark, event.at == 0)),
-                }
-            }
+    /// Whether a file can keep its cuts when the piece `old` becomes `new`. No other text needs to
+    /// be looked at, but for the start of the `following` piece. Cutting a large file takes long, so
+    /// there a piece may have lines that would be cuts, until it has grown much.
+    pub fn survives(
+        old: Repaired<'_>,
+        new: Repaired<'_>,
+        following: &str,
+        spacing: Spacing,
+    ) -> bool {
+        let starts_statement =
+            |text: &str| boundary_at(text.as_bytes(), skip_blanks(text.as_bytes(), 0)).is_some();
+        let signature = |piece: Repaired<'_>| {
+            let mut marks = piece.structure(spacing);
             let is_inline =
                 |(mark, _): &mut (Mark, bool)| matches!(mark, Mark::Open { is_inline: true, .. });
-            while ends_inline_braces && marks.pop_if(is_inline).is_some() {}
-            (marks, text.is_empty(), text.ends_with('\n'))
+            while starts_statement(following) && marks.pop_if(is_inline).is_some() {}
+            (marks, starts_statement(piece.text), piece.text.is_empty(), piece.text.ends_with('\n'))
         };
-        signature(old) == signature(new)
+        let has_outgrown = matches!(spacing, Spacing::Even(mean)
+            if new.text.len() / (4 * mean as usize) > old.text.len() / (4 * mean as usize));
+        !has_outgrown && signature(old) == signature(new)
+    }
+}
+
+impl Repaired<'_> {
+    /// The marks that bear on the outline, each with whether it starts the piece.
+    fn structure(self, spacing: Spacing) -> Vec<(Mark, bool)> {
+        let (text, is_large) = (self.text.as_bytes(), matches!(spacing, Spacing::Even(_)));
+        let mut events = scan(text, if is_large { Spacing::Uncut } else { spacing });
+        for &repair in self.repairs {
+            match repair {
+                Repair::Missing(at) => {
+                    let close = Event { at, mark: Mark::Close { starts_line: false } };
+                    events.insert(events.partition_point(|event| event.at < at), close);
+                }
+                Repair::Stray(at) => {
+                    events.retain(|it| it.depth_change() >= 0 || skip_blanks(text, it.at) != at)
+                }
+            }
+        }
+        let mut marks: Vec<(Mark, bool)> = Vec::new();
+        for event in events {
+            // A group that holds no cut has no bearing on the outline.
+            let closes = (event.depth_change() < 0)
+                .then(|| marks.iter().rposition(|it| it.0 != Mark::Label));
+            let follows_function = marks.last().is_some_and(|it| it.0 == Mark::Function);
+            match closes.flatten().filter(|&open| marks[open].0.is_open()) {
+                Some(open) => marks.truncate(open),
+                None if is_large && follows_function && event.mark == Mark::Function => {}
+                None => marks.push((event.mark, event.at == 0)),
+            }
+        }
+        marks
     }
 }
 
 impl SegmentOutline {
     fn add_piece(&mut self, piece: Range<usize>, repairs: &[Repair]) {
         let before: usize = self.pieces.iter().map(Range::len).sum();
-        let first = repairs.partition_point(|repair| repair.offset() < piece.start);
-        for repair in repairs[first..].iter().take_while(|repair| repair.offset() <= piece.end) {
-            let own = before + repair.offset() - piece.start;
-            match *repair {
-                Repair::Missing(at) if at > piece.start => self.repairs.push(Repair::Missing(own)),
-                Repair::Stray(at) if at < piece.end => self.repairs.push(Repair::Stray(own)),
-                _ => {}
-            }
-        }
+        self.repairs
+            .extend(Repair::all_within(repairs, &piece).into_iter().map(|it| it.moved_by(before)));
         self.pieces.push(piece);
     }
 }

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use super::Repair;
 use super::scan::{Event, Mark};
 use crate::landmarks::{boundary_at, is_inline_brace, is_qualified_op_name};
-use crate::lexer::{byte_at, line_end, line_start, skip_blanks};
+use crate::lexer::{byte_at, line_end, line_start, skip_blanks, skip_trivia};
 
 /// Finding the best place for a brace reads its whole region, so it is done only this often.
 const CAREFUL_REPAIRS: usize = 16;
@@ -38,7 +38,7 @@ pub(super) fn balance<'a>(text: &[u8], events: &'a [Event]) -> (Cow<'a, [Event]>
         return (events.into(), Vec::new());
     }
     let mut balancer = Balancer { text, events: Vec::new(), open: Vec::new(), repairs: Vec::new() };
-    let mut missing = unclosed.len();
+    let (mut missing, mut indents) = (unclosed.len(), Indents::new(text));
     for &event in events {
         let indent = || skip_blanks(text, event.at) - event.at;
         // A brace that is missing lies inside the first one that stays open.
@@ -48,7 +48,11 @@ pub(super) fn balance<'a>(text: &[u8], events: &'a [Event]) -> (Cow<'a, [Event]>
         }
         match event.mark {
             Mark::Open { .. } => {
-                balancer.open.push((balancer.events.len(), statement_indent(text, event.at)))
+                let outer = balancer
+                    .open
+                    .last()
+                    .map(|&(index, indent)| (balancer.events[index].at, indent));
+                balancer.open.push((balancer.events.len(), indents.of(event, outer)))
             }
             Mark::Close { starts_line } => {
                 let too_deep =
@@ -69,6 +73,60 @@ pub(super) fn balance<'a>(text: &[u8], events: &'a [Event]) -> (Cow<'a, [Event]>
     }
     balancer.repairs.sort_by_key(|repair| (repair.offset(), matches!(repair, Repair::Stray(_))));
     (balancer.events.into(), balancer.repairs)
+}
+
+/// The offsets of the events that could make [`balance`] put a repair before them, in order.
+pub(super) fn ragged_lines(text: &[u8], events: &[Event]) -> Vec<usize> {
+    let (mut ragged, mut open, mut indents) =
+        (Vec::new(), Vec::<(Event, usize)>::new(), Indents::new(text));
+    // In a segment, a brace further left than the first line may be so of the ops around it too.
+    let first_indent = skip_blanks(text, 0);
+    for &event in events {
+        let is_ragged = match event.mark {
+            Mark::Open { .. } => {
+                let indent =
+                    indents.of(event, open.last().map(|(outer, indent)| (outer.at, *indent)));
+                open.push((event, indent));
+                indent < first_indent
+            }
+            Mark::Close { starts_line } => open.pop().is_some_and(|(_, opener)| {
+                starts_line && skip_blanks(text, event.at) - event.at != opener
+            }),
+            Mark::Function => open.last().is_some_and(|(outer, _)| !outer.mark.opens_module()),
+            Mark::Separator { .. } => !open.is_empty(),
+            Mark::Line(_) | Mark::Label => false,
+        };
+        ragged.extend(is_ragged.then_some(event.at));
+    }
+    ragged
+}
+
+/// Tells how far the statements of braces are indented, in order. One line may have a million.
+struct Indents<'a> {
+    text: &'a [u8],
+    /// The end of the last line that was asked about, and the answer.
+    last: Option<(usize, usize)>,
+}
+
+impl<'a> Indents<'a> {
+    fn new(text: &'a [u8]) -> Indents<'a> {
+        Indents { text, last: None }
+    }
+
+    /// `outer` has the offset of the brace around it, and the answer for that.
+    fn of(&mut self, brace: Event, outer: Option<(usize, usize)>) -> usize {
+        if let Some((_, indent)) = self.last.filter(|&(end, _)| brace.at < end) {
+            return indent;
+        }
+        let own = statement_indent(self.text, brace.at);
+        // A statement that is typed no deeper than the op around it counts as its neighbours do.
+        let neighbours = outer.filter(|&(_, indent)| own <= indent).map(|(at, _)| {
+            let first = skip_trivia(self.text, line_end(self.text, at)).0.min(brace.at);
+            let start = line_start(self.text, first);
+            skip_blanks(self.text, start) - start
+        });
+        self.last.insert((line_end(self.text, brace.at), own.max(neighbours.unwrap_or(0)))).1
+    }
 }
 
 struct Balancer<'a> {
@@ -107,8 +165,9 @@ impl Balancer<'_> {
     fn outdented_line(&self, opener: usize, indent: usize, limit: usize) -> Option<(usize, usize)> {
         let (mut index, mut depth) = (opener + 1, 0);
         let mut start = line_end(self.text, self.events[opener].at) + 1;
-        // A body that is not indented at all tells nothing.
-        let mut was_indented = is_inline_brace(self.text, self.events[opener].at);
+        // A body that is not indented at all tells nothing, unless the one around it is indented.
+        let mut was_indented = is_inline_brace(self.text, self.events[opener].at)
+            || self.open.last().is_some_and(|&(_, outer)| outer < indent);
         while start < limit {
             while let Some(event) = self.events.get(index).filter(|event| event.at < start) {
                 (index, depth) = (index + 1, depth + event.depth_change());

@@ -73,10 +73,13 @@ struct Scanner<'a> {
     events: Vec<Event>,
     /// For each open brace, whether it is inline, and the index of its event.
     open: Vec<(bool, usize)>,
+    /// The length of the last definition. Both sides of a long one are cut, so that it stands alone.
+    previous_length: usize,
 }
 
 pub(super) fn scan(text: &[u8], spacing: Spacing) -> Vec<Event> {
-    let mut scanner = Scanner { text, spacing, events: Vec::new(), open: Vec::new() };
+    let mut scanner =
+        Scanner { text, spacing, events: Vec::new(), open: Vec::new(), previous_length: 0 };
     let mut start = 0;
     while start < text.len() {
         start = scanner.line(start) + 1;
@@ -118,7 +121,9 @@ impl Scanner<'_> {
         let mark = match boundary {
             Some(Boundary::Definition(names_end)) => {
                 let length = text[first..code_end].trim_ascii_end().len();
-                self.spacing.draw(&text[first..names_end], length).map(Mark::Line)
+                let previous = std::mem::replace(&mut self.previous_length, length);
+                let weight = if self.spacing.is_long(previous) { previous } else { length };
+                self.spacing.draw(&text[first..names_end], weight).map(Mark::Line)
             }
             Some(_) => Some(Mark::Function),
             None => separator(text[first..end].trim_ascii_end()),

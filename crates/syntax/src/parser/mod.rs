@@ -212,11 +212,7 @@ impl Source<'_> {
         let Range { start, end } = Range::<usize>::from(part);
         let holes = self.holes.iter().filter(|at| (start..=end).contains(at));
         let holes: Vec<_> = holes.map(|at| at - start).collect();
-        let within = |repair: &Repair| match *repair {
-            Repair::Missing(at) => (start < at && at <= end).then(|| Repair::Missing(at - start)),
-            Repair::Stray(at) => (start <= at && at < end).then(|| Repair::Stray(at - start)),
-        };
-        let repairs: Vec<_> = self.repairs.iter().filter_map(within).collect();
+        let repairs = Repair::all_within(self.repairs, &(start..end));
         let text = self.text[part].into();
         let source = Source { text: &text, holes: &holes, repairs: &repairs, ..self };
         let mut parser = Parser::new(source, Some(Trace::default()));

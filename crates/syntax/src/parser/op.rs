@@ -1,6 +1,8 @@
 //! Ops: their results, their name, and the generic form.
 
-use mlir_analyzer_ir::{Attr, Code, Diagnostic, Dict, Form, Name, NewOp, Place, Type, count};
+use mlir_analyzer_ir::{
+    Attr, Code, Diagnostic, Dict, Form, Name, NewOp, Place, Type, checkpoint, count,
+};
 use mlir_analyzer_schema::{OPERAND_SEGMENTS, RESULT_SEGMENTS, Syntax};
 use rowan::TextRange;
 use smallvec::SmallVec;
@@ -48,6 +50,7 @@ impl<'a> Parser<'a> {
 
     /// Parses one op, whatever errors it has, and adds it to the current block.
     pub(super) fn op(&mut self) {
+        checkpoint();
         self.begin_statement();
         let first = self.range();
         let mut names = ResultNames::new();

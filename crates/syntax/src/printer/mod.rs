@@ -8,7 +8,9 @@ mod parts;
 mod unique;
 
 use mlir_analyzer_ir::display::Writer;
-use mlir_analyzer_ir::{Attr, Block, Body, Form, Fragment, Location, Name, Op, Region, with_stack};
+use mlir_analyzer_ir::{
+    Attr, Block, Body, Form, Fragment, Location, Name, Op, Region, checkpoint, with_stack,
+};
 use mlir_analyzer_schema::{OpDef, Presence, Syntax, Trait};
 use rustc_hash::FxHashMap;
 
@@ -177,6 +179,7 @@ impl<'a> Printer<'a> {
 
     /// An op without its results and its location, in custom syntax if it has one.
     pub fn op(&mut self, op: Op<'_>) {
+        checkpoint();
         let start = self.out.len();
         if let Form::Loose(fragments) = op.form() {
             return self.loose_op(op, fragments);

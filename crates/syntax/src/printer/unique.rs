@@ -1,7 +1,7 @@
 //! Keeping the source's names apart after ops have been copied or moved among others.
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Block, Body, Form, Op, Value, ValueId, with_stack};
+use mlir_analyzer_ir::{Block, Body, Form, Op, Value, ValueId, checkpoint, with_stack};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -51,6 +51,7 @@ impl<'a> Finder<'a> {
     }
 
     fn define(&mut self, value: Value<'a>, scope: &mut Scope<'a>) {
+        checkpoint();
         let name = group_name(value);
         if name.is_empty() {
             return;

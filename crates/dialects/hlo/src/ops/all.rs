@@ -1,7 +1,7 @@
 //! What holds for every op of `stablehlo` and `mhlo`.
 
-use mlir_analyzer_ir::Attr;
 use mlir_analyzer_interpreter::kernels::Rounding;
+use mlir_analyzer_ir::Attr;
 use mlir_analyzer_rewrite::Conventions;
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Hooks;

@@ -9,7 +9,7 @@ use mlir_analyzer_interpreter::{
 };
 use mlir_analyzer_ir::{Code, Type};
 use mlir_analyzer_schema::Trait;
-use mlir_analyzer_semantics::shape::{Context, Flow, Known, Outcome, rules};
+use mlir_analyzer_semantics::shape::{Context, Known, Outcome, rules};
 use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict, by_rule};
 use mlir_analyzer_semantics::{Hooks, ensure};
 use mlir_analyzer_tensor::{Shape, require};

@@ -1,12 +1,9 @@
 //! Reshapes, broadcasts and other ops that rearrange a whole tensor.
 
-use mlir_analyzer_semantics::shape::Fact;
-use mlir_analyzer_semantics::shape::Flow;
-use itertools::Itertools;
 use mlir_analyzer_interpreter::{Call, Result, Runs, Tensor, size, sizes};
 use mlir_analyzer_ir::Code;
 use mlir_analyzer_semantics::shape::fact::MAX_VALUES;
-use mlir_analyzer_semantics::shape::{Context, Known, Outcome, rules, values};
+use mlir_analyzer_semantics::shape::{Context, Fact, Flow, Known, Outcome, rules, values};
 use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict, by_rule};
 use mlir_analyzer_semantics::{Hooks, ensure};
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape, distinct_axes, require, wrap_axis};

@@ -1,6 +1,5 @@
 //! Products, convolutions, solvers, transforms and normalization.
 
-use itertools::Itertools;
 use mlir_analyzer_interpreter::kernels::unary::Unary;
 use mlir_analyzer_interpreter::{Call, Fault, Result, Results, Runs, Tensor, many, one, size};
 use mlir_analyzer_ir::{Attr, Code, Type};

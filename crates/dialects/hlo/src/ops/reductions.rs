@@ -1,12 +1,11 @@
 //! Ops that run a region on elements: reductions, scatters and sorting.
 
-use mlir_analyzer_interpreter::Kernel;
 use mlir_analyzer_interpreter::budget::{TENSOR_WEIGHT, room};
 use mlir_analyzer_interpreter::flow::is_true;
 use mlir_analyzer_interpreter::kernels::binary::Binary;
 use mlir_analyzer_interpreter::kernels::reduce::{Combine, Moves, accumulate, reduce};
 use mlir_analyzer_interpreter::{
-    Call, Fault, Machine, Result, Runs, Tensor, Value, many, one, sizes,
+    Call, Fault, Kernel, Machine, Result, Runs, Tensor, Value, many, one, sizes,
 };
 use mlir_analyzer_ir::{Code, Type, count};
 use mlir_analyzer_semantics::shape::{Context, Known, Outcome, rules};

@@ -2,10 +2,10 @@
 //! their scales and zero points.
 
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Type, count, with_stack};
+use mlir_analyzer_semantics::ensure;
 use mlir_analyzer_semantics::shape::rules;
 use mlir_analyzer_semantics::types::Uniform;
 use mlir_analyzer_semantics::verify::{Check, Verdict};
-use mlir_analyzer_semantics::ensure;
 use mlir_analyzer_tensor::Shape;
 
 pub(crate) fn compatible(a: Type, b: Type) -> bool {

@@ -1,9 +1,10 @@
 //! `convolution(x, filter) * scale` becomes `convolution(x, filter * scale)`.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_ir::{Dense, Place};
 use mlir_analyzer_rewrite::sizes::stored_indices;
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, PassInfo, Patterns, Scope, Val, pattern};
+use mlir_analyzer_rewrite::{
+    Match, Matched, OrMiss, PassInfo, Pattern, Patterns, Scope, Val, pattern,
+};
 use mlir_analyzer_tensor::require;
 use mlir_analyzer_upstream::names::shape;
 

@@ -1,9 +1,8 @@
 //! Reading and building ops of whichever HLO dialect a pattern's root is in.
 
-use mlir_analyzer_rewrite::OpNames;
 use mlir_analyzer_ir::{Attr, Dense, Dict, Op, Type};
 use mlir_analyzer_rewrite::sizes::is_run_from;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OpNames, OrMiss, Val};
 use mlir_analyzer_semantics::types::Uniform;
 use mlir_analyzer_tensor::require;
 use mlir_analyzer_upstream::names::shape;

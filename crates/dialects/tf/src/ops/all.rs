@@ -1,20 +1,19 @@
 //! What holds for every `tf` op.
 
-use mlir_analyzer_rewrite::Conventions;
 use itertools::Itertools;
 use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_ir::{Code, Dense, Diagnostic, Op, Type};
 use mlir_analyzer_rewrite::passes::evaluate::{LARGE_BYTES, on_constants};
-use mlir_analyzer_rewrite::{Match, Matched, Rewrites};
+use mlir_analyzer_rewrite::{Conventions, Match, Matched, Rewrites};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_semantics::types::value_element;
 use mlir_analyzer_semantics::verify::{Check, Verdict};
 use mlir_analyzer_tensor::{require, shapes_compatible};
 
-use crate::passes::conventions::new_cast;
 use crate::names::tf::*;
 use crate::passes::canonical::constant;
+use crate::passes::conventions::new_cast;
 
 /// Results of at most this size may be folded however small the operands are.
 const SMALL_BYTES: u64 = 8 << 10;

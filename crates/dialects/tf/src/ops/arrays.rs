@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use itertools::Itertools;
 use mlir_analyzer_interpreter::budget::room;
 use mlir_analyzer_interpreter::flow::pass_through;
 use mlir_analyzer_interpreter::kernels::slice::Padding;

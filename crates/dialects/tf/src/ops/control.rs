@@ -1,13 +1,12 @@
 //! Calls, branches and loops.
 
-use mlir_analyzer_rewrite::Role;
-use mlir_analyzer_rewrite::Rewrites;
 use itertools::Itertools;
 use mlir_analyzer_interpreter::flow::{
     case_regions, if_regions, is_true, last_if_out_of_range, while_loop, while_regions,
 };
 use mlir_analyzer_interpreter::{Call, Fault, Machine, Results, Runs, many};
 use mlir_analyzer_ir::{Attr, Code, Type, count};
+use mlir_analyzer_rewrite::{Rewrites, Role};
 use mlir_analyzer_semantics::shape::rules::{self, like};
 use mlir_analyzer_semantics::shape::{Context, Fact, Known, Outcome};
 use mlir_analyzer_semantics::types::cast_compatible;
@@ -40,7 +39,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .row(&[CASE_REGION])
         .verify_opaque(branch_regions)
         .shape(rules::branch_regions)
-        .control(case_regions).wraps_results();
+        .control(case_regions)
+        .wraps_results();
     hooks
         .row(&[IF])
         .verify_opaque(|cx| {
@@ -56,7 +56,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .row(&[IF_REGION])
         .verify_opaque(branch_regions)
         .shape(rules::branch_regions)
-        .control(if_regions).wraps_results();
+        .control(if_regions)
+        .wraps_results();
     hooks
         .row(&[LEGACY_CALL, PARTITIONED_CALL, STATEFUL_PARTITIONED_CALL])
         .verify_opaque(verify_call)

@@ -14,10 +14,13 @@ use crate::names::tf_device::*;
 
 pub(crate) fn register(hooks: &mut Hooks) {
     hooks.extend(super::all::TF_CONSTANTS);
-    hooks.row(&[CLUSTER, LAUNCH]).wraps_results().shape(rules::inline_region).control(|machine, call| {
-        let results = call.op.regions().map(|region| machine.run_region(Some(region), Vec::new()));
-        Ok(results.collect::<Result<Vec<_>>>()?.concat())
-    });
+    hooks.row(&[CLUSTER, LAUNCH]).wraps_results().shape(rules::inline_region).control(
+        |machine, call| {
+            let results =
+                call.op.regions().map(|region| machine.run_region(Some(region), Vec::new()));
+            Ok(results.collect::<Result<Vec<_>>>()?.concat())
+        },
+    );
     hooks
         .row(&[CLUSTER_FUNC])
         .verify_opaque(|cx| function(cx, "func").map(drop))

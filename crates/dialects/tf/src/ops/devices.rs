@@ -1,6 +1,5 @@
 //! TPUs, collectives and meshes.
 
-use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Code, Type, count};
 use mlir_analyzer_semantics::shape::rules::{self, like, ranked};
 use mlir_analyzer_semantics::shape::{Context, Fact, Known, Outcome};

@@ -1,6 +1,5 @@
 //! Functions of elements.
 
-use itertools::Itertools;
 use mlir_analyzer_interpreter::budget::work;
 use mlir_analyzer_interpreter::flow::is_true;
 use mlir_analyzer_interpreter::kernels::binary::Binary;

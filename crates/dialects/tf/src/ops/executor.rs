@@ -1,10 +1,9 @@
 //! The `tf_executor` dialect: dataflow graphs.
 
-use mlir_analyzer_rewrite::Role;
 use mlir_analyzer_interpreter::Runs;
 use mlir_analyzer_ir::{Code, Op, Type, count};
 use mlir_analyzer_rewrite::passes::regions::sole_block;
-use mlir_analyzer_rewrite::{Match, Matched, Rewrites, Val};
+use mlir_analyzer_rewrite::{Match, Matched, Rewrites, Role, Val};
 use mlir_analyzer_semantics::shape::{Context, Outcome, rules};
 use mlir_analyzer_semantics::types::{
     broadcast_compatible, is_control, referent, shapes_broadcast, value_element,
@@ -23,13 +22,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
     hooks.row(&[ENTER, EXIT]).verify(|cx| forwards_data(cx, 1)).shape(pass_on);
     hooks.row(&[FETCH]).verify_opaque(controls_come_last);
     hooks
-        .row(&[GRAPH]).wraps_results()
+        .row(&[GRAPH])
+        .wraps_results()
         .verify_opaque(graph)
         .verify_child(|cx| node(cx.op))
         .shape(rules::inline_region)
         .control(run_graph);
     hooks
-        .row(&[ISLAND]).wraps_results()
+        .row(&[ISLAND])
+        .wraps_results()
         .verify_opaque(wrapper::verify)
         .shape(rules::inline_region)
         .fold(relay)

@@ -1,13 +1,12 @@
 //! Reductions along axes and over segments.
 
-use itertools::Itertools;
 use mlir_analyzer_interpreter::kernels::binary::Binary;
 use mlir_analyzer_interpreter::kernels::special;
 use mlir_analyzer_interpreter::kernels::unary::Unary;
 use mlir_analyzer_interpreter::{Call, Result, Runs, Tensor, many, size};
 use mlir_analyzer_ir::Code;
-use mlir_analyzer_rewrite::passes::unchanged::same_static_shape;
 use mlir_analyzer_rewrite::Rewrites;
+use mlir_analyzer_rewrite::passes::unchanged::same_static_shape;
 use mlir_analyzer_semantics::shape::array;
 use mlir_analyzer_semantics::shape::rules::{self, like};
 use mlir_analyzer_semantics::types::cast_compatible;

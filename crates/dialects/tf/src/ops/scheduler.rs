@@ -5,9 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 use mlir_analyzer_interpreter::budget::{self, Held};
-use mlir_analyzer_interpreter::flow::{
-    is_true, last_if_out_of_range,
-};
+use mlir_analyzer_interpreter::flow::{is_true, last_if_out_of_range};
 use mlir_analyzer_interpreter::{Call, Fault, Machine, Result, Results, Tensor, Value};
 use mlir_analyzer_ir::{self as ir, Block, Op, OpId, ValueId};
 use mlir_analyzer_semantics::types::{is_control, is_data};

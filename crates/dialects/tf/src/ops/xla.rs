@@ -1,6 +1,6 @@
 //! The `tf` ops that stand for XLA's.
 
-use itertools::{Itertools, izip};
+use itertools::izip;
 use mlir_analyzer_interpreter::flow::{pad, pass_through};
 use mlir_analyzer_interpreter::{Call, Result, Runs, size};
 use mlir_analyzer_ir::{Body, Code, Op, Type, count};

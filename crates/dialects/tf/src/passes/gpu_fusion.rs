@@ -17,9 +17,9 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 static PATTERNS: Patterns = Patterns::new(&[&[
-    pattern!("rewrite_relu", &[tf::RELU], |relu| fuse(relu, relu.operand(0)?, None)),
-    pattern!("rewrite_relu", &[tf::RELU], |relu| fuse_with_sum(relu, 0)),
-    pattern!("rewrite_relu", &[tf::RELU], |relu| fuse_with_sum(relu, 1)),
+    pattern!("batch_norm_with_relu", &[tf::RELU], |relu| fuse(relu, relu.operand(0)?, None)),
+    pattern!("batch_norm_with_added_relu", &[tf::RELU], |relu| fuse_with_sum(relu, 0)),
+    pattern!("batch_norm_added_to_with_relu", &[tf::RELU], |relu| fuse_with_sum(relu, 1)),
 ]]);
 
 fn fuse_with_sum(relu: Match<'_>, side: usize) -> Matched {

@@ -31,8 +31,9 @@ fn refuse_former_name(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
 
 /// A near miss of a known type is an error. Any other is kept as it is spelled, since types are added.
 fn parse_unknown(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {
-    let plain =
-        include_str!("../../definitions/tf_type.dialect").lines().filter_map(|line| line.strip_prefix("type "));
+    let plain = include_str!("../../definitions/tf_type.dialect")
+        .lines()
+        .filter_map(|line| line.strip_prefix("type "));
     if let Some(meant) = closest(name.mnemonic(), plain.chain(["resource", "variant"])) {
         let at = name_range(p, name);
         let error = Diagnostic::new(Code::InvalidType, at, format!("there is no type `!{name}`"));

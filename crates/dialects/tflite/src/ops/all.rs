@@ -1,16 +1,14 @@
 //! What holds for every `tfl` op.
 
-use mlir_analyzer_tf::ops::all::folded_bytes;
-use mlir_analyzer_upstream::names::arith;
-use mlir_analyzer_rewrite::Conventions;
 use mlir_analyzer_interpreter::kernels::unary::Unary;
 use mlir_analyzer_interpreter::{Call, Result, Results, Runs, Tensor, Value};
 use mlir_analyzer_ir::{Attr, FloatKind, Op, Type};
 use mlir_analyzer_rewrite::passes::evaluate::on_constants;
-use mlir_analyzer_rewrite::Rewrites;
-use mlir_analyzer_schema::{Literals, Trait};
+use mlir_analyzer_rewrite::{Conventions, Rewrites};
+use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Hooks;
-use mlir_analyzer_tf::ops::all::same_type;
+use mlir_analyzer_tf::ops::all::{folded_bytes, same_type};
+use mlir_analyzer_upstream::names::arith;
 
 use super::layers::gives_element_of;
 use crate::names::tfl::*;

@@ -1,11 +1,10 @@
 //! Control flow, variables, tables and custom ops.
 
-use mlir_analyzer_rewrite::Rewrites;
-use mlir_analyzer_rewrite::Role;
 use itertools::Itertools;
 use mlir_analyzer_interpreter::flow::{if_regions, run_inline, while_regions};
 use mlir_analyzer_interpreter::{Fault, Runs, Value};
 use mlir_analyzer_ir::Code;
+use mlir_analyzer_rewrite::{Rewrites, Role};
 use mlir_analyzer_semantics::shape::rules;
 use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
 use mlir_analyzer_semantics::{Hooks, ensure};

@@ -1,6 +1,5 @@
 //! Functions of elements.
 
-use itertools::Itertools;
 use mlir_analyzer_interpreter::Runs;
 use mlir_analyzer_interpreter::kernels::special;
 use mlir_analyzer_ir::{Attr, Code, Diagnostic, FloatKind, Type};

@@ -2,8 +2,8 @@
 
 use mlir_analyzer_interpreter::Runs;
 use mlir_analyzer_semantics::Hooks;
-use mlir_analyzer_semantics::shape::rules::like;
 use mlir_analyzer_semantics::shape::array;
+use mlir_analyzer_semantics::shape::rules::like;
 use mlir_analyzer_tf::names::tf;
 
 use super::arrays::keeps_scale;

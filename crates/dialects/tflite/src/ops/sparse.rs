@@ -2,9 +2,7 @@
 
 use mlir_analyzer_interpreter::budget::room;
 use mlir_analyzer_interpreter::kernels::view::View;
-use mlir_analyzer_interpreter::{
-    Call, Fault, Result, Tensor, count, sizes,
-};
+use mlir_analyzer_interpreter::{Call, Fault, Result, Tensor, count, sizes};
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_tensor::{distinct_axes, require};
 

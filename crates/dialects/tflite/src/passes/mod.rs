@@ -18,9 +18,7 @@ mod tensor_list;
 mod variables;
 mod windows;
 
-use mlir_analyzer_rewrite::Patterns;
-use mlir_analyzer_rewrite::PassInfo;
-use mlir_analyzer_rewrite::PipelineInfo;
+use mlir_analyzer_rewrite::{PassInfo, Patterns, PipelineInfo};
 
 pub use self::builders::{ACTIVATION, Tfl, i32_attr};
 pub use self::composite_funcs::custom_op;

@@ -36,7 +36,13 @@ const PLAIN: &[&str] = &[
 const NEW: &[&str] = &[tf::TENSOR_LIST_RESERVE, tf::EMPTY_TENSOR_LIST];
 
 static PATTERNS: Patterns = Patterns::new(&[&[
-    pattern!("list_op_to_custom", PLAIN, |m| custom_op(m, m.op.name().mnemonic(), &[], m.all_operands()).replacing(m)),
+    pattern!("list_op_to_custom", PLAIN, |m| custom_op(
+        m,
+        m.op.name().mnemonic(),
+        &[],
+        m.all_operands()
+    )
+    .replacing(m)),
     pattern!(NEW, new_list),
     pattern!(&[tf::ADD_N], add_lists),
 ]]);

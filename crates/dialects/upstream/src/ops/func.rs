@@ -1,9 +1,8 @@
 //! The `func` dialect.
 
-use mlir_analyzer_rewrite::Role;
-use mlir_analyzer_rewrite::Rewrites;
 use mlir_analyzer_interpreter::Runs;
 use mlir_analyzer_ir::{Anchor, Attr, Code, Diagnostic, Type, count};
+use mlir_analyzer_rewrite::{Rewrites, Role};
 use mlir_analyzer_semantics::verify::{Check, Fault, OrUnchecked, Verdict, signature};
 use mlir_analyzer_semantics::{Hooks, ensure};
 

@@ -3,8 +3,8 @@
 use mlir_analyzer_interpreter::kernels::binary::Binary;
 use mlir_analyzer_interpreter::kernels::unary::Unary;
 use mlir_analyzer_interpreter::{Runs, Tensor, many};
-use mlir_analyzer_rewrite::passes::evaluate::on_constants;
 use mlir_analyzer_rewrite::Rewrites;
+use mlir_analyzer_rewrite::passes::evaluate::on_constants;
 use mlir_analyzer_semantics::Hooks;
 
 use crate::names::math::*;

@@ -1,9 +1,9 @@
 //! Slices and reshapes, which tensors and memrefs have alike.
 
 use mlir_analyzer_ir::{Attr, Code, DYNAMIC, Type, count};
+use mlir_analyzer_semantics::ensure;
 use mlir_analyzer_semantics::syntax::{after, dynamic_count, parse_mixed};
 use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
-use mlir_analyzer_semantics::ensure;
 use mlir_analyzer_syntax::{OpState, Parse, Parser, TextRange};
 
 use super::rules::{fills_dynamic, same_element, shape_of};

@@ -2,14 +2,12 @@
 //!
 //! It works from the functions that stay, downwards, so the work is that of writing the result.
 
-use mlir_analyzer_rewrite::Role;
-use mlir_analyzer_rewrite::Conventions;
 use mlir_analyzer_ir::{Attr, Body, NewOp, Op, OpId, Place, Substitution, Type, ValueId};
 use mlir_analyzer_rewrite::passes::canonicalize;
 use mlir_analyzer_rewrite::passes::symbol_dce::{drop_dead_symbols, mentioned};
 use mlir_analyzer_rewrite::{
-    Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, insert_for,
-    insert_value, is_private, replace_value, signature,
+    Conventions, Fallible, Functions, OptionInfo, OptionKind, PassInfo, Role, Run, Scope, failure,
+    insert_for, insert_value, is_private, replace_value, signature,
 };
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;

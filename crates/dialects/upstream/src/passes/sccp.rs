@@ -3,15 +3,13 @@
 //! Every value starts unknown and every block dead, so a constant that only a dead path or the
 //! value itself would spoil is still found.
 
-use mlir_analyzer_rewrite::Role;
-use mlir_analyzer_rewrite::Conventions;
 use itertools::Itertools;
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_ir::{Attr, Block, BlockId, NewOp, Op, OpId, Place, Value, ValueId};
 use mlir_analyzer_rewrite::passes::evaluate::evaluate;
 use mlir_analyzer_rewrite::passes::symbol_dce::mentioned;
 use mlir_analyzer_rewrite::{
-    Fallible, Functions, PassInfo, Run, Scope, insert_value, is_private, returns,
+    Conventions, Fallible, Functions, PassInfo, Role, Run, Scope, insert_value, is_private, returns,
 };
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;

@@ -10,9 +10,6 @@ use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle, SyntaxK
 use crate::names::tosa::*;
 use crate::ops::regions::{parse_while, print_assignments, print_while};
 
-const WITH_ENUMERATIONS: &str = "apply_scale argmax cast_from_block_scaled cast_to_block_scaled clamp \
-    matmul_t_block_scaled max_pool2d maximum minimum reduce_max reduce_min rescale resize";
-
 pub(crate) fn register(hooks: &mut Hooks) {
     hooks.ty("shape", |p, name| {
         let rank = after(p, "<", Parser::integer)?;
@@ -29,17 +26,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
             MATMUL_T_BLOCK_SCALED, MAX_POOL2D, MAXIMUM, MINIMUM, REDUCE_MAX, REDUCE_MIN, RESCALE,
             RESIZE,
         ])
-        .syntax(parse_with_cases, print_with_cases);
+        .syntax(parse_with_cases, print_with_cases)
+        .upgrade(upgrade_cases);
     hooks.row(&[WHILE_LOOP]).syntax(parse_while, print_while);
     hooks.row(&[COND_IF]).syntax(parse_if, print_if);
     hooks.row(&[VARIABLE]).syntax(parse_variable, print_variable);
-    hooks
-        .row(&[
-            APPLY_SCALE, ARGMAX, CAST_FROM_BLOCK_SCALED, CAST_TO_BLOCK_SCALED, CLAMP,
-            MATMUL_T_BLOCK_SCALED, MAX_POOL2D, MAXIMUM, MINIMUM, REDUCE_MAX, REDUCE_MIN, RESCALE,
-            RESIZE,
-        ])
-        .upgrade(upgrade_cases);
     hooks.row(&[CONST, CONST_SHAPE]).upgrade(|p, state| {
         if let Some(values) =
             state.attrs.remove("value").filter(|_| !state.attrs.contains("values"))

@@ -5,7 +5,8 @@ use std::ops::Range;
 
 use codespan_reporting::diagnostic::{self as drawn, Label};
 use codespan_reporting::files::{Error, Files};
-use codespan_reporting::term::{self, Config, termcolor::Buffer};
+use codespan_reporting::term::termcolor::Buffer;
+use codespan_reporting::term::{self, Config};
 use mlir_analyzer_ide::{Diagnostic, Document, Severity, TextRange, TextSize};
 
 use super::printable;

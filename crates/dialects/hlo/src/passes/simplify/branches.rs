@@ -1,9 +1,8 @@
 //! Control flow that constants decide.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_analysis::only_reads;
 use mlir_analyzer_ir::{Block, Op, Place, Region};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, pattern};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, pattern};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_tensor::require;
 use mlir_analyzer_upstream::names::func;

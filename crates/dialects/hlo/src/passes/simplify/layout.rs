@@ -9,9 +9,7 @@ use mlir_analyzer_tensor::require;
 
 use crate::names::{hlo, stablehlo};
 use crate::numbers::gather_dims;
-use crate::passes::matching::{
-    Hlo, HloVal, filled, is_empty, item, pick, reshaped_type,
-};
+use crate::passes::matching::{Hlo, HloVal, filled, is_empty, item, pick, reshaped_type};
 
 pub(super) const FOLDS: &[Pattern] = &[
     pattern!("fold_reshape", &[hlo::RESHAPE, hlo::BROADCAST], |m| m.bypass(m.operand(0)?)),

@@ -1,9 +1,8 @@
 //! Reductions, sorts and loops that carry more than they need.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_ir::{Attr, Block, Def, Op, OpId, Value, ValueId};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Rewriter, Val, pattern};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Rewriter, Val, pattern};
 use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashSet;
 

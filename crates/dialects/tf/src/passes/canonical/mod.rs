@@ -7,9 +7,8 @@ pub(crate) mod executor;
 pub(crate) mod shapes;
 pub(crate) mod versions;
 
-use mlir_analyzer_rewrite::Patterns;
 use mlir_analyzer_ir::{Dense, Type};
-use mlir_analyzer_rewrite::{Building, Match, Val};
+use mlir_analyzer_rewrite::{Building, Match, Patterns, Val};
 
 use super::conventions::placement;
 use crate::names::tf;

@@ -1,8 +1,8 @@
 //! Threads containers through calls, branches and loops: a buffer takes its container's place, and
 //! the sizes come after all other values.
 
-use mlir_analyzer_analysis::wraps_results;
 use itertools::Itertools;
+use mlir_analyzer_analysis::wraps_results;
 use mlir_analyzer_ir::{Attr, Block, BlockId, Op, OpId, Type, ValueId};
 use mlir_analyzer_rewrite::{Fallible, failure, is_private};
 use mlir_analyzer_schema::OPERAND_SEGMENTS;
@@ -40,7 +40,8 @@ impl Walk<'_, '_> {
             return self.follow_invocation(id, &invocation);
         }
         let is_loop = op.is(tf::WHILE_REGION) && op.is_exact();
-        let is_branch = wraps_results(op, self.run.registry) && op.name().dialect() != "tf_executor";
+        let is_branch =
+            wraps_results(op, self.run.registry) && op.name().dialect() != "tf_executor";
         match self.kind {
             // Whoever visits the region sees to its terminator.
             _ if op.next().is_none() && op.regions().len() == 0 => Ok(()),

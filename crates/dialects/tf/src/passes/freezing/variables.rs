@@ -1,7 +1,7 @@
 //! The variables that `VarHandleOp`s name, and those that an entry function is given.
 
-use mlir_analyzer_analysis::argument_attrs;
 use itertools::Itertools;
+use mlir_analyzer_analysis::argument_attrs;
 use mlir_analyzer_interpreter::INVENTED_WEIGHTS;
 use mlir_analyzer_ir::{Attr, Body, Location, Op, OpId, Type, Value, ValueId, count};
 use mlir_analyzer_rewrite::{

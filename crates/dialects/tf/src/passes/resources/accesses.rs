@@ -1,7 +1,7 @@
 //! What each op reads and writes.
 
-use mlir_analyzer_analysis::wraps_results;
 use itertools::Itertools;
+use mlir_analyzer_analysis::wraps_results;
 use mlir_analyzer_ir::{Attr, Block, Op, Region, with_stack};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;

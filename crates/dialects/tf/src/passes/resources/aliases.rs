@@ -1,8 +1,7 @@
 //! Which resources each handle may stand for.
 
-use mlir_analyzer_analysis::argument_attrs;
-use mlir_analyzer_analysis::wraps_results;
 use itertools::Itertools;
+use mlir_analyzer_analysis::{argument_attrs, wraps_results};
 use mlir_analyzer_ir::{Attr, Block, Op, Region, Value, with_stack};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;

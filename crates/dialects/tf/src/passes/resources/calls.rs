@@ -91,4 +91,3 @@ pub(crate) fn endings(op: Op<'_>) -> impl Iterator<Item = Op<'_>> {
     let last_ops = op.regions().flat_map(Region::blocks).filter_map(Block::last);
     last_ops.filter(|last| last.successors().len() == 0)
 }
-

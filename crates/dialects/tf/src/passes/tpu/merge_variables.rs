@@ -4,8 +4,8 @@
 use std::collections::BTreeSet;
 use std::ops::Bound::Excluded;
 
-use mlir_analyzer_analysis::argument_attrs;
 use itertools::Itertools;
+use mlir_analyzer_analysis::argument_attrs;
 use mlir_analyzer_ir::{Attr, Block, BlockId, Body, Dict, Op, OpId, Value, ValueId};
 use mlir_analyzer_rewrite::{Fallible, Match, Matched, OrMiss, PassInfo, Run, Scope};
 use mlir_analyzer_semantics::types::is_resource;

@@ -1,9 +1,8 @@
 //! Loops, branches and custom calls.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, pattern};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, pattern};
 use mlir_analyzer_tensor::require;
 
 use super::elementwise::against_zero;

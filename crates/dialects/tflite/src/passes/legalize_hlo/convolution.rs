@@ -1,11 +1,10 @@
 //! Convolutions that are in TFLite's layouts already, and Fourier transforms.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::numbers::convolution;
-use mlir_analyzer_hlo::passes::matching::{filled};
+use mlir_analyzer_hlo::passes::matching::filled;
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern};
 use mlir_analyzer_tensor::{ConvDims, Convolution, Padding, Window, require};
 
 use crate::names::tfl;

@@ -1,12 +1,11 @@
 //! A general product is a batch of matrix products, once its axes are sorted and merged.
 
-use mlir_analyzer_rewrite::Pattern;
 use itertools::Itertools;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::numbers::dot_dims;
 use mlir_analyzer_hlo::passes::matching::{Hlo, other_axes, pick, reshaped_type};
 use mlir_analyzer_ir::{Attr, DYNAMIC, Dense, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, pattern, sizes};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern, sizes};
 use mlir_analyzer_tensor::DotDims;
 
 use super::movement::concatenation;

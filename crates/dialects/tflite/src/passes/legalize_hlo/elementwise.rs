@@ -1,13 +1,12 @@
 //! The ops that work element by element. Where TFLite's nearest op differs for negative numbers,
 //! its result is corrected.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::passes::matching::{BROADCASTS, Hlo, HloVal, has_usual_order};
 use mlir_analyzer_hlo::passes::reducer::integer_range;
 use mlir_analyzer_ir::{Dense, Type};
 use mlir_analyzer_rewrite::sizes::stored_indices;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern};
 use mlir_analyzer_tensor::require;
 
 use super::movement::is_trailing;

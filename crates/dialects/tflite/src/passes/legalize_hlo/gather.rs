@@ -1,6 +1,5 @@
 //! HLO's gather takes boxes from any axes. `tfl.gather_nd` takes whole rows from the leading ones.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::numbers::gather_dims;
 use mlir_analyzer_hlo::passes::matching::{
@@ -8,7 +7,7 @@ use mlir_analyzer_hlo::passes::matching::{
 };
 use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_rewrite::sizes::inverse;
-use mlir_analyzer_rewrite::{Match, Matched, OptionInfo, OrMiss, Val, pattern};
+use mlir_analyzer_rewrite::{Match, Matched, OptionInfo, OrMiss, Pattern, Val, pattern};
 use mlir_analyzer_tensor::{GatherDims, require};
 
 use super::dot::merged_size;

@@ -1,11 +1,10 @@
 //! The several ops in which JAX spells what TFLite has one op for.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::passes::matching::{HloVal, either};
 use mlir_analyzer_ir::Dense;
 use mlir_analyzer_rewrite::sizes::stored_indices;
-use mlir_analyzer_rewrite::{Match, Matched, Val, pattern};
+use mlir_analyzer_rewrite::{Match, Matched, Pattern, Val, pattern};
 use mlir_analyzer_tensor::require;
 
 use crate::names::tfl;

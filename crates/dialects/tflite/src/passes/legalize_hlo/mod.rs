@@ -11,7 +11,6 @@ mod reduce;
 mod tracing;
 mod windows;
 
-use crate::passes::kernels::check_kernel;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, is_hlo, is_one_of};
 use mlir_analyzer_ir::{Op, OpId, Type};
@@ -20,6 +19,8 @@ use mlir_analyzer_rewrite::{
 };
 use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
+
+use super::kernels::check_kernel;
 
 pub(super) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-hlo",

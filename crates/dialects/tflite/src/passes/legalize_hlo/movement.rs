@@ -1,14 +1,11 @@
 //! The ops that make, move and cut tensors.
 
-use mlir_analyzer_rewrite::Pattern;
 use itertools::Itertools;
 use mlir_analyzer_hlo::names::hlo;
-use mlir_analyzer_hlo::passes::matching::{
-    Hlo, HloVal, item, other_axes, reshaped_type,
-};
+use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, item, other_axes, reshaped_type};
 use mlir_analyzer_hlo::passes::simplify::evaluate::moved_splat;
 use mlir_analyzer_ir::{Attr, Dense, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern};
 use mlir_analyzer_tensor::require;
 
 use crate::names::tfl;

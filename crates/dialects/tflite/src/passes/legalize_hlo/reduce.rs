@@ -1,11 +1,10 @@
 //! Reductions and sorts, known by their bodies.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, item};
 use mlir_analyzer_hlo::passes::reducer::{Reducer, is_neutral};
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Pattern, Val, pattern};
 use mlir_analyzer_tensor::require;
 
 use super::elementwise::binary;

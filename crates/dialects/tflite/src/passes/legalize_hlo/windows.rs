@@ -1,12 +1,11 @@
 //! Pools and cumulative sums, which HLO writes as reductions of windows.
 
-use mlir_analyzer_rewrite::Pattern;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::numbers::windows;
 use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, item, position};
 use mlir_analyzer_hlo::passes::reducer::Reducer;
 use mlir_analyzer_ir::{Attr, Type};
-use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Val, pattern};
+use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
 use mlir_analyzer_tensor::{Padding, Window, require};
 
 use super::tracing::origin;

@@ -1,9 +1,8 @@
 //! What the patterns ask of a value, and the endings that they share.
 
-use mlir_analyzer_rewrite::OpNames;
 use mlir_analyzer_ir::{DYNAMIC, Dense, count};
 use mlir_analyzer_rewrite::sizes::inverse;
-use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+use mlir_analyzer_rewrite::{Building, Match, Matched, OpNames, OrMiss, Val};
 use mlir_analyzer_tensor::require;
 use mlir_analyzer_upstream::names::arith;
 

@@ -15,9 +15,9 @@ use rustc_hash::FxHashMap;
 use super::casts::{Casts, DEQUANTIZE, QUANTIZE, is_statistics, with_neutral_ops};
 use super::kernels::{Hybrid, custom_code};
 use super::params::Format;
+use super::prepare::statistics;
 use super::weights;
 use crate::names::tfl;
-use crate::passes::quantization::prepare::statistics;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-prepare-quantize-dynamic-range",

@@ -12,6 +12,5 @@ pub(crate) mod sink_dequantize;
 pub(crate) mod sparse;
 mod weights;
 
-
 pub(super) use self::fake_quant::fake_quantized_element;
 pub(super) use self::params::NARROWEST;

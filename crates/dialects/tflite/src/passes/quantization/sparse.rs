@@ -54,7 +54,8 @@ fn final_uses(weights: Val<'_>) -> Vec<Use> {
 fn compress(m: Match<'_>) -> Matched {
     let (weights, ty) = (m.result()?, m.ty()?);
     let uses = final_uses(weights);
-    let is_filter_of = |usage: &Use, layers: &[&str]| usage.operand == 1 && m.at(usage.op).is(layers);
+    let is_filter_of =
+        |usage: &Use, layers: &[&str]| usage.operand == 1 && m.at(usage.op).is(layers);
     require!(
         uses.iter().any(|usage| is_filter_of(usage, LAYERS)) && matches!(ty.rank(), Some(2 | 4))
     );

@@ -11,5 +11,4 @@ mod target;
 mod to_float;
 pub(crate) mod transforms;
 
-
 pub use self::target::Target;

@@ -49,18 +49,13 @@ impl<'a> Sizes<'a> {
 
 /// An error at the first alias that is too large.
 pub(super) fn oversized_location(document: &Document, chunk: Chunk) -> Option<Diagnostic> {
-    let segments = document.segments_of(chunk);
-    let aliases = || {
-        segments
-            .iter()
-            .flat_map(|&it| document.parsed(it).aliases.iter().map(move |alias| (it, alias)))
-    };
-    let written = aliases().filter_map(|(_, it)| Some((&it.name[1..], it.location.as_ref()?)));
+    let aliases = || document.aliases_in(chunk.range);
+    let written = aliases().filter_map(|(it, _)| Some((&it.name[1..], it.location.as_ref()?)));
     let mut sizes = Sizes { unmeasured: written.collect(), ..Sizes::default() };
-    let (segment, alias) = aliases().find(|(_, alias)| {
+    let (_, range) = aliases().find(|(alias, _)| {
         let Size { parts, depth } = sizes.of_alias(&alias.name[1..]);
         parts > MOST_PARTS || depth > DEEPEST
     })?;
     let message = format!("a location has at most {MOST_PARTS} parts, nested {DEEPEST} deep");
-    Some(Diagnostic::new(Code::LimitExceeded, document.absolute(segment, alias.range), message))
+    Some(Diagnostic::new(Code::LimitExceeded, range(), message))
 }

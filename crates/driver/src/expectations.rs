@@ -77,7 +77,7 @@ impl Expectation<'_> {
 }
 
 /// The word by which a comment announces a diagnostic.
-pub(crate) fn kind_of(severity: Severity) -> &'static str {
+pub fn kind_of(severity: Severity) -> &'static str {
     match severity {
         Severity::Error => "error",
         Severity::Warning => "warning",

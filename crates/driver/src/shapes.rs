@@ -1,11 +1,8 @@
 //! The inferred type of each value, and what-if shapes for arguments.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
 use mlir_analyzer_analysis::shapes::{Summary, summarize};
-use mlir_analyzer_db::{Assumption, Document, Segment, Site};
-use mlir_analyzer_ir::{Anchor, Block, DYNAMIC, Op, Region, Value};
+use mlir_analyzer_db::{Assumption, Document, FileValue};
+use mlir_analyzer_ir::{DYNAMIC, Value};
 use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_syntax::TextRange;
 use mlir_analyzer_tensor::Dim;
@@ -27,19 +24,13 @@ pub struct ValueShape {
 }
 
 impl ValueShape {
-    pub(crate) fn new(
-        document: &Document,
-        segment: Segment,
-        value: Value<'_>,
-        fact: &Fact,
-    ) -> Option<ValueShape> {
-        let range =
-            document.parsed(segment).map.value(value.id()).filter(|_| !value.name().is_empty())?;
+    pub fn new(value: FileValue<'_>) -> Option<ValueShape> {
+        let (range, fact) = (value.range().filter(|_| !value.name().is_empty())?, value.fact());
         let (ty, shape) = (fact.refined_type(), fact.shape());
         let dims = shape.dims().unwrap_or_default().iter().enumerate();
         let element = |value: &Dim| value.symbol().map_or(value.to_string(), |it| it.to_string());
         (!ty.is_unknown()).then(|| ValueShape {
-            range: document.absolute(segment, range),
+            range,
             name: format!("%{}", value.name()),
             ty: ty.to_string(),
             is_refined: ty != value.ty(),
@@ -61,16 +52,10 @@ impl ValueShape {
 
 /// Every named value that has a type, in the order of the text.
 pub fn shapes(document: &Document) -> Vec<ValueShape> {
-    let mut all: Vec<_> = document.segments().flat_map(|it| segment_shapes(document, it)).collect();
+    let mut all: Vec<_> =
+        document.values_near(document.range()).filter_map(ValueShape::new).collect();
     all.sort_by_key(|shape| shape.range.start());
     all
-}
-
-/// Those of [`shapes`] that one segment defines, in no particular order.
-fn segment_shapes(document: &Document, segment: Segment) -> Vec<ValueShape> {
-    let facts = document.facts(segment);
-    let values = document.parsed(segment).body.walk().flat_map(defined_values);
-    values.filter_map(|value| ValueShape::new(document, segment, value, &facts.of(value))).collect()
 }
 
 /// The name and the summary of each function that has a body, in the order of the text.
@@ -78,22 +63,12 @@ pub fn summaries(document: &Document) -> Vec<(String, Summary)> {
     let summary = |function| {
         let whole = document.function_body(function);
         let op = whole.top().first().filter(|op| op.entry(0).is_some())?;
-        let known = RefCell::new(HashMap::new());
-        let fact = |value: Value<'_>| match document.source_site(whole, value.into()) {
-            Some(Site { segment, anchor: Anchor::Value(source) }) => {
-                let mut known = known.borrow_mut();
-                let facts = known.entry(segment).or_insert_with(|| document.facts(segment));
-                facts.of(document.parsed(segment).body.value(source))
-            }
-            _ => Fact::of(value.ty()),
+        let fact = |value: Value<'_>| {
+            document.source_value(value).map_or(Fact::of(value.ty()), FileValue::fact)
         };
         Some((op.symbol_name()?.to_owned(), summarize(op, document.registry(), &fact)))
     };
     document.functions().into_iter().filter_map(summary).collect()
-}
-
-fn defined_values(op: Op<'_>) -> impl Iterator<Item = Value<'_>> {
-    op.results().chain(op.regions().flat_map(Region::blocks).flat_map(Block::arguments))
 }
 
 /// From now on, infers as if arguments had other shapes. Each is written `main:0=1x?x3`: a function,
@@ -118,7 +93,7 @@ fn assumption(document: &Document, text: &str) -> Result<Assumption, String> {
     let mut functions = document.functions().into_iter().filter_map(|it| document.function_op(it));
     let entry = functions.find_map(|op| op.entry(0).filter(|_| op.symbol_name() == Some(name)));
     let entry = entry.ok_or_else(|| format!("no function `@{name}` has a body"))?;
-    let is_meant = |(index, value): &(usize, Value<'_>)| {
+    let is_meant = |(index, value): &(usize, FileValue<'_>)| {
         which.parse() == Ok(*index) || which.strip_prefix('%') == Some(value.name())
     };
     let (argument, value) = entry

@@ -8,10 +8,10 @@ use std::sync::Arc;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use mlir_analyzer_db::{Document, Options, Severities};
 use mlir_analyzer_ir::{Code, Severity};
+use mlir_analyzer_rewrite::Catalog;
 use mlir_analyzer_semantics::Registry;
 use serde::Deserialize;
 
-use crate::Catalog;
 use crate::{TfliteTarget, code_named, decode};
 
 pub const SETTINGS_FILE: &str = "mlir-analyzer.toml";

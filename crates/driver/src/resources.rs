@@ -9,14 +9,6 @@ use mlir_analyzer_ir::{Attr, AttrKind, Body, Dense};
 use mlir_analyzer_syntax::{Resource, TextRange};
 use rustc_hash::FxHashMap;
 
-/// Each with the range of its value in the file.
-fn resources(document: &Document, chunk: Chunk) -> impl Iterator<Item = (&Resource, TextRange)> {
-    document.segments_of(chunk).into_iter().flat_map(move |segment| {
-        let own = document.parsed(segment).resources.iter();
-        own.map(move |it| (it, document.absolute(segment, it.value)))
-    })
-}
-
 /// The builtin resources that are still used, in the order of their uses, and all others.
 pub(crate) fn resource_section(
     document: &Document,
@@ -26,7 +18,7 @@ pub(crate) fn resource_section(
     let is_kept = |it: &Resource| {
         it.is_external || it.group != "builtin" || first_use.contains_key(it.key.as_str())
     };
-    let mut all = resources(document, chunk).filter(|(it, _)| is_kept(it)).collect_vec();
+    let mut all = document.resources(chunk).filter(|(it, _)| is_kept(it)).collect_vec();
     if all.is_empty() {
         return String::new();
     }
@@ -47,7 +39,7 @@ pub(crate) fn resource_section(
 
 /// Gives each `dense_resource` constant the elements that the chunk's resource section has for it.
 pub(crate) fn with_blobs(document: &Document, chunk: Chunk, mut body: Body) -> Body {
-    let builtin = resources(document, chunk).filter(|(it, _)| it.group == "builtin");
+    let builtin = document.resources(chunk).filter(|(it, _)| it.group == "builtin");
     let blobs: HashMap<_, _> = builtin.map(|(it, value)| (&it.key, value)).collect();
     let elements = |attr: &Attr| {
         let AttrKind::Resource { key, ty } = attr.kind() else { return None };

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mlir_analyzer_db::{Document, SILENCING_MARK};
+use mlir_analyzer_db::{Document, FileRegion, SILENCING_MARK};
 use mlir_analyzer_ir::{Code, closest};
 use mlir_analyzer_syntax::{TextRange, TextSize, comment_start};
 
@@ -107,16 +107,13 @@ fn lines_of_op(document: &Document, line: usize) -> Vec<usize> {
     if code.starts_with('^') {
         return lines;
     }
-    let (segment, offset) = document.segment_at(start + TextSize::of(text) - TextSize::of(code));
-    let parsed = document.parsed(segment);
-    let around = parsed.body.walk().filter(|op| parsed.map.op(op.id()).contains(offset));
-    let Some(op) = around.min_by_key(|op| parsed.map.op(op.id()).len()) else { return lines };
-    let ends = |range| {
-        let range = document.absolute(segment, range);
-        [range.start(), range.end()].map(|offset| document.line_column(offset).line)
+    let Some(op) = document.op_at(start + TextSize::of(text) - TextSize::of(code)) else {
+        return lines;
     };
-    let regions = op.regions().filter_map(|region| parsed.map.region(region.id()));
-    let mut bounds: Vec<usize> = regions.chain([parsed.map.op(op.id())]).flat_map(ends).collect();
+    let ends =
+        |range: TextRange| [range.start(), range.end()].map(|it| document.line_column(it).line);
+    let ranges = op.regions().filter_map(FileRegion::range).chain([op.range()]);
+    let mut bounds: Vec<usize> = ranges.flat_map(ends).collect();
     bounds.sort_unstable();
     lines.extend(bounds.chunks_exact(2).flat_map(|pair| pair[0]..=pair[1]));
     lines

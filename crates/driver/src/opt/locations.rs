@@ -26,10 +26,7 @@ pub(super) struct Locations<'a> {
 impl<'a> Locations<'a> {
     /// `path` is the file's name in the locations of ops that have none.
     pub(super) fn new(document: &'a Document, chunk: Chunk, path: &'a str) -> Locations<'a> {
-        let aliases = document
-            .segments_of(chunk)
-            .into_iter()
-            .flat_map(|segment| &document.parsed(segment).aliases);
+        let aliases = document.aliases_in(chunk.range).map(|(alias, _)| alias);
         let written = aliases
             .filter_map(|alias| Some((&alias.name[1..], alias.location.as_ref()?)))
             .collect();
@@ -60,9 +57,7 @@ impl<'a> Locations<'a> {
         if let Some(written) = written {
             return Some(self.resolve(written));
         }
-        let at = self
-            .document
-            .line_column(self.document.range_of(self.document.source_site(body, anchor)?)?.start());
+        let at = self.document.line_column(self.document.source_range(body, anchor)?.start());
         let start = (at.line as u32 + 1, at.column as u32 + 1);
         Some(Location::File { path: self.path.as_bytes().into(), start, end: start }.into())
     }

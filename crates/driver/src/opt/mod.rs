@@ -7,16 +7,15 @@ use std::cell::{LazyCell, RefCell};
 
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_interpreter::{FunctionVerdict, Tensor, ValidationOptions, validate};
-use mlir_analyzer_ir::Body;
+use mlir_analyzer_ir::{Body, Code};
 use mlir_analyzer_rewrite::Step;
-use mlir_analyzer_syntax::{PrintOptions, print_module};
+use mlir_analyzer_syntax::{PrintOptions, TextRange, print_module};
 
 use self::location_limits::oversized_location;
 use self::locations::Locations;
+use crate::Diagnostic;
 use crate::diagnostics::with_line;
 use crate::resources::{resource_section, with_blobs};
-use crate::text::chunk_at;
-use crate::{Code, Diagnostic, TextRange, whole_file};
 
 /// What is asked of [`optimize`].
 #[derive(Default)]
@@ -151,7 +150,7 @@ fn print_unchecked(
 }
 
 /// The same for a valid body. A debug build reads the text back, and verifies it.
-pub(crate) fn print_chunk(
+pub fn print_chunk(
     document: &Document,
     chunk: Chunk,
     body: &Body,
@@ -160,7 +159,7 @@ pub(crate) fn print_chunk(
     let text = print_unchecked(document, chunk, body, options)?;
     if cfg!(debug_assertions) && options.elision_limit.is_none() && !document.is_log() {
         let read = document.alike(&text);
-        if let Some(error) = read.first_error(whole_file(&read)) {
+        if let Some(error) = read.first_error(read.range()) {
             let message = format!("the result would not load: {}", with_line(&read, &error));
             let at = TextRange::empty(chunk.range.start());
             return Err(Box::new(Diagnostic::new(Code::PassFailed, at, message)));
@@ -180,10 +179,9 @@ pub fn dump_after(
     // Only the generic form is sure to read back if the IR is not valid.
     let options = PrintOptions { generic: options.generic || has_failed, ..options };
     let source = body.walk().find_map(|op| document.origin_range(op.origin()));
-    let chunk = chunk_at(document, source.unwrap_or_default().start());
-    let text = chunk.map(|chunk| print_unchecked(document, chunk, body, options));
-    let text =
-        text.unwrap_or(Ok(String::new())).unwrap_or_else(|it| format!("// {}\n", it.message));
+    let chunk = document.chunk_at(source.unwrap_or_default().start());
+    let text = print_unchecked(document, chunk, body, options)
+        .unwrap_or_else(|it| format!("// {}\n", it.message));
     let (name, failure) = (step.info().name, if has_failed { " Failed" } else { "" });
     format!("// -----// IR Dump After {name}{failure} ({name}) //----- //\n{text}\n")
 }

@@ -24,6 +24,6 @@ pub fn as_configured(document: &Document, mut found: Vec<Diagnostic>) -> Vec<Dia
 }
 
 /// A diagnostic as one line of text, for where it is the reason for a refusal.
-pub(crate) fn with_line(document: &Document, diagnostic: &Diagnostic) -> String {
+pub fn with_line(document: &Document, diagnostic: &Diagnostic) -> String {
     format!("line {}: {}", document.line_column(diagnostic.at.start()).line + 1, diagnostic.message)
 }

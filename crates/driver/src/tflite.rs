@@ -10,12 +10,11 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_analysis::shapes::references;
-use mlir_analyzer_db::{Chunk, Document, Function};
+use mlir_analyzer_db::{Chunk, Document, FileOp, Function};
 use mlir_analyzer_ir::{Body, Code, Form, Op, OpId, Origin, Type};
 use mlir_analyzer_rewrite::{Catalog, Scope, Step, is_private};
 use serde::Deserialize;
 
-use crate::target::{SegmentOp, op_name_range};
 use crate::{Diagnostic, as_configured};
 
 /// What may become of the ops that TFLite lacks. These are the converter's own switches.
@@ -97,20 +96,15 @@ impl Report<'_> {
                 || !matches!(op.form(), Form::Exact | Form::Loose(_))
                 || op.is("arith.constant")
         };
-        let segments = self.document.segments_of(chunk).into_iter();
-        let ops =
-            segments.flat_map(|it| self.document.parsed(it).body.walk().map(move |op| (it, op)));
-        let warning = |op: SegmentOp<'_>| {
+        let ops = self.document.ops_near(chunk.range);
+        let warning = |op: FileOp<'_>| {
             let message = format!(
                 "it is not checked whether `{}` ops convert to TFLite",
-                op.1.name().dialect()
+                op.name().dialect()
             );
-            Diagnostic::new(Code::TfliteUnchecked, op_name_range(self.document, op), message)
+            Diagnostic::new(Code::TfliteUnchecked, op.name_range(), message)
         };
-        ops.filter(|it| !is_judged(it.1))
-            .unique_by(|it| it.1.name().dialect())
-            .map(warning)
-            .collect()
+        ops.filter(|it| !is_judged(**it)).unique_by(|it| it.name().dialect()).map(warning).collect()
     }
 
     /// `None` if a function has a fault that the rest of the module might mend.

@@ -1,0 +1,172 @@
+//! The values of a file: where each is defined and used, and what is inferred of it.
+
+use std::hash::{Hash, Hasher};
+
+use mlir_analyzer_analysis::deadness::Length;
+use mlir_analyzer_ir::{Form, Value};
+use mlir_analyzer_semantics::shape::Fact;
+use mlir_analyzer_syntax::{Parsed, TextRange};
+use rustc_hash::FxHashSet;
+
+use super::{FileBlock, FileOp, FileValue};
+use crate::affected::{affected, importers};
+use crate::deadness::live_when;
+use crate::document::Document;
+use crate::interface::name_hash;
+use crate::link::resolve;
+use crate::parse::body;
+use crate::shapes::shown_facts;
+
+/// A place at which the text names a value.
+#[derive(Clone, Copy)]
+pub struct ValueName<'a> {
+    pub range: TextRange,
+    pub value: FileValue<'a>,
+    pub is_definition: bool,
+}
+
+impl Document {
+    /// The values that are defined in `range`, and some near it. Those of one name are together.
+    pub fn values_near(&self, range: TextRange) -> impl Iterator<Item = FileValue<'_>> {
+        self.segments_near(range).flat_map(move |segment| {
+            self.parsed(segment).body.defined_values().map(move |it| self.handle(segment, it))
+        })
+    }
+
+    /// The names in `range`, and some near it. A loose op's mention of a name may be listed twice,
+    /// and is then a use if it has a definition.
+    pub fn value_names_near(&self, range: TextRange) -> impl Iterator<Item = ValueName<'_>> {
+        self.segments_near(range).flat_map(move |segment| {
+            let Parsed { body, map, .. } = self.parsed(segment);
+            let defined =
+                body.defined_values().filter_map(|it| Some((map.value(it.id())?, it, true)));
+            let used = body.walk().flat_map(|op| map.operands(op.id()).iter().zip(op.operands()));
+            let all = defined.chain(used.map(|(&range, value)| (range, value, false)));
+            all.map(move |(range, value, is_definition)| ValueName {
+                range: self.absolute(segment, range),
+                value: self.handle(segment, value),
+                is_definition,
+            })
+        })
+    }
+}
+
+impl Hash for FileValue<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.segment, self.id()).hash(state);
+    }
+}
+
+/// The values that the name at `range` of a segment's text defines.
+pub(super) fn defined_at(parsed: &Parsed, range: TextRange) -> impl Iterator<Item = Value<'_>> {
+    parsed.body.defined_values().filter(move |value| parsed.map.value(value.id()) == Some(range))
+}
+
+impl<'a> FileValue<'a> {
+    /// The value in scope that this mention names.
+    pub fn binding(self) -> Option<FileValue<'a>> {
+        let found = resolve(self.db(), self.segment, self.ir)?;
+        Some(self.document.handle(found.segment, found.value))
+    }
+
+    /// The same, looking through the names that loose ops only seem to bind.
+    pub fn definition(self) -> Option<FileValue<'a>> {
+        let mentioned = |value: &FileValue<'a>| {
+            let loose = value.producer().filter(|op| *op.form() == Form::Binder)?.parent()?;
+            loose.operands().find(|operand| operand.key() == value.key())?.binding()
+        };
+        std::iter::successors(self.binding(), mentioned).last()
+    }
+
+    /// Where its name is defined, if the text has it.
+    pub fn range(self) -> Option<TextRange> {
+        Some(self.absolute(self.parsed().map.value(self.id())?))
+    }
+
+    /// All that its name defines: a group, or an argument of each of some regions.
+    pub fn group(self) -> impl Iterator<Item = FileValue<'a>> {
+        let name = self.parsed().map.value(self.id()).into_iter();
+        name.flat_map(move |name| defined_at(self.parsed(), name)).map(move |it| self.with(it))
+    }
+
+    pub fn producer(self) -> Option<FileOp<'a>> {
+        Some(self.with(self.ir.producer()?))
+    }
+
+    pub fn block(self) -> Option<FileBlock<'a>> {
+        Some(self.with(self.ir.block()?).whole())
+    }
+
+    /// Its producer, or the op of whose block it is an argument.
+    pub fn owner(self) -> Option<FileOp<'a>> {
+        self.producer().or_else(|| self.block()?.parent_op())
+    }
+
+    /// Each use of a definition: the op, and which of its operands it is.
+    pub fn direct_uses(self) -> impl Iterator<Item = (FileOp<'a>, usize)> {
+        uses_of(self.document, vec![self], self.document.range())
+    }
+
+    /// The same, with the uses in the regions of loose ops that only seem to bind its name.
+    pub fn uses(self) -> Vec<(FileOp<'a>, usize)> {
+        self.uses_near(self.document.range())
+    }
+
+    /// At least those of [`FileValue::uses`] that are in `range`.
+    pub fn uses_near(self, range: TextRange) -> Vec<(FileOp<'a>, usize)> {
+        let (mut uses, mut names, mut next) = (Vec::new(), vec![self], 0);
+        while let Some(&value) = names.get(next) {
+            for (op, index) in uses_of(self.document, vec![value], range) {
+                uses.push((op, index));
+                for inner in op.bound_names().filter(|it| it.key() == self.key()) {
+                    names.extend(Some(op.with(inner)).filter(|it| !names.contains(it)));
+                }
+            }
+            next += 1;
+        }
+        uses
+    }
+
+    /// What is inferred of a definition.
+    pub fn fact(self) -> Fact {
+        shown_facts(self.db(), self.segment).of(self.ir)
+    }
+
+    /// The predicate of a definition in an executor graph.
+    pub fn live_when(self, length: Length) -> Option<String> {
+        live_when(self.db(), self.segment, self.ir, length)
+    }
+}
+
+impl<'a> FileOp<'a> {
+    /// The op of each use of its results.
+    pub fn users(self) -> impl Iterator<Item = FileOp<'a>> {
+        uses_of(self.document, self.results().collect(), self.document.range()).map(|(op, _)| op)
+    }
+}
+
+/// The uses of some definitions, but for those in the segments that have no text in `range`.
+fn uses_of<'a>(
+    document: &'a Document,
+    values: Vec<FileValue<'a>>,
+    range: TextRange,
+) -> impl Iterator<Item = (FileOp<'a>, usize)> {
+    let db = document.db();
+    affected(db);
+    let keys: FxHashSet<&str> = values.iter().map(|value| value.key()).collect();
+    let mut users: Vec<_> = keys.iter().flat_map(|key| importers(db, name_hash(key))).collect();
+    users.extend(values.iter().map(|value| value.segment));
+    document.sort(&mut users);
+    users.retain(|&user| document.extent(user).intersect(range).is_some());
+    let imports = users
+        .into_iter()
+        .flat_map(move |it| body(db, it).imports().map(move |value| document.handle(it, value)));
+    let wanted: FxHashSet<_> = values.iter().copied().collect();
+    let imports = imports.filter(move |it| {
+        keys.contains(it.key()) && it.binding().is_some_and(|it| wanted.contains(&it))
+    });
+    values.into_iter().chain(imports).flat_map(|value| {
+        let uses = value.ir.uses().rev();
+        uses.map(move |usage| (value.with(value.body().op(usage.op)), usage.operand as usize))
+    })
+}

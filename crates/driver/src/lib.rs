@@ -1,0 +1,28 @@
+//! What the editor and the command line share: settings, input, passes over a whole file, running
+//! it, and the diagnostics that a person is shown.
+
+mod diagnostics;
+mod execute;
+mod expectations;
+mod input;
+mod opt;
+mod resources;
+mod settings;
+mod shapes;
+mod silencing;
+mod skipped;
+mod tflite;
+
+pub use self::diagnostics::{as_configured, diagnostics, with_line};
+pub use self::execute::{Executed, execute};
+pub use self::expectations::{kind_of, unmet_expectations};
+pub use self::input::{LARGEST_FILE, NotText, TOO_LARGE, binary_format, decode};
+pub use self::opt::{Optimization, Optimized, Stage, dump_after, optimize, print_chunk};
+pub use self::settings::{SETTINGS_FILE, Settings, SettingsError};
+pub use self::shapes::{ValueShape, assume_shapes, shapes, summaries};
+pub use self::silencing::code_named;
+pub use self::skipped::{skipped_by_passes, unknown_dialects};
+pub use self::tflite::{TfliteTarget, tflite_report};
+
+/// A diagnostic with its ranges in the file.
+pub type Diagnostic = mlir_analyzer_ir::Diagnostic<mlir_analyzer_syntax::TextRange>;

@@ -3,15 +3,10 @@
 mod mutate;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::sync::{Arc, LazyLock};
 
 use fastrand::Rng;
-use mlir_analyzer_ide::Document;
-use mlir_analyzer_driver::Optimization;
-use mlir_analyzer_ide::Options;
-use mlir_analyzer_ide::PrintOptions;
-use mlir_analyzer_ide::Registry;
-use mlir_analyzer_driver::optimize;
+use mlir_analyzer_driver::{Optimization, optimize};
+use mlir_analyzer_ide::{Document, Options, PrintOptions};
 use mlir_analyzer_syntax::Grain;
 
 pub use self::mutate::{edit, mutate};
@@ -20,8 +15,11 @@ pub use self::mutate::{edit, mutate};
 pub const TINY: Grain = Grain::Bytes(90);
 
 pub fn open(text: &str, grain: Grain) -> Document {
-    static REGISTRY: LazyLock<Arc<Registry>> = LazyLock::new(Arc::default);
-    Document::new(text, REGISTRY.clone(), Options { grain, parallel: false, ..Options::default() })
+    Document::new(
+        text,
+        mlir_analyzer::bundled().registry().clone(),
+        Options { grain, parallel: false, ..Options::default() },
+    )
 }
 
 /// Choices that depend on the input alone, so that a failure can be repeated.

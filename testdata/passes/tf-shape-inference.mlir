@@ -71,7 +71,7 @@ module attributes {tf.versions = {producer = 1000 : i32}} {
 !one = tensor<1xi32>
 module attributes {tf.versions = {producer = 1000 : i32}} {
   func.func @f(%x: tensor<1x4x2xf32>, %w: tensor<1x1x2x2xf32>, %steps: !one, %edge: tensor<1x2xi32>, %groups: tensor<i32>) -> tensor<*xf32> {
-    %y = "tf.XlaConvV2"(%x, %w, %steps, %edge, %steps, %steps, %groups) {dimension_numbers = "", precision_config = ""} : (tensor<1x4x2xf32>, tensor<1x1x2x2xf32>, !one, tensor<1x2xi32>, !one, !one, tensor<i32>) -> tensor<*xf32>
+    %y = "tf.XlaConvV2"(%x, %w, %steps, %edge, %steps, %steps, %groups) {dimension_numbers = "", precision_config = ""} : (tensor<1x4x2xf32>, tensor<1x1x2x2xf32>, !one, tensor<1x2xi32>, !one, !one, tensor<i32>) -> tensor<*xf32> // expected-warning {{ranks}}
     return %y : tensor<*xf32>
   }
 }

@@ -51,7 +51,7 @@ pub(crate) fn run() -> Result<ExitCode> {
     for target in ["parse", "reparse", "reprint", "passes"] {
         save(target, &programs)?;
     }
-    let mut definitions = texts("crates/dialects/src", "dialect")?;
+    let mut definitions = texts("crates/dialects", "dialect")?;
     let usage = "%a = \"any.op\"() : () -> tensor<2xf32>\n%b = toy.add %a, %a : tensor<2xf32>\n";
     definitions.push(example("definition-files.md")? + SEPARATOR + usage);
     save("definitions", &definitions)?;

@@ -7,8 +7,8 @@ mod dist;
 mod fuzz_seeds;
 
 use std::ffi::OsString;
-use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result};
 use clap::Parser;
@@ -16,7 +16,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Measure a long session of the language server on one file
+    /// Measure edits, cold runs and memory on large files, beside LLVM's tools
     Bench(bench::Options),
     /// Build mlir-analyzer and check MLIR files with it
     Check {
@@ -45,6 +45,20 @@ fn analyzer() -> Command {
     cargo.args(["run", "--quiet", "--release", "--package", "mlir-analyzer", "--manifest-path"]);
     cargo.arg(root().join("Cargo.toml")).arg("--");
     cargo
+}
+
+/// Builds it and gives its path, so that no time of cargo's is measured with it.
+fn built_analyzer() -> Result<PathBuf> {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--package", "mlir-analyzer", "--message-format=json"]);
+    let output =
+        cargo.current_dir(root()).stderr(Stdio::inherit()).output().context("cannot run cargo")?;
+    let messages =
+        serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
+    messages
+        .flatten()
+        .find_map(|it| it["executable"].as_str().map(PathBuf::from))
+        .context("the build has failed")
 }
 
 fn check(mut arguments: Vec<OsString>) -> Result<ExitCode> {

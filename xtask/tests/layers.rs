@@ -4,15 +4,16 @@ use std::process::Command;
 
 use serde_json::Value;
 
-/// A crate may depend only on those before it. A `*` stands for any ending.
+/// A crate may depend only on those before it.
 const ORDER: &[&str] = &[
-    "ir", "schema", "syntax", "tensor", "dialects", "analysis", "interpreter", "rewrite", "passes",
-    "passes-*", "catalog", "db", "ide", "lsp", "mlir-analyzer", "xtask",
+    "ir", "schema", "syntax", "tensor", "names", "semantics", "analysis", "interpreter", "rewrite",
+    "upstream", "tf", "hlo", "tflite", "db", "driver", "ide", "lsp", "mlir-analyzer", "xtask",
 ];
 
 /// Crates, and what they must not know even though it comes before them.
 const STRANGERS: &[(&[&str], &[&str])] = &[
-    (&["db", "ide", "lsp"], &["passes*", "catalog"]),
+    (&["db", "driver", "ide", "lsp"], &["upstream", "tf", "hlo", "tflite"]),
+    (&["hlo"], &["tf"]),
     (&["tensor"], &["schema", "syntax"]),
     (&["lsp"], &["db"]),
 ];
@@ -20,19 +21,13 @@ const STRANGERS: &[(&[&str], &[&str])] = &[
 /// Libraries that one crate keeps from all the others.
 const KEEPERS: &[(&str, &str)] = &[("salsa", "db"), ("tower-lsp", "lsp")];
 
-fn is_named(name: &str, pattern: &str) -> bool {
-    pattern.strip_suffix('*').map_or(name == pattern, |start| name.starts_with(start))
-}
-
 fn rank(name: &str) -> Option<usize> {
-    ORDER.iter().position(|pattern| is_named(name, pattern))
+    ORDER.iter().position(|&other| other == name)
 }
 
 fn is_allowed(user: &str, used: &str) -> bool {
-    let is_among = |name, patterns: &[&str]| patterns.iter().any(|it| is_named(name, it));
     let is_kept = KEEPERS.iter().any(|&(library, keeper)| used == library && user != keeper);
-    let is_stranger = STRANGERS.iter().any(|it| is_among(user, it.0) && is_among(used, it.1));
-    // Crates of passes share a rank, and cargo itself refuses a cycle among them.
+    let is_stranger = STRANGERS.iter().any(|it| it.0.contains(&user) && it.1.contains(&used));
     rank(used) <= rank(user) && !is_kept && !is_stranger
 }
 
@@ -59,7 +54,13 @@ fn each_crate_depends_only_on_what_it_may_know() {
 
 #[test]
 fn each_kind_of_wrong_dependency_is_refused() {
-    for (user, used) in [("ir", "syntax"), ("ide", "passes-tf"), ("analysis", "salsa")] {
+    for (user, used) in [
+        ("ir", "syntax"),
+        ("ide", "tf"),
+        ("rewrite", "hlo"),
+        ("tf", "tflite"),
+        ("analysis", "salsa"),
+    ] {
         assert!(!is_allowed(user, used), "{user} on {used}");
     }
 }

@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 
 use crate::database::Db;
 use crate::inputs::{Edits, Segment, chunk_segments};
-use crate::log::{Cursor, Gathered, Kept};
+use crate::log::{Gathered, Gatherer};
 
 #[salsa::tracked]
 pub(crate) fn alias_sources(db: &dyn Db, segment: Segment) -> Arc<[AliasSource]> {
@@ -17,8 +17,8 @@ pub(crate) fn alias_sources(db: &dyn Db, segment: Segment) -> Arc<[AliasSource]>
 }
 
 #[salsa::tracked(no_eq)]
-fn kept_sources(_db: &dyn Db, _root: Segment) -> Kept<(Cursor, Gathered<Segment, AliasSource>)> {
-    Kept::default()
+fn kept_sources(_db: &dyn Db, _root: Segment) -> Gatherer<Segment, AliasSource> {
+    Gatherer::default()
 }
 
 #[salsa::tracked]

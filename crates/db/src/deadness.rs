@@ -107,7 +107,6 @@ impl Document {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
 
     use mlir_analyzer_syntax::{Grain, TextSize};
 

@@ -10,7 +10,7 @@ use crate::aliases::alias_owners;
 use crate::checks::{Checked, checked};
 use crate::database::Db;
 use crate::inputs::Segment;
-use crate::link::Finder;
+use crate::link::{Finder, names_around};
 use crate::log::Kept;
 use crate::parse::{body, parse};
 use crate::point::{Point, Site};
@@ -19,6 +19,8 @@ use crate::watchlist::Watchlist;
 
 /// How many undefined names get a search for what was meant.
 const MOST_SUGGESTIONS: usize = 20;
+/// For how many names that are defined twice the errors at their uses are left out.
+const MOST_DOUBTED: usize = 100;
 
 /// The syntax errors of a segment, with ranges in its text.
 fn syntax_errors(db: &dyn Db, segment: Segment) -> impl Iterator<Item = &Diagnostic<TextRange>> {
@@ -75,7 +77,33 @@ impl Document {
                 None => shown,
             });
         }
+        self.drop_doubtful(&mut all);
         sorted(all)
+    }
+
+    /// Drops the errors at the uses of a name that is defined twice, which may mean either value.
+    fn drop_doubtful(&self, all: &mut Vec<Diagnostic<TextRange>>) {
+        let name = |error: &Diagnostic<TextRange>| {
+            let text = self.slice(error.at);
+            let stem = text.strip_prefix('%')?.split('#').next()?.to_owned();
+            Some((
+                self.op_at(error.at.start())?.function(),
+                self.chunk_at(error.at.start()).root,
+                stem,
+            ))
+        };
+        let twice: FxHashSet<_> = all
+            .iter()
+            .filter(|it| it.code == Code::Redefinition)
+            .take(MOST_DOUBTED)
+            .filter_map(name)
+            .collect();
+        if !twice.is_empty() {
+            let is_of_use = |it: &Diagnostic<TextRange>| {
+                matches!(it.code, Code::Dominance | Code::TypeMismatch)
+            };
+            all.retain(|it| !is_of_use(it) || name(it).is_none_or(|name| !twice.contains(&name)));
+        }
     }
 
     /// The first of the errors that [`Document::load_diagnostics`] has in `range`.
@@ -90,7 +118,7 @@ impl Document {
         let (mut all, suspects) = (self.load_diagnostics(), self.suspects());
         // An error may hide a use.
         if !all.iter().any(Diagnostic::is_error) {
-            all.extend(self.dead_code_hints(suspects.clone()));
+            all.extend(self.dead_code_hints(&suspects));
         }
         all.extend(self.deadness_findings(suspects.into_iter()));
         all.extend(self.shape_conflicts());
@@ -145,11 +173,12 @@ fn similar_value(db: &dyn Db, site: Site) -> Option<String> {
             [Some(tail), tail.get(1..)]
                 .into_iter()
                 .flatten()
-                .map(move |it| format!("{head}{letter}{it}"))
+                .map(move |it| [head, letter.encode_utf8(&mut [0; 4]), it].concat())
         })
     });
     let (block, mut finder) = (op.block()?, Finder::new(db, site.segment));
-    let mut slips = swaps.chain(deletions).chain(others);
+    let may_exist = names_around(db, site.segment);
+    let mut slips = swaps.chain(deletions).chain(others).filter(|slip| may_exist(slip));
     slips.find(|slip| finder.find(block, slip).is_some_and(|it| it.value.producer() != Some(op)))
 }
 

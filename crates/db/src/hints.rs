@@ -3,6 +3,7 @@
 use mlir_analyzer_analysis::dead_code;
 use mlir_analyzer_ir::{Anchor, Diagnostic};
 use mlir_analyzer_syntax::TextRange;
+use rustc_hash::FxHashSet;
 
 use crate::Document;
 use crate::checks::{checked, in_segment};
@@ -19,7 +20,7 @@ fn use_counts(_db: &dyn Db) -> Kept<UseCounts> {
 
 impl Document {
     /// The first of them. `watched` has at least the segments with code that cannot be reached.
-    pub(crate) fn dead_code_hints(&self, mut watched: Vec<Segment>) -> Vec<Diagnostic<TextRange>> {
+    pub(crate) fn dead_code_hints(&self, watched: &[Segment]) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
         let cursor = use_counts(db).lock().cursor;
         let (affected, end) = self.affected_since(cursor);
@@ -31,11 +32,12 @@ impl Document {
         let unused = counts.unused.clone();
         drop(counts);
 
-        watched.extend(unused.keys());
-        self.sort(&mut watched);
+        let watched: FxHashSet<Segment> = watched.iter().copied().collect();
+        let mut all = watched.iter().chain(unused.keys()).copied().collect();
+        self.sort(&mut all);
         // The hints of a segment with no holes are `settled`: they precede those of all later ones.
         let (mut found, mut settled) = (Vec::new(), 0);
-        for segment in watched {
+        for segment in all {
             let before = found.len();
             for &(op, handle) in unused.get(&segment).map_or(&[][..], |all| all) {
                 let op = body(db, segment).op(op);
@@ -45,7 +47,10 @@ impl Document {
                 };
                 found.extend(self.show_hint(segment, &hint));
             }
-            let unreachable = checked(db, segment).dead_code.unreachable.iter();
+            let unreachable = watched
+                .get(&segment)
+                .into_iter()
+                .flat_map(|&it| &checked(db, it).dead_code.unreachable);
             found.extend(unreachable.filter_map(|it| self.show_hint(segment, it)));
             settled += if segment.holes(db).is_empty() { found.len() - before } else { 0 };
             if settled >= self.options.most_hints {
@@ -72,7 +77,6 @@ impl Document {
 
 #[cfg(test)]
 mod tests {
-    use std::sync::Arc;
 
     use expect_test::{Expect, expect};
     use itertools::Itertools;

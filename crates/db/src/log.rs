@@ -62,7 +62,9 @@ impl<T> Kept<T> {
 /// A list for each key that has any. While nothing changes it is one `Arc`, and so compares at once.
 pub(crate) type Gathered<K, T> = Arc<FxHashMap<K, Arc<[T]>>>;
 
-impl<K: Copy + Eq + std::hash::Hash, T: Eq> Kept<(Cursor, Gathered<K, T>)> {
+pub(crate) type Gatherer<K, T> = Kept<(Cursor, Gathered<K, T>)>;
+
+impl<K: Copy + Eq + std::hash::Hash, T: Eq> Gatherer<K, T> {
     /// `list` gives `None` for a key that is not among `all`.
     pub(crate) fn gather<'a>(
         &self,

@@ -11,7 +11,7 @@ use crate::affected::affected_in;
 use crate::database::Db;
 use crate::inputs::{Hole, Place, Segment};
 use crate::interface::{interface, symbol_of};
-use crate::log::{Cursor, Gathered, Kept};
+use crate::log::{Gathered, Gatherer};
 use crate::parse::{body, hole_op, is_table};
 use crate::point::{Point, Site};
 
@@ -84,8 +84,8 @@ fn possible_tables(db: &dyn Db, segment: Segment) -> FxHashMap<BlockId, Table> {
 }
 
 #[salsa::tracked(no_eq)]
-fn kept_symbols(_db: &dyn Db, _hole: Hole) -> Kept<(Cursor, Gathered<Segment, (SmolStr, Header)>)> {
-    Kept::default()
+fn kept_symbols(_db: &dyn Db, _hole: Hole) -> Gatherer<Segment, (SmolStr, Header)> {
+    Gatherer::default()
 }
 
 #[salsa::tracked]

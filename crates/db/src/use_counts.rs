@@ -28,13 +28,16 @@ pub(crate) struct Usage {
     pub(crate) uses: Vec<Handle>,
 }
 
+/// An op, and the first of its handles.
+type Unused = (OpId, Option<Handle>);
+
 #[derive(Default)]
 pub(crate) struct UseCounts {
     pub(crate) cursor: Cursor,
     segments: FxHashMap<Segment, Arc<Usage>>,
     counts: FxHashMap<Handle, u32>,
     /// The suspects that nothing uses, for the segments that have any.
-    pub(crate) unused: FxHashMap<Segment, Arc<[(OpId, Option<Handle>)]>>,
+    pub(crate) unused: FxHashMap<Segment, Arc<[Unused]>>,
 }
 
 impl UseCounts {

@@ -156,7 +156,7 @@ impl Draw {
             Kind::Int(int) if int.is_bool => {
                 Tensor::from_bools(&shape, (0..count).map(|_| rng.bool()).collect())
             }
-            Kind::Int(int) if self.edge == Some(Edge::Extreme) && self.seed % 2 == 0 => {
+            Kind::Int(int) if self.edge == Some(Edge::Extreme) && self.seed.is_multiple_of(2) => {
                 let ends = [int.min(), int.max(), -1, 0, 1].map(|it| it as i64);
                 let values = (0..count).map(|_| ends[rng.usize(..ends.len())]);
                 Tensor::from_ints(element, &shape, values.collect())

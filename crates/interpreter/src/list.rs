@@ -32,6 +32,10 @@ impl List {
         &self.items
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
     pub fn len(&self) -> usize {
         self.items.len()
     }

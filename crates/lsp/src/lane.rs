@@ -39,6 +39,8 @@ pub(crate) enum Pace {
     Quick,
     /// It may read the whole file.
     Whole,
+    /// It describes all of the file, and an editor sends it unasked.
+    Overview,
     /// It may run passes.
     Long,
     /// It runs passes on the function or the chunk at that place.
@@ -142,7 +144,7 @@ impl Lane {
             Job::Answer(pace, mut request) => {
                 let is_quick = match pace {
                     Pace::Quick => true,
-                    Pace::Whole => self.len() <= SHORT_FILE,
+                    Pace::Whole | Pace::Overview => self.len() <= SHORT_FILE,
                     Pace::Long | Pace::View(_) => false,
                 };
                 let context = Context { state: &state, file: Some(&self.file) };

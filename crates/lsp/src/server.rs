@@ -20,6 +20,11 @@ use crate::routing::About;
 use crate::state::State;
 use crate::workspace::Workspace;
 
+/// In a longer file, what an editor asks by itself waits for a pause in the typing: the next key
+/// would only waste it.
+const LONGEST_OVERVIEWED_AT_ONCE: usize = 1 << 20;
+const LONGEST_TRIED_AT_ONCE: usize = 4 << 10;
+
 pub(crate) struct Server {
     client: Client,
     workspace: Workspace,
@@ -60,20 +65,25 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
 }
 
 impl Server {
-    fn ask<P, T, A>(
+    async fn ask<P, T, A>(
         &self,
         params: P,
         pace: Pace,
         handler: fn(&Context<'_>, P) -> A,
-    ) -> impl Future<Output = Result<T>>
+    ) -> Result<T>
     where
         P: About + Clone + Send + 'static,
         T: Send + 'static,
         A: Answer<T> + 'static,
     {
-        self.workspace.ask(params.uri().as_ref(), pace, move |context| {
-            handler(context, params.clone()).into_result()
-        })
+        if matches!(pace, Pace::Overview) {
+            self.workspace.pause(params.uri().as_ref(), LONGEST_OVERVIEWED_AT_ONCE).await?;
+        }
+        self.workspace
+            .ask(params.uri().as_ref(), pace, move |context| {
+                handler(context, params.clone()).into_result()
+            })
+            .await
     }
 
     /// Nothing waits for the client's answer, so one that never comes holds nothing up.
@@ -181,7 +191,7 @@ language_server! {
         }
 
         async fn code_lens_resolve(&self, lens: CodeLens) -> Result<CodeLens> {
-            self.workspace.pause(lens.uri().as_ref()).await;
+            self.workspace.pause(lens.uri().as_ref(), LONGEST_TRIED_AT_ONCE).await?;
             self.ask(lens, Pace::Long, lenses::resolve).await
         }
 
@@ -193,13 +203,13 @@ language_server! {
     goto_definition(GotoDefinitionParams) -> Option<GotoDefinitionResponse> = navigation::definition, Quick;
     references(ReferenceParams) -> Option<Vec<Location>> = navigation::references, Whole;
     document_highlight(DocumentHighlightParams) -> Option<Vec<DocumentHighlight>> = navigation::highlights, Quick;
-    document_symbol(DocumentSymbolParams) -> Option<DocumentSymbolResponse> = navigation::outline, Whole;
+    document_symbol(DocumentSymbolParams) -> Option<DocumentSymbolResponse> = navigation::outline, Overview;
     prepare_call_hierarchy(CallHierarchyPrepareParams) -> Option<Vec<CallHierarchyItem>> = navigation::callable, Quick;
     incoming_calls(CallHierarchyIncomingCallsParams) -> Option<Vec<CallHierarchyIncomingCall>> = navigation::incoming, Whole;
     outgoing_calls(CallHierarchyOutgoingCallsParams) -> Option<Vec<CallHierarchyOutgoingCall>> = navigation::outgoing, Whole;
-    folding_range(FoldingRangeParams) -> Option<Vec<FoldingRange>> = navigation::folds, Whole;
+    folding_range(FoldingRangeParams) -> Option<Vec<FoldingRange>> = navigation::folds, Overview;
     selection_range(SelectionRangeParams) -> Option<Vec<SelectionRange>> = navigation::selections, Quick;
-    document_link(DocumentLinkParams) -> Option<Vec<DocumentLink>> = navigation::links, Whole;
+    document_link(DocumentLinkParams) -> Option<Vec<DocumentLink>> = navigation::links, Overview;
 
     hover(HoverParams) -> Option<Hover> = reading::hover, Quick;
     inlay_hint(InlayHintParams) -> Option<Vec<InlayHint>> = reading::inlay_hints, Quick;
@@ -215,5 +225,5 @@ language_server! {
     range_formatting(DocumentRangeFormattingParams) -> Option<Vec<TextEdit>> = writing::format_range, Whole;
 
     code_action_resolve(CodeAction) -> CodeAction = actions::resolve, Long;
-    code_lens(CodeLensParams) -> Option<Vec<CodeLens>> = lenses::list, Whole;
+    code_lens(CodeLensParams) -> Option<Vec<CodeLens>> = lenses::list, Overview;
 }

@@ -35,6 +35,8 @@ struct File {
     /// The newest that has arrived, which the lane may not have reached yet.
     version: i32,
     edited: Option<Instant>,
+    /// At least its length.
+    bytes: usize,
     publishing: CancelOnDrop,
 }
 
@@ -89,11 +91,16 @@ impl Workspace {
 
     pub(crate) fn open(&self, item: TextDocumentItem) {
         let Files { state, open } = &mut *self.files();
-        let (uri, version) = (item.uri.clone(), item.version);
+        let (uri, version, bytes) = (item.uri.clone(), item.version, item.text.len());
         match lane::start(item, state.clone()) {
             Ok(queue) => {
-                let mut file =
-                    File { queue, version, edited: None, publishing: CancelOnDrop::default() };
+                let mut file = File {
+                    queue,
+                    version,
+                    edited: None,
+                    bytes,
+                    publishing: CancelOnDrop::default(),
+                };
                 file.renew(None, state);
                 open.insert(uri, file);
             }
@@ -105,6 +112,9 @@ impl Workspace {
         let Files { state, open } = &mut *self.files();
         let Some(file) = open.get_mut(&params.text_document.uri) else { return };
         (file.version, file.edited) = (params.text_document.version, Some(Instant::now()));
+        for change in &params.content_changes {
+            file.bytes = change.text.len() + if change.range.is_some() { file.bytes } else { 0 };
+        }
         file.renew(Some(Job::Change(file.version, params.content_changes)), state);
     }
 
@@ -141,12 +151,14 @@ impl Workspace {
         }
     }
 
-    /// Waits for a pause in the typing, before work that nobody has asked for and the next key would waste.
-    pub(crate) async fn pause(&self, uri: Option<&Url>) {
-        let left = || TYPING.checked_sub(self.files().open.get(uri?)?.edited?.elapsed());
-        while let Some(left) = left() {
+    /// Waits for a pause in the typing, if the file has more than so many bytes. It fails if a key comes first.
+    pub(crate) async fn pause(&self, uri: Option<&Url>, bytes: usize) -> Result<()> {
+        let edited = || self.files().open.get(uri?).filter(|file| file.bytes > bytes)?.edited;
+        let last = edited();
+        if let Some(left) = last.and_then(|last| TYPING.checked_sub(last.elapsed())) {
             tokio::time::sleep(left).await;
         }
+        if edited() == last { Ok(()) } else { Err(Error::content_modified()) }
     }
 
     /// The request is queued at once. Dropping the future cancels it.

@@ -1,10 +1,12 @@
 //! Random StableHLO ops, with every choice of axes, compute the same after a pass as before it.
 
+mod common;
+
 use std::fmt::Write;
 
-use common::folder;
-use common::run;
 use fastrand::Rng;
+
+use self::common::{folder, run};
 
 const CASES: usize = 40;
 
@@ -176,14 +178,13 @@ fn transposed_convolution(rng: &mut Rng) -> Case {
 fn integer_op(rng: &mut Rng) -> Case {
     let ops = [
         ("remainder", "i32"),
-        ("shift_right_arithmetic", "i8"),
-        ("shift_right_logical", "i8"),
+        ("shift_right_arithmetic", "i32"),
         ("shift_right_logical", "i32"),
         ("shift_right_logical", "ui8"),
     ];
     let (op, element) = ops[rng.usize(..ops.len())];
     let ty = tensor(&[6], element);
-    let range = if element == "ui8" { 1..40 } else { -40..40 };
+    let range = if element == "ui8" { 0..8 } else { -40..40 };
     let counts: Vec<_> =
         (0..6).map(|_| rng.i32(range.clone()) | i32::from(op == "remainder")).collect();
     let ops = format!(
@@ -210,6 +211,16 @@ fn max_pools_are_legalized() {
 #[test]
 fn remainders_and_shifts_are_legalized() {
     assert!(is_legalized(integer_op));
+}
+
+#[test]
+fn no_op_is_made_that_no_kernel_runs() {
+    let text = "func.func @f(%a: tensor<6xi8>) -> tensor<6xi8> {
+      %r = stablehlo.shift_right_logical %a, %a : tensor<6xi8>
+      return %r : tensor<6xi8>
+    }";
+    let done = run(folder(&[("a.mlir", text)]), "opt a.mlir --tfl-legalize-hlo");
+    assert!(done.status == 1 && done.err.contains("no kernel runs this"), "{}", done.err);
 }
 
 #[test]

@@ -46,7 +46,7 @@ fn every_file_gives_its_output() {
     paths.retain(|path| path.extension().is_some_and(|it| it == "mlir"));
     paths.retain(|path| path.file_name().unwrap().to_string_lossy().contains(&only));
     assert!(!paths.is_empty());
-    let registry = Arc::default();
+    let registry = mlir_analyzer::bundled().registry();
     for path in paths {
         let (text, mut steps) = (std::fs::read_to_string(&path).unwrap(), Vec::new());
         let chunks = text.split(SEPARATOR).map(|chunk| {
@@ -55,7 +55,7 @@ fn every_file_gives_its_output() {
                 let catalog = bundled().with_fast_math(exact.is_some());
                 steps = catalog.parse_pipeline(exact.unwrap_or(pipeline)).unwrap();
             }
-            outcome(chunk, &steps, &registry)
+            outcome(chunk, &steps, registry)
         });
         expect_file![path.with_extension("out")]
             .assert_eq(&chunks.collect::<Vec<_>>().join(SEPARATOR));

@@ -9,7 +9,7 @@ use mlir_analyzer_driver::Optimization;
 use mlir_analyzer_driver::optimize;
 use mlir_analyzer_ide::Document;
 use mlir_analyzer_ide::Options;
-use mlir_analyzer_rewrite::{Catalog, Greedy, Match, Matched, PassInfo, Patterns, Scope, pattern};
+use mlir_analyzer_rewrite::{Greedy, Match, Matched, PassInfo, Patterns, Scope, pattern};
 
 use self::common::{Run, folder, run};
 
@@ -160,7 +160,7 @@ fn drop_abs(abs: Match<'_>) -> Matched {
 
 #[test]
 fn validation_catches_a_wrong_pattern() {
-    static PATTERNS: Patterns = Patterns::new(&[&[pattern("tf.Abs", drop_abs)]]);
+    static PATTERNS: Patterns = Patterns::new(&[&[pattern!(&["tf.Abs"], drop_abs)]]);
     static PASS: PassInfo = PassInfo {
         name: "drop-abs",
         summary: "",
@@ -179,9 +179,10 @@ fn validation_catches_a_wrong_pattern() {
       %y = \"tf.Abs\"(%x) : (tensor<2x2xf32>) -> tensor<2x2xf32>
       return %y : tensor<2x2xf32>
     }";
-    let mut catalog = Catalog::default();
+    let mut catalog = mlir_analyzer::bundled().clone();
     catalog.add(&PASS);
-    let document = Document::new(text, Default::default(), Options::default());
+    let document =
+        Document::new(text, mlir_analyzer::bundled().registry().clone(), Options::default());
     let steps = catalog.parse_pipeline("drop-abs").unwrap();
     let asked = Optimization { steps: &steps, validates: true, ..Optimization::default() };
     let verdicts = optimize(&document, asked).verdicts;

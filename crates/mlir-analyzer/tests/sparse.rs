@@ -2,10 +2,7 @@
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Dense, FloatKind, Op, Type};
-use mlir_analyzer_rewrite::Catalog;
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::parse_module;
-use mlir_analyzer_tflite::passes::quantization::SET;
 
 fn list(attr: &Attr, name: &str) -> Vec<usize> {
     attr.param(name).unwrap().as_ints().unwrap().into_iter().map(|it| it as usize).collect()
@@ -84,8 +81,8 @@ fn layer(weights: &Dense) -> String {
 
 #[test]
 fn densifying_gives_the_weights_back() {
-    let registry = mlir_analyzer::bundled().registry();
-    let step = Catalog::new(&[SET]).step("tfl-dense-to-sparse", "").unwrap();
+    let registry = &**mlir_analyzer::bundled().registry();
+    let step = mlir_analyzer::bundled().step("tfl-dense-to-sparse", "").unwrap();
     let mut rng = fastrand::Rng::with_seed(11);
     let (mut in_blocks, mut scattered, mut dense) = (0, 0, 0);
     for _ in 0..300 {

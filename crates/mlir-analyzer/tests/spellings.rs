@@ -2,14 +2,13 @@
 
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_ir::{Code, Diagnostic};
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::{PrintOptions, TextRange, parse_module, print_ops};
 
 fn parse(text: &str) -> (String, Vec<Diagnostic<TextRange>>) {
-    let (body, diagnostics) = parse_module(text, mlir_analyzer::bundled().registry());
+    let (body, diagnostics) = parse_module(text, &**mlir_analyzer::bundled().registry());
     let options = PrintOptions { keep_names: true, ..PrintOptions::default() };
     (
-        print_ops(&body, mlir_analyzer::bundled().registry(), options).text.trim_end().into(),
+        print_ops(&body, &**mlir_analyzer::bundled().registry(), options).text.trim_end().into(),
         diagnostics,
     )
 }
@@ -83,7 +82,7 @@ fn a_dense_list_is_read_as_an_array_and_gets_a_fix() {
             "stablehlo.transpose"(%x) {permutation = dense<[1, 0]> : tensor<2xi64>}
                 : (tensor<2x2xi8>) -> tensor<2x2xi8>"#;
     let (body, hints) =
-        mlir_analyzer_syntax::parse_module(text, mlir_analyzer::bundled().registry());
+        mlir_analyzer_syntax::parse_module(text, &**mlir_analyzer::bundled().registry());
     let permutation = body.top().last().unwrap().attr("permutation");
     assert_eq!(permutation, Some(&Attr::i64_array([1, 0])));
     assert_eq!(hints.iter().map(|hint| hint.code).collect::<Vec<_>>(), [Code::OldSpelling]);

@@ -3,12 +3,11 @@
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Body, Op};
 use mlir_analyzer_rewrite::{Catalog, Patterns, pattern};
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::parse_module;
-use mlir_analyzer_tflite::passes::targets::{SET, Target};
+use mlir_analyzer_tflite::passes::targets::Target;
 
 fn rewritten(text: &str, catalog: &Catalog, pipeline: &str) -> Body {
-    let registry = mlir_analyzer::bundled().registry();
+    let registry = &**mlir_analyzer::bundled().registry();
     let (mut body, errors) = parse_module(text, registry);
     assert_eq!(errors, []);
     for step in catalog.parse_pipeline(pipeline).unwrap() {
@@ -22,10 +21,13 @@ fn callee(call: Op<'_>) -> Option<&str> {
     call.attr("callee").and_then(Attr::as_symbol)
 }
 
-static SQUARE_AS_PRODUCT: Patterns = Patterns::new(&[&[pattern("tfl.square", |m| {
-    let [x] = m.operands()?;
-    m.build("tfl.mul", [x, x]).attr("fused_activation_function", Attr::string("NONE")).replacing(m)
-})]]);
+static SQUARE_AS_PRODUCT: Patterns =
+    Patterns::new(&[&[pattern!("square_as_product", &["tfl.square"], |m| {
+        let [x] = m.operands()?;
+        m.build("tfl.mul", [x, x])
+            .attr("fused_activation_function", Attr::string("NONE"))
+            .replacing(m)
+    })]]);
 
 /// The functions that `@main` calls, with a device that can only multiply.
 fn picked_with_switching_cost(cost: f32) -> Vec<String> {
@@ -35,7 +37,7 @@ fn picked_with_switching_cost(cost: f32) -> Vec<String> {
           %b = "tfl.square"(%a) : (!t) -> !t
           return %b : !t
         }"#;
-    let mut catalog = Catalog::new(&[SET]);
+    let mut catalog = mlir_analyzer::bundled().clone();
     catalog.extend_with(Target {
         switching_cost: Box::new(move |from, bytes| {
             assert_eq!((from, bytes), ("CPU", 32));
@@ -67,7 +69,7 @@ fn an_added_target_takes_the_place_of_a_built_in_one() {
           %y = "tfl.sin"(%x) {tac.device = "GPU"} : (tensor<f32>) -> tensor<f32>
           return
         }"#;
-    let mut catalog = Catalog::new(&[SET]);
+    let mut catalog = mlir_analyzer::bundled().clone();
     catalog.extend_with(Target::new("GPU", |_| true, |_| 7.0));
     let body = rewritten(text, &catalog, "tfl-get-op-cost");
     assert_eq!(body.walk().find_map(|op| op.attr("tac.cost")?.as_float()), Some(7.0));
@@ -102,7 +104,7 @@ fn trace(body: &Body, function: &str, name: &str) -> Vec<i64> {
 
 #[test]
 fn raising_keeps_every_op_after_its_inputs_and_the_effects_in_order() {
-    let (catalog, mut rng) = (Catalog::new(&[SET]), fastrand::Rng::with_seed(5));
+    let (catalog, mut rng) = (mlir_analyzer::bundled().clone(), fastrand::Rng::with_seed(5));
     for _ in 0..300 {
         let text = random_graph(&mut rng);
         let [before, after] =

@@ -50,12 +50,12 @@ fn every_file_gives_what_it_announces() {
     let paths: Vec<_> =
         paths.filter(|path| path.extension().is_some_and(|it| it == "mlir")).collect();
     assert!(!paths.is_empty());
-    let (registry, mut faults) = (Arc::default(), Vec::new());
+    let (registry, mut faults) = (mlir_analyzer::bundled().registry(), Vec::new());
     for path in paths {
         let text = std::fs::read_to_string(&path).unwrap();
-        let mut found = unmet(&open(&text, &registry));
+        let mut found = unmet(&open(&text, registry));
         if path.file_name().unwrap().to_string_lossy().starts_with("print") {
-            found.extend(text.split("// -----\n").flat_map(|chunk| misprints(chunk, &registry)));
+            found.extend(text.split("// -----\n").flat_map(|chunk| misprints(chunk, registry)));
         }
         faults.extend(
             found

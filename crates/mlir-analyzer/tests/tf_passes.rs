@@ -1,7 +1,6 @@
 //! TensorFlow's passes on generated programs, which are run before and after, and on files.
 
 use std::io::Write;
-use std::sync::Arc;
 
 use mlir_analyzer::bundled;
 use mlir_analyzer_db::{Document, Options};
@@ -11,7 +10,8 @@ use mlir_analyzer_driver::optimize;
 use mlir_analyzer_interpreter::Verdict;
 
 fn run(text: &str, pipeline: &str) -> Optimized {
-    let document = Document::new(text, Arc::default(), Options::default());
+    let document =
+        Document::new(text, mlir_analyzer::bundled().registry().clone(), Options::default());
     let steps = &bundled().parse_pipeline(pipeline).unwrap();
     optimize(&document, Optimization { steps, validates: true, ..Optimization::default() })
 }

@@ -1,6 +1,5 @@
 //! When TensorFlow counts two types as the same.
 
-use itertools::Itertools;
 use itertools::{Itertools, iproduct};
 use mlir_analyzer_ir::Type;
 use mlir_analyzer_schema::Literals;

@@ -3,9 +3,8 @@
 #![no_main]
 
 use mlir_analyzer::bundled;
+use mlir_analyzer_driver::{Optimization, optimize};
 use mlir_analyzer_fuzz::{choices, mutate, open, print};
-use mlir_analyzer_driver::Optimization;
-use mlir_analyzer_driver::optimize;
 use mlir_analyzer_syntax::Grain;
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {

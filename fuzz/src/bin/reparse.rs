@@ -1,12 +1,9 @@
 //! After any edits, the answers are those for the same text opened afresh.
 #![no_main]
 
+use mlir_analyzer_driver::{diagnostics, shapes};
 use mlir_analyzer_fuzz::{TINY, choices, edit, mutate, open};
-use mlir_analyzer_ide::Document;
-use mlir_analyzer_ide::TextRange;
-use mlir_analyzer_ide::TextSize;
-use mlir_analyzer_driver::diagnostics;
-use mlir_analyzer_driver::shapes;
+use mlir_analyzer_ide::{Document, TextRange, TextSize};
 
 libfuzzer_sys::fuzz_mutator!(|data: &mut [u8], size: usize, most: usize, seed: u32| {
     mutate(data, size, most, seed)

@@ -1,5 +1,6 @@
 //! A language client with one document.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::time::{Duration, Instant};
@@ -7,7 +8,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-const URI: &str = "untitled:bench.mlir";
+const URI: &str = "file:///bench.mlir";
 
 pub(super) struct Client {
     server: Child,
@@ -15,15 +16,24 @@ pub(super) struct Client {
     output: BufReader<ChildStdout>,
     /// Counts both requests and versions.
     count: u64,
+    /// The answers that have come, each with its time.
+    answers: HashMap<u64, (Instant, Value)>,
+    /// For a server that must be sent the whole text at each change.
+    lines: Option<Vec<String>>,
 }
 
 impl Client {
-    pub(super) fn start(mut server: Command) -> Result<Client> {
-        let mut server = server.arg("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+    pub(super) fn start(server: &mut Command) -> Result<Client> {
+        let mut server = server.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let input = server.stdin.take().context("the server has no input")?;
         let output = BufReader::new(server.stdout.take().context("the server has no output")?);
-        let mut client = Client { server, input, output, count: 0 };
-        client.ask("initialize", json!({"capabilities": {}}))?;
+        let mut client =
+            Client { server, input, output, count: 0, answers: HashMap::new(), lines: None };
+        let (id, _) =
+            client.send_request("initialize", json!({"capabilities": {}, "rootUri": null}))?;
+        let (_, answer) = client.answer(id)?;
+        client.lines =
+            (answer["result"]["capabilities"]["textDocumentSync"]["change"] != 2).then(Vec::new);
         client.send(&json!({"method": "initialized", "params": {}}))?;
         Ok(client)
     }
@@ -46,26 +56,44 @@ impl Client {
             let length = header.split_whitespace().nth(1).context("a message has no length")?;
             let mut body = vec![0; length.parse()?];
             self.output.read_exact(&mut body)?;
-            let message = serde_json::from_slice(&body)?;
+            let message: Value = serde_json::from_slice(&body)?;
+            if let Some(id) = message["id"].as_u64().filter(|_| message["method"].is_null()) {
+                self.answers.insert(id, (Instant::now(), message.clone()));
+            }
             if is_wanted(&message) {
                 return Ok(message);
             }
         }
     }
 
-    /// The time until the answer, which must not be empty.
-    pub(super) fn ask(&mut self, method: &str, mut params: Value) -> Result<Duration> {
+    /// Gives its id, and the time at which sending began.
+    pub(super) fn send_request(
+        &mut self,
+        method: &str,
+        mut params: Value,
+    ) -> Result<(u64, Instant)> {
         self.count += 1;
         params["textDocument"] = json!({"uri": URI});
-        let id = self.count;
-        let start = self.send(&json!({"id": id, "method": method, "params": params}))?;
-        let answer = self.until(|it| it["id"] == id && it["method"].is_null())?;
-        ensure!(!answer["result"].is_null(), "`{method}` gave {answer}");
-        Ok(start.elapsed())
+        Ok((self.count, self.send(&json!({"id": self.count, "method": method, "params": params}))?))
     }
 
-    /// The time until the diagnostics, which must have no error.
-    fn diagnosed(&mut self, method: &str, mut params: Value) -> Result<Duration> {
+    pub(super) fn answer(&mut self, id: u64) -> Result<(Instant, Value)> {
+        if !self.answers.contains_key(&id) {
+            self.until(|it| it["id"] == id && it["method"].is_null())?;
+        }
+        self.answers.remove(&id).context("the answer is lost")
+    }
+
+    /// The time until the answer, which must not be empty.
+    pub(super) fn ask(&mut self, method: &str, params: Value) -> Result<Duration> {
+        let (id, start) = self.send_request(method, params)?;
+        let (end, answer) = self.answer(id)?;
+        ensure!(!answer["result"].is_null(), "`{method}` gave {answer}");
+        Ok(end - start)
+    }
+
+    /// The time until the diagnostics, which must have an error just if the text `is_broken`.
+    fn diagnosed(&mut self, method: &str, mut params: Value, is_broken: bool) -> Result<Duration> {
         self.count += 1;
         let version = self.count;
         params["textDocument"]["uri"] = URI.into();
@@ -73,29 +101,46 @@ impl Client {
         let start = self.send(&json!({"method": method, "params": params}))?;
         let found = self.until(|it| it["params"]["version"] == version)?;
         let mut all = found["params"]["diagnostics"].as_array().into_iter().flatten();
-        ensure!(all.all(|it| it["severity"] != 1), "the file has errors");
+        ensure!(all.any(|it| it["severity"] == 1) == is_broken, "the diagnostics are wrong");
         Ok(start.elapsed())
     }
 
     pub(super) fn open(&mut self, text: &str) -> Result<Duration> {
         let document = json!({"textDocument": {"languageId": "mlir", "text": text}});
-        self.diagnosed("textDocument/didOpen", document)
+        self.lines.iter_mut().for_each(|lines| *lines = text.lines().map(Into::into).collect());
+        self.diagnosed("textDocument/didOpen", document, false)
     }
 
-    pub(super) fn change(&mut self, change: Value) -> Result<Duration> {
-        self.diagnosed("textDocument/didChange", json!({"contentChanges": [change]}))
+    pub(super) fn lines(start: usize, end: usize) -> Value {
+        json!({"start": {"line": start, "character": 0}, "end": {"line": end, "character": 0}})
     }
 
-    pub(super) fn close(&mut self) -> Result<()> {
-        let params = json!({"textDocument": {"uri": URI}});
-        self.send(&json!({"method": "textDocument/didClose", "params": params}))?;
-        self.until(|it| it["params"]["diagnostics"] == json!([])).map(drop)
+    /// Replaces `count` lines.
+    pub(super) fn replace(
+        &mut self,
+        line: usize,
+        count: usize,
+        new: &[&str],
+        is_broken: bool,
+    ) -> Result<Duration> {
+        let change = match &mut self.lines {
+            Some(lines) => {
+                lines.splice(line..line + count, new.iter().map(|&it| it.into()));
+                json!({"text": lines.join("\n")})
+            }
+            None => {
+                let text: String = new.iter().flat_map(|it| [it, "\n"]).collect();
+                json!({"range": Client::lines(line, line + count), "text": text})
+            }
+        };
+        self.diagnosed("textDocument/didChange", json!({"contentChanges": [change]}), is_broken)
     }
 
-    pub(super) fn resident_megabytes(&self) -> Result<f64> {
+    /// By its name in the system's status of the server.
+    pub(super) fn megabytes(&self, name: &str) -> Result<f64> {
         let status = std::fs::read_to_string(format!("/proc/{}/status", self.server.id()))
             .context("memory is measured on Linux only")?;
-        let kilobytes = status.split("VmRSS:").nth(1).and_then(|it| it.split_whitespace().next());
+        let kilobytes = status.split(name).nth(1).and_then(|it| it.split_whitespace().next());
         Ok(kilobytes.context("the system gives no resident size")?.parse::<f64>()? / 1024.0)
     }
 }

@@ -1,128 +1,108 @@
-//! Measures a long session of the language server on one file.
+//! Measures the language server and the command line on large files, beside LLVM's tools if those
+//! are installed.
 
 mod client;
+mod session;
+mod workloads;
 
-use std::path::PathBuf;
-use std::process::{Command, ExitCode};
-use std::time::Duration;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, Stdio};
+use std::time::Instant;
 
-use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use anyhow::{Context, Result, ensure};
 
 use self::client::Client;
+use self::session::Place;
 
-/// At how many places each request is timed.
+/// At how many places each kind of edit is timed. The peer takes seconds for one.
 const PLACES: usize = 15;
-const VISIBLE_LINES: usize = 60;
+
+type Figures = Vec<(&'static str, f64)>;
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// A file with no errors, which has `arith.addf` or `stablehlo.add` ops
-    file: PathBuf,
-    /// How many edits are made before memory is measured again
+    /// Workloads, or files with no errors that have `arith.addf` or `stablehlo.add` ops
+    #[arg(default_values = workloads::NAMES)]
+    inputs: Vec<String>,
+    /// The size of a workload
+    #[arg(long, default_value_t = 20.0, value_name = "MB")]
+    size: f64,
+    /// How many edits are made before memory is measured again; 0 leaves out the long session
     #[arg(long, default_value_t = 10_000)]
     edits: usize,
     /// The program to measure [default: this checkout's]
     #[arg(long)]
     tool: Option<PathBuf>,
+    /// The folder with `mlir-lsp-server` and `mlir-opt`
+    #[arg(long, default_value = "/usr/lib/llvm-22/bin")]
+    peer: PathBuf,
 }
 
-/// An addition, with a line that can be put before it and taken out again.
-struct Place {
-    line: usize,
-    /// Of its first operand.
-    column: usize,
-    /// From the `=` on.
-    operation: String,
+/// The best of some runs, in milliseconds.
+fn time(command: &mut Command, runs: usize) -> Result<f64> {
+    (0..runs).try_fold(f64::INFINITY, |best, _| {
+        let start = Instant::now();
+        let status = command.stdout(Stdio::null()).stderr(Stdio::null()).status()?;
+        ensure!(status.success(), "{command:?} has failed");
+        Ok(best.min(start.elapsed().as_secs_f64() * 1e3))
+    })
 }
 
-fn position(line: usize, character: usize) -> Value {
-    json!({"line": line, "character": character})
+/// `check` and `opt` are the arguments for each, before the file.
+fn cold(program: &Path, [check, opt]: [&[&str]; 2], file: &Path, runs: usize) -> Result<Figures> {
+    let run = |first: &[&str], last: &[&str]| {
+        time(Command::new(program).args(first).arg(file).args(last), runs)
+    };
+    Ok(vec![
+        ("check, ms", run(check, &[])?),
+        ("canonicalize and cse, ms", run(opt, &["--canonicalize", "--cse"])?),
+    ])
 }
 
-fn lines(start: usize, end: usize) -> Value {
-    json!({"start": position(start, 0), "end": position(end, 0)})
-}
+fn measure(input: &str, tool: &Path, options: &Options) -> Result<()> {
+    let text = match workloads::make(input, (options.size * 1e6) as usize) {
+        Some(text) => text,
+        None => std::fs::read_to_string(input)
+            .with_context(|| format!("{input} is no workload and no file"))?,
+    };
+    let (places, file) = (Place::all(&text), tempfile::NamedTempFile::with_suffix(".mlir")?);
+    ensure!(!places.is_empty(), "{input} has no addition to edit");
+    std::fs::write(&file, &text)?;
 
-impl Place {
-    fn all(text: &str) -> Vec<Place> {
-        let place = |(line, text): (usize, &str)| {
-            let equals = text.find("= arith.addf %").or_else(|| text.find("= stablehlo.add %"))?;
-            let column = equals + text[equals..].find('%')? + 1;
-            Some(Place { line, column, operation: text[equals..].into() })
-        };
-        text.lines().enumerate().filter_map(place).collect()
+    let mut client = Client::start(Command::new(tool).arg("lsp"))?;
+    let mut ours = session::edits(&mut client, &text, &places, PLACES)?;
+    if options.edits > 0 {
+        ours.extend(session::long(&mut client, &places, options.edits)?);
     }
+    drop(client);
+    ours.extend(cold(tool, [&["check"], &["opt"]], file.path(), 3)?);
 
-    fn add(&self, client: &mut Client, number: usize) -> Result<Duration> {
-        let text = format!("%added{number} {}\n", self.operation);
-        client.change(json!({"range": lines(self.line, self.line), "text": text}))
-    }
-
-    fn remove(&self, client: &mut Client) -> Result<Duration> {
-        client.change(json!({"range": lines(self.line, self.line + 1), "text": ""}))
-    }
-
-    fn requests(&self) -> [(&'static str, Value); 4] {
-        let at = position(self.line + 1, self.column);
-        let visible = json!({"range": lines(self.line, self.line + VISIBLE_LINES)});
-        [
-            ("textDocument/completion", json!({"position": at})),
-            ("textDocument/inlayHint", visible.clone()),
-            ("textDocument/semanticTokens/range", visible),
-            ("mlirAnalyzer/preview", json!({"position": at, "pipeline": "cse"})),
-        ]
-    }
-}
-
-fn show_time(what: &str, time: Duration) {
-    println!("{what:48} {:10.1} ms", time.as_secs_f64() * 1e3);
-}
-
-fn show_memory(what: &str, client: &Client) -> Result<()> {
-    client.resident_megabytes().map(|size| println!("{what:48} {size:10.0} MB"))
-}
-
-/// The median time of each request, made straight after an edit.
-fn time_requests(client: &mut Client, places: &[Place]) -> Result<()> {
-    let mut times = places[0].requests().map(|(method, _)| (method, Vec::new()));
-    for place in places.iter().step_by(places.len().div_ceil(PLACES)) {
-        place.add(client, 0)?;
-        for ((method, params), (_, times)) in place.requests().into_iter().zip(&mut times) {
-            times.push(client.ask(method, params)?);
-        }
-        place.remove(client)?;
-    }
-    for (method, mut times) in times {
-        times.sort();
-        show_time(method, times[times.len() / 2]);
+    // The peer may be absent, or lack the file's dialects.
+    let peer = || {
+        let mut client = Client::start(
+            Command::new(options.peer.join("mlir-lsp-server")).stderr(Stdio::null()),
+        )?;
+        let figures = session::edits(&mut client, &text, &places, 1)?;
+        drop(client);
+        // It cannot only check, and bytecode is the cheapest that it writes.
+        let cold =
+            cold(&options.peer.join("mlir-opt"), [&["--emit-bytecode"], &[]], file.path(), 1)?;
+        anyhow::Ok([figures, cold].concat())
+    };
+    let theirs =
+        peer().inspect_err(|error| println!("{input}: no figures for LLVM's tools: {error}"));
+    for (name, figure) in ours {
+        let other = theirs.iter().flatten().find(|(other, _)| *other == name);
+        let beside = other.map_or(String::new(), |(_, other)| {
+            format!("  LLVM {other:8.0}  {:6.1} times", other / figure)
+        });
+        println!("{input:8} {name:38} {figure:8.1}{beside}");
     }
     Ok(())
 }
 
 pub(crate) fn run(options: &Options) -> Result<ExitCode> {
-    let text = std::fs::read_to_string(&options.file)?;
-    let places = Place::all(&text);
-    ensure!(!places.is_empty(), "the file has no addition to edit");
-    let start = || Client::start(options.tool.as_ref().map_or_else(crate::analyzer, Command::new));
-
-    let mut client = start()?;
-    show_time("open", client.open(&text)?);
-    show_memory("memory when open", &client)?;
-    let mut random = fastrand::Rng::with_seed(0);
-    for number in 0..options.edits / 2 {
-        let place = &places[random.usize(..places.len())];
-        place.add(&mut client, number)?;
-        place.remove(&mut client)?;
-    }
-    show_memory(&format!("memory after {} edits", options.edits), &client)?;
-    client.close()?;
-    show_memory("memory after closing", &client)?;
-
-    let mut client = start()?;
-    client.open(&text)?;
-    time_requests(&mut client, &places)?;
-    let renamed = json!({"text": text.replace('%', "%n")});
-    show_time("the whole text again, with every value renamed", client.change(renamed)?);
+    let tool = options.tool.clone().map_or_else(crate::built_analyzer, Ok)?;
+    options.inputs.iter().try_for_each(|input| measure(input, &tool, options))?;
     Ok(ExitCode::SUCCESS)
 }

@@ -5,6 +5,7 @@ use mlir_analyzer_syntax::{Parsed, SyntaxNode, TextRange, TextSize};
 
 use super::{Piece, has_directive};
 use crate::Document;
+use crate::database::Db;
 use crate::inputs::Segment;
 use crate::parse::{parse, with_source};
 
@@ -50,6 +51,13 @@ impl<'a> Stretch<'a> {
     pub fn absolute(&self, offset: TextSize) -> TextSize {
         self.start + (offset.clamp(self.own.start(), self.own.end()) - self.own.start())
     }
+}
+
+/// A tree takes several times the memory of its text, so only the latest stay, for the many
+/// requests that follow one key.
+#[salsa::tracked(no_eq, lru = 4)]
+fn green(db: &dyn Db, segment: Segment, part: TextRange) -> rowan::GreenNode {
+    with_source(db, segment, |source| source.tree(part).green().into_owned())
 }
 
 fn size(offset: usize) -> TextSize {
@@ -215,9 +223,8 @@ impl Document {
     }
 
     /// A segment's lossless tree, in which only the statements around `range` of its text are parsed.
-    /// It takes several times the memory of the text, so it is built for a request and not kept.
     pub(crate) fn tree(&self, segment: Segment, range: TextRange) -> SyntaxNode {
         let part = self.parsed(segment).statements_around(self.segment_text(segment), range);
-        with_source(self.db(), segment, |source| source.tree(part))
+        SyntaxNode::new_root(green(self.db(), segment, part).clone())
     }
 }

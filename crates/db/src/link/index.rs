@@ -20,6 +20,8 @@ use crate::point::position;
 /// How many more names than the table has may be remembered as asked for.
 const MOST_MISSES: usize = 50_000;
 
+type Names = Arc<[DefinedName]>;
+
 /// A segment that has a name, and whether that is among its outermost.
 pub(super) type Entry = (Segment, bool);
 
@@ -45,7 +47,7 @@ pub(crate) struct Table {
     unique: FxHashMap<u64, Packed>,
     shared: FxHashMap<u64, Vec<Packed>>,
     /// By their numbers, with the names that each was indexed with.
-    segments: FxHashMap<u32, (Segment, Arc<[DefinedName]>)>,
+    segments: FxHashMap<u32, (Segment, Names)>,
     /// The names that [`owners`] was asked for since `answers` last grew.
     asked: Kept<FxHashSet<u64>>,
     cursor: Cursor,
@@ -101,7 +103,7 @@ fn owner_index(db: &dyn Db, hole: Hole) -> NameIndex {
 
 impl Table {
     /// A segment with no list of names is not in the hole. Gives the new version.
-    fn update(&mut self, changes: Vec<(u32, Segment, Option<Arc<[DefinedName]>>)>) -> u64 {
+    fn update(&mut self, changes: Vec<(u32, Segment, Option<Names>)>) -> u64 {
         if self.segments.is_empty() {
             self.unique.reserve(changes.iter().filter_map(|it| Some(it.2.as_ref()?.len())).sum());
         }

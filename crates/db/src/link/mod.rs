@@ -19,7 +19,7 @@ use crate::point::{Point, Site};
 use crate::symbols::outer_table;
 
 pub(crate) use self::clashes::redefinitions;
-pub(crate) use self::names::{Definition, Finder};
+pub(crate) use self::names::{Definition, Finder, names_around};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Links {

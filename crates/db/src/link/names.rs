@@ -2,10 +2,10 @@
 //! before the use or after.
 
 use mlir_analyzer_ir::{Block, NameTables, RegionId, Value, ValueId};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use super::index::owners;
+use super::index::{name_index, owners};
 use crate::database::Db;
 use crate::inputs::{Hole, Segment};
 use crate::interface::{interface, name_hash};
@@ -125,4 +125,17 @@ fn outside<'db>(db: &'db dyn Db, segment: Segment, key: &str) -> Option<Definiti
     blocks
         .find_map(|block| regions.get(&region_of(block))?.find(db, owner, key))
         .or_else(|| outside(db, owner, key))
+}
+
+/// A quick test that holds for every name that is in scope somewhere in `segment`.
+pub(crate) fn names_around(db: &dyn Db, segment: Segment) -> impl Fn(&str) -> bool {
+    let outwards = std::iter::successors(Some(segment), |it| Some(it.hole(db)?.owner(db).0));
+    let values = outwards.clone().flat_map(|it| body(db, it).defined_values());
+    let own: FxHashSet<u64> = values.map(|value| name_hash(value.key())).collect();
+    let indices: Vec<_> =
+        outwards.flat_map(|it| it.holes(db)).map(|&hole| name_index(db, hole)).collect();
+    move |name| {
+        let hash = name_hash(name);
+        own.contains(&hash) || indices.iter().any(|index| !index.entries(hash, true).is_empty())
+    }
 }

@@ -1,4 +1,4 @@
-//! The tokens of a file, from syntax trees that are built for a request and not kept.
+//! The tokens of a file, from syntax trees that are built when a request needs them.
 
 use std::any::{Any, TypeId};
 use std::sync::Arc;

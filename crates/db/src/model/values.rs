@@ -2,16 +2,19 @@
 
 use std::hash::{Hash, Hasher};
 
+use itertools::Itertools;
 use mlir_analyzer_analysis::deadness::Length;
-use mlir_analyzer_ir::{Form, Value};
+use mlir_analyzer_ir::{Form, Value, ValueId};
 use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_syntax::{Parsed, TextRange};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::{FileBlock, FileOp, FileValue};
 use crate::affected::{affected, importers};
+use crate::database::Db;
 use crate::deadness::live_when;
 use crate::document::Document;
+use crate::inputs::Segment;
 use crate::interface::name_hash;
 use crate::link::resolve;
 use crate::parse::body;
@@ -145,6 +148,12 @@ impl<'a> FileOp<'a> {
     }
 }
 
+/// Sorted by the hashes of their names.
+#[salsa::tracked(returns(deref))]
+fn imports_by_name(db: &dyn Db, segment: Segment) -> Vec<(u64, ValueId)> {
+    body(db, segment).imports().map(|it| (name_hash(it.key()), it.id())).sorted().collect()
+}
+
 /// The uses of some definitions, but for those in the segments that have no text in `range`.
 fn uses_of<'a>(
     document: &'a Document,
@@ -153,17 +162,25 @@ fn uses_of<'a>(
 ) -> impl Iterator<Item = (FileOp<'a>, usize)> {
     let db = document.db();
     affected(db);
-    let keys: FxHashSet<&str> = values.iter().map(|value| value.key()).collect();
-    let mut users: Vec<_> = keys.iter().flat_map(|key| importers(db, name_hash(key))).collect();
-    users.extend(values.iter().map(|value| value.segment));
+    let hashes: Vec<u64> = values.iter().map(|value| name_hash(value.key())).collect();
+    let mut wanted = FxHashMap::<Segment, Vec<(u64, FileValue<'a>)>>::default();
+    for (&hash, &value) in hashes.iter().zip(&values) {
+        for user in importers(db, hash).into_iter().chain([value.segment]).unique() {
+            wanted.entry(user).or_default().push((hash, value));
+        }
+    }
+    let mut users: Vec<_> = wanted.keys().copied().collect();
     document.sort(&mut users);
     users.retain(|&user| document.extent(user).intersect(range).is_some());
-    let imports = users
-        .into_iter()
-        .flat_map(move |it| body(db, it).imports().map(move |value| document.handle(it, value)));
-    let wanted: FxHashSet<_> = values.iter().copied().collect();
-    let imports = imports.filter(move |it| {
-        keys.contains(it.key()) && it.binding().is_some_and(|it| wanted.contains(&it))
+    let imports = users.into_iter().flat_map(move |user| {
+        let all = imports_by_name(db, user);
+        wanted.remove(&user).into_iter().flatten().flat_map(move |(hash, value)| {
+            let named = all[all.partition_point(|it| it.0 < hash)..]
+                .iter()
+                .take_while(move |it| it.0 == hash);
+            let named = named.map(move |it| document.handle(user, body(db, user).value(it.1)));
+            named.filter(move |it| it.binding() == Some(value))
+        })
     });
     values.into_iter().chain(imports).flat_map(|value| {
         let uses = value.ir.uses().rev();

@@ -14,6 +14,7 @@ use super::driver::{Context, Need, Run, Start, needs, run};
 use crate::affected::{affected_in, importers};
 use crate::database::Db;
 use crate::functions::Function;
+use crate::inputs::Edits;
 use crate::inputs::{Hole, Segment};
 use crate::interface::name_hash;
 use crate::log::{Cursor, Kept};
@@ -37,6 +38,7 @@ pub(super) struct Chain {
 #[derive(Clone, Default)]
 struct Last {
     cursor: Cursor,
+    settled: usize,
     within: (Option<Function>, u32),
     segments: Arc<[Segment]>,
     chain: Chain,
@@ -47,6 +49,14 @@ struct Last {
 #[salsa::tracked(no_eq)]
 fn last_chain(_db: &dyn Db, _hole: Hole) -> Kept<Last> {
     Kept::default()
+}
+
+/// How many steps have come to stand. A run that takes them over reads less than the one that made
+/// them, and salsa requires that what it does read is no older.
+#[salsa::tracked]
+fn settled_steps(db: &dyn Db, hole: Hole) -> usize {
+    Edits::get(db).touched(db);
+    last_chain(db, hole).lock().settled
 }
 
 impl Last {
@@ -73,7 +83,8 @@ impl Chain {
         mut outer: impl FnMut(&Need) -> Option<Fact>,
     ) -> Chain {
         let (log, segments) = (affected_in(db, hole), hole.segments(db));
-        let mut last = last_chain(db, hole).lock().clone();
+        settled_steps(db, hole);
+        let (mut last, mut settled) = (last_chain(db, hole).lock().clone(), 0);
         let affected = log.since(last.cursor).filter(|_| last.within == within);
         if affected.is_none() {
             last = Last { within, ..Last::default() };
@@ -111,6 +122,8 @@ impl Chain {
             if step.as_ref().is_some_and(|it| it.run.follows_calls || !it.run.conflicts.is_empty())
             {
                 last.chain.restless.push(at);
+            } else {
+                settled += 1;
             }
             if step != last.chain.steps[at] {
                 let [old, new] =
@@ -123,8 +136,8 @@ impl Chain {
                 Arc::make_mut(&mut last.chain.steps)[at] = step;
             }
         }
-        last.cursor = log.end();
-        *last_chain(db, hole).lock() = last.clone();
+        let mut kept = last_chain(db, hole).lock();
+        *kept = Last { cursor: log.end(), settled: kept.settled + settled, ..last.clone() };
         last.chain
     }
 

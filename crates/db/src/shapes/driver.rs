@@ -15,7 +15,7 @@ use super::chain::Chain;
 use super::program::{Reference, callee};
 use crate::Function;
 use crate::database::Db;
-use crate::inputs::Segment;
+use crate::inputs::{Hole, Segment};
 use crate::link::{Finder, links, resolve};
 use crate::parse::{body, hole_op};
 use crate::point::position;
@@ -61,7 +61,12 @@ fn imports(db: &dyn Db, segment: Segment) -> impl Iterator<Item = (ValueId, Need
 /// What a segment and those in its holes need from outside them.
 #[salsa::tracked(returns(deref))]
 pub(super) fn needs(db: &dyn Db, segment: Segment) -> Vec<Need> {
-    let children = segment.holes(db).iter().flat_map(|hole| hole.segments(db));
+    let is_isolated = |op: Op<'_>| {
+        db.registry().info(op.name()).is_some_and(|it| it.has(Trait::IsolatedFromAbove))
+    };
+    let is_open =
+        |&&hole: &&Hole| hole_op(db, hole).is_some_and(|op| !op.ancestors().any(is_isolated));
+    let children = segment.holes(db).iter().filter(is_open).flat_map(|hole| hole.segments(db));
     let mut inside: FxHashSet<_> = children.clone().copied().collect();
     inside.insert(segment);
     let all = imports(db, segment)

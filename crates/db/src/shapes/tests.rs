@@ -1,13 +1,11 @@
 //! What an edit makes inference recompute, and that its answers do not depend on cuts or edits.
 
 use std::fmt::Write;
-use std::sync::Arc;
 
 use fastrand::Rng;
 use itertools::Itertools;
 use mlir_analyzer_analysis::shapes::infer_module;
 use mlir_analyzer_ir::{Code, Op};
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::{Grain, TextRange, TextSize, parse_module};
 
 use crate::{Document, Options};
@@ -15,8 +13,11 @@ use crate::{Document, Options};
 const ANY: &str = "tensor<*xf32>";
 
 fn open(text: &str, grain: Grain) -> Document {
-    static REGISTRY: std::sync::LazyLock<Arc<Registry>> = std::sync::LazyLock::new(Arc::default);
-    Document::new(text, REGISTRY.clone(), Options { grain, parallel: false, ..Options::default() })
+    Document::new(
+        text,
+        mlir_analyzer::bundled().registry().clone(),
+        Options { grain, parallel: false, ..Options::default() },
+    )
 }
 
 fn replace(document: &mut Document, at: usize, length: usize, new: &str) {
@@ -28,7 +29,8 @@ fn replace(document: &mut Document, at: usize, length: usize, new: &str) {
 fn facts(document: &Document) -> Vec<String> {
     let mut all = Vec::new();
     for segment in document.segments() {
-        let (parsed, facts) = (document.parsed(segment), document.facts(segment));
+        let (parsed, facts) =
+            (document.parsed(segment), super::shown_facts(document.db(), segment));
         for value in parsed.body.walk().flat_map(Op::results) {
             let start =
                 parsed.map.value(value.id()).map(|it| document.absolute(segment, it).start());
@@ -38,14 +40,14 @@ fn facts(document: &Document) -> Vec<String> {
     all.into_iter().sorted().map(|(_, line)| line).collect()
 }
 
-/// How many inferences an edit makes the diagnostics repeat.
+/// How many inferences an edit makes the diagnostics repeat, beyond that of the file's own block.
 fn runs_after(text: &str, grain: Grain, old: &str, new: &str) -> usize {
     let mut document = open(text, grain);
     document.diagnostics();
     document.take_executed();
     replace(&mut document, text.find(old).unwrap(), old.len(), new);
     document.diagnostics();
-    document.take_executed().iter().filter(|query| *query == "run").count()
+    document.take_executed().iter().filter(|query| *query == "run").count() - 1
 }
 
 /// `@caller` passes a static argument to `@callee`, whose result has the type `result`.
@@ -93,7 +95,8 @@ fn an_edit_in_a_long_function_spreads_only_as_far_as_facts_change() {
     );
     let grain = Grain::Bytes(512);
     assert!(open(&text, grain).segments().count() > 20);
-    assert_eq!(runs_after(&text, grain, "Neg\"(%v200)", "Exp\"(%v200)"), 1);
+    // The segment, and the function around it.
+    assert_eq!(runs_after(&text, grain, "Neg\"(%v200)", "Exp\"(%v200)"), 2);
     assert!(runs_after(&text, grain, "Neg\"(%v200)", "Pack\"(%v200)") > 5);
 }
 
@@ -194,7 +197,7 @@ fn answers_depend_neither_on_cuts_nor_on_edits() {
         let mut text = random_program(&mut rng);
         let mut document = open(&text, Grain::Bytes(rng.u32(30..200)));
 
-        let (whole, _) = parse_module(&text, mlir_analyzer::bundled().registry());
+        let (whole, _) = parse_module(&text, &**mlir_analyzer::bundled().registry());
         let expected = infer_module(whole.top(), mlir_analyzer::bundled().registry())
             .into_iter()
             .flat_map(|(function, inference)| {

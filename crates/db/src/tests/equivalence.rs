@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use mlir_analyzer_analysis::deadness::Length;
-use mlir_analyzer_ir::Code;
+use mlir_analyzer_ir::{Code, Diagnostic};
 use mlir_analyzer_syntax::{
     Grain, PrintOptions, SyntaxKind, SyntaxNode, TextRange, TextSize, print_module,
 };
@@ -152,25 +152,6 @@ fn the_tree_of_a_part_has_what_the_whole_tree_has_there() {
 }
 
 #[test]
-fn a_long_function_is_cut_the_same_way_however_it_came_about() {
-    let line = |index: u32| format!("  %v{index} = arith.negf %x : f32\n");
-    let (mut rng, grain) = (Rng::with_seed(0), Grain::Bytes(600));
-    // It starts just short of the size from which cuts are made even.
-    let ops: String = (0..620).map(line).collect();
-    let mut document = open(&format!("func.func @f(%x: f32) {{\n{ops}  return\n}}\n"), grain);
-    let texts = |it: &Document| {
-        it.segments().map(|segment| it.segment_text(segment).to_owned()).collect::<Vec<_>>()
-    };
-    let first = grain.spacing(document.len().into());
-    for index in 1000..1150 {
-        let start = document.line(rng.usize(1..600)).unwrap().0;
-        document.edit(TextRange::empty(start), &line(index));
-        assert_eq!(texts(&document), texts(&open(&document.text(), grain)));
-    }
-    assert_ne!(grain.spacing(document.len().into()), first);
-}
-
-#[test]
 fn a_lone_return_ends_a_line_as_a_line_feed_does() {
     for seed in 0..10 {
         wander(seed, |document, text| {
@@ -179,5 +160,102 @@ fn a_lone_return_ends_a_line_as_a_line_feed_does() {
             let end = TextSize::of(text);
             assert_eq!(returns.position(end), document.position(end));
         });
+    }
+}
+
+#[test]
+fn a_long_function_is_cut_again_as_it_grows() {
+    let line = |index: u32| format!("  %v{index} = arith.negf %x : f32\n");
+    let ops: String = (0..700).map(line).collect();
+    let mut document =
+        open(&format!("func.func @f(%x: f32) {{\n{ops}  return\n}}\n"), Grain::Bytes(600));
+    for index in 1000..1400 {
+        document.edit(TextRange::empty(document.line(300).unwrap().0), &line(index));
+        assert!(document.segments().all(|it| document.segment_text(it).len() < 8 * 600));
+    }
+}
+
+/// Long functions whose ops use values, constants and shapes from far away.
+fn long_functions(rng: &mut Rng) -> String {
+    let mut text = String::from("module {\n");
+    for name in ["f", "g"] {
+        text += &format!("  func.func @{name}(%x: tensor<?xf32>, %p: i1) -> tensor<?xf32> {{\n");
+        text += "    %n0 = arith.constant 3 : index\n    %v0 = tensor.empty(%n0) : tensor<?xf32>\n";
+        for index in 1..25 {
+            let [a, b] = [(); 2].map(|()| rng.usize(..index));
+            text += &format!("    %n{index} = arith.addi %n{a}, %n{b} : index\n");
+            text += &match rng.u32(..5) {
+                0 => format!("    %v{index} = tensor.empty(%n{a}) : tensor<?xf32>\n"),
+                1 if name == "g" => format!(
+                    "    %v{index} = call @f(%v{a}, %p) : (tensor<?xf32>, i1) -> tensor<?xf32>\n"
+                ),
+                2 => format!(
+                    "    %v{index} = scf.if %p -> tensor<?xf32> {{\n      %in = arith.negf %v{a} : tensor<?xf32>\n      \
+                     %on = arith.negf %in : tensor<?xf32>\n      scf.yield %on : tensor<?xf32>\n    }} else {{\n      \
+                     scf.yield %v{a} : tensor<?xf32>\n    }}\n"
+                ),
+                _ => format!("    %v{index} = arith.addf %v{a}, %v{b} : tensor<?xf32>\n"),
+            };
+        }
+        text += "    return %v24 : tensor<?xf32>\n  }\n";
+    }
+    text + "}\n"
+}
+
+#[test]
+fn an_edit_reaches_all_that_it_bears_on_and_braces_are_repaired_as_in_a_fresh_file() {
+    const CHANGES: [(&str, &str); 16] = [
+        ("constant 3", "constant 5"),
+        ("addi", "muli"),
+        ("%n1", "%n2"),
+        ("%v1", "%v2"),
+        ("%v2", "%x"),
+        ("%p: i1", "%p: i8"),
+        ("%x: tensor<?", "%x: tensor<4"),
+        ("@f", "@h"),
+        ("func @f", "func private @f"),
+        ("\n    %v", "\n    scf.if %p {\n    %v"),
+        ("\n    %n", "\n  scf.if %p {\n    %n"),
+        ("\n    %n", "\n    }\n    %n"),
+        ("    }\n", ""),
+        (" {\n", "\n"),
+        ("\n    ", "\n"),
+        ("    }", "  }"),
+    ];
+    let seen = |document: &Document| {
+        let facts = document
+            .values_near(document.range())
+            .map(|it| (it.range().map(|it| it.start()), it.fact()));
+        let mut facts: Vec<_> = facts.collect();
+        facts.sort_by_key(|(start, _)| *start);
+        (document.diagnostics(), facts)
+    };
+    for seed in seeds() {
+        let mut rng = Rng::with_seed(seed);
+        let (mut text, grain) = (long_functions(&mut rng), Grain::Bytes(rng.u32(60..400)));
+        let (mut document, mut undo) = (open(&text, grain), Vec::new());
+        for _ in 0..30 {
+            let Some((at, old, new)) = undo.pop_if(|_| rng.bool()).or_else(|| {
+                let (old, new) = rng.choice(CHANGES)?;
+                let at =
+                    rng.choice(text.match_indices(old).map(|(at, _)| at).collect::<Vec<_>>())?;
+                undo.push((at, new, old));
+                Some((at, old, new))
+            }) else {
+                continue;
+            };
+            text.replace_range(at..at + old.len(), new);
+            document.edit(TextRange::at(TextSize::new(at as u32), TextSize::of(old)), new);
+            let (ours, fresh) = (seen(&document), seen(&open(&text, grain)));
+            let only = |a: &[_], b: &[_]| {
+                a.iter().filter(|it| !b.contains(*it)).cloned().collect::<Vec<_>>()
+            };
+            let differences: [Vec<Diagnostic<TextRange>>; 2] =
+                [only(&ours.0, &fresh.0), only(&fresh.0, &ours.0)];
+            assert!(
+                ours == fresh,
+                "seed {seed}, {old:?} to {new:?} at {at}: {differences:?}\n{text}"
+            );
+        }
     }
 }

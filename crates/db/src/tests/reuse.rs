@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use expect_test::{Expect, expect};
+use itertools::Itertools;
 use mlir_analyzer_analysis::deadness::Length;
 use mlir_analyzer_syntax::{Grain, TextRange, TextSize};
 
@@ -40,13 +41,13 @@ fn replace(document: &mut Document, old: &str, new: &str) {
 }
 
 fn check(counts: &BTreeMap<String, usize>, expected: Expect) {
-    expected.assert_eq(
-        &counts
-            .iter()
-            .map(|(query, count)| format!("{count} {query}"))
-            .collect::<Vec<_>>()
-            .join(", "),
-    );
+    // These look only at the log of what has changed.
+    let bookkeeping =
+        ["affected", "affected_in", "all_sources", "hole_symbols", "name_index", "settled_steps"];
+    let work = counts
+        .iter()
+        .filter(|(query, _)| !bookkeeping.contains(&query.as_str()) && *query != "positions");
+    expected.assert_eq(&work.map(|(query, count)| format!("{count} {query}")).join(", "));
 }
 
 fn sample() -> String {
@@ -61,6 +62,7 @@ fn giant(ops: usize) -> String {
     )
 }
 
+/// The runs are those of the blocks around the function.
 #[test]
 fn a_comment_or_a_blank_line_is_parsed_and_no_more() {
     for insertion in ["    // a note\n", "\n"] {
@@ -69,7 +71,7 @@ fn a_comment_or_a_blank_line_is_parsed_and_no_more() {
         };
         check(
             &executions(&sample(), Grain::default(), edit),
-            expect!["1 alias_sources, 1 meaning, 1 parse"],
+            expect!["1 alias_sources, 1 meaning, 1 parse, 2 run"],
         );
     }
 }
@@ -80,12 +82,12 @@ fn a_body_edit_recomputes_that_function_alone() {
     check(
         &executions(&sample(), Grain::default(), edit),
         expect![
-            "1 alias_sources, 1 checked, 1 deadness, 1 findings, 1 function_body, 1 headers_around, 1 interface, 1 links, 1 meaning, 1 needs, 1 outline, 1 parse, 2 rewritten, 1 run"
+            "1 alias_sources, 1 checked, 1 deadness, 1 findings, 1 function_body, 1 headers_around, 1 interface, 1 links, 1 meaning, 1 needs, 1 outline, 1 parse, 2 rewritten, 3 run"
         ],
     );
 }
 
-/// Only the tables of the module are gathered again; the one `run` is that of its own block.
+/// Only the tables of the module are gathered again; the runs are those of its own block and the file's.
 #[test]
 fn moving_a_function_recomputes_no_function() {
     let text = sample();
@@ -95,7 +97,7 @@ fn moving_a_function_recomputes_no_function() {
     check(
         &executions(&text, Grain::default(), |document| document.set_text(&moved)),
         expect![
-            "1 alias_owners, 1 alias_table, 1 all_arguments, 1 callee, 1 given_arguments, 1 name_index, 1 needs, 1 program, 1 run, 1 symbol_tables"
+            "1 alias_owners, 1 alias_table, 1 all_arguments, 1 callee, 1 chunk_segments, 1 given_arguments, 1 needs, 1 program, 2 run, 1 symbol_tables"
         ],
     );
 }
@@ -125,7 +127,7 @@ fn an_edit_in_a_giant_function_costs_the_same_however_long_that_is() {
     check(
         &long,
         expect![
-            "1 checked, 1 function_body, 1 interface, 2 links, 1 meaning, 1 needs, 1 parse, 2 rewritten, 1 run"
+            "1 alias_sources, 1 checked, 1 function_body, 1 interface, 2 links, 1 meaning, 1 needs, 1 parse, 2 rewritten, 3 run"
         ],
     );
 }
@@ -159,4 +161,49 @@ fn a_pass_over_the_module_leaves_the_memos_of_untouched_functions() {
     assert_eq!(rewrites(&document), 3 + 3 + 2);
     replace(&mut document, "math.sin", "math.exp");
     assert_eq!(rewrites(&document), 3);
+}
+
+#[test]
+fn each_kind_of_edit_runs_the_same_queries_however_long_the_function_is() {
+    let located = |ops| {
+        let text = giant(ops).replace(" : f32\n", " : f32 loc(#loc7)\n");
+        text + &(0..ops)
+            .map(|it| format!("#loc{it} = loc(\"model.py\":{it}:1)\n"))
+            .collect::<String>()
+    };
+    let calls = |ops| {
+        let text = giant(ops)
+            .replace("arith.addf ", "call @add(")
+            .replace(", %v0 : f32", ", %v0) : (f32, f32) -> f32");
+        text + "func.func private @add(f32, f32) -> f32\n"
+    };
+    let kinds: [&[(&str, &str)]; 6] = [
+        &[("@main(", "@main(%extra: tensor<4")],
+        &[("%v1 = ", "%first = arith.negf %v0 : f32\n  %v1 = ")],
+        &[("@main(", "@main(%extra: i32, ")],
+        &[("return %v", "return %w")],
+        &[("  %v500 = ", "  scf.execute_region {\n  %v500 = ")],
+        &[
+            ("  %v500 = ", "  scf.execute_region {\n  %v500 = "),
+            ("region {\n", "region {\n    %in = arith.constant 1 : i32\n"),
+        ],
+    ];
+    for (text, edits) in
+        [giant as fn(usize) -> String, located, calls].into_iter().cartesian_product(kinds)
+    {
+        let [short, long] = [600, 1500].map(|ops| {
+            let mut document = open(&text(ops), Grain::Bytes(1000));
+            document.diagnostics();
+            let runs = edits.iter().map(|(old, new)| {
+                document.take_executed();
+                replace(&mut document, old, new);
+                document.diagnostics();
+                document.take_executed().into_iter().counts()
+            });
+            runs.last().unwrap()
+        });
+        assert_eq!((short["parse"], long["parse"]), (1, 1), "{edits:?}");
+        assert!(!long.contains_key("chunk_segments"), "{edits:?} cut the text again");
+        assert!(long.values().sum::<usize>() < 45 && long["checked"] <= 4, "{edits:?}: {long:?}");
+    }
 }

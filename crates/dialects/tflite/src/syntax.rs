@@ -9,16 +9,15 @@ use mlir_analyzer_tf::syntax::wrapper;
 
 use crate::names::tfl::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.attr("const_bytes", parse_bytes);
-    hooks.attr("sparsity_parameter dimension_metadata external_buffer", parse_struct);
-    hooks
-        .row(&[
-            ADD, SUB, MUL, DIV, FLOOR_DIV, POW, SQUARED_DIFFERENCE, NOT_EQUAL, LESS, LESS_EQUAL,
-            GREATER, GREATER_EQUAL, LOGICAL_AND, LOGICAL_OR,
-        ])
-        .syntax(parse_binary, print_binary);
-    hooks.row(&[CONTROL_NODE]).syntax(
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.attr("const_bytes", parse_bytes);
+    rows.attr("sparsity_parameter dimension_metadata external_buffer", parse_struct);
+    rows.row(&[
+        ADD, SUB, MUL, DIV, FLOOR_DIV, POW, SQUARED_DIFFERENCE, NOT_EQUAL, LESS, LESS_EQUAL,
+        GREATER, GREATER_EQUAL, LOGICAL_AND, LOGICAL_OR,
+    ])
+    .syntax(parse_binary, print_binary);
+    rows.row(&[CONTROL_NODE]).syntax(
         |p, state| wrapper::parse(p, state, "controls"),
         |p, op| wrapper::print(p, op, "controls"),
     );

@@ -1,7 +1,6 @@
 use expect_test::expect;
 use itertools::Itertools;
 use mlir_analyzer_ide as ide;
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::Grain;
 
 use crate::{answer, open};

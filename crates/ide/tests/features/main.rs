@@ -6,16 +6,16 @@ mod navigation;
 mod reading;
 mod views;
 
-use std::sync::{Arc, LazyLock};
-
 use expect_test::Expect;
 use mlir_analyzer_db::{Document, Options};
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::{Grain, TextRange, TextSize};
 
 fn open(text: &str, grain: Grain) -> Document {
-    static REGISTRY: LazyLock<Arc<Registry>> = LazyLock::new(Arc::default);
-    Document::new(text, REGISTRY.clone(), Options { grain, parallel: false, ..Options::default() })
+    Document::new(
+        text,
+        mlir_analyzer::bundled().registry().clone(),
+        Options { grain, parallel: false, ..Options::default() },
+    )
 }
 
 /// The answer must be the same however the text is cut.

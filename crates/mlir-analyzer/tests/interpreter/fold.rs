@@ -1,6 +1,5 @@
 use itertools::Itertools;
 use mlir_analyzer_interpreter as interpreter;
-use mlir_analyzer_semantics::Registry;
 
 use crate::parse;
 

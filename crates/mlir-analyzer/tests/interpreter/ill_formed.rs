@@ -7,7 +7,6 @@ use itertools::Itertools;
 use mlir_analyzer_interpreter::{self as interpreter, Fault, Limits, RunOptions};
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::{Arity, OpDef, Presence};
-use mlir_analyzer_semantics::Registry;
 
 use crate::parse;
 
@@ -100,7 +99,8 @@ fn case(rng: &mut Rng, def: &OpDef, attributes: &[Vec<&str>]) -> String {
 
 /// `None` if it panics.
 fn run(text: &str) -> Option<Result<(), Fault>> {
-    let (body, _) = mlir_analyzer_syntax::parse_module(text, mlir_analyzer::bundled().registry());
+    let (body, _) =
+        mlir_analyzer_syntax::parse_module(text, &**mlir_analyzer::bundled().registry());
     let options = RunOptions { limits: LIMITS, ..RunOptions::default() };
     let run = || {
         interpreter::run(&body, mlir_analyzer::bundled().registry(), &options)

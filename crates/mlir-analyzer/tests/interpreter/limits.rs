@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use mlir_analyzer_interpreter::{Limits, RunOptions, run};
-use mlir_analyzer_semantics::Registry;
 
 use crate::parse;
 

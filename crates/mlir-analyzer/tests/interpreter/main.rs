@@ -6,11 +6,10 @@ mod limits;
 mod validate;
 
 use mlir_analyzer_ir::Body;
-use mlir_analyzer_semantics::Registry;
 
 fn parse(text: &str) -> Body {
     let (body, errors) =
-        mlir_analyzer_syntax::parse_module(text, mlir_analyzer::bundled().registry());
+        mlir_analyzer_syntax::parse_module(text, &**mlir_analyzer::bundled().registry());
     assert_eq!(errors, [], "{text}");
     body
 }

@@ -1,7 +1,6 @@
 use expect_test::expect;
 use itertools::Itertools;
 use mlir_analyzer_interpreter::{ValidationOptions, validate};
-use mlir_analyzer_semantics::Registry;
 
 use crate::parse;
 

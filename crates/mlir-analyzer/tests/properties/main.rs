@@ -2,8 +2,6 @@
 
 mod programs;
 
-use std::sync::{Arc, LazyLock};
-
 use fastrand::Rng;
 use mlir_analyzer::bundled;
 use mlir_analyzer_db::{Document, Options};
@@ -15,15 +13,14 @@ use mlir_analyzer_ide::assist_edits;
 use mlir_analyzer_ide::assists;
 use mlir_analyzer_ide::rename;
 use mlir_analyzer_interpreter::Verdict;
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::{PrintOptions, TextSize};
 
 use self::programs::{FAMILIES, Family};
 
 /// Panics unless the text loads.
 fn open(text: &str) -> Document {
-    static REGISTRY: LazyLock<Arc<Registry>> = LazyLock::new(Arc::default);
-    let document = Document::new(text, REGISTRY.clone(), Options::default());
+    let document =
+        Document::new(text, mlir_analyzer::bundled().registry().clone(), Options::default());
     let errors: Vec<_> =
         document.load_diagnostics().into_iter().filter(|it| it.is_error()).collect();
     assert_eq!(errors, [], "{text}");

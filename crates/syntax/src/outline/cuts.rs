@@ -22,7 +22,7 @@ const RIVALS: usize = 2;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grain {
     Uncut,
-    /// On average once in this many bytes, and at every function unless the file is large.
+    /// So that the segment under an edit has about this many bytes, and at every function unless the file is large.
     Bytes(u32),
 }
 
@@ -47,7 +47,8 @@ impl Grain {
         match self {
             Grain::Uncut => Spacing::Uncut,
             Grain::Bytes(mean) if file_length < (LARGE_GRAINS * mean as usize).max(LARGE_BYTES) => {
-                Spacing::Random(mean)
+                // Where cuts fall at random, the segment under an edit has twice the mean size.
+                Spacing::Random(mean.div_ceil(2))
             }
             Grain::Bytes(mean) => Spacing::Even(mean),
         }

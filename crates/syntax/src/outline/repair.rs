@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use super::Repair;
 use super::scan::{Event, Mark};
-use crate::landmarks::{boundary_at, is_inline_brace, is_qualified_op_name};
+use crate::landmarks::{Boundary, boundary_at, is_inline_brace, is_qualified_op_name};
 use crate::lexer::{byte_at, line_end, line_start, skip_blanks, skip_trivia};
 
 /// Finding the best place for a brace reads its whole region, so it is done only this often.
@@ -119,12 +119,17 @@ impl<'a> Indents<'a> {
             return indent;
         }
         let own = statement_indent(self.text, brace.at);
-        // A statement that is typed no deeper than the op around it counts as its neighbours do.
-        let neighbours = outer.filter(|&(_, indent)| own <= indent).map(|(at, _)| {
-            let first = skip_trivia(self.text, line_end(self.text, at)).0.min(brace.at);
-            let start = line_start(self.text, first);
-            skip_blanks(self.text, start) - start
-        });
+        let opens_function = |at| {
+            boundary_at(self.text, skip_blanks(self.text, line_start(self.text, at)))
+                == Some(Boundary::Function)
+        };
+        // A statement that is typed no deeper than its function counts as its neighbours do.
+        let neighbours =
+            outer.filter(|&(at, indent)| own <= indent && opens_function(at)).map(|(at, _)| {
+                let first = skip_trivia(self.text, line_end(self.text, at)).0.min(brace.at);
+                let start = line_start(self.text, first);
+                skip_blanks(self.text, start) - start
+            });
         self.last.insert((line_end(self.text, brace.at), own.max(neighbours.unwrap_or(0)))).1
     }
 }

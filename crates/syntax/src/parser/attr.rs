@@ -156,6 +156,8 @@ impl Parser<'_> {
     fn entries(&mut self, dict: &mut Dict, belong_to_op: bool) -> Parse<()> {
         // An entry replaces what an op's other syntax has set, as it does upstream.
         let mut seen = Dict::default();
+        // A dictionary is a sorted list, so the entries of a long one are sorted before they go in.
+        let mut later = std::collections::BTreeMap::new();
         let mut entry = |p: &mut Self| {
             let start = p.range();
             let name = match p.kind() {
@@ -166,7 +168,8 @@ impl Parser<'_> {
             if belong_to_op {
                 p.attr_ranges.push((name, p.range_since(start)));
             }
-            match seen.set(name, value) {
+            let is_later = seen.len() >= 64 && !seen.contains(&name);
+            match if is_later { later.insert(name, value) } else { seen.set(name, value) } {
                 Some(_) => Err(p.fail(
                     Code::Redefinition,
                     start,
@@ -178,6 +181,7 @@ impl Parser<'_> {
         self.node(SyntaxKind::Dictionary, |p| {
             p.delimited("{}", |p| p.node(SyntaxKind::DictionaryEntry, &mut entry))
         })?;
+        seen.extend(later);
         if dict.is_empty() {
             *dict = seen;
         } else {

@@ -158,6 +158,66 @@ impl Parser<'_> {
         })
     }
 
+    /// `(%x: type, ...)`. An error ends its argument and no more, so that while one is being typed
+    /// the function keeps its others, and all that follows from them.
+    pub fn arguments(&mut self) -> Parse<Vec<Argument>> {
+        self.expect("(")?;
+        let (mut all, mut first_error, mut needs_comma) = (Vec::new(), None, false);
+        while !self.eat(")") {
+            if needs_comma && !self.eat(",") {
+                let stop = self.expected("`,` or `)`");
+                self.at_argument().then_some(()).ok_or(stop)?;
+                first_error = first_error.or(self.failure.take());
+            }
+            let start = self.checkpoint();
+            let parsed = self.argument(true);
+            needs_comma = parsed.is_ok();
+            if let Err(stop) = parsed {
+                let failure = self.failure.take();
+                self.retreat(start);
+                match self
+                    .attempt(Parser::skip_argument)
+                    .zip(failure.as_ref().filter(|it| it.is_error()))
+                {
+                    Some((name, _)) => {
+                        all.extend(name.map(|it| Argument::new(it, Type::unknown())))
+                    }
+                    None => {
+                        self.failure = first_error.or(failure);
+                        return Err(stop);
+                    }
+                }
+                first_error = first_error.or(failure);
+            }
+            all.extend(parsed);
+        }
+        self.out.diagnostics.extend(first_error);
+        Ok(all)
+    }
+
+    fn at_argument(&self) -> bool {
+        self.kind() == SyntaxKind::ValueName && self.peek_second() == ":"
+    }
+
+    /// Goes on to the next argument on this line, and gives the name of this one.
+    fn skip_argument(&mut self) -> Parse<Option<Operand>> {
+        self.peek().starts_with('%').then_some(()).ok_or_else(|| self.give_up())?;
+        let name = self.attempt(Parser::value_name);
+        if name.is_none() {
+            self.bump();
+        }
+        while !(self.at_argument() || self.at(")") && matches!(self.peek_second(), "->" | "{")) {
+            if self.at_marker()
+                || self.cursor.starts_line
+                || matches!(self.peek(), "{" | "}" | "(" | ")")
+            {
+                return Err(self.give_up());
+            }
+            self.bump();
+        }
+        Ok(name)
+    }
+
     /// `(%a = %x, %b = %y)`: the names that a region binds, and their first values.
     pub fn assignments(&mut self) -> Parse<(Vec<Operand>, Vec<Operand>)> {
         let pairs = self.delimited("()", |p| {

@@ -8,7 +8,6 @@ use std::fmt::Write;
 
 use itertools::Itertools;
 use mlir_analyzer_ir::Body;
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::parse_module;
 
 const DATA: &str = "tensor<i1>";
@@ -23,7 +22,7 @@ fn parse(nodes: &str) -> Body {
         writeln!(text, "{}", expand(line, index)).unwrap();
     }
     text += "}) : () -> ()\nreturn\n}";
-    let (body, errors) = parse_module(&text, mlir_analyzer::bundled().registry());
+    let (body, errors) = parse_module(&text, &**mlir_analyzer::bundled().registry());
     assert_eq!(errors, [], "{text}");
     body
 }

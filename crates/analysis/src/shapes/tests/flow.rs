@@ -1,7 +1,6 @@
 //! Facts through values, regions, loops and calls.
 
 use expect_test::{Expect, expect};
-use mlir_analyzer_semantics::Registry;
 
 use super::{describe, infer};
 use crate::shapes::summary::summarize;

@@ -5,7 +5,6 @@ mod rules;
 
 use itertools::Itertools;
 use mlir_analyzer_ir::Op;
-use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::shape::Fact;
 
 use super::Inference;
@@ -13,7 +12,7 @@ use super::module::infer_module;
 
 /// Calls `show` on each function of `text`, and joins the lines that it gives.
 fn infer(text: &str, show: impl Fn(Op<'_>, &Inference) -> Vec<String>) -> String {
-    let registry = mlir_analyzer::bundled().registry();
+    let registry = &**mlir_analyzer::bundled().registry();
     let (body, errors) = mlir_analyzer_syntax::parse_module(text, registry);
     assert_eq!(errors, [], "{text}");
     let functions = infer_module(body.top(), registry).into_iter();

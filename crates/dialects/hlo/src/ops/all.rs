@@ -9,9 +9,9 @@ use mlir_analyzer_semantics::Hooks;
 use super::quantized::well_formed;
 use super::types::same_types;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
-    hooks.every_op().verify(|cx| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
+    rows.every_op().verify(|cx| {
         let types = cx.op.operand_types().chain(cx.op.result_types());
         let mut quantized =
             types.filter(|ty| ty.is_tensor() && ty.element().as_dialect().is_some());
@@ -20,15 +20,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
 }
 
 /// StableHLO and CHLO have no folds, so that a program stays as its exporter wrote it.
-pub(crate) fn register_portable(hooks: &mut Hooks) {
-    hooks.extend(Rounding::ToEven);
+pub(crate) fn register_portable(rows: &mut Hooks) {
+    rows.extend(Rounding::ToEven);
     let constant = |_: &Attr, _| crate::names::stablehlo::CONSTANT;
-    hooks.extend(Conventions { constant, sorts_operands: false, ..Conventions::DEFAULT });
+    rows.extend(Conventions { constant, sorts_operands: false, ..Conventions::DEFAULT });
 }
 
-pub(crate) fn register_mhlo(hooks: &mut Hooks) {
-    hooks.extend(Rounding::ToEven);
-    hooks.extend(Conventions {
+pub(crate) fn register_mhlo(rows: &mut Hooks) {
+    rows.extend(Rounding::ToEven);
+    rows.extend(Conventions {
         constant: |_, _| crate::names::mhlo::CONSTANT,
         ..Conventions::DEFAULT
     });

@@ -8,8 +8,8 @@ use super::calls::part;
 use super::types::require_compatible;
 use crate::numbers;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.verify_attr(|cx, owner, name, value| match owner {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.verify_attr(|cx, owner, name, value| match owner {
         _ if value.as_dialect().is_some_and(|it| it.name() == "mhlo.result_alias") => {
             result_alias(cx, owner, name, value)
         }

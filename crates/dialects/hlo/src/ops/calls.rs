@@ -29,14 +29,13 @@ const ASYNCHRONOUS: [&str; 10] = [
 /// Targets that only annotate their operand.
 const ANNOTATIONS: [&str; 3] = ["Sharding", "LayoutConstraint", "annotate_device_placement"];
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ASYNC_DONE]).kernel_values(|call| call.values(..1));
-    hooks.row(&[ASYNC_START]).control(run_inline);
-    hooks.row(&[ASYNC_UPDATE]).verify(|cx| require_results(cx, &[cx.operand(0)?]));
-    hooks.row(&[COMPOSITE]).verify(composite).shape(rules::call).calls("decomposition");
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ASYNC_DONE]).kernel_values(|call| call.values(..1));
+    rows.row(&[ASYNC_START]).control(run_inline);
+    rows.row(&[ASYNC_UPDATE]).verify(|cx| require_results(cx, &[cx.operand(0)?]));
+    rows.row(&[COMPOSITE]).verify(composite).shape(rules::call).calls("decomposition");
     // A call that gives nothing is there for its effect, whatever it says.
-    hooks
-        .row(&[CUSTOM_CALL])
+    rows.row(&[CUSTOM_CALL])
         .verify(layouts)
         .verify(output_aliases)
         .verify(backend_config)
@@ -47,13 +46,12 @@ pub(crate) fn register(hooks: &mut Hooks) {
             says_so && call.results().len() > 0
         })
         .control(run_custom_call);
-    hooks.row(&[FUSION]).verify(output_aliases).shape(rules::inline_region).control(run_inline);
-    hooks
-        .row(&[stablehlo::ASYNC_DONE])
+    rows.row(&[FUSION]).verify(output_aliases).shape(rules::inline_region).control(run_inline);
+    rows.row(&[stablehlo::ASYNC_DONE])
         .verify(|cx| require_results(cx, &held_types(cx.operand(0)?)?));
-    hooks.row(&[mhlo::ASYNC_DONE]).verify(async_done);
-    hooks.row(&[stablehlo::ASYNC_START]).verify(stablehlo_async_start);
-    hooks.row(&[mhlo::ASYNC_START]).verify(mhlo_async_start);
+    rows.row(&[mhlo::ASYNC_DONE]).verify(async_done);
+    rows.row(&[stablehlo::ASYNC_START]).verify(stablehlo_async_start);
+    rows.row(&[mhlo::ASYNC_START]).verify(mhlo_async_start);
 }
 
 fn layouts(cx: &Check<'_>) -> Verdict {

@@ -16,47 +16,43 @@ use super::reductions::{Body, infer_scan, infer_top_k, verify_scan, verify_top_k
 use super::types::{all_elements, operand_element, result_element, same_types};
 use crate::names::chlo::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
-    hooks.row(&[ACOS]).unary(Unary::Acos);
-    hooks.row(&[ACOSH]).unary(Unary::Acosh);
-    hooks.row(&[ASIN]).unary(Unary::Asin);
-    hooks.row(&[ASINH]).unary(Unary::Asinh);
-    hooks.row(&[ATAN]).unary(Unary::Atan);
-    hooks.row(&[ATANH]).unary(Unary::Atanh);
-    hooks.row(&[BESSEL_I1E]).unary(Unary::BesselI1e);
-    hooks
-        .row(&[
-            BROADCAST_ADD, BROADCAST_AND, BROADCAST_MAXIMUM, BROADCAST_MINIMUM, BROADCAST_OR,
-            BROADCAST_XOR,
-        ])
-        .verify(broadcast_result)
-        .verify(all_elements)
-        .shape(|cx| cx.set(0, broadcast_operands(cx)?))
-        .kernel_values(|call| {
-            aligned(call.renamed(&call.name.replace("chlo.broadcast_", "stablehlo.")))?.run()
-        });
-    hooks
-        .row(&[
-            BROADCAST_ATAN2, BROADCAST_DIVIDE, BROADCAST_MULTIPLY, BROADCAST_POWER,
-            BROADCAST_REMAINDER, BROADCAST_SHIFT_LEFT, BROADCAST_SHIFT_RIGHT_ARITHMETIC,
-            BROADCAST_SHIFT_RIGHT_LOGICAL, BROADCAST_SUBTRACT,
-        ])
-        .verify(broadcast_result)
-        .shape(|cx| cx.set(0, broadcast_operands(cx)?))
-        .kernel_values(|call| {
-            aligned(call.renamed(&call.name.replace("chlo.broadcast_", "stablehlo.")))?.run()
-        });
-    hooks
-        .row(&[BROADCAST_COMPARE])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
+    rows.row(&[ACOS]).unary(Unary::Acos);
+    rows.row(&[ACOSH]).unary(Unary::Acosh);
+    rows.row(&[ASIN]).unary(Unary::Asin);
+    rows.row(&[ASINH]).unary(Unary::Asinh);
+    rows.row(&[ATAN]).unary(Unary::Atan);
+    rows.row(&[ATANH]).unary(Unary::Atanh);
+    rows.row(&[BESSEL_I1E]).unary(Unary::BesselI1e);
+    rows.row(&[
+        BROADCAST_ADD, BROADCAST_AND, BROADCAST_MAXIMUM, BROADCAST_MINIMUM, BROADCAST_OR,
+        BROADCAST_XOR,
+    ])
+    .verify(broadcast_result)
+    .verify(all_elements)
+    .shape(|cx| cx.set(0, broadcast_operands(cx)?))
+    .kernel_values(|call| {
+        aligned(call.renamed(&call.name.replace("chlo.broadcast_", "stablehlo.")))?.run()
+    });
+    rows.row(&[
+        BROADCAST_ATAN2, BROADCAST_DIVIDE, BROADCAST_MULTIPLY, BROADCAST_POWER,
+        BROADCAST_REMAINDER, BROADCAST_SHIFT_LEFT, BROADCAST_SHIFT_RIGHT_ARITHMETIC,
+        BROADCAST_SHIFT_RIGHT_LOGICAL, BROADCAST_SUBTRACT,
+    ])
+    .verify(broadcast_result)
+    .shape(|cx| cx.set(0, broadcast_operands(cx)?))
+    .kernel_values(|call| {
+        aligned(call.renamed(&call.name.replace("chlo.broadcast_", "stablehlo.")))?.run()
+    });
+    rows.row(&[BROADCAST_COMPARE])
         .verify(broadcast_result)
         .verify(|cx| operand_element(cx, 1, cx.operand(0)?))
         .shape(|cx| cx.set(0, broadcast_operands(cx)?))
         .kernel_values(|call| {
             aligned(call.renamed(&call.name.replace("chlo.broadcast_", "stablehlo.")))?.run()
         });
-    hooks
-        .row(&[BROADCAST_COMPLEX])
+    rows.row(&[BROADCAST_COMPLEX])
         .verify(broadcast_result)
         .verify(|cx| operand_element(cx, 1, cx.operand(0)?))
         .verify(|cx| result_element(cx, 0, Type::complex(cx.operand(0)?.element())))
@@ -64,60 +60,54 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .kernel_values(|call| {
             aligned(call.renamed(&call.name.replace("chlo.broadcast_", "stablehlo.")))?.run()
         });
-    hooks
-        .row(&[BROADCAST_NEXT_AFTER, BROADCAST_POLYGAMMA, BROADCAST_ZETA])
+    rows.row(&[BROADCAST_NEXT_AFTER, BROADCAST_POLYGAMMA, BROADCAST_ZETA])
         .verify(broadcast_result)
         .shape(|cx| cx.set(0, broadcast_operands(cx)?))
         .kernel_values(|call| aligned(call.renamed(&call.name.replace("broadcast_", "")))?.run());
-    hooks
-        .row(&[BROADCAST_SELECT])
+    rows.row(&[BROADCAST_SELECT])
         .verify(broadcast_result)
         .verify(|cx| (1..3).try_for_each(|choice| result_element(cx, 0, cx.operand(choice)?)))
         .shape(|cx| cx.set(0, broadcast_operands(cx)?))
         .kernel_values(|call| {
             aligned(call.renamed(&call.name.replace("chlo.broadcast_", "stablehlo.")))?.run()
         });
-    hooks.row(&[CONJ]).unary(Unary::Conj);
-    hooks.row(&[CONSTANT]).kernel(|call| call.tensor_attr("value"));
-    hooks
-        .row(&[CONSTANT_LIKE])
+    rows.row(&[CONJ]).unary(Unary::Conj);
+    rows.row(&[CONSTANT]).kernel(|call| call.tensor_attr("value"));
+    rows.row(&[CONSTANT_LIKE])
         .verify(|cx| {
             result_element(cx, 0, cx.attr("value").and_then(Attr::value_type).or_unchecked()?)
         })
         .kernel(|call| call.tensor_attr("value")?.broadcast_to(&call.shape(0)?));
-    hooks.row(&[COSH]).kernel(|call| match call.tensor(0)? {
+    rows.row(&[COSH]).kernel(|call| match call.tensor(0)? {
         x if x.element() == Type::f32() => x.map_floats(&|x| special::expanded_cosh(x as f32)),
         x => x.unary(Unary::Cosh),
     });
-    hooks.row(&[DIGAMMA]).unary(Unary::Digamma);
-    hooks.row(&[ERF]).unary(Unary::Erf);
-    hooks.row(&[ERF_INV]).unary(Unary::ErfInv);
-    hooks.row(&[ERFC]).unary(Unary::Erfc);
-    hooks.row(&[IS_INF]).kernel(|call| call.tensor(0)?.test_floats(f64::is_infinite));
-    hooks
-        .row(&[IS_NEG_INF])
+    rows.row(&[DIGAMMA]).unary(Unary::Digamma);
+    rows.row(&[ERF]).unary(Unary::Erf);
+    rows.row(&[ERF_INV]).unary(Unary::ErfInv);
+    rows.row(&[ERFC]).unary(Unary::Erfc);
+    rows.row(&[IS_INF]).kernel(|call| call.tensor(0)?.test_floats(f64::is_infinite));
+    rows.row(&[IS_NEG_INF])
         .kernel(|call| call.tensor(0)?.test_floats(|it| it == f64::NEG_INFINITY));
-    hooks.row(&[IS_POS_INF]).kernel(|call| call.tensor(0)?.test_floats(|it| it == f64::INFINITY));
-    hooks.row(&[LGAMMA]).unary(Unary::Lgamma);
-    hooks.row(&[MULHI]).binary(Binary::MulHigh);
-    hooks.row(&[NEXT_AFTER]).kernel(|call| call.tensor(0)?.next_after(&call.tensor(1)?));
-    hooks.row(&[POLYGAMMA]).binary(Binary::Polygamma);
-    hooks.row(&[RAGGED_DOT]).verify(by_rule).verify(precision_config).shape(ragged_dot);
-    hooks
-        .row(&[SCAN])
+    rows.row(&[IS_POS_INF]).kernel(|call| call.tensor(0)?.test_floats(|it| it == f64::INFINITY));
+    rows.row(&[LGAMMA]).unary(Unary::Lgamma);
+    rows.row(&[MULHI]).binary(Binary::MulHigh);
+    rows.row(&[NEXT_AFTER]).kernel(|call| call.tensor(0)?.next_after(&call.tensor(1)?));
+    rows.row(&[POLYGAMMA]).binary(Binary::Polygamma);
+    rows.row(&[RAGGED_DOT]).verify(by_rule).verify(precision_config).shape(ragged_dot);
+    rows.row(&[SCAN])
         .verify(verify_scan)
         .shape(infer_scan)
         .control(|machine, call| many(Body { machine, call }.scan()?));
-    hooks.row(&[SINH]).unary(Unary::Sinh);
-    hooks.row(&[SQUARE]).unary(Unary::Square);
-    hooks.row(&[TAN]).unary(Unary::Tan);
-    hooks
-        .row(&[TOP_K])
+    rows.row(&[SINH]).unary(Unary::Sinh);
+    rows.row(&[SQUARE]).unary(Unary::Square);
+    rows.row(&[TAN]).unary(Unary::Tan);
+    rows.row(&[TOP_K])
         .verify(by_rule)
         .verify(verify_top_k)
         .shape(infer_top_k)
         .kernel_values(|call| many(call.tensor(0)?.top_k(call.size_attr("k")?, true)?));
-    hooks.row(&[ZETA]).binary(Binary::Zeta);
+    rows.row(&[ZETA]).binary(Binary::Zeta);
 }
 
 /// Upstream loads operands and dimensions that do not broadcast, so those are left to inference.

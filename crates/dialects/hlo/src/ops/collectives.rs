@@ -21,39 +21,34 @@ const DEVICE_TO_DEVICE: i64 = 1;
 const DEVICE_TO_HOST: i64 = 2;
 const HOST_TO_DEVICE: i64 = 3;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[ALL_GATHER])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ALL_GATHER])
         .verify(|cx| pairwise(cx, cx.op.operand_ids().len()))
         .verify(by_rule)
         .verify(|cx| replica_groups(cx, Groups::Equal))
         .verify(|cx| global_channel(cx, 0))
         .shape(all_gather)
         .control(|machine, call| alone(machine, call, "replica_groups").and(call.values(..)));
-    hooks
-        .row(&[ALL_REDUCE])
+    rows.row(&[ALL_REDUCE])
         .verify(by_rule)
         .verify(|cx| replica_groups(cx, Groups::Padded))
         .verify(|cx| global_channel(cx, 1))
         .verify(reduction)
         .shape(rules::pairwise)
         .control(|machine, call| alone(machine, call, "replica_groups").and(call.values(..)));
-    hooks
-        .row(&[ALL_TO_ALL])
+    rows.row(&[ALL_TO_ALL])
         .verify(|cx| pairwise(cx, cx.op.operand_ids().len()))
         .verify(by_rule)
         .verify(split_count)
         .shape(all_to_all)
         .control(|machine, call| alone(machine, call, "replica_groups").and(call.values(..)));
-    hooks
-        .row(&[COLLECTIVE_BROADCAST])
+    rows.row(&[COLLECTIVE_BROADCAST])
         .verify(by_rule)
         .verify(|cx| replica_groups(cx, Groups::Partial))
         .verify(|cx| pairwise(cx, data_operands(cx)?))
         .shape(rules::pairwise)
         .control(|machine, call| alone(machine, call, "replica_groups").and(call.values(..)));
-    hooks
-        .row(&[COLLECTIVE_PERMUTE])
+    rows.row(&[COLLECTIVE_PERMUTE])
         .verify(by_rule)
         .verify(source_target_pairs)
         .shape(rules::pairwise)
@@ -61,32 +56,28 @@ pub(crate) fn register(hooks: &mut Hooks) {
             true => one(Tensor::splat(call.element()?, &call.shape(0)?, 0.0)?),
             false => call.values(..),
         });
-    hooks
-        .row(&[COLLECTIVE_REDUCE])
+    rows.row(&[COLLECTIVE_REDUCE])
         .verify(by_rule)
         .verify(|cx| replica_groups(cx, Groups::Padded))
         .verify(|cx| global_channel(cx, 1))
         .verify(reduction)
         .shape(rules::pairwise);
-    hooks
-        .row(&[CROSS_REPLICA_SUM])
+    rows.row(&[CROSS_REPLICA_SUM])
         .control(|machine, call| alone(machine, call, "replica_groups").and(call.values(..)));
-    hooks.row(&[INFEED]).verify(tensors_then_token).verify(infeed_layout);
-    hooks
-        .row(&[PARTITION_ID, REPLICA_ID])
+    rows.row(&[INFEED]).verify(tensors_then_token).verify(infeed_layout);
+    rows.row(&[PARTITION_ID, REPLICA_ID])
         .verify(by_rule)
         .shape(rules::scalar)
         .control(|machine, _| machine.world().and(one(Tensor::from_size(0)?)));
-    hooks.row(&[RECV]).verify(|cx| channel_type(cx, HOST_TO_DEVICE)).verify(tensors_then_token);
-    hooks
-        .row(&[REDUCE_SCATTER])
+    rows.row(&[RECV]).verify(|cx| channel_type(cx, HOST_TO_DEVICE)).verify(tensors_then_token);
+    rows.row(&[REDUCE_SCATTER])
         .verify(by_rule)
         .verify(|cx| replica_groups(cx, Groups::Equal))
         .verify(|cx| global_channel(cx, 1))
         .verify(reduction)
         .shape(reduce_scatter)
         .control(|machine, call| alone(machine, call, "replica_groups").and(call.values(..)));
-    hooks.row(&[SEND]).verify(|cx| channel_type(cx, DEVICE_TO_HOST));
+    rows.row(&[SEND]).verify(|cx| channel_type(cx, DEVICE_TO_HOST));
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

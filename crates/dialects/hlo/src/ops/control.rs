@@ -18,17 +18,15 @@ use super::movement::{by_rule_with_constants, constant_shape};
 use super::types::{require_all, require_results, scalar};
 use crate::names::hlo::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[ADD_DEPENDENCY])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ADD_DEPENDENCY])
         .verify(|cx| require_results(cx, &[cx.operand(0)?]))
         .shape(rules::identity)
         .kernel_values(|call| call.values(..1));
-    hooks.row(&[AFTER_ALL, CREATE_TOKEN]).kernel_values(|_| Ok(vec![Value::Nothing]));
-    hooks.row(&[CASE]).verify(branches).shape(rules::branch_regions).control(case_regions);
-    hooks.row(&[COPY, DOMAIN]).shape(rules::identity).kernel_values(|call| call.values(..1));
-    hooks
-        .row(&[GET_TUPLE_ELEMENT])
+    rows.row(&[AFTER_ALL, CREATE_TOKEN]).kernel_values(|_| Ok(vec![Value::Nothing]));
+    rows.row(&[CASE]).verify(branches).shape(rules::branch_regions).control(case_regions);
+    rows.row(&[COPY, DOMAIN]).shape(rules::identity).kernel_values(|call| call.values(..1));
+    rows.row(&[GET_TUPLE_ELEMENT])
         .verify(by_rule)
         .verify(|cx| {
             let members = cx.operand(0)?.as_tuple().or_unchecked()?;
@@ -42,9 +40,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let member = members.get(call.size_attr("index")?);
             Ok(vec![member.ok_or_else(|| Fault::trap("the tuple is too short"))?.clone()])
         });
-    hooks.row(&[IF]).verify(branches).shape(rules::branch_regions).control(if_regions);
-    hooks
-        .row(&[OPTIMIZATION_BARRIER])
+    rows.row(&[IF]).verify(branches).shape(rules::branch_regions).control(if_regions);
+    rows.row(&[OPTIMIZATION_BARRIER])
         .verify(|cx| {
             ensure!(
                 cx,
@@ -56,8 +53,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(rules::identity)
         .kernel_values(pass_through);
-    hooks
-        .row(&[RNG])
+    rows.row(&[RNG])
         .verify(|cx| {
             let element = cx.operand(0)?.element();
             ensure!(
@@ -72,18 +68,16 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .verify(|cx| constant_shape(cx, 2))
         .shape(rules::shaped_by::<2>)
         .control(|machine, call| one(random(call, &mut machine.world()?.rng(call.op))?));
-    hooks
-        .row(&[RNG_BIT_GENERATOR])
+    rows.row(&[RNG_BIT_GENERATOR])
         .verify(by_rule)
         .shape(|cx| cx.set(0, cx.shape(0)))
         .control(|machine, call| machine.world().and_then(|_| random_bits(call)));
-    hooks.row(&[TRACE]).kernel_values(|_| many([]));
-    hooks
-        .row(&[TUPLE])
+    rows.row(&[TRACE]).kernel_values(|_| many([]));
+    rows.row(&[TUPLE])
         .verify(|cx| require_results(cx, &[Type::tuple(cx.op.operand_types().collect::<Vec<_>>())]))
         .shape(|cx| cx.set_parts(0, cx.facts_from(0)))
         .kernel_values(|call| Ok(vec![Value::Tuple(call.values(..)?.into())]));
-    hooks.row(&[WHILE]).verify(loop_while).shape(rules::while_regions).control(while_regions);
+    rows.row(&[WHILE]).verify(loop_while).shape(rules::while_regions).control(while_regions);
 }
 
 /// The types that a region takes, and those that its terminator gives.

@@ -18,14 +18,14 @@ pub(crate) mod types;
 
 use mlir_analyzer_semantics::Hooks;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    all::register(hooks);
-    calls::register(hooks);
-    collectives::register(hooks);
-    control::register(hooks);
-    elementwise::register(hooks);
-    movement::register(hooks);
-    products::register(hooks);
-    reductions::register(hooks);
-    slices::register(hooks);
+pub(crate) fn register(rows: &mut Hooks) {
+    all::register(rows);
+    calls::register(rows);
+    collectives::register(rows);
+    control::register(rows);
+    elementwise::register(rows);
+    movement::register(rows);
+    products::register(rows);
+    reductions::register(rows);
+    slices::register(rows);
 }

@@ -14,13 +14,12 @@ use super::types::{all_elements, result_element};
 use crate::names::hlo::*;
 use crate::names::{mhlo, stablehlo};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[BROADCAST]).verify(by_rule).shape(infer_broadcast).kernel(|call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BROADCAST]).verify(by_rule).shape(infer_broadcast).kernel(|call| {
         call.tensor(0)?
             .broadcast_to(&[sizes(&call.ints_attr("broadcast_sizes")?)?, call.shape(0)?].concat())
     });
-    hooks
-        .row(&[BROADCAST_IN_DIM])
+    rows.row(&[BROADCAST_IN_DIM])
         .verify(verify_broadcast)
         .verify(all_elements)
         .verify(at_most_one_bounded_size)
@@ -30,13 +29,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
             call.tensor(0)?
                 .broadcast_in_dim(&call.result_shape()?, &call.ints_attr("broadcast_dimensions")?)
         });
-    hooks
-        .row(&[CONCATENATE])
+    rows.row(&[CONCATENATE])
         .verify(by_rule)
         .shape(concatenate)
         .kernel(|call| Tensor::concat(&call.tensors(..)?, call.int_attr("dimension")?));
-    hooks
-        .row(&[DYNAMIC_BROADCAST_IN_DIM])
+    rows.row(&[DYNAMIC_BROADCAST_IN_DIM])
         .verify(verify_broadcast)
         .verify(|cx| result_element(cx, 0, cx.operand(0)?))
         .verify(|cx| cx.shape_rule(broadcast_in_dim))
@@ -45,28 +42,25 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .verify(expansion_hints)
         .shape(dynamic_broadcast_in_dim)
         .kernel(dynamic_broadcast);
-    hooks.row(&[DYNAMIC_IOTA]).shape(dynamic_iota).kernel(|call| {
+    rows.row(&[DYNAMIC_IOTA]).shape(dynamic_iota).kernel(|call| {
         Tensor::iota(&call.sizes(0)?, call.int_attr("iota_dimension")?)?.convert(call.element()?)
     });
-    hooks
-        .row(&[DYNAMIC_RESHAPE])
+    rows.row(&[DYNAMIC_RESHAPE])
         .verify(verify_reshape)
         .verify(|cx| result_element(cx, 0, cx.operand(0)?))
         .verify(|cx| constant_shape(cx, 1))
         .verify(verify_dynamic_reshape)
         .shape(infer_dynamic_reshape)
         .kernel(|call| call.tensor(0)?.reshape(&call.sizes(1)?));
-    hooks
-        .row(&[GET_DIMENSION_SIZE])
+    rows.row(&[GET_DIMENSION_SIZE])
         .verify(by_rule)
         .shape(get_dimension_size)
         .kernel(|call| Tensor::from_size(dimension_size(call)?));
-    hooks.row(&[IOTA]).verify(by_rule).shape(iota).kernel(|call| {
+    rows.row(&[IOTA]).verify(by_rule).shape(iota).kernel(|call| {
         Tensor::iota(&call.result_shape()?, call.int_attr("iota_dimension")?)?
             .convert(call.element()?)
     });
-    hooks
-        .row(&[MINIMUM_BROADCAST_SHAPES])
+    rows.row(&[MINIMUM_BROADCAST_SHAPES])
         .verify(|cx| {
             let count = cx.op.operand_ids().len();
             ensure!(
@@ -78,37 +72,32 @@ pub(crate) fn register(hooks: &mut Hooks) {
             Ok(())
         })
         .shape(rules::ranked::<1>);
-    hooks
-        .row(&[RESHAPE])
+    rows.row(&[RESHAPE])
         .verify(verify_reshape)
         .verify(all_elements)
         .verify(at_most_one_bounded_size)
         .verify(static_reshape)
         .shape(infer_reshape)
         .kernel(|call| call.tensor(0)?.reshape(&call.result_shape()?));
-    hooks
-        .row(&[REVERSE])
+    rows.row(&[REVERSE])
         .verify(by_rule)
         .shape(reverse)
         .kernel(|call| call.tensor(0)?.reverse(&call.ints_attr("dimensions")?));
-    hooks
-        .row(&[SET_DIMENSION_SIZE])
+    rows.row(&[SET_DIMENSION_SIZE])
         .verify(|cx| result_element(cx, 0, cx.operand(0)?))
         .verify(by_rule_with_constants)
         .shape(set_dimension_size)
         .kernel(|call| {
             call.tensor(0)?.narrow(call.size_attr("dimension")?, 0, size(call.int(1)?)?)
         });
-    hooks
-        .row(&[TRANSPOSE])
+    rows.row(&[TRANSPOSE])
         .verify(verify_transpose)
         .verify(all_elements)
         .verify(by_rule)
         .shape(infer_transpose)
         .kernel(|call| call.tensor(0)?.transpose(&sizes(&call.ints_attr("permutation")?)?));
-    hooks.row(&[mhlo::BROADCAST, mhlo::REVERSE, mhlo::TRANSPOSE]).verify(lists_are_flat);
-    hooks
-        .row(&[stablehlo::DYNAMIC_IOTA])
+    rows.row(&[mhlo::BROADCAST, mhlo::REVERSE, mhlo::TRANSPOSE]).verify(lists_are_flat);
+    rows.row(&[stablehlo::DYNAMIC_IOTA])
         .verify(|cx| cx.shape_rule(iota))
         .verify(|cx| constant_shape(cx, 0));
 }

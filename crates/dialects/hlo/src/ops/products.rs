@@ -16,21 +16,19 @@ use crate::names::hlo::*;
 use crate::names::{mhlo, stablehlo};
 use crate::numbers::{self, dot_dims};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[BATCH_NORM_GRAD, BATCH_NORM_INFERENCE, BATCH_NORM_TRAINING])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BATCH_NORM_GRAD, BATCH_NORM_INFERENCE, BATCH_NORM_TRAINING])
         .verify(results_like_first)
         .verify(by_rule)
         .shape(infer_batch_norm)
         .kernel_values(run_batch_norm);
-    hooks.row(&[CHOLESKY]).verify(all_elements).verify(by_rule).shape(cholesky).kernel(|call| {
+    rows.row(&[CHOLESKY]).verify(all_elements).verify(by_rule).shape(cholesky).kernel(|call| {
         match call.flag("lower") {
             true => call.tensor(0)?.cholesky(),
             false => call.tensor(0)?.transpose_matrices()?.cholesky()?.transpose_matrices(),
         }
     });
-    hooks
-        .row(&[CONVOLUTION])
+    rows.row(&[CONVOLUTION])
         .verify(convolution)
         .verify(by_rule)
         .verify(precision_config)
@@ -41,8 +39,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             products::per_result(cx, products::per_feature(cx.shape(1), axis)?)
         })
         .kernel(|call| convolve(call, &call.factor(0)?, &call.factor(1)?));
-    hooks
-        .row(&[DOT])
+    rows.row(&[DOT])
         .verify(by_rule)
         .verify(precision_config)
         .shape(dot)
@@ -56,8 +53,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             };
             call.factor(0)?.dot_general(&call.factor(1)?, &numbers)
         });
-    hooks
-        .row(&[DOT_GENERAL])
+    rows.row(&[DOT_GENERAL])
         .verify(verify_dot_general)
         .verify(by_rule)
         .verify(precision_config)
@@ -74,8 +70,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             call.factor(0)?
                 .dot_general(&call.factor(1)?, &call.read("dot_dimension_numbers", dot_dims)?)
         });
-    hooks
-        .row(&[DYNAMIC_CONV])
+    rows.row(&[DYNAMIC_CONV])
         .verify(convolution)
         .shape(infer_convolution)
         .products(|cx| {
@@ -84,17 +79,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
             products::per_result(cx, products::per_feature(cx.shape(1), axis)?)
         })
         .kernel(|call| convolve(call, &call.factor(0)?, &call.factor(1)?));
-    hooks
-        .row(&[EINSUM])
+    rows.row(&[EINSUM])
         .shape(einsum)
         .products(|cx| products::einsum(cx, cx.attr_str("einsum_config")?))
         .kernel(|call| {
             Tensor::einsum(call.text("einsum_config"), &[call.factor(0)?, call.factor(1)?])
         });
-    hooks.row(&[FFT]).verify(verify_fft).verify(by_rule).shape(infer_fft).kernel(run_fft);
-    hooks.row(&[RAGGED_DOT]).verify(by_rule).verify(precision_config).shape(ragged_dot);
-    hooks
-        .row(&[TRIANGULAR_SOLVE])
+    rows.row(&[FFT]).verify(verify_fft).verify(by_rule).shape(infer_fft).kernel(run_fft);
+    rows.row(&[RAGGED_DOT]).verify(by_rule).verify(precision_config).shape(ragged_dot);
+    rows.row(&[TRIANGULAR_SOLVE])
         .verify(by_rule)
         .verify(|cx| {
             ensure!(
@@ -107,24 +100,21 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(triangular_solve)
         .kernel(solve);
-    hooks
-        .row(&[UNARY_EINSUM])
+    rows.row(&[UNARY_EINSUM])
         .shape(einsum)
         .kernel(|call| Tensor::einsum(call.text("einsum_config"), &[call.factor(0)?]));
-    hooks
-        .row(&[
-            stablehlo::BATCH_NORM_GRAD,
-            stablehlo::BATCH_NORM_INFERENCE,
-            stablehlo::BATCH_NORM_TRAINING,
-        ])
-        .verify(all_elements);
-    hooks.row(&[stablehlo::CONVOLUTION]).verify(kernel_element);
-    hooks
-        .row(&[stablehlo::DYNAMIC_CONV])
+    rows.row(&[
+        stablehlo::BATCH_NORM_GRAD,
+        stablehlo::BATCH_NORM_INFERENCE,
+        stablehlo::BATCH_NORM_TRAINING,
+    ])
+    .verify(all_elements);
+    rows.row(&[stablehlo::CONVOLUTION]).verify(kernel_element);
+    rows.row(&[stablehlo::DYNAMIC_CONV])
         .verify(precision_config)
         .verify(kernel_element)
         .verify(dynamic_conv);
-    hooks.row(&[mhlo::FFT]).verify(lists_are_flat);
+    rows.row(&[mhlo::FFT]).verify(lists_are_flat);
 }
 
 fn verify_fft(cx: &Check<'_>) -> Verdict {

@@ -15,9 +15,8 @@ use crate::names::hlo::*;
 use crate::names::mhlo;
 use crate::numbers::{self, gather_dims};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[DYNAMIC_GATHER])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[DYNAMIC_GATHER])
         .verify(|cx| result_element(cx, 0, cx.operand(0)?))
         .verify(by_rule_with_constants)
         .shape(gather)
@@ -29,13 +28,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 &call.read("dimension_numbers", gather_dims)?,
             )
         });
-    hooks
-        .row(&[DYNAMIC_PAD])
+    rows.row(&[DYNAMIC_PAD])
         .verify(by_rule_with_constants)
         .shape(dynamic_pad)
         .kernel(|call| pad(call, [call.ints(2)?, call.ints(3)?, call.ints(4)?]));
-    hooks
-        .row(&[DYNAMIC_SLICE])
+    rows.row(&[DYNAMIC_SLICE])
         .verify(|cx| one_index_type(cx, 1))
         .verify(by_rule)
         .shape(dynamic_slice)
@@ -46,8 +43,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
                     .clamped(&call.each_int(1..)?, &sizes(&call.ints_attr("slice_sizes")?)?)?,
             )
         });
-    hooks
-        .row(&[DYNAMIC_UPDATE_SLICE])
+    rows.row(&[DYNAMIC_UPDATE_SLICE])
         .verify(|cx| one_index_type(cx, 2))
         .verify(by_rule)
         .shape(dynamic_update_slice)
@@ -57,8 +53,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 &call.tensor(1)?,
             )
         });
-    hooks
-        .row(&[GATHER])
+    rows.row(&[GATHER])
         .verify(|cx| result_element(cx, 0, cx.operand(0)?))
         .verify(by_rule)
         .shape(gather)
@@ -70,7 +65,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 &call.read("dimension_numbers", gather_dims)?,
             )
         });
-    hooks.row(&[PAD]).verify(by_rule).shape(infer_pad).kernel(|call| {
+    rows.row(&[PAD]).verify(by_rule).shape(infer_pad).kernel(|call| {
         pad(
             call,
             [
@@ -80,8 +75,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             ],
         )
     });
-    hooks
-        .row(&[REAL_DYNAMIC_SLICE])
+    rows.row(&[REAL_DYNAMIC_SLICE])
         .verify(|cx| {
             cx.shape_rule(|cx| {
                 Ok(cx.shape(0).with_rank(cx.values(1)?.len(), "the operand").map(drop)?)
@@ -89,17 +83,17 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(real_dynamic_slice)
         .kernel(|call| call.tensor(0)?.slice(&call.ints(1)?, &call.ints(2)?, &call.ints(3)?));
-    hooks.row(&[SLICE]).verify(by_rule).shape(slice).kernel(|call| {
+    rows.row(&[SLICE]).verify(by_rule).shape(slice).kernel(|call| {
         call.tensor(0)?.slice(
             &call.ints_attr("start_indices")?,
             &call.ints_attr("limit_indices")?,
             &call.ints_attr("strides")?,
         )
     });
-    hooks.row(&[TORCH_INDEX_SELECT]).shape(torch_index_select).kernel(|call| {
+    rows.row(&[TORCH_INDEX_SELECT]).shape(torch_index_select).kernel(|call| {
         call.tensor(0)?.take(&call.tensor(1)?, call.int_attr("dim")?, call.int_attr("batch_dims")?)
     });
-    hooks.row(&[mhlo::DYNAMIC_SLICE, mhlo::GATHER, mhlo::PAD, mhlo::SLICE]).verify(lists_are_flat);
+    rows.row(&[mhlo::DYNAMIC_SLICE, mhlo::GATHER, mhlo::PAD, mhlo::SLICE]).verify(lists_are_flat);
 }
 
 fn one_index_type(cx: &Check<'_>, first: usize) -> Verdict {

@@ -53,15 +53,15 @@ pub(crate) fn register_stablehlo(hooks: &mut Hooks) {
     hooks.attr("mesh_axis", values::parse_struct);
 }
 
-pub(crate) fn register_mhlo(hooks: &mut Hooks) {
-    register_shared(hooks);
+pub(crate) fn register_mhlo(rows: &mut Hooks) {
+    register_shared(rows);
     // It has chlo's scan and ragged dot too.
-    register_chlo(hooks);
-    hooks.directive("ConvolutionDimensions", convolution::MHLO_DIMENSIONS);
-    hooks.directive("WindowAttributes", convolution::MHLO_WINDOW);
-    hooks.ty("async_bundle", values::parse_holder);
-    hooks.attr("type_extensions cross_program_prefetch", values::parse_struct);
-    hooks.attr("result_alias", values::parse_result_alias);
+    register_chlo(rows);
+    rows.directive("ConvolutionDimensions", convolution::MHLO_DIMENSIONS);
+    rows.directive("WindowAttributes", convolution::MHLO_WINDOW);
+    rows.ty("async_bundle", values::parse_holder);
+    rows.attr("type_extensions cross_program_prefetch", values::parse_struct);
+    rows.attr("result_alias", values::parse_result_alias);
 }
 
 pub(crate) fn register_chlo(hooks: &mut Hooks) {

@@ -23,10 +23,10 @@ const RANGE_BYTES: u64 = 1 << 20;
 pub(crate) const TF_CONSTANTS: Conventions =
     Conventions { constant: |_, _| CONST, ..Conventions::DEFAULT };
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.verify_trait(Trait::CompatibleOperandsAndResultElementType, same_element);
-    hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_type);
-    hooks.extend(Conventions {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.verify_trait(Trait::CompatibleOperandsAndResultElementType, same_element);
+    rows.verify_trait(Trait::CompatibleOperandsAndResultType, same_type);
+    rows.extend(Conventions {
         folded_bytes: |op| {
             let is_worth_it = bytes(op.operand_types()) <= LARGE_BYTES;
             if op.is(FILL) {
@@ -39,7 +39,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         cast: Some(new_cast),
         ..TF_CONSTANTS
     });
-    hooks.every_op().fold(no_elements).fold(on_constants);
+    rows.every_op().fold(no_elements).fold(on_constants);
 }
 
 /// A fold should not make the file much larger.

@@ -29,22 +29,20 @@ use super::xla::stated;
 use crate::names::tf::*;
 use crate::names::tf_device;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[
-            _ARRAY_TO_LIST, COPY, COPY_HOST, DEBUG_IDENTITY, DEBUG_IDENTITY_V3, _LIST_TO_ARRAY,
-            PRINT, REF_IDENTITY,
-        ])
-        .shape(rules::identity);
-    hooks.row(&[BETAINC]).shape(rules::elementwise);
-    hooks
-        .row(&[BROADCAST_TO])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[
+        _ARRAY_TO_LIST, COPY, COPY_HOST, DEBUG_IDENTITY, DEBUG_IDENTITY_V3, _LIST_TO_ARRAY, PRINT,
+        REF_IDENTITY,
+    ])
+    .shape(rules::identity);
+    rows.row(&[BETAINC]).shape(rules::elementwise);
+    rows.row(&[BROADCAST_TO])
         .lenient()
         .shape(array::broadcast_to)
         .kernel(|call| call.tensor(0)?.broadcast_to(&call.sizes(1)?))
         .fold(same_static_shape)
         .fold(broadcast_splat);
-    hooks.row(&[CHECK_NUMERICS]).shape(like::<0>).kernel(|call| {
+    rows.row(&[CHECK_NUMERICS]).shape(like::<0>).kernel(|call| {
         require!(
             call.tensor(0)?.to_floats()?.iter().all(|it| it.is_finite()),
             "{}",
@@ -52,13 +50,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         call.tensor(0)
     });
-    hooks
-        .row(&[CONCAT])
+    rows.row(&[CONCAT])
         .verify(|cx| verify_concat(cx, 0))
         .shape(|cx| infer_concat(cx, 1..cx.operand_count(), 0))
         .kernel(|call| Tensor::concat(&call.tensors(1..)?, call.int(0)?));
-    hooks
-        .row(&[CONCAT_V2])
+    rows.row(&[CONCAT_V2])
         .verify(|cx| verify_concat(cx, cx.op.operands().len().saturating_sub(1)))
         .shape(|cx| {
             let last = cx.operand_count().saturating_sub(1);
@@ -68,43 +64,37 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let last = call.operands.len().saturating_sub(1);
             Tensor::concat(&call.tensors(..last)?, call.int(last)?)
         });
-    hooks
-        .row(&[CONJUGATE_TRANSPOSE])
+    rows.row(&[CONJUGATE_TRANSPOSE])
         .shape(array::transpose)
         .kernel(|call| run_transpose(call)?.unary(Unary::Conj));
-    hooks.row(&[CONST]).verify(|cx| {
+    rows.row(&[CONST]).verify(|cx| {
         let (value, result) =
             (cx.attr("value").and_then(Attr::value_type).or_unchecked()?, cx.result(0)?);
         ensure!(cx at cx.at_attr("value"), broadcast_compatible(value, result), Code::TypeMismatch,
             "the value has the type `{value}`, but the result `{result}`");
         Ok(())
     }).shape(infer_constant).kernel(run_constant);
-    hooks
-        .row(&[
-            DEBUG_IDENTITY_V2, DEEP_COPY, GUARANTEE_CONST, IDENTITY_N, PREVENT_GRADIENT, SNAPSHOT,
-        ])
-        .shape(rules::identity)
-        .kernel_values(pass_through);
-    hooks.row(&[DYNAMIC_PARTITION]).shape(partition);
-    hooks
-        .row(&[EMPTY])
+    rows.row(&[
+        DEBUG_IDENTITY_V2, DEEP_COPY, GUARANTEE_CONST, IDENTITY_N, PREVENT_GRADIENT, SNAPSHOT,
+    ])
+    .shape(rules::identity)
+    .kernel_values(pass_through);
+    rows.row(&[DYNAMIC_PARTITION]).shape(partition);
+    rows.row(&[EMPTY])
         .shape(shaped_by::<0>)
         .kernel(|call| Tensor::splat(call.element()?, &call.sizes(0)?, 0.0))
         .fold(empty);
-    hooks
-        .row(&[EXPAND_DIMS])
+    rows.row(&[EXPAND_DIMS])
         .shape(array::expand_dims)
         .kernel(|call| call.tensor(0)?.expand_dims(call.int(1)?));
-    hooks.row(&[FILL]).shape(array::fill).kernel(|call| {
+    rows.row(&[FILL]).shape(array::fill).kernel(|call| {
         require!(call.rank(1)? <= 1, "the value is not a scalar");
         call.tensor(1)?.reshape(&[])?.broadcast_to(&call.sizes(0)?)
     });
-    hooks
-        .row(&[HISTOGRAM_FIXED_WIDTH, LIN_SPACE])
+    rows.row(&[HISTOGRAM_FIXED_WIDTH, LIN_SPACE])
         .shape(|cx| cx.set(0, [array::count(cx.value(2))]));
-    hooks.row(&[HOST_CONST]).kernel(run_constant);
-    hooks
-        .row(&[IDENTITY])
+    rows.row(&[HOST_CONST]).kernel(run_constant);
+    rows.row(&[IDENTITY])
         .verify(|cx| {
             passed_on(cx, |input, output| {
                 let (given, wanted) = (input.element(), output.element());
@@ -115,74 +105,63 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(rules::identity)
         .kernel_values(pass_through);
-    hooks.row(&[IN_TOP_K, IN_TOP_K_V2, LOWER_BOUND, UPPER_BOUND]).shape(like::<1>);
-    hooks.row(&[MIRROR_PAD]).shape(array::pad).kernel(|call| {
+    rows.row(&[IN_TOP_K, IN_TOP_K_V2, LOWER_BOUND, UPPER_BOUND]).shape(like::<1>);
+    rows.row(&[MIRROR_PAD]).shape(array::pad).kernel(|call| {
         call.tensor(0)?.mirror_pad(&paddings(call, 1)?, call.text("mode") == "SYMMETRIC")
     });
-    hooks.row(&[MIRROR_PAD_GRAD]).shape(unpad);
-    hooks.row(&[NON_DETERMINISTIC_INTS]).shape(shaped_by::<0>);
-    hooks
-        .row(&[ONES_LIKE])
+    rows.row(&[MIRROR_PAD_GRAD]).shape(unpad);
+    rows.row(&[NON_DETERMINISTIC_INTS]).shape(shaped_by::<0>);
+    rows.row(&[ONES_LIKE])
         .shape(like::<0>)
         .kernel(|call| Tensor::splat(call.element()?, &call.shape(0)?, 1.0));
-    hooks
-        .row(&[PACK])
+    rows.row(&[PACK])
         .verify(pack)
         .shape(array::pack)
         .kernel(|call| Tensor::stack(&call.tensors(..)?, call.int_or_zero("axis")))
         .fold(repacked_shape);
-    hooks.row(&[PAD, PAD_V2]).shape(array::pad).kernel(|call| {
+    rows.row(&[PAD, PAD_V2]).shape(array::pad).kernel(|call| {
         call.tensor(0)?.pad(
             &paddings(call, 1)?,
             &call.optional(2)?.map_or_else(|| call.tensor(0)?.scalar(0.0), Ok)?,
         )
     });
-    hooks.row(&[PLACEHOLDER_WITH_DEFAULT]).shape(stated).kernel_values(pass_through);
-    hooks.row(&[RANGE]).shape(array::range).kernel(range);
-    hooks
-        .row(&[RESHAPE])
+    rows.row(&[PLACEHOLDER_WITH_DEFAULT]).shape(stated).kernel_values(pass_through);
+    rows.row(&[RANGE]).shape(array::range).kernel(range);
+    rows.row(&[RESHAPE])
         .verify(verify_reshape)
         .shape(rules::reshape)
         .kernel(|call| run_reshape(&call.tensor(0)?, call.ints(1)?))
         .fold(same_static_shape);
-    hooks
-        .row(&[REVERSE_V2])
-        .shape(like::<0>)
-        .kernel(|call| call.tensor(0)?.reverse(&call.ints(1)?));
-    hooks.row(&[ROLL]).shape(like::<0>).kernel(|call| {
+    rows.row(&[REVERSE_V2]).shape(like::<0>).kernel(|call| call.tensor(0)?.reverse(&call.ints(1)?));
+    rows.row(&[ROLL]).shape(like::<0>).kernel(|call| {
         call.ints(2)?
             .into_iter()
             .zip(call.ints(1)?)
             .try_fold(call.tensor(0)?, |x, (axis, shift)| x.roll(axis, shift))
     });
-    hooks.row(&[SPLIT]).verify(split).shape(array::split).kernel_values(|call| {
+    rows.row(&[SPLIT]).verify(split).shape(array::split).kernel_values(|call| {
         many(call.tensor(1)?.split_evenly(call.int(0)?, call.op.results().len())?)
     });
-    hooks
-        .row(&[SPLIT_V])
+    rows.row(&[SPLIT_V])
         .verify(split_sizes)
         .shape(array::split_sized)
         .kernel_values(|call| many(call.tensor(0)?.split(call.int(2)?, &call.indices(1)?)?));
-    hooks
-        .row(&[SQUEEZE])
+    rows.row(&[SQUEEZE])
         .verify(|cx| axes_in_range(cx, &cx.ints("squeeze_dims")?))
         .shape(array::squeeze)
         .kernel(|call| {
             call.tensor(0)?.squeeze(&call.ints_attr("squeeze_dims").unwrap_or_default())
         });
-    hooks
-        .row(&[STOP_GRADIENT])
+    rows.row(&[STOP_GRADIENT])
         .verify(|cx| passed_on(cx, cast_compatible))
         .shape(rules::identity)
         .kernel_values(pass_through);
-    hooks
-        .row(&[TILE])
+    rows.row(&[TILE])
         .verify(tile)
         .shape(array::tile)
         .kernel(|call| call.tensor(0)?.tile(&call.ints(1)?))
         .fold(|m| unless_stretched(m, 1.0, false));
-    hooks
-        .row(&[TRANSPOSE])
+    rows.row(&[TRANSPOSE])
         .verify(|cx| {
             cx.shapes(
                 shape(cx, 0)
@@ -194,15 +173,13 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .kernel(run_transpose)
         .fold(identity_transpose)
         .fold(inverse_transposes);
-    hooks.row(&[UNIQUE_V2, UNIQUE_WITH_COUNTS_V2]).shape(unique_along);
-    hooks.row(&[UNIQUE_WITH_COUNTS]).shape(array::unique);
-    hooks
-        .row(&[UNPACK])
+    rows.row(&[UNIQUE_V2, UNIQUE_WITH_COUNTS_V2]).shape(unique_along);
+    rows.row(&[UNIQUE_WITH_COUNTS]).shape(array::unique);
+    rows.row(&[UNPACK])
         .verify(unpack)
         .shape(array::unpack)
         .kernel_values(|call| many(call.tensor(0)?.unstack(call.int_or_zero("axis"))?));
-    hooks
-        .row(&[ZEROS_LIKE])
+    rows.row(&[ZEROS_LIKE])
         .shape(|cx| cx.set_fact(0, &cx.fact(0).without_elements()))
         .kernel_values(|call| match call.value(0)? {
             Value::List(_) => changed(list(call, 0)?, List::clear_items),

@@ -17,17 +17,15 @@ use mlir_analyzer_tensor::require;
 use super::checks::{Described, function, lists_agree, referred_function, terminator};
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ASSERT]).kernel_values(|call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ASSERT]).kernel_values(|call| {
         require!(is_true(&call.operands)?, "the assertion fails");
         many([])
     });
-    hooks
-        .row(&[BATCH_FUNCTION])
+    rows.row(&[BATCH_FUNCTION])
         .verify_opaque(|cx| function(cx, "f").map(drop))
         .control(|machine, call| call.invoke(machine, "f", call.values(..)?));
-    hooks
-        .row(&[CASE])
+    rows.row(&[CASE])
         .verify_opaque(|cx| branches(cx, listed(cx, "branches")?.iter().map(|it| ("branches", it))))
         .shape(case_functions)
         .control(|machine, call| {
@@ -35,14 +33,12 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let branch = all.get(last_if_out_of_range(call.int(0)?, all.len()));
             machine.call_symbol(call.op, call.read("branches", |_| branch)?, call.values(1..)?)
         });
-    hooks
-        .row(&[CASE_REGION])
+    rows.row(&[CASE_REGION])
         .verify_opaque(branch_regions)
         .shape(rules::branch_regions)
         .control(case_regions)
         .wraps_results();
-    hooks
-        .row(&[IF])
+    rows.row(&[IF])
         .verify_opaque(|cx| {
             let named = |attr| Some((attr, cx.attr(attr)?));
             branches(cx, ["then_branch", "else_branch"].into_iter().filter_map(named))
@@ -52,57 +48,53 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let branch = if is_true(&call.operands)? { "then_branch" } else { "else_branch" };
             call.invoke(machine, branch, call.values(1..)?)
         });
-    hooks
-        .row(&[IF_REGION])
+    rows.row(&[IF_REGION])
         .verify_opaque(branch_regions)
         .shape(rules::branch_regions)
         .control(if_regions)
         .wraps_results();
-    hooks
-        .row(&[LEGACY_CALL, PARTITIONED_CALL, STATEFUL_PARTITIONED_CALL])
+    rows.row(&[LEGACY_CALL, PARTITIONED_CALL, STATEFUL_PARTITIONED_CALL])
         .verify_opaque(verify_call)
         .shape(infer_call::<0>)
         .calls("f")
         .role(Role::Inlinable);
-    hooks.row(&[NO_OP]).kernel_values(|_| many([]));
-    hooks.row(&[STATELESS_CASE]).shape(case_functions).control(|machine, call| {
+    rows.row(&[NO_OP]).kernel_values(|_| many([]));
+    rows.row(&[STATELESS_CASE]).shape(case_functions).control(|machine, call| {
         let all = call.read("branches", Attr::as_array)?;
         let branch = all.get(last_if_out_of_range(call.int(0)?, all.len()));
         machine.call_symbol(call.op, call.read("branches", |_| branch)?, call.values(1..)?)
     });
-    hooks.row(&[STATELESS_IF]).shape(if_functions).control(|machine, call| {
+    rows.row(&[STATELESS_IF]).shape(if_functions).control(|machine, call| {
         let branch = if is_true(&call.operands)? { "then_branch" } else { "else_branch" };
         call.invoke(machine, branch, call.values(1..)?)
     });
-    hooks.row(&[STATELESS_WHILE]).shape(while_functions).control(|machine, call| {
+    rows.row(&[STATELESS_WHILE]).shape(while_functions).control(|machine, call| {
         while_loop(call.values(..)?, &mut |part, values| {
             call.invoke(machine, ["cond", "body"][part], values)
         })
     });
-    hooks.row(&[TPU_PARTITIONED_CALL]).verify_opaque(verify_call).shape(infer_call::<1>).control(
+    rows.row(&[TPU_PARTITIONED_CALL]).verify_opaque(verify_call).shape(infer_call::<1>).control(
         |machine, call| {
             call.invoke(machine, "f", call.values(..call.operands.len().saturating_sub(1))?)
         },
     );
-    hooks
-        .row(&[TPU_REPLICATED_INPUT])
+    rows.row(&[TPU_REPLICATED_INPUT])
         .shape(|cx| rules::set_either(cx, &cx.facts_from(0)))
         .control(one_replica);
-    hooks.row(&[TPU_REPLICATED_OUTPUT]).shape(like::<0>).control(one_replica);
-    hooks.row(&[TPU_REPLICATE_METADATA]).control(one_replica);
-    hooks.row(&[WHILE]).verify_opaque(loop_functions).shape(while_functions).control(
+    rows.row(&[TPU_REPLICATED_OUTPUT]).shape(like::<0>).control(one_replica);
+    rows.row(&[TPU_REPLICATE_METADATA]).control(one_replica);
+    rows.row(&[WHILE]).verify_opaque(loop_functions).shape(while_functions).control(
         |machine, call| {
             while_loop(call.values(..)?, &mut |part, values| {
                 call.invoke(machine, ["cond", "body"][part], values)
             })
         },
     );
-    hooks
-        .row(&[WHILE_REGION])
+    rows.row(&[WHILE_REGION])
         .verify_opaque(loop_regions)
         .shape(infer_while_regions)
         .control(while_regions);
-    hooks.row(&[XLA_LAUNCH]).shape(infer_call::<0>);
+    rows.row(&[XLA_LAUNCH]).shape(infer_call::<0>);
 }
 
 pub(crate) fn listed<'a>(cx: &Check<'a>, attr: &str) -> Verdict<&'a [Attr]> {

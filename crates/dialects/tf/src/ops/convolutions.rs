@@ -18,31 +18,29 @@ use super::elementwise::leak;
 use super::layers::{add_bias, channels, is_channels_first};
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[AVG_POOL, AVG_POOL3D]).shape(infer_pool).kernel(|call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[AVG_POOL, AVG_POOL3D]).shape(infer_pool).kernel(|call| {
         actual_pool(call, 0)
             .and_then(|(size, windows)| call.tensor(0)?.average_pool(&size, &windows))
     });
-    hooks.row(&[AVG_POOL3D_GRAD]).shape(gradient::<0, 5>).kernel(|call| {
+    rows.row(&[AVG_POOL3D_GRAD]).shape(gradient::<0, 5>).kernel(|call| {
         actual_pool(call, 1).and_then(|(size, windows)| {
             call.tensor(1)?.average_pool_back(&call.sizes(0)?, &size, &windows)
         })
     });
-    hooks.row(&[AVG_POOL_GRAD]).shape(gradient::<0, 4>).kernel(|call| {
+    rows.row(&[AVG_POOL_GRAD]).shape(gradient::<0, 4>).kernel(|call| {
         actual_pool(call, 1).and_then(|(size, windows)| {
             call.tensor(1)?.average_pool_back(&call.sizes(0)?, &size, &windows)
         })
     });
-    hooks.row(&[CONV]).shape(conv_any).products(products::kernel::<-1>);
-    hooks
-        .row(&[CONV2D])
+    rows.row(&[CONV]).shape(conv_any).products(products::kernel::<-1>);
+    rows.row(&[CONV2D])
         .verify(verify_convolution::<2>)
         .lenient()
         .shape(conv::<2>)
         .products(products::kernel::<-1>)
         .kernel(convolve);
-    hooks
-        .row(&[CONV2D_BACKPROP_FILTER])
+    rows.row(&[CONV2D_BACKPROP_FILTER])
         .shape(gradient::<1, 4>)
         .products(|cx| gradient_products(cx, cx.result(0).shape()))
         .kernel(|call| {
@@ -55,33 +53,28 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 )?
                 .reshape(&shape)
         });
-    hooks
-        .row(&[
-            CONV2D_BACKPROP_FILTER_V2, CONV3D_BACKPROP_FILTER, DILATION2D_BACKPROP_FILTER,
-            MAX_POOL3D_GRAD_GRAD, MAX_POOL_GRAD_GRAD, MAX_POOL_GRAD_GRAD_V2,
-        ])
-        .shape(like::<1>);
-    hooks
-        .row(&[CONV2D_BACKPROP_INPUT])
+    rows.row(&[
+        CONV2D_BACKPROP_FILTER_V2, CONV3D_BACKPROP_FILTER, DILATION2D_BACKPROP_FILTER,
+        MAX_POOL3D_GRAD_GRAD, MAX_POOL_GRAD_GRAD, MAX_POOL_GRAD_GRAD_V2,
+    ])
+    .shape(like::<1>);
+    rows.row(&[CONV2D_BACKPROP_INPUT])
         .verify(|cx| window_attrs(cx, 4))
         .shape(conv_input_gradient)
         .products(|cx| gradient_products(cx, cx.shape(1)))
         .kernel(input_gradient);
-    hooks
-        .row(&[
-            CONV2D_BACKPROP_INPUT_V2, CONV3D_BACKPROP_INPUT, DILATION2D_BACKPROP_INPUT,
-            FRACTIONAL_MAX_POOL_GRAD, MAX_POOL_GRAD_V2, MAX_POOL_GRAD_WITH_ARGMAX,
-        ])
-        .shape(like::<0>);
-    hooks
-        .row(&[CONV3D])
+    rows.row(&[
+        CONV2D_BACKPROP_INPUT_V2, CONV3D_BACKPROP_INPUT, DILATION2D_BACKPROP_INPUT,
+        FRACTIONAL_MAX_POOL_GRAD, MAX_POOL_GRAD_V2, MAX_POOL_GRAD_WITH_ARGMAX,
+    ])
+    .shape(like::<0>);
+    rows.row(&[CONV3D])
         .verify(verify_convolution::<3>)
         .lenient()
         .shape(conv::<3>)
         .products(products::kernel::<-1>)
         .kernel(convolve);
-    hooks
-        .row(&[CONV3D_BACKPROP_FILTER_V2])
+    rows.row(&[CONV3D_BACKPROP_FILTER_V2])
         .shape(gradient::<1, 5>)
         .products(|cx| gradient_products(cx, cx.result(0).shape()))
         .kernel(|call| {
@@ -94,18 +87,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 )?
                 .reshape(&shape)
         });
-    hooks
-        .row(&[CONV3D_BACKPROP_INPUT_V2])
+    rows.row(&[CONV3D_BACKPROP_INPUT_V2])
         .shape(gradient::<0, 5>)
         .products(|cx| gradient_products(cx, cx.shape(1)))
         .kernel(input_gradient);
-    hooks
-        .row(&[DEPTHWISE_CONV2D_NATIVE])
+    rows.row(&[DEPTHWISE_CONV2D_NATIVE])
         .shape(depthwise_conv)
         .products(products::depthwise)
         .kernel(convolve);
-    hooks
-        .row(&[DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER])
+    rows.row(&[DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER])
         .shape(gradient::<1, 4>)
         .products(|cx| gradient_products(cx, cx.result(0).shape().skip_back(1)))
         .kernel(|call| {
@@ -118,34 +108,31 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 )?
                 .reshape(&shape)
         });
-    hooks
-        .row(&[DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT])
+    rows.row(&[DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT])
         .shape(gradient::<0, 4>)
         .products(|cx| gradient_products(cx, cx.shape(1).skip_back(1)))
         .kernel(input_gradient);
-    hooks.row(&[DILATION2D]).shape(dilation);
-    hooks.row(&[EXTRACT_IMAGE_PATCHES, EXTRACT_VOLUME_PATCHES]).shape(patches);
-    hooks
-        .row(&[_FUSED_CONV2D])
+    rows.row(&[DILATION2D]).shape(dilation);
+    rows.row(&[EXTRACT_IMAGE_PATCHES, EXTRACT_VOLUME_PATCHES]).shape(patches);
+    rows.row(&[_FUSED_CONV2D])
         .shape(conv::<2>)
         .products(products::kernel::<-1>)
         .kernel(|call| fused(call, convolve(call)?));
-    hooks
-        .row(&[_FUSED_CONV3D, _FUSED_DEPTHWISE_CONV2D_NATIVE])
+    rows.row(&[_FUSED_CONV3D, _FUSED_DEPTHWISE_CONV2D_NATIVE])
         .kernel(|call| fused(call, convolve(call)?));
-    hooks.row(&[MAX_POOL, MAX_POOL3D]).shape(infer_pool).kernel(|call| {
+    rows.row(&[MAX_POOL, MAX_POOL3D]).shape(infer_pool).kernel(|call| {
         actual_pool(call, 0).and_then(|(size, windows)| call.tensor(0)?.max_pool(&size, &windows))
     });
-    hooks.row(&[MAX_POOL3D_GRAD, MAX_POOL_GRAD]).shape(like::<0>).kernel(|call| {
+    rows.row(&[MAX_POOL3D_GRAD, MAX_POOL_GRAD]).shape(like::<0>).kernel(|call| {
         actual_pool(call, 0).and_then(|(size, windows)| {
             call.tensor(2)?.max_pool_back(&call.tensor(0)?, &size, &windows)
         })
     });
-    hooks.row(&[MAX_POOL_V2]).shape(pool_by_operands).kernel(|call| {
+    rows.row(&[MAX_POOL_V2]).shape(pool_by_operands).kernel(|call| {
         call.tensor(0)?
             .max_pool(&call.sizes(1)?, &actual_windows(call, call.rank(0)?, &call.ints(2)?)?)
     });
-    hooks.row(&[MAX_POOL_WITH_ARGMAX]).shape(infer_pool);
+    rows.row(&[MAX_POOL_WITH_ARGMAX]).shape(infer_pool);
 }
 
 fn window_attrs(cx: &Check<'_>, rank: usize) -> Verdict {

@@ -12,23 +12,21 @@ use mlir_analyzer_tensor::{require, shapes_compatible};
 use super::checks::{function, lists_agree, terminator};
 use crate::names::tf_device::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.extend(super::all::TF_CONSTANTS);
-    hooks.row(&[CLUSTER, LAUNCH]).wraps_results().shape(rules::inline_region).control(
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.extend(super::all::TF_CONSTANTS);
+    rows.row(&[CLUSTER, LAUNCH]).wraps_results().shape(rules::inline_region).control(
         |machine, call| {
             let results =
                 call.op.regions().map(|region| machine.run_region(Some(region), Vec::new()));
             Ok(results.collect::<Result<Vec<_>>>()?.concat())
         },
     );
-    hooks
-        .row(&[CLUSTER_FUNC])
+    rows.row(&[CLUSTER_FUNC])
         .verify_opaque(|cx| function(cx, "func").map(drop))
         .shape(rules::call)
         .calls("func");
-    hooks.row(&[LAUNCH_FUNC]).shape(rules::call).calls("func");
-    hooks
-        .row(&[PARALLEL_EXECUTE])
+    rows.row(&[LAUNCH_FUNC]).shape(rules::call).calls("func");
+    rows.row(&[PARALLEL_EXECUTE])
         .verify_opaque(verify_parallel_execute)
         .shape(infer_parallel_execute)
         .control(|machine, call| {
@@ -36,9 +34,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 call.op.regions().map(|region| machine.run_region(Some(region), Vec::new()));
             Ok(results.collect::<Result<Vec<_>>>()?.concat())
         });
-    hooks.row(&[REMOTE_RUN]).shape(rules::call);
-    hooks
-        .row(&[REPLICATE])
+    rows.row(&[REMOTE_RUN]).shape(rules::call);
+    rows.row(&[REPLICATE])
         .verify_opaque(devices)
         .verify_opaque(verify_replicate)
         .shape(infer_replicate)

@@ -13,57 +13,50 @@ use super::arrays::passed_on;
 use super::xla::{reduce_scatter, stated};
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ALL_TO_ALL]).shape(all_to_all);
-    hooks
-        .row(&[
-            COLLATE_TPU_EMBEDDING_MEMORY, COLLECTIVE_ASSIGN_GROUP_V2,
-            COLLECTIVE_INITIALIZE_COMMUNICATOR, CONFIGURE_TPU_EMBEDDING_MEMORY,
-            IS_TPU_EMBEDDING_INITIALIZED, SHUTDOWN_TPU_SYSTEM, TPU_COMPILATION_RESULT,
-            TPU_ROUND_ROBIN,
-        ])
-        .shape(rules::scalar);
-    hooks
-        .row(&[
-            COLLECTIVE_ALL_TO_ALL_V2, COLLECTIVE_ALL_TO_ALL_V3, COLLECTIVE_BCAST_SEND_V2,
-            COLLECTIVE_PERMUTE, COLLECTIVE_REDUCE, COLLECTIVE_REDUCE_V2, COLLECTIVE_REDUCE_V3,
-            COPY_TO_MESH, COPY_TO_MESH_GRAD, D_TENSOR_ALL_REDUCE, NCCL_ALL_REDUCE, NCCL_BROADCAST,
-            NCCL_REDUCE, RELAYOUT, RELAYOUT_LIKE,
-        ])
-        .shape(like::<0>);
-    hooks
-        .row(&[
-            COLLECTIVE_BCAST_RECV, COLLECTIVE_BCAST_SEND, INFEED_DEQUEUE, INFEED_DEQUEUE_TUPLE,
-            OUTFEED_DEQUEUE, OUTFEED_DEQUEUE_TUPLE, OUTFEED_DEQUEUE_V2, TPU_DUMMY_INPUT,
-        ])
-        .shape(stated);
-    hooks
-        .row(&[COLLECTIVE_GATHER, COLLECTIVE_GATHER_V2, COLLECTIVE_REDUCE_SCATTER_V2])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ALL_TO_ALL]).shape(all_to_all);
+    rows.row(&[
+        COLLATE_TPU_EMBEDDING_MEMORY, COLLECTIVE_ASSIGN_GROUP_V2,
+        COLLECTIVE_INITIALIZE_COMMUNICATOR, CONFIGURE_TPU_EMBEDDING_MEMORY,
+        IS_TPU_EMBEDDING_INITIALIZED, SHUTDOWN_TPU_SYSTEM, TPU_COMPILATION_RESULT, TPU_ROUND_ROBIN,
+    ])
+    .shape(rules::scalar);
+    rows.row(&[
+        COLLECTIVE_ALL_TO_ALL_V2, COLLECTIVE_ALL_TO_ALL_V3, COLLECTIVE_BCAST_SEND_V2,
+        COLLECTIVE_PERMUTE, COLLECTIVE_REDUCE, COLLECTIVE_REDUCE_V2, COLLECTIVE_REDUCE_V3,
+        COPY_TO_MESH, COPY_TO_MESH_GRAD, D_TENSOR_ALL_REDUCE, NCCL_ALL_REDUCE, NCCL_BROADCAST,
+        NCCL_REDUCE, RELAYOUT, RELAYOUT_LIKE,
+    ])
+    .shape(like::<0>);
+    rows.row(&[
+        COLLECTIVE_BCAST_RECV, COLLECTIVE_BCAST_SEND, INFEED_DEQUEUE, INFEED_DEQUEUE_TUPLE,
+        OUTFEED_DEQUEUE, OUTFEED_DEQUEUE_TUPLE, OUTFEED_DEQUEUE_V2, TPU_DUMMY_INPUT,
+    ])
+    .shape(stated);
+    rows.row(&[COLLECTIVE_GATHER, COLLECTIVE_GATHER_V2, COLLECTIVE_REDUCE_SCATTER_V2])
         .shape(|cx| cx.set(0, cx.shape(0).with_dim(0, Dim::UNKNOWN)));
-    hooks.row(&[CONFIGURE_AND_INITIALIZE_GLOBAL_TPU, TPU_ORDINAL_SELECTOR]).shape(ranked::<1>);
-    hooks.row(&[CROSS_REPLICA_SUM]).verify(|cx| passed_on(cx, cast_compatible)).shape(like::<0>);
-    hooks.row(&[D_TENSOR_REDUCE_SCATTER]).shape(reduce_scatter);
-    hooks.row(&[IFRT_CALL]).verify(ifrt_call);
-    hooks
-        .row(&[PW_STREAM_RESULTS])
+    rows.row(&[CONFIGURE_AND_INITIALIZE_GLOBAL_TPU, TPU_ORDINAL_SELECTOR]).shape(ranked::<1>);
+    rows.row(&[CROSS_REPLICA_SUM]).verify(|cx| passed_on(cx, cast_compatible)).shape(like::<0>);
+    rows.row(&[D_TENSOR_REDUCE_SCATTER]).shape(reduce_scatter);
+    rows.row(&[IFRT_CALL]).verify(ifrt_call);
+    rows.row(&[PW_STREAM_RESULTS])
         .verify(|cx| lists(cx, "names", cx.op.operands().len(), "operand"));
-    hooks.row(&[_TFRT_GET_RESOURCE]).verify(|cx| {
+    rows.row(&[_TFRT_GET_RESOURCE]).verify(|cx| {
         let indices = cx.ints("indices")?.len();
         ["shared_name", "container"]
             .into_iter()
             .try_for_each(|attr| lists(cx, attr, indices, "resource"))
     });
-    hooks
-        .row(&[TPU_ANNOTATE_TENSORS_WITH_DYNAMIC_SHAPE, TPU_COPY_WITH_DYNAMIC_SHAPE])
+    rows.row(&[TPU_ANNOTATE_TENSORS_WITH_DYNAMIC_SHAPE, TPU_COPY_WITH_DYNAMIC_SHAPE])
         .shape(rules::pairwise);
-    hooks.row(&[_TPU_COMPILE_MLIR]).shape(|cx| {
+    rows.row(&[_TPU_COMPILE_MLIR]).shape(|cx| {
         (1..cx.result_count()).for_each(|program| cx.suggest(program, Shape::new(&[3])));
         cx.set(0, Shape::SCALAR)
     });
-    hooks.row(&[TPU_EXECUTE_AND_UPDATE_VARIABLES]).verify(updated_variables);
-    hooks.row(&[TPU_PARTITIONED_INPUT]).shape(join_partitions);
-    hooks.row(&[TPU_PARTITIONED_INPUT_V2]).verify(partitioned_input).shape(join_partitions);
-    hooks.row(&[TPU_PARTITIONED_OUTPUT, TPU_PARTITIONED_OUTPUT_V2]).shape(split_partitions);
+    rows.row(&[TPU_EXECUTE_AND_UPDATE_VARIABLES]).verify(updated_variables);
+    rows.row(&[TPU_PARTITIONED_INPUT]).shape(join_partitions);
+    rows.row(&[TPU_PARTITIONED_INPUT_V2]).verify(partitioned_input).shape(join_partitions);
+    rows.row(&[TPU_PARTITIONED_OUTPUT, TPU_PARTITIONED_OUTPUT_V2]).shape(split_partitions);
 }
 
 /// Fails unless the list `attr` has an item for each of `wanted` things.

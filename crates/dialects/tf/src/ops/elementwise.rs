@@ -25,13 +25,12 @@ use crate::names::tf::*;
 const SELU_SCALE: f64 = 1.0507009873554805;
 const SELU_ALPHA: f64 = 1.6732632423543772;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ABS, COMPLEX_ABS]).shape(like::<0>).unary(Unary::Abs);
-    hooks.row(&[ACOS]).shape(like::<0>).unary(Unary::Acos);
-    hooks.row(&[ACOSH]).shape(like::<0>).unary(Unary::Acosh);
-    hooks.row(&[ADD]).shape(values::add).binary(Binary::Add);
-    hooks
-        .row(&[ADD_N])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ABS, COMPLEX_ABS]).shape(like::<0>).unary(Unary::Abs);
+    rows.row(&[ACOS]).shape(like::<0>).unary(Unary::Acos);
+    rows.row(&[ACOSH]).shape(like::<0>).unary(Unary::Acosh);
+    rows.row(&[ADD]).shape(values::add).binary(Binary::Add);
+    rows.row(&[ADD_N])
         .shape(rules::same_shape)
         .kernel_values(|call| match call.value(0)? {
             Value::List(_) => add_lists(call),
@@ -41,34 +40,31 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 .try_fold(call.tensor(0)?, |sum, term| sum.add(term))?),
         })
         .fold(sum_with_zeros);
-    hooks
-        .row(&[ADD_V2])
+    rows.row(&[ADD_V2])
         .shape(values::add)
         .binary(Binary::Add)
         .fold(|m| unless_stretched(m, 0.0, true));
-    hooks.row(&[ANGLE]).shape(like::<0>).kernel(|call| call.tensor(0)?.complex_part(|z| z.arg()));
-    hooks.row(&[APPROXIMATE_EQUAL]).shape(rules::same_shape).kernel(|call| {
+    rows.row(&[ANGLE]).shape(like::<0>).kernel(|call| call.tensor(0)?.complex_part(|z| z.arg()));
+    rows.row(&[APPROXIMATE_EQUAL]).shape(rules::same_shape).kernel(|call| {
         let distance = call.tensor(0)?.sub(&call.tensor(1)?)?.unary(Unary::Abs)?;
         distance.compare(Comparison::Less, &distance.scalar(call.float_attr("tolerance")?)?)
     });
-    hooks.row(&[ASIN]).shape(like::<0>).unary(Unary::Asin);
-    hooks.row(&[ASINH]).shape(like::<0>).unary(Unary::Asinh);
-    hooks.row(&[ATAN]).shape(like::<0>).unary(Unary::Atan);
-    hooks.row(&[ATAN2]).shape(rules::broadcast).binary(Binary::Atan2);
-    hooks.row(&[ATANH]).shape(like::<0>).unary(Unary::Atanh);
-    hooks
-        .row(&[
-            BATCH_NORM_WITH_GLOBAL_NORMALIZATION, BESSEL_I0, BESSEL_I1, BESSEL_J0, BESSEL_J1,
-            BESSEL_K0, BESSEL_K0E, BESSEL_K1, BESSEL_K1E, BESSEL_Y0, BESSEL_Y1, CHECK_NUMERICS_V2,
-            CHECK_PINNED, DAWSN, DEBUG_GRADIENT_IDENTITY, DEBUG_GRADIENT_REF_IDENTITY, EXPINT,
-            FRESNEL_COS, FRESNEL_SIN, ISOTONIC_REGRESSION, NDTRI, REVERSE, SPENCE,
-            STRIDED_SLICE_ASSIGN, _UNARY_OPS_COMPOSITION,
-        ])
-        .shape(like::<0>);
-    hooks.row(&[BESSEL_I0E]).shape(like::<0>).unary(Unary::BesselI0e);
-    hooks.row(&[BESSEL_I1E]).shape(like::<0>).unary(Unary::BesselI1e);
-    hooks
-        .row(&[BITCAST])
+    rows.row(&[ASIN]).shape(like::<0>).unary(Unary::Asin);
+    rows.row(&[ASINH]).shape(like::<0>).unary(Unary::Asinh);
+    rows.row(&[ATAN]).shape(like::<0>).unary(Unary::Atan);
+    rows.row(&[ATAN2]).shape(rules::broadcast).binary(Binary::Atan2);
+    rows.row(&[ATANH]).shape(like::<0>).unary(Unary::Atanh);
+    rows.row(&[
+        BATCH_NORM_WITH_GLOBAL_NORMALIZATION, BESSEL_I0, BESSEL_I1, BESSEL_J0, BESSEL_J1,
+        BESSEL_K0, BESSEL_K0E, BESSEL_K1, BESSEL_K1E, BESSEL_Y0, BESSEL_Y1, CHECK_NUMERICS_V2,
+        CHECK_PINNED, DAWSN, DEBUG_GRADIENT_IDENTITY, DEBUG_GRADIENT_REF_IDENTITY, EXPINT,
+        FRESNEL_COS, FRESNEL_SIN, ISOTONIC_REGRESSION, NDTRI, REVERSE, SPENCE,
+        STRIDED_SLICE_ASSIGN, _UNARY_OPS_COMPOSITION,
+    ])
+    .shape(like::<0>);
+    rows.row(&[BESSEL_I0E]).shape(like::<0>).unary(Unary::BesselI0e);
+    rows.row(&[BESSEL_I1E]).shape(like::<0>).unary(Unary::BesselI1e);
+    rows.row(&[BITCAST])
         .verify(|cx| {
             cx.operand(0)?.static_shape().and(cx.result(0)?.static_shape()).or_unchecked()?;
             cx.operand(0)?.element().width().and(cx.result(0)?.element().width()).or_unchecked()?;
@@ -76,10 +72,10 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(rules::bitcast)
         .kernel(|call| call.value(0)?.tensor()?.bitcast(call.result_type()?.element()));
-    hooks.row(&[BITWISE_AND]).shape(rules::broadcast).binary(Binary::And);
-    hooks.row(&[BITWISE_OR, LOGICAL_OR]).shape(rules::broadcast).binary(Binary::Or);
-    hooks.row(&[BITWISE_XOR]).shape(rules::broadcast).binary(Binary::Xor);
-    hooks.row(&[BUCKETIZE]).shape(like::<0>).kernel(|call| {
+    rows.row(&[BITWISE_AND]).shape(rules::broadcast).binary(Binary::And);
+    rows.row(&[BITWISE_OR, LOGICAL_OR]).shape(rules::broadcast).binary(Binary::Or);
+    rows.row(&[BITWISE_XOR]).shape(rules::broadcast).binary(Binary::Xor);
+    rows.row(&[BUCKETIZE]).shape(like::<0>).kernel(|call| {
         let bounds: Vec<_> =
             call.read("boundaries", |it| it.as_array()?.iter().map(Attr::as_float).collect())?;
         work(call.tensor(0)?.len().saturating_mul(bounds.len()))?;
@@ -91,246 +87,213 @@ pub(crate) fn register(hooks: &mut Hooks) {
             call.tensor(0)?.to_floats()?.into_iter().map(bucket).collect(),
         )
     });
-    hooks.row(&[CAST]).shape(rules::cast).kernel_values(cast).fold(same_type);
-    hooks.row(&[CEIL]).shape(like::<0>).unary(Unary::Ceil);
-    hooks.row(&[CLIP_BY_VALUE]).shape(rules::elementwise).kernel(|call| clip(call.first()?));
-    hooks
-        .row(&[COMPLEX])
+    rows.row(&[CAST]).shape(rules::cast).kernel_values(cast).fold(same_type);
+    rows.row(&[CEIL]).shape(like::<0>).unary(Unary::Ceil);
+    rows.row(&[CLIP_BY_VALUE]).shape(rules::elementwise).kernel(|call| clip(call.first()?));
+    rows.row(&[COMPLEX])
         .shape(rules::broadcast)
         .kernel(|call| call.tensor(0)?.with_imag(&call.tensor(1)?));
-    hooks.row(&[CONJ]).shape(like::<0>).unary(Unary::Conj).fold(twice_is_nothing);
-    hooks.row(&[COS]).shape(like::<0>).unary(Unary::Cos);
-    hooks.row(&[COSH]).shape(like::<0>).unary(Unary::Cosh);
-    hooks.row(&[CROSS, LRN_GRAD]).shape(rules::same_shape);
-    hooks
-        .row(&[CUMULATIVE_LOGSUMEXP])
+    rows.row(&[CONJ]).shape(like::<0>).unary(Unary::Conj).fold(twice_is_nothing);
+    rows.row(&[COS]).shape(like::<0>).unary(Unary::Cos);
+    rows.row(&[COSH]).shape(like::<0>).unary(Unary::Cosh);
+    rows.row(&[CROSS, LRN_GRAD]).shape(rules::same_shape);
+    rows.row(&[CUMULATIVE_LOGSUMEXP])
         .verify(|cx| passed_on(cx, cast_compatible))
         .verify(|cx| axes_in_range(cx, &constant(cx, 1)?))
         .shape(like::<0>);
-    hooks.row(&[DIGAMMA]).shape(like::<0>).unary(Unary::Digamma);
-    hooks
-        .row(&[DIV, REAL_DIV])
+    rows.row(&[DIGAMMA]).shape(like::<0>).unary(Unary::Digamma);
+    rows.row(&[DIV, REAL_DIV])
         .shape(values::divide)
         .binary(Binary::Div)
         .fold(|m| unless_stretched(m, 1.0, true));
-    hooks
-        .row(&[DIV_NO_NAN])
+    rows.row(&[DIV_NO_NAN])
         .shape(rules::broadcast)
         .kernel(|call| zero_where_zero(&call.tensor(1)?, &call.tensor(0)?.div(&call.tensor(1)?)?));
-    hooks
-        .row(&[ELU])
+    rows.row(&[ELU])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.map_floats(&|x| if x < 0.0 { x.exp_m1() } else { x }));
-    hooks
-        .row(&[ELU_GRAD])
+    rows.row(&[ELU_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[dy, y]| if y < 0.0 { dy * (y + 1.0) } else { dy }));
-    hooks
-        .row(&[EQUAL])
+    rows.row(&[EQUAL])
         .verify(|cx| if cx.flag("incompatible_shape_error") { broadcasts(cx) } else { Ok(()) })
         .shape(equal)
         .kernel(|call| compare(call, Comparison::Equal));
-    hooks.row(&[ERF]).shape(like::<0>).unary(Unary::Erf);
-    hooks.row(&[ERFC]).shape(like::<0>).unary(Unary::Erfc);
-    hooks.row(&[ERFINV]).shape(like::<0>).unary(Unary::ErfInv);
-    hooks.row(&[EXP]).shape(like::<0>).unary(Unary::Exp);
-    hooks.row(&[EXPM1]).shape(like::<0>).unary(Unary::Expm1);
-    hooks.row(&[FLOOR]).shape(like::<0>).unary(Unary::Floor);
-    hooks.row(&[FLOOR_DIV]).shape(values::divide).binary(Binary::FloorDiv);
-    hooks.row(&[FLOOR_MOD]).shape(values::remainder).binary(Binary::FloorMod);
-    hooks.row(&[GREATER]).shape(rules::broadcast).kernel(|call| compare(call, Comparison::Greater));
-    hooks
-        .row(&[GREATER_EQUAL])
+    rows.row(&[ERF]).shape(like::<0>).unary(Unary::Erf);
+    rows.row(&[ERFC]).shape(like::<0>).unary(Unary::Erfc);
+    rows.row(&[ERFINV]).shape(like::<0>).unary(Unary::ErfInv);
+    rows.row(&[EXP]).shape(like::<0>).unary(Unary::Exp);
+    rows.row(&[EXPM1]).shape(like::<0>).unary(Unary::Expm1);
+    rows.row(&[FLOOR]).shape(like::<0>).unary(Unary::Floor);
+    rows.row(&[FLOOR_DIV]).shape(values::divide).binary(Binary::FloorDiv);
+    rows.row(&[FLOOR_MOD]).shape(values::remainder).binary(Binary::FloorMod);
+    rows.row(&[GREATER]).shape(rules::broadcast).kernel(|call| compare(call, Comparison::Greater));
+    rows.row(&[GREATER_EQUAL])
         .shape(rules::broadcast)
         .kernel(|call| compare(call, Comparison::GreaterOrEqual));
-    hooks.row(&[IGAMMA, IGAMMAC, IGAMMA_GRAD_A]).shape(rules::broadcast);
-    hooks.row(&[IMAG]).shape(like::<0>).kernel(|call| call.tensor(0)?.imag());
-    hooks.row(&[INV]).shape(like::<0>).kernel(|call| match call.tensor(0)? {
+    rows.row(&[IGAMMA, IGAMMAC, IGAMMA_GRAD_A]).shape(rules::broadcast);
+    rows.row(&[IMAG]).shape(like::<0>).kernel(|call| call.tensor(0)?.imag());
+    rows.row(&[INV]).shape(like::<0>).kernel(|call| match call.tensor(0)? {
         x if x.element().is_integer() => x.scalar(1.0)?.div(&x),
         x => x.unary(Unary::Reciprocal),
     });
-    hooks.row(&[INVERT, LOGICAL_NOT]).shape(like::<0>).unary(Unary::Not);
-    hooks
-        .row(&[INV_GRAD, RECIPROCAL_GRAD])
+    rows.row(&[INVERT, LOGICAL_NOT]).shape(like::<0>).unary(Unary::Not);
+    rows.row(&[INV_GRAD, RECIPROCAL_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[y, dy]| -dy * y * y));
-    hooks
-        .row(&[IS_FINITE])
+    rows.row(&[IS_FINITE])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.test_floats(f64::is_finite));
-    hooks
-        .row(&[IS_INF])
+    rows.row(&[IS_INF])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.test_floats(f64::is_infinite));
-    hooks.row(&[IS_NAN]).shape(like::<0>).kernel(|call| call.tensor(0)?.test_floats(f64::is_nan));
-    hooks
-        .row(&[LEAKY_RELU])
+    rows.row(&[IS_NAN]).shape(like::<0>).kernel(|call| call.tensor(0)?.test_floats(f64::is_nan));
+    rows.row(&[LEAKY_RELU])
         .shape(like::<0>)
         .kernel(|call| leak(&call.tensor(0)?, call.float_attr("alpha").unwrap_or(0.2)))
         .fold(|m| {
             require!(m.float("alpha")? == 1.0);
             same_type(m)
         });
-    hooks.row(&[LEAKY_RELU_GRAD]).shape(rules::same_shape).kernel(|call| {
+    rows.row(&[LEAKY_RELU_GRAD]).shape(rules::same_shape).kernel(|call| {
         let alpha = call.float_attr("alpha")?;
         Tensor::formula([&call.tensor(0)?, &call.tensor(1)?], &|[dy, x]| {
             if x > 0.0 { dy } else { alpha * dy }
         })
     });
-    hooks.row(&[LEFT_SHIFT]).shape(rules::broadcast).kernel(|call| shift(call, Binary::ShiftLeft));
-    hooks.row(&[LESS]).shape(rules::broadcast).kernel(|call| compare(call, Comparison::Less));
-    hooks
-        .row(&[LESS_EQUAL])
+    rows.row(&[LEFT_SHIFT]).shape(rules::broadcast).kernel(|call| shift(call, Binary::ShiftLeft));
+    rows.row(&[LESS]).shape(rules::broadcast).kernel(|call| compare(call, Comparison::Less));
+    rows.row(&[LESS_EQUAL])
         .shape(rules::broadcast)
         .kernel(|call| compare(call, Comparison::LessOrEqual));
-    hooks.row(&[LGAMMA]).shape(like::<0>).unary(Unary::Lgamma);
-    hooks.row(&[LOG]).shape(like::<0>).unary(Unary::Log);
-    hooks.row(&[LOG1P]).shape(like::<0>).unary(Unary::Log1p);
-    hooks.row(&[LOGICAL_AND]).shape(rules::broadcast).binary(Binary::And).fold(and_false);
-    hooks.row(&[MAXIMUM]).shape(values::maximum).binary(Binary::Max);
-    hooks.row(&[MINIMUM]).shape(values::minimum).binary(Binary::Min);
-    hooks.row(&[MOD, TRUNCATE_MOD]).shape(values::remainder).binary(Binary::Rem);
-    hooks
-        .row(&[MUL])
+    rows.row(&[LGAMMA]).shape(like::<0>).unary(Unary::Lgamma);
+    rows.row(&[LOG]).shape(like::<0>).unary(Unary::Log);
+    rows.row(&[LOG1P]).shape(like::<0>).unary(Unary::Log1p);
+    rows.row(&[LOGICAL_AND]).shape(rules::broadcast).binary(Binary::And).fold(and_false);
+    rows.row(&[MAXIMUM]).shape(values::maximum).binary(Binary::Max);
+    rows.row(&[MINIMUM]).shape(values::minimum).binary(Binary::Min);
+    rows.row(&[MOD, TRUNCATE_MOD]).shape(values::remainder).binary(Binary::Rem);
+    rows.row(&[MUL])
         .shape(values::multiply)
         .binary(Binary::Mul)
         .fold(|m| unless_stretched(m, 1.0, true));
-    hooks
-        .row(&[MUL_NO_NAN])
+    rows.row(&[MUL_NO_NAN])
         .shape(rules::broadcast)
         .kernel(|call| zero_where_zero(&call.tensor(1)?, &call.tensor(0)?.mul(&call.tensor(1)?)?));
-    hooks.row(&[NEG]).shape(values::negate).unary(Unary::Neg);
-    hooks
-        .row(&[NEXT_AFTER])
+    rows.row(&[NEG]).shape(values::negate).unary(Unary::Neg);
+    rows.row(&[NEXT_AFTER])
         .shape(rules::broadcast)
         .kernel(|call| call.tensor(0)?.next_after(&call.tensor(1)?));
-    hooks
-        .row(&[NOT_EQUAL])
+    rows.row(&[NOT_EQUAL])
         .verify(|cx| if cx.flag("incompatible_shape_error") { broadcasts(cx) } else { Ok(()) })
         .shape(equal)
         .kernel(|call| compare(call, Comparison::NotEqual));
-    hooks.row(&[POLYGAMMA]).shape(rules::broadcast).binary(Binary::Polygamma);
-    hooks.row(&[POPULATION_COUNT]).shape(like::<0>).unary(Unary::Popcount);
-    hooks
-        .row(&[POW])
+    rows.row(&[POLYGAMMA]).shape(rules::broadcast).binary(Binary::Polygamma);
+    rows.row(&[POPULATION_COUNT]).shape(like::<0>).unary(Unary::Popcount);
+    rows.row(&[POW])
         .shape(rules::broadcast)
         .kernel(power)
         .fold(|m| unless_stretched(m, 1.0, true))
         .fold(zeroth_power);
-    hooks.row(&[REAL]).shape(like::<0>).kernel(|call| call.tensor(0)?.real());
-    hooks
-        .row(&[RECIPROCAL])
+    rows.row(&[REAL]).shape(like::<0>).kernel(|call| call.tensor(0)?.real());
+    rows.row(&[RECIPROCAL])
         .shape(like::<0>)
         .kernel(|call| match call.tensor(0)? {
             x if x.element().is_integer() => x.scalar(1.0)?.div(&x),
             x => x.unary(Unary::Reciprocal),
         })
         .fold(twice_is_nothing);
-    hooks
-        .row(&[RELU])
+    rows.row(&[RELU])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.clamp_between(0.0, f64::INFINITY));
-    hooks.row(&[RELU6]).shape(like::<0>).kernel(|call| call.tensor(0)?.clamp_between(0.0, 6.0));
-    hooks
-        .row(&[RELU6_GRAD])
+    rows.row(&[RELU6]).shape(like::<0>).kernel(|call| call.tensor(0)?.clamp_between(0.0, 6.0));
+    rows.row(&[RELU6_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[dy, x]| if x > 0.0 && x < 6.0 { dy } else { 0.0 }));
-    hooks
-        .row(&[RELU_GRAD])
+    rows.row(&[RELU_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[dy, x]| if x > 0.0 { dy } else { 0.0 }));
-    hooks.row(&[RIGHT_SHIFT]).shape(rules::broadcast).kernel(|call| {
+    rows.row(&[RIGHT_SHIFT]).shape(rules::broadcast).kernel(|call| {
         match call.tensor(0)?.element().is_unsigned() {
             true => shift(call, Binary::ShiftRightLogical),
             false => shift(call, Binary::ShiftRightArithmetic),
         }
     });
-    hooks.row(&[RINT, ROUND]).shape(like::<0>).unary(Unary::RoundEven);
-    hooks.row(&[RSQRT]).shape(like::<0>).unary(Unary::Rsqrt);
-    hooks.row(&[RSQRT_GRAD]).shape(rules::same_shape).kernel(|call| {
+    rows.row(&[RINT, ROUND]).shape(like::<0>).unary(Unary::RoundEven);
+    rows.row(&[RSQRT]).shape(like::<0>).unary(Unary::Rsqrt);
+    rows.row(&[RSQRT_GRAD]).shape(rules::same_shape).kernel(|call| {
         gradient(call, |[y, dy]| if dy == 0.0 { 0.0 } else { -0.5 * dy * y * y * y })
     });
-    hooks.row(&[SELECT]).verify(select).shape(array::select).kernel(|call| {
+    rows.row(&[SELECT]).verify(select).shape(array::select).kernel(|call| {
         let [condition, yes, no] = call.first()?;
         if condition.rank() == 1 { condition.along(0, &yes)? } else { condition }.select(&yes, &no)
     });
-    hooks
-        .row(&[SELECT_V2])
+    rows.row(&[SELECT_V2])
         .shape(rules::broadcast)
         .kernel(|call| call.tensor(0)?.select(&call.tensor(1)?, &call.tensor(2)?));
-    hooks.row(&[SELU]).shape(like::<0>).kernel(|call| {
+    rows.row(&[SELU]).shape(like::<0>).kernel(|call| {
         call.tensor(0)?
             .map_floats(&|x| SELU_SCALE * if x < 0.0 { SELU_ALPHA * x.exp_m1() } else { x })
     });
-    hooks.row(&[SELU_GRAD]).shape(rules::same_shape).kernel(|call| {
+    rows.row(&[SELU_GRAD]).shape(rules::same_shape).kernel(|call| {
         gradient(call, |[dy, y]| {
             dy * if y < 0.0 { y + SELU_SCALE * SELU_ALPHA } else { SELU_SCALE }
         })
     });
-    hooks.row(&[SIGMOID]).shape(like::<0>).unary(Unary::Logistic);
-    hooks
-        .row(&[SIGMOID_GRAD])
+    rows.row(&[SIGMOID]).shape(like::<0>).unary(Unary::Logistic);
+    rows.row(&[SIGMOID_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[y, dy]| dy * y * (1.0 - y)));
-    hooks.row(&[SIGN]).shape(like::<0>).unary(Unary::Sign);
-    hooks.row(&[SIN]).shape(like::<0>).unary(Unary::Sin);
-    hooks.row(&[SINH]).shape(like::<0>).unary(Unary::Sinh);
-    hooks
-        .row(&[SOFTPLUS])
+    rows.row(&[SIGN]).shape(like::<0>).unary(Unary::Sign);
+    rows.row(&[SIN]).shape(like::<0>).unary(Unary::Sin);
+    rows.row(&[SINH]).shape(like::<0>).unary(Unary::Sinh);
+    rows.row(&[SOFTPLUS])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.map_floats(&|x| x.max(0.0) + (-x.abs()).exp().ln_1p()));
-    hooks
-        .row(&[SOFTPLUS_GRAD])
+    rows.row(&[SOFTPLUS_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[dy, x]| dy * special::logistic(x)));
-    hooks
-        .row(&[SOFTSIGN])
+    rows.row(&[SOFTSIGN])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.map_floats(&|x| x / (1.0 + x.abs())));
-    hooks
-        .row(&[SOFTSIGN_GRAD])
+    rows.row(&[SOFTSIGN_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[dy, x]| dy / (1.0 + x.abs()).powi(2)));
-    hooks.row(&[SQRT]).shape(like::<0>).unary(Unary::Sqrt);
-    hooks
-        .row(&[SQRT_GRAD])
+    rows.row(&[SQRT]).shape(like::<0>).unary(Unary::Sqrt);
+    rows.row(&[SQRT_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[y, dy]| if dy == 0.0 { 0.0 } else { 0.5 * dy / y }));
-    hooks.row(&[SQUARE]).shape(like::<0>).unary(Unary::Square);
-    hooks.row(&[SQUARED_DIFFERENCE]).shape(rules::broadcast).kernel(squared_difference);
-    hooks
-        .row(&[SUB])
+    rows.row(&[SQUARE]).shape(like::<0>).unary(Unary::Square);
+    rows.row(&[SQUARED_DIFFERENCE]).shape(rules::broadcast).kernel(squared_difference);
+    rows.row(&[SUB])
         .shape(values::subtract)
         .binary(Binary::Sub)
         .fold(|m| unless_stretched(m, 0.0, true));
-    hooks.row(&[TAN]).shape(like::<0>).unary(Unary::Tan);
-    hooks.row(&[TANH]).shape(like::<0>).unary(Unary::Tanh);
-    hooks
-        .row(&[TANH_GRAD])
+    rows.row(&[TAN]).shape(like::<0>).unary(Unary::Tan);
+    rows.row(&[TANH]).shape(like::<0>).unary(Unary::Tanh);
+    rows.row(&[TANH_GRAD])
         .shape(rules::same_shape)
         .kernel(|call| gradient(call, |[y, dy]| dy * (1.0 - y * y)));
-    hooks
-        .row(&[TO_BOOL])
+    rows.row(&[TO_BOOL])
         .shape(rules::scalar)
         .kernel(|call| Tensor::from_bools(&[], vec![is_true(&call.operands)?]));
-    hooks.row(&[TRUNCATE_DIV]).shape(values::divide).binary(Binary::TruncateDiv);
-    hooks
-        .row(&[XDIVY])
+    rows.row(&[TRUNCATE_DIV]).shape(values::divide).binary(Binary::TruncateDiv);
+    rows.row(&[XDIVY])
         .shape(rules::broadcast)
         .kernel(|call| zero_where_zero(&call.tensor(0)?, &call.tensor(0)?.div(&call.tensor(1)?)?));
-    hooks.row(&[XLOG1PY]).shape(rules::broadcast).kernel(|call| {
+    rows.row(&[XLOG1PY]).shape(rules::broadcast).kernel(|call| {
         zero_where_zero(
             &call.tensor(0)?,
             &call.tensor(0)?.mul(&call.tensor(1)?.unary(Unary::Log1p)?)?,
         )
     });
-    hooks.row(&[XLOGY]).shape(rules::broadcast).kernel(|call| {
+    rows.row(&[XLOGY]).shape(rules::broadcast).kernel(|call| {
         zero_where_zero(
             &call.tensor(0)?,
             &call.tensor(0)?.mul(&call.tensor(1)?.unary(Unary::Log)?)?,
         )
     });
-    hooks.row(&[ZETA]).shape(rules::broadcast).binary(Binary::Zeta);
+    rows.row(&[ZETA]).shape(rules::broadcast).binary(Binary::Zeta);
 }
 
 fn broadcasts(cx: &Check<'_>) -> Verdict {

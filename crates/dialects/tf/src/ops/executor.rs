@@ -17,30 +17,28 @@ use super::scheduler::run_graph;
 use crate::names::tf_executor::*;
 use crate::syntax::wrapper;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.extend(super::all::TF_CONSTANTS);
-    hooks.row(&[ENTER, EXIT]).verify(|cx| forwards_data(cx, 1)).shape(pass_on);
-    hooks.row(&[FETCH]).verify_opaque(controls_come_last);
-    hooks
-        .row(&[GRAPH])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.extend(super::all::TF_CONSTANTS);
+    rows.row(&[ENTER, EXIT]).verify(|cx| forwards_data(cx, 1)).shape(pass_on);
+    rows.row(&[FETCH]).verify_opaque(controls_come_last);
+    rows.row(&[GRAPH])
         .wraps_results()
         .verify_opaque(graph)
         .verify_child(|cx| node(cx.op))
         .shape(rules::inline_region)
         .control(run_graph);
-    hooks
-        .row(&[ISLAND])
+    rows.row(&[ISLAND])
         .wraps_results()
         .verify_opaque(wrapper::verify)
         .shape(rules::inline_region)
         .fold(relay)
         .role(Role::KeepsConstants);
-    hooks.row(&[LOOP_COND]).shape(pass_on);
-    hooks.row(&[MERGE]).verify_opaque(controls_come_last).verify(verify_merge).shape(infer_merge);
-    hooks.row(&[NEXT_ITERATION_SINK]).verify_opaque(sink);
-    hooks.row(&[NEXT_ITERATION_SOURCE]).verify_opaque(source);
-    hooks.row(&[SWITCH]).verify(|cx| forwards_data(cx, 2)).shape(pass_on);
-    hooks.row(&[_SWITCH_N]).verify(switch_n).shape(pass_on);
+    rows.row(&[LOOP_COND]).shape(pass_on);
+    rows.row(&[MERGE]).verify_opaque(controls_come_last).verify(verify_merge).shape(infer_merge);
+    rows.row(&[NEXT_ITERATION_SINK]).verify_opaque(sink);
+    rows.row(&[NEXT_ITERATION_SOURCE]).verify_opaque(source);
+    rows.row(&[SWITCH]).verify(|cx| forwards_data(cx, 2)).shape(pass_on);
+    rows.row(&[_SWITCH_N]).verify(switch_n).shape(pass_on);
 }
 
 fn graph(cx: &Check<'_>) -> Verdict {

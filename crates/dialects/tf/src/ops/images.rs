@@ -17,83 +17,68 @@ use super::layers::{channels, inferred_channel_axis};
 use super::sparse::fixed;
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[
-            ADJUST_CONTRASTV2, ADJUST_HUE, ADJUST_SATURATION, DRAW_BOUNDING_BOXES,
-            DRAW_BOUNDING_BOXES_V2, HSV_TO_RGB, RGB_TO_HSV,
-        ])
-        .shape(like::<0>);
-    hooks
-        .row(&[BATCH_TO_SPACE])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[
+        ADJUST_CONTRASTV2, ADJUST_HUE, ADJUST_SATURATION, DRAW_BOUNDING_BOXES,
+        DRAW_BOUNDING_BOXES_V2, HSV_TO_RGB, RGB_TO_HSV,
+    ])
+    .shape(like::<0>);
+    rows.row(&[BATCH_TO_SPACE])
         .verify(batch_to_space)
         .shape(|cx| move_square_blocks(cx, tensor::batch_to_space))
         .kernel(|call| {
             call.tensor(0)?.batch_to_space(&[call.size_attr("block_size")?; 2], &paddings(call, 1)?)
         });
-    hooks
-        .row(&[BATCH_TO_SPACE_ND])
+    rows.row(&[BATCH_TO_SPACE_ND])
         .verify(|cx| {
             cx.operand(1)?.static_shape().and(cx.operand(2)?.static_shape()).or_unchecked()?;
             pairs_per_block(cx).map(drop)
         })
         .shape(array::batch_to_space)
         .kernel(|call| call.tensor(0)?.batch_to_space(&call.sizes(1)?, &paddings(call, 2)?));
-    hooks
-        .row(&[COMBINED_NON_MAX_SUPPRESSION])
+    rows.row(&[COMBINED_NON_MAX_SUPPRESSION])
         .shape(|cx| fixed(cx, &[&[-1, -1, 4], &[-1, -1], &[-1, -1], &[-1]]));
-    hooks.row(&[CROP_AND_RESIZE]).shape(crop_and_resize);
-    hooks.row(&[CROP_AND_RESIZE_GRAD_BOXES]).shape(like::<2>);
-    hooks.row(&[CROP_AND_RESIZE_GRAD_IMAGE]).shape(gradient::<3, 4>);
-    hooks.row(&[DECODE_AND_CROP_JPEG, DECODE_BMP, DECODE_JPEG, DECODE_PNG]).shape(decode_image);
-    hooks.row(&[DECODE_GIF]).shape(|cx| fixed(cx, &[&[-1, -1, -1, 3]]));
-    hooks
-        .row(&[DEPTH_TO_SPACE])
+    rows.row(&[CROP_AND_RESIZE]).shape(crop_and_resize);
+    rows.row(&[CROP_AND_RESIZE_GRAD_BOXES]).shape(like::<2>);
+    rows.row(&[CROP_AND_RESIZE_GRAD_IMAGE]).shape(gradient::<3, 4>);
+    rows.row(&[DECODE_AND_CROP_JPEG, DECODE_BMP, DECODE_JPEG, DECODE_PNG]).shape(decode_image);
+    rows.row(&[DECODE_GIF]).shape(|cx| fixed(cx, &[&[-1, -1, -1, 3]]));
+    rows.row(&[DEPTH_TO_SPACE])
         .shape(depth_to_space)
         .kernel(|call| move_blocks(call, Tensor::depth_to_space));
-    hooks.row(&[ENCODE_JPEG, ENCODE_JPEG_VARIABLE_QUALITY]).shape(rules::scalar);
-    hooks.row(&[ENCODE_PNG]).shape(|cx| cx.set(0, cx.shape(0).skip_back(3)));
-    hooks.row(&[EXTRACT_JPEG_SHAPE]).shape(|cx| fixed(cx, &[&[3]]));
-    hooks
-        .row(&[IMAGE_PROJECTIVE_TRANSFORM_V2, IMAGE_PROJECTIVE_TRANSFORM_V3])
+    rows.row(&[ENCODE_JPEG, ENCODE_JPEG_VARIABLE_QUALITY]).shape(rules::scalar);
+    rows.row(&[ENCODE_PNG]).shape(|cx| cx.set(0, cx.shape(0).skip_back(3)));
+    rows.row(&[EXTRACT_JPEG_SHAPE]).shape(|cx| fixed(cx, &[&[3]]));
+    rows.row(&[IMAGE_PROJECTIVE_TRANSFORM_V2, IMAGE_PROJECTIVE_TRANSFORM_V3])
         .shape(transform_images);
-    hooks
-        .row(&[NON_MAX_SUPPRESSION, NON_MAX_SUPPRESSION_V2, NON_MAX_SUPPRESSION_WITH_OVERLAPS])
+    rows.row(&[NON_MAX_SUPPRESSION, NON_MAX_SUPPRESSION_V2, NON_MAX_SUPPRESSION_WITH_OVERLAPS])
         .shape(ranked::<1>);
-    hooks.row(&[NON_MAX_SUPPRESSION_V3]).shape(ranked::<1>).kernel_values(suppress);
-    hooks
-        .row(&[NON_MAX_SUPPRESSION_V4])
+    rows.row(&[NON_MAX_SUPPRESSION_V3]).shape(ranked::<1>).kernel_values(suppress);
+    rows.row(&[NON_MAX_SUPPRESSION_V4])
         .shape(|cx| array::non_max_suppression(cx, cx.flag("pad_to_max_output_size")))
         .kernel_values(suppress);
-    hooks
-        .row(&[NON_MAX_SUPPRESSION_V5])
+    rows.row(&[NON_MAX_SUPPRESSION_V5])
         .shape(|cx| array::non_max_suppression(cx, cx.flag("pad_to_max_output_size")));
-    hooks
-        .row(&[RESIZE_AREA, RESIZE_BICUBIC, RESIZE_NEAREST_NEIGHBOR_GRAD, SCALE_AND_TRANSLATE])
+    rows.row(&[RESIZE_AREA, RESIZE_BICUBIC, RESIZE_NEAREST_NEIGHBOR_GRAD, SCALE_AND_TRANSLATE])
         .shape(array::resize);
-    hooks
-        .row(&[RESIZE_BICUBIC_GRAD, RESIZE_BILINEAR_GRAD, SCALE_AND_TRANSLATE_GRAD])
+    rows.row(&[RESIZE_BICUBIC_GRAD, RESIZE_BILINEAR_GRAD, SCALE_AND_TRANSLATE_GRAD])
         .shape(like::<1>);
-    hooks
-        .row(&[RESIZE_BILINEAR])
+    rows.row(&[RESIZE_BILINEAR])
         .shape(array::resize)
         .kernel(|call| resize(call, Tensor::resize_linear));
-    hooks
-        .row(&[RESIZE_NEAREST_NEIGHBOR])
+    rows.row(&[RESIZE_NEAREST_NEIGHBOR])
         .shape(array::resize)
         .kernel(|call| resize(call, Tensor::resize_nearest));
-    hooks.row(&[SPACE_TO_BATCH]).shape(|cx| move_square_blocks(cx, tensor::space_to_batch)).kernel(
+    rows.row(&[SPACE_TO_BATCH]).shape(|cx| move_square_blocks(cx, tensor::space_to_batch)).kernel(
         |call| {
             call.tensor(0)?.space_to_batch(&[call.size_attr("block_size")?; 2], &paddings(call, 1)?)
         },
     );
-    hooks
-        .row(&[SPACE_TO_BATCH_ND])
+    rows.row(&[SPACE_TO_BATCH_ND])
         .verify(space_to_batch)
         .shape(array::space_to_batch)
         .kernel(|call| call.tensor(0)?.space_to_batch(&call.sizes(1)?, &paddings(call, 2)?));
-    hooks
-        .row(&[SPACE_TO_DEPTH])
+    rows.row(&[SPACE_TO_DEPTH])
         .shape(space_to_depth)
         .kernel(|call| move_blocks(call, Tensor::space_to_depth));
 }

@@ -28,38 +28,34 @@ use crate::names::tf::*;
 /// A mask has a bit for each entry of a subscript.
 const MASK_BITS: i64 = 32;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[DIAG]).shape(diag);
-    hooks.row(&[DIAG_PART]).shape(diag_part);
-    hooks.row(&[DYNAMIC_STITCH]).verify(dynamic_stitch).shape(infer_stitch).kernel(run_stitch);
-    hooks.row(&[GATHER]).shape(|cx| array::take(cx, &cx.shape(0), Ok(0))).kernel(|call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[DIAG]).shape(diag);
+    rows.row(&[DIAG_PART]).shape(diag_part);
+    rows.row(&[DYNAMIC_STITCH]).verify(dynamic_stitch).shape(infer_stitch).kernel(run_stitch);
+    rows.row(&[GATHER]).shape(|cx| array::take(cx, &cx.shape(0), Ok(0))).kernel(|call| {
         call.tensor(0)?.take(
             &call.tensor(1)?,
             call.int_or_zero("axis"),
             call.int_or_zero("batch_dims"),
         )
     });
-    hooks
-        .row(&[GATHER_ND])
+    rows.row(&[GATHER_ND])
         .shape(array::gather_nd)
         .kernel(|call| call.tensor(0)?.gather_nd(&call.tensor(1)?));
-    hooks
-        .row(&[GATHER_V2])
+    rows.row(&[GATHER_V2])
         .verify(gather)
         .lenient()
         .shape(|cx| array::take(cx, &cx.shape(0), cx.int(2)))
         .kernel(|call| {
             call.tensor(0)?.take(&call.tensor(1)?, call.int(2)?, call.int_or_zero("batch_dims"))
         });
-    hooks
-        .row(&[INPLACE_ADD])
+    rows.row(&[INPLACE_ADD])
         .verify(|cx| passed_on(cx, cast_compatible))
         .shape(like::<0>)
         .kernel(|call| update_rows(call, Some(Binary::Add)));
-    hooks.row(&[INPLACE_SUB]).shape(like::<0>).kernel(|call| update_rows(call, Some(Binary::Sub)));
-    hooks.row(&[INPLACE_UPDATE]).shape(like::<0>).kernel(|call| update_rows(call, None));
-    hooks
-        .row(&[MATRIX_BAND_PART])
+    rows.row(&[INPLACE_SUB]).shape(like::<0>).kernel(|call| update_rows(call, Some(Binary::Sub)));
+    rows.row(&[INPLACE_UPDATE]).shape(like::<0>).kernel(|call| update_rows(call, None));
+    rows.row(&[MATRIX_BAND_PART])
         .verify(|cx| passed_on(cx, cast_compatible))
         .shape(like::<0>)
         .kernel(|call| {
@@ -67,47 +63,42 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let [below, above] = reaches.map(|it| if it < 0 { i64::MAX } else { it });
             x.band(-below, above)?.select(&x, &x.scalar(0.0)?)
         });
-    hooks
-        .row(&[MATRIX_DIAG])
+    rows.row(&[MATRIX_DIAG])
         .shape(array::matrix_diag)
         .kernel(|call| from_diagonal(call, diagonal_offset(call, 1)?));
-    hooks
-        .row(&[MATRIX_DIAG_PART, MATRIX_DIAG_PART_V2, MATRIX_DIAG_PART_V3])
+    rows.row(&[MATRIX_DIAG_PART, MATRIX_DIAG_PART_V2, MATRIX_DIAG_PART_V3])
         .shape(matrix_diag_part)
         .kernel(|call| call.tensor(0)?.read(&call.tensor(0)?.diagonal(diagonal_offset(call, 1)?)?));
-    hooks
-        .row(&[MATRIX_DIAG_V2, MATRIX_DIAG_V3])
+    rows.row(&[MATRIX_DIAG_V2, MATRIX_DIAG_V3])
         .shape(matrix_from_band)
         .kernel(|call| from_diagonal(call, diagonal_offset(call, 1)?));
-    hooks.row(&[MATRIX_SET_DIAG, MATRIX_SET_DIAG_V2, MATRIX_SET_DIAG_V3]).shape(like::<0>).kernel(
+    rows.row(&[MATRIX_SET_DIAG, MATRIX_SET_DIAG_V2, MATRIX_SET_DIAG_V3]).shape(like::<0>).kernel(
         |call| {
             call.tensor(0)?
                 .write(&call.tensor(0)?.diagonal(diagonal_offset(call, 2)?)?, &call.tensor(1)?)
         },
     );
-    hooks.row(&[ONE_HOT]).verify(verify_one_hot).shape(array::one_hot).kernel(run_one_hot);
-    hooks.row(&[PARALLEL_DYNAMIC_STITCH]).shape(infer_stitch).kernel(run_stitch);
-    hooks.row(&[REVERSE_SEQUENCE]).shape(like::<0>).kernel(reverse_sequence);
-    hooks
-        .row(&[
-            SCATTER_ADD, SCATTER_DIV, SCATTER_MAX, SCATTER_MIN, SCATTER_MUL, SCATTER_ND_ADD,
-            SCATTER_ND_MAX, SCATTER_ND_MIN, SCATTER_ND_NON_ALIASING_ADD, SCATTER_ND_SUB,
-            SCATTER_ND_UPDATE, SCATTER_SUB, SCATTER_UPDATE,
-        ])
-        .shape(like::<0>);
-    hooks.row(&[SCATTER_ND]).lenient().shape(array::scatter_nd).kernel(|call| {
+    rows.row(&[ONE_HOT]).verify(verify_one_hot).shape(array::one_hot).kernel(run_one_hot);
+    rows.row(&[PARALLEL_DYNAMIC_STITCH]).shape(infer_stitch).kernel(run_stitch);
+    rows.row(&[REVERSE_SEQUENCE]).shape(like::<0>).kernel(reverse_sequence);
+    rows.row(&[
+        SCATTER_ADD, SCATTER_DIV, SCATTER_MAX, SCATTER_MIN, SCATTER_MUL, SCATTER_ND_ADD,
+        SCATTER_ND_MAX, SCATTER_ND_MIN, SCATTER_ND_NON_ALIASING_ADD, SCATTER_ND_SUB,
+        SCATTER_ND_UPDATE, SCATTER_SUB, SCATTER_UPDATE,
+    ])
+    .shape(like::<0>);
+    rows.row(&[SCATTER_ND]).lenient().shape(array::scatter_nd).kernel(|call| {
         call.tensor(1)?.scalar(0.0)?.broadcast_to(&call.sizes(2)?)?.scatter_nd(
             &call.tensor(0)?,
             &call.tensor(1)?,
             Some(Binary::Add),
         )
     });
-    hooks
-        .row(&[SLICE])
+    rows.row(&[SLICE])
         .verify(slice)
         .shape(array::slice)
         .kernel(|call| call.tensor(0)?.slice_sized(&call.ints(1)?, &call.ints(2)?));
-    hooks.row(&[SPARSE_TO_DENSE]).shape(shaped_by::<1>).kernel(|call| {
+    rows.row(&[SPARSE_TO_DENSE]).shape(shaped_by::<1>).kernel(|call| {
         let canvas = call.tensor(3)?.broadcast_to(&call.sizes(1)?)?;
         canvas.scatter_nd(
             &call.tensor(0)?.reshape_inferring(&[-1, canvas.rank() as i64])?,
@@ -115,35 +106,29 @@ pub(crate) fn register(hooks: &mut Hooks) {
             None,
         )
     });
-    hooks
-        .row(&[STRIDED_SLICE])
+    rows.row(&[STRIDED_SLICE])
         .verify(strided_slice)
         .lenient()
         .shape(array::strided_slice)
         .kernel(|call| call.tensor(0)?.read(&subscript(call, &call.tensor(0)?)?))
         .fold(slice_of_shape);
-    hooks.row(&[STRIDED_SLICE_GRAD]).verify(strided_slice).shape(shaped_by::<0>).kernel(|call| {
+    rows.row(&[STRIDED_SLICE_GRAD]).verify(strided_slice).shape(shaped_by::<0>).kernel(|call| {
         let zeros = Tensor::splat(call.element()?, &call.sizes(0)?, 0.0)?;
         zeros.write(&subscript(call, &zeros)?, &call.tensor(4)?)
     });
-    hooks
-        .row(&[TENSOR_SCATTER_ADD])
+    rows.row(&[TENSOR_SCATTER_ADD])
         .shape(like::<0>)
         .kernel(|call| scatter_into(call, Some(Binary::Add)));
-    hooks
-        .row(&[TENSOR_SCATTER_MAX])
+    rows.row(&[TENSOR_SCATTER_MAX])
         .shape(like::<0>)
         .kernel(|call| scatter_into(call, Some(Binary::Max)));
-    hooks
-        .row(&[TENSOR_SCATTER_MIN])
+    rows.row(&[TENSOR_SCATTER_MIN])
         .shape(like::<0>)
         .kernel(|call| scatter_into(call, Some(Binary::Min)));
-    hooks
-        .row(&[TENSOR_SCATTER_SUB])
+    rows.row(&[TENSOR_SCATTER_SUB])
         .shape(like::<0>)
         .kernel(|call| scatter_into(call, Some(Binary::Sub)));
-    hooks
-        .row(&[TENSOR_SCATTER_UPDATE])
+    rows.row(&[TENSOR_SCATTER_UPDATE])
         .verify(|cx| {
             let (depth, rank) = (shape(cx, 1).dim_back(0).size().or_unchecked()?, rank(cx, 0)?);
             ensure!(cx at cx.at_operand(1), depth <= rank as i64, Code::ShapeMismatch,
@@ -152,11 +137,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(like::<0>)
         .kernel(|call| scatter_into(call, None));
-    hooks.row(&[TENSOR_STRIDED_SLICE_UPDATE]).shape(like::<0>).kernel(|call| {
+    rows.row(&[TENSOR_STRIDED_SLICE_UPDATE]).shape(like::<0>).kernel(|call| {
         call.tensor(0)?.write(&subscript(call, &call.tensor(0)?)?, &call.tensor(4)?)
     });
-    hooks.row(&[UNIQUE]).shape(array::unique).kernel_values(|call| unique(&call.tensor(0)?));
-    hooks.row(&[WHERE]).shape(array::where_true).kernel(positions_of_true);
+    rows.row(&[UNIQUE]).shape(array::unique).kernel_values(|call| unique(&call.tensor(0)?));
+    rows.row(&[WHERE]).shape(array::where_true).kernel(positions_of_true);
 }
 
 fn verify_one_hot(cx: &Check<'_>) -> Verdict {

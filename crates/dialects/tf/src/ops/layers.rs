@@ -14,9 +14,8 @@ use super::checks::{rank, shape};
 use super::convolutions::{activate, layout};
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[BIAS_ADD])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BIAS_ADD])
         .verify(|cx| {
             let channels = shape(cx, 0).dim(checked_channel_axis(cx)?);
             cx.shapes(
@@ -27,27 +26,23 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(bias_add)
         .kernel(|call| add_bias(call, &call.tensor(0)?, &call.tensor(1)?));
-    hooks
-        .row(&[BIAS_ADD_GRAD])
+    rows.row(&[BIAS_ADD_GRAD])
         .verify(|cx| checked_channel_axis(cx).map(drop))
         .shape(bias_gradient)
         .kernel(|call| {
             call.tensor(0)?.sum(&call.tensor(0)?.axes_but(channels(call, &call.tensor(0)?)?), false)
         });
-    hooks
-        .row(&[BIAS_ADD_V1])
+    rows.row(&[BIAS_ADD_V1])
         .shape(bias_add)
         .kernel(|call| add_bias(call, &call.tensor(0)?, &call.tensor(1)?));
-    hooks
-        .row(&[FUSED_BATCH_NORM, _FUSED_BATCH_NORM_EX, FUSED_BATCH_NORM_V2, FUSED_BATCH_NORM_V3])
+    rows.row(&[FUSED_BATCH_NORM, _FUSED_BATCH_NORM_EX, FUSED_BATCH_NORM_V2, FUSED_BATCH_NORM_V3])
         .shape(infer_batch_norm)
         .kernel_values(run_batch_norm);
-    hooks
-        .row(&[FUSED_BATCH_NORM_GRAD, FUSED_BATCH_NORM_GRAD_V2, FUSED_BATCH_NORM_GRAD_V3])
+    rows.row(&[FUSED_BATCH_NORM_GRAD, FUSED_BATCH_NORM_GRAD_V2, FUSED_BATCH_NORM_GRAD_V3])
         .shape(batch_norm_gradient)
         .kernel_values(batch_norm_gradients);
-    hooks.row(&[LOG_SOFTMAX]).shape(like::<0>).kernel(|call| call.tensor(0)?.log_softmax());
-    hooks.row(&[LRN]).shape(like::<0>).kernel(|call| {
+    rows.row(&[LOG_SOFTMAX]).shape(like::<0>).kernel(|call| call.tensor(0)?.log_softmax());
+    rows.row(&[LRN]).shape(like::<0>).kernel(|call| {
         let numbers =
             [call.float_attr("bias")?, call.float_attr("alpha")?, call.float_attr("beta")?];
         call.tensor(0)?.local_response_norm(
@@ -55,9 +50,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
             numbers,
         )
     });
-    hooks.row(&[SOFTMAX]).shape(like::<0>).kernel(|call| call.tensor(0)?.softmax());
-    hooks
-        .row(&[SOFTMAX_CROSS_ENTROPY_WITH_LOGITS])
+    rows.row(&[SOFTMAX]).shape(like::<0>).kernel(|call| call.tensor(0)?.softmax());
+    rows.row(&[SOFTMAX_CROSS_ENTROPY_WITH_LOGITS])
         .verify(|cx| {
             let both = cx.shapes(tensor::broadcast(&shape(cx, 0), &shape(cx, 1)))?;
             cx.shapes(both.with_rank(2, "the broadcast of features and labels")).map(drop)
@@ -67,8 +61,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let [logits, labels] = Tensor::broadcast_all([&call.tensor(0)?, &call.tensor(1)?])?;
             run_cross_entropy(&logits, &labels)
         });
-    hooks
-        .row(&[SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS])
+    rows.row(&[SPARSE_SOFTMAX_CROSS_ENTROPY_WITH_LOGITS])
         .verify(|cx| {
             cx.shapes(
                 shape(cx, 0)

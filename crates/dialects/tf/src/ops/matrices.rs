@@ -15,9 +15,8 @@ use super::checks::{rank, result_fits, shape};
 use super::convolutions::fused;
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[BATCH_MAT_MUL])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BATCH_MAT_MUL])
         .verify(|cx| {
             let (lhs, rhs) = (shape(cx, 0).skip_back(2), shape(cx, 1).skip_back(2));
             let mut pairs = lhs.dims().or_unchecked()?.iter().zip(rhs.dims().or_unchecked()?);
@@ -27,24 +26,20 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .shape(infer_batch_matmul)
         .products(products::matmul)
         .kernel(|call| run_matmul(call, ["adj_x", "adj_y"]));
-    hooks
-        .row(&[BATCH_MAT_MUL_V2])
+    rows.row(&[BATCH_MAT_MUL_V2])
         .verify(verify_batch_matmul)
         .shape(infer_batch_matmul)
         .products(products::matmul)
         .kernel(|call| run_matmul(call, ["adj_x", "adj_y"]));
-    hooks
-        .row(&[BATCH_MAT_MUL_V3])
+    rows.row(&[BATCH_MAT_MUL_V3])
         .shape(infer_batch_matmul)
         .products(products::matmul)
         .kernel(|call| run_matmul(call, ["adj_x", "adj_y"]));
-    hooks.row(&[CHOLESKY]).shape(square).kernel(|call| call.tensor(0)?.cholesky());
-    hooks
-        .row(&[CHOLESKY_GRAD, LU, MATRIX_INVERSE, MATRIX_LOGARITHM, MATRIX_SQUARE_ROOT])
+    rows.row(&[CHOLESKY]).shape(square).kernel(|call| call.tensor(0)?.cholesky());
+    rows.row(&[CHOLESKY_GRAD, LU, MATRIX_INVERSE, MATRIX_LOGARITHM, MATRIX_SQUARE_ROOT])
         .shape(square);
-    hooks.row(&[EIG, SELF_ADJOINT_EIG_V2, XLA_SELF_ADJOINT_EIG]).shape(eigen);
-    hooks
-        .row(&[EINSUM])
+    rows.row(&[EIG, SELF_ADJOINT_EIG_V2, XLA_SELF_ADJOINT_EIG]).shape(eigen);
+    rows.row(&[EINSUM])
         .verify(|cx| {
             ensure!(
                 cx,
@@ -57,31 +52,26 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .shape(einsum)
         .products(|cx| products::einsum(cx, cx.attr_str("equation")?))
         .kernel(|call| Tensor::einsum(call.text("equation"), &call.tensors(..)?));
-    hooks
-        .row(&[FFT, FFT2D, FFT3D])
+    rows.row(&[FFT, FFT2D, FFT3D])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.fft(transformed_axes(call), false));
-    hooks
-        .row(&[_FUSED_MAT_MUL])
+    rows.row(&[_FUSED_MAT_MUL])
         .shape(infer_matmul)
         .products(products::matmul)
         .kernel(|call| fused(call, run_matmul(call, ["transpose_a", "transpose_b"])?));
-    hooks
-        .row(&[IFFT, IFFT2D, IFFT3D])
+    rows.row(&[IFFT, IFFT2D, IFFT3D])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.fft(transformed_axes(call), true));
-    hooks.row(&[IRFFT]).shape(array::real_fft::<1, true>);
-    hooks.row(&[IRFFT2D]).shape(array::real_fft::<2, true>);
-    hooks.row(&[IRFFT3D]).shape(array::real_fft::<3, true>);
-    hooks.row(&[LOG_MATRIX_DETERMINANT, MATRIX_DETERMINANT]).shape(determinant);
-    hooks
-        .row(&[MAT_MUL])
+    rows.row(&[IRFFT]).shape(array::real_fft::<1, true>);
+    rows.row(&[IRFFT2D]).shape(array::real_fft::<2, true>);
+    rows.row(&[IRFFT3D]).shape(array::real_fft::<3, true>);
+    rows.row(&[LOG_MATRIX_DETERMINANT, MATRIX_DETERMINANT]).shape(determinant);
+    rows.row(&[MAT_MUL])
         .shape(infer_matmul)
         .products(products::matmul)
         .kernel(|call| run_matmul(call, ["transpose_a", "transpose_b"]));
-    hooks.row(&[MATRIX_SOLVE, MATRIX_SOLVE_LS, MATRIX_TRIANGULAR_SOLVE]).shape(solve);
-    hooks
-        .row(&[QR])
+    rows.row(&[MATRIX_SOLVE, MATRIX_SOLVE_LS, MATRIX_TRIANGULAR_SOLVE]).shape(solve);
+    rows.row(&[QR])
         .verify(|cx| {
             let sizes = [0, 1].map(|axis| shape(cx, 0).dim_back(axis).size());
             ensure!(
@@ -93,16 +83,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
             Ok(())
         })
         .shape(qr);
-    hooks.row(&[RFFT]).shape(array::real_fft::<1, false>).kernel(real_fft);
-    hooks.row(&[RFFT2D]).shape(array::real_fft::<2, false>).kernel(real_fft);
-    hooks.row(&[RFFT3D]).shape(array::real_fft::<3, false>).kernel(real_fft);
-    hooks.row(&[SPARSE_MAT_MUL]).shape(infer_matmul);
-    hooks.row(&[SPARSE_TENSOR_DENSE_MAT_MUL]).shape(ranked::<2>);
-    hooks.row(&[SVD]).shape(svd);
-    hooks.row(&[TRIDIAGONAL_MAT_MUL]).shape(like::<3>);
-    hooks.row(&[TRIDIAGONAL_SOLVE]).shape(like::<1>);
-    hooks
-        .row(&[XLA_EINSUM])
+    rows.row(&[RFFT]).shape(array::real_fft::<1, false>).kernel(real_fft);
+    rows.row(&[RFFT2D]).shape(array::real_fft::<2, false>).kernel(real_fft);
+    rows.row(&[RFFT3D]).shape(array::real_fft::<3, false>).kernel(real_fft);
+    rows.row(&[SPARSE_MAT_MUL]).shape(infer_matmul);
+    rows.row(&[SPARSE_TENSOR_DENSE_MAT_MUL]).shape(ranked::<2>);
+    rows.row(&[SVD]).shape(svd);
+    rows.row(&[TRIDIAGONAL_MAT_MUL]).shape(like::<3>);
+    rows.row(&[TRIDIAGONAL_SOLVE]).shape(like::<1>);
+    rows.row(&[XLA_EINSUM])
         .shape(einsum)
         .products(|cx| products::einsum(cx, cx.attr_str("equation")?))
         .kernel(|call| Tensor::einsum(call.text("equation"), &call.tensors(..)?));

@@ -32,27 +32,27 @@ pub(crate) mod xla;
 
 use mlir_analyzer_semantics::Hooks;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    all::register(hooks);
-    arrays::register(hooks);
-    control::register(hooks);
-    convolutions::register(hooks);
-    datasets::register(hooks);
-    devices::register(hooks);
-    elementwise::register(hooks);
-    images::register(hooks);
-    indexing::register(hooks);
-    layers::register(hooks);
-    lists::register(hooks);
-    matrices::register(hooks);
-    optimizers::register(hooks);
-    quantization::register(hooks);
-    random::register(hooks);
-    reductions::register(hooks);
-    runtime::register(hooks);
-    shapes::register(hooks);
-    sparse::register(hooks);
-    strings::register(hooks);
-    variables::register(hooks);
-    xla::register(hooks);
+pub(crate) fn register(rows: &mut Hooks) {
+    all::register(rows);
+    arrays::register(rows);
+    control::register(rows);
+    convolutions::register(rows);
+    datasets::register(rows);
+    devices::register(rows);
+    elementwise::register(rows);
+    images::register(rows);
+    indexing::register(rows);
+    layers::register(rows);
+    lists::register(rows);
+    matrices::register(rows);
+    optimizers::register(rows);
+    quantization::register(rows);
+    random::register(rows);
+    reductions::register(rows);
+    runtime::register(rows);
+    shapes::register(rows);
+    sparse::register(rows);
+    strings::register(rows);
+    variables::register(rows);
+    xla::register(rows);
 }

@@ -11,20 +11,19 @@ use mlir_analyzer_tensor::require;
 use super::variables::read;
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[
-            APPLY_ADADELTA, APPLY_ADAGRAD, APPLY_ADAGRAD_DA, APPLY_ADAGRAD_V2, APPLY_ADAM,
-            APPLY_ADA_MAX, APPLY_ADD_SIGN, APPLY_CENTERED_RMS_PROP, APPLY_FTRL, APPLY_FTRL_V2,
-            APPLY_GRADIENT_DESCENT, APPLY_MOMENTUM, APPLY_POWER_SIGN, APPLY_PROXIMAL_ADAGRAD,
-            APPLY_PROXIMAL_GRADIENT_DESCENT, APPLY_RMS_PROP, SPARSE_APPLY_ADADELTA,
-            SPARSE_APPLY_ADAGRAD, SPARSE_APPLY_ADAGRAD_DA, SPARSE_APPLY_ADAGRAD_V2,
-            SPARSE_APPLY_CENTERED_RMS_PROP, SPARSE_APPLY_FTRL, SPARSE_APPLY_FTRL_V2,
-            SPARSE_APPLY_MOMENTUM, SPARSE_APPLY_PROXIMAL_ADAGRAD,
-            SPARSE_APPLY_PROXIMAL_GRADIENT_DESCENT, SPARSE_APPLY_RMS_PROP,
-        ])
-        .shape(like::<0>);
-    hooks.row(&[RESOURCE_APPLY_ADADELTA]).control(|machine, call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[
+        APPLY_ADADELTA, APPLY_ADAGRAD, APPLY_ADAGRAD_DA, APPLY_ADAGRAD_V2, APPLY_ADAM,
+        APPLY_ADA_MAX, APPLY_ADD_SIGN, APPLY_CENTERED_RMS_PROP, APPLY_FTRL, APPLY_FTRL_V2,
+        APPLY_GRADIENT_DESCENT, APPLY_MOMENTUM, APPLY_POWER_SIGN, APPLY_PROXIMAL_ADAGRAD,
+        APPLY_PROXIMAL_GRADIENT_DESCENT, APPLY_RMS_PROP, SPARSE_APPLY_ADADELTA,
+        SPARSE_APPLY_ADAGRAD, SPARSE_APPLY_ADAGRAD_DA, SPARSE_APPLY_ADAGRAD_V2,
+        SPARSE_APPLY_CENTERED_RMS_PROP, SPARSE_APPLY_FTRL, SPARSE_APPLY_FTRL_V2,
+        SPARSE_APPLY_MOMENTUM, SPARSE_APPLY_PROXIMAL_ADAGRAD,
+        SPARSE_APPLY_PROXIMAL_GRADIENT_DESCENT, SPARSE_APPLY_RMS_PROP,
+    ])
+    .shape(like::<0>);
+    rows.row(&[RESOURCE_APPLY_ADADELTA]).control(|machine, call| {
         update(machine, call, |[var, accum, steps, rate, rho, epsilon, grad]| {
             *accum = *rho * *accum + (1.0 - *rho) * *grad * *grad;
             let step = ((*steps + *epsilon) / (*accum + *epsilon)).sqrt() * *grad;
@@ -32,21 +31,21 @@ pub(crate) fn register(hooks: &mut Hooks) {
             *var -= *rate * step;
         })
     });
-    hooks.row(&[RESOURCE_APPLY_ADAGRAD]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_ADAGRAD]).control(|machine, call| {
         let slots = f64::from(call.flag("update_slots"));
         update(machine, call, |[var, accum, rate, grad]| {
             *accum += slots * *grad * *grad;
             *var -= *rate * *grad / accum.sqrt();
         })
     });
-    hooks.row(&[RESOURCE_APPLY_ADAGRAD_V2]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_ADAGRAD_V2]).control(|machine, call| {
         let slots = f64::from(call.flag("update_slots"));
         update(machine, call, |[var, accum, rate, epsilon, grad]| {
             *accum += slots * *grad * *grad;
             *var -= *rate * *grad / (accum.sqrt() + *epsilon);
         })
     });
-    hooks.row(&[RESOURCE_APPLY_ADAM]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_ADAM]).control(|machine, call| {
         let nesterov = call.flag("use_nesterov");
         update(machine, call, |[var, m, v, power1, power2, rate, beta1, beta2, epsilon, grad]| {
             *m += (*grad - *m) * (1.0 - *beta1);
@@ -56,20 +55,20 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 / (v.sqrt() + *epsilon);
         })
     });
-    hooks.row(&[RESOURCE_APPLY_ADA_MAX]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_ADA_MAX]).control(|machine, call| {
         update(machine, call, |[var, m, v, power1, rate, beta1, beta2, epsilon, grad]| {
             *m += (*grad - *m) * (1.0 - *beta1);
             *v = (*beta2 * *v).max(grad.abs());
             *var -= *rate / (1.0 - *power1) * *m / (*v + *epsilon);
         })
     });
-    hooks.row(&[RESOURCE_APPLY_ADD_SIGN]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_ADD_SIGN]).control(|machine, call| {
         update(machine, call, |[var, m, rate, alpha, decay, beta, grad]| {
             *m = *m * *beta + *grad * (1.0 - *beta);
             *var -= *rate * (*alpha + *decay * sign(*grad) * sign(*m)) * *grad;
         })
     });
-    hooks.row(&[RESOURCE_APPLY_CENTERED_RMS_PROP]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_CENTERED_RMS_PROP]).control(|machine, call| {
         update(machine, call, |[var, mean, square, step, rate, rho, momentum, epsilon, grad]| {
             *square += (*grad * *grad - *square) * (1.0 - *rho);
             *mean += (*grad - *mean) * (1.0 - *rho);
@@ -77,54 +76,53 @@ pub(crate) fn register(hooks: &mut Hooks) {
             *var -= *step;
         })
     });
-    hooks.row(&[RESOURCE_APPLY_FTRL]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_FTRL]).control(|machine, call| {
         let by_rate = call.flag("multiply_linear_by_lr");
         update(machine, call, |[var, accum, linear, grad, rate, l1, l2, power]| {
             ftrl(by_rate, [var, accum, linear], [*grad, *rate, *l1, *l2, 0.0, *power]);
         })
     });
-    hooks.row(&[RESOURCE_APPLY_FTRL_V2]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_FTRL_V2]).control(|machine, call| {
         let by_rate = call.flag("multiply_linear_by_lr");
         update(machine, call, |[var, accum, linear, grad, rate, l1, l2, shrinkage, power]| {
             ftrl(by_rate, [var, accum, linear], [*grad, *rate, *l1, *l2, *shrinkage, *power]);
         })
     });
-    hooks
-        .row(&[RESOURCE_APPLY_GRADIENT_DESCENT])
+    rows.row(&[RESOURCE_APPLY_GRADIENT_DESCENT])
         .control(|machine, call| update(machine, call, |[var, rate, grad]| *var -= *rate * *grad));
-    hooks.row(&[RESOURCE_APPLY_KERAS_MOMENTUM]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_KERAS_MOMENTUM]).control(|machine, call| {
         let nesterov = call.flag("use_nesterov");
         update(machine, call, |[var, accum, rate, grad, momentum]| {
             *accum = *accum * *momentum - *rate * *grad;
             *var += if nesterov { *accum * *momentum - *rate * *grad } else { *accum };
         })
     });
-    hooks.row(&[RESOURCE_APPLY_MOMENTUM]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_MOMENTUM]).control(|machine, call| {
         let nesterov = call.flag("use_nesterov");
         update(machine, call, |[var, accum, rate, grad, momentum]| {
             *accum = *accum * *momentum + *grad;
             *var -= *rate * if nesterov { *grad + *momentum * *accum } else { *accum };
         })
     });
-    hooks.row(&[RESOURCE_APPLY_POWER_SIGN]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_POWER_SIGN]).control(|machine, call| {
         update(machine, call, |[var, m, rate, log_base, decay, beta, grad]| {
             *m = *m * *beta + *grad * (1.0 - *beta);
             *var -= *rate * (*log_base * *decay * sign(*grad) * sign(*m)).exp() * *grad;
         })
     });
-    hooks.row(&[RESOURCE_APPLY_PROXIMAL_ADAGRAD]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_PROXIMAL_ADAGRAD]).control(|machine, call| {
         update(machine, call, |[var, accum, rate, l1, l2, grad]| {
             *accum += *grad * *grad;
             let rate = *rate / accum.sqrt();
             *var = shrink(*var - rate * *grad, rate * l1.max(0.0), 1.0 + rate * *l2);
         })
     });
-    hooks.row(&[RESOURCE_APPLY_PROXIMAL_GRADIENT_DESCENT]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_PROXIMAL_GRADIENT_DESCENT]).control(|machine, call| {
         update(machine, call, |[var, rate, l1, l2, grad]| {
             *var = shrink(*var - *rate * *grad, *rate * *l1, 1.0 + *rate * *l2);
         })
     });
-    hooks.row(&[RESOURCE_APPLY_RMS_PROP]).control(|machine, call| {
+    rows.row(&[RESOURCE_APPLY_RMS_PROP]).control(|machine, call| {
         update(machine, call, |[var, square, step, rate, rho, momentum, epsilon, grad]| {
             *square += (*grad * *grad - *square) * (1.0 - *rho);
             *step = *step * *momentum + *rate * *grad / (*square + *epsilon).sqrt();

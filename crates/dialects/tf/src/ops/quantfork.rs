@@ -10,8 +10,8 @@ use mlir_analyzer_tensor::{Dim, Shape};
 use super::checks::lists_agree;
 use crate::names::quant_casts::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[CONST_FAKE_QUANT, CONST_FAKE_QUANT_PER_AXIS]).kernel(|call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[CONST_FAKE_QUANT, CONST_FAKE_QUANT_PER_AXIS]).kernel(|call| {
         let (min, max) = (bound(call, "min")?, bound(call, "max")?);
         call.tensor(0)?.fake_quantize(
             &min,
@@ -20,14 +20,13 @@ pub(crate) fn register(hooks: &mut Hooks) {
             call.flag("narrow_range"),
         )
     });
-    hooks.row(&[COUPLED_REF, STATS_REF]).kernel(|call| call.tensor(0));
-    hooks.row(&[DCAST, QCAST]).shape(rules::like::<0>).kernel(|call| call.tensor(0));
-    hooks.row(&[REGION]).verify(region);
-    hooks
-        .row(&[SCAST])
+    rows.row(&[COUPLED_REF, STATS_REF]).kernel(|call| call.tensor(0));
+    rows.row(&[DCAST, QCAST]).shape(rules::like::<0>).kernel(|call| call.tensor(0));
+    rows.row(&[REGION]).verify(region);
+    rows.row(&[SCAST])
         .shape(rules::like::<0>)
         .kernel(|call| call.value(0)?.tensor()?.bitcast(call.result_type()?.element()));
-    hooks.row(&[STATS]).verify(stats).kernel(|call| call.tensor(0));
+    rows.row(&[STATS]).verify(stats).kernel(|call| call.tensor(0));
 }
 
 fn stats(cx: &Check<'_>) -> Verdict {

@@ -16,31 +16,27 @@ use super::matrices::infer_matmul;
 use super::xla::message;
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[CUSTOM_AGGREGATOR, QUANTIZE_DOWN_AND_SHRINK_RANGE, QUANTIZE_V2, REQUANTIZE])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[CUSTOM_AGGREGATOR, QUANTIZE_DOWN_AND_SHRINK_RANGE, QUANTIZE_V2, REQUANTIZE])
         .shape(with_range);
-    hooks.row(&[DEQUANTIZE]).shape(like::<0>).kernel(dequantize);
-    hooks.row(&[FAKE_QUANT_WITH_MIN_MAX_ARGS]).verify(|cx| {
+    rows.row(&[DEQUANTIZE]).shape(like::<0>).kernel(dequantize);
+    rows.row(&[FAKE_QUANT_WITH_MIN_MAX_ARGS]).verify(|cx| {
         let end = |name| cx.attr(name).and_then(Attr::as_float).or_unchecked();
         let (min, max) = (end("min")?, end("max")?);
         ensure!(cx at cx.at_attr("min"), min.partial_cmp(&max).is_none_or(|order| order.is_lt()),
             Code::InvalidAttribute, "the range from {min} to {max} is empty");
         Ok(())
     }).shape(like::<0>).kernel(|call| { let bound = |name| Tensor::splat(Type::f32(), &[], call.float_attr(name)?); fake_quantize(call, &bound("min")?, &bound("max")?) });
-    hooks.row(&[FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT]).shape(rules::same_shape);
-    hooks
-        .row(&[FAKE_QUANT_WITH_MIN_MAX_VARS])
+    rows.row(&[FAKE_QUANT_WITH_MIN_MAX_ARGS_GRADIENT]).shape(rules::same_shape);
+    rows.row(&[FAKE_QUANT_WITH_MIN_MAX_VARS])
         .shape(like::<0>)
         .kernel(|call| fake_quantize(call, &call.tensor(1)?, &call.tensor(2)?));
-    hooks
-        .row(&[
-            FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
-            FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
-        ])
-        .shape(|cx| cx.set_each(cx.shapes(1..4)));
-    hooks
-        .row(&[FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL])
+    rows.row(&[
+        FAKE_QUANT_WITH_MIN_MAX_VARS_GRADIENT,
+        FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL_GRADIENT,
+    ])
+    .shape(|cx| cx.set_each(cx.shapes(1..4)));
+    rows.row(&[FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL])
         .verify(|cx| {
             let channels = shape(cx, 0).dim_back(0);
             let fits =
@@ -49,35 +45,28 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(like::<0>)
         .kernel(|call| fake_quantize(call, &call.tensor(1)?, &call.tensor(2)?));
-    hooks
-        .row(&[
-            IS_BOOSTED_TREES_QUANTILE_STREAM_RESOURCE_INITIALIZED,
-            REQUANTIZATION_RANGE,
-            REQUANTIZATION_RANGE_PER_CHANNEL,
-        ])
-        .shape(rules::scalar);
-    hooks.row(&[QUANTIZE_AND_DEQUANTIZE, QUANTIZE_AND_DEQUANTIZE_V3]).shape(like::<0>);
-    hooks
-        .row(&[QUANTIZE_AND_DEQUANTIZE_V2, QUANTIZE_AND_DEQUANTIZE_V4])
+    rows.row(&[
+        IS_BOOSTED_TREES_QUANTILE_STREAM_RESOURCE_INITIALIZED,
+        REQUANTIZATION_RANGE,
+        REQUANTIZATION_RANGE_PER_CHANNEL,
+    ])
+    .shape(rules::scalar);
+    rows.row(&[QUANTIZE_AND_DEQUANTIZE, QUANTIZE_AND_DEQUANTIZE_V3]).shape(like::<0>);
+    rows.row(&[QUANTIZE_AND_DEQUANTIZE_V2, QUANTIZE_AND_DEQUANTIZE_V4])
         .shape(like::<0>)
         .kernel(there_and_back);
-    hooks
-        .row(&[
-            UNIFORM_DEQUANTIZE, UNIFORM_QUANTIZE, UNIFORM_QUANTIZED_CLIP_BY_VALUE,
-            UNIFORM_REQUANTIZE,
-        ])
-        .verify(quantization_parameters)
-        .shape(like::<0>);
-    hooks
-        .row(&[UNIFORM_QUANTIZED_ADD])
+    rows.row(&[
+        UNIFORM_DEQUANTIZE, UNIFORM_QUANTIZE, UNIFORM_QUANTIZED_CLIP_BY_VALUE, UNIFORM_REQUANTIZE,
+    ])
+    .verify(quantization_parameters)
+    .shape(like::<0>);
+    rows.row(&[UNIFORM_QUANTIZED_ADD])
         .verify(quantization_parameters)
         .shape(|cx| cx.set(0, tensor::broadcast(&cx.shape(0), &cx.shape(1))?));
-    hooks
-        .row(&[UNIFORM_QUANTIZED_CONVOLUTION, UNIFORM_QUANTIZED_CONVOLUTION_HYBRID])
+    rows.row(&[UNIFORM_QUANTIZED_CONVOLUTION, UNIFORM_QUANTIZED_CONVOLUTION_HYBRID])
         .verify(quantization_parameters)
         .shape(quantized_conv);
-    hooks
-        .row(&[UNIFORM_QUANTIZED_DOT, UNIFORM_QUANTIZED_DOT_HYBRID])
+    rows.row(&[UNIFORM_QUANTIZED_DOT, UNIFORM_QUANTIZED_DOT_HYBRID])
         .verify(quantization_parameters)
         .shape(infer_matmul);
 }

@@ -11,66 +11,57 @@ use super::sparse::fixed;
 use super::xla::stated;
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ANONYMOUS_RANDOM_SEED_GENERATOR]).shape(rules::scalar);
-    hooks.row(&[MULTINOMIAL, STATELESS_MULTINOMIAL]).shape(array::multinomial);
-    hooks
-        .row(&[
-            PARAMETERIZED_TRUNCATED_NORMAL, STATELESS_PARAMETERIZED_TRUNCATED_NORMAL,
-            STATELESS_RANDOM_BINOMIAL, STATELESS_RANDOM_GAMMA_V2, STATELESS_RANDOM_GAMMA_V3,
-            STATELESS_RANDOM_POISSON, STATELESS_RANDOM_UNIFORM_FULL_INT,
-            STATELESS_RANDOM_UNIFORM_FULL_INT_V2,
-        ])
-        .shape(shaped_by::<0>);
-    hooks.row(&[PLACEHOLDER, PLACEHOLDER_V2]).shape(stated).control(|machine, call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ANONYMOUS_RANDOM_SEED_GENERATOR]).shape(rules::scalar);
+    rows.row(&[MULTINOMIAL, STATELESS_MULTINOMIAL]).shape(array::multinomial);
+    rows.row(&[
+        PARAMETERIZED_TRUNCATED_NORMAL, STATELESS_PARAMETERIZED_TRUNCATED_NORMAL,
+        STATELESS_RANDOM_BINOMIAL, STATELESS_RANDOM_GAMMA_V2, STATELESS_RANDOM_GAMMA_V3,
+        STATELESS_RANDOM_POISSON, STATELESS_RANDOM_UNIFORM_FULL_INT,
+        STATELESS_RANDOM_UNIFORM_FULL_INT_V2,
+    ])
+    .shape(shaped_by::<0>);
+    rows.row(&[PLACEHOLDER, PLACEHOLDER_V2]).shape(stated).control(|machine, call| {
         Ok(vec![machine.world()?.seeded(&World::name_of(call.op), call.result_type()?)?])
     });
-    hooks
-        .row(&[RANDOM_GAMMA, RANDOM_POISSON, RANDOM_POISSON_V2])
+    rows.row(&[RANDOM_GAMMA, RANDOM_POISSON, RANDOM_POISSON_V2])
         .shape(|cx| cx.set(0, cx.shape_from(0).then(&cx.shape(1))));
-    hooks.row(&[RANDOM_GAMMA_GRAD]).shape(rules::broadcast);
-    hooks.row(&[RANDOM_SHUFFLE, STATELESS_SHUFFLE]).shape(like::<0>);
-    hooks
-        .row(&[RANDOM_STANDARD_NORMAL, STATELESS_RANDOM_NORMAL, STATELESS_RANDOM_NORMAL_V2])
+    rows.row(&[RANDOM_GAMMA_GRAD]).shape(rules::broadcast);
+    rows.row(&[RANDOM_SHUFFLE, STATELESS_SHUFFLE]).shape(like::<0>);
+    rows.row(&[RANDOM_STANDARD_NORMAL, STATELESS_RANDOM_NORMAL, STATELESS_RANDOM_NORMAL_V2])
         .shape(shaped_by::<0>)
         .control(|machine, call| {
             one(Tensor::normal(&mut generator(machine, call)?, &call.sizes(0)?)?)
         });
-    hooks
-        .row(&[RANDOM_UNIFORM, STATELESS_RANDOM_UNIFORM, STATELESS_RANDOM_UNIFORM_V2])
+    rows.row(&[RANDOM_UNIFORM, STATELESS_RANDOM_UNIFORM, STATELESS_RANDOM_UNIFORM_V2])
         .shape(shaped_by::<0>)
         .control(|machine, call| {
             let zero = Tensor::splat(call.element()?, &[], 0.0)?;
             between(machine, call, [zero.clone(), zero.scalar(1.0)?])
         });
-    hooks
-        .row(&[RANDOM_UNIFORM_INT, STATELESS_RANDOM_UNIFORM_INT, STATELESS_RANDOM_UNIFORM_INT_V2])
+    rows.row(&[RANDOM_UNIFORM_INT, STATELESS_RANDOM_UNIFORM_INT, STATELESS_RANDOM_UNIFORM_INT_V2])
         .shape(shaped_by::<0>)
         .control(|machine, call| {
             let last = call.operands.len().max(2) - 1;
             between(machine, call, [call.tensor(last - 1)?, call.tensor(last)?])
         });
-    hooks.row(&[RNG_READ_AND_SKIP]).shape(|cx| fixed(cx, &[&[3]]));
-    hooks
-        .row(&[
-            STATEFUL_STANDARD_NORMAL_V2, STATEFUL_TRUNCATED_NORMAL, STATEFUL_UNIFORM,
-            STATEFUL_UNIFORM_FULL_INT, STATEFUL_UNIFORM_INT,
-        ])
-        .shape(shaped_by::<2>);
-    hooks
-        .row(&[STATELESS_RANDOM_GET_ALG])
+    rows.row(&[RNG_READ_AND_SKIP]).shape(|cx| fixed(cx, &[&[3]]));
+    rows.row(&[
+        STATEFUL_STANDARD_NORMAL_V2, STATEFUL_TRUNCATED_NORMAL, STATEFUL_UNIFORM,
+        STATEFUL_UNIFORM_FULL_INT, STATEFUL_UNIFORM_INT,
+    ])
+    .shape(shaped_by::<2>);
+    rows.row(&[STATELESS_RANDOM_GET_ALG])
         .shape(rules::scalar)
         .control(|machine, _| machine.world().and(one(Tensor::from_size(1)?)));
-    hooks
-        .row(&[STATELESS_RANDOM_GET_KEY_COUNTER, STATELESS_RANDOM_GET_KEY_COUNTER_ALG])
+    rows.row(&[STATELESS_RANDOM_GET_KEY_COUNTER, STATELESS_RANDOM_GET_KEY_COUNTER_ALG])
         .shape(|cx| fixed(cx, &[&[1], &[2], &[]]))
         .control(|machine, call| {
             let results =
                 [call.tensor(0)?.narrow(0, 0, 1)?, call.tensor(0)?, Tensor::from_size(1)?];
             machine.world().and(many(results.into_iter().take(call.op.result_ids().len())))
         });
-    hooks
-        .row(&[STATELESS_TRUNCATED_NORMAL, STATELESS_TRUNCATED_NORMAL_V2, TRUNCATED_NORMAL])
+    rows.row(&[STATELESS_TRUNCATED_NORMAL, STATELESS_TRUNCATED_NORMAL_V2, TRUNCATED_NORMAL])
         .shape(shaped_by::<0>)
         .control(|machine, call| {
             let mut rng = generator(machine, call)?;

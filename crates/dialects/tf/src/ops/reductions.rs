@@ -18,23 +18,19 @@ use super::arrays::{axes_in_range, passed_on};
 use super::checks::{constant, scalar, shape};
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[ALL])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ALL])
         .verify(|cx| axes_in_range(cx, &constant(cx, 1)?))
         .shape(array::reduce)
         .kernel(|call| reduce(call, Binary::And));
-    hooks
-        .row(&[ANY])
+    rows.row(&[ANY])
         .verify(|cx| axes_in_range(cx, &constant(cx, 1)?))
         .shape(array::reduce)
         .kernel(|call| reduce(call, Binary::Or));
-    hooks
-        .row(&[ARG_MAX, ARG_MIN])
+    rows.row(&[ARG_MAX, ARG_MIN])
         .shape(array::arg_extreme)
         .kernel(|call| call.tensor(0)?.extreme_index(call.int(1)?, call.is(ARG_MAX)));
-    hooks
-        .row(&[CUMPROD, CUMSUM])
+    rows.row(&[CUMPROD, CUMSUM])
         .verify(|cx| passed_on(cx, cast_compatible))
         .verify(|cx| axes_in_range(cx, &constant(cx, 1)?))
         .shape(like::<0>)
@@ -47,67 +43,55 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 .scan(function, axis, call.flag("exclusive"))?
                 .reverse(&reversed)
         });
-    hooks.row(&[EUCLIDEAN_NORM, REDUCE_JOIN]).shape(array::reduce);
-    hooks.row(&[L2_LOSS]).shape(rules::scalar).kernel(|call| {
+    rows.row(&[EUCLIDEAN_NORM, REDUCE_JOIN]).shape(array::reduce);
+    rows.row(&[L2_LOSS]).shape(rules::scalar).kernel(|call| {
         let squares = call.tensor(0)?.widened()?.flatten()?.unary(Unary::Square)?;
         squares.sum(&[0], false)?.map_floats(&|sum| sum / 2.0)
     });
-    hooks.row(&[MAX]).shape(array::reduce).kernel(|call| reduce(call, Binary::Max));
-    hooks
-        .row(&[MEAN])
+    rows.row(&[MAX]).shape(array::reduce).kernel(|call| reduce(call, Binary::Max));
+    rows.row(&[MEAN])
         .shape(array::reduce)
         .kernel(|call| call.tensor(0)?.mean(&call.ints(1)?, call.flag("keep_dims")));
-    hooks.row(&[MIN]).shape(array::reduce).kernel(|call| reduce(call, Binary::Min));
-    hooks.row(&[NTH_ELEMENT]).shape(|cx| cx.set(0, cx.shape(0).skip_back(1)));
-    hooks.row(&[PROD]).shape(array::reduce_product).kernel(|call| reduce(call, Binary::Mul));
-    hooks
-        .row(&[SEGMENT_MAX])
+    rows.row(&[MIN]).shape(array::reduce).kernel(|call| reduce(call, Binary::Min));
+    rows.row(&[NTH_ELEMENT]).shape(|cx| cx.set(0, cx.shape(0).skip_back(1)));
+    rows.row(&[PROD]).shape(array::reduce_product).kernel(|call| reduce(call, Binary::Mul));
+    rows.row(&[SEGMENT_MAX])
         .shape(array::sorted_segments)
         .kernel(|call| run_segments(call, Binary::Max, true));
-    hooks
-        .row(&[
-            SEGMENT_MAX_V2, SEGMENT_MIN_V2, SEGMENT_PROD_V2, SEGMENT_SUM_V2, UNSORTED_SEGMENT_JOIN,
-        ])
-        .shape(array::unsorted_segments);
-    hooks.row(&[SEGMENT_MEAN]).shape(array::sorted_segments);
-    hooks
-        .row(&[SEGMENT_MIN])
+    rows.row(&[
+        SEGMENT_MAX_V2, SEGMENT_MIN_V2, SEGMENT_PROD_V2, SEGMENT_SUM_V2, UNSORTED_SEGMENT_JOIN,
+    ])
+    .shape(array::unsorted_segments);
+    rows.row(&[SEGMENT_MEAN]).shape(array::sorted_segments);
+    rows.row(&[SEGMENT_MIN])
         .shape(array::sorted_segments)
         .kernel(|call| run_segments(call, Binary::Min, true));
-    hooks
-        .row(&[SEGMENT_PROD])
+    rows.row(&[SEGMENT_PROD])
         .shape(array::sorted_segments)
         .kernel(|call| run_segments(call, Binary::Mul, true));
-    hooks
-        .row(&[SEGMENT_SUM])
+    rows.row(&[SEGMENT_SUM])
         .shape(array::sorted_segments)
         .kernel(|call| run_segments(call, Binary::Add, true));
-    hooks
-        .row(&[SUM])
+    rows.row(&[SUM])
         .shape(array::reduce)
         .kernel(|call| reduce(call, Binary::Add))
         .fold(same_static_shape);
-    hooks
-        .row(&[TOP_K_V2])
+    rows.row(&[TOP_K_V2])
         .shape(array::top_k)
         .kernel_values(|call| many(call.tensor(0)?.top_k(size(call.int(1)?)?, true)?));
-    hooks
-        .row(&[UNSORTED_SEGMENT_MAX])
+    rows.row(&[UNSORTED_SEGMENT_MAX])
         .verify(verify_segments)
         .shape(array::unsorted_segments)
         .kernel(|call| run_segments(call, Binary::Max, false));
-    hooks
-        .row(&[UNSORTED_SEGMENT_MIN])
+    rows.row(&[UNSORTED_SEGMENT_MIN])
         .verify(verify_segments)
         .shape(array::unsorted_segments)
         .kernel(|call| run_segments(call, Binary::Min, false));
-    hooks
-        .row(&[UNSORTED_SEGMENT_PROD])
+    rows.row(&[UNSORTED_SEGMENT_PROD])
         .verify(verify_segments)
         .shape(array::unsorted_segments)
         .kernel(|call| run_segments(call, Binary::Mul, false));
-    hooks
-        .row(&[UNSORTED_SEGMENT_SUM])
+    rows.row(&[UNSORTED_SEGMENT_SUM])
         .verify(verify_segments)
         .shape(array::unsorted_segments)
         .kernel(|call| run_segments(call, Binary::Add, false));

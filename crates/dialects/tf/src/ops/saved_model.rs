@@ -20,15 +20,15 @@ const INITIALIZER_TYPE: &str = "tf_saved_model.initializer_type";
 const INDEX_PATH: &str = "tf_saved_model.index_path";
 const BOUND_INPUT: &str = "tf_saved_model.bound_input";
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.verify_attr(attribute);
-    hooks.row(&[GLOBAL_TENSOR]).verify(global_tensor);
-    hooks.row(&[SESSION_INITIALIZER]).verify(session_initializer);
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.verify_attr(attribute);
+    rows.row(&[GLOBAL_TENSOR]).verify(global_tensor);
+    rows.row(&[SESSION_INITIALIZER]).verify(session_initializer);
 }
 
 /// For the builtin dialect, since these rules hold for functions that bear no mark of this one.
-pub(crate) fn register_module_rules(hooks: &mut Hooks) {
-    hooks.row(&[mlir_analyzer_semantics::names::builtin::MODULE]).verify_child(member);
+pub(crate) fn register_module_rules(rows: &mut Hooks) {
+    rows.row(&[mlir_analyzer_semantics::names::builtin::MODULE]).verify_child(member);
 }
 
 fn exported_names(attrs: &Dict) -> &[Attr] {

@@ -18,24 +18,22 @@ use super::variables::lists_sizes;
 use super::xla::stated;
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[BROADCAST_ARGS]).shape(array::broadcast_args).kernel(broadcast_shapes);
-    hooks
-        .row(&[BROADCAST_GRADIENT_ARGS])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BROADCAST_ARGS]).shape(array::broadcast_args).kernel(broadcast_shapes);
+    rows.row(&[BROADCAST_GRADIENT_ARGS])
         .verify(verify_broadcast_gradient_args)
         .shape(infer_broadcast_gradient_args)
         .kernel_values(stretched_axes);
-    hooks
-        .row(&[CONCAT_OFFSET])
+    rows.row(&[CONCAT_OFFSET])
         .verify(concat_offset)
         .shape(|cx| cx.set_each(cx.shapes(1..cx.operand_count())))
         .kernel_values(concat_offsets);
-    hooks.row(&[DATA_FORMAT_DIM_MAP]).shape(like::<0>).kernel(|call| {
+    rows.row(&[DATA_FORMAT_DIM_MAP]).shape(like::<0>).kernel(|call| {
         let (x, places) =
             (call.tensor(0)?, places(call.text("src_format"), call.text("dst_format"))?);
         places.take(&x.binary(Binary::FloorMod, &Tensor::from_size(places.len())?)?, 0, 0)
     });
-    hooks.row(&[DATA_FORMAT_VEC_PERMUTE]).verify(permuted_layout).shape(like::<0>).kernel(|call| {
+    rows.row(&[DATA_FORMAT_VEC_PERMUTE]).verify(permuted_layout).shape(like::<0>).kernel(|call| {
         let (x, [from, to]) =
             (call.tensor(0)?, ["src_format", "dst_format"].map(|it| call.text(it)));
         let is_full = x.shape().first() == Some(&from.len());
@@ -43,13 +41,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
             [from, to].map(|it| if is_full { it.into() } else { it.replace(['N', 'C'], "") });
         x.take(&places(&to, &from)?, 0, 0)
     });
-    hooks
-        .row(&[ENSURE_SHAPE])
+    rows.row(&[ENSURE_SHAPE])
         .shape(|cx| rules::identity(cx).and_then(|()| stated(cx)))
         .kernel_values(ensure_shape)
         .fold(already_ensured);
-    hooks
-        .row(&[INVERT_PERMUTATION])
+    rows.row(&[INVERT_PERMUTATION])
         .shape(|cx| cx.set(0, cx.shape(0).with_rank(1, "the permutation")?))
         .kernel(|call| {
             let order = sizes(&call.indices(0)?)?;
@@ -60,15 +56,13 @@ pub(crate) fn register(hooks: &mut Hooks) {
             );
             Tensor::from_sizes(&inverse)
         });
-    hooks
-        .row(&[RANK])
+    rows.row(&[RANK])
         .shape(rules::rank_of)
         .kernel(|call| {
             Tensor::from_size(call.rank(0)?)?.reshape(&call.result_shape().unwrap_or_default())
         })
         .fold(|m| scalar(m, m.operand(0)?.rank()? as i64));
-    hooks
-        .row(&[SHAPE])
+    rows.row(&[SHAPE])
         .verify(shapes)
         .shape(rules::shape_of)
         .kernel_values(|call| {
@@ -77,13 +71,12 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 .collect()
         })
         .fold(|m| m.replace([shape_constant(m, m.operand(0)?.ty(), m.ty()?)?]));
-    hooks.row(&[SHAPE_N]).verify(shapes).shape(rules::shape_of).kernel_values(|call| {
+    rows.row(&[SHAPE_N]).verify(shapes).shape(rules::shape_of).kernel_values(|call| {
         (0..call.operands.len())
             .map(|at| Ok(Tensor::from_sizes(&call.shape(at)?)?.into()))
             .collect()
     });
-    hooks
-        .row(&[SIZE])
+    rows.row(&[SIZE])
         .shape(rules::size_of)
         .kernel(|call| Tensor::from_size(count(&call.shape(0)?)?))
         .fold(|m| scalar(m, m.operand(0)?.ty().element_count().or_unrelated()?));

@@ -24,10 +24,10 @@ use super::sparse::fixed;
 use super::xla::stated;
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ASSIGN]).shape(|cx| cx.set(0, cx.shape(1)));
-    hooks.row(&[ASSIGN_ADD, ASSIGN_SUB, DESTROY_TEMPORARY_VARIABLE]).shape(like::<0>);
-    hooks.row(&[ASSIGN_ADD_VARIABLE_OP, ASSIGN_SUB_VARIABLE_OP]).control(|machine, call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ASSIGN]).shape(|cx| cx.set(0, cx.shape(1)));
+    rows.row(&[ASSIGN_ADD, ASSIGN_SUB, DESTROY_TEMPORARY_VARIABLE]).shape(like::<0>);
+    rows.row(&[ASSIGN_ADD_VARIABLE_OP, ASSIGN_SUB_VARIABLE_OP]).control(|machine, call| {
         let change = call.tensor(1)?;
         let old = read(machine.world()?, call, 0, Some(change.ty()))?;
         require!(old.shape() == change.shape(), "the update does not have the variable's shape");
@@ -37,70 +37,60 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 .into(),
         )
     });
-    hooks.row(&[ASSIGN_VARIABLE_OP]).kernel_values(|call| assign(call, call.value(1)?.clone()));
-    hooks
-        .row(&[IS_VARIABLE_INITIALIZED, RESOURCE_ACCUMULATOR_NUM_ACCUMULATED])
-        .shape(rules::scalar);
-    hooks.row(&[MLIR_LOCAL_VAR_OP]).control(handle);
-    hooks.row(&[READ_VARIABLE_OP]).shape(read_variable).control(|machine, call| {
+    rows.row(&[ASSIGN_VARIABLE_OP]).kernel_values(|call| assign(call, call.value(1)?.clone()));
+    rows.row(&[IS_VARIABLE_INITIALIZED, RESOURCE_ACCUMULATOR_NUM_ACCUMULATED]).shape(rules::scalar);
+    rows.row(&[MLIR_LOCAL_VAR_OP]).control(handle);
+    rows.row(&[READ_VARIABLE_OP]).shape(read_variable).control(|machine, call| {
         Ok(vec![machine.world()?.read(call.value(0)?.variable()?, call.result_type().ok())?])
     });
-    hooks.row(&[RESOURCE_GATHER]).shape(gather).control(|machine, call| {
+    rows.row(&[RESOURCE_GATHER]).shape(gather).control(|machine, call| {
         let shared = call.int_or_zero("batch_dims");
         one(current(machine, call, call.result_type()?)?.take(&call.tensor(1)?, shared, shared)?)
     });
-    hooks.row(&[RESOURCE_GATHER_ND]).shape(gather_nd).control(|machine, call| {
+    rows.row(&[RESOURCE_GATHER_ND]).shape(gather_nd).control(|machine, call| {
         one(current(machine, call, call.result_type()?)?.gather_nd(&call.tensor(1)?)?)
     });
-    hooks
-        .row(&[RESOURCE_SCATTER_ADD, RESOURCE_SCATTER_ND_ADD])
+    rows.row(&[RESOURCE_SCATTER_ADD, RESOURCE_SCATTER_ND_ADD])
         .control(|machine, call| scatter(machine, call, Some(Binary::Add)));
-    hooks
-        .row(&[RESOURCE_SCATTER_DIV])
+    rows.row(&[RESOURCE_SCATTER_DIV])
         .control(|machine, call| scatter(machine, call, Some(Binary::Div)));
-    hooks
-        .row(&[RESOURCE_SCATTER_MAX, RESOURCE_SCATTER_ND_MAX])
+    rows.row(&[RESOURCE_SCATTER_MAX, RESOURCE_SCATTER_ND_MAX])
         .control(|machine, call| scatter(machine, call, Some(Binary::Max)));
-    hooks
-        .row(&[RESOURCE_SCATTER_MIN, RESOURCE_SCATTER_ND_MIN])
+    rows.row(&[RESOURCE_SCATTER_MIN, RESOURCE_SCATTER_ND_MIN])
         .control(|machine, call| scatter(machine, call, Some(Binary::Min)));
-    hooks
-        .row(&[RESOURCE_SCATTER_MUL])
+    rows.row(&[RESOURCE_SCATTER_MUL])
         .control(|machine, call| scatter(machine, call, Some(Binary::Mul)));
-    hooks
-        .row(&[RESOURCE_SCATTER_ND_SUB, RESOURCE_SCATTER_SUB])
+    rows.row(&[RESOURCE_SCATTER_ND_SUB, RESOURCE_SCATTER_SUB])
         .control(|machine, call| scatter(machine, call, Some(Binary::Sub)));
-    hooks
-        .row(&[RESOURCE_SCATTER_ND_UPDATE, RESOURCE_SCATTER_UPDATE])
+    rows.row(&[RESOURCE_SCATTER_ND_UPDATE, RESOURCE_SCATTER_UPDATE])
         .control(|machine, call| scatter(machine, call, None));
-    hooks.row(&[RESOURCE_STRIDED_SLICE_ASSIGN]).control(|machine, call| {
+    rows.row(&[RESOURCE_STRIDED_SLICE_ASSIGN]).control(|machine, call| {
         let old = current(machine, call, call.tensor(4)?.ty())?;
         assign(call, old.write(&subscript(call, &old)?, &call.tensor(4)?)?.into())
     });
-    hooks.row(&[STACK]).shape(|cx| fixed(cx, &[&[2]]));
-    hooks.row(&[STACK_CLOSE_V2]).kernel_values(|call| on_stack(call, |_| many([])));
-    hooks.row(&[STACK_POP_V2]).shape(read_variable).kernel_values(|call| {
+    rows.row(&[STACK]).shape(|cx| fixed(cx, &[&[2]]));
+    rows.row(&[STACK_CLOSE_V2]).kernel_values(|call| on_stack(call, |_| many([])));
+    rows.row(&[STACK_POP_V2]).shape(read_variable).kernel_values(|call| {
         on_stack(call, |list| one(list.pop().ok_or_else(|| Fault::trap("the stack is empty"))?))
     });
-    hooks.row(&[STACK_PUSH_V2]).shape(like::<1>).kernel_values(|call| {
+    rows.row(&[STACK_PUSH_V2]).shape(like::<1>).kernel_values(|call| {
         on_stack(call, |list| list.push(call.tensor(1)?).and(call.values(1..)))
     });
-    hooks.row(&[STACK_V2]).shape(new_array).control(|machine, call| {
+    rows.row(&[STACK_V2]).shape(new_array).control(|machine, call| {
         let list = List::new(Shape::UNRANKED, call.int(0)?.try_into().ok());
         let variable = Variable { value: Some(list.into()).into(), ..Variable::default() };
         machine.world().map(|_| vec![Value::Resource(Rc::new(variable))])
     });
-    hooks.row(&[TEMPORARY_VARIABLE, VARIABLE, VARIABLE_V2]).shape(stated);
-    hooks.row(&[VAR_HANDLE_OP]).verify(states_one_subtype).shape(rules::scalar).control(handle);
-    hooks
-        .row(&[VARIABLE_SHAPE])
+    rows.row(&[TEMPORARY_VARIABLE, VARIABLE, VARIABLE_V2]).shape(stated);
+    rows.row(&[VAR_HANDLE_OP]).verify(states_one_subtype).shape(rules::scalar).control(handle);
+    rows.row(&[VARIABLE_SHAPE])
         .verify(verify_variable_shape)
         .shape(infer_variable_shape)
         .control(|machine, call| {
             one(Tensor::from_sizes(read(machine.world()?, call, 0, None)?.shape())?)
         })
         .fold(shape_of_contents);
-    hooks.row(&[VAR_IS_INITIALIZED_OP]).shape(rules::scalar).kernel(|call| {
+    rows.row(&[VAR_IS_INITIALIZED_OP]).shape(rules::scalar).kernel(|call| {
         let variable = call.value(0)?.variable()?;
         Tensor::from_bools(&[], vec![variable.name.is_some() || variable.value.borrow().is_some()])
     });

@@ -23,88 +23,75 @@ use super::datasets::attr_shape;
 use super::proto::Message;
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[APPROX_TOP_K]).shape(approximate_top_k);
-    hooks.row(&[SET_STATIC_DIMENSION_BOUNDS]).verify(|cx| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[APPROX_TOP_K]).shape(approximate_top_k);
+    rows.row(&[SET_STATIC_DIMENSION_BOUNDS]).verify(|cx| {
         let bounds = shape(cx, 1).dim(0);
         cx.shapes(bounds.meet(rank(cx, 0)? as i64, "the number of bounds and the operand's rank"))
             .map(drop)
     });
-    hooks.row(&[XLA_ALL_REDUCE, XLA_REDUCE_PRECISION, XLA_SORT]).shape(like::<0>);
-    hooks
-        .row(&[XLA_BROADCAST_HELPER])
-        .verify(verify_broadcast_helper)
-        .shape(infer_broadcast_helper);
-    hooks
-        .row(&[XLA_CALL_MODULE])
+    rows.row(&[XLA_ALL_REDUCE, XLA_REDUCE_PRECISION, XLA_SORT]).shape(like::<0>);
+    rows.row(&[XLA_BROADCAST_HELPER]).verify(verify_broadcast_helper).shape(infer_broadcast_helper);
+    rows.row(&[XLA_CALL_MODULE])
         .verify_opaque(|cx| {
             listed(cx, "function_list")?
                 .iter()
                 .try_for_each(|it| referred_function(cx, "function_list", it).map(drop))
         })
         .shape(stated);
-    hooks.row(&[XLA_CLUSTER_OUTPUT, XLA_SET_BOUND]).shape(rules::identity);
-    hooks
-        .row(&[XLA_CONV])
+    rows.row(&[XLA_CLUSTER_OUTPUT, XLA_SET_BOUND]).shape(rules::identity);
+    rows.row(&[XLA_CONV])
         .shape(conv)
         .kernel(|call| call.factor(0)?.convolve(&call.factor(1)?, &actual_convolution(call)?));
-    hooks
-        .row(&[XLA_CONV_V2])
+    rows.row(&[XLA_CONV_V2])
         .verify(verify_convolution)
         .lenient()
         .shape(conv)
         .kernel(|call| call.factor(0)?.convolve(&call.factor(1)?, &actual_convolution(call)?));
-    hooks
-        .row(&[
-            XLA_CUSTOM_CALL_V2, XLA_HOST_COMPUTE, XLA_RECV, XLA_RECV_FROM_HOST,
-            XLA_SPMD_SHARD_TO_FULL_SHAPE,
-        ])
-        .shape(stated);
-    hooks
-        .row(&[XLA_DOT, XLA_DOT_V2])
+    rows.row(&[
+        XLA_CUSTOM_CALL_V2, XLA_HOST_COMPUTE, XLA_RECV, XLA_RECV_FROM_HOST,
+        XLA_SPMD_SHARD_TO_FULL_SHAPE,
+    ])
+    .shape(stated);
+    rows.row(&[XLA_DOT, XLA_DOT_V2])
         .shape(dot)
         .kernel(|call| call.factor(0)?.dot_general(&call.factor(1)?, &numbers(call)?.dot_dims()));
-    hooks.row(&[XLA_DYNAMIC_SLICE]).shape(dynamic_slice).kernel(|call| {
+    rows.row(&[XLA_DYNAMIC_SLICE]).shape(dynamic_slice).kernel(|call| {
         call.tensor(0)?.read(&call.tensor(0)?.clamped(&call.ints(1)?, &call.sizes(2)?)?)
     });
-    hooks.row(&[XLA_DYNAMIC_UPDATE_SLICE]).shape(like::<0>).kernel(|call| {
+    rows.row(&[XLA_DYNAMIC_UPDATE_SLICE]).shape(like::<0>).kernel(|call| {
         call.tensor(0)?
             .write(&call.tensor(0)?.clamped(&call.ints(2)?, &call.shape(1)?)?, &call.tensor(1)?)
     });
-    hooks.row(&[XLA_GATHER]).shape(gather).kernel(|call| {
+    rows.row(&[XLA_GATHER]).shape(gather).kernel(|call| {
         call.tensor(0)?.gather(&call.tensor(1)?, &call.ints(2)?, &numbers(call)?.gather_dims())
     });
-    hooks.row(&[_XLA_HOST_COMPUTE_MLIR]).verify(runtime_host_module);
-    hooks.row(&[XLA_KEY_VALUE_SORT]).shape(sort);
-    hooks
-        .row(&[XLA_PAD])
+    rows.row(&[_XLA_HOST_COMPUTE_MLIR]).verify(runtime_host_module);
+    rows.row(&[XLA_KEY_VALUE_SORT]).shape(sort);
+    rows.row(&[XLA_PAD])
         .shape(infer_pad)
         .kernel(|call| pad(call, [call.ints(2)?, call.ints(3)?, call.ints(4)?]));
-    hooks.row(&[XLA_RECV_TPU_EMBEDDING_DEDUPLICATION_DATA, XLA_REPLICA_ID]).shape(rules::scalar);
-    hooks.row(&[XLA_REDUCE]).shape(reduce);
-    hooks.row(&[XLA_REDUCE_SCATTER]).shape(reduce_scatter);
-    hooks
-        .row(&[XLA_REDUCE_WINDOW])
+    rows.row(&[XLA_RECV_TPU_EMBEDDING_DEDUPLICATION_DATA, XLA_REPLICA_ID]).shape(rules::scalar);
+    rows.row(&[XLA_REDUCE]).shape(reduce);
+    rows.row(&[XLA_REDUCE_SCATTER]).shape(reduce_scatter);
+    rows.row(&[XLA_REDUCE_WINDOW])
         .verify(|cx| window(cx, 2..6))
         .verify(|cx| takes_two(cx, "computation").map(drop))
         .shape(reduce_window);
-    hooks.row(&[XLA_REMOVE_DYNAMIC_DIMENSION_SIZE]).shape(forget_size);
-    hooks.row(&[XLA_RNG_BIT_GENERATOR]).shape(|cx| cx.set_each([cx.shape(1), cx.shape_from(2)]));
-    hooks.row(&[XLA_SCATTER]).shape(update_elements);
-    hooks
-        .row(&[XLA_SELECT_AND_SCATTER])
+    rows.row(&[XLA_REMOVE_DYNAMIC_DIMENSION_SIZE]).shape(forget_size);
+    rows.row(&[XLA_RNG_BIT_GENERATOR]).shape(|cx| cx.set_each([cx.shape(1), cx.shape_from(2)]));
+    rows.row(&[XLA_SCATTER]).shape(update_elements);
+    rows.row(&[XLA_SELECT_AND_SCATTER])
         .verify(|cx| window(cx, 1..3))
         .verify(select_and_scatter)
         .shape(update_elements);
-    hooks
-        .row(&[XLA_SET_DYNAMIC_DIMENSION_SIZE])
+    rows.row(&[XLA_SET_DYNAMIC_DIMENSION_SIZE])
         .verify(set_dynamic_size)
         .shape(forget_size)
         .kernel(|call| call.tensor(0)?.narrow(size(call.int(1)?)?, 0, size(call.int(2)?)?));
-    hooks.row(&[XLA_SHARDING]).shape(rules::identity).kernel_values(pass_through);
-    hooks.row(&[XLA_SPMD_FULL_TO_SHARD_SHAPE]).shape(shard);
-    hooks
-        .row(&[XLA_VARIADIC_REDUCE])
+    rows.row(&[XLA_SHARDING]).shape(rules::identity).kernel_values(pass_through);
+    rows.row(&[XLA_SPMD_FULL_TO_SHARD_SHAPE]).shape(shard);
+    rows.row(&[XLA_VARIADIC_REDUCE])
         .verify(|cx| {
             let mut elements =
                 cx.operands_named("input")?.into_iter().map(|input| input.ty().element());
@@ -118,9 +105,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
             Ok(())
         })
         .shape(reduce);
-    hooks.row(&[XLA_VARIADIC_REDUCE_V2]).verify(variadic_reduce).shape(reduce);
-    hooks
-        .row(&[XLA_VARIADIC_SORT])
+    rows.row(&[XLA_VARIADIC_REDUCE_V2]).verify(variadic_reduce).shape(reduce);
+    rows.row(&[XLA_VARIADIC_SORT])
         .verify(|cx| {
             inputs_agree(cx)?;
             constant_has_shape(cx, cx.op.operands().len().saturating_sub(1), &Shape::SCALAR)?;

@@ -11,8 +11,8 @@ use super::executor::MOST_RESULTS;
 use super::wrapper::yielded_types;
 use crate::names::tf_device::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[REPLICATE]).syntax(parse_replicate, print_replicate);
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[REPLICATE]).syntax(parse_replicate, print_replicate);
 }
 
 /// `([%a, %b] as %replicated: type, %c as %packed: type) {n = 2 : i32} { ... }`.

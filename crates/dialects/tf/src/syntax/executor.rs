@@ -15,19 +15,19 @@ use crate::names::tf_executor::*;
 pub(crate) const MOST_RESULTS: usize = 1 << 16;
 const PARALLEL_ITERATIONS: i64 = 10;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.ty("*", |p, name| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.ty("*", |p, name| {
         let message = "the types of `tf_executor` are `control` and `token`";
         Err(p.fail(Code::InvalidType, name_range(p, name), message))
     });
-    hooks.row(&[GRAPH]).syntax(parse_graph, print_graph);
-    hooks.row(&[ISLAND]).syntax(
+    rows.row(&[GRAPH]).syntax(parse_graph, print_graph);
+    rows.row(&[ISLAND]).syntax(
         |p, state| wrapper::parse(p, state, "wraps"),
         |p, op| wrapper::print(p, op, "wraps"),
     );
-    hooks.row(&[SWITCH, MERGE, EXIT, LOOP_COND]).syntax(parse_node, print_node);
-    hooks.row(&[_SWITCH_N]).syntax(parse_switch_n, print_switch_n);
-    hooks.row(&[ENTER]).syntax(parse_enter, print_enter);
+    rows.row(&[SWITCH, MERGE, EXIT, LOOP_COND]).syntax(parse_node, print_node);
+    rows.row(&[_SWITCH_N]).syntax(parse_switch_n, print_switch_n);
+    rows.row(&[ENTER]).syntax(parse_enter, print_enter);
 }
 
 fn parse_graph(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {

@@ -6,20 +6,20 @@ use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_semantics::syntax::name_range;
 use mlir_analyzer_syntax::{Parse, Parser, TextRange};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.ty("resource variant", parse_handle);
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.ty("resource variant", parse_handle);
     // TensorFlow reads no further than `resource`, and its own tests rely on that.
-    hooks.ty("resource_handle", |p, _| parse_handle(p, "tf_type.resource".into()));
-    hooks.ty("*", parse_unknown);
-    hooks.attr("shape", parse_shape);
-    hooks.attr("func", parse_func);
-    hooks.attr("tensor_proto", parse_bytes);
+    rows.ty("resource_handle", |p, _| parse_handle(p, "tf_type.resource".into()));
+    rows.ty("*", parse_unknown);
+    rows.attr("shape", parse_shape);
+    rows.attr("func", parse_func);
+    rows.attr("tensor_proto", parse_bytes);
 }
 
 /// The `tf` dialect had these types and attributes until 2021.
-pub(crate) fn register_former_names(hooks: &mut Hooks) {
-    hooks.ty("*", refuse_former_name);
-    hooks.attr("*", refuse_former_name);
+pub(crate) fn register_former_names(rows: &mut Hooks) {
+    rows.ty("*", refuse_former_name);
+    rows.attr("*", refuse_former_name);
 }
 
 fn refuse_former_name(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue> {

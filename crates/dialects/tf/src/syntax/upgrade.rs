@@ -6,8 +6,8 @@ use mlir_analyzer_syntax::{OpState, Parse, Parser};
 
 use crate::names::tf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[IFRT_CALL, ASYNC_IFRT_CALL]).upgrade(add_static_shapes);
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[IFRT_CALL, ASYNC_IFRT_CALL]).upgrade(add_static_shapes);
 }
 
 /// The call once had one list of operands, and so no segment sizes.

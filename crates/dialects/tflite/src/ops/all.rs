@@ -13,10 +13,10 @@ use mlir_analyzer_upstream::names::arith;
 use super::layers::gives_element_of;
 use crate::names::tfl::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.verify_trait(Trait::KeepsElementType, gives_element_of::<0>);
-    hooks.verify_trait(Trait::CompatibleOperandsAndResultType, same_type);
-    hooks.extend(Conventions {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.verify_trait(Trait::KeepsElementType, gives_element_of::<0>);
+    rows.verify_trait(Trait::CompatibleOperandsAndResultType, same_type);
+    rows.extend(Conventions {
         constant: |value, ty| match ty.is_none() {
             true => NO_VALUE,
             false if value.value_type() == Some(ty) && suits_arith(ty) => arith::CONSTANT,
@@ -26,7 +26,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         has_vague_constants: true,
         ..Conventions::DEFAULT
     });
-    hooks.every_op().after(activate_results).fold(on_constants);
+    rows.every_op().after(activate_results).fold(on_constants);
 }
 
 /// The integers of `arith` have no sign.

@@ -22,61 +22,51 @@ use super::elementwise::{has_no_activation, is_alike, is_stored_alike, operands_
 use super::layers::gives_element_of;
 use crate::names::tfl::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[BROADCAST_ARGS])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BROADCAST_ARGS])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .shape(array::broadcast_args)
         .runs_as(tf::BROADCAST_ARGS);
-    hooks
-        .row(&[BROADCAST_TO])
+    rows.row(&[BROADCAST_TO])
         .verify(keeps_scale)
         .verify(|cx| at_most(cx, 1, 0, 8))
         .shape(array::broadcast_to)
         .runs_as(tf::BROADCAST_TO);
-    hooks
-        .row(&[CONCATENATION])
+    rows.row(&[CONCATENATION])
         .verify(keeps_scale)
         .verify(concatenation)
         .shape(|cx| values::concat(cx, 0..cx.operand_count(), cx.attr_int("axis")?))
         .kernel(|call| Tensor::concat(&call.tensors(..)?, call.int_attr("axis")?))
         .fold(without_empty_parts);
-    hooks.row(&[DILATE]).shape(dilate).kernel(|call| {
+    rows.row(&[DILATE]).shape(dilate).kernel(|call| {
         let gap = |by: i64| Padding { interior: by.saturating_sub(1), ..Padding::default() };
         call.tensor(0)?
             .pad(&call.ints(1)?.into_iter().map(gap).collect::<Vec<_>>(), &call.tensor(2)?)
     });
-    hooks
-        .row(&[DYNAMIC_UPDATE_SLICE])
+    rows.row(&[DYNAMIC_UPDATE_SLICE])
         .verify(keeps_scale)
         .shape(like::<0>)
         .runs_as(tf::XLA_DYNAMIC_UPDATE_SLICE)
         .fold(whole_update);
-    hooks
-        .row(&[EXPAND_DIMS])
-        .verify(keeps_scale)
-        .shape(array::expand_dims)
-        .runs_as(tf::EXPAND_DIMS);
-    hooks
-        .row(&[FILL])
+    rows.row(&[EXPAND_DIMS]).verify(keeps_scale).shape(array::expand_dims).runs_as(tf::EXPAND_DIMS);
+    rows.row(&[FILL])
         .verify(gives_element_of::<1>)
         .verify(keeps_scale)
         .shape(array::fill)
         .runs_as(tf::FILL);
-    hooks.row(&[GATHER]).verify(keeps_scale).verify(|cx| {
+    rows.row(&[GATHER]).verify(keeps_scale).verify(|cx| {
         ensure!(cx at cx.at_operand(0), !cx.operand(0)?.element().is("tf_type.string") || rank(cx, 0)? == 1,
             Code::OperandType, "strings can be gathered only from a vector");
         Ok(())
     }).shape(|cx| array::take(cx, &cx.shape(0), cx.attr_int("axis"))).runs_as(tf::GATHER);
-    hooks.row(&[GATHER_ND]).verify(keeps_scale).shape(array::gather_nd).runs_as(tf::GATHER_ND);
-    hooks.row(&[MATRIX_DIAG]).shape(array::matrix_diag).runs_as(tf::MATRIX_DIAG);
-    hooks.row(&[MATRIX_SET_DIAG]).shape(like::<0>).runs_as(tf::MATRIX_SET_DIAG);
-    hooks.row(&[MIRROR_PAD]).verify(keeps_scale).shape(array::pad).runs_as(tf::MIRROR_PAD);
-    hooks.row(&[MULTINOMIAL]).shape(array::multinomial);
-    hooks.row(&[ONE_HOT]).shape(array::one_hot).runs_as(tf::ONE_HOT);
-    hooks.row(&[PACK]).verify(keeps_scale).verify(pack).shape(array::pack).runs_as(tf::PACK);
-    hooks
-        .row(&[PAD])
+    rows.row(&[GATHER_ND]).verify(keeps_scale).shape(array::gather_nd).runs_as(tf::GATHER_ND);
+    rows.row(&[MATRIX_DIAG]).shape(array::matrix_diag).runs_as(tf::MATRIX_DIAG);
+    rows.row(&[MATRIX_SET_DIAG]).shape(like::<0>).runs_as(tf::MATRIX_SET_DIAG);
+    rows.row(&[MIRROR_PAD]).verify(keeps_scale).shape(array::pad).runs_as(tf::MIRROR_PAD);
+    rows.row(&[MULTINOMIAL]).shape(array::multinomial);
+    rows.row(&[ONE_HOT]).shape(array::one_hot).runs_as(tf::ONE_HOT);
+    rows.row(&[PACK]).verify(keeps_scale).verify(pack).shape(array::pack).runs_as(tf::PACK);
+    rows.row(&[PAD])
         .verify(keeps_scale)
         .verify(|cx| {
             at_most(cx, 1, 0, 5)?;
@@ -93,8 +83,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             require!(m.operand(1)?.is_splat_of(0.0));
             same_type(m)
         });
-    hooks
-        .row(&[PADV2])
+    rows.row(&[PADV2])
         .verify(|cx| operands_agree(cx, 0, 2, is_alike))
         .verify(keeps_scale)
         .verify(|cx| {
@@ -112,44 +101,38 @@ pub(crate) fn register(hooks: &mut Hooks) {
             require!(m.operand(1)?.is_splat_of(0.0));
             same_type(m)
         });
-    hooks.row(&[RANDOM_STANDARD_NORMAL]).shape(shaped_by::<0>).runs_as(tf::RANDOM_STANDARD_NORMAL);
-    hooks.row(&[RANDOM_UNIFORM]).shape(shaped_by::<0>).runs_as(tf::RANDOM_UNIFORM);
-    hooks.row(&[RANGE]).shape(array::range).runs_as(tf::RANGE);
-    hooks
-        .row(&[RANK])
+    rows.row(&[RANDOM_STANDARD_NORMAL]).shape(shaped_by::<0>).runs_as(tf::RANDOM_STANDARD_NORMAL);
+    rows.row(&[RANDOM_UNIFORM]).shape(shaped_by::<0>).runs_as(tf::RANDOM_UNIFORM);
+    rows.row(&[RANGE]).shape(array::range).runs_as(tf::RANGE);
+    rows.row(&[RANK])
         .shape(rules::rank_of)
         .runs_as(tf::RANK)
         .fold(|m| integers(m, &[m.operand(0)?.rank()? as i64]));
-    hooks
-        .row(&[RESHAPE])
+    rows.row(&[RESHAPE])
         .verify(keeps_scale)
         .verify(verify_reshape)
         .shape(rules::reshape)
         .runs_as(tf::RESHAPE)
         .fold(same_static_shape);
-    hooks.row(&[REVERSE_SEQUENCE]).shape(like::<0>).runs_as(tf::REVERSE_SEQUENCE);
-    hooks.row(&[REVERSE_V2]).shape(like::<0>).runs_as(tf::REVERSE_V2);
-    hooks
-        .row(&[SCATTER_ND])
+    rows.row(&[REVERSE_SEQUENCE]).shape(like::<0>).runs_as(tf::REVERSE_SEQUENCE);
+    rows.row(&[REVERSE_V2]).shape(like::<0>).runs_as(tf::REVERSE_V2);
+    rows.row(&[SCATTER_ND])
         .verify(gives_element_of::<1>)
         .verify(keeps_scale)
         .verify(scatter)
         .shape(array::scatter_nd)
         .runs_as(tf::SCATTER_ND);
-    hooks
-        .row(&[SHAPE])
+    rows.row(&[SHAPE])
         .shape(rules::shape_of)
         .runs_as(tf::SHAPE)
         .fold(|m| integers(m, m.operand(0)?.static_shape()?));
-    hooks
-        .row(&[SLICE])
+    rows.row(&[SLICE])
         .verify(keeps_scale)
         .verify(slice)
         .shape(array::slice)
         .runs_as(tf::SLICE)
         .fold(same_static_shape);
-    hooks
-        .row(&[SPARSE_TO_DENSE])
+    rows.row(&[SPARSE_TO_DENSE])
         .verify(gives_element_of::<2>)
         .verify(gives_element_of::<3>)
         .verify(|cx| {
@@ -158,39 +141,30 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(shaped_by::<1>)
         .runs_as(tf::SPARSE_TO_DENSE);
-    hooks.row(&[SPLIT]).verify(keeps_scale).verify(split).shape(array::split).runs_as(tf::SPLIT);
-    hooks
-        .row(&[SPLIT_V])
+    rows.row(&[SPLIT]).verify(keeps_scale).verify(split).shape(array::split).runs_as(tf::SPLIT);
+    rows.row(&[SPLIT_V])
         .verify(keeps_scale)
         .verify(split_sizes)
         .shape(array::split_sized)
         .runs_as(tf::SPLIT_V);
-    hooks
-        .row(&[SQUEEZE])
+    rows.row(&[SQUEEZE])
         .verify(keeps_scale)
         .shape(array::squeeze)
         .runs_as(tf::SQUEEZE)
         .fold(|m| m.result()?.rank().and_then(|_| same_type(m)));
-    hooks
-        .row(&[STRIDED_SLICE])
+    rows.row(&[STRIDED_SLICE])
         .verify(keeps_scale)
         .shape(array::strided_slice)
         .runs_as(tf::STRIDED_SLICE)
         .fold(whole_strided_slice);
-    hooks.row(&[TILE]).verify(keeps_scale).shape(array::tile).runs_as(tf::TILE);
-    hooks
-        .row(&[TRANSPOSE])
+    rows.row(&[TILE]).verify(keeps_scale).shape(array::tile).runs_as(tf::TILE);
+    rows.row(&[TRANSPOSE])
         .verify(keeps_scale)
         .verify(transpose)
         .shape(array::transpose)
         .runs_as(tf::TRANSPOSE);
-    hooks
-        .row(&[UNPACK])
-        .verify(keeps_scale)
-        .verify(unpack)
-        .shape(array::unpack)
-        .runs_as(tf::UNPACK);
-    hooks.row(&[ZEROS_LIKE]).runs_as(tf::ZEROS_LIKE);
+    rows.row(&[UNPACK]).verify(keeps_scale).verify(unpack).shape(array::unpack).runs_as(tf::UNPACK);
+    rows.row(&[ZEROS_LIKE]).runs_as(tf::ZEROS_LIKE);
 }
 
 /// The size along `axis` of an operand counts dimensions, of which the op handles only so many.

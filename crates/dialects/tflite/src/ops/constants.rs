@@ -13,29 +13,26 @@ use mlir_analyzer_tf::ops::checks::shape;
 use super::sparse::expand;
 use crate::names::tfl::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[BLOCKWISE_DEQUANTIZE]).verify(blocks).shape(like::<0>);
-    hooks.row(&[BLOCKWISE_QUANTIZE]).verify(blocks).shape(|cx| cx.set(0, cx.shape(0)));
-    hooks.row(&[DENSIFY, DEQUANTIZE]).shape(like::<0>).kernel(|call| call.tensor(0));
-    hooks.row(&[FAKE_QUANT]).verify(|cx| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BLOCKWISE_DEQUANTIZE]).verify(blocks).shape(like::<0>);
+    rows.row(&[BLOCKWISE_QUANTIZE]).verify(blocks).shape(|cx| cx.set(0, cx.shape(0)));
+    rows.row(&[DENSIFY, DEQUANTIZE]).shape(like::<0>).kernel(|call| call.tensor(0));
+    rows.row(&[FAKE_QUANT]).verify(|cx| {
         ensure!(cx at cx.at_attr("narrow_range"), !cx.flag("narrow_range"), Code::InvalidAttribute,
             "`narrow_range` must be `false`");
         Ok(())
     }).shape(like::<0>).runs_as(tf::FAKE_QUANT_WITH_MIN_MAX_ARGS);
-    hooks
-        .row(&[NUMERIC_VERIFY])
+    rows.row(&[NUMERIC_VERIFY])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.sub(&call.tensor(1)?));
-    hooks.row(&[PSEUDO_CONST]).kernel(|call| call.tensor_attr("value"));
-    hooks
-        .row(&[PSEUDO_QCONST])
+    rows.row(&[PSEUDO_CONST]).kernel(|call| call.tensor_attr("value"));
+    rows.row(&[PSEUDO_QCONST])
         .shape(|cx| cx.set(0, Shape::of(cx.attr("value")?.value_type().known()?)))
         .kernel(|call| call.tensor_attr("value"));
-    hooks
-        .row(&[PSEUDO_SPARSE_CONST, PSEUDO_SPARSE_QCONST])
+    rows.row(&[PSEUDO_SPARSE_CONST, PSEUDO_SPARSE_QCONST])
         .shape(|cx| cx.set(0, Shape::of(cx.attr("value")?.value_type().known()?)))
         .kernel(expand);
-    hooks.row(&[QUANTIZE]).kernel(|call| call.tensor(0));
+    rows.row(&[QUANTIZE]).kernel(|call| call.tensor(0));
 }
 
 fn blocks(cx: &Check<'_>) -> Verdict {

@@ -16,30 +16,28 @@ use mlir_analyzer_tf::syntax::wrapper;
 
 use crate::names::tfl::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ASSIGN_VARIABLE]).runs_as(tf::ASSIGN_VARIABLE_OP);
-    hooks.row(&[CONTROL_NODE]).verify_opaque(wrapper::verify).shape(rules::inline_region).control(
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ASSIGN_VARIABLE]).runs_as(tf::ASSIGN_VARIABLE_OP);
+    rows.row(&[CONTROL_NODE]).verify_opaque(wrapper::verify).shape(rules::inline_region).control(
         |machine, call| {
             Ok([machine.run_region(call.op.region(0), Vec::new())?, vec![Value::Nothing]].concat())
         },
     );
-    hooks.row(&[CUSTOM]).kernel_values(|call| match call.text("custom_code") {
+    rows.row(&[CUSTOM]).kernel_values(|call| match call.text("custom_code") {
         "VariantAddN" => call.renamed(tf::ADD_N).run(),
         "VariantZerosLike" => call.renamed(tf::ZEROS_LIKE).run(),
         code if code.starts_with("TensorList") => call.renamed(&format!("tf.{code}")).run(),
         code => Err(Fault::unsupported(format!("the custom op `{code}`"))),
     });
-    hooks.row(&[CUSTOM_TF, POLY_CALL]).shape(rules::inline_region).control(run_inline);
-    hooks.row(&[HASHTABLE_FIND]).shape(lookup);
-    hooks.row(&[IF]).shape(rules::branch_regions).control(if_regions);
-    hooks.row(&[NO_VALUE]).kernel_values(|_| Ok(vec![Value::Nothing]));
-    hooks
-        .row(&[READ_VARIABLE])
+    rows.row(&[CUSTOM_TF, POLY_CALL]).shape(rules::inline_region).control(run_inline);
+    rows.row(&[HASHTABLE_FIND]).shape(lookup);
+    rows.row(&[IF]).shape(rules::branch_regions).control(if_regions);
+    rows.row(&[NO_VALUE]).kernel_values(|_| Ok(vec![Value::Nothing]));
+    rows.row(&[READ_VARIABLE])
         .shape(|cx| cx.set_facts(&cx.fact(0).parts()))
         .runs_as(tf::READ_VARIABLE_OP);
-    hooks.row(&[VAR_HANDLE]).runs_as(tf::VAR_HANDLE_OP);
-    hooks
-        .row(&[WHILE])
+    rows.row(&[VAR_HANDLE]).runs_as(tf::VAR_HANDLE_OP);
+    rows.row(&[WHILE])
         .verify(while_loop)
         .shape(rules::while_regions)
         .control(while_regions)

@@ -17,124 +17,109 @@ use super::arrays::keeps_scale;
 use super::layers::gives_element_of;
 use crate::names::tfl::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ABS]).runs_as(tf::ABS);
-    hooks.row(&[ADD]).shape(|cx| arithmetic(cx, values::add)).runs_as(tf::ADD_V2).fold(|m| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ABS]).runs_as(tf::ABS);
+    rows.row(&[ADD]).shape(|cx| arithmetic(cx, values::add)).runs_as(tf::ADD_V2).fold(|m| {
         note_zero(m, m.operand(1)?, m.is(SUB));
         without_neutral(m, |value| value == 0.0)
     });
-    hooks.row(&[ADD_N]).verify(keeps_scale).shape(rules::same_shape).runs_as(tf::ADD_N);
-    hooks.row(&[ATAN2]).runs_as(tf::ATAN2);
-    hooks.row(&[BITCAST]).verify(bitcast).shape(rules::bitcast).runs_as(tf::BITCAST);
-    hooks.row(&[BITWISE_XOR]).runs_as(tf::BITWISE_XOR);
-    hooks.row(&[BUCKETIZE]).runs_as(tf::BUCKETIZE);
-    hooks.row(&[CAST]).shape(rules::cast).runs_as(tf::CAST).fold(same_type);
-    hooks.row(&[CEIL]).shape(like::<0>).runs_as(tf::CEIL);
-    hooks.row(&[COMPLEX_ABS]).runs_as(tf::COMPLEX_ABS);
-    hooks.row(&[COS]).shape(like::<0>).runs_as(tf::COS);
-    hooks
-        .row(&[DIV])
+    rows.row(&[ADD_N]).verify(keeps_scale).shape(rules::same_shape).runs_as(tf::ADD_N);
+    rows.row(&[ATAN2]).runs_as(tf::ATAN2);
+    rows.row(&[BITCAST]).verify(bitcast).shape(rules::bitcast).runs_as(tf::BITCAST);
+    rows.row(&[BITWISE_XOR]).runs_as(tf::BITWISE_XOR);
+    rows.row(&[BUCKETIZE]).runs_as(tf::BUCKETIZE);
+    rows.row(&[CAST]).shape(rules::cast).runs_as(tf::CAST).fold(same_type);
+    rows.row(&[CEIL]).shape(like::<0>).runs_as(tf::CEIL);
+    rows.row(&[COMPLEX_ABS]).runs_as(tf::COMPLEX_ABS);
+    rows.row(&[COS]).shape(like::<0>).runs_as(tf::COS);
+    rows.row(&[DIV])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .shape(|cx| arithmetic(cx, values::divide))
         .runs_as(tf::DIV)
         .fold(|m| without_neutral(m, |value| value == 1.0));
-    hooks.row(&[ELU]).runs_as(tf::ELU);
-    hooks.row(&[EQUAL]).verify(|cx| operands_agree(cx, 0, 1, is_stored_alike)).runs_as(tf::EQUAL);
-    hooks.row(&[EXP]).shape(like::<0>).runs_as(tf::EXP);
-    hooks.row(&[FLOOR]).shape(like::<0>).runs_as(tf::FLOOR);
-    hooks
-        .row(&[FLOOR_DIV])
+    rows.row(&[ELU]).runs_as(tf::ELU);
+    rows.row(&[EQUAL]).verify(|cx| operands_agree(cx, 0, 1, is_stored_alike)).runs_as(tf::EQUAL);
+    rows.row(&[EXP]).shape(like::<0>).runs_as(tf::EXP);
+    rows.row(&[FLOOR]).shape(like::<0>).runs_as(tf::FLOOR);
+    rows.row(&[FLOOR_DIV])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .shape(|cx| arithmetic(cx, values::divide))
         .runs_as(tf::FLOOR_DIV);
-    hooks
-        .row(&[FLOOR_MOD])
+    rows.row(&[FLOOR_MOD])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .shape(values::remainder)
         .runs_as(tf::FLOOR_MOD);
-    hooks.row(&[GELU]).kernel(|call| {
+    rows.row(&[GELU]).kernel(|call| {
         let approximate = call.flag("approximate");
         call.tensor(0)?.map_floats(&|x| special::gelu(x, approximate))
     });
-    hooks
-        .row(&[GREATER])
+    rows.row(&[GREATER])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .runs_as(tf::GREATER);
-    hooks
-        .row(&[GREATER_EQUAL])
+    rows.row(&[GREATER_EQUAL])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .runs_as(tf::GREATER_EQUAL);
-    hooks
-        .row(&[HARD_SWISH])
+    rows.row(&[HARD_SWISH])
         .kernel(|call| call.tensor(0)?.map_floats(&|x| x * (x + 3.0).clamp(0.0, 6.0) / 6.0));
-    hooks.row(&[IMAG]).runs_as(tf::IMAG);
-    hooks.row(&[LEAKY_RELU]).runs_as(tf::LEAKY_RELU);
-    hooks.row(&[LESS]).verify(|cx| operands_agree(cx, 0, 1, is_stored_alike)).runs_as(tf::LESS);
-    hooks
-        .row(&[LESS_EQUAL])
+    rows.row(&[IMAG]).runs_as(tf::IMAG);
+    rows.row(&[LEAKY_RELU]).runs_as(tf::LEAKY_RELU);
+    rows.row(&[LESS]).verify(|cx| operands_agree(cx, 0, 1, is_stored_alike)).runs_as(tf::LESS);
+    rows.row(&[LESS_EQUAL])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .runs_as(tf::LESS_EQUAL);
-    hooks.row(&[LOG]).shape(like::<0>).runs_as(tf::LOG);
-    hooks.row(&[LOGICAL_AND]).runs_as(tf::LOGICAL_AND);
-    hooks.row(&[LOGICAL_NOT]).runs_as(tf::LOGICAL_NOT);
-    hooks.row(&[LOGICAL_OR]).runs_as(tf::LOGICAL_OR);
-    hooks.row(&[LOGISTIC]).runs_as(tf::SIGMOID);
-    hooks
-        .row(&[MAXIMUM])
+    rows.row(&[LOG]).shape(like::<0>).runs_as(tf::LOG);
+    rows.row(&[LOGICAL_AND]).runs_as(tf::LOGICAL_AND);
+    rows.row(&[LOGICAL_NOT]).runs_as(tf::LOGICAL_NOT);
+    rows.row(&[LOGICAL_OR]).runs_as(tf::LOGICAL_OR);
+    rows.row(&[LOGISTIC]).runs_as(tf::SIGMOID);
+    rows.row(&[MAXIMUM])
         .verify(keeps_scale)
         .shape(values::maximum)
         .runs_as(tf::MAXIMUM)
         .fold(|m| without_extreme(m, -1.0));
-    hooks
-        .row(&[MINIMUM])
+    rows.row(&[MINIMUM])
         .verify(keeps_scale)
         .shape(values::minimum)
         .runs_as(tf::MINIMUM)
         .fold(|m| without_extreme(m, 1.0));
-    hooks
-        .row(&[MUL])
+    rows.row(&[MUL])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .shape(|cx| arithmetic(cx, values::multiply))
         .runs_as(tf::MUL)
         .fold(|m| without_neutral(m, |value| value == 1.0))
         .fold(times_zero);
-    hooks.row(&[NEG]).shape(values::negate).runs_as(tf::NEG);
-    hooks
-        .row(&[NOT_EQUAL])
+    rows.row(&[NEG]).shape(values::negate).runs_as(tf::NEG);
+    rows.row(&[NOT_EQUAL])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .runs_as(tf::NOT_EQUAL);
-    hooks.row(&[POW]).runs_as(tf::POW);
-    hooks.row(&[REAL]).runs_as(tf::REAL);
-    hooks.row(&[RELU]).runs_as(tf::RELU);
-    hooks.row(&[RELU6]).runs_as(tf::RELU6);
-    hooks.row(&[RELU_0_TO_1]).kernel(|call| call.tensor(0)?.clamp_between(0.0, 1.0));
-    hooks.row(&[RELU_N1_TO_1]).kernel(|call| call.tensor(0)?.clamp_between(-1.0, 1.0));
-    hooks.row(&[RIGHT_SHIFT]).shape(rules::broadcast).runs_as(tf::RIGHT_SHIFT);
-    hooks.row(&[ROUND]).shape(like::<0>).runs_as(tf::ROUND);
-    hooks.row(&[RSQRT]).runs_as(tf::RSQRT);
-    hooks
-        .row(&[SELECT])
+    rows.row(&[POW]).runs_as(tf::POW);
+    rows.row(&[REAL]).runs_as(tf::REAL);
+    rows.row(&[RELU]).runs_as(tf::RELU);
+    rows.row(&[RELU6]).runs_as(tf::RELU6);
+    rows.row(&[RELU_0_TO_1]).kernel(|call| call.tensor(0)?.clamp_between(0.0, 1.0));
+    rows.row(&[RELU_N1_TO_1]).kernel(|call| call.tensor(0)?.clamp_between(-1.0, 1.0));
+    rows.row(&[RIGHT_SHIFT]).shape(rules::broadcast).runs_as(tf::RIGHT_SHIFT);
+    rows.row(&[ROUND]).shape(like::<0>).runs_as(tf::ROUND);
+    rows.row(&[RSQRT]).runs_as(tf::RSQRT);
+    rows.row(&[SELECT])
         .verify(gives_element_of::<1>)
         .verify(|cx| operands_agree(cx, 1, 2, is_alike))
         .verify(keeps_scale)
         .shape(array::select)
         .runs_as(tf::SELECT);
-    hooks
-        .row(&[SELECT_V2])
+    rows.row(&[SELECT_V2])
         .verify(gives_element_of::<1>)
         .verify(|cx| operands_agree(cx, 1, 2, is_alike))
         .verify(keeps_scale)
         .runs_as(tf::SELECT_V2);
-    hooks.row(&[SIGN]).runs_as(tf::SIGN);
-    hooks.row(&[SIN]).shape(like::<0>).runs_as(tf::SIN);
-    hooks.row(&[SQRT]).runs_as(tf::SQRT);
-    hooks.row(&[SQUARE]).shape(like::<0>).runs_as(tf::SQUARE);
-    hooks
-        .row(&[SQUARED_DIFFERENCE])
+    rows.row(&[SIGN]).runs_as(tf::SIGN);
+    rows.row(&[SIN]).shape(like::<0>).runs_as(tf::SIN);
+    rows.row(&[SQRT]).runs_as(tf::SQRT);
+    rows.row(&[SQUARE]).shape(like::<0>).runs_as(tf::SQUARE);
+    rows.row(&[SQUARED_DIFFERENCE])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .runs_as(tf::SQUARED_DIFFERENCE);
-    hooks
-        .row(&[SUB])
+    rows.row(&[SUB])
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .shape(|cx| arithmetic(cx, values::subtract))
         .runs_as(tf::SUB)
@@ -142,7 +127,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             note_zero(m, m.operand(1)?, m.is(SUB));
             without_neutral(m, |value| value == 0.0)
         });
-    hooks.row(&[TANH]).runs_as(tf::TANH);
+    rows.row(&[TANH]).runs_as(tf::TANH);
 }
 
 /// Upstream asks only that the narrower elements make up whole wider ones.

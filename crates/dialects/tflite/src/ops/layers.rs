@@ -20,25 +20,21 @@ use super::elementwise::{is_alike, is_stored_alike, operands_agree, storage};
 use super::recurrent::set_features;
 use crate::names::tfl::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[AVERAGE_POOL_2D, MAX_POOL_2D])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[AVERAGE_POOL_2D, MAX_POOL_2D])
         .verify(keeps_scale)
         .shape(infer_pool)
         .kernel(run_pool);
-    hooks
-        .row(&[BATCH_MATMUL])
+    rows.row(&[BATCH_MATMUL])
         .verify(verify_batch_matmul)
         .shape(infer_batch_matmul)
         .products(products::matmul)
         .runs_as(tf::BATCH_MAT_MUL_V2);
-    hooks
-        .row(&[BATCH_TO_SPACE_ND])
+    rows.row(&[BATCH_TO_SPACE_ND])
         .verify(keeps_scale)
         .shape(array::batch_to_space)
         .runs_as(tf::BATCH_TO_SPACE_ND);
-    hooks
-        .row(&[CONV_2D])
+    rows.row(&[CONV_2D])
         .verify(|cx| rank(cx, 0).and(rank(cx, 1)).and_then(|_| cx.shape_rule(conv_sizes)))
         .shape(|cx| conv(cx, &["h", "w"], ConvDims::channels_last(2)))
         .products(products::kernel::<0>)
@@ -49,8 +45,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 call.tensor(0)?.widened()?.convolve(&call.tensor(1)?, &convolution(call)?)?,
             )
         });
-    hooks
-        .row(&[CONV_3D])
+    rows.row(&[CONV_3D])
         .verify(gives_element_of::<2>)
         .verify(|cx| volume_channels(cx, 0, 3, 2))
         .shape(|cx| conv(cx, &["d", "h", "w"], ConvDims::spatial_first(3)))
@@ -62,8 +57,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 call.tensor(0)?.widened()?.convolve(&call.tensor(1)?, &convolution(call)?)?,
             )
         });
-    hooks
-        .row(&[CONV_3D_TRANSPOSE])
+    rows.row(&[CONV_3D_TRANSPOSE])
         .verify(gives_element_of::<2>)
         .verify(gives_element_of::<3>)
         .verify(|cx| {
@@ -86,13 +80,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 )?,
             )
         });
-    hooks
-        .row(&[DEPTH_TO_SPACE])
+    rows.row(&[DEPTH_TO_SPACE])
         .verify(keeps_scale)
         .shape(|cx| cx.set(0, tensor::depth_to_space(&cx.shape(0), cx.attr_int("block_size")?, 3)?))
         .runs_as(tf::DEPTH_TO_SPACE);
-    hooks
-        .row(&[DEPTHWISE_CONV_2D])
+    rows.row(&[DEPTHWISE_CONV_2D])
         .shape(|cx| conv(cx, &["h", "w"], ConvDims { batch: 3, feature: 0, spatial: vec![1, 2] }))
         .products(products::kernel::<-1>)
         .kernel(|call| {
@@ -102,17 +94,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 call.tensor(0)?.widened()?.convolve(&call.tensor(1)?, &convolution(call)?)?,
             )
         });
-    hooks
-        .row(&[EMBEDDING_LOOKUP])
+    rows.row(&[EMBEDDING_LOOKUP])
         .shape(|cx| cx.set(0, tensor::take(&cx.shape(1), &cx.shape(0), 0, 0)?))
         .kernel(|call| call.tensor(1)?.take(&call.tensor(0)?, 0, 0));
-    hooks
-        .row(&[FULLY_CONNECTED])
+    rows.row(&[FULLY_CONNECTED])
         .verify(verify_fully_connected)
         .shape(infer_fully_connected)
         .products(products::kernel::<0>)
         .kernel(|call| with_bias(call, 2, run_fully_connected(call)?));
-    hooks.row(&[L2_NORMALIZATION]).shape(like::<0>).kernel(|call| {
+    rows.row(&[L2_NORMALIZATION]).shape(like::<0>).kernel(|call| {
         let norm = call
             .tensor(0)?
             .widened()?
@@ -121,51 +111,43 @@ pub(crate) fn register(hooks: &mut Hooks) {
             .unary(Unary::Sqrt)?;
         call.tensor(0)?.widened()?.div(&norm.binary(Binary::Max, &norm.scalar(1e-6)?)?)
     });
-    hooks.row(&[LOCAL_RESPONSE_NORMALIZATION]).shape(like::<0>).runs_as(tf::LRN);
-    hooks.row(&[LOG_SOFTMAX]).runs_as(tf::LOG_SOFTMAX);
-    hooks.row(&[NON_MAX_SUPPRESSION_V4]).verify(|cx| {
+    rows.row(&[LOCAL_RESPONSE_NORMALIZATION]).shape(like::<0>).runs_as(tf::LRN);
+    rows.row(&[LOG_SOFTMAX]).runs_as(tf::LOG_SOFTMAX);
+    rows.row(&[NON_MAX_SUPPRESSION_V4]).verify(|cx| {
         ensure!(cx at cx.at_operand(0), cx.operand(0)?.dim(1) == Some(4), Code::ShapeMismatch, "a box has 4 coordinates");
         Ok(())
     }).shape(|cx| array::non_max_suppression(cx, true)).runs_as(tf::NON_MAX_SUPPRESSION_V4);
-    hooks.row(&[NON_MAX_SUPPRESSION_V5]).verify(|cx| {
+    rows.row(&[NON_MAX_SUPPRESSION_V5]).verify(|cx| {
         ensure!(cx at cx.at_operand(0), cx.operand(0)?.dim(1) == Some(4), Code::ShapeMismatch, "a box has 4 coordinates");
         Ok(())
     }).shape(|cx| array::non_max_suppression(cx, true));
-    hooks
-        .row(&[PRELU])
-        .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
-        .verify(prelu)
-        .kernel(|call| {
+    rows.row(&[PRELU]).verify(|cx| operands_agree(cx, 0, 1, is_stored_alike)).verify(prelu).kernel(
+        |call| {
             Tensor::formula([&call.tensor(0)?, &call.tensor(1)?], &|[x, alpha]| {
                 if x >= 0.0 { x } else { alpha * x }
             })
-        });
-    hooks
-        .row(&[RESIZE_BILINEAR])
+        },
+    );
+    rows.row(&[RESIZE_BILINEAR])
         .verify(keeps_scale)
         .shape(array::resize)
         .runs_as(tf::RESIZE_BILINEAR);
-    hooks
-        .row(&[RESIZE_NEAREST_NEIGHBOR])
+    rows.row(&[RESIZE_NEAREST_NEIGHBOR])
         .verify(keeps_scale)
         .shape(array::resize)
         .runs_as(tf::RESIZE_NEAREST_NEIGHBOR);
-    hooks.row(&[RFFT2D]).shape(array::real_fft::<2, false>).runs_as(tf::RFFT2D);
-    hooks
-        .row(&[SOFTMAX])
+    rows.row(&[RFFT2D]).shape(array::real_fft::<2, false>).runs_as(tf::RFFT2D);
+    rows.row(&[SOFTMAX])
         .kernel(|call| call.tensor(0)?.widened()?.mul(&call.tensor_attr("beta")?)?.softmax());
-    hooks
-        .row(&[SPACE_TO_BATCH_ND])
+    rows.row(&[SPACE_TO_BATCH_ND])
         .verify(keeps_scale)
         .shape(array::space_to_batch)
         .runs_as(tf::SPACE_TO_BATCH_ND);
-    hooks
-        .row(&[SPACE_TO_DEPTH])
+    rows.row(&[SPACE_TO_DEPTH])
         .verify(keeps_scale)
         .shape(|cx| cx.set(0, tensor::space_to_depth(&cx.shape(0), cx.attr_int("block_size")?, 3)?))
         .runs_as(tf::SPACE_TO_DEPTH);
-    hooks
-        .row(&[TRANSPOSE_CONV])
+    rows.row(&[TRANSPOSE_CONV])
         .verify(gives_element_of::<2>)
         .verify(|cx| {
             let rank = cx.result(0)?.rank().map(|rank| rank as i64);

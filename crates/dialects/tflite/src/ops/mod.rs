@@ -12,13 +12,13 @@ pub(crate) mod sparse;
 
 use mlir_analyzer_semantics::Hooks;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    all::register(hooks);
-    arrays::register(hooks);
-    constants::register(hooks);
-    control::register(hooks);
-    elementwise::register(hooks);
-    layers::register(hooks);
-    recurrent::register(hooks);
-    reductions::register(hooks);
+pub(crate) fn register(rows: &mut Hooks) {
+    all::register(rows);
+    arrays::register(rows);
+    constants::register(rows);
+    control::register(rows);
+    elementwise::register(rows);
+    layers::register(rows);
+    recurrent::register(rows);
+    reductions::register(rows);
 }

@@ -26,16 +26,14 @@ const STATES: [usize; 2] = [18, 19];
 /// The first two of the layer norm's coefficients, those of the input and the forget gate.
 const LAYER_NORM: [usize; 2] = [20, 21];
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[BASIC_LSTM]).verify(attributes).shape(basic_lstm);
-    hooks
-        .row(&[BIDIRECTIONAL_SEQUENCE_LSTM])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BASIC_LSTM]).verify(attributes).shape(basic_lstm);
+    rows.row(&[BIDIRECTIONAL_SEQUENCE_LSTM])
         .verify(attributes)
         .verify(two_cells)
         .shape(bidirectional_lstm);
     // The recurrent weights of the output gate have a column for each output.
-    hooks
-        .row(&[LSTM])
+    rows.row(&[LSTM])
         .verify(attributes)
         .verify(cell)
         .verify(step_sizes)
@@ -48,14 +46,13 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .after(|_, results| Ok(results))
         .kernel(|call| Lstm::new(call)?.step(&call.tensor(0)?));
-    hooks.row(&[SVDF]).shape(|cx| {
+    rows.row(&[SVDF]).shape(|cx| {
         set_features(
             cx,
             &[cx.shape(1).dim(0).divide(cx.attr_int("rank")?, "the number of filters")?],
         )
     });
-    hooks
-        .row(&[UNIDIRECTIONAL_SEQUENCE_LSTM])
+    rows.row(&[UNIDIRECTIONAL_SEQUENCE_LSTM])
         .verify(attributes)
         .verify(cell)
         .verify(sequence_sizes)
@@ -71,8 +68,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let mut lstm = Lstm::new(call)?;
             over_time(call, &mut |x| lstm.step(x))
         });
-    hooks
-        .row(&[UNIDIRECTIONAL_SEQUENCE_RNN])
+    rows.row(&[UNIDIRECTIONAL_SEQUENCE_RNN])
         .verify(|cx| operands_agree(cx, 1, 2, is_alike))
         .shape(|cx| set_features(cx, &[cx.shape(1).dim(0)]))
         .after(|_, results| Ok(results))

@@ -17,16 +17,14 @@ pub(super) const CANONICAL: &[Pattern] = &[
     pattern!(&[tfl::BROADCAST_TO], broadcast_that_adds_nothing),
     pattern!(&[tfl::SLICE], narrow_bounds),
     pattern!(&[tfl::TRANSPOSE], transpose_of_high_rank),
-    pattern!("without_zero_bias_fully_connected", &[tfl::FULLY_CONNECTED], |m| without_zero_bias(
-        m, 2
-    )),
-    pattern!("without_zero_bias_lstm", &[tfl::LSTM], |m| without_zero_bias(m, PROJECTION_BIAS)),
-    pattern!("truth_if", &[tfl::IF], |m| inline_region(
+    pattern!("drop_zero_bias", &[tfl::FULLY_CONNECTED], |m| without_zero_bias(m, 2)),
+    pattern!("drop_zero_bias", &[tfl::LSTM], |m| without_zero_bias(m, PROJECTION_BIAS)),
+    pattern!("taken_branch", &[tfl::IF], |m| inline_region(
         m,
         usize::from(!truth(m.operand(0)?)?),
         &[]
     )),
-    pattern!("rewrite_while", &[tfl::WHILE], |m| {
+    pattern!("simplify_loop", &[tfl::WHILE], |m| {
         Loop { may_capture: is_no_resource, look_through: |value| value }.simplify(m)
     }),
 ];

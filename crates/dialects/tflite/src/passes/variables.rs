@@ -17,13 +17,13 @@ pub(crate) const PASS: PassInfo = PassInfo {
 };
 
 static PATTERNS: Patterns = Patterns::new(&[&[
-    pattern!("rewrite_var_handle_op", &[tf::VAR_HANDLE_OP], |m| {
+    pattern!("legalize_var_handle_op", &[tf::VAR_HANDLE_OP], |m| {
         m.build(tfl::VAR_HANDLE, []).copy(m, "container shared_name").replacing(m)
     }),
-    pattern!("rewrite_read_variable_op", &[tf::READ_VARIABLE_OP], |m| m
+    pattern!("legalize_read_variable_op", &[tf::READ_VARIABLE_OP], |m| m
         .build(tfl::READ_VARIABLE, m.all_operands())
         .replacing(m)),
-    pattern!("rewrite_assign_variable_op", &[tf::ASSIGN_VARIABLE_OP], |m| {
+    pattern!("legalize_assign_variable_op", &[tf::ASSIGN_VARIABLE_OP], |m| {
         m.build(tfl::ASSIGN_VARIABLE, m.all_operands()).replacing(m)
     }),
 ]]);

@@ -20,9 +20,8 @@ use super::tensor::actual_mixed;
 use crate::names::affine::*;
 use crate::syntax::affine::input_counts;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[APPLY])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[APPLY])
         .verify(|cx| applied(cx, "map", cx.op.operands().len()))
         .verify(|cx| {
             ensure!(
@@ -35,7 +34,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(|cx| infer_apply(cx, values::lesser))
         .kernel(|call| index(mapped(call, 0)?.into_iter().min().unwrap_or(0)));
-    hooks.row(&[DELINEARIZE_INDEX]).verify(|cx| basis(cx, cx.op.results().len())).kernel_values(
+    rows.row(&[DELINEARIZE_INDEX]).verify(|cx| basis(cx, cx.op.results().len())).kernel_values(
         |call| {
             let basis = actual_mixed(
                 &call.ints_attr("static_basis")?,
@@ -50,18 +49,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
             many(parts.into_iter().chain([index(rest)?]).rev())
         },
     );
-    hooks
-        .row(&[FOR])
+    rows.row(&[FOR])
         .verify_opaque(for_loop)
         .verify_opaque(regions_give_results)
         .control(counted_loop);
-    hooks
-        .row(&[IF])
+    rows.row(&[IF])
         .verify(|cx| applied(cx, "condition", cx.op.operands().len()))
         .verify_opaque(branches)
         .control(branch);
-    hooks
-        .row(&[LINEARIZE_INDEX])
+    rows.row(&[LINEARIZE_INDEX])
         .verify(|cx| basis(cx, cx.operands_named("multi_index")?.len()))
         .kernel(|call| {
             let count = call.first_group_size()?;
@@ -76,42 +72,35 @@ pub(crate) fn register(hooks: &mut Hooks) {
             }
             index(sum)
         });
-    hooks
-        .row(&[LOAD])
+    rows.row(&[LOAD])
         .verify(|cx| access(cx, cx.operand(0)?))
         .verify(|cx| has_type(cx, "the result", cx.result(0)?, cx.operand(0)?.element()))
         .kernel(|call| call.memref(0)?.at(&mapped(call, 1)?)?.load());
-    hooks
-        .row(&[MAX])
+    rows.row(&[MAX])
         .verify(|cx| applied(cx, "map", cx.op.operands().len()))
         .verify(|cx| has_results(cx, "map"))
         .shape(|cx| infer_apply(cx, values::greater))
         .kernel(|call| index(mapped(call, 0)?.into_iter().max().unwrap_or(0)));
-    hooks
-        .row(&[MIN])
+    rows.row(&[MIN])
         .verify(|cx| applied(cx, "map", cx.op.operands().len()))
         .verify(|cx| has_results(cx, "map"))
         .shape(|cx| infer_apply(cx, values::lesser))
         .kernel(|call| index(mapped(call, 0)?.into_iter().min().unwrap_or(0)));
-    hooks
-        .row(&[PARALLEL])
+    rows.row(&[PARALLEL])
         .verify_opaque(verify_parallel)
         .verify_opaque(regions_give_results)
         .control(run_parallel);
-    hooks.row(&[PREFETCH]).verify(|cx| access(cx, cx.operand(0)?)).kernel_values(|_| many([]));
-    hooks
-        .row(&[STORE])
+    rows.row(&[PREFETCH]).verify(|cx| access(cx, cx.operand(0)?)).kernel_values(|_| many([]));
+    rows.row(&[STORE])
         .verify(|cx| access(cx, cx.operand(1)?))
         .verify(|cx| has_type(cx, "the value", cx.operand(0)?, cx.operand(1)?.element()))
         .kernel_values(|call| {
             call.memref(1)?.at(&mapped(call, 2)?)?.store(&call.tensor(0)?).and(many([]))
         });
-    hooks
-        .row(&[VECTOR_LOAD])
+    rows.row(&[VECTOR_LOAD])
         .verify(|cx| access(cx, cx.operand(0)?))
         .verify(|cx| same_element(cx, cx.operand(0)?, cx.result(0)?));
-    hooks
-        .row(&[VECTOR_STORE])
+    rows.row(&[VECTOR_STORE])
         .verify(|cx| access(cx, cx.operand(1)?))
         .verify(|cx| same_element(cx, cx.operand(0)?, cx.operand(1)?));
 }

@@ -36,25 +36,22 @@ const PREDICATES: [(bool, i64); 10] = [
     (true, 7),
 ];
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ADDF]).kernel(|call| apply(call, Binary::Add, SIGNED)).fold(|m| neutral(m, -0.0));
-    hooks
-        .row(&[ADDI])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ADDF]).kernel(|call| apply(call, Binary::Add, SIGNED)).fold(|m| neutral(m, -0.0));
+    rows.row(&[ADDI])
         .shape(|cx| elementwise(cx, |a, b| a + b))
         .kernel(|call| apply(call, Binary::Add, SIGNED))
         .fold(|m| neutral(m, 0.0))
         .fold(|m| undone(m, SUBI));
-    hooks.row(&[ADDUI_EXTENDED]).kernel_values(|call| {
+    rows.row(&[ADDUI_EXTENDED]).kernel_values(|call| {
         let sum = apply(call, Binary::Add, UNSIGNED)?;
         many([sum.clone(), sum.compare(Comparison::Less, &operand(call, 0, UNSIGNED)?)?])
     });
-    hooks
-        .row(&[ANDI])
+    rows.row(&[ANDI])
         .kernel(|call| apply(call, Binary::And, SIGNED))
         .fold(|m| neutral(m, all_ones(m)?))
         .fold(|m| absorbing(m, 0.0));
-    hooks
-        .row(&[BITCAST])
+    rows.row(&[BITCAST])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -69,32 +66,27 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .kernel(|call| call.tensor(0)?.bitcast(call.element()?))
         .fold(same_type)
         .fold(one_cast_for_two);
-    hooks
-        .row(&[CEILDIVSI])
+    rows.row(&[CEILDIVSI])
         .shape(|cx| elementwise(cx, values::ceiling_quotient))
         .kernel(|call| apply(call, Binary::CeilDiv, SIGNED))
         .fold(|m| neutral(m, 1.0));
-    hooks
-        .row(&[CEILDIVUI])
+    rows.row(&[CEILDIVUI])
         .shape(|cx| elementwise(cx, values::ceiling_quotient))
         .kernel(|call| apply(call, Binary::CeilDiv, UNSIGNED))
         .fold(|m| neutral(m, 1.0));
-    hooks.row(&[CMPF]).kernel(compare);
-    hooks.row(&[CMPI]).kernel(compare).fold(compared_with_itself).fold(constant_to_the_right);
-    hooks.row(&[CONSTANT]).verify(constant).kernel(|call| call.tensor_attr("value"));
-    hooks.row(&[DIVF]).kernel(|call| apply(call, Binary::Div, SIGNED)).fold(|m| neutral(m, 1.0));
-    hooks
-        .row(&[DIVSI])
+    rows.row(&[CMPF]).kernel(compare);
+    rows.row(&[CMPI]).kernel(compare).fold(compared_with_itself).fold(constant_to_the_right);
+    rows.row(&[CONSTANT]).verify(constant).kernel(|call| call.tensor_attr("value"));
+    rows.row(&[DIVF]).kernel(|call| apply(call, Binary::Div, SIGNED)).fold(|m| neutral(m, 1.0));
+    rows.row(&[DIVSI])
         .shape(|cx| elementwise(cx, values::quotient))
         .kernel(|call| apply(call, Binary::Div, SIGNED))
         .fold(|m| neutral(m, 1.0));
-    hooks
-        .row(&[DIVUI])
+    rows.row(&[DIVUI])
         .shape(|cx| elementwise(cx, values::quotient))
         .kernel(|call| apply(call, Binary::Div, UNSIGNED))
         .fold(|m| neutral(m, 1.0));
-    hooks
-        .row(&[EXTF])
+    rows.row(&[EXTF])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -107,8 +99,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .verify(|cx| width(cx, Ordering::Greater, "wider than"))
         .kernel(|call| cast(call, SIGNED));
-    hooks
-        .row(&[EXTSI])
+    rows.row(&[EXTSI])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -126,8 +117,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .kernel(|call| cast(call, SIGNED))
         .fold(one_cast_for_two);
-    hooks
-        .row(&[EXTUI])
+    rows.row(&[EXTUI])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -141,13 +131,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .verify(|cx| width(cx, Ordering::Greater, "wider than"))
         .kernel(|call| cast(call, UNSIGNED))
         .fold(one_cast_for_two);
-    hooks
-        .row(&[FLOORDIVSI])
+    rows.row(&[FLOORDIVSI])
         .shape(|cx| elementwise(cx, values::quotient))
         .kernel(|call| apply(call, Binary::FloorDiv, SIGNED))
         .fold(|m| neutral(m, 1.0));
-    hooks
-        .row(&[FPTOSI, SITOFP])
+    rows.row(&[FPTOSI, SITOFP])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -159,8 +147,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             Ok(())
         })
         .kernel(|call| cast(call, SIGNED));
-    hooks
-        .row(&[FPTOUI, UITOFP])
+    rows.row(&[FPTOUI, UITOFP])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -172,8 +159,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             Ok(())
         })
         .kernel(|call| cast(call, UNSIGNED));
-    hooks
-        .row(&[INDEX_CAST])
+    rows.row(&[INDEX_CAST])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -199,8 +185,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             false => rules::cast(cx),
         })
         .kernel(|call| cast(call, SIGNED));
-    hooks
-        .row(&[INDEX_CASTUI])
+    rows.row(&[INDEX_CASTUI])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -222,79 +207,67 @@ pub(crate) fn register(hooks: &mut Hooks) {
             Ok(())
         })
         .kernel(|call| cast(call, UNSIGNED));
-    hooks.row(&[MAXF]).kernel(|call| apply(call, Binary::Max, SIGNED));
-    hooks
-        .row(&[MAXIMUMF])
+    rows.row(&[MAXF]).kernel(|call| apply(call, Binary::Max, SIGNED));
+    rows.row(&[MAXIMUMF])
         .kernel(|call| apply(call, Binary::Max, SIGNED))
         .fold(|m| m.fold_to(twice(m)?));
-    hooks.row(&[MAXNUMF]).binary(Binary::MaxNumber).fold(|m| m.fold_to(twice(m)?));
-    hooks
-        .row(&[MAXSI])
+    rows.row(&[MAXNUMF]).binary(Binary::MaxNumber).fold(|m| m.fold_to(twice(m)?));
+    rows.row(&[MAXSI])
         .shape(|cx| elementwise(cx, if is_bit(cx) { values::lesser } else { values::greater }))
         .kernel(|call| apply(call, Binary::Max, SIGNED))
         .fold(|m| m.fold_to(twice(m)?));
-    hooks
-        .row(&[MAXUI])
+    rows.row(&[MAXUI])
         .kernel(|call| apply(call, Binary::Max, UNSIGNED))
         .fold(|m| m.fold_to(twice(m)?));
-    hooks.row(&[MINF]).kernel(|call| apply(call, Binary::Min, SIGNED));
-    hooks
-        .row(&[MINIMUMF])
+    rows.row(&[MINF]).kernel(|call| apply(call, Binary::Min, SIGNED));
+    rows.row(&[MINIMUMF])
         .kernel(|call| apply(call, Binary::Min, SIGNED))
         .fold(|m| m.fold_to(twice(m)?));
-    hooks.row(&[MINNUMF]).binary(Binary::MinNumber).fold(|m| m.fold_to(twice(m)?));
-    hooks
-        .row(&[MINSI])
+    rows.row(&[MINNUMF]).binary(Binary::MinNumber).fold(|m| m.fold_to(twice(m)?));
+    rows.row(&[MINSI])
         .shape(|cx| elementwise(cx, if is_bit(cx) { values::greater } else { values::lesser }))
         .kernel(|call| apply(call, Binary::Min, SIGNED))
         .fold(|m| m.fold_to(twice(m)?));
-    hooks
-        .row(&[MINUI])
+    rows.row(&[MINUI])
         .kernel(|call| apply(call, Binary::Min, UNSIGNED))
         .fold(|m| m.fold_to(twice(m)?));
-    hooks.row(&[MULF]).kernel(|call| apply(call, Binary::Mul, SIGNED)).fold(|m| neutral(m, 1.0));
-    hooks
-        .row(&[MULI])
+    rows.row(&[MULF]).kernel(|call| apply(call, Binary::Mul, SIGNED)).fold(|m| neutral(m, 1.0));
+    rows.row(&[MULI])
         .shape(|cx| elementwise(cx, values::times))
         .kernel(|call| apply(call, Binary::Mul, SIGNED))
         .fold(|m| neutral(m, 1.0))
         .fold(|m| absorbing(m, 0.0));
-    hooks.row(&[MULSI_EXTENDED]).kernel_values(|call| {
+    rows.row(&[MULSI_EXTENDED]).kernel_values(|call| {
         many([apply(call, Binary::Mul, SIGNED)?, apply(call, Binary::MulHigh, SIGNED)?])
     });
-    hooks.row(&[MULUI_EXTENDED]).kernel_values(|call| {
+    rows.row(&[MULUI_EXTENDED]).kernel_values(|call| {
         many([apply(call, Binary::Mul, UNSIGNED)?, apply(call, Binary::MulHigh, UNSIGNED)?])
     });
-    hooks
-        .row(&[NEGF])
+    rows.row(&[NEGF])
         .kernel(|call| call.tensor(0)?.unary(Unary::Neg))
         .fold(|m| m.fold_to(m.operand(0)?.made_by(NEGF)?.operand(0)?));
-    hooks
-        .row(&[ORI])
+    rows.row(&[ORI])
         .kernel(|call| apply(call, Binary::Or, SIGNED))
         .fold(|m| neutral(m, 0.0))
         .fold(|m| absorbing(m, all_ones(m)?));
-    hooks.row(&[REMF]).kernel(|call| apply(call, Binary::Rem, SIGNED));
-    hooks
-        .row(&[REMSI])
+    rows.row(&[REMF]).kernel(|call| apply(call, Binary::Rem, SIGNED));
+    rows.row(&[REMSI])
         .shape(|cx| elementwise(cx, values::modulus))
         .kernel(|call| apply(call, Binary::Rem, SIGNED))
         .fold(|m| {
             require!(is(m.operand(1)?, 1.0));
             to_number(m, 0)
         });
-    hooks
-        .row(&[REMUI])
+    rows.row(&[REMUI])
         .shape(|cx| elementwise(cx, values::modulus))
         .kernel(|call| apply(call, Binary::Rem, UNSIGNED))
         .fold(|m| {
             require!(is(m.operand(1)?, 1.0));
             to_number(m, 0)
         });
-    hooks.row(&[SCALING_EXTF]).verify(|cx| width(cx, Ordering::Greater, "wider than"));
-    hooks.row(&[SCALING_TRUNCF]).verify(|cx| width(cx, Ordering::Less, "narrower than"));
-    hooks
-        .row(&[SELECT])
+    rows.row(&[SCALING_EXTF]).verify(|cx| width(cx, Ordering::Greater, "wider than"));
+    rows.row(&[SCALING_TRUNCF]).verify(|cx| width(cx, Ordering::Less, "narrower than"));
+    rows.row(&[SELECT])
         .verify(|cx| match cx.operand(0)? {
             condition if condition.is_int(1) => Ok(()),
             condition => {
@@ -313,28 +286,23 @@ pub(crate) fn register(hooks: &mut Hooks) {
             false => one(call.tensor(0)?.select(&call.tensor(1)?, &call.tensor(2)?)?),
         })
         .fold(decided_select);
-    hooks
-        .row(&[SHLI])
+    rows.row(&[SHLI])
         .kernel(|call| apply(call, Binary::ShiftLeft, SIGNED))
         .fold(|m| neutral(m, 0.0));
-    hooks
-        .row(&[SHRSI])
+    rows.row(&[SHRSI])
         .kernel(|call| apply(call, Binary::ShiftRightArithmetic, SIGNED))
         .fold(|m| neutral(m, 0.0));
-    hooks
-        .row(&[SHRUI])
+    rows.row(&[SHRUI])
         .kernel(|call| apply(call, Binary::ShiftRightLogical, UNSIGNED))
         .fold(|m| neutral(m, 0.0));
-    hooks.row(&[SUBF]).kernel(|call| apply(call, Binary::Sub, SIGNED)).fold(|m| neutral(m, 0.0));
-    hooks
-        .row(&[SUBI])
+    rows.row(&[SUBF]).kernel(|call| apply(call, Binary::Sub, SIGNED)).fold(|m| neutral(m, 0.0));
+    rows.row(&[SUBI])
         .shape(|cx| elementwise(cx, |a, b| a - b))
         .kernel(|call| apply(call, Binary::Sub, SIGNED))
         .fold(|m| neutral(m, 0.0))
         .fold(|m| twice(m).and_then(|_| to_number(m, 0)))
         .fold(|m| undone(m, ADDI));
-    hooks
-        .row(&[TRUNCF])
+    rows.row(&[TRUNCF])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -351,8 +319,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             _ => Err(call.unsupported("roundingmode")),
         })
         .fold(|m| m.fold_to(m.operand(0)?.made_by(EXTF)?.operand(0)?));
-    hooks
-        .row(&[TRUNCI])
+    rows.row(&[TRUNCI])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -371,13 +338,12 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .kernel(|call| cast(call, SIGNED))
         .fold(|m| m.fold_to(m.operand(0)?.made_by([EXTSI, EXTUI])?.operand(0)?))
         .fold(one_cast_for_two);
-    hooks
-        .row(&[XORI])
+    rows.row(&[XORI])
         .kernel(|call| apply(call, Binary::Xor, SIGNED))
         .fold(|m| neutral(m, 0.0))
         .fold(|m| twice(m).and_then(|_| to_number(m, 0)))
         .fold(|m| undone(m, XORI));
-    hooks.every_op().fold(on_constants);
+    rows.every_op().fold(on_constants);
 }
 
 fn constant(cx: &Check<'_>) -> Verdict {

@@ -10,9 +10,8 @@ use super::rules::{compatible_shapes, fills_dynamic, has_type, keeps_element, sh
 use super::tensor::{sized, written_shape};
 use crate::names::bufferization::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[ALLOC_TENSOR])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ALLOC_TENSOR])
         .verify_opaque(|cx| match cx.operands_named("copy")?.first() {
             Some(copied) => fills_dynamic(cx, &[], "dynamic_sizes")
                 .and_then(|()| has_type(cx, "the copy", cx.result(0)?, copied.ty())),
@@ -28,12 +27,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 None => Tensor::unset(call.element()?, &written_shape(call, 0)?),
             }
         });
-    hooks
-        .row(&[CLONE])
+    rows.row(&[CLONE])
         .verify(keeps_element)
         .shape(rules::like::<0>)
         .buffer(|call| MemRef::holding(call.result_type()?, call.memref(0)?.load()?));
-    hooks.row(&[DEALLOC]).verify(|cx| {
+    rows.row(&[DEALLOC]).verify(|cx| {
         let length = |name| cx.operands_named(name).map(|values| values.len());
         ensure!(
             cx,
@@ -49,18 +47,16 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks
-        .row(&[MATERIALIZE_IN_DESTINATION])
+    rows.row(&[MATERIALIZE_IN_DESTINATION])
         .verify(materialize)
         .shape(rules::like::<0>)
         .kernel_values(|call| match call.memref(1) {
             Ok(destination) => destination.store(&call.tensor(0)?).and(many([])),
             Err(_) => call.values(..1),
         });
-    hooks
-        .row(&[TO_BUFFER, TO_MEMREF])
+    rows.row(&[TO_BUFFER, TO_MEMREF])
         .buffer(|call| MemRef::holding(call.result_type()?, call.tensor(0)?));
-    hooks.row(&[TO_TENSOR]).kernel(|call| call.memref(0)?.load());
+    rows.row(&[TO_TENSOR]).kernel(|call| call.memref(0)?.load());
 }
 
 fn materialize(cx: &Check<'_>) -> Verdict {

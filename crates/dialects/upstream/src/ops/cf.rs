@@ -10,17 +10,15 @@ use mlir_analyzer_tensor::require;
 use super::rules::has_type;
 use crate::names::cf::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ASSERT]).kernel_values(|call| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ASSERT]).kernel_values(|call| {
         require!(is_true(&call.operands)?, "{}", call.text("msg"));
         many([])
     });
-    hooks
-        .row(&[BR])
+    rows.row(&[BR])
         .verify_opaque(|cx| targets(cx, 0, [cx.op.operands().len()]))
         .branch(|call| go_to(call, 0, 0));
-    hooks
-        .row(&[COND_BR])
+    rows.row(&[COND_BR])
         .verify_opaque(|cx| {
             targets(
                 cx,
@@ -32,8 +30,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             )
         })
         .branch(|call| go_to(call, usize::from(call.int(0)? == 0), 1));
-    hooks
-        .row(&[SWITCH])
+    rows.row(&[SWITCH])
         .verify_opaque(switch)
         .branch(|call| go_to(call, chosen_case(call, "case_values")?, 1));
 }

@@ -8,8 +8,8 @@ use mlir_analyzer_semantics::{Hooks, ensure};
 use super::rules::from_and_to;
 use crate::names::complex::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[BITCAST]).verify(|cx| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BITCAST]).verify(|cx| {
         let (from, to) = from_and_to(cx)?;
         ensure!(
             cx,
@@ -25,7 +25,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks.row(&[CONSTANT]).verify(|cx| {
+    rows.row(&[CONSTANT]).verify(|cx| {
         let part = cx.result(0)?.as_complex().or_unchecked()?;
         let parts = cx.attr("value").and_then(Attr::as_array).or_unchecked()?;
         ensure!(

@@ -8,9 +8,8 @@ use mlir_analyzer_semantics::{Hooks, ensure};
 
 use crate::names::func::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[CALL])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[CALL])
         .verify_opaque(|cx| {
             matches_signature(cx, 0, cx.callee("callee")?).map_err(|fault| match fault {
                 Fault::Error(error) => {
@@ -21,10 +20,9 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .calls("callee")
         .role(Role::Inlinable);
-    hooks
-        .row(&[CALL_INDIRECT])
+    rows.row(&[CALL_INDIRECT])
         .verify_opaque(|cx| matches_signature(cx, 1, cx.operand(0)?.as_function().or_unchecked()?));
-    hooks.row(&[CONSTANT]).verify_opaque(|cx| {
+    rows.row(&[CONSTANT]).verify_opaque(|cx| {
         let ((inputs, results), written) = (cx.callee("value")?, cx.result(0)?);
         let actual = Type::function(inputs, results);
         ensure!(
@@ -35,8 +33,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks.row(&[FUNC]).verify_opaque(function);
-    hooks.row(&[RETURN]).verify_opaque(return_matches_function);
+    rows.row(&[FUNC]).verify_opaque(function);
+    rows.row(&[RETURN]).verify_opaque(return_matches_function);
 }
 
 /// The rules of any op with a `function_type` and a body.

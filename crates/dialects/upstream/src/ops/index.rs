@@ -5,13 +5,13 @@ use mlir_analyzer_semantics::shape::values::{self, combine};
 
 use crate::names::index::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ADD]).shape(|cx| combine(cx, |a, b| a + b));
-    hooks.row(&[CEILDIVS, CEILDIVU]).shape(|cx| combine(cx, values::ceiling_quotient));
-    hooks.row(&[DIVS, DIVU, FLOORDIVS]).shape(|cx| combine(cx, values::quotient));
-    hooks.row(&[MAXS]).shape(|cx| combine(cx, values::greater));
-    hooks.row(&[MINS]).shape(|cx| combine(cx, values::lesser));
-    hooks.row(&[MUL]).shape(|cx| combine(cx, values::times));
-    hooks.row(&[REMS, REMU]).shape(|cx| combine(cx, values::modulus));
-    hooks.row(&[SUB]).shape(|cx| combine(cx, |a, b| a - b));
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ADD]).shape(|cx| combine(cx, |a, b| a + b));
+    rows.row(&[CEILDIVS, CEILDIVU]).shape(|cx| combine(cx, values::ceiling_quotient));
+    rows.row(&[DIVS, DIVU, FLOORDIVS]).shape(|cx| combine(cx, values::quotient));
+    rows.row(&[MAXS]).shape(|cx| combine(cx, values::greater));
+    rows.row(&[MINS]).shape(|cx| combine(cx, values::lesser));
+    rows.row(&[MUL]).shape(|cx| combine(cx, values::times));
+    rows.row(&[REMS, REMU]).shape(|cx| combine(cx, values::modulus));
+    rows.row(&[SUB]).shape(|cx| combine(cx, |a, b| a - b));
 }

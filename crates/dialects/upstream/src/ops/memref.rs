@@ -24,17 +24,15 @@ use super::tensor::{
 use super::views::{Slice, groups, parse_expand, slice};
 use crate::names::memref::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[ALLOC, ALLOCA])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ALLOC, ALLOCA])
         .verify_opaque(|cx| fills_dynamic(cx, shape_of(cx.result(0)?)?, "dynamicSizes"))
         .verify_opaque(alignment)
         .shape(sized::<0>)
         .buffer(|call| MemRef::allocate(call.result_type()?, &written_shape(call, 0)?));
-    hooks.row(&[ALLOCA_SCOPE]).verify_opaque(regions_give_results).control(run_inline);
-    hooks.row(&[ASSUME_ALIGNMENT]).verify_opaque(alignment).kernel_values(pass_through);
-    hooks
-        .row(&[ATOMIC_RMW])
+    rows.row(&[ALLOCA_SCOPE]).verify_opaque(regions_give_results).control(run_inline);
+    rows.row(&[ASSUME_ALIGNMENT]).verify_opaque(alignment).kernel_values(pass_through);
+    rows.row(&[ATOMIC_RMW])
         .verify_opaque(|cx| indexes(cx, cx.operand(1)?, "indices"))
         .verify(|cx| {
             let ty = cx.result(0)?;
@@ -56,8 +54,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let old = place.load()?;
             place.store(&combine(call.int_attr("kind")?, &old, &call.tensor(0)?)?).and(Ok(old))
         });
-    hooks
-        .row(&[CAST])
+    rows.row(&[CAST])
         .verify(keeps_element)
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
@@ -72,22 +69,18 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .verify(cast)
         .shape(rules::like::<0>)
         .kernel_values(pass_through);
-    hooks
-        .row(&[COLLAPSE_SHAPE])
+    rows.row(&[COLLAPSE_SHAPE])
         .verify(keeps_element)
         .verify(|cx| groups(cx, cx.operand(0)?, cx.result(0)?))
         .shape(collapse)
         .buffer(|call| call.memref(0)?.reshaped(&collapsed_shape(call)?));
-    hooks
-        .row(&[COPY])
+    rows.row(&[COPY])
         .kernel_values(|call| call.memref(1)?.store(&call.memref(0)?.load()?).and(many([])));
-    hooks.row(&[DEALLOC]).kernel_values(|call| call.memref(0)?.free().and(many([])));
-    hooks
-        .row(&[DIM])
+    rows.row(&[DEALLOC]).kernel_values(|call| call.memref(0)?.free().and(many([])));
+    rows.row(&[DIM])
         .shape(dim)
         .kernel(|call| Tensor::from_sizes(&call.shape(0)?)?.take(&call.tensor(1)?, 0, 0));
-    hooks
-        .row(&[DISTINCT_OBJECTS])
+    rows.row(&[DISTINCT_OBJECTS])
         .verify(|cx| {
             ensure!(
                 cx,
@@ -98,9 +91,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
             Ok(())
         })
         .kernel_values(pass_through);
-    hooks.row(&[DMA_WAIT]).verify_opaque(|cx| indexes(cx, cx.operand(0)?, "tagIndices"));
-    hooks
-        .row(&[EXPAND_SHAPE])
+    rows.row(&[DMA_WAIT]).verify_opaque(|cx| indexes(cx, cx.operand(0)?, "tagIndices"));
+    rows.row(&[EXPAND_SHAPE])
         .syntax(parse_expand, |p, op| p.format(op))
         .upgrade(|_, state| {
             if !state.attrs.contains("static_output_shape")
@@ -127,8 +119,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(expand)
         .buffer(|call| call.memref(0)?.reshaped(&expanded_shape(call)?));
-    hooks
-        .row(&[EXTRACT_STRIDED_METADATA])
+    rows.row(&[EXTRACT_STRIDED_METADATA])
         .verify(keeps_element)
         .verify(|cx| {
             let wanted = 2 + 2 * shape_of(cx.operand(0)?)?.len();
@@ -151,8 +142,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 .chain(numbers.map(|it| Ok(Tensor::from_size(it)?.into())))
                 .collect()
         });
-    hooks
-        .row(&[GENERIC_ATOMIC_RMW])
+    rows.row(&[GENERIC_ATOMIC_RMW])
         .verify(|cx| {
             takes(cx, 0, cx.op.result_types())?;
             gives(cx, terminator(cx, cx.op.entry(0))?, 0, cx.op.result_types())
@@ -163,8 +153,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let new = machine.run_region(call.op.region(0), old.clone())?;
             new.iter().try_for_each(|new| place.store(new.tensor()?)).and(Ok(old))
         });
-    hooks
-        .row(&[GET_GLOBAL])
+    rows.row(&[GET_GLOBAL])
         .verify_opaque(|cx| {
             let global = cx.symbol("name", GLOBAL)?;
             has_type(
@@ -175,24 +164,21 @@ pub(crate) fn register(hooks: &mut Hooks) {
             )
         })
         .control(|machine, call| Ok(vec![global(machine, call)?.into()]));
-    hooks.row(&[GLOBAL]).verify_opaque(alignment).verify(|cx| {
+    rows.row(&[GLOBAL]).verify_opaque(alignment).verify(|cx| {
         let buffer = cx.attr("type").and_then(Attr::as_type).or_unchecked()?;
         let value = cx.attr("initial_value").and_then(Attr::value_type).or_unchecked()?;
         has_type(cx, "the initial value", value, Type::tensor(shape_of(buffer)?, buffer.element()))
     });
-    hooks
-        .row(&[LOAD])
+    rows.row(&[LOAD])
         .verify_opaque(alignment)
         .verify_opaque(|cx| indexes(cx, cx.operand(0)?, "indices"))
         .kernel(|call| call.memref(0)?.at(&call.each_int(1..)?)?.load());
-    hooks.row(&[MEMORY_SPACE_CAST]).shape(rules::like::<0>).kernel_values(pass_through);
-    hooks
-        .row(&[PREFETCH])
+    rows.row(&[MEMORY_SPACE_CAST]).shape(rules::like::<0>).kernel_values(pass_through);
+    rows.row(&[PREFETCH])
         .verify_opaque(|cx| indexes(cx, cx.operand(0)?, "indices"))
         .kernel_values(|_| many([]));
-    hooks.row(&[RANK]).shape(rules::rank_of).kernel(|call| Tensor::from_size(call.rank(0)?));
-    hooks
-        .row(&[REALLOC])
+    rows.row(&[RANK]).shape(rules::rank_of).kernel(|call| Tensor::from_size(call.rank(0)?));
+    rows.row(&[REALLOC])
         .verify_opaque(alignment)
         .verify(keeps_element)
         .verify(|cx| {
@@ -223,8 +209,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(sized::<1>)
         .buffer(reallocate);
-    hooks
-        .row(&[REINTERPRET_CAST])
+    rows.row(&[REINTERPRET_CAST])
         .verify(keeps_element)
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
@@ -243,8 +228,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let start = size(offset.first().copied().unwrap_or(0))?;
             call.memref(0)?.reinterpreted(View { start, axes: axes.collect() })
         });
-    hooks
-        .row(&[RESHAPE])
+    rows.row(&[RESHAPE])
         .verify(|cx| {
             let is_plain =
                 |ty: Type| !matches!(ty.kind(), TypeKind::MemRef { layout: Some(_), .. });
@@ -275,15 +259,13 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .buffer(|call| {
             call.memref(0)?.reshaped(&sizes(&call.memref(1)?.load()?.to_short_list()?)?)
         });
-    hooks
-        .row(&[STORE])
+    rows.row(&[STORE])
         .verify_opaque(alignment)
         .verify_opaque(|cx| indexes(cx, cx.operand(1)?, "indices"))
         .kernel_values(|call| {
             call.memref(1)?.at(&call.each_int(2..)?)?.store(&call.tensor(0)?).and(many([]))
         });
-    hooks
-        .row(&[SUBVIEW])
+    rows.row(&[SUBVIEW])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(
@@ -301,8 +283,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             Ok(whole
                 .with_view(without_unit_axes(&actual_slice(call, whole.view.clone(), 1)?, call)?))
         });
-    hooks
-        .row(&[TRANSPOSE])
+    rows.row(&[TRANSPOSE])
         .verify(keeps_element)
         .verify(|cx| {
             let (map, sizes) = (
@@ -332,8 +313,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 .read("permutation", |it| it.as_affine_map()?.results.iter().map(axis).collect())?;
             Ok(whole.with_view(whole.view.select(axes)))
         });
-    hooks
-        .row(&[VIEW])
+    rows.row(&[VIEW])
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
             ensure!(

@@ -9,9 +9,9 @@ use super::func::{function, return_matches_function};
 use super::rules::has_type;
 use crate::names::ml_program::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[FUNC, SUBGRAPH]).verify_opaque(function);
-    hooks.row(&[GLOBAL]).verify(|cx| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[FUNC, SUBGRAPH]).verify_opaque(function);
+    rows.row(&[GLOBAL]).verify(|cx| {
         ensure!(
             cx,
             cx.flag("is_mutable") || cx.attr("value").is_some(),
@@ -20,10 +20,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks
-        .row(&[GLOBAL_LOAD, GLOBAL_LOAD_CONST, GLOBAL_LOAD_GRAPH, GLOBAL_STORE, GLOBAL_STORE_GRAPH])
-        .verify_opaque(access);
-    hooks.row(&[OUTPUT, RETURN]).verify_opaque(return_matches_function);
+    rows.row(&[
+        GLOBAL_LOAD, GLOBAL_LOAD_CONST, GLOBAL_LOAD_GRAPH, GLOBAL_STORE, GLOBAL_STORE_GRAPH,
+    ])
+    .verify_opaque(access);
+    rows.row(&[OUTPUT, RETURN]).verify_opaque(return_matches_function);
 }
 
 fn access(cx: &Check<'_>) -> Verdict {

@@ -10,10 +10,9 @@ use mlir_analyzer_semantics::{Hooks, ensure};
 use super::rules::{from_and_to, has_type};
 use crate::names::quant::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[DCAST, QCAST]).verify(cast).shape(rules::like::<0>).kernel(|call| call.tensor(0));
-    hooks
-        .row(&[SCAST])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[DCAST, QCAST]).verify(cast).shape(rules::like::<0>).kernel(|call| call.tensor(0));
+    rows.row(&[SCAST])
         .verify(cast)
         .shape(rules::like::<0>)
         .kernel(|call| call.value(0)?.tensor()?.bitcast(call.result_type()?.element()));

@@ -18,9 +18,8 @@ use super::rules::fills_dynamic;
 use crate::names::scf::*;
 use crate::syntax::scf::FORALL_BOUNDS;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[EXECUTE_REGION])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[EXECUTE_REGION])
         .verify_opaque(|cx| {
             ensure!(
                 cx,
@@ -33,25 +32,23 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .verify_opaque(regions_give_results)
         .shape(rules::inline_region)
         .control(run_inline);
-    hooks
-        .row(&[FOR])
+    rows.row(&[FOR])
         .verify_opaque(|cx| carries(cx, [cx.operand(0)?].into_iter(), cx.op.operands().skip(3)))
         .verify_opaque(regions_give_results)
         .shape(for_loop)
         .control(counted_loop);
-    hooks.row(&[FORALL]).verify_opaque(verify_forall).shape(infer_forall);
-    hooks.row(&[IF]).verify_opaque(branches).shape(rules::branch_regions).control(if_regions);
-    hooks
-        .row(&[INDEX_SWITCH])
+    rows.row(&[FORALL]).verify_opaque(verify_forall).shape(infer_forall);
+    rows.row(&[IF]).verify_opaque(branches).shape(rules::branch_regions).control(if_regions);
+    rows.row(&[INDEX_SWITCH])
         .verify_opaque(index_switch)
         .verify_opaque(regions_give_results)
         .shape(rules::branch_regions)
         .control(|machine, call| {
             machine.run_region(call.op.region(chosen_case(call, "cases")?), Vec::new())
         });
-    hooks.row(&[PARALLEL]).verify_opaque(parallel);
-    hooks.row(&[REDUCE]).verify_opaque(reduce);
-    hooks.row(&[WHILE]).verify_opaque(verify_while_loop).shape(infer_while_loop).control(
+    rows.row(&[PARALLEL]).verify_opaque(parallel);
+    rows.row(&[REDUCE]).verify_opaque(reduce);
+    rows.row(&[WHILE]).verify_opaque(verify_while_loop).shape(infer_while_loop).control(
         |machine, call| {
             let mut values = call.values(..)?;
             loop {

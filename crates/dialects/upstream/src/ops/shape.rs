@@ -16,95 +16,78 @@ use super::rules::{fits_shape, shape_of};
 use super::tensor::dim;
 use crate::names::shape::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[ADD])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ADD])
         .verify(passes_errors_on)
         .shape(|cx| combine(cx, |a, b| a + b))
         .binary(Binary::Add);
-    hooks
-        .row(&[ANY])
+    rows.row(&[ANY])
         .shape(|cx| fold(cx, |all, next| all.meet(next, "").ok()))
         .kernel(|call| call.tensor(0));
-    hooks
-        .row(&[ASSUMING])
+    rows.row(&[ASSUMING])
         .verify_opaque(regions_give_results)
         .shape(|cx| {
             let results = cx.region(0, &[])?;
             cx.set_facts(&results)
         })
         .control(|machine, call| machine.run_region(call.op.region(0), Vec::new()));
-    hooks.row(&[ASSUMING_ALL]).verify(|cx| at_least(cx, 1)).kernel_values(|_| witness(true));
-    hooks
-        .row(&[BROADCAST])
+    rows.row(&[ASSUMING_ALL]).verify(|cx| at_least(cx, 1)).kernel_values(|_| witness(true));
+    rows.row(&[BROADCAST])
         .verify(passes_errors_on)
         .shape(|cx| fold(cx, |all, next| tensor::broadcast(all, next).ok()))
         .kernel(broadcast_shapes);
-    hooks
-        .row(&[CONCAT])
+    rows.row(&[CONCAT])
         .shape(|cx| fold(cx, |all, next| Some(all.then(next))))
         .kernel(|call| Tensor::concat(&call.tensors(..)?, 0));
-    hooks
-        .row(&[CONST_SHAPE])
+    rows.row(&[CONST_SHAPE])
         .verify(|cx| fits_shape(cx, "the result", cx.result(0)?, &[cx.ints("shape")?.len() as i64]))
         .shape(|cx| rules::set_listed(cx, 0, &Shape::new(&cx.attr_ints("shape")?)))
         .kernel(|call| call.tensor_attr("shape"));
-    hooks.row(&[CONST_SIZE]).kernel(|call| call.tensor_attr("value"));
-    hooks.row(&[CONST_WITNESS]).kernel_values(|call| witness(call.flag("passing")));
-    hooks
-        .row(&[CSTR_BROADCASTABLE])
+    rows.row(&[CONST_SIZE]).kernel(|call| call.tensor_attr("value"));
+    rows.row(&[CONST_WITNESS]).kernel_values(|call| witness(call.flag("passing")));
+    rows.row(&[CSTR_BROADCASTABLE])
         .verify(|cx| at_least(cx, 2))
         .kernel_values(|call| witness(broadcast(&shapes(call)?).is_ok()));
-    hooks.row(&[CSTR_EQ]).kernel_values(|call| witness(are_equal(call)?));
-    hooks.row(&[CSTR_REQUIRE]).kernel_values(|call| witness(call.int(0)? != 0));
-    hooks
-        .row(&[DIM])
+    rows.row(&[CSTR_EQ]).kernel_values(|call| witness(are_equal(call)?));
+    rows.row(&[CSTR_REQUIRE]).kernel_values(|call| witness(call.int(0)? != 0));
+    rows.row(&[DIM])
         .shape(dim)
         .kernel(|call| Tensor::from_sizes(&call.shape(0)?)?.take(&call.tensor(1)?, 0, 0));
-    hooks
-        .row(&[DIV])
+    rows.row(&[DIV])
         .verify(passes_errors_on)
         .shape(|cx| combine(cx, values::quotient))
         .binary(Binary::FloorDiv);
-    hooks
-        .row(&[FROM_EXTENT_TENSOR, TO_EXTENT_TENSOR, VALUE_AS_SHAPE])
+    rows.row(&[FROM_EXTENT_TENSOR, TO_EXTENT_TENSOR, VALUE_AS_SHAPE])
         .shape(|cx| rules::set_listed(cx, 0, &cx.shape_from(0)))
         .kernel(|call| call.tensor(0));
-    hooks
-        .row(&[FROM_EXTENTS])
+    rows.row(&[FROM_EXTENTS])
         .shape(|cx| cx.set_values(0, (0..cx.operand_count()).map(|at| cx.value(at)).collect()))
         .kernel(|call| Tensor::from_sizes(&sizes(&call.each_int(..)?)?));
-    hooks.row(&[FUNC]).verify_opaque(function);
-    hooks
-        .row(&[GET_EXTENT])
+    rows.row(&[FUNC]).verify_opaque(function);
+    rows.row(&[GET_EXTENT])
         .verify(passes_errors_on)
         .shape(|cx| values::pick(cx, 0, 0, [cx.int(1)?]))
         .kernel(|call| call.tensor(0)?.take(&call.tensor(1)?, 0, 0));
-    hooks
-        .row(&[INDEX_TO_SIZE, SIZE_TO_INDEX])
+    rows.row(&[INDEX_TO_SIZE, SIZE_TO_INDEX])
         .shape(|cx| cx.set_values(0, vec![cx.value(0)]))
         .kernel(|call| call.tensor(0));
-    hooks
-        .row(&[IS_BROADCASTABLE])
+    rows.row(&[IS_BROADCASTABLE])
         .kernel(|call| Tensor::from_bools(&[], vec![broadcast(&shapes(call)?).is_ok()]));
-    hooks.row(&[MAX]).shape(|cx| combine(cx, values::greater)).binary(Binary::Max);
-    hooks.row(&[MIN]).shape(|cx| combine(cx, values::lesser)).binary(Binary::Min);
-    hooks
-        .row(&[MUL])
+    rows.row(&[MAX]).shape(|cx| combine(cx, values::greater)).binary(Binary::Max);
+    rows.row(&[MIN]).shape(|cx| combine(cx, values::lesser)).binary(Binary::Min);
+    rows.row(&[MUL])
         .verify(passes_errors_on)
         .shape(|cx| combine(cx, values::times))
         .binary(Binary::Mul);
-    hooks
-        .row(&[NUM_ELEMENTS])
+    rows.row(&[NUM_ELEMENTS])
         .verify(passes_errors_on)
         .shape(|cx| cx.set_values(0, vec![cx.shape_from(0).element_count()]))
         .kernel(|call| Tensor::from_size(count(&call.sizes(0)?)?));
-    hooks
-        .row(&[RANK])
+    rows.row(&[RANK])
         .verify(passes_errors_on)
         .shape(|cx| cx.set_values(0, vec![Dim::new(cx.values(0)?.len() as i64)]))
         .kernel(|call| Tensor::from_size(call.tensor(0)?.len()));
-    hooks.row(&[REDUCE]).verify_opaque(regions_give_results).verify(|cx| {
+    rows.row(&[REDUCE]).verify_opaque(regions_give_results).verify(|cx| {
         let size = if cx.operand(0)?.is_tensor() {
             Type::index()
         } else {
@@ -112,17 +95,16 @@ pub(crate) fn register(hooks: &mut Hooks) {
         };
         carries(cx, [Type::index(), size].into_iter(), cx.op.operands().skip(1))
     });
-    hooks.row(&[RETURN]).verify_opaque(return_matches_function);
-    hooks.row(&[SHAPE_EQ]).kernel(|call| Tensor::from_bools(&[], vec![are_equal(call)?]));
-    hooks
-        .row(&[SHAPE_OF])
+    rows.row(&[RETURN]).verify_opaque(return_matches_function);
+    rows.row(&[SHAPE_EQ]).kernel(|call| Tensor::from_bools(&[], vec![are_equal(call)?]));
+    rows.row(&[SHAPE_OF])
         .verify(passes_errors_on)
         .verify(|cx| {
             fits_shape(cx, "the result", cx.result(0)?, &[shape_of(cx.operand(0)?)?.len() as i64])
         })
         .shape(rules::shape_of)
         .kernel(|call| Tensor::from_sizes(&call.shape(0)?));
-    hooks.row(&[SPLIT_AT]).shape(split_at).kernel_values(|call| {
+    rows.row(&[SPLIT_AT]).shape(split_at).kernel_values(|call| {
         let at = call.int(1)?;
         many(call.tensor(0)?.split(0, &if at < 0 { [-1, at.saturating_neg()] } else { [at, -1] })?)
     });

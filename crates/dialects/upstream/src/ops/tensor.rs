@@ -30,9 +30,8 @@ use crate::names::linalg;
 use crate::names::tensor::*;
 use crate::syntax::retired::renamed;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks
-        .row(&[BITCAST])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BITCAST])
         .verify(|cx| compatible_shapes(cx, cx.operand(0)?, cx.result(0)?))
         .verify(|cx| {
             let (from, to) = from_and_to(cx)?;
@@ -47,39 +46,33 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.bitcast(call.element()?))
         .fold(same_type);
-    hooks
-        .row(&[CAST])
+    rows.row(&[CAST])
         .verify(keeps_element)
         .verify(|cx| compatible_shapes(cx, cx.operand(0)?, cx.result(0)?))
         .shape(rules::identity)
         .kernel_values(pass_through)
         .fold(same_type);
-    hooks
-        .row(&[COLLAPSE_SHAPE])
+    rows.row(&[COLLAPSE_SHAPE])
         .verify(keeps_element)
         .verify(|cx| groups(cx, cx.operand(0)?, cx.result(0)?))
         .shape(collapse)
         .kernel(|call| call.tensor(0)?.reshape(&collapsed_shape(call)?))
         .fold(same_type)
         .fold(|m| regrouped_back(m, EXPAND_SHAPE));
-    hooks
-        .row(&[CONCAT])
+    rows.row(&[CONCAT])
         .verify(concat)
         .shape(|cx| values::concat(cx, 0..cx.operand_count(), cx.attr_int("dim")?))
         .kernel(|call| Tensor::concat(&call.tensors(..)?, call.int_attr("dim")?))
         .fold(|m| m.operands().and_then(|[only]| m.fold_to(only)));
-    hooks
-        .row(&[DIM])
+    rows.row(&[DIM])
         .shape(dim)
         .kernel(|call| Tensor::from_sizes(&call.shape(0)?)?.take(&call.tensor(1)?, 0, 0))
         .fold(known_size);
-    hooks
-        .row(&[EMPTY])
+    rows.row(&[EMPTY])
         .verify_opaque(|cx| fills_dynamic(cx, shape_of(cx.result(0)?)?, "dynamicSizes"))
         .shape(sized::<0>)
         .kernel(|call| Tensor::unset(call.element()?, &written_shape(call, 0)?));
-    hooks
-        .row(&[EXPAND_SHAPE])
+    rows.row(&[EXPAND_SHAPE])
         .syntax(parse_expand, |p, op| p.format(op))
         .upgrade(|_, state| {
             if !state.attrs.contains("static_output_shape")
@@ -108,14 +101,12 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .kernel(|call| call.tensor(0)?.reshape(&expanded_shape(call)?))
         .fold(same_static_shape)
         .fold(|m| regrouped_back(m, COLLAPSE_SHAPE));
-    hooks
-        .row(&[EXTRACT])
+    rows.row(&[EXTRACT])
         .verify_opaque(|cx| indexes(cx, cx.operand(0)?, "indices"))
         .shape(|cx| values::pick(cx, 0, 0, [if cx.operand_count() == 1 { 0 } else { cx.int(1)? }]))
         .kernel(|call| call.tensor(0)?.gather_nd(&position(call, 1)?))
         .fold(known_element);
-    hooks
-        .row(&[EXTRACT_SLICE])
+    rows.row(&[EXTRACT_SLICE])
         .verify_opaque(|cx| slice(cx, cx.operand(0)?, cx.result(0)?).map(drop))
         .shape(infer_slice)
         .kernel(|call| {
@@ -123,16 +114,14 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 .read(&without_unit_axes(&actual_slice(call, call.tensor(0)?.view(), 1)?, call)?)
         })
         .fold(whole_slice);
-    hooks
-        .row(&[FROM_ELEMENTS])
+    rows.row(&[FROM_ELEMENTS])
         .verify(lists_every_element)
         .shape(|cx| cx.set_values(0, (0..cx.operand_count()).map(|at| cx.value(at)).collect()))
         .kernel(|call| match call.operands.is_empty() {
             true => Tensor::splat(call.element()?, &call.result_shape()?, 0.0),
             false => Tensor::stack(&call.tensors(..)?, 0)?.reshape(&call.result_shape()?),
         });
-    hooks
-        .row(&[GATHER])
+    rows.row(&[GATHER])
         .verify(keeps_element)
         .verify(|cx| slices_at(cx, "gather_dims", cx.operand(0)?, cx.operand(1)?, cx.result(0)?))
         .shape(|cx| {
@@ -140,8 +129,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
                 (cx.shape(1).skip_back(1), cx.result(0).shape().rank().known()?);
             cx.set(0, positions.then(&Shape::of_rank(rank).skip(positions.rank().known()?)))
         });
-    hooks
-        .row(&[GENERATE])
+    rows.row(&[GENERATE])
         .verify_opaque(|cx| fills_dynamic(cx, shape_of(cx.result(0)?)?, "dynamicExtents"))
         .verify(|cx| {
             let result = cx.result(0)?;
@@ -153,13 +141,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let unset = Tensor::splat(call.element()?, &[], 0.0)?;
             generate(machine, call, unset.broadcast_to(&written_shape(call, 0)?)?, unset)
         });
-    hooks
-        .row(&[INSERT])
+    rows.row(&[INSERT])
         .verify_opaque(|cx| indexes(cx, cx.operand(1)?, "indices"))
         .shape(like::<1>)
         .kernel(|call| call.tensor(1)?.scatter_nd(&position(call, 2)?, &call.tensor(0)?, None));
-    hooks
-        .row(&[INSERT_SLICE])
+    rows.row(&[INSERT_SLICE])
         .verify_opaque(|cx| slice(cx, cx.operand(1)?, cx.operand(0)?).map(drop))
         .shape(like::<1>)
         .kernel(|call| {
@@ -167,12 +153,10 @@ pub(crate) fn register(hooks: &mut Hooks) {
             call.tensor(1)?.write(&view, &call.tensor(0)?.reshape(&view.shape())?)
         })
         .fold(whole_slice);
-    hooks
-        .row(&[PACK])
+    rows.row(&[PACK])
         .upgrade(|p, _| renamed(p, linalg::PACK))
         .verify(|cx| packing(cx, cx.operand(0)?, cx.operand(1)?));
-    hooks
-        .row(&[PAD])
+    rows.row(&[PAD])
         .verify(keeps_element)
         .verify(verify_pad)
         .verify(|cx| {
@@ -182,16 +166,13 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .shape(infer_pad)
         .control(run_pad);
-    hooks
-        .row(&[PARALLEL_INSERT_SLICE])
+    rows.row(&[PARALLEL_INSERT_SLICE])
         .verify_opaque(|cx| slice(cx, cx.operand(1)?, cx.operand(0)?).map(drop));
-    hooks
-        .row(&[RANK])
+    rows.row(&[RANK])
         .shape(rules::rank_of)
         .kernel(|call| Tensor::from_size(call.rank(0)?))
         .fold(|m| m.fold_to_constant(Attr::index(m.operand(0)?.rank()? as i64)));
-    hooks
-        .row(&[RESHAPE])
+    rows.row(&[RESHAPE])
         .verify(keeps_count)
         .verify(keeps_element)
         .verify(|cx| {
@@ -208,8 +189,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .shape(rules::reshape)
         .kernel(|call| call.tensor(0)?.reshape(&call.sizes(1)?))
         .fold(same_static_shape);
-    hooks
-        .row(&[SCATTER])
+    rows.row(&[SCATTER])
         .verify(keeps_element)
         .verify(|cx| {
             ensure!(
@@ -221,16 +201,14 @@ pub(crate) fn register(hooks: &mut Hooks) {
             slices_at(cx, "scatter_dims", cx.operand(1)?, cx.operand(2)?, cx.operand(0)?)
         })
         .shape(like::<1>);
-    hooks
-        .row(&[SPLAT])
+    rows.row(&[SPLAT])
         .verify_opaque(|cx| fills_dynamic(cx, shape_of(cx.result(0)?)?, "dynamicSizes"))
         .shape(sized::<1>)
         .kernel(|call| call.tensor(0)?.broadcast_to(&written_shape(call, 1)?));
-    hooks
-        .row(&[UNPACK])
+    rows.row(&[UNPACK])
         .upgrade(|p, _| renamed(p, linalg::UNPACK))
         .verify(|cx| packing(cx, cx.operand(1)?, cx.operand(0)?));
-    hooks.every_op().fold(on_constants);
+    rows.every_op().fold(on_constants);
 }
 
 /// The rule of an op whose operands are all the elements of its result.

@@ -17,14 +17,13 @@ use super::rules::{
 use super::tensor::lists_every_element;
 use crate::names::vector::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[BITCAST]).verify(bitcast);
-    hooks.row(&[BROADCAST]).verify(keeps_element).verify(broadcast);
-    hooks
-        .row(&[COMPRESSSTORE, EXPANDLOAD, GATHER, LOAD, MASKEDLOAD, MASKEDSTORE, SCATTER, STORE])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BITCAST]).verify(bitcast);
+    rows.row(&[BROADCAST]).verify(keeps_element).verify(broadcast);
+    rows.row(&[COMPRESSSTORE, EXPANDLOAD, GATHER, LOAD, MASKEDLOAD, MASKEDSTORE, SCATTER, STORE])
         .verify(alignment)
         .verify_opaque(memory_access);
-    hooks.row(&[CONSTANT_MASK]).verify(|cx| {
+    rows.row(&[CONSTANT_MASK]).verify(|cx| {
         let (bounds, mask) = (cx.ints("mask_dim_sizes")?, cx.result(0)?);
         let sizes = Some(shape_of(mask)?).filter(|sizes| !sizes.is_empty()).unwrap_or(&[1]);
         let fits = bounds.len() == sizes.len()
@@ -37,8 +36,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks.row(&[CONTRACT]).verify(combines).verify(contract);
-    hooks.row(&[CREATE_MASK]).verify(|cx| {
+    rows.row(&[CONTRACT]).verify(combines).verify(contract);
+    rows.row(&[CREATE_MASK]).verify(|cx| {
         let wanted = shape_of(cx.result(0)?)?.len().max(1);
         ensure!(
             cx,
@@ -49,15 +48,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks.row(&[DEINTERLEAVE]).verify(|cx| doubles(cx, cx.result(0)?, cx.operand(0)?));
-    hooks.row(&[EXTRACT]).verify(|cx| position(cx, cx.operand(0)?, cx.result(0)?));
-    hooks.row(&[EXTRACT_STRIDED_SLICE]).verify(keeps_element).verify(extract_block);
-    hooks.row(&[FROM_ELEMENTS]).verify(lists_every_element);
-    hooks.row(&[INSERT]).verify(|cx| position(cx, cx.operand(1)?, cx.operand(0)?));
-    hooks.row(&[INSERT_STRIDED_SLICE]).verify(keeps_element).verify(insert_block);
-    hooks.row(&[INTERLEAVE]).verify(|cx| doubles(cx, cx.operand(0)?, cx.result(0)?));
-    hooks.row(&[MASK]).verify_opaque(regions_give_results);
-    hooks.row(&[MULTI_REDUCTION]).verify(combines).verify(|cx| {
+    rows.row(&[DEINTERLEAVE]).verify(|cx| doubles(cx, cx.result(0)?, cx.operand(0)?));
+    rows.row(&[EXTRACT]).verify(|cx| position(cx, cx.operand(0)?, cx.result(0)?));
+    rows.row(&[EXTRACT_STRIDED_SLICE]).verify(keeps_element).verify(extract_block);
+    rows.row(&[FROM_ELEMENTS]).verify(lists_every_element);
+    rows.row(&[INSERT]).verify(|cx| position(cx, cx.operand(1)?, cx.operand(0)?));
+    rows.row(&[INSERT_STRIDED_SLICE]).verify(keeps_element).verify(insert_block);
+    rows.row(&[INTERLEAVE]).verify(|cx| doubles(cx, cx.operand(0)?, cx.result(0)?));
+    rows.row(&[MASK]).verify_opaque(regions_give_results);
+    rows.row(&[MULTI_REDUCTION]).verify(combines).verify(|cx| {
         let (source, all) = (cx.operand(0)?, axes_of(cx.operand(0)?));
         let kept = without(
             &all,
@@ -65,7 +64,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         has_type(cx, "the result", cx.result(0)?, vector_or_scalar(&kept, source.element()))
     });
-    hooks.row(&[OUTERPRODUCT]).verify(combines).verify(|cx| {
+    rows.row(&[OUTERPRODUCT]).verify(combines).verify(|cx| {
         let (lhs, rhs) = (cx.operand(0)?, cx.operand(1)?);
         ensure!(
             cx,
@@ -80,7 +79,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             .chain(cx.op.result_types())
             .try_for_each(|ty| has_type(cx, "the product", ty, outer_product(lhs, rhs)))
     });
-    hooks.row(&[REDUCTION]).verify(combines).verify(|cx| {
+    rows.row(&[REDUCTION]).verify(combines).verify(|cx| {
         let source = cx.operand(0)?;
         ensure!(
             cx,
@@ -90,7 +89,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         has_type(cx, "the result", cx.result(0)?, source.element())
     });
-    hooks.row(&[SCAN]).verify(combines).verify(|cx| {
+    rows.row(&[SCAN]).verify(combines).verify(|cx| {
         let sizes = shape_of(cx.operand(0)?)?;
         has_shape(
             cx,
@@ -99,7 +98,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             &without(sizes, &[axis(cx, "reduction_dim", sizes.len())?]),
         )
     });
-    hooks.row(&[SHAPE_CAST]).verify(keeps_element).verify(|cx| {
+    rows.row(&[SHAPE_CAST]).verify(keeps_element).verify(|cx| {
         let (from, to) = from_and_to(cx)?;
         let size =
             |ty: Type| (ty.element_count(), axes_of(ty).iter().filter(|axis| axis.1).count());
@@ -111,10 +110,9 @@ pub(crate) fn register(hooks: &mut Hooks) {
         );
         Ok(())
     });
-    hooks.row(&[SHUFFLE]).verify(shuffle);
-    hooks.row(&[TRANSFER_READ, TRANSFER_WRITE]).verify_opaque(transfer);
-    hooks
-        .row(&[TRANSPOSE])
+    rows.row(&[SHUFFLE]).verify(shuffle);
+    rows.row(&[TRANSFER_READ, TRANSFER_WRITE]).verify_opaque(transfer);
+    rows.row(&[TRANSPOSE])
         .verify(|cx| gives(cx, &permuted(cx, "permutation", &axes_of(cx.operand(0)?))?));
 }
 

@@ -12,18 +12,18 @@ use crate::names::{cf, func, scf};
 pub(crate) const CANONICAL: &[Pattern] = &[
     pattern!(&[scf::IF], constant_if),
     pattern!(&[scf::INDEX_SWITCH], constant_switch),
-    pattern!("drop_passed_results_if", &[scf::IF, scf::INDEX_SWITCH], |m| drop_passed_results(
+    pattern!("drop_passed_results", &[scf::IF, scf::INDEX_SWITCH], |m| drop_passed_results(
         m,
         true,
         |_| true
     )),
     pattern!(&[scf::FOR], short_loop),
-    pattern!("rewrite_for", &[scf::FOR], |m| Loop {
+    pattern!("simplify_loop", &[scf::FOR], |m| Loop {
         may_capture: |_| true,
         look_through: |value| value
     }
     .simplify(m)),
-    pattern!("inline_region_execute_region", &[scf::EXECUTE_REGION], |m| {
+    pattern!("inline_region", &[scf::EXECUTE_REGION], |m| {
         require!(!m.flag("no_inline"));
         inline_region(m, 0, &[])
     }),

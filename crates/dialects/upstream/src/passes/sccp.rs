@@ -263,10 +263,9 @@ impl<'a> Solver<'a> {
                     .and_then(|it| it.ancestors().find(is_home));
                 if let (Some(Known::Constant(constant, dialect)), Some(home)) =
                     (self.known.get(&value.id()), home)
+                    && !self.registry.has_trait(home, Trait::Masking)
                 {
-                    if !self.registry.has_trait(home, Trait::Masking) {
-                        found.push((value.id(), home.id(), constant.clone(), *dialect));
-                    }
+                    found.push((value.id(), home.id(), constant.clone(), *dialect));
                 }
             }
         }

@@ -18,11 +18,11 @@ const PARALLEL_BOUNDS: [[&str; 4]; 2] = [
     ["to", "min", "upperBoundsMap", "upperBoundsGroups"],
 ];
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[APPLY, MIN, MAX]).syntax(parse_apply, print_apply);
-    hooks.row(&[IF]).syntax(parse_if, print_if);
-    hooks.row(&[FOR]).syntax(parse_for, print_for);
-    hooks.row(&[PARALLEL]).syntax(parse_parallel, print_parallel);
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[APPLY, MIN, MAX]).syntax(parse_apply, print_apply);
+    rows.row(&[IF]).syntax(parse_if, print_if);
+    rows.row(&[FOR]).syntax(parse_for, print_for);
+    rows.row(&[PARALLEL]).syntax(parse_parallel, print_parallel);
 }
 
 /// How many dimensions and symbols a map or a set takes.

@@ -8,10 +8,10 @@ use mlir_analyzer_syntax::{OpState, Operand, Parse, Parser, Printer};
 use super::memref::{parse_cache_hints, print_cache_hints};
 use crate::names::affine::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[LOAD, VECTOR_LOAD, STORE, VECTOR_STORE]).syntax(parse_transfer, print_transfer);
-    hooks.row(&[PREFETCH]).syntax(parse_prefetch, print_prefetch);
-    hooks.row(&[DMA_START, DMA_WAIT]).syntax(parse_dma, print_dma);
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[LOAD, VECTOR_LOAD, STORE, VECTOR_STORE]).syntax(parse_transfer, print_transfer);
+    rows.row(&[PREFETCH]).syntax(parse_prefetch, print_prefetch);
+    rows.row(&[DMA_START, DMA_WAIT]).syntax(parse_dma, print_dma);
 }
 
 /// `%buffer[%i + 1]`, whose map becomes the attribute `map`.

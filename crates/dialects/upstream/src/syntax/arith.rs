@@ -9,14 +9,14 @@ use super::retired::renamed;
 use crate::names::arith::*;
 use crate::names::vector;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[SELECT]).syntax(parse_select, print_select);
-    hooks.row(&[CONSTANT]).name_results(|op| vec![(0, constant_name(op))]);
-    hooks.row(&[MULI]).name_results(|op| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[SELECT]).syntax(parse_select, print_select);
+    rows.row(&[CONSTANT]).name_results(|op| vec![(0, constant_name(op))]);
+    rows.row(&[MULI]).name_results(|op| {
         multiple_of_vscale(op).map(|factor| (0, format!("c{factor}_vscale"))).into_iter().collect()
     });
-    hooks.row(&[MAXF]).upgrade(|p, _| renamed(p, MAXIMUMF));
-    hooks.row(&[MINF]).upgrade(|p, _| renamed(p, MINIMUMF));
+    rows.row(&[MAXF]).upgrade(|p, _| renamed(p, MAXIMUMF));
+    rows.row(&[MINF]).upgrade(|p, _| renamed(p, MINIMUMF));
 }
 
 fn constant_name(op: Op<'_>) -> String {

@@ -9,11 +9,11 @@ use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer};
 use super::retired::renamed;
 use crate::names::bufferization::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ALLOC_TENSOR]).syntax(parse_allocation, print_allocation);
-    hooks.row(&[TO_TENSOR, TO_BUFFER, TO_MEMREF]).syntax(parse_conversion, |p, op| p.format(op));
-    hooks.row(&[TO_MEMREF]).upgrade(|p, _| renamed(p, TO_BUFFER));
-    hooks.row(&[DEALLOC]).infer_results(|state| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ALLOC_TENSOR]).syntax(parse_allocation, print_allocation);
+    rows.row(&[TO_TENSOR, TO_BUFFER, TO_MEMREF]).syntax(parse_conversion, |p, op| p.format(op));
+    rows.row(&[TO_MEMREF]).upgrade(|p, _| renamed(p, TO_BUFFER));
+    rows.row(&[DEALLOC]).infer_results(|state| {
         let retained =
             *state.attrs.get(mlir_analyzer_schema::OPERAND_SEGMENTS)?.as_ints()?.last()?;
         Some(state.operands.iter().take(retained as usize).map(|_| Type::int(1)).collect())

@@ -5,8 +5,8 @@ use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_semantics::syntax::after;
 use mlir_analyzer_syntax::{Directive, Parse, Parser, Printer, Slot, View};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.directive("SwitchOpCases", Directive { parse: parse_cases, print: print_cases });
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.directive("SwitchOpCases", Directive { parse: parse_cases, print: print_cases });
 }
 
 /// `default: ^a(%x : type), 1: ^b`.

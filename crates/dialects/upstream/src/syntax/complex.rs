@@ -6,8 +6,8 @@ use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_semantics::syntax::after;
 use mlir_analyzer_syntax::{Parse, Parser};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.attr("number", parse_number);
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.attr("number", parse_number);
 }
 
 /// `<:f32 1.0, 2.0> : complex<f32>`, whose last type says nothing new and may be left out.

@@ -3,13 +3,13 @@
 use mlir_analyzer_ir::{Attr, Dict, Op, Type};
 use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_semantics::verify::signature;
-use mlir_analyzer_syntax::{Argument, OpState, Parse, Parser, Printer, RegionStyle};
+use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle};
 
 use crate::names::func::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[FUNC]).syntax(parse_function, print_function);
-    hooks.row(&[CALL_INDIRECT]).syntax(parse_indirect_call, |printer, op| printer.format(op));
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[FUNC]).syntax(parse_function, print_function);
+    rows.row(&[CALL_INDIRECT]).syntax(parse_indirect_call, |printer, op| printer.format(op));
 }
 
 /// `private @name(%a: type {attrs}) -> (type {attrs}) attributes {...} { body }`.
@@ -20,18 +20,15 @@ pub(crate) fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Par
     let name =
         p.named_attr("sym_name".into(), |p| Ok(Attr::string(p.symbol_name()?.as_bytes())))?;
     state.attrs.set("sym_name", name);
-    let mut arguments: Vec<Argument> = Vec::new();
-    let is_named = p.peek_second().starts_with('%');
-    let inputs = p.delimited("()", |p| {
-        if !is_named {
-            let input = type_with_attrs(p)?;
-            return p.optional_location().map(|_| input);
-        }
-        let mut argument = p.argument(true)?;
-        let input = (argument.ty, std::mem::take(&mut argument.attrs));
-        arguments.push(argument);
-        Ok(input)
-    })?;
+    let (inputs, arguments) = if p.peek_second().starts_with('%') {
+        let mut arguments = p.arguments()?;
+        (arguments.iter_mut().map(|it| (it.ty, std::mem::take(&mut it.attrs))).collect(), arguments)
+    } else {
+        let input = |p: &mut Parser<'_>| {
+            type_with_attrs(p).and_then(|it| p.optional_location().map(|_| it))
+        };
+        (p.delimited("()", input)?, Vec::new())
+    };
     let results = match p.eat("->") {
         true if p.at("(") => p.delimited("()", type_with_attrs)?,
         true => vec![(p.ty()?, Dict::default())],

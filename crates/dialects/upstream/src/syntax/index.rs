@@ -5,8 +5,8 @@ use mlir_analyzer_semantics::Hooks;
 
 use crate::names::index::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[CONSTANT, BOOL_CONSTANT]).name_results(|op| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[CONSTANT, BOOL_CONSTANT]).name_results(|op| {
         let name = |value: &Attr| {
             value
                 .as_bool()

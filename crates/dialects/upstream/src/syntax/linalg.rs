@@ -18,31 +18,30 @@ const MAPS: &str = "indexing_maps";
 /// What `generic` shows before its operands.
 const TRAIT_ATTRS: [&str; 4] = ["doc", MAPS, "iterator_types", "library_call"];
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.every_op().syntax(parse_named, print_named);
-    hooks.every_op().upgrade(|_, state| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.every_op().syntax(parse_named, print_named);
+    rows.every_op().upgrade(|_, state| {
         if state.def().attr(MAPS).is_none() && !state.attrs.contains(MEMOIZED_MAPS) {
             let maps = fixed_maps(state.def().name.mnemonic(), &state.attrs);
             state.attrs.extend(maps.map(|maps| (MEMOIZED_MAPS, maps)));
         }
         Ok(())
     });
-    hooks.row(&[GENERIC]).syntax(parse_generic, print_generic);
-    hooks.row(&[MAP, REDUCE, TRANSPOSE, BROADCAST]).syntax(parse_simple, print_simple);
-    hooks.row(&[GENERIC]).name_argument(|op, argument| {
+    rows.row(&[GENERIC]).syntax(parse_generic, print_generic);
+    rows.row(&[MAP, REDUCE, TRANSPOSE, BROADCAST]).syntax(parse_simple, print_simple);
+    rows.row(&[GENERIC]).name_argument(|op, argument| {
         let inputs = op.operands().len().checked_sub(output_count(op)?)?;
         Some(if argument.position()? < inputs { "in" } else { "out" })
     });
-    hooks.row(&[MAP, REDUCE]).name_argument(|op, argument| {
+    rows.row(&[MAP, REDUCE]).name_argument(|op, argument| {
         Some(if argument.position()? + output_count(op)? < op.operands().len() {
             "in"
         } else {
             "init"
         })
     });
-    hooks.row(&[MATMUL_TRANSPOSE_A, MATMUL_TRANSPOSE_B]).upgrade(|p, _| replaced(p, MATMUL));
-    hooks
-        .row(&[BATCH_MATMUL_TRANSPOSE_A, BATCH_MATMUL_TRANSPOSE_B])
+    rows.row(&[MATMUL_TRANSPOSE_A, MATMUL_TRANSPOSE_B]).upgrade(|p, _| replaced(p, MATMUL));
+    rows.row(&[BATCH_MATMUL_TRANSPOSE_A, BATCH_MATMUL_TRANSPOSE_B])
         .upgrade(|p, _| replaced(p, BATCH_MATMUL));
 }
 

@@ -8,16 +8,15 @@ use mlir_analyzer_syntax::{Directive, OpState, Parse, Parser, Printer, RegionSty
 use crate::names::memref::*;
 use crate::ops::regions::{parse_body, print_body, print_results};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[ALLOCA_SCOPE]).syntax(parse_scope, print_scope);
-    hooks.row(&[DMA_START]).syntax(parse_dma_start, print_dma_start);
-    hooks.row(&[GENERIC_ATOMIC_RMW]).syntax(parse_atomic, print_atomic);
-    hooks.row(&[PREFETCH]).syntax(parse_prefetch, print_prefetch);
-    hooks.row(&[TRANSPOSE]).syntax(parse_transpose, print_transpose);
-    hooks
-        .row(&[DISTINCT_OBJECTS])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[ALLOCA_SCOPE]).syntax(parse_scope, print_scope);
+    rows.row(&[DMA_START]).syntax(parse_dma_start, print_dma_start);
+    rows.row(&[GENERIC_ATOMIC_RMW]).syntax(parse_atomic, print_atomic);
+    rows.row(&[PREFETCH]).syntax(parse_prefetch, print_prefetch);
+    rows.row(&[TRANSPOSE]).syntax(parse_transpose, print_transpose);
+    rows.row(&[DISTINCT_OBJECTS])
         .infer_results(|state| Some(state.operands.iter().map(|&(_, ty)| ty).collect()));
-    hooks.directive(
+    rows.directive(
         "GlobalMemrefOpTypeAndInitialValue",
         Directive { parse: parse_global, print: print_global },
     );

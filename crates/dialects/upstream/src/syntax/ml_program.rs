@@ -8,28 +8,28 @@ use mlir_analyzer_syntax::{Directive, Parse, Parser, Printer, Slot, View};
 use super::func::{parse_function, print_function};
 use crate::names::ml_program::*;
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[FUNC, SUBGRAPH]).syntax(parse_function, print_function);
-    hooks.attr("extern", |p, name| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[FUNC, SUBGRAPH]).syntax(parse_function, print_function);
+    rows.attr("extern", |p, name| {
         // Upstream reads a body, and keeps nothing of it.
         if p.at("<") {
             p.balanced_text()?;
         }
         Ok(DialectValue::plain(&name).with_alias("#extern"))
     });
-    hooks.row(&[GLOBAL_LOAD, GLOBAL_LOAD_CONST]).name_results(|op| {
+    rows.row(&[GLOBAL_LOAD, GLOBAL_LOAD_CONST]).name_results(|op| {
         let global = op.attr("global").and_then(|global| global.as_symbol_path()?.last());
         global.map(|name| (0, name.to_string())).into_iter().collect()
     });
-    hooks.directive(
+    rows.directive(
         "SymbolVisibility",
         Directive { parse: parse_visibility, print: print_visibility },
     );
-    hooks.directive(
+    rows.directive(
         "TypedInitialValue",
         Directive { parse: parse_initial_value, print: print_initial_value },
     );
-    hooks.directive("TokenOrdering", Directive { parse: parse_ordering, print: print_ordering });
+    rows.directive("TokenOrdering", Directive { parse: parse_ordering, print: print_ordering });
 }
 
 fn parse_visibility(p: &mut Parser<'_>, slots: &mut [Slot]) -> Parse<()> {

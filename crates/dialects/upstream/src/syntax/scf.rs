@@ -18,14 +18,14 @@ pub(crate) const FORALL_BOUNDS: [(&str, &str); 3] = [
     ("staticStep", "dynamicStep"),
 ];
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[FOR]).syntax(parse_for, print_for);
-    hooks.row(&[IF]).syntax(parse_if, print_if);
-    hooks.row(&[WHILE]).syntax(regions::parse_while, regions::print_while);
-    hooks.row(&[FORALL]).syntax(parse_forall, print_forall);
-    hooks.row(&[PARALLEL]).syntax(parse_parallel, print_parallel);
-    hooks.row(&[EXECUTE_REGION]).syntax(parse_execute, print_execute);
-    hooks.directive("SwitchCases", Directive { parse: parse_cases, print: print_cases });
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[FOR]).syntax(parse_for, print_for);
+    rows.row(&[IF]).syntax(parse_if, print_if);
+    rows.row(&[WHILE]).syntax(regions::parse_while, regions::print_while);
+    rows.row(&[FORALL]).syntax(parse_forall, print_forall);
+    rows.row(&[PARALLEL]).syntax(parse_parallel, print_parallel);
+    rows.row(&[EXECUTE_REGION]).syntax(parse_execute, print_execute);
+    rows.directive("SwitchCases", Directive { parse: parse_cases, print: print_cases });
 }
 
 fn parse_for(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {

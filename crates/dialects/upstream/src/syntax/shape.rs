@@ -9,12 +9,12 @@ use super::func::{parse_function, print_function};
 use crate::names::shape::*;
 use crate::ops::regions::{parse_body, print_body, print_results};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[FUNC]).syntax(parse_function, print_function);
-    hooks.row(&[ASSUMING]).syntax(parse_assuming, print_assuming);
-    hooks.row(&[CONST_SHAPE]).syntax(parse_constant, print_constant);
-    hooks.row(&[REDUCE]).syntax(parse_reduce, print_reduce);
-    hooks.row(&[CONST_SIZE]).name_results(|op| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[FUNC]).syntax(parse_function, print_function);
+    rows.row(&[ASSUMING]).syntax(parse_assuming, print_assuming);
+    rows.row(&[CONST_SHAPE]).syntax(parse_constant, print_constant);
+    rows.row(&[REDUCE]).syntax(parse_reduce, print_reduce);
+    rows.row(&[CONST_SIZE]).name_results(|op| {
         op.attr("value")
             .and_then(|value| Some((0, format!("c{}", value.as_int()?))))
             .into_iter()

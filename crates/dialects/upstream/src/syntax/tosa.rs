@@ -10,8 +10,8 @@ use mlir_analyzer_syntax::{OpState, Parse, Parser, Printer, RegionStyle, SyntaxK
 use crate::names::tosa::*;
 use crate::ops::regions::{parse_while, print_assignments, print_while};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.ty("shape", |p, name| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.ty("shape", |p, name| {
         let rank = after(p, "<", Parser::integer)?;
         p.expect(">")?;
         Ok(DialectValue::new(
@@ -20,18 +20,17 @@ pub(crate) fn register(hooks: &mut Hooks) {
             format!("{name}<{rank}>"),
         ))
     });
-    hooks
-        .row(&[
-            APPLY_SCALE, ARGMAX, CAST_FROM_BLOCK_SCALED, CAST_TO_BLOCK_SCALED, CLAMP,
-            MATMUL_T_BLOCK_SCALED, MAX_POOL2D, MAXIMUM, MINIMUM, REDUCE_MAX, REDUCE_MIN, RESCALE,
-            RESIZE,
-        ])
-        .syntax(parse_with_cases, print_with_cases)
-        .upgrade(upgrade_cases);
-    hooks.row(&[WHILE_LOOP]).syntax(parse_while, print_while);
-    hooks.row(&[COND_IF]).syntax(parse_if, print_if);
-    hooks.row(&[VARIABLE]).syntax(parse_variable, print_variable);
-    hooks.row(&[CONST, CONST_SHAPE]).upgrade(|p, state| {
+    rows.row(&[
+        APPLY_SCALE, ARGMAX, CAST_FROM_BLOCK_SCALED, CAST_TO_BLOCK_SCALED, CLAMP,
+        MATMUL_T_BLOCK_SCALED, MAX_POOL2D, MAXIMUM, MINIMUM, REDUCE_MAX, REDUCE_MIN, RESCALE,
+        RESIZE,
+    ])
+    .syntax(parse_with_cases, print_with_cases)
+    .upgrade(upgrade_cases);
+    rows.row(&[WHILE_LOOP]).syntax(parse_while, print_while);
+    rows.row(&[COND_IF]).syntax(parse_if, print_if);
+    rows.row(&[VARIABLE]).syntax(parse_variable, print_variable);
+    rows.row(&[CONST, CONST_SHAPE]).upgrade(|p, state| {
         if let Some(values) =
             state.attrs.remove("value").filter(|_| !state.attrs.contains("values"))
         {
@@ -46,7 +45,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         }
         Ok(())
     });
-    hooks.every_op().upgrade(|p, state| match is_before_version_1(state) {
+    rows.every_op().upgrade(|p, state| match is_before_version_1(state) {
         true => Err(p.outdated("this is the op as it was before TOSA 1.0, and it is not checked")),
         false => Ok(()),
     });

@@ -20,9 +20,9 @@ const IN_BOUNDS: &str = "in_bounds";
 /// What `contract` shows before its operands.
 const TRAIT_ATTRS: [&str; 3] = ["indexing_maps", "iterator_types", "kind"];
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[TRANSFER_READ, TRANSFER_WRITE]).syntax(parse_transfer, print_transfer);
-    hooks.row(&[TRANSFER_READ, TRANSFER_WRITE]).upgrade(|_, state| {
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[TRANSFER_READ, TRANSFER_WRITE]).syntax(parse_transfer, print_transfer);
+    rows.row(&[TRANSFER_READ, TRANSFER_WRITE]).upgrade(|_, state| {
         if let (Some(map), false) =
             (state.attrs.get(MAP).and_then(Attr::as_affine_map), state.attrs.contains(IN_BOUNDS))
         {
@@ -30,23 +30,23 @@ pub(crate) fn register(hooks: &mut Hooks) {
         }
         Ok(())
     });
-    hooks.row(&[CONTRACT]).syntax(parse_contract, print_contract);
-    hooks.row(&[OUTERPRODUCT]).syntax(parse_outer_product, print_outer_product);
-    hooks.row(&[MASK]).syntax(parse_mask, print_mask);
-    hooks.row(&[EXTRACT]).syntax(parse_extract, |p, op| p.format(op));
-    hooks.row(&[SHUFFLE]).infer_results(|state| {
+    rows.row(&[CONTRACT]).syntax(parse_contract, print_contract);
+    rows.row(&[OUTERPRODUCT]).syntax(parse_outer_product, print_outer_product);
+    rows.row(&[MASK]).syntax(parse_mask, print_mask);
+    rows.row(&[EXTRACT]).syntax(parse_extract, |p, op| p.format(op));
+    rows.row(&[SHUFFLE]).infer_results(|state| {
         Some(vec![shuffled(state.operand_type(0)?, state.attrs.get("mask")?.as_ints()?.len())])
     });
-    hooks.row(&[TO_ELEMENTS]).infer_results(|state| {
+    rows.row(&[TO_ELEMENTS]).infer_results(|state| {
         let source = state.operand_type(0)?;
         Some(vec![
             source.element();
             source.element_count().filter(|&count| count <= MOST_RESULTS)? as usize
         ])
     });
-    hooks.row(&[SPLAT]).upgrade(|p, _| replaced(p, BROADCAST));
-    hooks.row(&[EXTRACTELEMENT]).upgrade(|p, _| replaced(p, EXTRACT));
-    hooks.row(&[INSERTELEMENT]).upgrade(|p, _| replaced(p, INSERT));
+    rows.row(&[SPLAT]).upgrade(|p, _| replaced(p, BROADCAST));
+    rows.row(&[EXTRACTELEMENT]).upgrade(|p, _| replaced(p, EXTRACT));
+    rows.row(&[INSERTELEMENT]).upgrade(|p, _| replaced(p, INSERT));
 }
 
 /// A short type must not make an op with a great many results.

@@ -12,7 +12,7 @@ use crate::names::hlo;
 use crate::passes::matching::{Hlo, HloVal, filled};
 
 pub(super) const CANONICAL: &[Pattern] = &[
-    pattern!("take_branch_if", &[hlo::IF], |m| take_branch(
+    pattern!("taken_branch", &[hlo::IF], |m| take_branch(
         m,
         usize::from(m.operand(0)?.int()? == 0)
     )),

@@ -26,7 +26,7 @@ pub(super) const FOLDS: &[Pattern] = &[
         ],
         moved_splat
     ),
-    pattern!("retyped_reshape", &[hlo::RESHAPE], |m| retyped(m, m.operand(0)?.elements()?)),
+    pattern!("reshape_of_constant", &[hlo::RESHAPE], |m| retyped(m, m.operand(0)?.elements()?)),
     pattern!(&[hlo::CONCATENATE, hlo::SLICE, hlo::SELECT], evaluated),
     pattern!(&[hlo::REVERSE], reversed),
     pattern!(
@@ -60,15 +60,10 @@ pub(super) const FOLDS: &[Pattern] = &[
         computed
     ),
     pattern!(&[hlo::DIVIDE, hlo::REMAINDER], division),
-    pattern!("computed_where_log", &[hlo::LOG, hlo::RSQRT], |m| computed_where(
-        m,
-        "positive",
-        |x| x > 0.0
-    )),
-    pattern!("computed_where_sqrt", &[hlo::SQRT], |m| computed_where(m, "zero or more", |x| x
-        >= 0.0)),
-    pattern!("computed_where_sign", &[hlo::SIGN], |m| computed_where(m, "a number", |x| !x
-        .is_nan())),
+    pattern!("log_of_constant", &[hlo::LOG, hlo::RSQRT], |m| computed_where(m, "positive", |x| x
+        > 0.0)),
+    pattern!("sqrt_of_constant", &[hlo::SQRT], |m| computed_where(m, "zero or more", |x| x >= 0.0)),
+    pattern!("sign_of_constant", &[hlo::SIGN], |m| computed_where(m, "a number", |x| !x.is_nan())),
     pattern!(&[hlo::CONVERT], converted),
     pattern!(&[hlo::REDUCE], reduction_of_splat),
 ];

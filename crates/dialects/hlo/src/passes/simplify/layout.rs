@@ -15,10 +15,10 @@ pub(super) const FOLDS: &[Pattern] = &[
     pattern!("fold_reshape", &[hlo::RESHAPE, hlo::BROADCAST], |m| m.bypass(m.operand(0)?)),
     pattern!("merge_reshape", &[hlo::RESHAPE], |m| m
         .set_operands(m.operand(0)?.parts::<1>(hlo::RESHAPE)?)),
-    pattern!("keeps_axes_broadcast_in_dim", &[hlo::BROADCAST_IN_DIM], |m| keeps_axes(
+    pattern!("needless_broadcast", &[hlo::BROADCAST_IN_DIM], |m| keeps_axes(
         m, "broadcast_dimensions"
     )),
-    pattern!("keeps_axes_transpose", &[hlo::TRANSPOSE], |m| keeps_axes(m, "permutation")),
+    pattern!("needless_transpose", &[hlo::TRANSPOSE], |m| keeps_axes(m, "permutation")),
     pattern!("fold_concatenate", &[hlo::CONCATENATE], |m| m.fold_to(m.operands::<1>()?[0])),
     pattern!(&[hlo::SLICE], whole_slice),
     pattern!(&[hlo::PAD], empty_padding),

@@ -9,9 +9,9 @@ use super::{constant, heir};
 use crate::names::tf;
 
 pub(crate) const CANONICAL: &[Pattern] = &[
-    pattern!("with_negated_add_v2", &[tf::ADD_V2], |m| with_negated(m, 0, tf::SUB)),
-    pattern!("with_negated_add_v2", &[tf::ADD_V2], |m| with_negated(m, 1, tf::SUB)),
-    pattern!("with_negated_sub", &[tf::SUB], |m| with_negated(m, 1, tf::ADD_V2)),
+    pattern!("add_of_negation", &[tf::ADD_V2], |m| with_negated(m, 0, tf::SUB)),
+    pattern!("add_of_negation", &[tf::ADD_V2], |m| with_negated(m, 1, tf::SUB)),
+    pattern!("sub_of_negation", &[tf::SUB], |m| with_negated(m, 1, tf::ADD_V2)),
     pattern!(&[tf::SQUARE], square_of_difference),
     pattern!("merged_log", &[tf::LOG], |m| {
         m.inexact("if the softmax rounds to 0 or 1");

@@ -17,16 +17,16 @@ pub(crate) const CANONICAL: &[Pattern] = &[
     pattern!(&[tf::CASE], constant_case),
     pattern!(&[tf::IF, tf::CASE], drop_output_shapes),
     pattern!(&[tf::IF_REGION], constant_if_region),
-    pattern!("drop_passed_results_if_region", &[tf::IF_REGION, tf::CASE_REGION], |m| {
+    pattern!("drop_passed_results", &[tf::IF_REGION, tf::CASE_REGION], |m| {
         drop_passed_results(m, false, |_| true)
     }),
     pattern!(&[tf::WHILE_REGION], explicit_casts),
-    pattern!("rewrite_while_region", &[tf::WHILE_REGION], |m| {
+    pattern!("simplify_loop", &[tf::WHILE_REGION], |m| {
         Loop { may_capture: |_| true, look_through: without_identities }.simplify(m)
     }),
     pattern!(&[tf_device::LAUNCH], empty_launch),
     // XLA cannot compile a string, so one that only passes through must go round.
-    pattern!("drop_passed_results_cluster", &[tf_device::CLUSTER], |m| {
+    pattern!("drop_passed_results", &[tf_device::CLUSTER], |m| {
         drop_passed_results(m, false, |it| it.element().is("tf_type.string"))
     }),
 ];

@@ -13,7 +13,7 @@ pub(crate) const CANONICAL: &[Pattern] = &[
     pattern!(&[tf::BATCH_MAT_MUL, tf::BATCH_MAT_MUL_V2], batch_product_of_matrices),
     pattern!(&[tf::BATCH_MAT_MUL], static_batch_product),
     pattern!(&[tf::BATCH_TO_SPACE], batch_to_space),
-    pattern!("successor_bias_add_v1", &[tf::BIAS_ADD_V1], |m| {
+    pattern!("upgrade_bias_add_v1", &[tf::BIAS_ADD_V1], |m| {
         successor(m, tf::BIAS_ADD, "").attr("data_format", Attr::string("NHWC")).replacing(m)
     }),
     pattern!(&[tf::CONCAT], concat),
@@ -22,22 +22,22 @@ pub(crate) const CANONICAL: &[Pattern] = &[
     pattern!(&[tf::HASH_TABLE], hash_table),
     pattern!(&[tf::MATRIX_DIAG], matrix_diag),
     pattern!(&[tf::MATRIX_SET_DIAG], matrix_set_diag),
-    pattern!("successor_matrix_set_diag_v2", &[tf::MATRIX_SET_DIAG_V2], |m| {
+    pattern!("upgrade_matrix_set_diag_v2", &[tf::MATRIX_SET_DIAG_V2], |m| {
         successor(m, tf::MATRIX_SET_DIAG_V3, "")
             .attr("align", Attr::string("LEFT_LEFT"))
             .replacing(m)
     }),
     pattern!(&[tf::NON_MAX_SUPPRESSION_V3], suppression),
-    pattern!("successor_quantize_and_dequantize_v2", &[tf::QUANTIZE_AND_DEQUANTIZE_V2], |m| {
+    pattern!("upgrade_quantize_and_dequantize_v2", &[tf::QUANTIZE_AND_DEQUANTIZE_V2], |m| {
         successor(m, tf::QUANTIZE_AND_DEQUANTIZE_V4, QUANTIZATION).replacing(m)
     }),
     pattern!(&[tf::READ_VARIABLE_OP], read_of_cast),
     pattern!(&[tf::TENSOR_LIST_GET_ITEM], item_of_tensor),
-    pattern!("successor_variable", &[tf::VARIABLE], |m| {
+    pattern!("upgrade_variable", &[tf::VARIABLE], |m| {
         successor(m, tf::VARIABLE_V2, "shape container shared_name").replacing(m)
     }),
     pattern!(
-        "rewrite_var_is_initialized_op",
+        "unused_initialization_check",
         &[tf::VAR_IS_INITIALIZED_OP],
         |m| if m.op.is_unused() { m.erase() } else { Ok(()) }
     ),

@@ -26,8 +26,8 @@ pub(super) const PATTERNS: &[Pattern] = &[
 ];
 
 pub(super) const FILLS: &[Pattern] = &[
-    pattern!("filled_like_zeros_like", &[tf::ZEROS_LIKE], |m| filled_like(m, 0.0)),
-    pattern!("filled_like_ones_like", &[tf::ONES_LIKE], |m| filled_like(m, 1.0)),
+    pattern!("lower_zeros_like", &[tf::ZEROS_LIKE], |m| filled_like(m, 0.0)),
+    pattern!("lower_ones_like", &[tf::ONES_LIKE], |m| filled_like(m, 1.0)),
 ];
 
 /// The most rows that a `DynamicStitch` is taken apart into.

@@ -14,14 +14,8 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern!("lower_square", &[tf::SQUARE], |m| m.replace_with(tf::MUL, [m.operand(0)?; 2])),
     pattern!(&[tf::SQUARED_DIFFERENCE], squared_difference),
     pattern!(&[tf::RECIPROCAL, tf::INV], reciprocal),
-    pattern!("zero_where_right_is_div_no_nan", &[tf::DIV_NO_NAN], |m| zero_where_right_is(
-        m,
-        tf::DIV
-    )),
-    pattern!("zero_where_right_is_mul_no_nan", &[tf::MUL_NO_NAN], |m| zero_where_right_is(
-        m,
-        tf::MUL
-    )),
+    pattern!("lower_div_no_nan", &[tf::DIV_NO_NAN], |m| zero_where_right_is(m, tf::DIV)),
+    pattern!("lower_mul_no_nan", &[tf::MUL_NO_NAN], |m| zero_where_right_is(m, tf::MUL)),
     pattern!(&[tf::XDIVY, tf::XLOGY, tf::XLOG1PY], zero_where_left_is),
     pattern!(&[tf::TRUNCATE_DIV], truncate_div),
     pattern!("lower_rint", &[tf::RINT], |m| m.replace_with(tf::ROUND, numbers::<1>(m)?)),

@@ -38,20 +38,20 @@ pub(crate) const IN_CLUSTER: PassInfo = PassInfo {
 static PATTERNS: Patterns = Patterns::new(&[ACCESSES, optimizers::PATTERNS]);
 
 const ACCESSES: &[Pattern] = &[
-    pattern!("combine_assign_add_variable_op", &[tf::ASSIGN_ADD_VARIABLE_OP], |m| combine(
+    pattern!("decompose_assign_add_variable_op", &[tf::ASSIGN_ADD_VARIABLE_OP], |m| combine(
         m,
         tf::ADD_V2
     )),
-    pattern!("combine_assign_sub_variable_op", &[tf::ASSIGN_SUB_VARIABLE_OP], |m| combine(
+    pattern!("decompose_assign_sub_variable_op", &[tf::ASSIGN_SUB_VARIABLE_OP], |m| combine(
         m,
         tf::SUB
     )),
     pattern!(&[tf::RESOURCE_GATHER], gather),
-    pattern!("scatter_resource_scatter_add", &[tf::RESOURCE_SCATTER_ADD], |m| scatter(
+    pattern!("decompose_resource_scatter_add", &[tf::RESOURCE_SCATTER_ADD], |m| scatter(
         m,
         tf::TENSOR_SCATTER_ADD
     )),
-    pattern!("scatter_resource_scatter_update", &[tf::RESOURCE_SCATTER_UPDATE], |m| scatter(
+    pattern!("decompose_resource_scatter_update", &[tf::RESOURCE_SCATTER_UPDATE], |m| scatter(
         m,
         tf::TENSOR_SCATTER_UPDATE
     )),

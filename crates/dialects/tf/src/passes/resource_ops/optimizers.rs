@@ -12,11 +12,11 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern!(&[tf::RESOURCE_APPLY_GRADIENT_DESCENT], gradient_descent),
     pattern!(&[tf::RESOURCE_APPLY_MOMENTUM], momentum),
     pattern!(&[tf::RESOURCE_APPLY_KERAS_MOMENTUM], keras_momentum),
-    pattern!("adagrad_resource_apply_adagrad", &[tf::RESOURCE_APPLY_ADAGRAD], |m| {
+    pattern!("decompose_resource_apply_adagrad", &[tf::RESOURCE_APPLY_ADAGRAD], |m| {
         let (variables, [rate, gradient]) = split(m)?;
         adagrad(m, variables, rate, None, gradient)
     }),
-    pattern!("adagrad_resource_apply_adagrad_v2", &[tf::RESOURCE_APPLY_ADAGRAD_V2], |m| {
+    pattern!("decompose_resource_apply_adagrad_v2", &[tf::RESOURCE_APPLY_ADAGRAD_V2], |m| {
         let (variables, [rate, epsilon, gradient]) = split(m)?;
         adagrad(m, variables, rate, Some(epsilon), gradient)
     }),
@@ -24,11 +24,11 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern!(&[tf::RESOURCE_APPLY_ADAM], adam),
     pattern!(&[tf::RESOURCE_APPLY_RMS_PROP], rms_prop),
     pattern!(&[tf::RESOURCE_APPLY_CENTERED_RMS_PROP], centered_rms_prop),
-    pattern!("ftrl_resource_apply_ftrl", &[tf::RESOURCE_APPLY_FTRL], |m| {
+    pattern!("decompose_resource_apply_ftrl", &[tf::RESOURCE_APPLY_FTRL], |m| {
         let (variables, settings) = split(m)?;
         ftrl(m, variables, settings, None)
     }),
-    pattern!("ftrl_resource_apply_ftrl_v2", &[tf::RESOURCE_APPLY_FTRL_V2], |m| {
+    pattern!("decompose_resource_apply_ftrl_v2", &[tf::RESOURCE_APPLY_FTRL_V2], |m| {
         let (variables, [gradient, rate, l1, l2, shrinkage, power]) = split(m)?;
         ftrl(m, variables, [gradient, rate, l1, l2, power], Some(shrinkage))
     }),

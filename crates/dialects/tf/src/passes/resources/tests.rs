@@ -1,6 +1,7 @@
 use mlir_analyzer_ir::id_at;
+use mlir_analyzer_rewrite::Catalog;
 
-use crate::passes::resources::*;
+use super::*;
 
 fn conflict(a: &Access, b: &Access) -> bool {
     let is_vague = |it: &Access| matches!(it.resource, Resource::Unknown | Resource::World);
@@ -51,7 +52,7 @@ fn a_call_in_a_nested_module_is_not_to_the_outer_function_of_that_name() {
           func.func @inner() { func.call @f() : () -> ()
             return }
         }"#;
-    let registry = mlir_analyzer::bundled().registry();
+    let registry = &Catalog::new(&[mlir_analyzer_upstream::FAMILY, crate::FAMILY]).new_registry();
     let (body, errors) = mlir_analyzer_syntax::parse_module(text, registry);
     assert_eq!(errors, []);
     let resources = Resources::of(&body, registry);

@@ -63,14 +63,14 @@ fn spell(element: Type) -> String {
 #[cfg(test)]
 mod tests {
     use mlir_analyzer_ir::Name;
-    use mlir_analyzer_semantics::Registry;
 
     use super::*;
 
     #[test]
     fn the_table_names_only_ops_and_values_that_exist() {
+        let catalog = mlir_analyzer_rewrite::Catalog::new(&[crate::FAMILY]);
         for (op, clauses) in TABLE.iter() {
-            let info = mlir_analyzer::bundled().registry().info(Name::new(&format!("tfl.{op}")));
+            let info = catalog.registry().info(Name::new(&format!("tfl.{op}")));
             let def = info.unwrap_or_else(|| panic!("no op `{op}`")).def();
             let names = clauses.split("; ").skip(1).filter_map(|clause| clause.split_once(' '));
             for name in names.flat_map(|(names, _)| names.split(',')) {

@@ -12,218 +12,240 @@ use crate::passes::reasons::Known;
 
 /// Only the name changes.
 pub(super) const RENAMED: &[Pattern] = &[
-    pattern!("rename_abs", &[tf::ABS], |m| rename(m, tfl::ABS)),
-    pattern!("rename_add_n", &[tf::ADD_N], |m| rename(m, tfl::ADD_N)),
-    pattern!("rename_arg_max", &[tf::ARG_MAX], |m| rename(m, tfl::ARG_MAX)),
-    pattern!("rename_arg_min", &[tf::ARG_MIN], |m| rename(m, tfl::ARG_MIN)),
-    pattern!("rename_atan2", &[tf::ATAN2], |m| rename(m, tfl::ATAN2)),
-    pattern!("rename_bitcast", &[tf::BITCAST], |m| rename(m, tfl::BITCAST)),
-    pattern!("rename_bitwise_xor", &[tf::BITWISE_XOR], |m| rename(m, tfl::BITWISE_XOR)),
-    pattern!("rename_broadcast_args", &[tf::BROADCAST_ARGS], |m| rename(m, tfl::BROADCAST_ARGS)),
-    pattern!("rename_broadcast_to", &[tf::BROADCAST_TO], |m| rename(m, tfl::BROADCAST_TO)),
-    pattern!("rename_cast", &[tf::CAST], |m| rename(m, tfl::CAST)),
-    pattern!("rename_ceil", &[tf::CEIL], |m| rename(m, tfl::CEIL)),
-    pattern!("rename_complex_abs", &[tf::COMPLEX_ABS], |m| rename(m, tfl::COMPLEX_ABS)),
-    pattern!("rename_cos", &[tf::COS], |m| rename(m, tfl::COS)),
-    pattern!("rename_elu", &[tf::ELU], |m| rename(m, tfl::ELU)),
-    pattern!("rename_exp", &[tf::EXP], |m| rename(m, tfl::EXP)),
-    pattern!("rename_expand_dims", &[tf::EXPAND_DIMS], |m| rename(m, tfl::EXPAND_DIMS)),
-    pattern!("rename_fill", &[tf::FILL], |m| rename(m, tfl::FILL)),
-    pattern!("rename_floor", &[tf::FLOOR], |m| rename(m, tfl::FLOOR)),
-    pattern!("rename_floor_div", &[tf::FLOOR_DIV], |m| rename(m, tfl::FLOOR_DIV)),
-    pattern!("rename_floor_mod", &[tf::FLOOR_MOD], |m| rename(m, tfl::FLOOR_MOD)),
-    pattern!("rename_gather_nd", &[tf::GATHER_ND], |m| rename(m, tfl::GATHER_ND)),
-    pattern!("rename_greater", &[tf::GREATER], |m| rename(m, tfl::GREATER)),
-    pattern!("rename_greater_equal", &[tf::GREATER_EQUAL], |m| rename(m, tfl::GREATER_EQUAL)),
-    pattern!("rename_imag", &[tf::IMAG], |m| rename(m, tfl::IMAG)),
-    pattern!("rename_less", &[tf::LESS], |m| rename(m, tfl::LESS)),
-    pattern!("rename_less_equal", &[tf::LESS_EQUAL], |m| rename(m, tfl::LESS_EQUAL)),
-    pattern!("rename_log", &[tf::LOG], |m| rename(m, tfl::LOG)),
-    pattern!("rename_log_softmax", &[tf::LOG_SOFTMAX], |m| rename(m, tfl::LOG_SOFTMAX)),
-    pattern!("rename_logical_and", &[tf::LOGICAL_AND], |m| rename(m, tfl::LOGICAL_AND)),
-    pattern!("rename_logical_not", &[tf::LOGICAL_NOT], |m| rename(m, tfl::LOGICAL_NOT)),
-    pattern!("rename_logical_or", &[tf::LOGICAL_OR], |m| rename(m, tfl::LOGICAL_OR)),
-    pattern!("rename_matrix_diag", &[tf::MATRIX_DIAG], |m| rename(m, tfl::MATRIX_DIAG)),
-    pattern!("rename_maximum", &[tf::MAXIMUM], |m| rename(m, tfl::MAXIMUM)),
-    pattern!("rename_minimum", &[tf::MINIMUM], |m| rename(m, tfl::MINIMUM)),
-    pattern!("rename_neg", &[tf::NEG], |m| rename(m, tfl::NEG)),
-    pattern!("suppression_non_max_suppression_v4", &[tf::NON_MAX_SUPPRESSION_V4], |m| suppression(
+    pattern!("legalize_abs", &[tf::ABS], |m| rename(m, tfl::ABS)),
+    pattern!("legalize_add_n", &[tf::ADD_N], |m| rename(m, tfl::ADD_N)),
+    pattern!("legalize_arg_max", &[tf::ARG_MAX], |m| rename(m, tfl::ARG_MAX)),
+    pattern!("legalize_arg_min", &[tf::ARG_MIN], |m| rename(m, tfl::ARG_MIN)),
+    pattern!("legalize_atan2", &[tf::ATAN2], |m| rename(m, tfl::ATAN2)),
+    pattern!("legalize_bitcast", &[tf::BITCAST], |m| rename(m, tfl::BITCAST)),
+    pattern!("legalize_bitwise_xor", &[tf::BITWISE_XOR], |m| rename(m, tfl::BITWISE_XOR)),
+    pattern!("legalize_broadcast_args", &[tf::BROADCAST_ARGS], |m| rename(m, tfl::BROADCAST_ARGS)),
+    pattern!("legalize_broadcast_to", &[tf::BROADCAST_TO], |m| rename(m, tfl::BROADCAST_TO)),
+    pattern!("legalize_cast", &[tf::CAST], |m| rename(m, tfl::CAST)),
+    pattern!("legalize_ceil", &[tf::CEIL], |m| rename(m, tfl::CEIL)),
+    pattern!("legalize_complex_abs", &[tf::COMPLEX_ABS], |m| rename(m, tfl::COMPLEX_ABS)),
+    pattern!("legalize_cos", &[tf::COS], |m| rename(m, tfl::COS)),
+    pattern!("legalize_elu", &[tf::ELU], |m| rename(m, tfl::ELU)),
+    pattern!("legalize_exp", &[tf::EXP], |m| rename(m, tfl::EXP)),
+    pattern!("legalize_expand_dims", &[tf::EXPAND_DIMS], |m| rename(m, tfl::EXPAND_DIMS)),
+    pattern!("legalize_fill", &[tf::FILL], |m| rename(m, tfl::FILL)),
+    pattern!("legalize_floor", &[tf::FLOOR], |m| rename(m, tfl::FLOOR)),
+    pattern!("legalize_floor_div", &[tf::FLOOR_DIV], |m| rename(m, tfl::FLOOR_DIV)),
+    pattern!("legalize_floor_mod", &[tf::FLOOR_MOD], |m| rename(m, tfl::FLOOR_MOD)),
+    pattern!("legalize_gather_nd", &[tf::GATHER_ND], |m| rename(m, tfl::GATHER_ND)),
+    pattern!("legalize_greater", &[tf::GREATER], |m| rename(m, tfl::GREATER)),
+    pattern!("legalize_greater_equal", &[tf::GREATER_EQUAL], |m| rename(m, tfl::GREATER_EQUAL)),
+    pattern!("legalize_imag", &[tf::IMAG], |m| rename(m, tfl::IMAG)),
+    pattern!("legalize_less", &[tf::LESS], |m| rename(m, tfl::LESS)),
+    pattern!("legalize_less_equal", &[tf::LESS_EQUAL], |m| rename(m, tfl::LESS_EQUAL)),
+    pattern!("legalize_log", &[tf::LOG], |m| rename(m, tfl::LOG)),
+    pattern!("legalize_log_softmax", &[tf::LOG_SOFTMAX], |m| rename(m, tfl::LOG_SOFTMAX)),
+    pattern!("legalize_logical_and", &[tf::LOGICAL_AND], |m| rename(m, tfl::LOGICAL_AND)),
+    pattern!("legalize_logical_not", &[tf::LOGICAL_NOT], |m| rename(m, tfl::LOGICAL_NOT)),
+    pattern!("legalize_logical_or", &[tf::LOGICAL_OR], |m| rename(m, tfl::LOGICAL_OR)),
+    pattern!("legalize_matrix_diag", &[tf::MATRIX_DIAG], |m| rename(m, tfl::MATRIX_DIAG)),
+    pattern!("legalize_maximum", &[tf::MAXIMUM], |m| rename(m, tfl::MAXIMUM)),
+    pattern!("legalize_minimum", &[tf::MINIMUM], |m| rename(m, tfl::MINIMUM)),
+    pattern!("legalize_neg", &[tf::NEG], |m| rename(m, tfl::NEG)),
+    pattern!("legalize_non_max_suppression_v4", &[tf::NON_MAX_SUPPRESSION_V4], |m| suppression(
         m,
         tfl::NON_MAX_SUPPRESSION_V4
     )),
-    pattern!("suppression_non_max_suppression_v5", &[tf::NON_MAX_SUPPRESSION_V5], |m| suppression(
+    pattern!("legalize_non_max_suppression_v5", &[tf::NON_MAX_SUPPRESSION_V5], |m| suppression(
         m,
         tfl::NON_MAX_SUPPRESSION_V5
     )),
-    pattern!("rename_pad", &[tf::PAD], |m| rename(m, tfl::PAD)),
-    pattern!("rename_pad_v2", &[tf::PAD_V2], |m| rename(m, tfl::PADV2)),
-    pattern!("rename_pow", &[tf::POW], |m| rename(m, tfl::POW)),
-    pattern!("rename_rfft2d", &[tf::RFFT2D], |m| {
+    pattern!("legalize_pad", &[tf::PAD], |m| rename(m, tfl::PAD)),
+    pattern!("legalize_pad_v2", &[tf::PAD_V2], |m| rename(m, tfl::PADV2)),
+    pattern!("legalize_pow", &[tf::POW], |m| rename(m, tfl::POW)),
+    pattern!("legalize_rfft2d", &[tf::RFFT2D], |m| {
         if m.operand(1)?.constant().is_err() {
             m.inexact("if a length is no power of two, at which the kernel stops");
         }
         rename(m, tfl::RFFT2D)
     }),
-    pattern!("rename_range", &[tf::RANGE], |m| rename(m, tfl::RANGE)),
-    pattern!("rename_rank", &[tf::RANK], |m| rename(m, tfl::RANK)),
-    pattern!("rename_real", &[tf::REAL], |m| rename(m, tfl::REAL)),
-    pattern!("rename_relu", &[tf::RELU], |m| rename(m, tfl::RELU)),
-    pattern!("rename_relu6", &[tf::RELU6], |m| rename(m, tfl::RELU6)),
-    pattern!("rename_right_shift", &[tf::RIGHT_SHIFT], |m| rename(m, tfl::RIGHT_SHIFT)),
-    pattern!("rename_round", &[tf::ROUND], |m| rename(m, tfl::ROUND)),
-    pattern!("rename_rsqrt", &[tf::RSQRT], |m| rename(m, tfl::RSQRT)),
-    pattern!("rename_select", &[tf::SELECT], |m| rename(m, tfl::SELECT)),
-    pattern!("rename_shape", &[tf::SHAPE], |m| rename(m, tfl::SHAPE)),
-    pattern!("rename_sigmoid", &[tf::SIGMOID], |m| rename(m, tfl::LOGISTIC)),
-    pattern!("rename_sign", &[tf::SIGN], |m| rename(m, tfl::SIGN)),
-    pattern!("rename_sin", &[tf::SIN], |m| rename(m, tfl::SIN)),
-    pattern!("rename_slice", &[tf::SLICE], |m| rename(m, tfl::SLICE)),
-    pattern!("rename_sparse_to_dense", &[tf::SPARSE_TO_DENSE], |m| rename(m, tfl::SPARSE_TO_DENSE)),
-    pattern!("rename_sqrt", &[tf::SQRT], |m| rename(m, tfl::SQRT)),
-    pattern!("rename_square", &[tf::SQUARE], |m| rename(m, tfl::SQUARE)),
-    pattern!("rename_squared_difference", &[tf::SQUARED_DIFFERENCE], |m| rename(
+    pattern!("legalize_range", &[tf::RANGE], |m| rename(m, tfl::RANGE)),
+    pattern!("legalize_rank", &[tf::RANK], |m| rename(m, tfl::RANK)),
+    pattern!("legalize_real", &[tf::REAL], |m| rename(m, tfl::REAL)),
+    pattern!("legalize_relu", &[tf::RELU], |m| rename(m, tfl::RELU)),
+    pattern!("legalize_relu6", &[tf::RELU6], |m| rename(m, tfl::RELU6)),
+    pattern!("legalize_right_shift", &[tf::RIGHT_SHIFT], |m| rename(m, tfl::RIGHT_SHIFT)),
+    pattern!("legalize_round", &[tf::ROUND], |m| rename(m, tfl::ROUND)),
+    pattern!("legalize_rsqrt", &[tf::RSQRT], |m| rename(m, tfl::RSQRT)),
+    pattern!("legalize_select", &[tf::SELECT], |m| rename(m, tfl::SELECT)),
+    pattern!("legalize_shape", &[tf::SHAPE], |m| rename(m, tfl::SHAPE)),
+    pattern!("legalize_sigmoid", &[tf::SIGMOID], |m| rename(m, tfl::LOGISTIC)),
+    pattern!("legalize_sign", &[tf::SIGN], |m| rename(m, tfl::SIGN)),
+    pattern!("legalize_sin", &[tf::SIN], |m| rename(m, tfl::SIN)),
+    pattern!("legalize_slice", &[tf::SLICE], |m| rename(m, tfl::SLICE)),
+    pattern!("legalize_sparse_to_dense", &[tf::SPARSE_TO_DENSE], |m| rename(
+        m,
+        tfl::SPARSE_TO_DENSE
+    )),
+    pattern!("legalize_sqrt", &[tf::SQRT], |m| rename(m, tfl::SQRT)),
+    pattern!("legalize_square", &[tf::SQUARE], |m| rename(m, tfl::SQUARE)),
+    pattern!("legalize_squared_difference", &[tf::SQUARED_DIFFERENCE], |m| rename(
         m,
         tfl::SQUARED_DIFFERENCE
     )),
-    pattern!("rename_tanh", &[tf::TANH], |m| rename(m, tfl::TANH)),
-    pattern!("rename_tile", &[tf::TILE], |m| rename(m, tfl::TILE)),
-    pattern!("rename_top_k_v2", &[tf::TOP_K_V2], |m| rename(m, tfl::TOPK_V2)),
-    pattern!("rename_unique", &[tf::UNIQUE], |m| rename(m, tfl::UNIQUE)),
-    pattern!("rename_where", &[tf::WHERE], |m| rename(m, tfl::WHERE)),
-    pattern!("rename_xla_dynamic_update_slice", &[tf::XLA_DYNAMIC_UPDATE_SLICE], |m| rename(
+    pattern!("legalize_tanh", &[tf::TANH], |m| rename(m, tfl::TANH)),
+    pattern!("legalize_tile", &[tf::TILE], |m| rename(m, tfl::TILE)),
+    pattern!("legalize_top_k_v2", &[tf::TOP_K_V2], |m| rename(m, tfl::TOPK_V2)),
+    pattern!("legalize_unique", &[tf::UNIQUE], |m| rename(m, tfl::UNIQUE)),
+    pattern!("legalize_where", &[tf::WHERE], |m| rename(m, tfl::WHERE)),
+    pattern!("legalize_xla_dynamic_update_slice", &[tf::XLA_DYNAMIC_UPDATE_SLICE], |m| rename(
         m,
         tfl::DYNAMIC_UPDATE_SLICE
     )),
-    pattern!("rename_zeros_like", &[tf::ZEROS_LIKE], |m| rename(m, tfl::ZEROS_LIKE)),
+    pattern!("legalize_zeros_like", &[tf::ZEROS_LIKE], |m| rename(m, tfl::ZEROS_LIKE)),
 ];
 
 /// Attributes are added or narrowed, or operands are cast to `i32`.
 pub(super) const ADAPTED: &[Pattern] = &[
     pattern!(&[tf::CONST], constant),
-    pattern!("arithmetic_add", &[tf::ADD, tf::ADD_V2], |m| arithmetic(m, tfl::ADD)),
-    pattern!("arithmetic_sub", &[tf::SUB], |m| arithmetic(m, tfl::SUB)),
-    pattern!("arithmetic_mul", &[tf::MUL], |m| arithmetic(m, tfl::MUL)),
-    pattern!("arithmetic_div", &[tf::DIV, tf::REAL_DIV], |m| arithmetic(m, tfl::DIV)),
-    pattern!("equality", &[tf::EQUAL], |m| equality(m, tfl::EQUAL)),
-    pattern!("equality_not_equal", &[tf::NOT_EQUAL], |m| equality(m, tfl::NOT_EQUAL)),
+    pattern!("legalize_add", &[tf::ADD, tf::ADD_V2], |m| arithmetic(m, tfl::ADD)),
+    pattern!("legalize_sub", &[tf::SUB], |m| arithmetic(m, tfl::SUB)),
+    pattern!("legalize_mul", &[tf::MUL], |m| arithmetic(m, tfl::MUL)),
+    pattern!("legalize_div", &[tf::DIV, tf::REAL_DIV], |m| arithmetic(m, tfl::DIV)),
+    pattern!("legalize_equal", &[tf::EQUAL], |m| equality(m, tfl::EQUAL)),
+    pattern!("legalize_not_equal", &[tf::NOT_EQUAL], |m| equality(m, tfl::NOT_EQUAL)),
     pattern!(&[tf::SELECT_V2], select),
-    pattern!("adapt_sum", &[tf::SUM], |m| adapt(m, tfl::SUM, &[1], "keep_dims")),
-    pattern!("adapt_mean", &[tf::MEAN], |m| adapt(m, tfl::MEAN, &[1], "keep_dims")),
-    pattern!("adapt_min", &[tf::MIN], |m| adapt(m, tfl::REDUCE_MIN, &[1], "keep_dims")),
-    pattern!("adapt_max", &[tf::MAX], |m| adapt(m, tfl::REDUCE_MAX, &[1], "keep_dims")),
-    pattern!("adapt_prod", &[tf::PROD], |m| adapt(m, tfl::REDUCE_PROD, &[1], "keep_dims")),
-    pattern!("adapt_any", &[tf::ANY], |m| adapt(m, tfl::REDUCE_ANY, &[1], "keep_dims")),
-    pattern!("adapt_all", &[tf::ALL], |m| adapt(m, tfl::REDUCE_ALL, &[1], "keep_dims")),
-    pattern!("adapt_cumsum", &[tf::CUMSUM], |m| adapt(m, tfl::CUMSUM, &[1], "exclusive reverse")),
-    pattern!("adapt_segment_sum", &[tf::SEGMENT_SUM], |m| {
+    pattern!("legalize_sum", &[tf::SUM], |m| adapt(m, tfl::SUM, &[1], "keep_dims")),
+    pattern!("legalize_mean", &[tf::MEAN], |m| adapt(m, tfl::MEAN, &[1], "keep_dims")),
+    pattern!("legalize_min", &[tf::MIN], |m| adapt(m, tfl::REDUCE_MIN, &[1], "keep_dims")),
+    pattern!("legalize_max", &[tf::MAX], |m| adapt(m, tfl::REDUCE_MAX, &[1], "keep_dims")),
+    pattern!("legalize_prod", &[tf::PROD], |m| adapt(m, tfl::REDUCE_PROD, &[1], "keep_dims")),
+    pattern!("legalize_any", &[tf::ANY], |m| adapt(m, tfl::REDUCE_ANY, &[1], "keep_dims")),
+    pattern!("legalize_all", &[tf::ALL], |m| adapt(m, tfl::REDUCE_ALL, &[1], "keep_dims")),
+    pattern!("legalize_cumsum", &[tf::CUMSUM], |m| adapt(
+        m,
+        tfl::CUMSUM,
+        &[1],
+        "exclusive reverse"
+    )),
+    pattern!("legalize_segment_sum", &[tf::SEGMENT_SUM], |m| {
         if m.operand(1)?.constant().is_err() {
             m.inexact("if an id is skipped, at which the kernel stops");
         }
         adapt(m, tfl::SEGMENT_SUM, &[1], "")
     }),
-    pattern!("adapt_unsorted_segment_sum", &[tf::UNSORTED_SEGMENT_SUM], |m| adapt(
+    pattern!("legalize_unsorted_segment_sum", &[tf::UNSORTED_SEGMENT_SUM], |m| adapt(
         m,
         tfl::UNSORTED_SEGMENT_SUM,
         &[1, 2],
         ""
     )),
-    pattern!("adapt_unsorted_segment_prod", &[tf::UNSORTED_SEGMENT_PROD], |m| adapt(
+    pattern!("legalize_unsorted_segment_prod", &[tf::UNSORTED_SEGMENT_PROD], |m| adapt(
         m,
         tfl::UNSORTED_SEGMENT_PROD,
         &[1, 2],
         ""
     )),
-    pattern!("adapt_unsorted_segment_min", &[tf::UNSORTED_SEGMENT_MIN], |m| adapt(
+    pattern!("legalize_unsorted_segment_min", &[tf::UNSORTED_SEGMENT_MIN], |m| adapt(
         m,
         tfl::UNSORTED_SEGMENT_MIN,
         &[1, 2],
         ""
     )),
-    pattern!("adapt_unsorted_segment_max", &[tf::UNSORTED_SEGMENT_MAX], |m| adapt(
+    pattern!("legalize_unsorted_segment_max", &[tf::UNSORTED_SEGMENT_MAX], |m| adapt(
         m,
         tfl::UNSORTED_SEGMENT_MAX,
         &[1, 2],
         ""
     )),
-    pattern!("adapt_reshape", &[tf::RESHAPE], |m| adapt(m, tfl::RESHAPE, &[1], "")),
-    pattern!("adapt_squeeze", &[tf::SQUEEZE], |m| adapt(m, tfl::SQUEEZE, &[], "squeeze_dims")),
-    pattern!("adapt_transpose", &[tf::TRANSPOSE], |m| adapt(m, tfl::TRANSPOSE, &[1], "")),
-    pattern!("adapt_reverse_v2", &[tf::REVERSE_V2], |m| {
+    pattern!("legalize_reshape", &[tf::RESHAPE], |m| adapt(m, tfl::RESHAPE, &[1], "")),
+    pattern!("legalize_squeeze", &[tf::SQUEEZE], |m| adapt(m, tfl::SQUEEZE, &[], "squeeze_dims")),
+    pattern!("legalize_transpose", &[tf::TRANSPOSE], |m| adapt(m, tfl::TRANSPOSE, &[1], "")),
+    pattern!("legalize_reverse_v2", &[tf::REVERSE_V2], |m| {
         if m.operand(1).is_ok_and(|it| it.constant().is_err() && it.ty().element_count() != Some(1))
         {
             m.inexact("if the axes are not neighbours, at which the kernel stops");
         }
         adapt(m, tfl::REVERSE_V2, &[1], "")
     }),
-    pattern!("adapt_scatter_nd", &[tf::SCATTER_ND], |m| adapt(m, tfl::SCATTER_ND, &[0, 2], "")),
-    pattern!("adapt_batch_to_space_nd", &[tf::BATCH_TO_SPACE_ND], |m| adapt(
+    pattern!("legalize_scatter_nd", &[tf::SCATTER_ND], |m| adapt(m, tfl::SCATTER_ND, &[0, 2], "")),
+    pattern!("legalize_batch_to_space_nd", &[tf::BATCH_TO_SPACE_ND], |m| adapt(
         m,
         tfl::BATCH_TO_SPACE_ND,
         &[1, 2],
         ""
     )),
-    pattern!("adapt_space_to_batch_nd", &[tf::SPACE_TO_BATCH_ND], |m| adapt(
+    pattern!("legalize_space_to_batch_nd", &[tf::SPACE_TO_BATCH_ND], |m| adapt(
         m,
         tfl::SPACE_TO_BATCH_ND,
         &[1, 2],
         ""
     )),
-    pattern!("adapt_leaky_relu", &[tf::LEAKY_RELU], |m| adapt(m, tfl::LEAKY_RELU, &[], "alpha")),
-    pattern!("adapt_bucketize", &[tf::BUCKETIZE], |m| adapt(m, tfl::BUCKETIZE, &[], "boundaries")),
-    pattern!("adapt_resize_bilinear", &[tf::RESIZE_BILINEAR], |m| adapt(
+    pattern!("legalize_leaky_relu", &[tf::LEAKY_RELU], |m| adapt(m, tfl::LEAKY_RELU, &[], "alpha")),
+    pattern!("legalize_bucketize", &[tf::BUCKETIZE], |m| adapt(
+        m,
+        tfl::BUCKETIZE,
+        &[],
+        "boundaries"
+    )),
+    pattern!("legalize_resize_bilinear", &[tf::RESIZE_BILINEAR], |m| adapt(
         m,
         tfl::RESIZE_BILINEAR,
         &[],
         SAMPLING
     )),
-    pattern!("adapt_resize_nearest_neighbor", &[tf::RESIZE_NEAREST_NEIGHBOR], |m| adapt(
+    pattern!("legalize_resize_nearest_neighbor", &[tf::RESIZE_NEAREST_NEIGHBOR], |m| adapt(
         m,
         tfl::RESIZE_NEAREST_NEIGHBOR,
         &[],
         SAMPLING
     )),
-    pattern!("adapt_random_uniform", &[tf::RANDOM_UNIFORM], |m| adapt(
+    pattern!("legalize_random_uniform", &[tf::RANDOM_UNIFORM], |m| adapt(
         m,
         tfl::RANDOM_UNIFORM,
         &[],
         SEEDS
     )),
-    pattern!("adapt_random_standard_normal", &[tf::RANDOM_STANDARD_NORMAL], |m| adapt(
+    pattern!("legalize_random_standard_normal", &[tf::RANDOM_STANDARD_NORMAL], |m| adapt(
         m,
         tfl::RANDOM_STANDARD_NORMAL,
         &[],
         SEEDS
     )),
-    pattern!("adapt_multinomial", &[tf::MULTINOMIAL], |m| adapt(m, tfl::MULTINOMIAL, &[], SEEDS)),
-    pattern!("start_softmax", &[tf::SOFTMAX], |m| {
+    pattern!("legalize_multinomial", &[tf::MULTINOMIAL], |m| adapt(
+        m,
+        tfl::MULTINOMIAL,
+        &[],
+        SEEDS
+    )),
+    pattern!("legalize_softmax", &[tf::SOFTMAX], |m| {
         start(m, tfl::SOFTMAX).attr("beta", Attr::float(1.0, Type::f32())).replacing(m)
     }),
-    pattern!("start_one_hot", &[tf::ONE_HOT], |m| narrow(m, start(m, tfl::ONE_HOT), "axis")?
+    pattern!("legalize_one_hot", &[tf::ONE_HOT], |m| narrow(m, start(m, tfl::ONE_HOT), "axis")?
         .replacing(m)),
-    pattern!("start_reverse_sequence", &[tf::REVERSE_SEQUENCE], |m| {
+    pattern!("legalize_reverse_sequence", &[tf::REVERSE_SEQUENCE], |m| {
         narrow(m, start(m, tfl::REVERSE_SEQUENCE), "seq_dim batch_dim")?.replacing(m)
     }),
-    pattern!("blocks_space_to_depth", &[tf::SPACE_TO_DEPTH], |m| blocks(m, tfl::SPACE_TO_DEPTH)),
-    pattern!("blocks_depth_to_space", &[tf::DEPTH_TO_SPACE], |m| blocks(m, tfl::DEPTH_TO_SPACE)),
-    pattern!("i32_attr_lrn", &[tf::LRN], |m| {
+    pattern!("legalize_space_to_depth", &[tf::SPACE_TO_DEPTH], |m| blocks(m, tfl::SPACE_TO_DEPTH)),
+    pattern!("legalize_depth_to_space", &[tf::DEPTH_TO_SPACE], |m| blocks(m, tfl::DEPTH_TO_SPACE)),
+    pattern!("legalize_lrn", &[tf::LRN], |m| {
         let norm = start(m, tfl::LOCAL_RESPONSE_NORMALIZATION).copy(m, "bias alpha beta");
         norm.attr("radius", i32_attr(m.int("depth_radius")?)?).replacing(m)
     }),
-    pattern!("start_mirror_pad", &[tf::MIRROR_PAD], |m| {
+    pattern!("legalize_mirror_pad", &[tf::MIRROR_PAD], |m| {
         let mode = m.parse_attr(&format!("#tfl<mirror_pad_attr {}>", m.text("mode")?))?;
         start(m, tfl::MIRROR_PAD).attr("mode", mode).replacing(m)
     }),
-    pattern!("start_pack", &[tf::PACK], |m| {
+    pattern!("legalize_pack", &[tf::PACK], |m| {
         let count = i32_attr(m.op.operand_ids().len())?;
         narrow(m, start(m, tfl::PACK), "axis")?.attr("values_count", count).replacing(m)
     }),
-    pattern!("parts_unpack", &[tf::UNPACK], |m| narrow(m, parts(m, tfl::UNPACK, "num")?, "axis")?
-        .replacing(m)),
-    pattern!("parts_split", &[tf::SPLIT], |m| parts(m, tfl::SPLIT, "num_splits")?.replacing(m)),
+    pattern!("legalize_unpack", &[tf::UNPACK], |m| narrow(
+        m,
+        parts(m, tfl::UNPACK, "num")?,
+        "axis"
+    )?
+    .replacing(m)),
+    pattern!("legalize_split", &[tf::SPLIT], |m| parts(m, tfl::SPLIT, "num_splits")?.replacing(m)),
     pattern!(&[tf::SPLIT_V], split_by_sizes),
     pattern!(&[tf::CONCAT_V2], concatenation),
     pattern!("gather", &[tf::GATHER], |m| gather(m, 0, 0)),
-    pattern!("gather_gather_v2", &[tf::GATHER_V2], |m| {
+    pattern!("legalize_gather_v2", &[tf::GATHER_V2], |m| {
         gather(m, m.operand(2)?.known("the axis")?.int()?, m.int("batch_dims")?)
     }),
     pattern!(&[tf::STRIDED_SLICE], strided_slice),
@@ -238,7 +260,7 @@ pub(super) const ADAPTED: &[Pattern] = &[
 
 /// One op becomes another kind, or a few.
 pub(super) const EXPANDED: &[Pattern] = &[
-    pattern!("start_bias_add", &[tf::BIAS_ADD], |m| {
+    pattern!("legalize_bias_add", &[tf::BIAS_ADD], |m| {
         require!(m.text("data_format")? == "NHWC", "its channels do not come last");
         require!(m.ty()?.element() == Type::f32());
         start(m, tf::ADD_V2).replacing(m)
@@ -248,20 +270,20 @@ pub(super) const EXPANDED: &[Pattern] = &[
         require!(x.element().is_int(32) || x.element().is_int(64));
         m.build(tfl::MAXIMUM, [x, m.scalar(x.element(), 0.0)]).replacing(m)
     }),
-    pattern!("single_precision_log1p", &[tf::LOG1P], |m| {
+    pattern!("legalize_log1p", &[tf::LOG1P], |m| {
         let x = single_precision(m)?;
         m.inexact("if x is near 0");
         let sum = m.unfused(tfl::ADD, [x, m.scalar(x.element(), 1.0)]).value(x.ty());
         m.build(tfl::LOG, [sum]).replacing(m)
     }),
-    pattern!("one_more_than_softplus", &[tf::SOFTPLUS], |m| {
+    pattern!("legalize_softplus", &[tf::SOFTPLUS], |m| {
         m.inexact("if x is far from 0");
         m.build(tfl::LOG, [one_more_than(m, tfl::EXP)?]).replacing(m)
     }),
-    pattern!("one_more_than_softsign", &[tf::SOFTSIGN], |m| {
+    pattern!("legalize_softsign", &[tf::SOFTSIGN], |m| {
         m.unfused(tfl::DIV, [m.operand(0)?, one_more_than(m, tfl::ABS)?]).replacing(m)
     }),
-    pattern!("single_precision_sigmoid_grad", &[tf::SIGMOID_GRAD], |m| {
+    pattern!("legalize_sigmoid_grad", &[tf::SIGMOID_GRAD], |m| {
         let (y, dy) = (single_precision(m)?, m.operand(1)?);
         let rest = m.unfused(tfl::SUB, [m.scalar(y.element(), 1.0), y]).value(y.ty());
         m.unfused(tfl::MUL, [dy, m.unfused(tfl::MUL, [y, rest]).value(y.ty())]).replacing(m)

@@ -11,11 +11,11 @@ use crate::passes::quantization::{NARROWEST, fake_quantized_element};
 use crate::passes::reasons::Known;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern!("convert_fake_quant_with_min_max_args", &[tf::FAKE_QUANT_WITH_MIN_MAX_ARGS], |m| {
+    pattern!("legalize_fake_quant_with_min_max_args", &[tf::FAKE_QUANT_WITH_MIN_MAX_ARGS], |m| {
         convert(m, &[m.float("min")?], &[m.float("max")?], m.flag("narrow_range"))
     }),
     pattern!(
-        "bounds_fake_quant_with_min_max_vars",
+        "legalize_fake_quant_with_min_max_vars",
         &[tf::FAKE_QUANT_WITH_MIN_MAX_VARS, tf::FAKE_QUANT_WITH_MIN_MAX_VARS_PER_CHANNEL],
         |m| { convert(m, &bounds(m, 1)?, &bounds(m, 2)?, m.flag("narrow_range")) }
     ),

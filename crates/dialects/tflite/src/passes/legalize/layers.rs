@@ -10,14 +10,14 @@ use crate::passes::builders::Tfl;
 use crate::passes::windows::Window;
 
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern!("pool_avg_pool", &[tf::AVG_POOL], |m| pool(m, tfl::AVERAGE_POOL_2D)),
-    pattern!("pool_max_pool", &[tf::MAX_POOL], |m| pool(m, tfl::MAX_POOL_2D)),
+    pattern!("legalize_avg_pool", &[tf::AVG_POOL], |m| pool(m, tfl::AVERAGE_POOL_2D)),
+    pattern!("legalize_max_pool", &[tf::MAX_POOL], |m| pool(m, tfl::MAX_POOL_2D)),
     pattern!(&[tf::CONV2D_BACKPROP_INPUT], transposed_convolution),
-    pattern!("volume_convolution_conv3d", &[tf::CONV3D], |m| {
+    pattern!("legalize_conv3d", &[tf::CONV3D], |m| {
         let [input, filter] = m.operands()?;
         volume_convolution(m, tfl::CONV_3D, &[input, filter, m.no_value()])
     }),
-    pattern!("as_i32_conv3d_backprop_input_v2", &[tf::CONV3D_BACKPROP_INPUT_V2], |m| {
+    pattern!("legalize_conv3d_backprop_input_v2", &[tf::CONV3D_BACKPROP_INPUT_V2], |m| {
         let ([sizes, filter, input], bias) = (m.operands()?, m.no_value());
         volume_convolution(m, tfl::CONV_3D_TRANSPOSE, &[as_i32(m, sizes), filter, input, bias])
     }),

@@ -10,7 +10,11 @@ use crate::passes::reasons::Known;
 
 const BATCHED: &[&str] = &[tf::BATCH_MAT_MUL, tf::BATCH_MAT_MUL_V2, tf::BATCH_MAT_MUL_V3];
 pub(super) const PATTERNS: &[Pattern] = &[
-    pattern!("layer_mat_mul", &[tf::MAT_MUL], |m| layer(m, ["transpose_a", "transpose_b"], false)),
+    pattern!("legalize_mat_mul", &[tf::MAT_MUL], |m| layer(
+        m,
+        ["transpose_a", "transpose_b"],
+        false
+    )),
     pattern!("constant_batch_to_layer", BATCHED, |m| {
         require!(m.operand(1)?.constant().is_ok() && m.operand(1)?.rank()? == 2);
         layer(m, ["adj_x", "adj_y"], true)

@@ -9,7 +9,7 @@ use crate::passes::builders::{ACTIVATION, Tfl};
 
 pub(super) const PATTERNS: &[Pattern] = &[
     pattern!(&["tf.UnidirectionalSequenceLstm"], lstm),
-    pattern!("replace_last_unidirectional_sequence_rnn", &["tf.UnidirectionalSequenceRnn"], |m| {
+    pattern!("legalize_unidirectional_sequence_rnn", &["tf.UnidirectionalSequenceRnn"], |m| {
         m.attr(PRESENT)?;
         replace_last(m, m.build(tfl::UNIDIRECTIONAL_SEQUENCE_RNN, m.operands::<5>()?))
     }),

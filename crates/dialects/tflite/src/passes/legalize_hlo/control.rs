@@ -10,11 +10,11 @@ use crate::names::tfl;
 use crate::passes::composite_funcs::custom_op;
 
 pub(super) const RULES: &[Pattern] = &[
-    pattern!("with_regions_while", &[hlo::WHILE], |m| {
+    pattern!("legalize_while", &[hlo::WHILE], |m| {
         let op = m.build(tfl::WHILE, m.all_operands()).attr("is_stateless", Attr::bool(false));
         with_regions(m, op, [0, 1])
     }),
-    pattern!("with_regions_if", &[hlo::IF], |m| with_regions(
+    pattern!("legalize_if", &[hlo::IF], |m| with_regions(
         m,
         m.build(tfl::IF, m.all_operands()),
         [0, 1]

@@ -12,11 +12,11 @@ use super::movement::concatenation;
 use crate::names::tfl;
 
 pub(super) const RULES: &[Pattern] = &[
-    pattern!("dot_dims_dot_general", &[hlo::DOT_GENERAL], |m| product(
+    pattern!("legalize_dot_general", &[hlo::DOT_GENERAL], |m| product(
         m,
         dot_dims(m.attr("dot_dimension_numbers")?).or_unrelated()?
     )),
-    pattern!("plain_dims_dot", &[hlo::DOT], |m| product(m, plain_dims(m.operand(0)?.rank()?))),
+    pattern!("legalize_dot", &[hlo::DOT], |m| product(m, plain_dims(m.operand(0)?.rank()?))),
 ];
 
 fn plain_dims(left_rank: usize) -> DotDims {

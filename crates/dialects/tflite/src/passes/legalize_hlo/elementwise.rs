@@ -43,7 +43,7 @@ pub(super) const RULES: &[Pattern] = &[
     pattern!(&[hlo::CBRT], cube_root),
     pattern!(&[hlo::NOT], not),
     pattern!(
-        "binary_add",
+        "legalize_add",
         &[
             hlo::ADD,
             hlo::AND,

@@ -28,7 +28,7 @@ pub(super) const RULES: &[Pattern] = &[
         m.ty()?
     )?])),
     pattern!(&[hlo::DYNAMIC_BROADCAST_IN_DIM], dynamic_broadcast),
-    pattern!("concatenation_concatenate", &[hlo::CONCATENATE], |m| concatenation(
+    pattern!("legalize_concatenate", &[hlo::CONCATENATE], |m| concatenation(
         m,
         m.all_operands(),
         m.int("dimension")?
@@ -37,7 +37,7 @@ pub(super) const RULES: &[Pattern] = &[
     pattern!(&[hlo::PAD], pad),
     pattern!(&[hlo::SLICE], slice_of_high_rank),
     pattern!(&[hlo::SLICE], slice),
-    pattern!("strided_slice_real_dynamic_slice", &[hlo::REAL_DYNAMIC_SLICE], |m| strided_slice(
+    pattern!("legalize_real_dynamic_slice", &[hlo::REAL_DYNAMIC_SLICE], |m| strided_slice(
         m,
         [m.operand(1)?, m.operand(2)?, m.operand(3)?]
     )),

@@ -13,7 +13,7 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern!(&[tfl::SELECT], leaky_select),
     pattern!(&[tfl::MAXIMUM], leaky_maximum),
     pattern!(&[tfl::MAXIMUM, tfl::MINIMUM, tfl::RELU], clamp),
-    pattern!("unary_maximum", &[tfl::MAXIMUM], |m| {
+    pattern!("maximum_to_relu", &[tfl::MAXIMUM], |m| {
         let [input, zero] = m.operands()?;
         require!(zero.is_near(0.0) && covers(input, zero));
         unary(m, tfl::RELU, input)?.replacing(m)

@@ -12,12 +12,12 @@ use crate::passes::builders::Tfl;
 
 pub(super) const PATTERNS: &[Pattern] = &[
     pattern!(&[tfl::TRANSPOSE], doubled_image),
-    pattern!("every_row_gather_nd", &[tfl::GATHER_ND], |m| every_row(
+    pattern!("gather_of_every_row", &[tfl::GATHER_ND], |m| every_row(
         m,
         m.operand(0)?,
         m.operand(1)?
     )),
-    pattern!("every_row_scatter_nd", &[tfl::SCATTER_ND], |m| every_row(
+    pattern!("scatter_of_every_row", &[tfl::SCATTER_ND], |m| every_row(
         m,
         m.operand(1)?,
         m.operand(0)?

@@ -21,8 +21,8 @@ pub(super) const PATTERNS: &[Pattern] = &[
     pattern!(&[tfl::TRANSPOSE], cancelling_transposes),
     pattern!(&[tfl::TRANSPOSE], double_transpose),
     pattern!(&[tfl::TRANSPOSE], trivial_transpose),
-    pattern!("reshape_to_result_squeeze", &[tfl::SQUEEZE], |m| reshape_to_result(m, m.operand(0)?)),
-    pattern!("reshape_to_result_expand_dims", &[tfl::EXPAND_DIMS], |m| {
+    pattern!("squeeze_to_reshape", &[tfl::SQUEEZE], |m| reshape_to_result(m, m.operand(0)?)),
+    pattern!("expand_dims_to_reshape", &[tfl::EXPAND_DIMS], |m| {
         m.result()?.static_shape().and_then(|_| reshape_to_result(m, m.operand(0)?))
     }),
 ];

@@ -12,7 +12,7 @@ use crate::passes::builders::ACTIVATION;
 pub(super) const PATTERNS: &[Pattern] = &[
     pattern!(&[tfl::MUL, tfl::DIV], l2_normalization),
     pattern!(&[tfl::DIV], softmax),
-    pattern!("without_maximum_softmax", &[tfl::SOFTMAX], |m| m
+    pattern!("softmax_without_maximum", &[tfl::SOFTMAX], |m| m
         .set_operand(0, without_maximum(m.operand(0)?.sole()?)?)),
     pattern!(&[tfl::ARG_MAX, tfl::ARG_MIN], skip_softmax),
     pattern!(&[tfl::MUL, tfl::DIV], mean),

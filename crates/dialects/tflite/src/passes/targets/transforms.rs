@@ -41,7 +41,7 @@ pub(crate) static GPU: Patterns = Patterns::new(&[
     SHARED,
     &[
         pattern!(&[tfl::SPLIT], split_to_slices),
-        pattern!("slices_split_v", &[tfl::SPLIT_V], |m| {
+        pattern!("split_to_slices", &[tfl::SPLIT_V], |m| {
             slices(m, m.operand(0)?, m.operand(2)?.int().because("the axis is not constant")?)
         }),
         pattern!(&[tfl::SUB], subtraction_to_addition),

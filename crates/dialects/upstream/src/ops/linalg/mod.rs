@@ -25,16 +25,14 @@ use super::rules::{
 use crate::names::linalg::*;
 use crate::syntax::linalg::{MEMOIZED_MAPS, output_count};
 
-pub(crate) fn register(hooks: &mut Hooks) {
-    hooks.row(&[BATCH_MATMUL, BATCH_MATVEC, DOT, MATMUL, MATVEC]).products(products::matmul);
-    hooks
-        .row(&[BROADCAST])
+pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[BATCH_MATMUL, BATCH_MATVEC, DOT, MATMUL, MATVEC]).products(products::matmul);
+    rows.row(&[BROADCAST])
         .verify(|cx| drops_dimensions(cx, cx.operand(1)?, "the input", cx.operand(0)?))
         .verify(|cx| same_element(cx, cx.operand(0)?, cx.operand(1)?));
-    hooks.row(&[CONV_2D_NCHW_FCHW, CONV_2D_NHWC_FHWC]).products(products::kernel::<0>);
-    hooks.row(&[CONV_2D_NHWC_HWCF, DEPTHWISE_CONV_2D_NHWC_HWC]).products(products::kernel::<-1>);
-    hooks
-        .row(&[INDEX])
+    rows.row(&[CONV_2D_NCHW_FCHW, CONV_2D_NHWC_FHWC]).products(products::kernel::<0>);
+    rows.row(&[CONV_2D_NHWC_HWCF, DEPTHWISE_CONV_2D_NHWC_HWC]).products(products::kernel::<-1>);
+    rows.row(&[INDEX])
         .verify(|cx| {
             let parent = cx.ancestors().next().filter(|parent| parent.is_exact).or_unchecked()?;
             let loops =
@@ -46,8 +44,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let at = machine.position.get(call.size_attr("dim")?);
             one(index(*at.ok_or_else(|| Fault::unsupported("this op outside its loops"))?)?)
         });
-    hooks
-        .row(&[PACK])
+    rows.row(&[PACK])
         .verify(|cx| {
             cx.operands_named("padding_value")?.iter().try_for_each(|value| {
                 has_type(cx, "the padding", value.ty(), cx.operand(0)?.element())
@@ -55,9 +52,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
         })
         .verify(|cx| packing(cx, cx.operand(0)?, cx.operand(1)?))
         .shape(rules::like::<1>);
-    hooks.row(&[REDUCE]).verify(reduce);
-    hooks
-        .row(&[SOFTMAX])
+    rows.row(&[REDUCE]).verify(reduce);
+    rows.row(&[SOFTMAX])
         .verify(|cx| {
             compatible_shapes(cx, cx.operand(0)?, cx.operand(1)?)?;
             axis(cx, "dimension", shape_of(cx.operand(0)?)?.len()).map(drop)
@@ -69,8 +65,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
             output.store(&input.move_axis(axis, last)?.softmax()?.move_axis(last, axis)?)?;
             many(call.op.result(0).map(|_| output.load()).transpose()?)
         });
-    hooks
-        .row(&[TRANSPOSE])
+    rows.row(&[TRANSPOSE])
         .verify(|cx| {
             has_shape(
                 cx,
@@ -84,12 +79,11 @@ pub(crate) fn register(hooks: &mut Hooks) {
             cx.set(0, cx.shape(1))?;
             cx.set(0, tensor::transpose(&cx.shape(0), &cx.attr_ints("permutation")?)?)
         });
-    hooks
-        .row(&[UNPACK])
+    rows.row(&[UNPACK])
         .verify(|cx| packing(cx, cx.operand(1)?, cx.operand(0)?))
         .shape(rules::like::<1>);
-    hooks.row(&[YIELD]).verify(yields_outputs).shape(rules::nothing);
-    hooks.every_op().verify(verify_structured).shape(infer_structured).control(|machine, call| {
+    rows.row(&[YIELD]).verify(yields_outputs).shape(rules::nothing);
+    rows.every_op().verify(verify_structured).shape(infer_structured).control(|machine, call| {
         match indexing_maps(call.op, call.registry).zip(output_count(call.op)) {
             Some((maps, outputs)) => run_structured(machine, call, &maps, outputs),
             None => Err(Fault::unsupported("this op")),

@@ -130,7 +130,7 @@ static RECURRENT_OPERANDS: Patterns = Patterns::new(&[&[
 ]]);
 
 static ARITH_CONSTANTS: Patterns =
-    Patterns::new(&[&[pattern!("arith_value_const", &[tf::CONST], |m| {
+    Patterns::new(&[&[pattern!("constant_to_arith", &[tf::CONST], |m| {
         m.replace([m.constant(arith::CONSTANT, arith_value(m.op).or_unrelated()?.clone())])
     })]]);
 

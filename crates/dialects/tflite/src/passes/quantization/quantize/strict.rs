@@ -12,7 +12,7 @@ use crate::passes::quantization::params::is_quantized;
 
 pub(super) static PATTERNS: Patterns = Patterns::new(&[&[
     pattern!(&[QUANTIZE], requantize),
-    pattern!("is_dynamic_fake_quant_composite", &[stablehlo::COMPOSITE], |m| {
+    pattern!("dynamic_fake_quant", &[stablehlo::COMPOSITE], |m| {
         require!(m.op.is_unused() && is_dynamic_fake_quant(m));
         m.erase()
     }),

@@ -1,5 +1,6 @@
 //! Gathering a file's diagnostics, and giving them their spans.
 
+use itertools::Itertools;
 use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Op};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
@@ -37,7 +38,7 @@ fn watchlist(_db: &dyn Db) -> Kept<Watchlist> {
 impl Document {
     /// The segments that have something to report but for shapes and unused values, or may have
     /// after any edit.
-    fn suspects(&self) -> Vec<Segment> {
+    pub(crate) fn suspects(&self) -> Vec<Segment> {
         self.watched(watchlist(self.db()), |db, segment, _| {
             let Checked { uses, scopes, verifier, dead_code, looks_far } = checked(db, segment);
             let has_errors = [uses, scopes, verifier].iter().any(|all| !all.is_empty());
@@ -83,27 +84,19 @@ impl Document {
 
     /// Drops the errors at the uses of a name that is defined twice, which may mean either value.
     fn drop_doubtful(&self, all: &mut Vec<Diagnostic<TextRange>>) {
-        let name = |error: &Diagnostic<TextRange>| {
-            let text = self.slice(error.at);
-            let stem = text.strip_prefix('%')?.split('#').next()?.to_owned();
-            Some((
-                self.op_at(error.at.start())?.function(),
-                self.chunk_at(error.at.start()).root,
-                stem,
-            ))
+        let name =
+            |at: TextRange| Some(self.slice(at).strip_prefix('%')?.split('#').next()?.to_owned());
+        let scope = |at: TextRange| {
+            (self.op_at(at.start()).and_then(|op| op.function()), self.chunk_at(at.start()).root)
         };
-        let twice: FxHashSet<_> = all
-            .iter()
-            .filter(|it| it.code == Code::Redefinition)
-            .take(MOST_DOUBTED)
-            .filter_map(name)
-            .collect();
-        if !twice.is_empty() {
-            let is_of_use = |it: &Diagnostic<TextRange>| {
-                matches!(it.code, Code::Dominance | Code::TypeMismatch)
-            };
-            all.retain(|it| !is_of_use(it) || name(it).is_none_or(|name| !twice.contains(&name)));
-        }
+        let twice = all.iter().filter(|it| it.code == Code::Redefinition).take(MOST_DOUBTED);
+        let twice = twice.filter_map(|it| Some((name(it.at)?, scope(it.at)))).into_group_map();
+        all.retain(|it| {
+            let is_of_use =
+                !twice.is_empty() && matches!(it.code, Code::Dominance | Code::TypeMismatch);
+            let scopes = is_of_use.then(|| twice.get(&name(it.at)?)).flatten();
+            scopes.is_none_or(|scopes| !scopes.contains(&scope(it.at)))
+        });
     }
 
     /// The first of the errors that [`Document::load_diagnostics`] has in `range`.

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use mlir_analyzer_analysis as analysis;
 use mlir_analyzer_ir::{Diagnostic, Name, Op, Value};
+use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::verify::{Header, Lookup, Surroundings};
 
 use crate::database::Db;
@@ -55,8 +56,13 @@ impl Surroundings for Outside<'_> {
     }
 
     fn ancestors(&self) -> &[Header] {
-        self.looks_far.set(true);
-        self.hole.map_or(&[], |hole| headers_around(self.db, hole))
+        let all = self.hole.map_or(&[][..], |hole| headers_around(self.db, hole));
+        // The attributes of all other ops around a hole are among the exports.
+        let is_function = |it: &Header| {
+            self.db.registry().info(it.name).is_some_and(|it| it.has(Trait::Function))
+        };
+        self.looks_far.update(|so_far| so_far || all.iter().any(is_function));
+        all
     }
 
     fn is_partial(&self) -> bool {

@@ -77,8 +77,10 @@ fn classes(
 /// The tokens that start in `range`, in order.
 pub fn semantic_tokens(document: &Document, range: TextRange) -> Vec<SemanticToken> {
     let (range, mut all) = (capped(range, MOST_HIGHLIGHTED_BYTES), Vec::new());
+    // Nobody asks for all of a longer file.
+    let is_short = document.len() <= MOST_HIGHLIGHTED_BYTES.into();
     for stretch in document.stretches(range) {
-        let classes = match stretch.text.len() <= LONGEST_REMEMBERED {
+        let classes = match stretch.text.len() <= LONGEST_REMEMBERED && is_short {
             true => stretch.remembered(|| classes(document, stretch, stretch.range())),
             false => {
                 classes(document, stretch, stretch.range().intersect(range).unwrap_or(range)).into()

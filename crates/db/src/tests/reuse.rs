@@ -207,3 +207,13 @@ fn each_kind_of_edit_runs_the_same_queries_however_long_the_function_is() {
         assert!(long.values().sum::<usize>() < 45 && long["checked"] <= 4, "{edits:?}: {long:?}");
     }
 }
+
+#[test]
+fn no_clean_function_is_asked_again_after_an_edit_elsewhere() {
+    let function =
+        |index| format!("func.func @f{index}() {{\n  call @f0() : () -> ()\n  return\n}}\n");
+    let functions: String = (0..40).map(function).collect();
+    for text in [format!("module {{\n{functions}}}\n"), functions, giant(300)] {
+        assert_eq!(open(&text, Grain::Bytes(200)).suspects(), []);
+    }
+}

@@ -9,7 +9,7 @@ pub(super) fn give_back() {
     #[expect(unsafe_code)]
     let collect = || unsafe { libmimalloc_sys::mi_collect(true) };
     // Each thread has a heap of its own.
-    rayon::broadcast(|_| collect());
+    rayon::spawn_broadcast(move |_| collect());
     collect();
 }
 

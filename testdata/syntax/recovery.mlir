@@ -45,6 +45,14 @@ func.func @caller(%y: f32) {
   return
 }
 // -----
+func.func @half_typed(%x: f32, %) -> f32 { // expected-error {{expected a value}}
+  return %x : f32
+}
+func.func @caller(%y: f32) {
+  %z = call @half_typed(%y, %y) : (f32, f32) -> f32
+  return
+}
+// -----
 func.func @misspelt(%x: f32) -> f32 {
   %y = arith.adf %x, %x : f32 // expected-error {{there is no op `arith.adf`}}
   %z = "arith.mulff"(%y, %y) : (f32, f32) -> f32 // expected-warning {{not a known op}}

@@ -261,7 +261,9 @@ impl<'a> Check<'a> {
 
     /// The inputs and results of the function that an attribute refers to.
     pub fn callee(&self, attr: &str) -> Verdict<Signature> {
-        self.symbol(attr, "func.func")?.signature().or_unchecked()
+        let signature = self.symbol(attr, "func.func")?.signature();
+        // An argument with a syntax error has no type, and may not be meant as one.
+        signature.filter(|(inputs, _)| !inputs.iter().any(|ty| ty.is_unknown())).or_unchecked()
     }
 
     /// Turns a failure of shape arithmetic into this op's error.

@@ -82,7 +82,7 @@ fn a_body_edit_recomputes_that_function_alone() {
     check(
         &executions(&sample(), Grain::default(), edit),
         expect![
-            "1 alias_sources, 1 checked, 1 deadness, 1 findings, 1 function_body, 1 headers_around, 1 interface, 1 links, 1 meaning, 1 needs, 1 outline, 1 parse, 2 rewritten, 3 run"
+            "1 alias_sources, 1 checked, 1 deadness, 1 findings, 1 function_body, 1 headers_around, 1 interface, 1 links, 1 meaning, 1 outline, 1 parse, 2 rewritten, 3 run"
         ],
     );
 }
@@ -97,7 +97,7 @@ fn moving_a_function_recomputes_no_function() {
     check(
         &executions(&text, Grain::default(), |document| document.set_text(&moved)),
         expect![
-            "1 alias_owners, 1 alias_table, 1 all_arguments, 1 callee, 1 chunk_segments, 1 given_arguments, 1 needs, 1 program, 2 run, 1 symbol_tables"
+            "1 alias_owners, 1 alias_table, 1 all_arguments, 1 callee, 1 chunk_segments, 1 given_arguments, 1 program, 2 run, 1 symbol_tables"
         ],
     );
 }

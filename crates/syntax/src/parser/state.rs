@@ -179,9 +179,7 @@ impl Parser<'_> {
                     .attempt(Parser::skip_argument)
                     .zip(failure.as_ref().filter(|it| it.is_error()))
                 {
-                    Some((name, _)) => {
-                        all.extend(name.map(|it| Argument::new(it, Type::unknown())))
-                    }
+                    Some((name, _)) => all.push(Argument::new(name, Type::unknown())),
                     None => {
                         self.failure = first_error.or(failure);
                         return Err(stop);
@@ -200,12 +198,10 @@ impl Parser<'_> {
     }
 
     /// Goes on to the next argument on this line, and gives the name of this one.
-    fn skip_argument(&mut self) -> Parse<Option<Operand>> {
+    fn skip_argument(&mut self) -> Parse<Operand> {
         self.peek().starts_with('%').then_some(()).ok_or_else(|| self.give_up())?;
-        let name = self.attempt(Parser::value_name);
-        if name.is_none() {
-            self.bump();
-        }
+        let name = self.range();
+        self.bump();
         while !(self.at_argument() || self.at(")") && matches!(self.peek_second(), "->" | "{")) {
             if self.at_marker()
                 || self.cursor.starts_line
@@ -215,7 +211,7 @@ impl Parser<'_> {
             }
             self.bump();
         }
-        Ok(name)
+        Ok(Operand { range: name, name, index: 0 })
     }
 
     /// `(%a = %x, %b = %y)`: the names that a region binds, and their first values.

@@ -214,6 +214,20 @@ fn remainders_and_shifts_are_legalized() {
 }
 
 #[test]
+fn a_reversal_becomes_one_for_each_run_of_axes() {
+    let output = validate("tfl-legalize-hlo", |rng| {
+        let (ty, axes) = (floats(&[2, 3, 2]), ["", "0, 2", "1, 2"][rng.usize(..3)]);
+        Case(
+            vec![ty.clone()],
+            ty.clone(),
+            format!("%r = stablehlo.reverse %a0, dims = [{axes}] : {ty}"),
+        )
+    });
+    let apart = ["stablehlo.", "tensor<0xi32>", "dense<[0, 2]>"].map(|it| output.contains(it));
+    assert_eq!((apart, output.contains("tfl.reverse_v2")), ([false; 3], true));
+}
+
+#[test]
 fn no_op_is_made_that_no_kernel_runs() {
     let text = "func.func @f(%a: tensor<6xi8>) -> tensor<6xi8> {
       %r = stablehlo.shift_right_logical %a, %a : tensor<6xi8>

@@ -10,6 +10,7 @@ use mlir_analyzer_tensor::require;
 
 use crate::names::tfl;
 use crate::passes::builders::{Tfl, i32_attr};
+use crate::passes::kernels::axis_runs;
 use crate::passes::pooling::padding_table;
 
 pub(super) const RULES: &[Pattern] = &[
@@ -131,9 +132,14 @@ fn transpose(m: Match<'_>) -> Matched {
     m.build(tfl::TRANSPOSE, [m.operand(0)?, narrowed(m, permutation)]).replacing(m)
 }
 
+/// The kernel takes one run of neighbouring axes, which may not be empty.
 fn reverse(m: Match<'_>) -> Matched {
-    let axes = narrowed(m, i64s(m, &m.ints("dimensions")?));
-    m.build(tfl::REVERSE_V2, [m.operand(0)?, axes]).replacing(m)
+    let ty = m.ty()?;
+    let runs = axis_runs(ty, m.ints("dimensions")?).or_unrelated()?;
+    let reversed = |input, axes: &Vec<i64>| {
+        m.build(tfl::REVERSE_V2, [input, narrowed(m, i64s(m, axes))]).value(ty)
+    };
+    m.fold_to(runs.iter().fold(m.operand(0)?, reversed))
 }
 
 /// Whether a broadcast to `rank` axes only adds leading ones, as TFLite's does.

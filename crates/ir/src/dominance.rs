@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::{Block, BlockId, Region};
 
 /// The dominator tree of one region, by the iterative method of Cooper, Harvey and Kennedy.
+/// petgraph has the same method, but takes nearly twice as long on thousands of blocks.
 #[derive(Debug)]
 pub struct Dominance {
     /// The post-order number of each block that the entry reaches.

@@ -21,15 +21,8 @@ use crate::names::stablehlo;
 pub(crate) fn register(hooks: &mut Hooks) {
     hooks
         .row(&[ABS])
-        .verify(|cx| {
-            let element = cx.operand(0)?.element();
-            result_element(cx, 0, element.as_complex().unwrap_or(element))
-        })
-        .verify(|cx| match cx.operand(0)?.encoding() {
-            // Without bounds, the ops' traits have checked the shapes.
-            None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
-            _ => cx.shape_rule(rules::same_shape),
-        })
+        .verify(gives_real_element)
+        .verify(keeps_bounds)
         .shape(|cx| unary(cx, i64::checked_abs))
         .unary(Unary::Abs);
     hooks.row(&[ACOS]).unary(Unary::Acos);
@@ -63,21 +56,13 @@ pub(crate) fn register(hooks: &mut Hooks) {
     hooks
         .row(&[COMPARE])
         .verify(|cx| operand_element(cx, 1, cx.operand(0)?))
-        .verify(|cx| match cx.operand(0)?.encoding() {
-            // Without bounds, the ops' traits have checked the shapes.
-            None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
-            _ => cx.shape_rule(rules::same_shape),
-        })
+        .verify(keeps_bounds)
         .shape(infer_compare)
         .kernel(run_compare);
     hooks
         .row(&[COMPLEX])
         .verify(|cx| result_element(cx, 0, Type::complex(cx.operand(0)?.element())))
-        .verify(|cx| match cx.operand(0)?.encoding() {
-            // Without bounds, the ops' traits have checked the shapes.
-            None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
-            _ => cx.shape_rule(rules::same_shape),
-        })
+        .verify(keeps_bounds)
         .kernel(|call| call.tensor(0)?.with_imag(&call.tensor(1)?));
     hooks.row(&[CONSTANT]).verify(constant).kernel(|call| call.tensor_attr("value"));
     hooks
@@ -97,15 +82,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
     hooks.row(&[FLOOR]).unary(Unary::Floor);
     hooks
         .row(&[IMAG])
-        .verify(|cx| {
-            let element = cx.operand(0)?.element();
-            result_element(cx, 0, element.as_complex().unwrap_or(element))
-        })
-        .verify(|cx| match cx.operand(0)?.encoding() {
-            // Without bounds, the ops' traits have checked the shapes.
-            None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
-            _ => cx.shape_rule(rules::same_shape),
-        })
+        .verify(gives_real_element)
+        .verify(keeps_bounds)
         .kernel(|call| call.tensor(0)?.imag());
     hooks.row(&[IS_FINITE]).kernel(|call| call.tensor(0)?.test_floats(f64::is_finite));
     hooks.row(&[LOG]).verify(result_accuracy).unary(Unary::Log);
@@ -122,15 +100,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
     hooks.row(&[POWER]).binary(Binary::Pow);
     hooks
         .row(&[REAL])
-        .verify(|cx| {
-            let element = cx.operand(0)?.element();
-            result_element(cx, 0, element.as_complex().unwrap_or(element))
-        })
-        .verify(|cx| match cx.operand(0)?.encoding() {
-            // Without bounds, the ops' traits have checked the shapes.
-            None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
-            _ => cx.shape_rule(rules::same_shape),
-        })
+        .verify(gives_real_element)
+        .verify(keeps_bounds)
         .kernel(|call| call.tensor(0)?.real());
     hooks.row(&[REDUCE_PRECISION]).kernel(|call| {
         let (x, exponent, mantissa) =
@@ -183,6 +154,19 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .kernel(|call| call.tensor(0)?.convert(call.element()?));
     hooks.row(&[XOR]).shape(|cx| integers(cx, |a, b| Some(a ^ b))).binary(Binary::Xor);
     hooks.row(&[stablehlo::ADD]).verify(add);
+}
+
+fn gives_real_element(cx: &Check<'_>) -> Verdict {
+    let element = cx.operand(0)?.element();
+    result_element(cx, 0, element.as_complex().unwrap_or(element))
+}
+
+pub(super) fn keeps_bounds(cx: &Check<'_>) -> Verdict {
+    match cx.operand(0)?.encoding() {
+        // Without bounds, the ops' traits have checked the shapes.
+        None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
+        _ => cx.shape_rule(rules::same_shape),
+    }
 }
 
 fn bitcast(cx: &Check<'_>) -> Verdict {

@@ -16,6 +16,7 @@ use mlir_analyzer_tensor::{self as tensor, Dim, Shape, Window, distinct_axes, re
 
 use super::collectives::is_promotable;
 use super::control::body_of;
+use super::elementwise::keeps_bounds;
 use super::movement::{axis_of, inferred_sizes};
 use super::products::lists_are_flat;
 use super::types::{
@@ -30,11 +31,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
     hooks
         .row(&[MAP])
         .verify(map)
-        .verify(|cx| match cx.operand(0)?.encoding() {
-            // Without bounds, the ops' traits have checked the shapes.
-            None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
-            _ => cx.shape_rule(rules::same_shape),
-        })
+        .verify(keeps_bounds)
         .control(|machine, call| one(Body { machine, call }.map()?));
     hooks
         .row(&[REDUCE])
@@ -78,11 +75,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .row(&[SORT])
         .verify(|cx| pairwise(cx, cx.op.operand_ids().len()))
         .verify(sort)
-        .verify(|cx| match cx.operand(0)?.encoding() {
-            // Without bounds, the ops' traits have checked the shapes.
-            None if cx.op.result_types().all(|ty| ty.encoding().is_none()) => Ok(()),
-            _ => cx.shape_rule(rules::same_shape),
-        })
+        .verify(keeps_bounds)
         .control(|machine, call| many(Body { machine, call }.sort()?));
     hooks.row(&[TOPK]).verify(by_rule).verify(verify_top_k).shape(infer_top_k).kernel_values(
         |call| many(call.tensor(0)?.top_k(call.size_attr("k")?, call.flag("largest"))?),

@@ -2,7 +2,7 @@
 
 use itertools::izip;
 use mlir_analyzer_interpreter::flow::pad;
-use mlir_analyzer_interpreter::{Runs, sizes};
+use mlir_analyzer_interpreter::{Call, Result, Runs, Tensor, sizes};
 use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_semantics::shape::{Context, Known, Outcome};
 use mlir_analyzer_semantics::verify::{Check, Verdict, by_rule};
@@ -20,14 +20,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         .verify(|cx| result_element(cx, 0, cx.operand(0)?))
         .verify(by_rule_with_constants)
         .shape(gather)
-        .kernel(|call| {
-            let slice = if call.is(GATHER) { call.ints_attr("slice_sizes") } else { call.ints(2) }?;
-            call.tensor(0)?.gather(
-                &call.tensor(1)?,
-                &slice,
-                &call.read("dimension_numbers", gather_dims)?,
-            )
-        });
+        .kernel(run_gather);
     rows.row(&[DYNAMIC_PAD])
         .verify(by_rule_with_constants)
         .shape(dynamic_pad)
@@ -57,14 +50,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         .verify(|cx| result_element(cx, 0, cx.operand(0)?))
         .verify(by_rule)
         .shape(gather)
-        .kernel(|call| {
-            let slice = if call.is(GATHER) { call.ints_attr("slice_sizes") } else { call.ints(2) }?;
-            call.tensor(0)?.gather(
-                &call.tensor(1)?,
-                &slice,
-                &call.read("dimension_numbers", gather_dims)?,
-            )
-        });
+        .kernel(run_gather);
     rows.row(&[PAD]).verify(by_rule).shape(infer_pad).kernel(|call| {
         pad(
             call,
@@ -94,6 +80,11 @@ pub(crate) fn register(rows: &mut Hooks) {
         call.tensor(0)?.take(&call.tensor(1)?, call.int_attr("dim")?, call.int_attr("batch_dims")?)
     });
     rows.row(&[mhlo::DYNAMIC_SLICE, mhlo::GATHER, mhlo::PAD, mhlo::SLICE]).verify(lists_are_flat);
+}
+
+fn run_gather(call: &Call<'_>) -> Result<Tensor> {
+    let slice = if call.is(GATHER) { call.ints_attr("slice_sizes") } else { call.ints(2) }?;
+    call.tensor(0)?.gather(&call.tensor(1)?, &slice, &call.read("dimension_numbers", gather_dims)?)
 }
 
 fn one_index_type(cx: &Check<'_>, first: usize) -> Verdict {

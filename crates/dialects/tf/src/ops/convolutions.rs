@@ -23,16 +23,8 @@ pub(crate) fn register(rows: &mut Hooks) {
         actual_pool(call, 0)
             .and_then(|(size, windows)| call.tensor(0)?.average_pool(&size, &windows))
     });
-    rows.row(&[AVG_POOL3D_GRAD]).shape(gradient::<0, 5>).kernel(|call| {
-        actual_pool(call, 1).and_then(|(size, windows)| {
-            call.tensor(1)?.average_pool_back(&call.sizes(0)?, &size, &windows)
-        })
-    });
-    rows.row(&[AVG_POOL_GRAD]).shape(gradient::<0, 4>).kernel(|call| {
-        actual_pool(call, 1).and_then(|(size, windows)| {
-            call.tensor(1)?.average_pool_back(&call.sizes(0)?, &size, &windows)
-        })
-    });
+    rows.row(&[AVG_POOL3D_GRAD]).shape(gradient::<0, 5>).kernel(run_average_pool_gradient);
+    rows.row(&[AVG_POOL_GRAD]).shape(gradient::<0, 4>).kernel(run_average_pool_gradient);
     rows.row(&[CONV]).shape(conv_any).products(products::kernel::<-1>);
     rows.row(&[CONV2D])
         .verify(verify_convolution::<2>)
@@ -43,16 +35,7 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[CONV2D_BACKPROP_FILTER])
         .shape(gradient::<1, 4>)
         .products(|cx| gradient_products(cx, cx.result(0).shape()))
-        .kernel(|call| {
-            let shape = call.sizes(1)?;
-            call.tensor(2)?
-                .kernel_gradient(
-                    &call.tensor(0)?,
-                    &grouped(call, &shape)?,
-                    &actual_convolution(call, &call.tensor(0)?)?,
-                )?
-                .reshape(&shape)
-        });
+        .kernel(run_filter_gradient);
     rows.row(&[
         CONV2D_BACKPROP_FILTER_V2, CONV3D_BACKPROP_FILTER, DILATION2D_BACKPROP_FILTER,
         MAX_POOL3D_GRAD_GRAD, MAX_POOL_GRAD_GRAD, MAX_POOL_GRAD_GRAD_V2,
@@ -77,16 +60,7 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[CONV3D_BACKPROP_FILTER_V2])
         .shape(gradient::<1, 5>)
         .products(|cx| gradient_products(cx, cx.result(0).shape()))
-        .kernel(|call| {
-            let shape = call.sizes(1)?;
-            call.tensor(2)?
-                .kernel_gradient(
-                    &call.tensor(0)?,
-                    &grouped(call, &shape)?,
-                    &actual_convolution(call, &call.tensor(0)?)?,
-                )?
-                .reshape(&shape)
-        });
+        .kernel(run_filter_gradient);
     rows.row(&[CONV3D_BACKPROP_INPUT_V2])
         .shape(gradient::<0, 5>)
         .products(|cx| gradient_products(cx, cx.shape(1)))
@@ -98,16 +72,7 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[DEPTHWISE_CONV2D_NATIVE_BACKPROP_FILTER])
         .shape(gradient::<1, 4>)
         .products(|cx| gradient_products(cx, cx.result(0).shape().skip_back(1)))
-        .kernel(|call| {
-            let shape = call.sizes(1)?;
-            call.tensor(2)?
-                .kernel_gradient(
-                    &call.tensor(0)?,
-                    &grouped(call, &shape)?,
-                    &actual_convolution(call, &call.tensor(0)?)?,
-                )?
-                .reshape(&shape)
-        });
+        .kernel(run_filter_gradient);
     rows.row(&[DEPTHWISE_CONV2D_NATIVE_BACKPROP_INPUT])
         .shape(gradient::<0, 4>)
         .products(|cx| gradient_products(cx, cx.shape(1).skip_back(1)))
@@ -133,6 +98,23 @@ pub(crate) fn register(rows: &mut Hooks) {
             .max_pool(&call.sizes(1)?, &actual_windows(call, call.rank(0)?, &call.ints(2)?)?)
     });
     rows.row(&[MAX_POOL_WITH_ARGMAX]).shape(infer_pool);
+}
+
+fn run_average_pool_gradient(call: &Call<'_>) -> Result<Tensor> {
+    actual_pool(call, 1).and_then(|(size, windows)| {
+        call.tensor(1)?.average_pool_back(&call.sizes(0)?, &size, &windows)
+    })
+}
+
+fn run_filter_gradient(call: &Call<'_>) -> Result<Tensor> {
+    let shape = call.sizes(1)?;
+    call.tensor(2)?
+        .kernel_gradient(
+            &call.tensor(0)?,
+            &grouped(call, &shape)?,
+            &actual_convolution(call, &call.tensor(0)?)?,
+        )?
+        .reshape(&shape)
 }
 
 fn window_attrs(cx: &Check<'_>, rank: usize) -> Verdict {

@@ -133,10 +133,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         .kernel(|call| compare(call, Comparison::GreaterOrEqual));
     rows.row(&[IGAMMA, IGAMMAC, IGAMMA_GRAD_A]).shape(rules::broadcast);
     rows.row(&[IMAG]).shape(like::<0>).kernel(|call| call.tensor(0)?.imag());
-    rows.row(&[INV]).shape(like::<0>).kernel(|call| match call.tensor(0)? {
-        x if x.element().is_integer() => x.scalar(1.0)?.div(&x),
-        x => x.unary(Unary::Reciprocal),
-    });
+    rows.row(&[INV]).shape(like::<0>).kernel(run_reciprocal);
     rows.row(&[INVERT, LOGICAL_NOT]).shape(like::<0>).unary(Unary::Not);
     rows.row(&[INV_GRAD, RECIPROCAL_GRAD])
         .shape(rules::same_shape)
@@ -196,13 +193,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         .fold(|m| unless_stretched(m, 1.0, true))
         .fold(zeroth_power);
     rows.row(&[REAL]).shape(like::<0>).kernel(|call| call.tensor(0)?.real());
-    rows.row(&[RECIPROCAL])
-        .shape(like::<0>)
-        .kernel(|call| match call.tensor(0)? {
-            x if x.element().is_integer() => x.scalar(1.0)?.div(&x),
-            x => x.unary(Unary::Reciprocal),
-        })
-        .fold(twice_is_nothing);
+    rows.row(&[RECIPROCAL]).shape(like::<0>).kernel(run_reciprocal).fold(twice_is_nothing);
     rows.row(&[RELU])
         .shape(like::<0>)
         .kernel(|call| call.tensor(0)?.clamp_between(0.0, f64::INFINITY));
@@ -294,6 +285,13 @@ pub(crate) fn register(rows: &mut Hooks) {
         )
     });
     rows.row(&[ZETA]).shape(rules::broadcast).binary(Binary::Zeta);
+}
+
+fn run_reciprocal(call: &Call<'_>) -> Result<Tensor> {
+    match call.tensor(0)? {
+        x if x.element().is_integer() => x.scalar(1.0)?.div(&x),
+        x => x.unary(Unary::Reciprocal),
+    }
 }
 
 fn broadcasts(cx: &Check<'_>) -> Verdict {

@@ -68,39 +68,17 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[PACK]).verify(keeps_scale).verify(pack).shape(array::pack).runs_as(tf::PACK);
     rows.row(&[PAD])
         .verify(keeps_scale)
-        .verify(|cx| {
-            at_most(cx, 1, 0, 5)?;
-            cx.operand(1)?.static_shape().or_unchecked()?;
-            let pairs = shape(cx, 1).dim(0);
-            cx.shapes(
-                pairs.meet(rank(cx, 0)? as i64, "the number of paddings and the operand's rank"),
-            )
-            .map(drop)
-        })
+        .verify(verify_paddings)
         .shape(array::pad)
         .runs_as(tf::PAD)
-        .fold(|m| {
-            require!(m.operand(1)?.is_splat_of(0.0));
-            same_type(m)
-        });
+        .fold(without_padding);
     rows.row(&[PADV2])
         .verify(|cx| operands_agree(cx, 0, 2, is_alike))
         .verify(keeps_scale)
-        .verify(|cx| {
-            at_most(cx, 1, 0, 5)?;
-            cx.operand(1)?.static_shape().or_unchecked()?;
-            let pairs = shape(cx, 1).dim(0);
-            cx.shapes(
-                pairs.meet(rank(cx, 0)? as i64, "the number of paddings and the operand's rank"),
-            )
-            .map(drop)
-        })
+        .verify(verify_paddings)
         .shape(array::pad)
         .runs_as(tf::PAD_V2)
-        .fold(|m| {
-            require!(m.operand(1)?.is_splat_of(0.0));
-            same_type(m)
-        });
+        .fold(without_padding);
     rows.row(&[RANDOM_STANDARD_NORMAL]).shape(shaped_by::<0>).runs_as(tf::RANDOM_STANDARD_NORMAL);
     rows.row(&[RANDOM_UNIFORM]).shape(shaped_by::<0>).runs_as(tf::RANDOM_UNIFORM);
     rows.row(&[RANGE]).shape(array::range).runs_as(tf::RANGE);
@@ -165,6 +143,19 @@ pub(crate) fn register(rows: &mut Hooks) {
         .runs_as(tf::TRANSPOSE);
     rows.row(&[UNPACK]).verify(keeps_scale).verify(unpack).shape(array::unpack).runs_as(tf::UNPACK);
     rows.row(&[ZEROS_LIKE]).runs_as(tf::ZEROS_LIKE);
+}
+
+fn verify_paddings(cx: &Check<'_>) -> Verdict {
+    at_most(cx, 1, 0, 5)?;
+    cx.operand(1)?.static_shape().or_unchecked()?;
+    let pairs = shape(cx, 1).dim(0);
+    cx.shapes(pairs.meet(rank(cx, 0)? as i64, "the number of paddings and the operand's rank"))
+        .map(drop)
+}
+
+fn without_padding(m: Match<'_>) -> Matched {
+    require!(m.operand(1)?.is_splat_of(0.0));
+    same_type(m)
 }
 
 /// The size along `axis` of an operand counts dimensions, of which the op handles only so many.

@@ -19,10 +19,7 @@ use crate::names::tfl::*;
 
 pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[ABS]).runs_as(tf::ABS);
-    rows.row(&[ADD]).shape(|cx| arithmetic(cx, values::add)).runs_as(tf::ADD_V2).fold(|m| {
-        note_zero(m, m.operand(1)?, m.is(SUB));
-        without_neutral(m, |value| value == 0.0)
-    });
+    rows.row(&[ADD]).shape(|cx| arithmetic(cx, values::add)).runs_as(tf::ADD_V2).fold(without_zero);
     rows.row(&[ADD_N]).verify(keeps_scale).shape(rules::same_shape).runs_as(tf::ADD_N);
     rows.row(&[ATAN2]).runs_as(tf::ATAN2);
     rows.row(&[BITCAST]).verify(bitcast).shape(rules::bitcast).runs_as(tf::BITCAST);
@@ -123,11 +120,13 @@ pub(crate) fn register(rows: &mut Hooks) {
         .verify(|cx| operands_agree(cx, 0, 1, is_stored_alike))
         .shape(|cx| arithmetic(cx, values::subtract))
         .runs_as(tf::SUB)
-        .fold(|m| {
-            note_zero(m, m.operand(1)?, m.is(SUB));
-            without_neutral(m, |value| value == 0.0)
-        });
+        .fold(without_zero);
     rows.row(&[TANH]).runs_as(tf::TANH);
+}
+
+fn without_zero(m: Match<'_>) -> Matched {
+    note_zero(m, m.operand(1)?, m.is(SUB));
+    without_neutral(m, |value| value == 0.0)
 }
 
 /// Upstream asks only that the narrower elements make up whole wider ones.

@@ -38,25 +38,13 @@ pub(crate) fn register(rows: &mut Hooks) {
         .verify(|cx| rank(cx, 0).and(rank(cx, 1)).and_then(|_| cx.shape_rule(conv_sizes)))
         .shape(|cx| conv(cx, &["h", "w"], ConvDims::channels_last(2)))
         .products(products::kernel::<0>)
-        .kernel(|call| {
-            with_bias(
-                call,
-                2,
-                call.tensor(0)?.widened()?.convolve(&call.tensor(1)?, &convolution(call)?)?,
-            )
-        });
+        .kernel(run_convolution);
     rows.row(&[CONV_3D])
         .verify(gives_element_of::<2>)
         .verify(|cx| volume_channels(cx, 0, 3, 2))
         .shape(|cx| conv(cx, &["d", "h", "w"], ConvDims::spatial_first(3)))
         .products(products::kernel::<-1>)
-        .kernel(|call| {
-            with_bias(
-                call,
-                2,
-                call.tensor(0)?.widened()?.convolve(&call.tensor(1)?, &convolution(call)?)?,
-            )
-        });
+        .kernel(run_convolution);
     rows.row(&[CONV_3D_TRANSPOSE])
         .verify(gives_element_of::<2>)
         .verify(gives_element_of::<3>)
@@ -69,17 +57,7 @@ pub(crate) fn register(rows: &mut Hooks) {
             volume_channels(cx, 2, 4, 3)
         })
         .shape(|cx| transposed_conv(cx, 5, cx.shape(1).dim(3)))
-        .kernel(|call| {
-            with_bias(
-                call,
-                3,
-                call.tensor(2)?.widened()?.convolve_back(
-                    &call.tensor(1)?,
-                    &call.sizes(0)?,
-                    &convolution(call)?,
-                )?,
-            )
-        });
+        .kernel(run_transposed_convolution);
     rows.row(&[DEPTH_TO_SPACE])
         .verify(keeps_scale)
         .shape(|cx| cx.set(0, tensor::depth_to_space(&cx.shape(0), cx.attr_int("block_size")?, 3)?))
@@ -87,13 +65,7 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[DEPTHWISE_CONV_2D])
         .shape(|cx| conv(cx, &["h", "w"], ConvDims { batch: 3, feature: 0, spatial: vec![1, 2] }))
         .products(products::kernel::<-1>)
-        .kernel(|call| {
-            with_bias(
-                call,
-                2,
-                call.tensor(0)?.widened()?.convolve(&call.tensor(1)?, &convolution(call)?)?,
-            )
-        });
+        .kernel(run_convolution);
     rows.row(&[EMBEDDING_LOOKUP])
         .shape(|cx| cx.set(0, tensor::take(&cx.shape(1), &cx.shape(0), 0, 0)?))
         .kernel(|call| call.tensor(1)?.take(&call.tensor(0)?, 0, 0));
@@ -113,14 +85,13 @@ pub(crate) fn register(rows: &mut Hooks) {
     });
     rows.row(&[LOCAL_RESPONSE_NORMALIZATION]).shape(like::<0>).runs_as(tf::LRN);
     rows.row(&[LOG_SOFTMAX]).runs_as(tf::LOG_SOFTMAX);
-    rows.row(&[NON_MAX_SUPPRESSION_V4]).verify(|cx| {
-        ensure!(cx at cx.at_operand(0), cx.operand(0)?.dim(1) == Some(4), Code::ShapeMismatch, "a box has 4 coordinates");
-        Ok(())
-    }).shape(|cx| array::non_max_suppression(cx, true)).runs_as(tf::NON_MAX_SUPPRESSION_V4);
-    rows.row(&[NON_MAX_SUPPRESSION_V5]).verify(|cx| {
-        ensure!(cx at cx.at_operand(0), cx.operand(0)?.dim(1) == Some(4), Code::ShapeMismatch, "a box has 4 coordinates");
-        Ok(())
-    }).shape(|cx| array::non_max_suppression(cx, true));
+    rows.row(&[NON_MAX_SUPPRESSION_V4])
+        .verify(boxes_have_corners)
+        .shape(|cx| array::non_max_suppression(cx, true))
+        .runs_as(tf::NON_MAX_SUPPRESSION_V4);
+    rows.row(&[NON_MAX_SUPPRESSION_V5])
+        .verify(boxes_have_corners)
+        .shape(|cx| array::non_max_suppression(cx, true));
     rows.row(&[PRELU]).verify(|cx| operands_agree(cx, 0, 1, is_stored_alike)).verify(prelu).kernel(
         |call| {
             Tensor::formula([&call.tensor(0)?, &call.tensor(1)?], &|[x, alpha]| {
@@ -161,17 +132,28 @@ pub(crate) fn register(rows: &mut Hooks) {
         })
         .shape(|cx| transposed_conv(cx, 4, cx.shape(1).dim(0)))
         .products(|cx| Ok(cx.shape(2).element_count() * products::per_feature(cx.shape(1), -1)?))
-        .kernel(|call| {
-            with_bias(
-                call,
-                3,
-                call.tensor(2)?.widened()?.convolve_back(
-                    &call.tensor(1)?,
-                    &call.sizes(0)?,
-                    &convolution(call)?,
-                )?,
-            )
-        });
+        .kernel(run_transposed_convolution);
+}
+
+fn run_convolution(call: &Call<'_>) -> Result<Tensor> {
+    with_bias(call, 2, call.tensor(0)?.widened()?.convolve(&call.tensor(1)?, &convolution(call)?)?)
+}
+
+fn run_transposed_convolution(call: &Call<'_>) -> Result<Tensor> {
+    with_bias(
+        call,
+        3,
+        call.tensor(2)?.widened()?.convolve_back(
+            &call.tensor(1)?,
+            &call.sizes(0)?,
+            &convolution(call)?,
+        )?,
+    )
+}
+
+fn boxes_have_corners(cx: &Check<'_>) -> Verdict {
+    ensure!(cx at cx.at_operand(0), cx.operand(0)?.dim(1) == Some(4), Code::ShapeMismatch, "a box has 4 coordinates");
+    Ok(())
 }
 
 pub(crate) fn gives_element_of<const OPERAND: usize>(cx: &Check<'_>) -> Verdict {

@@ -37,13 +37,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         .verify(attributes)
         .verify(cell)
         .verify(step_sizes)
-        .shape(|cx| {
-            let output_state = cx.shape(18).dim_back(0);
-            set_features(
-                cx,
-                &[Some(cx.shape(8).dim(1)).filter(|it| it.is_static()).unwrap_or(output_state)],
-            )
-        })
+        .shape(lstm_output)
         .after(|_, results| Ok(results))
         .kernel(|call| Lstm::new(call)?.step(&call.tensor(0)?));
     rows.row(&[SVDF]).shape(|cx| {
@@ -56,13 +50,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         .verify(attributes)
         .verify(cell)
         .verify(sequence_sizes)
-        .shape(|cx| {
-            let output_state = cx.shape(18).dim_back(0);
-            set_features(
-                cx,
-                &[Some(cx.shape(8).dim(1)).filter(|it| it.is_static()).unwrap_or(output_state)],
-            )
-        })
+        .shape(lstm_output)
         .after(|_, results| Ok(results))
         .kernel(|call| {
             let mut lstm = Lstm::new(call)?;
@@ -80,6 +68,14 @@ pub(crate) fn register(rows: &mut Hooks) {
                 Ok(hidden.clone())
             })
         });
+}
+
+fn lstm_output(cx: &mut Context<'_>) -> Outcome {
+    let output_state = cx.shape(18).dim_back(0);
+    set_features(
+        cx,
+        &[Some(cx.shape(8).dim(1)).filter(|it| it.is_static()).unwrap_or(output_state)],
+    )
 }
 
 fn attributes(cx: &Check<'_>) -> Verdict {

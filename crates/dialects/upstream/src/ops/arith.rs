@@ -11,7 +11,7 @@ use mlir_analyzer_rewrite::passes::evaluate::on_constants;
 use mlir_analyzer_rewrite::passes::unchanged::same_type;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Rewrites, Val};
 use mlir_analyzer_semantics::shape::values::{self, elementwise};
-use mlir_analyzer_semantics::shape::{Context, rules};
+use mlir_analyzer_semantics::shape::{Context, Outcome, rules};
 use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
 use mlir_analyzer_semantics::{Hooks, ensure};
 use mlir_analyzer_tensor::require;
@@ -52,16 +52,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         .fold(|m| neutral(m, all_ones(m)?))
         .fold(|m| absorbing(m, 0.0));
     rows.row(&[BITCAST])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
+        .verify(keeps_shape_of_operand)
         .verify(|cx| width(cx, Ordering::Equal, "as wide as"))
         .kernel(|call| call.tensor(0)?.bitcast(call.element()?))
         .fold(same_type)
@@ -87,47 +78,17 @@ pub(crate) fn register(rows: &mut Hooks) {
         .kernel(|call| apply(call, Binary::Div, UNSIGNED))
         .fold(|m| neutral(m, 1.0));
     rows.row(&[EXTF])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
+        .verify(keeps_shape_of_operand)
         .verify(|cx| width(cx, Ordering::Greater, "wider than"))
         .kernel(|call| cast(call, SIGNED));
     rows.row(&[EXTSI])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
+        .verify(keeps_shape_of_operand)
         .verify(|cx| width(cx, Ordering::Greater, "wider than"))
-        .shape(|cx| match is_bit(cx) {
-            true => rules::like::<0>(cx),
-            false => rules::cast(cx),
-        })
+        .shape(cast_unless_bit)
         .kernel(|call| cast(call, SIGNED))
         .fold(one_cast_for_two);
     rows.row(&[EXTUI])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
+        .verify(keeps_shape_of_operand)
         .verify(|cx| width(cx, Ordering::Greater, "wider than"))
         .kernel(|call| cast(call, UNSIGNED))
         .fold(one_cast_for_two);
@@ -135,77 +96,16 @@ pub(crate) fn register(rows: &mut Hooks) {
         .shape(|cx| elementwise(cx, values::quotient))
         .kernel(|call| apply(call, Binary::FloorDiv, SIGNED))
         .fold(|m| neutral(m, 1.0));
-    rows.row(&[FPTOSI, SITOFP])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
-        .kernel(|call| cast(call, SIGNED));
-    rows.row(&[FPTOUI, UITOFP])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
-        .kernel(|call| cast(call, UNSIGNED));
+    rows.row(&[FPTOSI, SITOFP]).verify(keeps_shape_of_operand).kernel(|call| cast(call, SIGNED));
+    rows.row(&[FPTOUI, UITOFP]).verify(keeps_shape_of_operand).kernel(|call| cast(call, UNSIGNED));
     rows.row(&[INDEX_CAST])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.element().is_index() != to.element().is_index(),
-                Code::TypeMismatch,
-                "just one of `{from}` and `{to}` must be of `index`"
-            );
-            Ok(())
-        })
-        .shape(|cx| match is_bit(cx) {
-            true => rules::like::<0>(cx),
-            false => rules::cast(cx),
-        })
+        .verify(keeps_shape_of_operand)
+        .verify(one_side_is_index)
+        .shape(cast_unless_bit)
         .kernel(|call| cast(call, SIGNED));
     rows.row(&[INDEX_CASTUI])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.element().is_index() != to.element().is_index(),
-                Code::TypeMismatch,
-                "just one of `{from}` and `{to}` must be of `index`"
-            );
-            Ok(())
-        })
+        .verify(keeps_shape_of_operand)
+        .verify(one_side_is_index)
         .kernel(|call| cast(call, UNSIGNED));
     rows.row(&[MAXF]).kernel(|call| apply(call, Binary::Max, SIGNED));
     rows.row(&[MAXIMUMF])
@@ -254,17 +154,11 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[REMSI])
         .shape(|cx| elementwise(cx, values::modulus))
         .kernel(|call| apply(call, Binary::Rem, SIGNED))
-        .fold(|m| {
-            require!(is(m.operand(1)?, 1.0));
-            to_number(m, 0)
-        });
+        .fold(remainder_by_one);
     rows.row(&[REMUI])
         .shape(|cx| elementwise(cx, values::modulus))
         .kernel(|call| apply(call, Binary::Rem, UNSIGNED))
-        .fold(|m| {
-            require!(is(m.operand(1)?, 1.0));
-            to_number(m, 0)
-        });
+        .fold(remainder_by_one);
     rows.row(&[SCALING_EXTF]).verify(|cx| width(cx, Ordering::Greater, "wider than"));
     rows.row(&[SCALING_TRUNCF]).verify(|cx| width(cx, Ordering::Less, "narrower than"));
     rows.row(&[SELECT])
@@ -303,16 +197,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         .fold(|m| twice(m).and_then(|_| to_number(m, 0)))
         .fold(|m| undone(m, ADDI));
     rows.row(&[TRUNCF])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
+        .verify(keeps_shape_of_operand)
         .verify(|cx| width(cx, Ordering::Less, "narrower than"))
         .kernel(|call| match call.int_or_zero("roundingmode") {
             0 => cast(call, SIGNED),
@@ -320,21 +205,9 @@ pub(crate) fn register(rows: &mut Hooks) {
         })
         .fold(|m| m.fold_to(m.operand(0)?.made_by(EXTF)?.operand(0)?));
     rows.row(&[TRUNCI])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                from.shape() == to.shape() || from.is_memref(),
-                Code::ShapeMismatch,
-                "`{from}` and `{to}` must have the same shape"
-            );
-            Ok(())
-        })
+        .verify(keeps_shape_of_operand)
         .verify(|cx| width(cx, Ordering::Less, "narrower than"))
-        .shape(|cx| match is_bit(cx) {
-            true => rules::like::<0>(cx),
-            false => rules::cast(cx),
-        })
+        .shape(cast_unless_bit)
         .kernel(|call| cast(call, SIGNED))
         .fold(|m| m.fold_to(m.operand(0)?.made_by([EXTSI, EXTUI])?.operand(0)?))
         .fold(one_cast_for_two);
@@ -344,6 +217,40 @@ pub(crate) fn register(rows: &mut Hooks) {
         .fold(|m| twice(m).and_then(|_| to_number(m, 0)))
         .fold(|m| undone(m, XORI));
     rows.every_op().fold(on_constants);
+}
+
+fn keeps_shape_of_operand(cx: &Check<'_>) -> Verdict {
+    let (from, to) = from_and_to(cx)?;
+    ensure!(
+        cx,
+        from.shape() == to.shape() || from.is_memref(),
+        Code::ShapeMismatch,
+        "`{from}` and `{to}` must have the same shape"
+    );
+    Ok(())
+}
+
+fn cast_unless_bit(cx: &mut Context<'_>) -> Outcome {
+    match is_bit(cx) {
+        true => rules::like::<0>(cx),
+        false => rules::cast(cx),
+    }
+}
+
+fn one_side_is_index(cx: &Check<'_>) -> Verdict {
+    let (from, to) = from_and_to(cx)?;
+    ensure!(
+        cx,
+        from.element().is_index() != to.element().is_index(),
+        Code::TypeMismatch,
+        "just one of `{from}` and `{to}` must be of `index`"
+    );
+    Ok(())
+}
+
+fn remainder_by_one(m: Match<'_>) -> Matched {
+    require!(is(m.operand(1)?, 1.0));
+    to_number(m, 0)
 }
 
 fn constant(cx: &Check<'_>) -> Verdict {

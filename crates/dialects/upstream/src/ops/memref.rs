@@ -56,16 +56,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         });
     rows.row(&[CAST])
         .verify(keeps_element)
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                space(from) == space(to),
-                Code::TypeMismatch,
-                "`{from}` and `{to}` must be in the same memory space"
-            );
-            Ok(())
-        })
+        .verify(keeps_memory_space)
         .verify(cast)
         .shape(rules::like::<0>)
         .kernel_values(pass_through);
@@ -181,46 +172,14 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[REALLOC])
         .verify_opaque(alignment)
         .verify(keeps_element)
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                space(from) == space(to),
-                Code::TypeMismatch,
-                "`{from}` and `{to}` must be in the same memory space"
-            );
-            Ok(())
-        })
+        .verify(keeps_memory_space)
         .verify(|cx| fills_dynamic(cx, shape_of(cx.result(0)?)?, "dynamicResultSize"))
-        .verify(|cx| {
-            let is_plain =
-                |ty: Type| !matches!(ty.kind(), TypeKind::MemRef { layout: Some(_), .. });
-            let (from, to) = from_and_to(cx)?;
-            // A strided layout may spell out the identity.
-            ensure!(
-                cx,
-                [from, to].into_iter().all(|ty| is_plain(ty)
-                    || Layout::of(ty)
-                        .is_none_or(|it| Some(it) == ty.shape().map(Layout::row_major))),
-                Code::TypeMismatch,
-                "`{from}` and `{to}` must have the identity layout"
-            );
-            Ok(())
-        })
+        .verify(has_identity_layouts)
         .shape(sized::<1>)
         .buffer(reallocate);
     rows.row(&[REINTERPRET_CAST])
         .verify(keeps_element)
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                space(from) == space(to),
-                Code::TypeMismatch,
-                "`{from}` and `{to}` must be in the same memory space"
-            );
-            Ok(())
-        })
+        .verify(keeps_memory_space)
         .verify(reinterpret_cast)
         .buffer(|call| {
             let [offset, lengths, strides] = ranges(call, 1)?;
@@ -229,21 +188,7 @@ pub(crate) fn register(rows: &mut Hooks) {
             call.memref(0)?.reinterpreted(View { start, axes: axes.collect() })
         });
     rows.row(&[RESHAPE])
-        .verify(|cx| {
-            let is_plain =
-                |ty: Type| !matches!(ty.kind(), TypeKind::MemRef { layout: Some(_), .. });
-            let (from, to) = from_and_to(cx)?;
-            // A strided layout may spell out the identity.
-            ensure!(
-                cx,
-                [from, to].into_iter().all(|ty| is_plain(ty)
-                    || Layout::of(ty)
-                        .is_none_or(|it| Some(it) == ty.shape().map(Layout::row_major))),
-                Code::TypeMismatch,
-                "`{from}` and `{to}` must have the identity layout"
-            );
-            Ok(())
-        })
+        .verify(has_identity_layouts)
         .verify(keeps_element)
         .verify(|cx| {
             let (length, result) = (cx.operand(1)?.dim(0), cx.result(0)?);
@@ -266,16 +211,7 @@ pub(crate) fn register(rows: &mut Hooks) {
             call.memref(1)?.at(&call.each_int(2..)?)?.store(&call.tensor(0)?).and(many([]))
         });
     rows.row(&[SUBVIEW])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                space(from) == space(to),
-                Code::TypeMismatch,
-                "`{from}` and `{to}` must be in the same memory space"
-            );
-            Ok(())
-        })
+        .verify(keeps_memory_space)
         .verify_opaque(subview)
         .shape(infer_slice)
         .buffer(|call| {
@@ -314,33 +250,35 @@ pub(crate) fn register(rows: &mut Hooks) {
             Ok(whole.with_view(whole.view.select(axes)))
         });
     rows.row(&[VIEW])
-        .verify(|cx| {
-            let (from, to) = from_and_to(cx)?;
-            ensure!(
-                cx,
-                space(from) == space(to),
-                Code::TypeMismatch,
-                "`{from}` and `{to}` must be in the same memory space"
-            );
-            Ok(())
-        })
+        .verify(keeps_memory_space)
         .verify(|cx| fills_dynamic(cx, shape_of(cx.result(0)?)?, "sizes"))
-        .verify(|cx| {
-            let is_plain =
-                |ty: Type| !matches!(ty.kind(), TypeKind::MemRef { layout: Some(_), .. });
-            let (from, to) = from_and_to(cx)?;
-            // A strided layout may spell out the identity.
-            ensure!(
-                cx,
-                [from, to].into_iter().all(|ty| is_plain(ty)
-                    || Layout::of(ty)
-                        .is_none_or(|it| Some(it) == ty.shape().map(Layout::row_major))),
-                Code::TypeMismatch,
-                "`{from}` and `{to}` must have the identity layout"
-            );
-            Ok(())
-        })
+        .verify(has_identity_layouts)
         .shape(sized::<2>);
+}
+
+fn keeps_memory_space(cx: &Check<'_>) -> Verdict {
+    let (from, to) = from_and_to(cx)?;
+    ensure!(
+        cx,
+        space(from) == space(to),
+        Code::TypeMismatch,
+        "`{from}` and `{to}` must be in the same memory space"
+    );
+    Ok(())
+}
+
+fn has_identity_layouts(cx: &Check<'_>) -> Verdict {
+    let is_plain = |ty: Type| !matches!(ty.kind(), TypeKind::MemRef { layout: Some(_), .. });
+    let (from, to) = from_and_to(cx)?;
+    // A strided layout may spell out the identity.
+    ensure!(
+        cx,
+        [from, to].into_iter().all(|ty| is_plain(ty)
+            || Layout::of(ty).is_none_or(|it| Some(it) == ty.shape().map(Layout::row_major))),
+        Code::TypeMismatch,
+        "`{from}` and `{to}` must have the identity layout"
+    );
+    Ok(())
 }
 
 fn space(ty: Type) -> Option<&'static Attr> {

@@ -131,11 +131,7 @@ pub(crate) fn register(rows: &mut Hooks) {
         });
     rows.row(&[GENERATE])
         .verify_opaque(|cx| fills_dynamic(cx, shape_of(cx.result(0)?)?, "dynamicExtents"))
-        .verify(|cx| {
-            let result = cx.result(0)?;
-            takes(cx, 0, repeat_n(Type::index(), shape_of(result)?.len()))?;
-            gives(cx, terminator(cx, cx.op.entry(0))?, 0, repeat_n(result.element(), 1))
-        })
+        .verify(region_gives_elements)
         .shape(sized::<0>)
         .control(|machine, call| {
             let unset = Tensor::splat(call.element()?, &[], 0.0)?;
@@ -159,11 +155,7 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[PAD])
         .verify(keeps_element)
         .verify(verify_pad)
-        .verify(|cx| {
-            let result = cx.result(0)?;
-            takes(cx, 0, repeat_n(Type::index(), shape_of(result)?.len()))?;
-            gives(cx, terminator(cx, cx.op.entry(0))?, 0, repeat_n(result.element(), 1))
-        })
+        .verify(region_gives_elements)
         .shape(infer_pad)
         .control(run_pad);
     rows.row(&[PARALLEL_INSERT_SLICE])
@@ -209,6 +201,12 @@ pub(crate) fn register(rows: &mut Hooks) {
         .upgrade(|p, _| renamed(p, linalg::UNPACK))
         .verify(|cx| packing(cx, cx.operand(1)?, cx.operand(0)?));
     rows.every_op().fold(on_constants);
+}
+
+fn region_gives_elements(cx: &Check<'_>) -> Verdict {
+    let result = cx.result(0)?;
+    takes(cx, 0, repeat_n(Type::index(), shape_of(result)?.len()))?;
+    gives(cx, terminator(cx, cx.op.entry(0))?, 0, repeat_n(result.element(), 1))
 }
 
 /// The rule of an op whose operands are all the elements of its result.

@@ -43,10 +43,6 @@ impl Seen {
         }
     }
 
-    fn hole(&self) -> Option<Hole> {
-        self.place?.hole()
-    }
-
     fn names(&self) -> impl Iterator<Item = (u64, bool)> {
         self.names.iter().map(|name| (name.hash, name.value.is_some()))
     }
@@ -93,8 +89,9 @@ impl Tracker {
             let mut names: Vec<_> = before.differences(&after).collect();
             if old.place != new.place {
                 names.extend(after.differences(&Exports::default()));
-                affected.insert((segment, old.hole()));
-                reached.extend(old.hole().map(|hole| hole.owner(db).0));
+                let left = old.place.and_then(Place::hole);
+                affected.insert((segment, left));
+                reached.extend(left.map(|hole| hole.owner(db).0));
             }
             if old.holes != new.holes || before.frame != after.frame {
                 pending.extend(segment.descendants(db));

@@ -93,6 +93,11 @@ impl Segment {
         self.place(db).hole()
     }
 
+    /// This segment, and then those around it.
+    pub(crate) fn ancestors(self, db: &dyn Db) -> impl Iterator<Item = Segment> + Clone {
+        std::iter::successors(Some(self), |it| Some(it.hole(db)?.owner(db).0))
+    }
+
     pub(crate) fn root(self, db: &dyn Db) -> Segment {
         self.hole(db).map_or(self, |hole| hole.owner(db).0.root(db))
     }

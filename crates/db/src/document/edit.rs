@@ -77,9 +77,7 @@ impl Document {
     ) -> Option<Vec<Repair>> {
         let near =
             [Some(&self.pieces[index]), following].into_iter().flatten().map(|it| it.segment);
-        let outwards = |segment: Segment| {
-            std::iter::successors(Some(segment), |it| Some(it.hole(&self.db)?.owner(&self.db).0))
-        };
+        let outwards = |segment: Segment| segment.ancestors(&self.db);
         let needed =
             self.repaired.iter().chain(&*self.ragged).copied().chain(near).flat_map(outwards);
         let needed: FxHashSet<Segment> = needed.collect();

@@ -129,7 +129,7 @@ fn outside<'db>(db: &'db dyn Db, segment: Segment, key: &str) -> Option<Definiti
 
 /// A quick test that holds for every name that is in scope somewhere in `segment`.
 pub(crate) fn names_around(db: &dyn Db, segment: Segment) -> impl Fn(&str) -> bool {
-    let outwards = std::iter::successors(Some(segment), |it| Some(it.hole(db)?.owner(db).0));
+    let outwards = segment.ancestors(db);
     let values = outwards.clone().flat_map(|it| body(db, it).defined_values());
     let own: FxHashSet<u64> = values.map(|value| name_hash(value.key())).collect();
     let indices: Vec<_> =

@@ -14,8 +14,7 @@ use super::driver::{Context, Need, Run, Start, needs, run};
 use crate::affected::{affected_in, importers};
 use crate::database::Db;
 use crate::functions::Function;
-use crate::inputs::Edits;
-use crate::inputs::{Hole, Segment};
+use crate::inputs::{Edits, Hole, Segment};
 use crate::interface::name_hash;
 use crate::log::{Cursor, Kept};
 use crate::parse::body;
@@ -91,9 +90,7 @@ impl Chain {
         }
         let place = |it: Segment| (it.hole(db) == Some(hole)).then(|| position(db, hole, it));
         // A segment that needs a value for those in its holes has that among its own needs.
-        let holder = |user: Segment| {
-            std::iter::successors(Some(user), |it| Some(it.hole(db)?.owner(db).0)).find_map(place)
-        };
+        let holder = |user: Segment| user.ancestors(db).find_map(place);
         let users = |key: &str| importers(db, name_hash(key)).into_iter().filter_map(holder);
 
         let mut due = last.refit(segments);

@@ -5,26 +5,32 @@ use std::sync::Arc;
 
 use itertools::{EitherOrBoth, Itertools};
 use mlir_analyzer_ir::Body;
+use mlir_analyzer_semantics::verify::Header;
 use mlir_analyzer_syntax::{AliasSource, Context};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 
 use crate::aliases::alias_sources;
 use crate::database::Db;
 use crate::exports::Exports;
 use crate::inputs::{Edits, Hole, Place, Segment};
+use crate::interface::symbol_hash;
 use crate::interface::{DefinedName, interface};
 use crate::log::{Cursor, Kept, Log};
+use crate::parse::body;
 use crate::parse::{meaning, parse};
 
 /// A segment as it was when it was last looked at.
 #[derive(Clone, Default)]
 struct Seen {
-    body: Arc<Body>,
+    /// Held only from just before an edit, so that the IR of other segments can be dropped.
+    body: Option<Arc<Body>>,
     place: Option<Place>,
     holes: Vec<(Hole, Option<Context>)>,
     aliases: Arc<[AliasSource]>,
     names: Arc<[DefinedName]>,
+    symbols: Arc<[(SmolStr, Header)]>,
     needs: Arc<[u64]>,
 }
 
@@ -34,11 +40,12 @@ impl Seen {
             |(index, &hole)| (hole, parse(db, segment).holes.get::<usize>(index).copied());
         let interface = interface(db, segment);
         Seen {
-            body: meaning(db, segment).body.clone(),
+            body: (!segment.holes(db).is_empty()).then(|| meaning(db, segment).body.clone()),
             place: Some(segment.place(db)),
             holes: segment.holes(db).iter().enumerate().map(context).collect(),
             aliases: alias_sources(db, segment).clone(),
             names: interface.names.clone(),
+            symbols: interface.symbols.clone(),
             needs: interface.needs.clone(),
         }
     }
@@ -85,8 +92,13 @@ impl Tracker {
             if old.aliases != new.aliases || !new.aliases.is_empty() && old.place != new.place {
                 return None;
             }
-            let [before, after] = [&old, &new].map(|it| Exports::of(db, &it.body));
+            let before = old.body.as_ref().map_or_else(Exports::default, |it| Exports::of(db, it));
+            let after = Exports::of(db, body(db, segment));
             let mut names: Vec<_> = before.differences(&after).collect();
+            if old.body.is_none() {
+                names.extend(old.names.iter().filter(|it| it.value.is_some()).map(|it| it.hash));
+                names.extend(old.symbols.iter().map(|(name, _)| symbol_hash(name)));
+            }
             if old.place != new.place {
                 names.extend(after.differences(&Exports::default()));
                 let left = old.place.and_then(Place::hole);
@@ -167,6 +179,18 @@ pub(crate) fn affected(db: &dyn Db) -> Log<Segment> {
 pub(crate) fn affected_in(db: &dyn Db, hole: Hole) -> Log<Segment> {
     affected(db);
     tracker(db).lock().hole_logs.entry(hole).or_default().clone()
+}
+
+/// Holds on to the IR of a segment whose text is about to be set. Without that, all that it
+/// exported counts as changed.
+pub(crate) fn prepare_edit(db: &dyn Db, segment: Segment) {
+    let (cursor, touched) = (tracker(db).lock().cursor, Edits::get(db).touched(db));
+    // Only a segment with holes bears on how another is parsed, or one with aliases, on all.
+    let is_apart = |other: &Segment| *other != segment && other.holes(db).is_empty();
+    if touched.since(cursor).is_some_and(|unseen| unseen.iter().all(is_apart)) {
+        let body = meaning(db, segment).body.clone();
+        tracker(db).lock().seen.entry(segment).and_modify(|seen| seen.body = Some(body));
+    }
 }
 
 /// The segments that need a name from elsewhere. Whoever asks has asked [`affected`] first.

@@ -50,7 +50,8 @@ pub use self::document::{Chunk, Document, LineColumn, Options, SILENCING_MARK, S
 pub use self::functions::Function;
 pub use self::inputs::Assumption;
 pub use self::model::{
-    FileBlock, FileOp, FileRegion, FileValue, InFile, Kind, Symbol, Target, Token, Trees, ValueName,
+    FileBlock, FileOp, FileRegion, FileValue, InFile, Kind, Listed, Symbol, Target, Token, Trees,
+    ValueName,
 };
 pub use self::module::ChunkRewrite;
 pub use self::rewriting::Rewritten;

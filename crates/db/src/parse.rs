@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use mlir_analyzer_ir::{Block, Body, Name, NameTables, Op, OpId, Value, ValueId};
 use mlir_analyzer_schema::Trait;
+use mlir_analyzer_syntax::SourceMap;
 use mlir_analyzer_syntax::{Context, Parsed, Source};
 
 use crate::aliases::SegmentAliases;
@@ -26,7 +27,7 @@ pub(crate) fn with_source<T>(
 }
 
 /// Not compared with its last result, since nearly every edit moves a position.
-#[salsa::tracked(no_eq)]
+#[salsa::tracked(no_eq, lru = 0)]
 pub(crate) fn parse(db: &dyn Db, segment: Segment) -> Parsed {
     let _span = tracing::info_span!("parse", segment = segment.number(db)).entered();
     with_source(db, segment, |source| source.parse())
@@ -42,7 +43,7 @@ pub(crate) struct Meaning {
     pub(crate) has_table: bool,
 }
 
-#[salsa::tracked]
+#[salsa::tracked(lru = 0)]
 pub(crate) fn meaning(db: &dyn Db, segment: Segment) -> Meaning {
     let Parsed { body, holes, .. } = parse(db, segment);
     let mut holders: Vec<_> = body.walk().filter(|op| op.regions().len() > 0).collect();
@@ -57,6 +58,19 @@ pub(crate) fn meaning(db: &dyn Db, segment: Segment) -> Meaning {
 
 pub(crate) fn body(db: &dyn Db, segment: Segment) -> &Body {
     &meaning(db, segment).body
+}
+
+/// From now on, the IR of only so many segments outlives an edit. Any other is parsed again.
+pub(crate) fn keep_latest(db: &mut dyn Db, segments: usize) {
+    parse::set_lru_capacity(db, segments);
+    meaning::set_lru_capacity(db, segments);
+}
+
+/// A parse, with the body that all handles point into: one that was made again has a copy.
+#[derive(Clone, Copy)]
+pub(crate) struct Located<'db> {
+    pub(crate) body: &'db Body,
+    pub(crate) map: &'db SourceMap,
 }
 
 /// What every segment in a hole needs to know of the ops around it.

@@ -1,10 +1,11 @@
 //! From entities to their text, also for those of a body that was copied out of the file.
 
 use mlir_analyzer_ir::{Anchor, Attr, Body, Def, Diagnostic, Op, Origin, id_at};
-use mlir_analyzer_syntax::{Parsed, TextRange};
+use mlir_analyzer_syntax::TextRange;
 
 use crate::database::Db;
 use crate::link::resolve;
+use crate::parse::Located;
 use crate::parse::body;
 use crate::point::{Point, Site};
 use crate::{Document, symbols};
@@ -16,7 +17,7 @@ pub(crate) fn op_of(db: &dyn Db, site: Site) -> Option<Op<'_>> {
 impl Document {
     /// The text of an entity: for an op, its name. A part that is not written falls back on its op.
     pub fn range_of(&self, Site { segment, anchor }: Site) -> Option<TextRange> {
-        let Parsed { body, map, .. } = self.parsed(segment);
+        let Located { body, map } = self.located(segment);
         let range = match anchor {
             Anchor::Op(op) => map.op_name(op),
             Anchor::Operand(op, index) => {

@@ -2,7 +2,6 @@
 
 use mlir_analyzer_db::Document;
 use mlir_analyzer_rewrite::Catalog;
-use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
 
 use crate::dumps::dumps;
@@ -42,10 +41,9 @@ pub fn lenses(document: &Document, catalog: &Catalog) -> Vec<Lens> {
             kind: LensKind::Run { index, title: run.title(catalog) },
         })
     });
-    let symbols = document.symbols_in(document.range());
-    let functions = symbols
-        .filter(|op| op.has_trait(Trait::Function) && op.entry(0).is_some())
-        .map(|op| Lens { range: op.name_range(), kind: LensKind::Function { path: path_of(op) } });
+    let functions = document.listed_symbols().filter(|it| it.has_code);
+    let functions = functions
+        .map(|it| Lens { range: it.op_range, kind: LensKind::Function { path: path_of(it) } });
     dumps
         .take(MOST_LENSES)
         .chain(runs.take(MOST_LENSES))

@@ -1,7 +1,8 @@
 //! Places that are named by a function and a value, as the command line and the views name them.
 
 use itertools::Itertools;
-use mlir_analyzer_db::{Document, FileOp};
+use mlir_analyzer_db::Document;
+use mlir_analyzer_db::Listed;
 use mlir_analyzer_ir::{Attr, AttrKind};
 use mlir_analyzer_syntax::TextSize;
 
@@ -38,14 +39,11 @@ pub fn find_place(
 
 /// `@f`, or `@inner::@f` within a named module, for the function at `offset`.
 pub fn function_path(document: &Document, offset: TextSize) -> Option<String> {
-    path_of(document.function_op(document.op_at(offset)?.function()?)?)
+    path_of(document.function_op(document.op_at(offset)?.function()?)?.listed())
 }
 
-pub(crate) fn path_of(function: FileOp<'_>) -> Option<String> {
-    let mut names: Vec<_> =
-        function.ancestors().filter_map(|op| op.symbol_name()).map(Into::into).collect();
-    names.reverse();
-    (!names.is_empty()).then(|| Attr::new(AttrKind::Symbol(names)).to_string())
+pub(crate) fn path_of(function: Listed) -> Option<String> {
+    (!function.path.is_empty()).then(|| Attr::new(AttrKind::Symbol(function.path)).to_string())
 }
 
 /// `offset` if it is still in the function of that path, and else where that function starts now.
@@ -57,9 +55,9 @@ pub fn place_in_function(
     if function_path(document, offset).as_deref() == Some(path) {
         return Ok(offset);
     }
-    let all = document.functions().into_iter().filter_map(|it| document.function_op(it));
-    match all.filter(|&it| path_of(it).as_deref() == Some(path)).at_most_one() {
-        Ok(Some(only)) => Ok(only.name_range().start()),
+    let is_meant = |it: &Listed| it.has_code && path_of(it.clone()).as_deref() == Some(path);
+    match document.listed_symbols().filter(is_meant).at_most_one() {
+        Ok(Some(only)) => Ok(only.op_range.start()),
         Ok(None) => Err(format!("the file no longer has `{path}`")),
         Err(_) => {
             Err(format!("`{path}` has moved, and the file has several functions of that name"))

@@ -28,7 +28,7 @@ const SHORT_FILE: usize = 64 << 10;
 /// Passes over more text than this get a copy of the file. No edit then waits while their bodies
 /// are dropped, and none of those stays in memory.
 const LONGEST_SHARED: usize = 1 << 20;
-/// What long work or this many edits have freed is given back, after a pause in the typing.
+/// After long work or this many edits, memory is given back at a pause in the typing.
 const EDITS_BETWEEN_TRIMS: usize = 200;
 const PAUSE: Duration = Duration::from_millis(300);
 
@@ -66,6 +66,8 @@ struct Lane {
     pool: Handle,
     /// The work on snapshots of this version.
     running: Vec<Cancellation>,
+    /// Each piece of such work holds a clone until it has ended.
+    snapshots: Arc<()>,
     edits_since_trim: usize,
 }
 
@@ -75,14 +77,18 @@ pub(crate) fn start(item: TextDocumentItem, state: Arc<State>) -> std::io::Resul
     let thread = std::thread::Builder::new().name("file".into()).stack_size(STACK_BYTES);
     thread.spawn(move || {
         let file = open(&state, item);
-        let mut lane =
-            Lane { file, pool, running: Vec::new(), edits_since_trim: EDITS_BETWEEN_TRIMS };
+        let mut lane = Lane {
+            file,
+            pool,
+            running: Vec::new(),
+            snapshots: Arc::default(),
+            edits_since_trim: EDITS_BETWEEN_TRIMS,
+        };
         loop {
             let soon =
                 (lane.edits_since_trim >= EDITS_BETWEEN_TRIMS).then(|| jobs.recv_timeout(PAUSE));
             if let Some(Err(_)) = soon {
-                lane.edits_since_trim = 0;
-                (state.give_back)();
+                lane.rest(&state);
             }
             let Some((job, state, cancellation)) =
                 soon.and_then(Result::ok).or_else(|| jobs.recv().ok())
@@ -119,6 +125,15 @@ fn publish(state: &State, file: &OpenFile, more: &[Diagnostic]) {
 impl Lane {
     fn len(&self) -> usize {
         self.file.document.len().into()
+    }
+
+    /// Frees what is not needed for the next key, unless work on a snapshot still reads it.
+    fn rest(&mut self, state: &State) {
+        if Arc::strong_count(&self.snapshots) == 1 {
+            self.edits_since_trim = 0;
+            self.file.document.rest();
+            (state.give_back)();
+        }
     }
 
     fn cancel_running(&mut self) {
@@ -171,7 +186,9 @@ impl Lane {
     ) {
         self.running.retain(|work| !work.is_cancelled());
         self.running.push(cancellation.clone());
-        let mut file = Some(self.file.snapshot());
+        let (mut file, snapshot) = (Some(self.file.snapshot()), self.snapshots.clone());
+        // It may read all of the file.
+        self.edits_since_trim = EDITS_BETWEEN_TRIMS;
         self.pool.spawn_blocking(move || {
             let extent = unless_cancelled(&cancellation, || {
                 extent(&Context { state: &state, file: file.as_ref() })
@@ -184,7 +201,7 @@ impl Lane {
             unless_cancelled(&cancellation, || {
                 request(&Context { state: &state, file: file.as_ref() })
             });
-            drop((request, file));
+            drop((request, file, snapshot));
             if is_apart {
                 (state.give_back)();
             }

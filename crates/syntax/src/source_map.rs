@@ -58,10 +58,8 @@ impl SourceMap {
     pub(crate) fn finish(&mut self) {
         self.labels.sort_by_key(|&(block, _)| block);
         self.regions.sort_by_key(|&(region, _)| region);
-        self.ops.shrink_to_fit();
-        self.operands.shrink_to_fit();
-        self.attrs.shrink_to_fit();
-        self.values.shrink_to_fit();
+        // A copy has no spare room.
+        *self = self.clone();
     }
 
     /// From its results to its location.

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 use salsa::Setter;
 
 use super::{Document, Piece, count_lines, has_directive};
+use crate::affected::prepare_edit;
 use crate::inputs::{Content, Segment};
 
 impl Document {
@@ -105,6 +106,7 @@ impl Document {
 
     fn set_piece(&mut self, index: usize, new: &str, own_repairs: Vec<Repair>, lines: isize) {
         let Piece { segment, own, .. } = self.pieces[index].clone();
+        prepare_edit(&self.db, segment);
         let bytes = new.len() as isize - own.len() as isize;
         let moved = |offset: usize| offset.wrapping_add_signed(bytes);
         let Content { text, holes, .. } = segment.content(&self.db);

@@ -21,11 +21,15 @@ use crate::Severities;
 use crate::database::{Database, Db};
 use crate::inputs::{Assumptions, Edits, Hole, Place, Segment};
 use crate::log::Log;
+use crate::parse::keep_latest;
 
 pub use self::positions::{LineColumn, Stretch};
 
 /// With fewer segments than this, other threads are not worth waking.
 const FEWEST_IN_PARALLEL: usize = 16;
+/// A file of more than twice this many bytes keeps the IR of about so many.
+const WARM_BYTES: usize = 2 << 20;
+
 /// How a comment that silences diagnostics starts.
 pub const SILENCING_MARK: &str = "mlir-analyzer:";
 
@@ -65,6 +69,8 @@ pub struct Document {
     /// since salsa never frees an input.
     numbered: Arc<Vec<(Segment, Vec<usize>)>>,
     spare_holes: Vec<Hole>,
+    /// Whether the IR of segments that have not been used lately is dropped.
+    is_thrifty: bool,
     /// The segments whose braces rest on indentation.
     repaired: Arc<FxHashSet<Segment>>,
     /// At least those whose indentation would mislead a repair.
@@ -124,6 +130,7 @@ impl Document {
             pieces,
             numbered,
             spare_holes,
+            is_thrifty: false,
             repaired,
             ragged,
             returns,
@@ -142,6 +149,7 @@ impl Document {
             pieces: self.pieces.clone(),
             numbered: self.numbered.clone(),
             spare_holes: Vec::new(),
+            is_thrifty: self.is_thrifty,
             repaired: self.repaired.clone(),
             ragged: self.ragged.clone(),
             returns: self.returns.clone(),
@@ -151,9 +159,29 @@ impl Document {
 
     /// The same, but it shares nothing: no edit waits for it, and what it computes goes with it.
     pub fn detached(self) -> Document {
-        let (text, db, options) = (self.text(), self.db.fresh(), self.options);
+        let (text, db) = (self.text(), self.db.fresh());
+        let options = Options { parallel: true, ..self.options };
         drop(self);
         Document::with_database(&text, db, options)
+    }
+
+    /// For a file that stays open, once it has had its diagnostics: drops the IR of the segments of a
+    /// large one that have not been used lately. Work on any snapshot is cancelled, and waited for.
+    pub fn rest(&mut self) {
+        let bytes = usize::from(self.len());
+        if bytes > 2 * WARM_BYTES {
+            self.keep_only(1 + self.segments().count() * WARM_BYTES / bytes);
+        }
+    }
+
+    pub(crate) fn keep_only(&mut self, segments: usize) {
+        keep_latest(&mut self.db, segments);
+        if !std::mem::replace(&mut self.is_thrifty, true) {
+            // Salsa drops only what it has seen used, and noting each use would slow down opening.
+            self.region_ranges().for_each(drop);
+            self.segments().for_each(|segment| _ = self.located(segment));
+        }
+        salsa::Database::trigger_lru_eviction(&mut self.db);
     }
 
     /// Notes the segments whose inputs were set; `None` stands for all.

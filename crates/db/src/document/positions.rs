@@ -7,6 +7,8 @@ use super::{Piece, has_directive};
 use crate::Document;
 use crate::database::Db;
 use crate::inputs::Segment;
+use crate::parse::Located;
+use crate::parse::body;
 use crate::parse::{parse, with_source};
 
 /// Both count from 0, the column in bytes.
@@ -217,9 +219,13 @@ impl Document {
         TextRange::new(start, end)
     }
 
-    /// A segment's IR, and where its parts stand in its text.
+    /// Its body is for reading alone: see [`Located`].
     pub(crate) fn parsed(&self, segment: Segment) -> &Parsed {
         parse(self.db(), segment)
+    }
+
+    pub(crate) fn located(&self, segment: Segment) -> Located<'_> {
+        Located { body: body(self.db(), segment), map: &self.parsed(segment).map }
     }
 
     /// A segment's lossless tree, in which only the statements around `range` of its text are parsed.

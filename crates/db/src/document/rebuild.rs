@@ -10,7 +10,11 @@ use salsa::{Durability, Setter};
 
 use super::{Piece, count_lines, has_directive};
 use crate::Document;
+use crate::affected::prepare_edit;
 use crate::inputs::{Content, Edits, Hole, Place, Segment};
+
+/// Where more segments change, comparing what each exports saves less than it may cost.
+const MOST_PREPARED: usize = 64;
 
 struct Plan<'a> {
     text: &'a str,
@@ -52,6 +56,14 @@ impl Document {
         let (reused, left_over) = self.reusable(&texts);
         let mut touched = left_over;
         touched.retain(|&segment| !self.pieces_of(segment).is_empty());
+        let is_new = |(old, new): (&Option<Segment>, &Cow<'_, str>)| {
+            old.filter(|it| *it.content(&self.db).text != **new)
+        };
+        let changing: Vec<_> =
+            reused.iter().zip(&texts).filter_map(is_new).chain(touched.iter().copied()).collect();
+        if changing.len() <= MOST_PREPARED {
+            changing.into_iter().for_each(|segment| prepare_edit(&self.db, segment));
+        }
         for &segment in &touched {
             self.update_content(segment, Cow::default(), &SegmentOutline::default());
             self.update_holes(segment, 0);

@@ -10,7 +10,7 @@ impl Document {
     /// The innermost block whose text has `offset`, and its last op that ends by then.
     pub fn block_at(&self, offset: TextSize) -> (FileBlock<'_>, Option<FileOp<'_>>) {
         let (segment, at) = self.segment_at(offset);
-        let parsed = self.parsed(segment);
+        let parsed = self.located(segment);
         let has_cursor = |region: &Region<'_>| {
             parsed.map.region(region.id()).is_some_and(|it| it.start() < at && at < it.end())
         };
@@ -24,13 +24,6 @@ impl Document {
             None => block.last(),
         };
         (block.whole(), last)
-    }
-
-    /// The range of each region that has braces, in no particular order.
-    pub fn region_ranges(&self) -> impl Iterator<Item = TextRange> {
-        self.segments().flat_map(move |segment| {
-            self.parsed(segment).map.regions().map(move |it| self.absolute(segment, it))
-        })
     }
 }
 

@@ -5,6 +5,7 @@ mod blocks;
 mod chunks;
 mod ops;
 mod origins;
+mod overview;
 mod targets;
 mod tokens;
 mod values;
@@ -18,6 +19,7 @@ use crate::database::Db;
 use crate::document::Document;
 use crate::inputs::Segment;
 
+pub use self::overview::Listed;
 pub use self::targets::{Kind, Symbol, Target};
 pub use self::tokens::{Token, Trees};
 pub use self::values::ValueName;

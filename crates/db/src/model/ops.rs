@@ -14,19 +14,20 @@ use crate::functions::{Function, splice};
 use crate::inputs::Segment;
 use crate::interface::symbol_of;
 use crate::link::Finder;
+use crate::parse::parse;
 use crate::parse::{body, hole_op};
 use crate::point::{Point, position};
 use crate::symbols::{self, table_of};
 
 #[salsa::tracked(returns(deref))]
-fn symbol_ops(db: &dyn Db, segment: Segment) -> Vec<OpId> {
+pub(super) fn symbol_ops(db: &dyn Db, segment: Segment) -> Vec<OpId> {
     let is_listed = |op: &Op<'_>| symbol_of(*op).is_some() || op.is("builtin.module");
     body(db, segment).walk().filter(is_listed).map(Op::id).collect()
 }
 
 impl Document {
     fn ops_of(&self, segment: Segment) -> impl Iterator<Item = FileOp<'_>> {
-        let own = self.parsed(segment).body.walk().filter(|op| op.as_hole().is_none());
+        let own = body(self.db(), segment).walk().filter(|op| op.as_hole().is_none());
         own.map(move |op| self.handle(segment, op))
     }
 
@@ -111,11 +112,7 @@ impl FileOp<'_> {
 
     /// `@name` where a symbol is defined; in the generic form, the string.
     pub fn symbol_range(self) -> Option<TextRange> {
-        let entry = self.parsed().map.attr(self.id(), "sym_name".into())?;
-        let text = &self.document.segment_text(self.segment)[entry];
-        let value = text.split_once('=').filter(|_| !text.starts_with('@'));
-        let name = value.map_or(text, |(_, value)| value.trim_start());
-        Some(self.absolute(TextRange::new(entry.end() - TextSize::of(name), entry.end())))
+        Some(self.absolute(symbol_range(self.db(), self.segment, self.id())?))
     }
 
     /// Whether the text has it, rather than implies it.
@@ -269,4 +266,13 @@ impl<'a> FileOp<'a> {
         let symbols = table.into_iter().flat_map(|table| &table.symbols);
         symbols.map(|(name, symbol)| (name.as_str(), &symbol.header))
     }
+}
+
+/// In the text of its segment.
+pub(super) fn symbol_range(db: &dyn Db, segment: Segment, op: OpId) -> Option<TextRange> {
+    let entry = parse(db, segment).map.attr(op, "sym_name".into())?;
+    let text = &segment.content(db).text[entry];
+    let value = text.split_once('=').filter(|_| !text.starts_with('@'));
+    let name = value.map_or(text, |(_, value)| value.trim_start());
+    Some(TextRange::new(entry.end() - TextSize::of(name), entry.end()))
 }

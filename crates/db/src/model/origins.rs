@@ -4,6 +4,7 @@ use mlir_analyzer_ir::{Anchor, Op, Value};
 
 use super::{FileOp, FileValue};
 use crate::document::Document;
+use crate::parse::body;
 
 impl Document {
     /// The op from which `op` descends.
@@ -15,6 +16,6 @@ impl Document {
     pub fn source_value(&self, value: Value<'_>) -> Option<FileValue<'_>> {
         let site = self.source_site(value.body(), value.into())?;
         let Anchor::Value(source) = site.anchor else { return None };
-        Some(self.handle(site.segment, self.parsed(site.segment).body.value(source)))
+        Some(self.handle(site.segment, body(self.db(), site.segment).value(source)))
     }
 }

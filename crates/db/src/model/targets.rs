@@ -79,7 +79,7 @@ fn outer_symbol(token: &SyntaxToken) -> Option<SyntaxToken> {
 impl<'a> Token<'a> {
     /// Those named at `own`, a range of its tree.
     fn values(&self, own: TextRange) -> Option<Vec<FileValue<'a>>> {
-        let parsed = self.document.parsed(self.segment);
+        let parsed = self.document.located(self.segment);
         let position =
             |op: FileOp<'_>| parsed.map.operands(op.id()).iter().position(|&it| it == own);
         let used = self.op().and_then(|op| op.operand(position(op)?));

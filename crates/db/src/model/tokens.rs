@@ -12,6 +12,7 @@ use crate::database::Db;
 use crate::document::{Chunk, Document, Stretch};
 use crate::inputs::Segment;
 use crate::log::Kept;
+use crate::parse::body;
 use crate::parse::parse;
 
 /// A token with its place in the file. The offsets of its tree are not the file's.
@@ -36,7 +37,7 @@ impl<'a> Token<'a> {
     /// The innermost op that has it.
     pub fn op(&self) -> Option<FileOp<'a>> {
         let node = self.syntax.parent_ancestors().find(|node| node.kind() == SyntaxKind::Op)?;
-        let parsed = self.document.parsed(self.segment);
+        let parsed = self.document.located(self.segment);
         Some(
             self.document
                 .handle(self.segment, parsed.body.op(parsed.map.op_at(node.text_range())?)),
@@ -94,7 +95,7 @@ impl<'a> Stretch<'a> {
 
     /// The value of its tree that has this id.
     pub fn value(self, id: ValueId) -> FileValue<'a> {
-        self.document.handle(self.segment, self.document.parsed(self.segment).body.value(id))
+        self.document.handle(self.segment, body(self.document.db(), self.segment).value(id))
     }
     pub fn has_syntax_error(self) -> bool {
         let mut all = self.document.parsed(self.segment).diagnostics.iter();

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use mlir_analyzer_analysis::deadness::Length;
 use mlir_analyzer_ir::{Form, Value, ValueId};
 use mlir_analyzer_semantics::shape::Fact;
-use mlir_analyzer_syntax::{Parsed, TextRange};
+use mlir_analyzer_syntax::TextRange;
 use rustc_hash::FxHashMap;
 
 use super::{FileBlock, FileOp, FileValue};
@@ -17,6 +17,7 @@ use crate::document::Document;
 use crate::inputs::Segment;
 use crate::interface::name_hash;
 use crate::link::resolve;
+use crate::parse::Located;
 use crate::parse::body;
 use crate::shapes::shown_facts;
 
@@ -32,7 +33,7 @@ impl Document {
     /// The values that are defined in `range`, and some near it. Those of one name are together.
     pub fn values_near(&self, range: TextRange) -> impl Iterator<Item = FileValue<'_>> {
         self.segments_near(range).flat_map(move |segment| {
-            self.parsed(segment).body.defined_values().map(move |it| self.handle(segment, it))
+            body(self.db(), segment).defined_values().map(move |it| self.handle(segment, it))
         })
     }
 
@@ -40,7 +41,7 @@ impl Document {
     /// and is then a use if it has a definition.
     pub fn value_names_near(&self, range: TextRange) -> impl Iterator<Item = ValueName<'_>> {
         self.segments_near(range).flat_map(move |segment| {
-            let Parsed { body, map, .. } = self.parsed(segment);
+            let Located { body, map } = self.located(segment);
             let defined =
                 body.defined_values().filter_map(|it| Some((map.value(it.id())?, it, true)));
             let used = body.walk().flat_map(|op| map.operands(op.id()).iter().zip(op.operands()));
@@ -61,7 +62,7 @@ impl Hash for FileValue<'_> {
 }
 
 /// The values that the name at `range` of a segment's text defines.
-pub(super) fn defined_at(parsed: &Parsed, range: TextRange) -> impl Iterator<Item = Value<'_>> {
+pub(super) fn defined_at(parsed: Located<'_>, range: TextRange) -> impl Iterator<Item = Value<'_>> {
     parsed.body.defined_values().filter(move |value| parsed.map.value(value.id()) == Some(range))
 }
 
@@ -89,7 +90,8 @@ impl<'a> FileValue<'a> {
     /// All that its name defines: a group, or an argument of each of some regions.
     pub fn group(self) -> impl Iterator<Item = FileValue<'a>> {
         let name = self.parsed().map.value(self.id()).into_iter();
-        name.flat_map(move |name| defined_at(self.parsed(), name)).map(move |it| self.with(it))
+        name.flat_map(move |name| defined_at(self.document.located(self.segment), name))
+            .map(move |it| self.with(it))
     }
 
     pub fn producer(self) -> Option<FileOp<'a>> {

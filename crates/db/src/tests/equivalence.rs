@@ -58,6 +58,9 @@ fn wander(seed: u64, mut check: impl FnMut(&Document, &str)) {
             (range, replacement)
         });
         text.replace_range(std::ops::Range::<usize>::from(range), &replacement);
+        if seed % 2 == 1 && rng.bool() {
+            document.keep_only(rng.usize(1..4));
+        }
         document.edit(range, &replacement);
         check(&document, &text);
     }

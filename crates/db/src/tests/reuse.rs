@@ -217,3 +217,18 @@ fn no_clean_function_is_asked_again_after_an_edit_elsewhere() {
         assert_eq!(open(&text, Grain::Bytes(200)).suspects(), []);
     }
 }
+
+#[test]
+fn an_edit_parses_few_of_the_segments_that_were_dropped_and_an_overview_none() {
+    let parses = |ops| {
+        let mut document = open(&giant(ops), Grain::Bytes(400));
+        document.diagnostics();
+        document.keep_only(1);
+        document.take_executed();
+        replace(&mut document, "%v100, %v0", "%v99, %v0");
+        assert_eq!((document.diagnostics().len(), document.listed_symbols().count()), (1, 1));
+        document.take_executed().iter().filter(|query| *query == "parse").count()
+    };
+    let (few, many) = (parses(400), parses(4000));
+    assert!((2..10).contains(&few) && many == few, "{few} and {many}");
+}

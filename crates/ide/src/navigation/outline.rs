@@ -1,7 +1,9 @@
 //! The modules, symbols and aliases of a file, as a tree.
 
+use mlir_analyzer_db::Listed;
 use mlir_analyzer_db::{Document, FileOp};
 use mlir_analyzer_ir::Attr;
+use mlir_analyzer_ir::Name;
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextRange;
 
@@ -38,20 +40,27 @@ pub enum OutlineKind {
 }
 
 pub(super) fn symbol_item(op: FileOp<'_>) -> OutlineItem {
-    let has = |wanted| op.def().is_some_and(|it| it.traits.has(wanted));
-    let kind = match op.name().mnemonic() {
+    item(op.document(), op.listed())
+}
+
+fn has(document: &Document, op: Name, wanted: Trait) -> Option<bool> {
+    Some(document.registry().info(op)?.has(wanted))
+}
+
+fn item(document: &Document, symbol: Listed) -> OutlineItem {
+    let has = |wanted| has(document, symbol.op, wanted) == Some(true);
+    let kind = match symbol.op.mnemonic() {
+        _ if symbol.has_code || has(Trait::Function) => OutlineKind::Function,
         _ if has(Trait::SymbolTable) => OutlineKind::Module,
-        mnemonic if has(Trait::Function) || mnemonic == "func" => OutlineKind::Function,
+        "func" => OutlineKind::Function,
         _ => OutlineKind::Global,
     };
-    let ty = op.attr("function_type").or_else(|| op.attr("type"));
-    let name_range = op.symbol_range();
     OutlineItem {
-        name: op.symbol_name().map_or("module".into(), |name| Attr::symbol(name).to_string()),
-        detail: shortened(ty.map_or(String::new(), Attr::to_string), LONGEST_DETAIL),
+        name: symbol.name.map_or("module".into(), |name| Attr::symbol(name).to_string()),
+        detail: shortened(symbol.ty.map_or(String::new(), |ty| ty.to_string()), LONGEST_DETAIL),
         kind,
-        range: op.range(),
-        name_range: name_range.unwrap_or_else(|| op.name_range()),
+        range: symbol.range,
+        name_range: symbol.name_range.unwrap_or(symbol.op_range),
         children: Vec::new(),
     }
 }
@@ -61,21 +70,17 @@ fn items<'a>(
     document: &'a Document,
     is_wanted: &'a dyn Fn(&str) -> bool,
 ) -> impl Iterator<Item = OutlineItem> {
-    let defines = |op: &FileOp<'_>| {
-        let is_in_table =
-            || op.parent().and_then(FileOp::def).is_none_or(|it| it.traits.has(Trait::SymbolTable));
-        op.is_exact() || op.regions().len() > 0 || is_in_table()
+    let defines = |it: &Listed| {
+        it.is_definition
+            || it.parent.and_then(|op| has(document, op, Trait::SymbolTable)) != Some(false)
     };
-    let ops = document
-        .symbols_in(document.range())
-        .filter(|op| is_wanted(op.symbol_name().unwrap_or("")));
-    let aliases = document.aliases_in(document.range());
-    let aliases = aliases.filter(|(it, _)| it.location.is_none() && is_wanted(&it.name));
-    ops.filter(defines).map(symbol_item).chain(aliases.map(|(alias, range)| {
-        let range = range();
-        let is_type = alias.name.starts_with('!');
+    let symbols =
+        document.listed_symbols().filter(|it| is_wanted(it.name.as_deref().unwrap_or("")));
+    let aliases = document.listed_aliases().filter(|(name, _)| is_wanted(name));
+    symbols.filter(defines).map(|it| item(document, it)).chain(aliases.map(|(name, range)| {
+        let is_type = name.starts_with('!');
         OutlineItem {
-            name: alias.name.to_string(),
+            name: name.into(),
             detail: String::new(),
             kind: if is_type { OutlineKind::TypeAlias } else { OutlineKind::AttributeAlias },
             range,

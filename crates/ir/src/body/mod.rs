@@ -238,11 +238,17 @@ impl Body {
         }
     }
 
+    /// Moves its entities into arenas of their exact size. An allocator may leave a block that is
+    /// only asked to shrink as large as it was.
     pub fn shrink_to_fit(&mut self) {
-        self.ops.shrink_to_fit();
-        self.values.shrink_to_fit();
-        self.blocks.shrink_to_fit();
-        self.regions.shrink_to_fit();
+        fn shrink<T>(arena: &mut Arena<T>) {
+            let roomy = std::mem::replace(arena, Arena::with_capacity(arena.len()));
+            arena.alloc_many(roomy.into_iter().map(|(_, entity)| entity));
+        }
+        shrink(&mut self.ops);
+        shrink(&mut self.values);
+        shrink(&mut self.blocks);
+        shrink(&mut self.regions);
     }
 }
 

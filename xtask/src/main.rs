@@ -3,6 +3,7 @@
 mod bench;
 mod compare_kernels;
 mod compare_shapes;
+mod compare_tablegen;
 mod dist;
 mod fuzz_seeds;
 
@@ -28,6 +29,8 @@ enum Task {
     CompareKernels(compare_kernels::Options),
     /// Compare inferred shapes with TensorFlow's and StableHLO's on random ops
     CompareShapes(compare_shapes::Options),
+    /// Compare the records of .td files with those that llvm-tblgen makes
+    CompareTablegen(compare_tablegen::Options),
     /// Build the crates, the wheel and the VS Code extension
     Dist(dist::Options),
     /// Give each target in fuzz/ a first corpus
@@ -74,6 +77,7 @@ fn main() -> Result<ExitCode> {
         Task::Bench(options) => bench::run(&options),
         Task::Check { arguments } => check(arguments),
         Task::Dist(options) => dist::run(options),
+        Task::CompareTablegen(options) => compare_tablegen::run(&options),
         Task::FuzzSeeds => fuzz_seeds::run(),
         Task::CompareKernels(options) => compare_kernels::run(&options),
         Task::CompareShapes(options) => compare_shapes::run(&options),

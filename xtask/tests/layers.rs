@@ -6,8 +6,9 @@ use serde_json::Value;
 
 /// A crate may depend only on those before it.
 const ORDER: &[&str] = &[
-    "ir", "schema", "syntax", "tensor", "names", "semantics", "analysis", "interpreter", "rewrite",
-    "upstream", "tf", "hlo", "tflite", "db", "driver", "ide", "lsp", "mlir-analyzer", "xtask",
+    "tablegen", "ir", "schema", "syntax", "tensor", "names", "semantics", "analysis",
+    "interpreter", "rewrite", "upstream", "tf", "hlo", "tflite", "db", "driver", "ide", "lsp",
+    "mlir-analyzer", "xtask",
 ];
 
 /// Crates, and what they must not know even though it comes before them.

@@ -6,9 +6,10 @@ use mlir_analyzer_analysis::dead_code;
 use mlir_analyzer_analysis::deadness::is_graph;
 use mlir_analyzer_ir::{Diagnostic, OpId, Value};
 
+use crate::inputs::is_fragment;
 use crate::database::Db;
 use crate::exports::region_number;
-use crate::inputs::{Place, Segment};
+use crate::inputs::Segment;
 use crate::interface::name_hash;
 use crate::link::{links, resolve};
 use crate::parse::body;
@@ -33,15 +34,13 @@ fn handle(db: &dyn Db, segment: Segment, value: Value<'_>) -> Handle {
 impl DeadCode {
     pub(crate) fn of(db: &dyn Db, segment: Segment) -> DeadCode {
         let (body, registry, root) = (body(db, segment), db.registry(), segment.root(db));
-        // A log shows one function at a time, without its callers.
-        let is_whole = root.place(db) != Place::Root { is_log: true };
         let symbol = |name: &str| Handle::Symbol(root, name_hash(name));
         let (mut suspects, mut uses) = (Vec::new(), Vec::new());
         let (mut unreachable, mut graphs) = (Vec::new(), Vec::new());
         for op in body.walk() {
             if dead_code::seems_unused(op, registry) {
                 suspects.push((op.id(), op.results().map(|it| handle(db, segment, it)).collect()));
-            } else if is_whole && let Some(name) = dead_code::private_function(op, registry) {
+            } else if let Some(name) = dead_code::private_function(op, registry) && !is_fragment(db, root) {
                 suspects.push((op.id(), vec![symbol(name)]));
             }
             op.mentioned_symbols(|name: &str| uses.push(symbol(name)));

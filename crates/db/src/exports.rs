@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 use crate::database::Db;
 use crate::inputs::Segment;
 use crate::interface::{name_hash, symbol_hash, symbol_of};
+use crate::link::is_vouched;
 use crate::parse::{body, is_function, is_table};
 
 #[derive(Default)]
@@ -31,7 +32,13 @@ pub(crate) struct Position {
 #[derive(PartialEq, Eq)]
 enum Export {
     Argument(Type),
-    Result { index: usize, producer: Header, is_binder: bool, types: SmallVec<[Type; 4]> },
+    Result {
+        index: usize,
+        producer: Header,
+        is_binder: bool,
+        is_vouched: bool,
+        types: SmallVec<[Type; 4]>,
+    },
     Symbol(Header),
 }
 
@@ -41,6 +48,7 @@ pub(crate) enum Framing {
     Holder {
         at: Position,
         header: Header,
+        is_function: bool,
         form: std::mem::Discriminant<Form>,
     },
     Block {
@@ -91,12 +99,14 @@ impl Exports {
             if holders.contains(&op.id()) {
                 let mut header = Header::of(op);
                 // The few rules that read the signature around them are run again at every edit.
-                if is_function(db, op) {
+                let is_function = is_function(db, op);
+                if is_function {
                     header.attrs = Default::default();
                 }
                 self.frame.push(Framing::Holder {
                     at,
                     header,
+                    is_function,
                     form: std::mem::discriminant(op.form()),
                 });
                 at.holders += 1;
@@ -110,7 +120,13 @@ impl Exports {
                 self.add(
                     name_hash(result.key()),
                     at,
-                    Export::Result { index, producer, is_binder, types },
+                    Export::Result {
+                        index,
+                        producer,
+                        is_binder,
+                        is_vouched: is_vouched(result, db.registry()),
+                        types,
+                    },
                 );
             }
         }

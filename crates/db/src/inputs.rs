@@ -79,6 +79,15 @@ pub(crate) fn chunk_segments(db: &dyn Db, root: Segment) -> Vec<Segment> {
     root.descendants(db)
 }
 
+/// How a part of a test starts that `split-file` cuts up.
+pub(crate) const PART_MARK: &str = "//--- ";
+
+/// Whether a chunk may be only some of a program: a dump in a log, or a part of a test.
+#[salsa::tracked(returns(copy))]
+pub(crate) fn is_fragment(db: &dyn Db, root: Segment) -> bool {
+    root.place(db) == Place::Root { is_log: true } || root.content(db).text.starts_with(PART_MARK)
+}
+
 impl Place {
     pub(crate) fn hole(self) -> Option<Hole> {
         match self {

@@ -100,7 +100,7 @@ fn hole_op_id(db: &dyn Db, hole: Hole) -> Option<OpId> {
 }
 
 pub(crate) fn is_function(db: &dyn Db, op: Op<'_>) -> bool {
-    op.regions().len() > 0 && db.registry().has_trait(op, Trait::Function)
+    op.regions().len() > 0 && db.registry().is_function(op)
 }
 
 pub(crate) fn is_table(db: &dyn Db, op: Op<'_>) -> bool {

@@ -1,14 +1,38 @@
 //! The diagnostics that a person is shown.
 
 use mlir_analyzer_db::Document;
+use mlir_analyzer_ir::Code;
 
 use crate::Diagnostic;
+use crate::SETTINGS_FILE;
 use crate::expectations::drop_announced;
 use crate::silencing::drop_silenced;
 
 /// In the order of the text.
 pub fn diagnostics(document: &Document) -> Vec<Diagnostic> {
-    as_configured(document, document.diagnostics())
+    let mut all = document.diagnostics();
+    if let Some(hint) = missing_include(document) {
+        all.insert(all.partition_point(|it| it.at.start() <= hint.at.start()), hint);
+    }
+    as_configured(document, all)
+}
+
+/// At the first op of a dialect that could not be read in full.
+fn missing_include(document: &Document) -> Option<Diagnostic> {
+    let missing =
+        Some(document.registry().library()?.missing_includes()).filter(|all| !all.is_empty())?;
+    let lacking = document
+        .op_names()
+        .filter_map(|(name, at)| Some((missing.iter().find(|it| it.0 == name.dialect())?, at)));
+    let ((dialect, file, include), at) = lacking.min_by_key(|(_, at)| at.start())?;
+    let message = format!(
+        "`{dialect}` is not checked in full: `{}` includes `{include}`, which cannot be found",
+        file.display()
+    );
+    let remedy = format!(
+        "name the folder that has it in {SETTINGS_FILE}, as in `includes = [\"/path/to/include\"]`"
+    );
+    Some(Diagnostic::new(Code::MissingInclude, at, message).note(remedy))
 }
 
 /// Gives each its chosen severity, and leaves out those that a comment silences or announces. An

@@ -1,6 +1,7 @@
 //! From the bytes of a file to its text.
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use std::path::Path;
 
 /// Offsets are 32 bits wide.
 pub const LARGEST_FILE: u64 = u32::MAX as u64;
@@ -47,6 +48,25 @@ pub fn decode(mut bytes: Vec<u8>) -> Result<String, NotText> {
         text.ok_or(NotText("this starts as UTF-16, but is cut short or damaged"))?.into()
     };
     if text.len() as u64 <= LARGEST_FILE { Ok(text) } else { Err(TOO_LARGE) }
+}
+
+/// The text of settings, definitions or TableGen, or what is wrong with the file.
+pub(crate) fn read_small_text(path: &Path) -> Result<String, String> {
+    /// The definitions of all TensorFlow's ops take less than 1 MB.
+    const MOST_BYTES: u64 = 64 << 20;
+    // A workspace may name a device or a pipe, which would never end.
+    let about = path.metadata().map_err(|cause| cause.to_string())?;
+    if !about.is_file() || about.len() > MOST_BYTES {
+        return Err(format!("this is not a file of at most {} MB", MOST_BYTES >> 20));
+    }
+    decode(std::fs::read(path).map_err(|cause| cause.to_string())?)
+        .map_err(|_| "this is not a text file".into())
+}
+
+/// Whether a search of a folder takes the file for MLIR. Compilers name their dumps for the stage.
+pub fn is_mlir(path: &Path) -> bool {
+    const EXTENSIONS: [&str; 5] = ["mlir", "ttir", "ttgir", "ttsharedir", "glir"];
+    path.extension().is_some_and(|own| EXTENSIONS.iter().any(|it| own == *it))
 }
 
 fn escaped(bytes: &[u8]) -> String {

@@ -46,6 +46,12 @@ pub fn slice(document: &Document, offset: TextSize) -> Result<String, String> {
             writer.name()
         )
     })?;
+    if let Some(input) = slice.inputs.iter().find(|it| it.ty().is_unknown()) {
+        return Err(format!(
+            "the type of `%{}` is not known, so it cannot be an argument",
+            input.name()
+        ));
+    }
     let mut module = Body::default();
     let main = build(&slice, &mut module);
     let symbols = add_symbols(op, &mut module);
@@ -77,7 +83,8 @@ fn build(slice: &Slice<'_>, module: &mut Body) -> OpId {
             graph.filter(|(it, _)| op.parent() == Some(*it)).map_or(entry, |(_, (_, block))| block);
         module.copy_op(op, Place::End(block), &mut mapping);
     }
-    let (data, control): (Vec<_>, Vec<_>) = slice.root.results().partition(|it| is_data(it.ty()));
+    let (data, control): (Vec<_>, Vec<_>) =
+        slice.root.results().filter(|it| !it.ty().is_unknown()).partition(|it| is_data(it.ty()));
     let copies =
         |values: &[Value<'_>]| values.iter().filter_map(|it| mapping.get(it.id())).collect_vec();
     let (mut results, types) = (copies(&data), data.iter().map(|it| it.ty()).collect_vec());

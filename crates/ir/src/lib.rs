@@ -15,13 +15,14 @@ mod float;
 mod location;
 mod mention;
 mod name;
+mod spelling;
 mod types;
 
 pub use self::affine::{AffineExpr, AffineMap, AffineOp, IntegerSet};
 pub use self::attr::{Attr, AttrKind, wrap_integer};
 pub use self::body::{
-    Block, BlockId, Body, Def, Form, Fragment, List, Mapping, NameTables, NewOp, Op, OpId, Origin,
-    Place, Region, RegionId, Substitution, Use, Value, ValueId, id_at, index_of,
+    Block, BlockId, Body, Def, Form, Fragment, List, Loose, Mapping, NameTables, NewOp, Op, OpId,
+    Origin, Place, Region, RegionId, Substitution, Use, Value, ValueId, id_at, index_of,
 };
 pub use self::cancel::{Cancellation, Cancelled, checkpoint};
 pub use self::code::Code;

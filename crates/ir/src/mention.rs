@@ -139,11 +139,11 @@ impl Op<'_> {
         attrs.chain(self.location()).for_each(|attr| attr.mentioned_symbols(&mut visit));
         let arguments = self.regions().flat_map(Region::blocks).flat_map(Block::argument_types);
         self.result_types().chain(arguments).for_each(|ty| ty.mentioned_symbols(&mut visit));
-        if let Form::Loose(fragments) = self.form() {
-            for fragment in fragments.iter() {
-                if let Fragment::Text(text) = fragment {
-                    symbols_in(text, &mut visit);
-                }
+        for fragment in self.loose().into_iter().flat_map(|it| &it.fragments) {
+            match fragment {
+                Fragment::Text(text) => symbols_in(text, &mut visit),
+                Fragment::Alias(_, attr) => attr.mentioned_symbols(&mut visit),
+                _ => {}
             }
         }
     }
@@ -158,7 +158,12 @@ impl<'a> Op<'a> {
     /// The names that an op of unknown syntax may bind in its regions.
     pub fn bound_names(self) -> impl Iterator<Item = Value<'a>> {
         let firsts = self.regions().filter_map(|region| region.entry()?.first());
-        firsts.filter(|first| *first.form() == Form::Binder).flat_map(Op::results)
+        let arguments = self
+            .entry(0)
+            .filter(|_| self.is_loose_function())
+            .into_iter()
+            .flat_map(Block::arguments);
+        firsts.filter(|first| *first.form() == Form::Binder).flat_map(Op::results).chain(arguments)
     }
 }
 

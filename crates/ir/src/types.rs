@@ -5,6 +5,7 @@ use std::sync::{LazyLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashSet;
 
+use crate::spelling::are_near_misses;
 use crate::{Attr, DialectValue, FloatKind};
 
 /// The size written `?`.
@@ -363,7 +364,8 @@ impl Type {
         };
         match (self.0, other.0) {
             (TypeKind::Dialect(ours), TypeKind::Dialect(theirs)) => {
-                ours.is_opaque() && theirs.is_opaque() && ours.name() == theirs.name()
+                (ours.is_opaque() || theirs.is_opaque()) && ours.name() == theirs.name()
+                    && !are_near_misses(ours.text(), theirs.text())
             }
             (TypeKind::Tuple(ours), TypeKind::Tuple(theirs)) => all(ours, theirs),
             (

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use mlir_analyzer_driver::TfliteTarget;
+use mlir_analyzer_driver::Settings;
 use mlir_analyzer_ide::{self as ide, Document, LineColumn, Severity, TextRange, TextSize};
 use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location,
@@ -23,8 +23,7 @@ pub(crate) struct OpenFile {
     pub(crate) version: i32,
     encoding: Encoding,
     pub(crate) document: Document,
-    /// What its `mlir-analyzer.toml` says it is to be converted for.
-    pub(crate) tflite: Option<TfliteTarget>,
+    pub(crate) settings: Settings,
     /// Those of this version, which code actions ask for at each move of the cursor.
     diagnostics: Arc<OnceLock<Vec<ide::Diagnostic>>>,
     /// The last that were sent for the whole file, against which a delta is made.
@@ -34,16 +33,22 @@ pub(crate) struct OpenFile {
 }
 
 impl OpenFile {
-    pub(crate) fn new(uri: Url, version: i32, encoding: Encoding, document: Document) -> OpenFile {
-        let (tflite, diagnostics, tokens) = Default::default();
-        OpenFile { uri, version, encoding, document, tflite, diagnostics, tokens, is_new: true }
+    pub(crate) fn new(
+        uri: Url,
+        version: i32,
+        encoding: Encoding,
+        document: Document,
+        settings: Settings,
+    ) -> OpenFile {
+        let (diagnostics, tokens) = Default::default();
+        OpenFile { uri, version, encoding, document, settings, diagnostics, tokens, is_new: true }
     }
 
     pub(crate) fn snapshot(&self) -> OpenFile {
         OpenFile {
             uri: self.uri.clone(),
             document: self.document.snapshot(),
-            tflite: self.tflite.clone(),
+            settings: self.settings.clone(),
             diagnostics: self.diagnostics.clone(),
             tokens: self.tokens.clone(),
             ..*self
@@ -62,6 +67,12 @@ impl OpenFile {
                 Some(range) => self.document.edit(self.text_range(range), &change.text),
                 None => self.document.set_text(&change.text),
             }
+        }
+    }
+
+    pub(crate) fn reconsider_dialects(&mut self) {
+        if self.settings.reconsider(&mut self.document, self.is_new) {
+            self.diagnostics = Arc::default();
         }
     }
 

@@ -109,9 +109,7 @@ fn open(state: &State, item: TextDocumentItem) -> OpenFile {
     let settings = state.settings_for(&item.uri);
     let document =
         settings.open(&item.text, Options { most_hints: MOST_HINTS, ..Options::default() });
-    let mut file = OpenFile::new(item.uri, item.version, state.abilities.encoding, document);
-    file.tflite = settings.tflite;
-    file
+    OpenFile::new(item.uri, item.version, state.abilities.encoding, document, settings)
 }
 
 fn publish(state: &State, file: &OpenFile, more: &[Diagnostic]) {
@@ -211,15 +209,16 @@ impl Lane {
     /// The next edit cancels this, so a version that is superseded is skipped.
     fn publish(&mut self, state: Arc<State>, cancellation: Cancellation) {
         // The editor's settings come before those of the file's project.
-        let target = state.config.tflite.target().or_else(|| self.file.tflite.clone());
+        let target = state.config.tflite.target().or_else(|| self.file.settings.tflite.clone());
         let length = self.len();
+        let progress = state.progress("Analysing MLIR", if self.file.is_new { length } else { 0 });
+        unless_cancelled(&cancellation, || self.file.reconsider_dialects());
         // In a short file the report comes so soon that a list without it would only flicker.
         if target.is_none() || length > SHORT_FILE {
-            let _progress =
-                state.progress("Analysing MLIR", if self.file.is_new { length } else { 0 });
             let published = unless_cancelled(&cancellation, || publish(&state, &self.file, &[]));
             self.file.is_new &= published.is_none();
         }
+        drop(progress);
         let Some(target) = target else { return };
         let report = move |context: &Context<'_>| {
             let Context { state, file: Some(file) } = *context else { return };

@@ -4,6 +4,8 @@
 use mlir_analyzer_driver::SETTINGS_FILE;
 use mlir_analyzer_ide::Catalog;
 use serde_json::{Value, json};
+use std::time::Duration;
+use std::time::Instant;
 use tokio::sync::mpsc;
 use tower_lsp::jsonrpc::Result;
 use tower_lsp::lsp_types::*;
@@ -24,6 +26,9 @@ use crate::workspace::Workspace;
 /// would only waste it.
 const LONGEST_OVERVIEWED_AT_ONCE: usize = 1 << 20;
 const LONGEST_TRIED_AT_ONCE: usize = 4 << 10;
+
+/// Settings are looked at this often, or as seldom as takes a hundredth of the time.
+const SETTINGS_POLL: Duration = Duration::from_secs(1);
 
 pub(crate) struct Server {
     client: Client,
@@ -102,7 +107,16 @@ impl Server {
     }
 
     fn watch_settings(&self) {
-        let patterns = [format!("**/{SETTINGS_FILE}"), "**/*.dialect".into()];
+        // A client may not watch files, and none watches those outside its folders.
+        let workspace = self.workspace.clone();
+        tokio::spawn(async move {
+            loop {
+                let start = Instant::now();
+                workspace.renew_settings().await;
+                tokio::time::sleep(SETTINGS_POLL.max(100 * start.elapsed())).await;
+            }
+        });
+        let patterns = [format!("**/{SETTINGS_FILE}"), "**/*.dialect".into(), "**/*.td".into()];
         let watchers = patterns.map(|pattern| json!({"globPattern": pattern}));
         let registration = Registration {
             id: "settings".into(),
@@ -166,7 +180,7 @@ language_server! {
         }
 
         async fn did_change_watched_files(&self, _: DidChangeWatchedFilesParams) {
-            self.workspace.reload_settings();
+            self.workspace.renew_settings().await;
         }
 
         async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {

@@ -1,11 +1,12 @@
 //! What holds for all files. A job works with it as it was when the job's message came.
 
-use std::collections::HashMap;
-use std::path::PathBuf;
+use std::collections::HashSet;
 use std::sync::atomic::{AtomicI32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use mlir_analyzer_driver::Settings;
+use mlir_analyzer_driver::SettingsError;
+use mlir_analyzer_driver::SettingsFinder;
 use mlir_analyzer_ide::Catalog;
 use tokio::sync::mpsc::UnboundedSender;
 use tower_lsp::lsp_types::Url;
@@ -22,8 +23,9 @@ pub(crate) struct State {
     pub(crate) catalog: Catalog,
     pub(crate) abilities: Abilities,
     pub(crate) config: Config,
-    /// By the path of their file.
-    pub(crate) settings: Arc<Mutex<HashMap<Option<PathBuf>, Settings>>>,
+    pub(crate) settings: Arc<SettingsFinder>,
+    /// The faults in settings of which the user has been told.
+    pub(crate) problems: Arc<Mutex<HashSet<String>>>,
     pub(crate) give_back: fn(),
     notices: UnboundedSender<Notice>,
 }
@@ -43,8 +45,17 @@ impl State {
         notices: UnboundedSender<Notice>,
         give_back: fn(),
     ) -> State {
-        let (abilities, config, settings) = Default::default();
-        State { catalog: catalog.clone(), abilities, config, settings, give_back, notices }
+        let (abilities, config, problems) = Default::default();
+        let settings = Arc::new(SettingsFinder::new(catalog));
+        State {
+            catalog: catalog.clone(),
+            abilities,
+            config,
+            settings,
+            problems,
+            give_back,
+            notices,
+        }
     }
 
     /// The client may have gone.
@@ -63,14 +74,20 @@ impl State {
     }
 
     pub(crate) fn settings_for(&self, uri: &Url) -> Settings {
-        let path = uri.to_file_path().ok().and_then(|path| Settings::find(&path));
-        let mut all = self.settings.lock().unwrap_or_else(PoisonError::into_inner);
-        let settings = all.entry(path).or_insert_with_key(|path| {
-            let problem = |error: &_| self.tell(Notice::Problem(format!("{error}")));
-            let loaded = path.as_deref().map(|path| Settings::load(path, &self.catalog));
-            let loaded = loaded.and_then(|loaded| loaded.inspect_err(problem).ok());
-            loaded.unwrap_or_else(|| Settings::new(&self.catalog))
-        });
-        settings.clone()
+        let tell_once = |error: &SettingsError| {
+            if self
+                .problems
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(error.to_string())
+            {
+                self.tell(Notice::Problem(error.to_string()));
+            }
+        };
+        let found = uri
+            .to_file_path()
+            .ok()
+            .and_then(|path| self.settings.settings_for(&path).inspect_err(tell_once).ok());
+        found.unwrap_or_else(|| Settings::new(&self.catalog))
     }
 }

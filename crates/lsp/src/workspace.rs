@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use mlir_analyzer_driver::SettingsFinder;
 use mlir_analyzer_ide::Cancellation;
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -124,9 +125,20 @@ impl Workspace {
         state.tell(Notice::Diagnostics(PublishDiagnosticsParams::new(uri, Vec::new(), None)));
     }
 
-    pub(crate) fn reload_settings(&self) {
+    pub(crate) fn state(&self) -> Arc<State> {
+        self.files().state.clone()
+    }
+
+    /// Opens each file again if settings, definitions or TableGen files have changed.
+    pub(crate) async fn renew_settings(&self) {
+        let finder = self.state().settings.clone();
+        if !tokio::task::spawn_blocking(move || finder.is_stale()).await.unwrap_or(false) {
+            return;
+        }
         let Files { state, open } = &mut *self.files();
-        Arc::make_mut(state).settings = Arc::default();
+        let new = Arc::make_mut(state);
+        (new.settings, new.problems) =
+            (Arc::new(SettingsFinder::new(&new.catalog)), Arc::default());
         open.values_mut().for_each(|file| file.renew(Some(Job::Reload), state));
         state.tell(Notice::Refresh(state.abilities));
     }

@@ -41,7 +41,7 @@ impl Names {
     pub fn write(self) -> io::Result<()> {
         let mut code = String::new();
         for (module, constants) in self.0 {
-            _ = writeln!(code, "pub mod {module} {{");
+            _ = writeln!(code, "pub mod r#{module} {{");
             for (constant, name) in constants {
                 _ = writeln!(code, "    pub const {constant}: &str = {name:?};");
             }
@@ -55,7 +55,7 @@ impl Names {
 /// `CONV2D_BACKPROP_INPUT` for `Conv2DBackpropInput`, and `ADD_V2` for `AddV2`.
 fn constant_name(mnemonic: &str) -> String {
     let padded = format!(" {mnemonic} ");
-    let mut name = String::new();
+    let mut name = String::from(if mnemonic.starts_with(char::is_numeric) { "_" } else { "" });
     for &[before, own, after] in padded.as_bytes().array_windows() {
         let ends_word = after.is_ascii_lowercase() || own == b'V' && after.is_ascii_digit();
         let follows_word =

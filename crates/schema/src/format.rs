@@ -2,6 +2,7 @@
 
 use mlir_analyzer_ir::Name;
 
+use crate::Arity;
 use crate::{Aspect, OpDef, Part, Relation, Trait};
 
 /// Indices refer to the lists of the op's definition.
@@ -58,8 +59,9 @@ pub enum Typed {
     Results,
 }
 
-/// Whether the type of every operand and result is in `format`, or follows from the definition.
-pub(crate) fn gives_all_types(def: &OpDef, format: &[Element]) -> bool {
+/// Whether it can be told how many results an op has: each list of them is in `format`, or follows
+/// from the definition.
+pub(crate) fn counts_results(def: &OpDef, format: &[Element]) -> bool {
     let operands = || (0..def.operands.len()).map(Part::Operand);
     let results = || (0..def.results.len()).map(Part::Result);
     let mut written = Vec::new();
@@ -95,7 +97,7 @@ pub(crate) fn gives_all_types(def: &OpDef, format: &[Element]) -> bool {
             _ => {}
         }
     }
-    operands().chain(results()).all(|part| known.contains(&part))
+    results().zip(&def.results).all(|(part, def)| def.arity == Arity::One || known.contains(&part))
 }
 
 fn collect_types(elements: &[Element], into: &mut Vec<Typed>) {

@@ -13,7 +13,7 @@ pub use self::constraint::{AttrConstraint, TypeConstraint};
 pub use self::enums::{EnumDef, EnumStorage};
 pub use self::file::{DefinitionError, DialectFile, Literals};
 pub use self::format::{Element, Typed};
-pub use self::import::{ImportError, ImportedDialect, import_tablegen};
+pub use self::import::{ImportError, ImportedDialect, Source, import_tablegen};
 pub use self::op::{
     Arity, AttrDef, Groups, OPERAND_SEGMENTS, OpDef, Presence, RESULT_SEGMENTS, RegionDef,
     ResultNames, Spelling, SuccessorDef, Syntax, ValueDef,

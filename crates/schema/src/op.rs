@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use mlir_analyzer_ir::{Attr, List, Name, Op, Type, Value};
 
+use crate::Typed;
 use crate::{AttrConstraint, Element, EnumDef, Relation, Traits, TypeConstraint};
 
 pub const OPERAND_SEGMENTS: &str = "operandSegmentSizes";
@@ -39,6 +40,7 @@ pub struct ValueDef {
     pub name: Name,
     pub arity: Arity,
     pub constraint: TypeConstraint,
+    pub(crate) stripped: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,6 +134,22 @@ impl OpDef {
         self.attr(name).is_some()
             || name == OPERAND_SEGMENTS && self.traits.has(crate::Trait::AttrSizedOperandSegments)
             || name == RESULT_SEGMENTS && self.traits.has(crate::Trait::AttrSizedResultSegments)
+    }
+
+    /// Whether an op with no operand and no attribute meets it.
+    pub fn needs_nothing(&self) -> bool {
+        self.operands.iter().all(|it| it.arity != Arity::One)
+            && self.attrs.iter().all(|it| it.presence != Presence::Required)
+    }
+
+    /// The dialect type that a format shows without its name, if that is what `typed` must be.
+    pub fn stripped_type(&self, typed: Typed) -> Option<Name> {
+        let value = match typed {
+            Typed::Operand(index) => &self.operands[index],
+            Typed::Result(index) => &self.results[index],
+            Typed::Operands | Typed::Results => return None,
+        };
+        value.stripped
     }
 
     /// The attribute as `op` has it, or its default.

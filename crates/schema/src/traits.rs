@@ -78,6 +78,9 @@ traits! {
     Elementwise,
     /// The op keeps its attributes in `{}`, not in `<{}>`.
     NoProperties,
+    /// Its format shows something that code may read in another way, so text that does not fit it
+    /// is parsed loosely.
+    UncertainFormat,
     /// Upstream checks more than the definition can say.
     HasVerifier,
 }

@@ -198,6 +198,11 @@ impl Hooks {
         Hooks { rows: self.rows, extensions: self.extensions, ..Hooks::default() }
     }
 
+    /// What still holds for a project's own version of a bundled dialect, whatever it makes of the ops.
+    pub(crate) fn without_rows(self) -> Hooks {
+        Hooks { rows: Vec::new(), ..self }
+    }
+
     pub(crate) fn of(&self, name: Name) -> (SyntaxHooks, Semantics) {
         let (mut syntax, mut semantics) = (SyntaxHooks::default(), Semantics::default());
         let names_it = |op: &&str| name == *op || *op == name.mnemonic();

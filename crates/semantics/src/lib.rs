@@ -3,6 +3,7 @@
 
 mod builtin;
 mod hooks;
+mod library;
 pub mod lists;
 mod registry;
 pub mod shape;
@@ -12,6 +13,7 @@ pub mod types;
 pub mod verify;
 
 pub use self::hooks::{Hooks, Row, Semantics};
+pub use self::library::Library;
 pub use self::registry::{Bundle, OpInfo, Registry};
 pub use self::symbols::Symbols;
 

@@ -1,14 +1,17 @@
 //! The dialects that are known. Each is loaded when it is first met, and so is each of its ops.
 
+use elsa::sync::FrozenMap;
 use std::any::Any;
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Name, Op, Type, closest};
 use mlir_analyzer_schema::{DefinitionError, DialectFile, Element, Literals, OpDef, Syntax, Trait};
 use mlir_analyzer_syntax::{Grammar, OpSyntax, ParseValue, ValueSyntax, parse_fragment};
 use rustc_hash::FxHashMap;
 
+use crate::Library;
 use crate::verify::VerifyAttr;
 use crate::{Hooks, Semantics, builtin};
 
@@ -52,6 +55,8 @@ impl Dialect {
 #[derive(Default)]
 struct Entry {
     bundles: Vec<&'static Bundle>,
+    /// Whether the user has named its definitions, so that no library replaces them.
+    is_listed: bool,
     dialect: OnceLock<Option<Dialect>>,
 }
 
@@ -64,7 +69,11 @@ impl Entry {
 }
 
 pub struct Registry {
-    dialects: FxHashMap<&'static str, Entry>,
+    dialects: FxHashMap<&'static str, Arc<Entry>>,
+    library: Option<Arc<dyn Library>>,
+    /// Whether the library's version of a bundled dialect holds.
+    prefers_library: bool,
+    found: FrozenMap<String, Box<OnceLock<Option<Dialect>>>>,
     /// What is known of the ops with the first names, by their indices, in pages. Every pass over
     /// the IR asks this of every op.
     by_index: [OnceLock<Box<Page>>; PAGE],
@@ -85,7 +94,20 @@ impl Registry {
         for bundle in [&builtin::DIALECT].into_iter().chain(bundles) {
             dialects.entry(bundle.name).or_default().bundles.push(bundle);
         }
-        Registry { dialects, by_index: unset(), similar: Mutex::default() }
+        let dialects = dialects.into_iter().map(|(name, entry)| (name, Arc::new(entry))).collect();
+        let (library, prefers_library, found, similar) = Default::default();
+        Registry { dialects, library, prefers_library, found, by_index: unset(), similar }
+    }
+
+    /// The same dialects, and any other that `library` has. With `prefers_library`, its versions of
+    /// the bundled ones hold.
+    pub fn with_library(&self, library: Arc<dyn Library>, prefers_library: bool) -> Registry {
+        let (dialects, library) = (self.dialects.clone(), Some(library));
+        Registry { dialects, library, prefers_library, ..Registry::new([]) }
+    }
+
+    pub fn library(&self) -> Option<&dyn Library> {
+        self.library.as_deref()
     }
 
     /// What is wrong in the bundled definitions.
@@ -108,7 +130,7 @@ impl Registry {
         let file = DialectFile::new(definitions.into()).map_err(|error| vec![error])?;
         let name = file.name().as_str();
         let bundles = self.dialects.get(name).map_or(Vec::new(), |entry| entry.bundles.clone());
-        let entry = Entry { bundles, ..Entry::default() };
+        let entry = Arc::new(Entry { bundles, is_listed: true, ..Entry::default() });
         entry.dialect.get_or_init(|| Some(Dialect::new(file, entry.hooks().without_rules())));
         (self.by_index, self.similar) = (unset(), Mutex::default());
         let replaced = self.dialects.insert(name, entry);
@@ -123,6 +145,39 @@ impl Registry {
     }
 
     fn dialect(&self, name: &str) -> Option<&Dialect> {
+        self.found(name).or_else(|| self.given(name))
+    }
+
+    pub fn has_dialect(&self, name: &str) -> bool {
+        self.dialect(name).is_some()
+    }
+
+    /// Whether the dialect is bundled, and the user has not named other definitions for it.
+    pub fn is_bundled(&self, name: &str) -> bool {
+        self.dialects.get(name).is_some_and(|entry| !entry.is_listed)
+    }
+
+    /// From the library.
+    fn found(&self, name: &str) -> Option<&Dialect> {
+        let (library, entry) = (self.library.as_ref()?, self.dialects.get(name));
+        if entry.is_some_and(|entry| entry.is_listed || !self.prefers_library || name == "builtin")
+        {
+            return None;
+        }
+        let cell =
+            self.found.get(name).unwrap_or_else(|| self.found.insert(name.into(), Box::default()));
+        let load = || {
+            let file = DialectFile::new(String::from(&*library.definitions(name)?).into()).ok()?;
+            Some(Dialect::new(
+                file,
+                entry.map_or_else(Hooks::default, |it| it.hooks().without_rows()),
+            ))
+        };
+        cell.get_or_init(load).as_ref()
+    }
+
+    /// Bundled or listed.
+    fn given(&self, name: &str) -> Option<&Dialect> {
         let entry = self.dialects.get(name)?;
         // A test sees to it that the bundled files have no errors.
         let file = || DialectFile::new((entry.bundles.first()?.definitions)()).ok();
@@ -131,7 +186,7 @@ impl Registry {
 
     /// What a dialect has attached to itself as a whole.
     pub fn extension<T: Any>(&self, dialect: &str) -> Option<&T> {
-        self.dialect(dialect)?.hooks.extensions.iter().find_map(|it| it.downcast_ref())
+        self.given(dialect)?.hooks.extensions.iter().find_map(|it| it.downcast_ref())
     }
 
     #[inline]
@@ -145,8 +200,14 @@ impl Registry {
 
     fn find(&self, name: Name) -> Option<&Arc<OpInfo>> {
         let (dialect, mnemonic) = name.parts();
-        let dialect = self.dialect(dialect)?;
-        dialect.ops.get(mnemonic)?.get_or_init(|| self.load_op(dialect, mnemonic)).as_ref()
+        let [given, found] = [Registry::given, Registry::found].map(|source| {
+            let dialect = source(self, Some(dialect).filter(|_| !mnemonic.is_empty())?)?;
+            dialect.ops.get(mnemonic)?.get_or_init(|| self.load_op(dialect, mnemonic)).as_ref()
+        });
+        // Where a project's version of an op is the bundled one, the code for that still serves.
+        given
+            .filter(|given| found.is_none_or(|found| is_same_op(found.def(), given.def())))
+            .or(found)
     }
 
     /// What is known of `op`, if its name is known and it was parsed in full.
@@ -158,6 +219,11 @@ impl Registry {
     #[inline]
     pub fn has_trait(&self, op: Op<'_>, wanted: Trait) -> bool {
         self.info_of(op).is_some_and(|info| info.has(wanted))
+    }
+
+    /// By its definition or, if its syntax is not known, by its looks.
+    pub fn is_function(&self, op: Op<'_>) -> bool {
+        op.is_loose_function() || self.has_trait(op, Trait::Function)
     }
 
     /// An attribute of `op`, or its default.
@@ -176,9 +242,29 @@ impl Registry {
         )
     }
 
+    /// The op that `name` would be but for a slip in its unknown dialect. Real dialects often differ
+    /// in one letter, as `mhlo` and `vhlo` do, or by a prefix.
+    pub fn with_similar_dialect(&self, name: Name) -> Option<Name> {
+        let (written, mnemonic) = name.parts();
+        let letters = |word: &str| word.bytes().sorted_unstable().collect::<Vec<_>>();
+        let is_telling = |known: &&str| {
+            known.len() > 4 && !written.ends_with(known) || letters(known) == letters(written)
+        };
+        if mnemonic.is_empty() || self.has_dialect(written) {
+            return None;
+        }
+        let meant = closest(written, self.dialects.keys().copied()).filter(is_telling)?;
+        self.given(meant)?
+            .ops
+            .contains_key(mnemonic)
+            .then(|| Name::new(&format!("{meant}.{mnemonic}")))
+    }
+
     /// In no particular order.
     pub fn dialect_names(&self) -> impl Iterator<Item = &'static str> {
-        self.dialects.keys().copied()
+        let found =
+            self.library.iter().flat_map(|it| it.dialect_names()).map(|it| Name::new(&it).as_str());
+        self.dialects.keys().copied().chain(found).unique()
     }
 
     /// The mnemonics of a dialect's ops.
@@ -196,7 +282,7 @@ impl Registry {
 
     /// The rule for attributes whose names start with `dialect`.
     pub fn attr_verifier(&self, dialect: &str) -> Option<VerifyAttr> {
-        self.dialect(dialect)?.hooks.attr_verifier
+        self.given(dialect)?.hooks.attr_verifier
     }
 
     fn load_op(&self, dialect: &Dialect, mnemonic: &str) -> Option<Arc<OpInfo>> {
@@ -212,6 +298,19 @@ impl Registry {
         }
         Some(Arc::new(OpInfo { syntax: OpSyntax { def, hooks }, semantics }))
     }
+}
+
+fn is_same_op(found: &OpDef, bundled: &OpDef) -> bool {
+    let names = |def: &OpDef| -> Vec<Name> {
+        let values = def.operands.iter().chain(&def.results).map(|it| it.name);
+        values.chain(def.attrs.iter().map(|it| it.name)).collect()
+    };
+    let has_syntax = match (&found.syntax, &bundled.syntax) {
+        (Syntax::Format(ours), Syntax::Format(theirs)) => ours == theirs,
+        (Syntax::Generic, Syntax::Generic) | (Syntax::Custom, _) => true,
+        _ => false,
+    };
+    has_syntax && names(found) == names(bundled)
 }
 
 fn may_hold_directive(element: &Element) -> bool {
@@ -232,6 +331,10 @@ impl Grammar for Registry {
 
     fn similar_op(&self, name: Name) -> Option<Name> {
         self.similar(name)
+    }
+
+    fn may_lack_ops(&self, dialect: &str) -> bool {
+        self.found(dialect).is_some()
     }
 
     fn type_syntax(&self, name: Name) -> Option<ValueSyntax> {

@@ -15,6 +15,9 @@ pub trait Grammar: Sync {
     /// The op of a known dialect that the unknown `name` is likely a slip for.
     fn similar_op(&self, name: Name) -> Option<Name>;
 
+    /// Whether the dialect may well have ops that are not known, as a project's own may in code.
+    fn may_lack_ops(&self, dialect: &str) -> bool;
+
     /// By full name, such as `quant.uniform`. A type without syntax is kept as it is spelled.
     fn type_syntax(&self, name: Name) -> Option<ValueSyntax>;
 

@@ -32,7 +32,7 @@ kinds! {
     String,
     /// One of `()[]{}<>,:=+-*?|/`, `->` or `...`
     Punctuation,
-    /// A line of a pass log that is not MLIR.
+    /// Text that is not MLIR: a line of a pass log, or a part of a test in another language.
     LogLine,
     /// The statements that the tree of a part of a segment leaves unparsed.
     Elided,

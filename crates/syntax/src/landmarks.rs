@@ -2,6 +2,8 @@
 //! share these tests, which is why cutting a file does not change how it is parsed.
 
 use crate::SyntaxKind;
+use crate::lexer::line_start;
+use crate::lexer::skip_while;
 use crate::lexer::{byte_at, skip_blanks, skip_trivia, token_at};
 
 /// A line that cannot continue the statement before it, whatever that statement's grammar.
@@ -17,7 +19,7 @@ pub(crate) enum Boundary {
 pub(crate) fn boundary_at(text: &[u8], at: usize) -> Option<Boundary> {
     match byte_at(text, at) {
         b'%' => {
-            let equals = results_end(text, at)?;
+            let equals = (!continues_results(text, at)).then(|| results_end(text, at))??;
             let name = skip_blanks(text, equals + 1);
             (is_qualified_op_name(text, name) || text[name..].starts_with(b"call @"))
                 .then_some(Boundary::Definition(equals))
@@ -42,7 +44,19 @@ pub(crate) fn boundary_at(text: &[u8], at: usize) -> Option<Boundary> {
     }
 }
 
-/// The offset of the `=` after the result names that start at `at`, if it is on that line.
+/// Whether the line before `at` has nothing but names of values, each with a comma after it.
+pub(crate) fn continues_results(text: &[u8], at: usize) -> bool {
+    let before = text[..at].trim_ascii_end();
+    let is_name = |name: &[u8]| {
+        let name = name.trim_ascii();
+        name.starts_with(b"%") && !name.iter().any(|byte| b" #=()[]".contains(byte))
+    };
+    before.strip_suffix(b",").is_some_and(|names| {
+        names[line_start(names, names.len())..].split(|&byte| byte == b',').all(is_name)
+    })
+}
+
+/// The offset of the `=` after the result names that start at `at`. A line may end after a comma.
 pub(crate) fn results_end(text: &[u8], mut at: usize) -> Option<usize> {
     loop {
         let (SyntaxKind::ValueName, end) = token_at(text, at) else { return None };
@@ -55,7 +69,7 @@ pub(crate) fn results_end(text: &[u8], mut at: usize) -> Option<usize> {
         }
         match byte_at(text, at) {
             b'=' => return Some(at),
-            b',' => at = skip_blanks(text, at + 1),
+            b',' => at = skip_while(text, at + 1, |byte| byte.is_ascii_whitespace()),
             _ => return None,
         }
     }
@@ -109,4 +123,11 @@ fn starts_block(text: &[u8], at: usize) -> bool {
         SyntaxKind::Ident => !matches!(next, b'=' | b',' | b'}'),
         _ => false,
     }
+}
+
+/// For the line `//--- name` of a test that `split-file` cuts up, whether that part is MLIR.
+pub(crate) fn is_mlir_part(line: &[u8]) -> Option<bool> {
+    let name = line.strip_prefix(b"//--- ")?.trim_ascii();
+    let is_name = name.iter().all(|byte| byte.is_ascii_alphanumeric() || b"._-/".contains(byte));
+    (is_name && name.contains(&b'.')).then(|| name.ends_with(b"ir"))
 }

@@ -88,7 +88,7 @@ impl<'a> Engine<'a> {
             return self.facts.extend(defined);
         }
         let info = self.registry.info_of(op);
-        if info.is_some_and(|info| info.has(Trait::Function)) {
+        if info.is_some_and(|info| info.has(Trait::Function)) || op.is_loose_function() {
             return;
         }
         let symbols = references(op);

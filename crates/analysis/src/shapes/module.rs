@@ -1,7 +1,6 @@
 //! Inference across the functions of a module that one body holds in full.
 
 use mlir_analyzer_ir::{Attr, Block, Op, ValueId, with_stack};
-use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::shape::Fact;
 use rustc_hash::FxHashMap;
@@ -15,7 +14,7 @@ use super::{Environment, Facts, Inference, entry_facts};
 pub fn infer_module<'a>(module: Block<'a>, registry: &Registry) -> Vec<(Op<'a>, Inference)> {
     let attrs = module.parent_op().map(|op| op.attrs().clone()).unwrap_or_default();
     let (functions, others): (Vec<_>, Vec<_>) =
-        module.ops().partition(|&op| registry.has_trait(op, Trait::Function));
+        module.ops().partition(|&op| registry.is_function(op));
     let numbers: FxHashMap<_, _> = (0..functions.len())
         .rev()
         .filter_map(|at| Some((functions[at].symbol_name()?, at)))

@@ -30,8 +30,9 @@ pub fn verify(
     is_excused: impl Fn(Op<'_>) -> bool,
 ) -> Vec<Diagnostic> {
     let (mut found, mut passed) = (Vec::new(), FxHashSet::default());
-    for op in body.walk().filter(|&op| op.is_exact() && !is_excused(op)) {
+    for op in body.walk().filter(|&op| (op.is_exact() || op.loose().is_some()) && !is_excused(op)) {
         let verdict = match registry.info(op.name()) {
+            Some(_) if !op.is_exact() => continue,
             Some(info) => {
                 let signature = Signature::of(op);
                 let has_passed = signature.as_ref().is_some_and(|it| passed.contains(it));
@@ -127,8 +128,12 @@ fn dialect_attrs(cx: &Check<'_>, owner: AttrOwner, attrs: &Dict) -> Verdict {
 }
 
 fn unknown_op(op: Op<'_>, registry: &Registry) -> Verdict {
-    let Some(known) = registry.similar(op.name()) else { return Ok(()) };
+    let similar = op.is_exact().then(|| registry.similar(op.name())).flatten();
+    let Some(known) = similar.or_else(|| registry.with_similar_dialect(op.name())) else {
+        return Ok(());
+    };
     let warning =
         Diagnostic::new(Code::MisspeltOp, op, format!("`{}` is not a known op", op.name()));
-    Err(warning.suggest(op, format!("\"{known}\"")).into())
+    let quote = if op.loose().is_none_or(|it| it.is_generic) { "\"" } else { "" };
+    Err(warning.suggest(op, format!("{quote}{known}{quote}")).into())
 }

@@ -16,8 +16,9 @@ pub(super) fn place(cx: &Check<'_>, parent: Option<&OpInfo>) -> Verdict {
     }
     if !cx.def.parents.is_empty() && !cx.def.parents.contains(&cx.parent_name()) {
         let is_certain = match cx.ancestors().next() {
-            // The name of a broken op may be what is wrong with it.
-            Some(parent) => parent.is_exact || parent.name.contains('.'),
+            // The name of a broken op may be what is wrong with it, and hand-written syntax may imply
+            // an op between the two.
+            Some(header) => header.is_exact || parent.is_none() && header.name.contains('.'),
             // It is in the implicit module, unless it is what a pass runs on, and a log shows alone.
             None => !cx.def.traits.has(Trait::IsolatedFromAbove),
         };

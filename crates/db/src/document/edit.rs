@@ -7,6 +7,7 @@ use mlir_analyzer_syntax::{Outline, Repair, Repaired, TextRange};
 use rustc_hash::FxHashSet;
 use salsa::Setter;
 
+use crate::document::rebuild::is_run_whole;
 use super::{Document, Piece, count_lines, has_directive};
 use crate::affected::prepare_edit;
 use crate::inputs::{Content, Segment};
@@ -41,6 +42,9 @@ impl Document {
             (self.piece_text(piece), range.start - piece.offset, range.end - piece.offset);
         let Some(tail) = old.get(end..) else { return false };
         let new = [&old[..start], replacement, tail].concat();
+        if index == 0 && is_run_whole(old) != is_run_whole(&new) {
+            return false;
+        }
         let following = self.pieces[index + 1..].iter().find(|piece| !piece.own.is_empty());
         let length = usize::from(self.len());
         let spacing = self.options.grain.spacing(length);
@@ -88,7 +92,7 @@ impl Document {
         let text_of = |it: usize| if it == index { new } else { self.piece_text(&self.pieces[it]) };
         let all = Outline::repairs(
             &indices.iter().map(|&it| text_of(it)).collect::<String>(),
-            self.options.split,
+            self.is_split,
         );
         let (mut own, mut start) = (None, 0);
         for other in indices {

@@ -35,8 +35,9 @@ pub const SILENCING_MARK: &str = "mlir-analyzer:";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
-    /// Whether `// -----` starts a chunk that stands alone.
-    pub split: bool,
+    /// Whether `// -----` starts a chunk that stands alone. With `None` it does, unless the file is
+    /// a test that is run whole.
+    pub split: Option<bool>,
     /// Whether other threads may help. The answers are the same either way.
     pub parallel: bool,
     pub grain: Grain,
@@ -49,7 +50,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Options {
         Options {
-            split: true,
+            split: None,
             parallel: true,
             grain: Grain::default(),
             most_hints: usize::MAX,
@@ -71,6 +72,7 @@ pub struct Document {
     spare_holes: Vec<Hole>,
     /// Whether the IR of segments that have not been used lately is dropped.
     is_thrifty: bool,
+    is_split: bool,
     /// The segments whose braces rest on indentation.
     repaired: Arc<FxHashSet<Segment>>,
     /// At least those whose indentation would mislead a repair.
@@ -130,7 +132,7 @@ impl Document {
             pieces,
             numbered,
             spare_holes,
-            is_thrifty: false,
+            is_thrifty: false, is_split: true,
             repaired,
             ragged,
             returns,
@@ -149,7 +151,7 @@ impl Document {
             pieces: self.pieces.clone(),
             numbered: self.numbered.clone(),
             spare_holes: Vec::new(),
-            is_thrifty: self.is_thrifty,
+            is_thrifty: self.is_thrifty, is_split: self.is_split,
             repaired: self.repaired.clone(),
             ragged: self.ragged.clone(),
             returns: self.returns.clone(),

@@ -8,6 +8,7 @@ use mlir_analyzer_syntax::{Outline, SegmentOutline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Durability, Setter};
 
+use crate::inputs::PART_MARK;
 use super::{Piece, count_lines, has_directive};
 use crate::Document;
 use crate::affected::prepare_edit;
@@ -35,6 +36,13 @@ fn own_text<'a>(text: &'a str, segment: &SegmentOutline) -> Cow<'a, str> {
     }
 }
 
+/// Whether it is a test whose `RUN:` lines give all of it to a tool, whatever separators it has.
+pub(super) fn is_run_whole(text: &str) -> bool {
+    let header = text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with("//") && !line.starts_with("// -----"));
+    let commands: Vec<_> = header.filter(|line| ["RUN:", "DEFINE:", PART_MARK].iter().any(|it| line.contains(it))).collect();
+    !commands.is_empty() && !commands.iter().any(|line| line.contains("split") || line.starts_with(PART_MARK))
+}
+
 /// What a segment is recognized by after an edit: the start of its first statement.
 fn head(text: &str) -> &str {
     let text = text.trim_start();
@@ -50,7 +58,8 @@ impl Document {
 
     pub(super) fn cut(&mut self, text: &str) {
         let _span = tracing::info_span!("cut").entered();
-        let outline = Outline::new(text, self.options.grain, self.options.split);
+        self.is_split = self.options.split.unwrap_or_else(|| !is_run_whole(text));
+        let outline = Outline::new(text, self.options.grain, self.is_split);
         let texts: Vec<_> =
             outline.segments.iter().map(|segment| own_text(text, segment)).collect();
         let (reused, left_over) = self.reusable(&texts);

@@ -6,7 +6,9 @@ mod index;
 mod names;
 mod reach;
 
-use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Form, Fragment, Op, Use, Value, ValueId};
+use mlir_analyzer_ir::Severity;
+use mlir_analyzer_ir::{Anchor, Code, Diagnostic, Op, Use, Value, ValueId};
+use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::verify::Lookup;
 use smol_str::SmolStr;
 
@@ -60,7 +62,7 @@ pub(crate) fn links(db: &dyn Db, segment: Segment) -> Links {
             definition.filter(|it| it.segment == segment || !it.segment.holes(db).is_empty());
         links.values.extend(direct.map(|it| (import.id(), it.value.id())));
         let errors = links.errors.len();
-        judge(segment, import, definition, &mut reaches, &mut links.errors);
+        judge(db, segment, import, definition, &mut reaches, &mut links.errors);
         links.faulty.extend((links.errors.len() > errors).then_some(import.id()));
     }
     links
@@ -85,16 +87,18 @@ pub(crate) fn resolve<'db>(
 }
 
 fn judge<'db>(
+    db: &dyn Db,
     segment: Segment,
     import: Value<'db>,
     definition: Option<Definition<'db>>,
     reaches: &mut Reaches<'db>,
     errors: &mut Vec<Diagnostic<Site>>,
 ) {
-    let (body, name) = (import.body(), import.name());
+    let (body, name, registry) = (import.body(), import.name(), db.registry());
     let at =
         |usage: Use| Site { segment, anchor: Anchor::Operand(usage.op, usage.operand as usize) };
-    let mut uses = import.uses().rev().filter(|usage| is_surely_a_use(body.op(usage.op)));
+    let uses =
+        import.uses().rev().filter(|usage| is_surely_a_use(body.op(usage.op), usage.operand));
     let Some(definition) = definition else {
         // Unknown syntax may derive one name from another, as tfg does `%x.ctl` from `%x`.
         let mut uses = uses.filter(|usage| body.op(usage.op).is_exact() || !name.contains('.'));
@@ -112,7 +116,18 @@ fn judge<'db>(
             Diagnostic::new(Code::TypeMismatch, at(usage), &message)
                 .label(defined_at, "defined here")
         };
-        return errors.extend(uses.next().map(error));
+        let is_guessed = definition.value.guessed_from().is_some();
+        if let Some(usage) = uses.clone().find(|usage| !is_guessed && body.op(usage.op).is_exact())
+        {
+            return errors.push(error(usage));
+        }
+        // A guess is held against the text only where a definition bears it out, and the two
+        // types are so alike that one must be a slip for the other.
+        let is_slip = is_vouched(definition.value, registry) && stated.is_near_miss_of(actual);
+        let usage = uses
+            .clone()
+            .find(|usage| is_slip && body.op(usage.op).loose().is_none_or(|it| it.is_vouched));
+        errors.extend(usage.map(|it| Diagnostic { severity: Severity::Warning, ..error(it) }));
     }
     for usage in uses.filter(|usage| body.op(usage.op).is_exact()) {
         let message = match reaches.check(definition, Point { segment, op: body.op(usage.op) }) {
@@ -129,15 +144,15 @@ fn judge<'db>(
     }
 }
 
+/// Whether its type is stated, or is a guess that a definition bears out.
+pub(crate) fn is_vouched(value: Value<'_>, registry: &Registry) -> bool {
+    value.guessed_from().is_none_or(|op| match value.producer() {
+        Some(_) => op.loose().is_some_and(|it| it.is_vouched),
+        None => registry.info(op.name()).is_some(),
+    })
+}
+
 /// A loose op may declare a name, in a signature or for its regions, rather than use it.
-fn is_surely_a_use(op: Op<'_>) -> bool {
-    match op.form() {
-        Form::Loose(fragments) => {
-            let may_bind = |it: &Fragment| matches!(it, Fragment::Text(text) if text.contains('(') || text.starts_with(" as "));
-            op.regions().len() == 0
-                && !op.result_ids().is_empty()
-                && !fragments.iter().any(may_bind)
-        }
-        form => *form == Form::Exact,
-    }
+fn is_surely_a_use(op: Op<'_>, operand: u32) -> bool {
+    op.loose().map_or(op.is_exact(), |it| it.unsure.binary_search(&(operand as usize)).is_err())
 }

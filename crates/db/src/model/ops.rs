@@ -133,6 +133,10 @@ impl<'a> FileOp<'a> {
         Some(self.document.registry().info(self.name())?.def())
     }
 
+    pub fn is_function(self) -> bool {
+        self.document.registry().is_function(self.ir)
+    }
+
     pub fn has_trait(self, wanted: Trait) -> bool {
         self.document.registry().has_trait(self.ir, wanted)
     }

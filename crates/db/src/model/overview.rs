@@ -1,6 +1,7 @@
 //! What an editor lists of a whole file after each pause in the typing. It is memoized for each
 //! segment, and needs no segment's IR again.
 
+use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, Name, Op};
 use mlir_analyzer_syntax::TextRange;
 use smol_str::SmolStr;
@@ -66,17 +67,24 @@ struct Overview {
     /// But for those of locations, of which an export has thousands.
     aliases: Vec<(SmolStr, TextRange)>,
     regions: Vec<TextRange>,
+    /// The name of each kind of op, where it is first written.
+    ops: Vec<(Name, TextRange)>,
 }
 
 #[salsa::tracked]
 fn overview(db: &dyn Db, segment: Segment) -> Overview {
     let parsed = parse(db, segment);
     let listed = |&op| Listed::new(db, Point { segment, op: body(db, segment).op(op) });
+    let written = parsed.body.walk().filter(|op| op.is_exact() || op.loose().is_some());
     let aliases = parsed.aliases.iter().filter(|alias| alias.location.is_none());
     Overview {
         symbols: symbol_ops(db, segment).iter().map(listed).collect(),
         aliases: aliases.map(|alias| (alias.name.clone(), alias.range)).collect(),
         regions: parsed.map.regions().collect(),
+        ops: written
+            .unique_by(|op| op.name())
+            .map(|op| (op.name(), parsed.map.op_name(op.id())))
+            .collect(),
     }
 }
 
@@ -97,6 +105,14 @@ impl Document {
         self.overviews().flat_map(move |(segment, all)| {
             all.aliases.iter().map(move |(name, at)| (name.as_str(), self.absolute(segment, *at)))
         })
+    }
+
+    /// The name of each kind of op, with a place at which it is written.
+    pub fn op_names(&self) -> impl Iterator<Item = (Name, TextRange)> {
+        let all =
+            self.overviews().flat_map(|(segment, all)| all.ops.iter().map(move |it| (segment, it)));
+        all.unique_by(|(_, (name, _))| *name)
+            .map(|(segment, &(name, at))| (name, self.absolute(segment, at)))
     }
 
     /// The range of each region that has braces, in no particular order.

@@ -6,7 +6,6 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::shape::Fact;
 use rustc_hash::FxHashMap;
 
@@ -152,7 +151,7 @@ impl Step {
         (function, loops): (Option<Function>, u32),
         known: &mut dyn FnMut(&Need) -> Option<Fact>,
     ) -> Option<Step> {
-        let is_function = |op| db.registry().has_trait(op, Trait::Function);
+        let is_function = |op| db.registry().is_function(op);
         if function.is_none() && body(db, segment).top().ops().all(is_function) {
             return None;
         }

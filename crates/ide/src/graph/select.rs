@@ -26,7 +26,7 @@ fn is_closed(op: FileOp<'_>) -> bool {
     let is_small = |region: FileRegion<'_>| {
         region.blocks().flat_map(FileBlock::ops).flat_map(FileOp::walk).nth(SMALL_REGION).is_none()
     };
-    !op.has_trait(Trait::Function) && !is_graph(*op) && op.regions().all(is_small)
+    !op.is_function() && !is_graph(*op) && op.regions().all(is_small)
 }
 
 impl<'a> Vertex<'a> {
@@ -48,10 +48,7 @@ impl<'a> Vertex<'a> {
             Some(target @ Target { kind: Kind::Values(_), .. }) => {
                 Vertex::of_value(target.value()?)
             }
-            _ => document
-                .op_at(offset)
-                .filter(|op| !op.has_trait(Trait::Function))
-                .map(Vertex::of_op),
+            _ => document.op_at(offset).filter(|op| !op.is_function()).map(Vertex::of_op),
         }
     }
 

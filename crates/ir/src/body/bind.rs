@@ -67,7 +67,7 @@ impl Body {
     }
 
     /// Replaces each import by the nearest value of its name, if the body has one. A value whose
-    /// type is unknown takes the type that its use states.
+    /// type is unknown or guessed takes the type that its use states.
     pub fn bind_imports(&mut self) {
         let mut names = NameTables::default();
         let target = |import: Value<'_>| {
@@ -79,8 +79,12 @@ impl Body {
         };
         let bindings: Vec<_> = self.imports().filter_map(target).collect();
         for &(import, value) in &bindings {
-            if self.value(value).ty().is_unknown() {
-                self.set_type(value, self.value(import).ty());
+            let (stated, own) = (self.value(import), self.value(value));
+            let is_surer = own.guessed_from().is_some()
+                && !stated.ty().is_unknown()
+                && stated.users().any(Op::is_exact);
+            if own.ty().is_unknown() || is_surer {
+                self.set_type(value, stated.ty());
             }
             self.replace_uses(import, value);
         }

@@ -210,7 +210,8 @@ impl Body {
             && properties.is_none()
             && matches!(form, Form::Exact);
         let op = super::id_at(self.ops.len());
-        self.has_binders |= matches!(form, Form::Binder);
+        self.has_binders |=
+            matches!(form, Form::Binder) || matches!(&form, Form::Loose(it) if it.is_function);
         for &region in &regions {
             self.regions[region].parent = Some(op);
         }

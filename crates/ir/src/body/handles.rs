@@ -3,6 +3,7 @@
 use std::iter::successors;
 
 use super::{BlockId, Body, Def, Form, OpData, OpId, Origin, RareParts, RegionId, Use, ValueId};
+use crate::Loose;
 use crate::{Attr, Dict, Name, Type};
 
 macro_rules! handle {
@@ -150,6 +151,16 @@ impl<'a> Op<'a> {
         matches!(self.form(), Form::Exact)
     }
 
+    #[inline]
+    pub fn loose(self) -> Option<&'a Loose> {
+        if let Form::Loose(loose) = self.form() { Some(loose) } else { None }
+    }
+
+    /// Whether its syntax is not known, but is like that of a function with a body.
+    pub fn is_loose_function(self) -> bool {
+        self.loose().is_some_and(|it| it.is_function)
+    }
+
     /// The number of the hole that this op stands for.
     #[inline]
     pub fn as_hole(self) -> Option<usize> {
@@ -289,6 +300,19 @@ impl<'a> Value<'a> {
             Def::Result(op, _) => self.body.op(op).block(),
             Def::Argument(block, _) => Some(self.body.block(block)),
             Def::Import => None,
+        }
+    }
+
+    /// The loose op whose text its type was guessed from, if it has no type that is stated.
+    pub fn guessed_from(self) -> Option<Op<'a>> {
+        match self.producer() {
+            Some(op) if *op.form() == Form::Binder => op.parent(),
+            Some(op) => Some(op).filter(|op| !op.is_exact()),
+            None => self
+                .block()
+                .filter(|it| it.is_entry())?
+                .parent_op()
+                .filter(|op| op.is_loose_function()),
         }
     }
 

@@ -97,7 +97,7 @@ pub enum Form {
     #[default]
     Exact,
     /// Its syntax is not known, so only the values and regions that it mentions are.
-    Loose(Arc<[Fragment]>),
+    Loose(Arc<Loose>),
     /// It has a syntax error.
     Broken,
     /// Not an op: its results are the names that the loose or broken op around it may bind.
@@ -106,12 +106,29 @@ pub enum Form {
     Hole(usize),
 }
 
-/// A piece of a loose op's text, after its name.
+/// What is kept of an op whose syntax is not known. Any type that it has is a guess, from the
+/// conventions that most hand-written syntax follows.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Loose {
+    /// Its text after its name.
+    pub fragments: Vec<Fragment>,
+    /// Whether its name is in quotes.
+    pub is_generic: bool,
+    /// Whether it looks like a function. Its first block then has the arguments that its text names.
+    pub is_function: bool,
+    /// Whether its definition bears out the guessed types.
+    pub is_vouched: bool,
+    /// The operands that may declare their names rather than use them, in order.
+    pub unsure: Vec<usize>,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fragment {
-    /// Comes first if the op is in the generic form, and so has its name in quotes.
-    Generic,
     Text(Box<str>),
+    /// A `dense<...>` of so many elements, which are not all the same.
+    Constant(Box<str>, usize),
+    /// An alias that must stay one: written out, its value would take the `: type` after it.
+    Alias(SmolStr, Attr),
     Operand(usize),
     Successor(usize),
     Region(usize),
@@ -209,7 +226,7 @@ impl Body {
         self.imports.iter().map(|&id| self.value(id)).filter(|value| value.def() == Def::Import)
     }
 
-    /// Whether it has ever had an op of the form [`Form::Binder`].
+    /// Whether it has ever had a loose op that may bind names.
     pub fn has_binders(&self) -> bool {
         self.has_binders
     }

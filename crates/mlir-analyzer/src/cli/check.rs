@@ -9,6 +9,7 @@ use mlir_analyzer_db::Options;
 use mlir_analyzer_driver::{
     TfliteTarget, as_configured, diagnostics, tflite_report, unknown_dialects,
 };
+use mlir_analyzer_ide::Code;
 use mlir_analyzer_ide::Diagnostic;
 use mlir_analyzer_ir::Severity;
 use rayon::prelude::*;
@@ -90,8 +91,10 @@ impl Arguments {
             diagnostics.extend(tflite_report(&input.document, bundled(), &target));
             diagnostics.sort_by_key(|it| it.at.start());
         }
-        diagnostics
-            .retain(|it| it.severity != Severity::Hint || self.hints || self.format.is_data());
+        // This one tells why the others may be few.
+        let is_wanted =
+            |it: &Diagnostic| it.severity != Severity::Hint || it.code == Code::MissingInclude;
+        diagnostics.retain(|it| is_wanted(it) || self.hints || self.format.is_data());
         let mut report = Report::new(input, &diagnostics, self.format);
         if self.format == Format::Human {
             report.unknown_dialects = unknown_dialects(&input.document);

@@ -1,14 +1,16 @@
 //! Finding and reading files.
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use ignore::{DirEntry, WalkBuilder};
 use mlir_analyzer::bundled;
+use mlir_analyzer_driver::SettingsFinder;
+use mlir_analyzer_driver::is_mlir;
 use mlir_analyzer_driver::{
     LARGEST_FILE, NotText, Settings, TOO_LARGE, TfliteTarget, binary_format, decode,
 };
@@ -66,28 +68,21 @@ fn or_refusal(decoded: Result<String, NotText>) -> (String, Option<Diagnostic>) 
     }
 }
 
-/// By the path of their file.
-fn loaded_settings() -> MutexGuard<'static, HashMap<Option<PathBuf>, Settings>> {
-    static LOADED: LazyLock<Mutex<HashMap<Option<PathBuf>, Settings>>> =
-        LazyLock::new(Mutex::default);
-    LOADED.lock().unwrap_or_else(PoisonError::into_inner)
+fn finder() -> MutexGuard<'static, Arc<SettingsFinder>> {
+    static FINDER: LazyLock<Mutex<Arc<SettingsFinder>>> =
+        LazyLock::new(|| Arc::new(SettingsFinder::new(bundled())).into());
+    FINDER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// They are read again when they are next needed.
-pub(super) fn forget_settings() {
-    loaded_settings().clear();
+/// Has settings and dialects read again if they have changed, and tells whether they have.
+pub(super) fn renew_settings() -> bool {
+    let mut finder = finder();
+    finder.is_stale().then(|| *finder = Arc::new(SettingsFinder::new(bundled()))).is_some()
 }
 
 fn settings_for(path: &Path) -> Result<Settings> {
-    let (file, mut loaded) = (Settings::find(path), loaded_settings());
-    if let Some(settings) = loaded.get(&file) {
-        return Ok(settings.clone());
-    }
-    let settings = match &file {
-        Some(file) => Settings::load(file, bundled())?,
-        None => Settings::new(bundled()),
-    };
-    Ok(loaded.entry(file).or_insert(settings).clone())
+    let finder = finder().clone();
+    Ok(finder.settings_for(path)?)
 }
 
 impl Input {
@@ -109,12 +104,10 @@ impl Input {
         let name =
             if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() };
         let settings = settings_for(path)?;
-        Ok(Input {
-            name,
-            document: settings.open(&text, options),
-            refusal,
-            tflite: settings.tflite,
-        })
+        let mut document = settings.open(&text, options);
+        drop(text);
+        settings.reconsider(&mut document, true);
+        Ok(Input { name, document, refusal, tflite: settings.tflite })
     }
 
     /// For commands that can do nothing with a file that is not text.
@@ -137,6 +130,7 @@ impl Input {
     pub(super) fn reload(&mut self, path: &Path) -> Result<()> {
         let (text, refusal) = read_text(path)?;
         self.document.set_text(&text);
+        settings_for(path)?.reconsider(&mut self.document, true);
         self.refusal = refusal;
         Ok(())
     }
@@ -183,8 +177,7 @@ pub(super) fn expand_some(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 fn is_wanted(entry: &DirEntry) -> bool {
     let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|it| it.is_dir()));
     // A pipe or a device may never end. A broken link is worth an error.
-    let is_input = path.extension().is_some_and(|it| it == "mlir")
-        && path.metadata().ok().is_none_or(|it| it.is_file());
+    let is_input = is_mlir(path) && path.metadata().ok().is_none_or(|it| it.is_file());
     let settings = || settings_for(path.parent()?).ok();
     (is_folder || is_input) && settings().is_none_or(|it| !it.excludes(path, is_folder))
 }

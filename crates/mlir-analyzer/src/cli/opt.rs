@@ -117,7 +117,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         .map(|text| catalog.parse_pipeline(text).map_err(|error| anyhow!(error)));
     let steps: Vec<Step> = pipelines.collect::<Result<Vec<_>>>()?.concat();
     let timing = Timing::start();
-    let (split, parallel) = (arguments.split_input_file, !arguments.mlir_disable_threading);
+    let (split, parallel) = (Some(arguments.split_input_file), !arguments.mlir_disable_threading);
     let input =
         Input::open_text(&arguments.file, Options { split, parallel, ..Options::default() })?;
     let inputs: Vec<_> = arguments.input.iter().map(|it| read(it)).collect::<Result<_>>()?;

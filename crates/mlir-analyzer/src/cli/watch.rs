@@ -1,12 +1,12 @@
 //! `mlir-analyzer check --watch`.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use mlir_analyzer_driver::{SETTINGS_FILE, Settings};
+use mlir_analyzer_driver::is_mlir;
 use mlir_analyzer_ide::Options;
 use notify::{Event, RecursiveMode, Watcher};
 
@@ -15,6 +15,9 @@ use super::{Status, check, report};
 
 /// Saving a file is several events, so a check waits for this much quiet.
 const QUIET: Duration = Duration::from_millis(50);
+
+/// Settings and TableGen files may be anywhere, so they are looked at this often.
+const POLL: Duration = Duration::from_secs(1);
 
 pub(super) fn run(arguments: &check::Arguments) -> Result<Status> {
     let (sender, events) = mpsc::channel::<notify::Result<Event>>();
@@ -29,34 +32,28 @@ pub(super) fn run(arguments: &check::Arguments) -> Result<Status> {
             Some(folder) => watcher.watch(folder, RecursiveMode::NonRecursive)?,
             None => watcher.watch(&full, RecursiveMode::Recursive)?,
         }
-        if let Some(above) = Settings::find(&full).filter(|it| !it.starts_with(&full)) {
-            above
-                .parent()
-                .filter(|it| !named.iter().any(|named| it.starts_with(named)))
-                .map_or(Ok(()), |folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;
-        }
         named.push(full);
     }
-    let is_input =
-        |path: &PathBuf| named.contains(path) || path.extension().is_some_and(|it| it == "mlir");
+    let is_input = |path: &PathBuf| named.contains(path) || is_mlir(path);
     let mut inputs = HashMap::new();
     loop {
         if let Err(error) = check_once(arguments, &mut inputs) {
             report::complain(&error);
         }
-        let mut changed = Vec::new();
-        while !changed.iter().any(|path| is_input(path) || is_setting(path)) {
-            changed = match events.recv()? {
+        let (mut changed, mut has_new_settings) = (Vec::new(), false);
+        while !has_new_settings && !changed.iter().any(is_input) {
+            changed = match events.recv_timeout(POLL) {
+                Err(mpsc::RecvTimeoutError::Timeout) => Vec::new(),
                 // Something may have been missed.
-                Err(_) => named.clone(),
-                event => changed_paths(event),
+                Ok(Err(_)) => named.clone(),
+                event => changed_paths(event?),
             };
+            while let Ok(event) = events.recv_timeout(QUIET) {
+                changed.extend(changed_paths(event));
+            }
+            has_new_settings = files::renew_settings();
         }
-        while let Ok(event) = events.recv_timeout(QUIET) {
-            changed.extend(changed_paths(event));
-        }
-        if changed.iter().any(|path| is_setting(path)) {
-            files::forget_settings();
+        if has_new_settings {
             inputs.clear();
         }
     }
@@ -64,10 +61,6 @@ pub(super) fn run(arguments: &check::Arguments) -> Result<Status> {
 
 fn changed_paths(event: notify::Result<Event>) -> Vec<PathBuf> {
     event.ok().filter(|event| !event.kind.is_access()).map_or(Vec::new(), |event| event.paths)
-}
-
-fn is_setting(path: &Path) -> bool {
-    path.ends_with(SETTINGS_FILE) || path.extension().is_some_and(|it| it == "dialect")
 }
 
 fn check_once(

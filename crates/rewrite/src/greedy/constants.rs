@@ -1,5 +1,6 @@
 //! The sweep that merges equal constants and gathers them at the front of their region.
 
+use mlir_analyzer_ir::Name;
 use mlir_analyzer_ir::{Attr, BlockId, Body, Op, OpId, Place, Type};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
@@ -11,7 +12,8 @@ use crate::{Role, replace_value};
 #[derive(PartialEq, Eq, Hash)]
 struct Key {
     home: BlockId,
-    dialect: &'static str,
+    /// A dialect, or the name of an op that says more than a value.
+    kind: &'static str,
     value: Attr,
     ty: Type,
 }
@@ -51,10 +53,15 @@ fn key(op: Op<'_>, registry: &Registry) -> Option<Key> {
             || registry.info_of(parent).is_none_or(|info| info.has(Trait::IsolatedFromAbove))
     };
     let outermost = op.ancestors().find(|op| op.parent().is_some_and(is_home))?;
+    let says_more =
+        |name: Name| registry.info(op.name()).is_some_and(|it| it.def().attr(&name).is_some());
+    let value = op
+        .attr("value")
+        .filter(|_| op.attrs().iter().all(|(name, _)| name == "value" || !says_more(name)));
     Some(Key {
         home: outermost.block()?.region()?.entry()?.id(),
-        dialect: op.name().dialect(),
-        value: op.attr("value").cloned().unwrap_or_else(|| op.attrs().clone().into()),
-        ty: op.result(0)?.ty(),
+        kind: if value.is_some() { op.name().dialect() } else { op.name().as_str() },
+        value: value.cloned().unwrap_or_else(|| op.attrs().clone().into()),
+        ty: Some(op.result(0)?.ty()).filter(|ty| !ty.is_unknown())?,
     })
 }

@@ -26,6 +26,8 @@ pub(crate) enum TypeTest {
     MinRank(usize),
     MaxRank(usize),
     Dialect(Name),
+    /// The same, and a format shows it without its name.
+    Stripped(Name),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,6 +54,12 @@ impl TypeConstraint {
     /// The one type that is allowed, if there is just one.
     pub fn only_type(&self) -> Option<Type> {
         self.0.only_type()
+    }
+
+    pub(crate) fn stripped(&self) -> Option<Name> {
+        self.0.find_required(&|test| {
+            if let TypeTest::Stripped(name) = test { Some(*name) } else { None }
+        })
     }
 }
 
@@ -136,8 +144,8 @@ impl TypeTest {
             TypeTest::Rank(ranks) => shape(&|shape| ranks.contains(&shape.len())),
             TypeTest::MinRank(rank) => shape(&|shape| shape.len() >= *rank),
             TypeTest::MaxRank(rank) => shape(&|shape| shape.len() <= *rank),
-            TypeTest::Dialect(name) => {
-                ty.as_dialect().map_or(Some(false), |value| is_named(value, *name))
+            TypeTest::Stripped(name) if name.mnemonic().is_empty() => None,
+TypeTest::Dialect(name) | TypeTest::Stripped(name) => { ty.as_dialect().map_or(Some(false), |value| is_named(value, *name))
             }
         }
     }
@@ -184,7 +192,10 @@ impl TypeTest {
             TypeTest::Rank(ranks) => format!("of rank {}", alternatives(ranks.iter())),
             TypeTest::MinRank(rank) => format!("of rank {rank} or more"),
             TypeTest::MaxRank(rank) => format!("of rank {rank} or less"),
-            TypeTest::Dialect(name) => format!("!{name}"),
+            TypeTest::Stripped(name) if name.mnemonic().is_empty() => {
+                format!("what `{name}` allows")
+            }
+            TypeTest::Dialect(name) | TypeTest::Stripped(name) => format!("!{name}"),
         }
     }
 }

@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-pub(super) fn scalar_type(word: &str) -> Option<Type> {
+pub(crate) fn scalar_type(word: &str) -> Option<Type> {
     let integer = |prefix, signedness| {
         Some(Type::integer(word.strip_prefix(prefix)?.parse().ok()?, signedness))
     };
@@ -185,6 +185,13 @@ impl Test for TypeTest {
             "element" => TypeTest::Element(inner(cursor)?),
             "nested" => TypeTest::Nested(inner(cursor)?),
             "quantized" => TypeTest::Quantized(inner(cursor)?),
+            "stripped" => TypeTest::Stripped(
+                cursor
+                    .parenthesized(|it| {
+                        it.expect("!").and_then(|()| it.word("the name of a type"))
+                    })?
+                    .into(),
+            ),
             "per_axis" => TypeTest::PerAxis,
             "ranked" => TypeTest::Ranked,
             "static" => TypeTest::Static,

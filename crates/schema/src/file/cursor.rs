@@ -94,15 +94,15 @@ impl<'a> Cursor<'a> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.expected(&format!("`{punctuation}`"))) }
     }
 
-    /// The next word, which may hold single dots and dashes; empty if there is none.
-    fn peek_word(&mut self) -> &'a str {
+    /// The next word, which may hold single `joints`; empty if there is none.
+    fn peek_word(&mut self, joints: &[u8]) -> &'a str {
         let rest = self.rest();
         let bytes = rest.as_bytes();
         let plain =
             |at: usize| bytes.get(at).is_some_and(|b| b.is_ascii_alphanumeric() || *b == b'_');
         let mut length = 0;
         while plain(length)
-            || length > 0 && matches!(bytes.get(length), Some(b'.' | b'-')) && plain(length + 1)
+            || length > 0 && bytes.get(length).is_some_and(|it| joints.contains(it)) && plain(length + 1)
         {
             length += 1;
         }
@@ -110,13 +110,20 @@ impl<'a> Cursor<'a> {
     }
 
     pub(super) fn word(&mut self, what: &str) -> Parsed<&'a str> {
-        let word = self.peek_word();
+        self.joined_word(what, b".-")
+    }
+
+    pub(super) fn item_name(&mut self) -> Parsed<&'a str> {
+        self.joined_word("a name", b".-$")
+    }
+
+    fn joined_word(&mut self, what: &str, joints: &[u8]) -> Parsed<&'a str> { let word = self.peek_word(joints);
         self.at += word.len();
         if word.is_empty() { Err(self.expected(what)) } else { Ok(word) }
     }
 
     pub(super) fn eat_word(&mut self, word: &str) -> bool {
-        self.peek_word() == word && self.eat(word)
+        self.peek_word(b".-") == word && self.eat(word)
     }
 
     pub(super) fn number<N: std::str::FromStr>(&mut self) -> Parsed<N> {

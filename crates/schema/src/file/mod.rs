@@ -22,6 +22,8 @@ use self::cursor::{Cursor, Parsed};
 use crate::constraint::{AttrTest, Named, TypeTest};
 use crate::{EnumDef, EnumStorage, OpDef};
 
+pub(crate) use self::constraints::scalar_type;
+
 /// The newest version of the format that can be read.
 pub(crate) const VERSION: u32 = 1;
 
@@ -118,8 +120,7 @@ impl DialectFile {
 
     fn index(&mut self, mut cursor: Cursor<'_>) -> Parsed<()> {
         fn add<T>(items: &mut Items<T>, cursor: &mut Cursor<'_>) -> Parsed<()> {
-            let name = cursor.word("a name")?;
-            match items
+            let name = cursor.item_name()?; match items
                 .insert(name.into(), Item { body: cursor.remainder(), parsed: OnceLock::new() })
             {
                 Some(_) => Err(cursor.error(format!("`{name}` is defined twice"))),

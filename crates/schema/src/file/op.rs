@@ -214,7 +214,8 @@ fn value<'a>(reader: &mut Reader<'a>, cursor: &mut Cursor<'a>) -> Parsed<ValueDe
     } else {
         Arity::Variadic
     };
-    Ok(ValueDef { name: value_name, arity, constraint })
+    let stripped = constraint.stripped().filter(|_| arity == Arity::One);
+    Ok(ValueDef { name: value_name, arity, constraint, stripped })
 }
 
 fn attr<'a>(reader: &mut Reader<'a>, cursor: &mut Cursor<'a>) -> Parsed<AttrDef> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -9,6 +10,7 @@ use super::expr::Expr;
 use super::layout::quoted;
 use super::predicates;
 use super::records::{Record, Records, normalized, unprefixed};
+use crate::import::records::Definition;
 
 /// A named constraint that is no longer than this is written out where it is used.
 const INLINE_LENGTH: usize = 28;
@@ -25,17 +27,22 @@ pub(super) struct Constraints<'a> {
     owners: FxHashMap<(Subject, &'a str), Record<'a>>,
     /// By the code that tests for it, a dialect's type or attribute.
     definitions: FxHashMap<String, Record<'a>>,
+    /// The same by their C++ classes, with and without their namespaces.
+    classes: FxHashMap<String, Record<'a>>,
+    /// Each dialect with the C++ classes of its own from which its types derive.
+    bases: FxHashSet<(&'a str, String)>,
     imported: FxHashMap<(Subject, &'a str), Expr>,
     /// The items so far, by keyword and name.
     pub(super) items: BTreeMap<(&'static str, String), String>,
 }
 
 impl<'a> Constraints<'a> {
-    pub(super) fn new(records: Records<'a>, dialect: &'a str) -> Constraints<'a> {
+    pub(super) fn new(records: &'a Records, dialect: &'a str) -> Constraints<'a> {
         let mut this = Constraints {
             dialect,
             owners: FxHashMap::default(),
             definitions: FxHashMap::default(),
+            classes: FxHashMap::default(), bases: FxHashSet::default(),
             imported: FxHashMap::default(),
             items: BTreeMap::new(),
         };
@@ -44,9 +51,14 @@ impl<'a> Constraints<'a> {
                 let Some(predicate) = record.record("predicate") else { continue };
                 if is_definition(record) {
                     this.definitions.insert(predicate.condition(), record);
-                    this.owners.insert((subject, predicate.name), record);
+                    if record.is("AttrOrTypeDef") {
+                        let (class, dialect) = (class_of(record), record.dialect("dialect"));
+                        this.classes.extend([(format!("{dialect} {}", last_name(&class)), record), (class, record)]);
+                        this.bases.insert((dialect, last_name(record.text("cppBaseClassName")).into()));
+                    }
+                    this.owners.insert((subject, predicate.name()), record);
                 } else if !record.is_anonymous() && !record.has("baseAttr") {
-                    this.owners.entry((subject, predicate.name)).or_insert(record);
+                    this.owners.entry((subject, predicate.name())).or_insert(record);
                 }
             }
         }
@@ -62,15 +74,39 @@ impl<'a> Constraints<'a> {
     }
 
     pub(super) fn constraint(&mut self, subject: Subject, record: Record<'a>) -> Expr {
-        if record.chain("baseAttr").any(|base| base.name == "SymbolNameAttr") {
+        if record.chain("baseAttr").any(|base| base.name() == "SymbolNameAttr") {
             return Expr::word("symbol_name");
         }
         self.once(subject, record, Self::named_if_long)
     }
 
+    /// The definition whose own parser reads a value that meets the constraint `record`.
+    pub(super) fn parser_of(&self, record: Record<'a>) -> Option<Record<'a>> {
+        let has_syntax =
+            |it: &Record<'_>| it.flag("hasCustomAssemblyFormat") || it.has("assemblyFormat") || !it.has("mnemonic");
+        let class = class_of(record);
+        let unqualified = || self.classes.get(&format!("{} {}", record.dialect("dialect"), last_name(&class)));
+        self.classes.get(&class).or_else(unqualified).copied().filter(has_syntax)
+    }
+
+    /// The type that a format may show without its name; a dialect, if code picks one of its types.
+    pub(super) fn stripped_type(&self, record: Record<'a>) -> Option<String> {
+        let (class, dialect) = (class_of(record), record.dialect("dialect"));
+        let is_base = !record.is("TypeDef") && last_name(&class) != "Type" && self.bases.contains(&(dialect, last_name(&class).into()));
+        self.parser_of(record).map(full_name).or_else(|| is_base.then(|| dialect.into()))
+    }
+
+    /// Whether `part` is a term of an attribute constraint, or of the item that this names.
+    pub(super) fn requires(&self, whole: &Expr, part: &Expr) -> bool {
+        let (whole, part) = (whole.to_string(), part.to_string());
+        let text = self.items.get(&("attribute", whole.clone())).map_or(&*whole, |text| &text[2..]);
+        whole == part || text.split(" & ").any(|term| term == part)
+    }
+
     fn named_if_long(&mut self, subject: Subject, record: Record<'a>) -> Expr {
         let expr = match record.record("predicate") {
             _ if is_definition(record) => self.definition(subject, record),
+            None if record.has("predicate") || record.is_partial() => Expr::Unchecked,
             None => Expr::Any,
             Some(predicate) if record.is_anonymous() || record.has("baseAttr") => {
                 self.predicate(subject, predicate)
@@ -82,7 +118,7 @@ impl<'a> Constraints<'a> {
             expr
         } else {
             let keyword = if subject == Subject::Type { "constraint" } else { "attribute" };
-            self.add_item(keyword, record.name, format!("= {text}"))
+            self.add_item(keyword, record.name(), format!("= {text}"))
         }
     }
 
@@ -104,7 +140,7 @@ impl<'a> Constraints<'a> {
     }
 
     fn predicate(&mut self, subject: Subject, predicate: Record<'a>) -> Expr {
-        match self.owners.get(&(subject, predicate.name)) {
+        match self.owners.get(&(subject, predicate.name())) {
             Some(&owner) => self.once(subject, owner, Self::named_if_long),
             None => self.once(subject, predicate, Self::unnamed),
         }
@@ -117,21 +153,22 @@ impl<'a> Constraints<'a> {
         record: Record<'a>,
         import: fn(&mut Self, Subject, Record<'a>) -> Expr,
     ) -> Expr {
-        if let Some(known) = self.imported.get(&(subject, record.name)) {
+        if let Some(known) = self.imported.get(&(subject, record.name())) {
             return known.clone();
         }
-        self.imported.insert((subject, record.name), Expr::Unchecked);
+        self.imported.insert((subject, record.name()), Expr::Unchecked);
         let expr = mlir_analyzer_ir::with_stack(|| import(self, subject, record));
-        self.imported.insert((subject, record.name), expr.clone());
+        self.imported.insert((subject, record.name()), expr.clone());
         expr
     }
 
     fn unnamed(&mut self, subject: Subject, predicate: Record<'a>) -> Expr {
         let code = |field| normalized(predicate.text(field));
         let mut parts = |subject, of: Record<'a>| {
-            of.list("children").map(|child| self.predicate(subject, child)).collect_vec()
+            let gap = of.has_gap("children").then_some(Expr::Unchecked);
+            of.list("children").map(|child| self.predicate(subject, child)).chain(gap).collect_vec()
         };
-        let (wrapper, wrapped) = match predicate.record("kind").map(|kind| kind.name) {
+        let (wrapper, wrapped) = match predicate.record("kind").map(|kind| kind.name()) {
             None => return self.leaf(subject, &predicate.condition()),
             Some("PredCombinerAnd") => return Expr::all_of(parts(subject, predicate)),
             Some("PredCombinerOr") => return Expr::any_of(parts(subject, predicate)),
@@ -173,14 +210,15 @@ impl<'a> Constraints<'a> {
 
     /// A type, an attribute or an enumeration that some dialect defines.
     fn definition(&mut self, subject: Subject, record: Record<'a>) -> Expr {
+        if record.record("enum").unwrap_or(record).has_gap("enumerants") {
+            return Expr::Unchecked;
+        }
         if record.is("EnumAttrInfo") {
             return self
                 .enumeration(record, format!("i{}", record.number("bitwidth").unwrap_or(32)));
         }
         let (dialect, mnemonic) = (record.dialect("dialect"), record.text("mnemonic"));
-        if mnemonic.is_empty()
-            || !mnemonic.chars().all(|char| char.is_ascii_alphanumeric() || "_.".contains(char))
-        {
+        if !super::is_name(mnemonic) {
             return Expr::Unchecked;
         }
         if subject == Subject::Attr {
@@ -194,7 +232,9 @@ impl<'a> Constraints<'a> {
                 _ => Expr::Word(format!("#{dialect}.{mnemonic}")),
             };
         }
-        let plain = record.dag_is_empty("parameters") && !record.flag("hasCustomAssemblyFormat");
+        let plain = record.value("parameters").arguments().next().is_none()
+            && !record.flag("hasCustomAssemblyFormat")
+            && record.text("assemblyFormat").trim().is_empty();
         if plain && dialect != self.dialect {
             return Expr::Word(format!("`!{dialect}.{mnemonic}`"));
         }
@@ -246,6 +286,24 @@ fn capitalized(name: &str) -> String {
         }
         _ => format!("Is{name}"),
     }
+}
+
+/// Of a type or an attribute; that of its dialect if it has no mnemonic.
+pub(super) fn full_name(definition: Record<'_>) -> String {
+    let mnemonic = Some(definition.text("mnemonic")).filter(|it| super::is_name(it));
+    [definition.dialect("dialect")].into_iter().chain(mnemonic).join(".")
+}
+
+fn last_name(class: &str) -> &str {
+    class.rsplit("::").next().unwrap_or(class)
+}
+
+fn class_of(record: Record<'_>) -> String {
+    let field = if record.is("Attr") { "storageType" } else { "cppType" };
+    // Before LLVM 20 a constraint called its type so.
+    let class =
+        Some(record.text(field)).filter(|it| !it.is_empty()).unwrap_or(record.text("cppClassName"));
+    normalized(class).trim_start_matches("::").into()
 }
 
 fn is_definition(record: Record<'_>) -> bool {

@@ -29,6 +29,18 @@ impl Expr {
         Expr::Word(word.into())
     }
 
+    pub(super) fn is_scalar_type(&self) -> bool {
+        matches!(self, Expr::Word(word) if crate::file::scalar_type(word).is_some_and(|ty| !ty.is_none()))
+    }
+
+    pub(super) fn without_scalar_type(self) -> Expr {
+        match self {
+            Expr::AllOf(parts) => Expr::all_of(parts.into_iter().map(Expr::without_scalar_type)),
+            _ if self.is_scalar_type() => Expr::Unchecked,
+            _ => self,
+        }
+    }
+
     pub(super) fn call(name: &'static str, argument: Expr) -> Expr {
         match (name, argument) {
             ("element", trivial @ (Expr::Any | Expr::Unchecked))

@@ -81,7 +81,7 @@ fn base_name(family: &[&OpText<'_>], taken: &mut FxHashSet<String>) -> String {
         .find(|class| family.iter().all(|op| op.record.is(class)))
         .map(unprefixed);
     let class = class.filter(|class| class.len() > "Op".len() && class.contains("Op"));
-    let like_first = format!("{}Like", unprefixed(first.name).trim_end_matches("Op"));
+    let like_first = format!("{}Like", unprefixed(first.name()).trim_end_matches("Op"));
     let numbered = (2..).map(|number| format!("{like_first}{number}"));
     let mut names =
         class.map(str::to_owned).into_iter().chain([like_first.clone()]).chain(numbered);
@@ -132,7 +132,7 @@ fn wrap(out: &mut String, first: &str, other: &str, text: &str) {
     });
     let mut line = first.to_owned();
     for (index, word) in words.filter(|word| !word.is_empty()).enumerate() {
-        if index > 0 && line.len() + 1 + word.len() > WIDTH {
+        if index > 1 && line.len() + 1 + word.len() > WIDTH {
             out.push_str(&std::mem::replace(&mut line, other.into()));
             out.push('\n');
         } else if index > 0 {

@@ -1,4 +1,4 @@
-//! Turns the JSON of `llvm-tblgen --dump-json` into definition files.
+//! Turns TableGen's records into definition files.
 
 mod constraints;
 mod expr;
@@ -6,6 +6,7 @@ mod layout;
 mod op;
 mod predicates;
 mod records;
+mod sources;
 #[cfg(test)]
 mod tests;
 mod traits;
@@ -14,22 +15,26 @@ use std::fmt;
 
 use itertools::Itertools;
 use mlir_analyzer_ir::{Attr, AttrKind, Type};
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+
+pub use self::sources::Source;
 
 use self::constraints::Constraints;
 use self::records::{Record, Records};
+use crate::import::op::OpText;
+use crate::import::records::Definition;
 use crate::{DialectFile, Literals, OpDef, Syntax};
 
 /// The definition file of one dialect.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImportedDialect {
     pub name: String,
     pub text: String,
+    pub sources: Vec<Source>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ImportError {
-    NotTableGen,
     NoOps,
     /// The dialect that was asked for, and those that have ops.
     NoSuchDialect {
@@ -46,9 +51,6 @@ pub enum ImportError {
 impl fmt::Display for ImportError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            ImportError::NotTableGen => {
-                write!(f, "this is not the output of `llvm-tblgen --dump-json`")
-            }
             ImportError::NoOps => {
                 write!(f, "these records define no op; import the file that has the dialect's ops")
             }
@@ -66,11 +68,14 @@ impl std::error::Error for ImportError {}
 
 /// Imports `dialect`, or without one every dialect that has ops.
 pub fn import_tablegen(
-    json: &Value,
+    records: &Records,
     dialect: Option<&str>,
 ) -> Result<Vec<ImportedDialect>, ImportError> {
-    let records = Records::new(json).ok_or(ImportError::NotTableGen)?;
-    let ops = records.instances("Op").sorted_by_key(|op| op.text("opName"));
+    let ops = records
+        .instances("Op")
+        .filter(|op| op.text("opName").split('$').all(is_name))
+        .sorted_by_key(|op| op.text("opName"));
+    let ops = ops.unique_by(|op| (op.dialect("opDialect"), op.text("opName")));
     let mut by_dialect =
         ops.into_group_map_by(|op| op.dialect("opDialect")).into_iter().collect_vec();
     by_dialect.sort_by_key(|(name, _)| *name);
@@ -85,8 +90,16 @@ pub fn import_tablegen(
     }
 }
 
+/// Whether a definition file can spell it.
+fn is_name(name: &str) -> bool {
+    let is_word = |word: &str| {
+        !word.is_empty() && word.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'_')
+    };
+    name.split(['.', '-']).all(is_word)
+}
+
 fn import_dialect(
-    records: Records<'_>,
+    records: &Records,
     name: &str,
     ops: &[Record<'_>],
 ) -> Result<ImportedDialect, ImportError> {
@@ -100,22 +113,29 @@ fn import_dialect(
     // Only the reader can tell whether a format is usable, so the file is written twice.
     let draft =
         DialectFile::new(layout::file(name, &constraints, &ops).into()).map_err(unreadable)?;
-    for op in &mut ops {
-        if !matches!(draft.op(&op.name, &Verbatim), Some(Ok(def)) if is_parsable(&def)) {
-            op.give_up_format();
-        }
+    let is_usable = |op: &OpText<'_>| matches!(draft.op(&op.name, &Verbatim), Some(Ok(def)) if is_parsable(&def));
+    ops.iter_mut().filter(|op| !is_usable(op)).for_each(OpText::give_up_format);
+    // One op that cannot be said must not cost the others.
+    let draft =
+        DialectFile::new(layout::file(name, &constraints, &ops).into()).map_err(unreadable)?;
+    for op in ops.iter_mut().filter(|op| !matches!(draft.op(&op.name, &Verbatim), Some(Ok(_)))) {
+        *op = op::by_name_alone(op.record);
     }
     let text = layout::file(name, &constraints, &ops);
     let file = DialectFile::new(text.clone().into()).map_err(unreadable)?;
     match file.validate(&Verbatim).into_iter().next() {
         Some(error) => Err(unreadable(error)),
-        None => Ok(ImportedDialect { name: name.into(), text }),
+        None => Ok(ImportedDialect {
+            name: name.into(),
+            text,
+            sources: sources::of_dialect(records, name),
+        }),
     }
 }
 
 fn is_parsable(def: &OpDef) -> bool {
     match &def.syntax {
-        Syntax::Format(format) => crate::format::gives_all_types(def, format),
+        Syntax::Format(format) => crate::format::counts_results(def, format),
         _ => true,
     }
 }

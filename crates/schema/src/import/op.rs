@@ -2,11 +2,13 @@
 
 use itertools::Itertools;
 
+use crate::import::constraints::full_name;
 use super::constraints::{Constraints, Subject};
 use super::expr::Expr;
 use super::records::{Record, normalized};
 use super::traits;
 use crate::Trait;
+use crate::import::records::Definition;
 
 /// An op, as the pieces of text that make its item.
 pub(super) struct OpText<'a> {
@@ -36,7 +38,52 @@ impl OpText<'_> {
     }
 }
 
+/// An op that may have anything, and is parsed loosely.
+pub(super) fn by_name_alone(record: Record<'_>) -> OpText<'_> {
+    let mut traits = traits::import(record, &mut Vec::new());
+    traits.retain(|it| {
+        matches!(
+            it,
+            Trait::Terminator | Trait::NoTerminator | Trait::SymbolTable | Trait::GraphRegions
+        )
+    });
+    OpText {
+        record,
+        name: record.text("opName").into(),
+        signature: "(operands: unchecked...) -> (results: unchecked...)".into(),
+        traits,
+        lines: vec!["region regions...".into(), "successor successors...".into()],
+        syntax: SyntaxText::Custom,
+    }
+}
+
+/// The `assemblyFormat` on one line.
+fn format_of(record: Record<'_>) -> String {
+    let lines = record.text("assemblyFormat").lines();
+    lines
+        .map(|line| line.split("//").next().unwrap_or(line).trim())
+        .join(" ")
+        .replace("\\\\n", "\\n")
+}
+
+fn shows(format: &str, name: &str) -> bool {
+    let is_end = |rest: &str| !rest.starts_with(|it: char| it.is_ascii_alphanumeric() || it == '_');
+    format.split('$').skip(1).any(|rest| rest.strip_prefix(name).is_some_and(is_end))
+}
+
+/// Whether only code can tell where the text of a part ends, or if it is there.
+fn is_uncertain(parser: Record<'_>) -> bool {
+    let format = normalized(parser.text("assemblyFormat"));
+    let is_enumeration = parser.has("enum") && format == "$value";
+    !is_enumeration && !format.starts_with("`<`")
+}
+
 pub(super) fn import<'a>(record: Record<'a>, constraints: &mut Constraints<'a>) -> OpText<'a> {
+    if record.is_partial()
+        || ["arguments", "results", "regions", "successors"].iter().any(|it| record.has_gap(it))
+    {
+        return by_name_alone(record);
+    }
     let parts = |field| {
         record.dag(field).map(|(part, name)| (part.record("constraint").unwrap_or(part), name))
     };
@@ -63,29 +110,42 @@ pub(super) fn import<'a>(record: Record<'a>, constraints: &mut Constraints<'a>) 
         let dots = if successor.is("VariadicSuccessor") { "..." } else { "" };
         lines.push(format!("successor {}{dots}", or_numbered(name, "successor", index)));
     }
-    let traits = traits::import(record, &mut lines);
-
-    let format = record
-        .text("assemblyFormat")
-        .lines()
-        .map(|line| line.split("//").next().unwrap_or(line).trim())
-        .join(" ");
+    let (mut traits, format) = (traits::import(record, &mut lines), format_of(record));
+    let shown = attrs.iter().filter(|(_, name)| shows(&format, name)).collect_vec();
+    let mut parsers = shown
+        .iter()
+        .copied()
+        .chain(&operands)
+        .chain(&results)
+        .filter_map(|(it, _)| constraints.parser_of(*it));
+    let is_hand_written = record.flag("hasCustomAssemblyFormat");
+    let has_doubt = parsers.any(is_uncertain) || format.contains("custom<");
+    if has_doubt && !is_hand_written && !format.is_empty() {
+        traits.push(Trait::UncertainFormat);
+    }
     let syntax = match format.trim() {
-        _ if record.flag("hasCustomAssemblyFormat") => SyntaxText::Custom,
+        _ if is_hand_written || record.has_gap("assemblyFormat") => SyntaxText::Custom,
         "" => SyntaxText::Generic,
         format => SyntaxText::Format(format.into()),
     };
     let mut op =
         OpText { record, name: record.text("opName").into(), signature, traits, lines, syntax };
-    let has_own_syntax =
-        |attr: Record<'_>| attr.is("Property") && property_constraint(attr) == Expr::Unchecked;
-    if attrs
-        .iter()
-        .any(|&(attr, name)| has_own_syntax(attr) && format.contains(&format!("${name}")))
-    {
+    let has_own_syntax = |&&(attr, _): &&(Record<'a>, &str)| match attr.is("Property") {
+        true => property_constraint(attr) == Expr::Unchecked,
+        // It may be a number without its type, or the cases of an enumeration.
+        false => attr.chain("baseAttr").any(|it| it.has_gap("baseAttr") || it.has_gap("enum")),
+    };
+    if shown.iter().any(has_own_syntax) || follows_region_with_code(record, &format) {
         op.give_up_format();
     }
     op
+}
+
+/// Once a region is parsed, an op cannot be read again loosely.
+fn follows_region_with_code(record: Record<'_>, format: &str) -> bool {
+    let Some((before, _)) = format.rsplit_once("custom<") else { return false };
+    record.dag("regions").any(|(_, name)| shows(before, name))
+        || before.split_whitespace().any(|it| it == "regions")
 }
 
 /// A name for what TableGen leaves without one.
@@ -104,10 +164,14 @@ fn values<'a>(
 ) -> Option<String> {
     let mut texts = values.iter().enumerate().map(|(index, &(value, name))| {
         let name = or_numbered(name, kind, index);
-        let constraint = constraints.constraint(
-            Subject::Type,
-            value.record("baseType").filter(|_| !value.is("Type")).unwrap_or(value),
-        );
+        let base = value.record("baseType").filter(|_| !value.is("Type"));
+        let mut constraint = constraints.constraint(Subject::Type, base.unwrap_or(value));
+        if let Some(name) = constraints.stripped_type(value).filter(|_| base.is_none()) {
+            let rest = Some(constraint)
+                .filter(|it| *it != Expr::Word(format!("!{name}")) && *it != Expr::Unchecked);
+            constraint =
+                Expr::all_of(rest.into_iter().chain([Expr::Word(format!("stripped(!{name})"))]));
+        }
         if value.is("VariadicOfVariadic") {
             format!("{name}: {constraint}... by {}", value.text("segmentAttrName"))
         } else if value.is("Variadic") {
@@ -121,13 +185,42 @@ fn values<'a>(
     (!values.is_empty()).then(|| format!("({})", texts.join(", ")))
 }
 
+
+/// With what decides how a format spells it, where its predicate does not tell that.
+fn attr_constraint<'a>(attr: Record<'a>, constraints: &mut Constraints<'a>) -> Expr {
+    let own = constraints.constraint(Subject::Attr, attr);
+    let value_type = attr.record("valueType").filter(|it| it.has("builderCall"));
+    let spelled = match (constraints.parser_of(attr), value_type) {
+        (Some(parser), _) => match constraints.constraint(Subject::Attr, parser) {
+            Expr::Unchecked => Expr::Word(format!("#{}", full_name(parser))),
+            known => known,
+        },
+        (None, Some(ty))
+            if !attr
+                .chain("baseAttr")
+                .any(|it| it.is("EnumAttrInfo") || it.name() == "SymbolNameAttr") =>
+        {
+            match constraints.constraint(Subject::Type, ty) {
+                Expr::Word(none)
+                    if none == "none" && attr.text("storageType").contains("StringAttr") =>
+                {
+                    Expr::word("string")
+                }
+                number if number.is_scalar_type() && ["IntegerAttr", "FloatAttr"].iter().any(|it| attr.text("storageType").contains(it)) => number,
+                _ => Expr::Any,
+            }
+        }
+        _ => Expr::Any,
+    };
+    // Without a `valueType`, a format shows a number with its type.
+    let own = if value_type.is_none() && !attr.chain("baseAttr").any(|it| it.has("valueType")) { own.without_scalar_type() } else { own };
+    if constraints.requires(&own, &spelled) { own } else { Expr::all_of([spelled, own]) }
+}
+
 fn attr_line<'a>(attr: Record<'a>, name: &str, constraints: &mut Constraints<'a>) -> String {
     let is_property = attr.is("Property");
-    let constraint = if is_property {
-        property_constraint(attr)
-    } else {
-        constraints.constraint(Subject::Attr, attr)
-    };
+    let constraint =
+        if is_property { property_constraint(attr) } else { attr_constraint(attr, constraints) };
     let constraint = constraint.to_string();
     let default = default_value(attr, &constraint).filter(|value| is_in_bounds(value, &constraint));
     // Upstream lets any property be left out.

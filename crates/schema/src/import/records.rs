@@ -1,111 +1,44 @@
-//! A view of TableGen's JSON in which whatever is missing reads as empty.
+//! What the records of MLIR's op definitions have in common.
 
-use serde_json::Value;
+pub(super) use mlir_analyzer_tablegen::{Record, Records, Value};
 
-#[derive(Clone, Copy)]
-pub(super) struct Records<'a>(&'a Value);
+/// How far references are followed. TableGen's never form a cycle, but JSON could.
+pub(super) const DEPTH_LIMIT: usize = 40;
 
-#[derive(Clone, Copy)]
-pub(super) struct Record<'a> {
-    pub(super) records: Records<'a>,
-    pub(super) name: &'a str,
-    fields: &'a Value,
-}
-
-impl<'a> Records<'a> {
-    pub(super) fn new(json: &'a Value) -> Option<Records<'a>> {
-        json["!instanceof"].is_object().then_some(Records(json))
-    }
-
-    pub(super) fn instances(self, class: &str) -> impl Iterator<Item = Record<'a>> + use<'a> {
-        items(&self.0["!instanceof"][class]).filter_map(move |name| self.get(name.as_str()?))
-    }
-
-    fn get(self, name: &'a str) -> Option<Record<'a>> {
-        Some(Record { records: self, name, fields: self.0.get(name)? })
-    }
-
-    fn referred_to(self, reference: &'a Value) -> Option<Record<'a>> {
-        self.get(reference["def"].as_str()?)
-    }
-}
-
-fn items(list: &Value) -> impl DoubleEndedIterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-impl<'a> Record<'a> {
-    /// Base classes come before those derived from them.
-    pub(super) fn classes(self) -> impl DoubleEndedIterator<Item = &'a str> {
-        self.texts("!superclasses")
-    }
-
-    pub(super) fn is(self, class: &str) -> bool {
-        self.classes().any(|each| each == class)
-    }
-
-    pub(super) fn is_anonymous(self) -> bool {
-        self.fields["!anonymous"] == true
-    }
-
-    pub(super) fn has(self, field: &str) -> bool {
-        !self.fields[field].is_null()
-    }
-
-    pub(super) fn text(self, field: &str) -> &'a str {
-        self.fields[field].as_str().unwrap_or("")
-    }
-
-    pub(super) fn texts(self, field: &str) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
-        items(&self.fields[field]).filter_map(Value::as_str)
-    }
-
-    pub(super) fn number(self, field: &str) -> Option<i64> {
-        self.fields[field].as_i64()
-    }
-
-    pub(super) fn flag(self, field: &str) -> bool {
-        self.number(field) == Some(1)
-    }
-
-    pub(super) fn record(self, field: &str) -> Option<Record<'a>> {
-        self.records.referred_to(&self.fields[field])
-    }
-
-    pub(super) fn list(self, field: &str) -> impl Iterator<Item = Record<'a>> + use<'a> {
-        items(&self.fields[field]).filter_map(move |item| self.records.referred_to(item))
-    }
-
-    /// The arguments of a dag that are records, with their names.
-    pub(super) fn dag(self, field: &str) -> impl Iterator<Item = (Record<'a>, &'a str)> + use<'a> {
-        items(&self.fields[field]["args"]).filter_map(move |pair| {
-            Some((self.records.referred_to(&pair[0])?, pair[1].as_str().unwrap_or("")))
-        })
-    }
-
-    pub(super) fn dag_is_empty(self, field: &str) -> bool {
-        items(&self.fields[field]["args"]).next().is_none()
-    }
-
+pub(super) trait Definition<'a> {
     /// The code of a predicate, [`normalized`], without the parentheses that TableGen adds.
-    pub(super) fn condition(self) -> String {
+    fn condition(self) -> String;
+    /// The name of the dialect that `field` refers to.
+    fn dialect(self, field: &str) -> &'a str;
+    /// This record, then the one that its `field` refers to, and so on.
+    fn chain(self, field: &'static str) -> impl Iterator<Item = Record<'a>>;
+    /// Whether an error has left a gap in a list or a dag.
+    fn has_gap(self, field: &str) -> bool;
+}
+
+impl<'a> Definition<'a> for Record<'a> {
+    fn condition(self) -> String {
         let code = normalized(self.text("predExpr"));
         code.strip_prefix('(').and_then(|code| code.strip_suffix(')')).unwrap_or(&code).into()
     }
 
-    /// The name of the dialect that `field` refers to.
-    pub(super) fn dialect(self, field: &str) -> &'a str {
+    fn dialect(self, field: &str) -> &'a str {
         self.record(field).map_or("", |dialect| dialect.text("name"))
     }
 
-    /// This record, then the one that its `field` refers to, and so on.
-    pub(super) fn chain(self, field: &'static str) -> impl Iterator<Item = Record<'a>> {
+    fn chain(self, field: &'static str) -> impl Iterator<Item = Record<'a>> {
         std::iter::successors(Some(self), move |record| record.record(field)).take(DEPTH_LIMIT)
     }
-}
 
-/// How far references are followed. TableGen's never form a cycle, but other JSON could.
-pub(super) const DEPTH_LIMIT: usize = 40;
+    fn has_gap(self, field: &str) -> bool {
+        let value = self.value(field);
+        let parts =
+            value.arguments().map(|(part, _)| part).chain(value.as_list().unwrap_or_default());
+        parts.chain([value]).any(|part| {
+            *part == Value::Unknown || self.records().get(part).is_some_and(Record::is_partial)
+        })
+    }
+}
 
 /// A record's name without the prefix that stands for its dialect: `AddOp` for `Toy_AddOp`.
 pub(super) fn unprefixed(name: &str) -> &str {

@@ -1,60 +1,60 @@
 //! Tests of the import.
 
+use std::path::{Path, PathBuf};
+
 use expect_test::expect;
-use serde_json::{Value, json};
+use mlir_analyzer_tablegen::{Files, Records, evaluate};
 
-use super::{ImportError, import_tablegen};
+use super::import_tablegen;
 
-fn toy() -> Value {
-    serde_json::from_str(include_str!("toy.json")).unwrap()
+struct Toy(String);
+
+impl Files for Toy {
+    fn find(&mut self, name: &str, _: &Path) -> Option<PathBuf> {
+        Some(
+            Path::new(env!("CARGO_MANIFEST_DIR")).join("../../testdata/project/include").join(name),
+        )
+    }
+
+    fn read(&mut self, path: &Path) -> Result<String, String> {
+        Ok(std::fs::read_to_string(path).unwrap_or_else(|_| self.0.clone()))
+    }
+}
+
+/// With more text after it.
+fn toy(more: &str) -> Records {
+    evaluate(&["more.td".into()], &mut Toy(format!("include \"toy/Ops.td\"\n{more}"))).0
 }
 
 #[test]
 fn imports_a_dialect() {
-    let [dialect] = &import_tablegen(&toy(), None).unwrap()[..] else { panic!("one dialect") };
-    expect![[r#"
-        version 1
-        dialect toy
-
-        type token
-
-        constraint Operand = tensor(f32 | i8) & ranked & unchecked
-
-        enum Padding #toy.padding<> { same, valid = 2 }
-
-        base BinaryOp(lhs: Operand, rhs: Operand) -> (result: Operand)
-          same type lhs, rhs, result
-          traits Pure
-          format $lhs `,` $rhs attr-dict `:` type($lhs)
-        op add: BinaryOp "Adds \"tiled\" tensors"
-          traits Commutative
-        op sub: BinaryOp
-
-        op pool(after: !toy.token...)
-          attr padding: Padding = valid
-          attr stride?: i64 = 1
-          traits HasVerifier
-          syntax custom
-
-        op rank -> (result: Operand)
-          // format attr-dict
-          syntax custom
-    "#]]
-    .assert_eq(&dialect.text);
+    let [dialect] = &import_tablegen(&toy(""), None).unwrap()[..] else { panic!("one dialect") };
+    expect![[""]].assert_eq(&dialect.text);
+    let add = dialect.sources.iter().find(|it| it.name == "toy.add").unwrap();
+    assert_eq!(add.description, "Both operands have one type.\n\n    %sum = toy.add %a, %b : f32");
+    assert!(add.path.ends_with("toy/Ops.td") && add.line > 1);
 }
 
 #[test]
 fn says_what_is_wrong_with_the_records() {
-    assert_eq!(import_tablegen(&json!([1]), None), Err(ImportError::NotTableGen));
-    assert_eq!(import_tablegen(&json!({"!instanceof": {}}), None), Err(ImportError::NoOps));
-    let error = import_tablegen(&toy(), Some("toys")).unwrap_err();
+    let error = import_tablegen(&toy(""), Some("toys")).unwrap_err();
     assert_eq!(error.to_string(), "there is no op of a dialect `toys`, only of toy");
 }
 
 #[test]
+fn what_an_error_has_hidden_is_not_checked() {
+    let more = r#"def Odd : Toy_Op<"odd", [Pure, Gone]> { let arguments = (ins Type<Or<[F32.predicate, gone]>>:$x); }
+        def Open : Toy_Op<"open"> { let arguments = (ins Gone:$x); let assemblyFormat = "$x attr-dict"; }"#;
+    let text = &import_tablegen(&toy(more), None).unwrap()[0].text;
+    assert!(
+        text.contains("op odd(x: unchecked)\n\n")
+            && text.contains("op open(operands: unchecked...)"),
+        "{text}"
+    );
+}
+
+#[test]
 fn a_predicate_that_contains_itself_is_unchecked() {
-    let mut json = toy();
-    json["isNumber"]["children"] = json!([{"def": "isNumber"}, {"def": "isNumber"}]);
-    let text = &import_tablegen(&json, None).unwrap()[0].text;
-    assert!(text.contains("tensor & ranked & unchecked"), "{text}");
+    let more = r#"def Loop : Or<[Loop, Loop]>; def Odd : Toy_Op<"odd"> { let arguments = (ins Type<Loop>:$x); }"#;
+    assert!(import_tablegen(&toy(more), None).unwrap()[0].text.contains("op odd(x: unchecked)"));
 }

@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::records::{DEPTH_LIMIT, Record, normalized, unprefixed};
 use crate::Trait;
+use crate::import::records::Definition;
 
 /// Gives the traits of `op`, and adds a line for each that is written as one.
 pub(super) fn import(op: Record<'_>, lines: &mut Vec<String>) -> Vec<Trait> {
@@ -37,6 +38,13 @@ pub(super) fn import(op: Record<'_>, lines: &mut Vec<String>) -> Vec<Trait> {
             })
             .unique(),
     );
+    lines.extend(default_dialect(op, &records).map(|name| format!("default-dialect {name}")));
+    // What is not known may be an effect.
+    if op.has_gap("traits") {
+        traits.retain(|each| {
+            !matches!(each, Trait::Pure | Trait::ReadOnly | Trait::RecursiveEffects)
+        });
+    }
     let results = op.dag("results").collect_vec();
     let names_itself =
         records.iter().any(|record| record.text("trait").starts_with("OpAsmOpInterface"));
@@ -46,9 +54,23 @@ pub(super) fn import(op: Record<'_>, lines: &mut Vec<String>) -> Vec<Trait> {
     Trait::ALL.iter().copied().filter(|each| traits.contains(each)).collect()
 }
 
+/// Code that returns no plain string is taken to return the op's own dialect.
+fn default_dialect(op: Record<'_>, traits: &[Record<'_>]) -> Option<String> {
+    const METHOD: &str = "getDefaultDialect";
+    let code =
+        normalized(&[op.text("extraClassDeclaration"), op.text("extraClassDefinition")].concat());
+    let is_declared =
+        traits.iter().any(|it| it.texts("alwaysOverriddenMethods").any(|it| it == METHOD));
+    let written = code
+        .split_once(&format!("{METHOD}(){{return\""))
+        .and_then(|(_, rest)| rest.split_once('"'));
+    let name = written.map_or(op.dialect("opDialect"), |(name, _)| name);
+    ((is_declared || code.contains(METHOD)) && super::is_name(name)).then(|| name.into())
+}
+
 fn flatten<'a>(list: Record<'a>, depth: usize, into: &mut Vec<Record<'a>>) {
     for record in list.list("traits").filter(|_| depth < DEPTH_LIMIT) {
-        if into.iter().all(|seen| seen.name != record.name) {
+        if into.iter().all(|seen| seen.name() != record.name()) {
             into.push(record);
             flatten(record, depth + 1, into);
         }
@@ -153,9 +175,9 @@ fn placement(op: Record<'_>, class: &str) -> Option<String> {
 
 fn op_of_class(from: Record<'_>, path: &str) -> Option<String> {
     let (namespace, class) = path.rsplit_once("::").unwrap_or((from.text("cppNamespace"), path));
-    let mut ops = from.records.instances("Op");
+    let mut ops = from.records().instances("Op");
     match ops
-        .find(|op| unprefixed(op.name) == class && op.text("cppNamespace").ends_with(namespace))
+        .find(|op| unprefixed(op.name()) == class && op.text("cppNamespace").ends_with(namespace))
     {
         Some(op) => Some(format!("{}.{}", op.dialect("opDialect"), op.text("opName"))),
         None if path == "ModuleOp" => Some("builtin.module".into()),

@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use self::scan::{Event, Mark, scan};
 use crate::landmarks::boundary_at;
+use crate::landmarks::continues_results;
 use crate::lexer::skip_blanks;
 
 pub use self::cuts::{Grain, Spacing};
@@ -181,7 +182,14 @@ impl Outline {
             let is_inline =
                 |(mark, _): &mut (Mark, bool)| matches!(mark, Mark::Open { is_inline: true, .. });
             while starts_statement(following) && marks.pop_if(is_inline).is_some() {}
-            (marks, starts_statement(piece.text), piece.text.is_empty(), piece.text.ends_with('\n'))
+            let is_open = continues_results(piece.text.as_bytes(), piece.text.len());
+            (
+                marks,
+                starts_statement(piece.text),
+                piece.text.is_empty(),
+                piece.text.ends_with('\n'),
+                is_open,
+            )
         };
         let has_outgrown = matches!(spacing, Spacing::Even(mean)
             if new.text.len() / (4 * mean as usize) > old.text.len() / (4 * mean as usize));

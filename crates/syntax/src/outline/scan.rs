@@ -1,5 +1,6 @@
 //! One quick pass over the bytes that notes braces, labels, cuts and chunk separators.
 
+use crate::landmarks::is_mlir_part;
 use super::cuts::{Rank, Spacing};
 use crate::landmarks::{Boundary, boundary_at, is_inline_brace};
 use crate::lexer::{
@@ -92,6 +93,10 @@ impl Scanner<'_> {
     fn line(&mut self, start: usize) -> usize {
         let text = self.text;
         let first = skip_blanks(text, start);
+        if byte_at(text, first) == b'/' && is_mlir_part(&text[first..line_end(text, first)]) == Some(false) {
+            self.events.push(Event { at: start, mark: Mark::Separator { is_log: false } });
+            return memchr::memmem::find(&text[first..], b"\n//--- ").map_or(text.len(), |length| first + length);
+        }
         let boundary = boundary_at(text, first);
         while boundary.is_some() && self.open.last().is_some_and(|&(is_inline, _)| is_inline) {
             self.close(start, false);
@@ -123,7 +128,7 @@ impl Scanner<'_> {
                 let length = text[first..code_end].trim_ascii_end().len();
                 let previous = std::mem::replace(&mut self.previous_length, length);
                 let weight = if self.spacing.is_long(previous) { previous } else { length };
-                self.spacing.draw(&text[first..names_end], weight).map(Mark::Line)
+                self.spacing.draw(&text[first..names_end.min(end)], weight).map(Mark::Line)
             }
             Some(_) => Some(Mark::Function),
             None => separator(text[first..end].trim_ascii_end()),
@@ -151,5 +156,5 @@ fn separator(line: &[u8]) -> Option<Mark> {
     let is_log = [&b"// -----// IR Dump "[..], b"// *** IR Dump "]
         .iter()
         .any(|start| line.starts_with(start));
-    (is_log || line == b"// -----").then_some(Mark::Separator { is_log })
+    (is_log || line == b"// -----" || is_mlir_part(line).is_some()).then_some(Mark::Separator { is_log })
 }

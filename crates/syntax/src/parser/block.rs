@@ -4,6 +4,7 @@ use mlir_analyzer_ir::{BlockId, Code, Diagnostic, Form, NewOp, Place, RegionId, 
 use mlir_analyzer_schema::Trait;
 use rowan::TextRange;
 
+use crate::landmarks::is_mlir_part;
 use super::cursor::range;
 use super::{
     AliasDefinition, Argument, Context, DEEPEST_REGION, DEEPEST_VALUE, HEAVIEST_ALIAS,
@@ -15,6 +16,10 @@ use crate::{AliasValue, Repair, SyntaxKind};
 
 impl Parser<'_> {
     pub(super) fn segment(&mut self) {
+        let first_line = &self.text.as_bytes()[..line_end(self.text.as_bytes(), 0)];
+        if is_mlir_part(first_line) == Some(false) && self.kind() != SyntaxKind::End {
+            self.bump_as(SyntaxKind::LogLine, self.rest().len());
+        }
         for repair in self.source.repairs {
             if let Repair::Stray(at) = *repair {
                 let error =
@@ -53,7 +58,10 @@ impl Parser<'_> {
                 || grammar.op(op.name()).is_some_and(|it| it.def.traits.has(Trait::Terminator))
         });
         if let Some(terminator) = implied.filter(|_| !ends) {
-            self.implied_op(block, NewOp::new(terminator));
+            // Only code knows what it is given, if it needs anything.
+            let is_bare = grammar.op(terminator).is_none_or(|it| it.def.needs_nothing());
+            let form = if is_bare { Form::Exact } else { Form::Loose(Default::default()) };
+            self.implied_op(block, NewOp { form, ..NewOp::new(terminator) });
         }
     }
 
@@ -74,10 +82,11 @@ impl Parser<'_> {
     fn in_region(&mut self, region: RegionId, entry: BlockId, parse: impl FnOnce(&mut Self)) {
         let (outer, op) = (self.context, self.op);
         let def = op.kind.and_then(|name| self.source.grammar.op(name)).map(|syntax| &syntax.def);
+        let own_dialect = def.and_then(|def| def.default_dialect);
         self.context = Context {
             depth: outer.depth + 1,
-            default_dialect: def.and_then(|def| def.default_dialect).or(outer.default_dialect),
-            in_loose_op: op.is_loose || outer.in_loose_op,
+            default_dialect: own_dialect.or(outer.default_dialect),
+            in_loose_op: own_dialect.is_none() && (op.is_loose || outer.in_loose_op),
             is_log: false,
         };
         let is_isolated = def.is_some_and(|def| def.traits.has(Trait::IsolatedFromAbove));

@@ -92,6 +92,13 @@ impl Parser<'_> {
 
     fn value_body(&mut self, name: Name, syntax: &ValueSyntax) -> Parse<DialectValue> {
         match syntax {
+            // MLIR passes over whatever follows the name of a type that has no parameters.
+            ValueSyntax::Plain if self.at("<") && self.cursor.start == self.cursor.previous_end => {
+                Ok(match self.balanced_text()? {
+                    body if body == "<>" => DialectValue::plain(&name),
+                    body => opaque(name, &name, &body),
+                })
+            }
             ValueSyntax::Plain => Ok(DialectValue::plain(&name)),
             ValueSyntax::Custom(parse) => parse(self, name),
             ValueSyntax::Enum(def) => {
@@ -106,12 +113,26 @@ impl Parser<'_> {
         if self.kind() == SyntaxKind::HashName {
             return self.attr();
         }
-        let value = match self.source.grammar.attr_syntax(name) {
-            Some(syntax) => self.value_body(name, &syntax)?,
-            None if self.at("<") => opaque(name, &name, &self.balanced_text()?),
-            None => return Err(self.give_up()),
-        };
-        Ok(value.into())
+        self.stripped_value(name, self.source.grammar.attr_syntax(name)).map(Attr::from)
+    }
+
+    /// The same for a type.
+    pub fn stripped_type(&mut self, name: Name) -> Parse<Type> {
+        if self.kind() == SyntaxKind::BangName {
+            return self.ty();
+        }
+        let syntax = self.source.grammar.type_syntax(name);
+        self.node(SyntaxKind::Type, |p| p.stripped_value(name, syntax)).map(Type::dialect)
+    }
+
+    fn stripped_value(&mut self, name: Name, syntax: Option<ValueSyntax>) -> Parse<DialectValue> {
+        match syntax {
+            Some(syntax) => self.value_body(name, &syntax),
+            None if self.at("<") && !name.mnemonic().is_empty() => {
+                Ok(opaque(name, &name, &self.balanced_text()?))
+            }
+            None => Err(self.give_up()),
+        }
     }
 
     /// A case of an enumeration, or several flags, as a format shows them.

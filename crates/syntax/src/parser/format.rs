@@ -48,6 +48,11 @@ pub(super) fn parse(
     Ok(())
 }
 
+/// For a value whose type is neither written nor follows from the definition.
+fn inferred_by_code() -> Types {
+    smallvec::smallvec![Type::unknown()]
+}
+
 /// Whether `text` starts with a brace and then what no dictionary has.
 fn starts_region(text: &str) -> bool {
     let text = text.as_bytes();
@@ -120,7 +125,13 @@ impl<'a> FormatParser<'_, 'a, '_> {
             }
             Element::AttrDictWithKeyword => self.p.keyword_attr_dict(&mut self.state.attrs)?,
             Element::PropDict => self.p.prop_dict(&mut self.state.attrs)?,
-            Element::Type { of, .. } => self.group(*of).types = Some(self.types(self.arity(*of))?),
+            Element::Type { of, qualified } => {
+                let types = match self.def.stripped_type(*of).filter(|_| !qualified) {
+                    Some(name) => smallvec::smallvec![self.p.stripped_type(name)?],
+                    None => self.types(self.arity(*of))?,
+                };
+                self.group(*of).types = Some(types);
+            }
             Element::FunctionalType(inputs, results) => {
                 let (input_types, result_types) = self.p.signature()?;
                 self.group(*inputs).types = Some(input_types.into());
@@ -436,9 +447,7 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 if operands.is_empty() && !is_written {
                     continue;
                 }
-                let Some(types) = self.types_of(Part::Operand(index), 3) else {
-                    return Err(self.p.give_up());
-                };
+                let types = self.types_of(Part::Operand(index), 3).unwrap_or_else(inferred_by_code);
                 match types[..] {
                     [ty] if !is_written || operands.len() == 1 => {
                         self.state.add_operands(operands, ty)
@@ -480,7 +489,7 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 Relation::Derived { to, .. } => *to == part,
             };
             let types = match def.arity {
-                Arity::One => self.types_of(part, 3).ok_or_else(|| self.p.give_up())?,
+                Arity::One => self.types_of(part, 3).unwrap_or_else(inferred_by_code),
                 _ if self.def.relations.iter().any(is_related) => {
                     self.types_of(part, 3).unwrap_or_default()
                 }

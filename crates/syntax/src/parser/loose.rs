@@ -1,37 +1,75 @@
 //! Reading an op without its grammar, because that is not known or the op has an error. Its values,
 //! blocks and regions are still found, and layout tells where it ends.
 
-use mlir_analyzer_ir::{Code, Diagnostic, Form, Fragment, Name, NewOp, Type};
-use smallvec::SmallVec;
+use std::sync::Arc;
 
+use itertools::Itertools;
+use mlir_analyzer_ir::{Attr, Code, Diagnostic, Form, Fragment, Loose, Name, NewOp, Type};
+use mlir_analyzer_schema::{OpDef, Trait};
+use rustc_hash::FxHashSet;
+
+use super::conventions::{Guess, Trailing, guess};
 use super::cursor::range;
 use super::op::Draft;
-use super::{Operand, Parse, Parser};
+use super::{Argument, Operand, Parse, Parser};
 use crate::landmarks::{is_qualified_op_name, opens_region, results_end};
 use crate::lexer::{line_start, skip_blanks, skip_trivia, token_at};
 use crate::{AliasValue, SyntaxKind};
 
-#[derive(Default)]
-struct Loose {
-    fragments: Vec<Fragment>,
-    text: String,
-    operands: SmallVec<[(Operand, Type); 4]>,
-    /// The names that the op may bind in its regions.
-    mentioned: Vec<Operand>,
-    /// The depth of `(` and `[`.
-    depth: usize,
-    previous: &'static str,
+/// A value's name in a loose op, and what its neighbours say of it.
+struct Mention {
+    operand: Operand,
+    /// As in `(%x: i32)`.
+    ty: Option<Type>,
+    /// As in `%x = ...` or `as %x`.
+    is_named: bool,
+    /// Whether the op may bind it in its regions.
+    may_bind: bool,
 }
 
-impl Loose {
+#[derive(Default)]
+struct Reading<'a> {
+    def: Option<&'a OpDef>,
+    loose: Loose,
+    text: String,
+    mentions: Vec<Mention>,
+    trailing: Option<Trailing>,
+    /// The depth of `(` and `[`.
+    depth: usize,
+    previous: &'a str,
+    /// Whether a `(` has followed the op's symbol.
+    has_parameters: bool,
+    /// Whether it has a `{}`, which may be a region.
+    has_empty_braces: bool,
+}
+
+impl Reading<'_> {
     fn push(&mut self, fragment: Fragment) {
         self.flush();
-        self.fragments.push(fragment);
+        self.loose.fragments.push(fragment);
     }
 
     fn flush(&mut self) {
         if !self.text.is_empty() {
-            self.fragments.push(Fragment::Text(std::mem::take(&mut self.text).into()));
+            self.loose.fragments.push(Fragment::Text(std::mem::take(&mut self.text).into()));
+        }
+    }
+
+    fn has(&self, wanted: Trait) -> bool {
+        self.def.is_some_and(|def| def.traits.has(wanted))
+    }
+
+    fn bound(&self) -> Vec<Operand> {
+        let all =
+            self.mentions.iter().filter(|it| it.may_bind && !self.has(Trait::NoRegionArguments));
+        all.map(|it| it.operand).collect()
+    }
+
+    /// Whether the symbol that it starts with is another op's.
+    fn refers(&self) -> bool {
+        match self.def {
+            Some(def) => !self.has(Trait::Symbol) && def.attr("sym_name").is_none(),
+            None => self.has_parameters && self.mentions.iter().any(|it| it.ty.is_none()),
         }
     }
 }
@@ -39,7 +77,7 @@ impl Loose {
 /// The tokens after which an op cannot end.
 const CONTINUATIONS: [&str; 8] = [",", ":", "=", "->", "(", "[", "<", "{"];
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// Parses a statement that is no op, and skips the rest of it if it has an error.
     pub(super) fn recovering(&mut self, parse: impl FnOnce(&mut Self) -> Parse<()>) {
         self.begin_statement();
@@ -63,93 +101,147 @@ impl Parser<'_> {
         // The text before a region that is already parsed is not recorded.
         let is_whole = self.regions.len() == self.op.first_region;
         self.op.is_loose = !self.op.has_error;
-        let mut loose = Loose::default();
-        if self.text[self.op.name].starts_with('"') {
-            loose.push(Fragment::Generic);
-        }
+        let def = self.op.kind.and_then(|name| self.source.grammar.op(name)).map(|it| &it.def);
+        let mut reading = Reading { def, ..Reading::default() };
+        reading.loose.is_generic = self.text[self.op.name].starts_with('"');
         let mut op = NewOp::new(self.op.kind.unwrap_or_else(|| Name::new("broken")));
-        while !self.ends_loose_op(&loose) {
-            self.loose_step(&mut loose, &mut op);
+        while !self.ends_loose_op(&reading) {
+            self.loose_step(&mut reading, &mut op);
         }
-        loose.flush();
+        reading.flush();
         op.regions = self.regions[self.op.first_region..].into();
-        op.form = if self.op.has_error || !is_whole {
-            Form::Broken
-        } else {
-            Form::Loose(loose.fragments.into())
-        };
-        Draft { op, operands: loose.operands }
+        let mut guessed = Guess::default();
+        op.form = Form::Broken;
+        if is_whole && !self.op.has_error {
+            guessed = guess(def, reading.trailing.take(), reading.mentions.len(), self.op.results);
+            (reading.loose.unsure, reading.loose.is_vouched) =
+                (self.unsure(&reading, &op), guessed.is_vouched);
+            if op.regions.is_empty() && reading.refers() {
+                op.attrs.remove("sym_name");
+            }
+            op.form = Form::Loose(Arc::new(reading.loose));
+        }
+        op.result_types = guessed.results.into();
+        let types = guessed.operands.into_iter().chain(std::iter::repeat(Type::unknown()));
+        Draft { op, operands: reading.mentions.iter().map(|it| it.operand).zip(types).collect() }
     }
 
-    fn loose_step(&mut self, loose: &mut Loose, op: &mut NewOp) {
+    /// The mentions that may declare a name, in a signature or for a region.
+    fn unsure(&self, reading: &Reading<'_>, op: &NewOp) -> Vec<usize> {
+        let name = |operand: Operand| self.text_of(operand.name);
+        let has_regions = !op.regions.is_empty() || reading.has_empty_braces;
+        let bound: FxHashSet<_> =
+            reading.bound().into_iter().filter(|_| has_regions).map(name).collect();
+        let is_signature =
+            op.attrs.contains("sym_name") && self.op.results == 0 && !reading.refers();
+        let takes_none = reading.def.is_some_and(|def| def.operands.is_empty());
+        let is_unsure = |it: &Mention| {
+            takes_none
+                || it.is_named
+                || is_signature && it.may_bind
+                || bound.contains(name(it.operand))
+        };
+        (0..reading.mentions.len()).filter(|&index| is_unsure(&reading.mentions[index])).collect()
+    }
+
+    /// What `parse` makes of the text ahead, of which nothing is taken.
+    fn ahead<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parse<T>) -> Option<T> {
+        let (start, op, weight) = (self.checkpoint(), self.op, self.alias_weight);
+        let parsed = parse(self).ok();
+        self.retreat(start);
+        (self.failure, self.op, self.alias_weight) = (None, op, weight);
+        parsed
+    }
+
+    fn loose_step(&mut self, reading: &mut Reading<'a>, op: &mut NewOp) {
         if self.at_marker() {
-            return self.inside_open_brace(loose);
+            return self.inside_open_brace(reading);
         }
         let gap = &self.text[self.cursor.previous_end.min(self.cursor.start)..self.cursor.start];
-        loose.text.push_str(if gap.contains('\n') { "\n" } else { gap });
-        let previous = std::mem::take(&mut loose.previous);
+        reading.text.push_str(if gap.contains('\n') { "\n" } else { gap });
+        let previous = std::mem::take(&mut reading.previous);
+        let is_outermost = reading.depth == 0 && self.braces.len() == self.op.braces;
         match self.kind() {
-            SyntaxKind::ValueName => {
-                let Ok(operand) = self.operand() else { return };
-                // The generic form binds no names outside its regions.
-                let is_generic = self.text_of(self.op.name).starts_with('"');
-                if !is_generic && previous != "=" && !self.at("as") {
-                    loose.mentioned.push(operand);
-                }
-                loose.push(Fragment::Operand(loose.operands.len()));
-                loose.operands.push((operand, Type::unknown()));
-            }
+            SyntaxKind::ValueName => self.loose_value(reading, previous),
             SyntaxKind::BlockName if !self.op.has_error => {
-                loose.push(Fragment::Successor(op.successors.len()));
+                reading.push(Fragment::Successor(op.successors.len()));
                 op.successors.extend(self.successor());
             }
             SyntaxKind::SymbolName
                 if !op.attrs.contains("sym_name")
-                    && loose.fragments.is_empty()
-                    && loose.depth == 0 =>
+                    && reading.loose.fragments.is_empty()
+                    && is_outermost =>
             {
                 let start = self.range();
                 if let Some(name) = self.attempt(Parser::symbol_name) {
-                    op.attrs.set("sym_name", mlir_analyzer_ir::Attr::string(name.as_bytes()));
+                    op.attrs.set("sym_name", Attr::string(name.as_bytes()));
                     self.attr_ranges.push((Name::new("sym_name"), start));
                 } else {
                     self.bump();
                 }
-                loose.text.push_str(self.text_of(start));
+                reading.text.push_str(self.text_of(start));
             }
-            _ if self.at("{") && self.at_loose_region() => {
-                loose.push(Fragment::Region(self.regions.len() - self.op.first_region));
-                self.node(SyntaxKind::Region, |p| {
-                    p.bump();
-                    p.region_contents(&[], &loose.mentioned);
-                });
-            }
-            _ if self.at("loc")
-                && self.peek_second() == "("
-                && loose.depth == 0
-                && previous != "="
-                && self.braces.len() == self.op.braces =>
-            {
+            _ if self.at("{") && self.at_loose_region() => self.loose_region(reading),
+            _ if self.at("loc") && self.peek_second() == "(" && is_outermost && previous != "=" => {
                 match self.attempt(Parser::optional_location) {
                     Some(location) => {
                         op.location = location;
-                        loose.text.truncate(loose.text.trim_end().len());
+                        reading.text.truncate(reading.text.trim_end().len());
                     }
-                    None => loose.text.push_str(self.bump()),
+                    None => reading.text.push_str(self.bump()),
                 }
             }
+            _ if let Some(fragment) = self.loose_attr() => reading.push(fragment),
             _ => {
-                let token = self.peek();
-                match token {
-                    "(" | "[" => loose.depth += 1,
-                    ")" | "]" => loose.depth = loose.depth.saturating_sub(1),
+                reading.previous = self.peek();
+                match reading.previous {
+                    "(" | "[" => reading.depth += 1,
+                    ")" | "]" => reading.depth = reading.depth.saturating_sub(1),
+                    "}" => reading.has_empty_braces |= previous == "{",
+                    ":" if is_outermost && reading.trailing.is_none() && !self.op.has_error => {
+                        reading.trailing = self.ahead(|p| {
+                            let types = p.trailing_types()?;
+                            let is_last = p.at("{") || p.at_end_of_op();
+                            is_last.then_some(types).ok_or_else(|| p.give_up())
+                        });
+                    }
                     _ => {}
                 }
-                loose.previous =
-                    CONTINUATIONS.into_iter().find(|&other| other == token).unwrap_or("");
-                self.expand_token(&mut loose.text);
+                reading.has_parameters |= reading.previous == "(" && op.attrs.contains("sym_name");
+                self.expand_token(&mut reading.text);
             }
         }
+    }
+
+    fn loose_value(&mut self, reading: &mut Reading<'a>, previous: &str) {
+        let Ok(operand) = self.operand() else { return };
+        let is_typed = reading.depth > 0 && previous != ":" && self.at(":");
+        let ty = is_typed.then(|| self.ahead(Parser::colon_type).unwrap_or(Type::unknown()));
+        // The generic form binds no names outside its regions.
+        let is_custom = !reading.loose.is_generic;
+        let is_named = is_custom && (previous == "as" || self.at("=") && self.peek_second() != "=");
+        let may_bind = is_custom && (previous != "=" || is_typed) && !self.at("as");
+        reading.push(Fragment::Operand(reading.mentions.len()));
+        reading.mentions.push(Mention { operand, ty, is_named, may_bind });
+    }
+
+    /// An attribute that is not to be printed as plain text.
+    fn loose_attr(&mut self) -> Option<Fragment> {
+        if self.at("dense") && self.peek_second() == "<" {
+            let count = self.ahead(|p| {
+                p.bump();
+                let is_list = p.balanced_text()?[1..].trim_start().starts_with(['[', '"']);
+                let ty = p.colon_type()?;
+                Ok(ty.element_count().filter(|_| is_list))
+            })??;
+            let text = [self.bump(), &self.balanced_text().ok()?].concat();
+            return Some(Fragment::Constant(text.into(), count as usize));
+        }
+        let name = Some(self.peek())
+            .filter(|_| self.kind() == SyntaxKind::HashName && self.peek_second() == ":")?;
+        let AliasValue::Attr(attr) = self.source.aliases.get(name)?.value else { return None };
+        attr.as_dialect()?;
+        Some(Fragment::Alias(self.bump().into(), attr))
     }
 
     fn at_loose_region(&self) -> bool {
@@ -157,6 +249,28 @@ impl Parser<'_> {
         let next = skip_trivia(bytes, brace + 1).0;
         self.source.holes.get(self.cursor.holes).is_some_and(|&hole| hole <= next)
             || opens_region(bytes, brace)
+    }
+
+    fn loose_region(&mut self, reading: &mut Reading<'a>) {
+        let index = self.regions.len() - self.op.first_region;
+        reading.push(Fragment::Region(index));
+        let is_named = reading.has_parameters || reading.has(Trait::Function);
+        let is_function = index == 0 && is_named && self.op.results == 0 && !self.op.has_error;
+        let argument = |it: &Mention| Some(Argument::new(it.operand, it.ty?));
+        let arguments: Option<Vec<_>> = reading.mentions.iter().map(argument).collect();
+        let is_distinct =
+            |all: &Vec<Argument>| all.iter().map(|it| self.text_of(it.name.name)).all_unique();
+        let arguments = arguments.filter(|all| is_function && is_distinct(all));
+        self.node(SyntaxKind::Region, |p| {
+            p.bump();
+            match arguments.filter(|_| p.kind() != SyntaxKind::BlockName) {
+                Some(arguments) => {
+                    reading.loose.is_function = true;
+                    p.region_contents(&arguments, &[])
+                }
+                None => p.region_contents(&[], &reading.bound()),
+            }
+        });
     }
 
     /// Takes a token into `text`, an alias as what it stands for: printing drops its definition.
@@ -184,13 +298,13 @@ impl Parser<'_> {
     }
 
     /// A statement starts, or a brace is missing, inside a brace that the op opened.
-    fn inside_open_brace(&mut self, loose: &mut Loose) {
+    fn inside_open_brace(&mut self, reading: &Reading<'_>) {
         let (open, is_inline) = self.braces.last().copied().unwrap_or_default();
         let is_unclosed =
             is_inline || matches!(self.kind(), SyntaxKind::MissingBrace | SyntaxKind::End);
         if !is_unclosed {
             // It was a region after all, whose start made no sense to us.
-            self.region_contents(&[], &loose.mentioned);
+            self.region_contents(&[], &reading.bound());
             self.op.has_error = true;
             return;
         }
@@ -206,7 +320,12 @@ impl Parser<'_> {
         }
     }
 
-    fn ends_loose_op(&self, loose: &Loose) -> bool {
+    /// Whether layout has the op in hand end here.
+    pub(super) fn at_end_of_op(&self) -> bool {
+        self.at("loc") || self.ends_loose_op(&Reading::default())
+    }
+
+    fn ends_loose_op(&self, reading: &Reading<'_>) -> bool {
         if self.braces.len() > self.op.braces {
             return false;
         }
@@ -217,7 +336,7 @@ impl Parser<'_> {
         if start == self.op.start {
             return false;
         }
-        let is_open = loose.depth > 0 || !loose.previous.is_empty();
+        let is_open = reading.depth > 0 || CONTINUATIONS.contains(&reading.previous);
         let defines_values = || {
             let equals = results_end(bytes, start);
             let name = equals.map(|equals| skip_trivia(bytes, equals + 1).0);

@@ -7,6 +7,7 @@
 mod affine;
 mod attr;
 mod block;
+mod conventions;
 mod cursor;
 mod dense;
 mod dialect_value;
@@ -75,8 +76,7 @@ pub struct Context {
     /// The number of regions around it.
     pub depth: usize,
     pub default_dialect: Option<Name>,
-    /// It is inside an op whose syntax is not known, where names may shadow outer ones and any
-    /// dialect may be the default.
+    /// It is inside an op whose syntax is not known, where any dialect may be the default.
     pub in_loose_op: bool,
     /// Lines at the top level that are not MLIR are passed over.
     pub is_log: bool,

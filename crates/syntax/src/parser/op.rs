@@ -3,6 +3,7 @@
 use mlir_analyzer_ir::{
     Attr, Code, Diagnostic, Dict, Form, Name, NewOp, Place, Type, checkpoint, count,
 };
+use mlir_analyzer_schema::Trait;
 use mlir_analyzer_schema::{OPERAND_SEGMENTS, RESULT_SEGMENTS, Syntax};
 use rowan::TextRange;
 use smallvec::SmallVec;
@@ -23,6 +24,8 @@ pub(super) struct OpInHand {
     pub(super) braces: usize,
     pub(super) first_region: usize,
     pub(super) first_attr: usize,
+    /// How many it is given names for.
+    pub(super) results: usize,
     pub(super) is_loose: bool,
     /// An error in it has been reported.
     pub(super) has_error: bool,
@@ -56,6 +59,8 @@ impl<'a> Parser<'a> {
         let mut names = ResultNames::new();
         let head = self.result_names(&mut names).and_then(|()| self.op_name());
         let after_name = self.checkpoint();
+        let named: usize = names.iter().map(|&(_, count)| count as usize).sum();
+        self.op.results = named;
         let parsed = head.and_then(|(name, is_generic)| self.op_syntax(name, is_generic));
         let Draft { op: mut new, operands } = parsed.unwrap_or_else(|_| {
             if self.regions.len() == self.op.first_region {
@@ -63,7 +68,6 @@ impl<'a> Parser<'a> {
             }
             self.loose_op()
         });
-        let named: usize = names.iter().map(|&(_, count)| count as usize).sum();
         if matches!(new.form, Form::Exact) && named > 0 && named != new.result_types.len() {
             let has = count(new.result_types.len(), "result");
             let message = format!("the op has {has}, but {} given", count(named, "name"));
@@ -73,7 +77,9 @@ impl<'a> Parser<'a> {
         if new.result_types.len() < named {
             new.result_types.resize(named, Type::unknown());
         }
-        new.operands = operands.iter().map(|&(operand, ty)| self.resolve(operand, ty)).collect();
+        let is_exact = matches!(new.form, Form::Exact);
+        new.operands =
+            operands.iter().map(|&(operand, ty)| self.resolve(operand, ty, is_exact)).collect();
         let (whole, operands) =
             (self.range_since(first), operands.iter().map(|(operand, _)| operand.range));
         self.out.map.add_op(
@@ -186,7 +192,7 @@ impl<'a> Parser<'a> {
                 error
                     .suggest(self.op.name, if is_bare { known.mnemonic() } else { known.as_str() }),
             ),
-            None if is_bare => self
+            None if is_bare && !self.source.grammar.may_lack_ops(dialect) => self
                 .stop_with(error.note("an op's name starts with its dialect, as in `arith.addf`")),
             None => self.give_up(),
         }
@@ -224,6 +230,17 @@ impl<'a> Parser<'a> {
     /// Parses the op by the format in its definition.
     pub fn format(&mut self, state: &mut OpState<'_>) -> Parse<()> {
         match &state.def().syntax {
+            Syntax::Format(elements) if state.def().traits.has(Trait::UncertainFormat) => {
+                let parsed = super::format::parse(self, state, elements);
+                let has_regions = self.regions.len() > self.op.first_region;
+                if has_regions || parsed.is_ok() && self.at_end_of_op() {
+                    return parsed;
+                }
+                self.failure.take_if(|it| {
+                    matches!(it.code, Code::Syntax | Code::Arity | Code::InvalidLiteral)
+                });
+                Err(self.give_up())
+            }
             Syntax::Format(elements) => super::format::parse(self, state, elements),
             Syntax::Custom => Err(self.give_up()),
             Syntax::Generic => {

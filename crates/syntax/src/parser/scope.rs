@@ -148,15 +148,16 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The value for a use that states the type `ty`, or an unknown type.
-    pub(super) fn resolve(&mut self, operand: Operand, ty: Type) -> ValueId {
+    /// The value for a use that states the type `ty`, or an unknown type. An op that `is_verified`
+    /// must see only what it states, as it would if the value were in another segment.
+    pub(super) fn resolve(&mut self, operand: Operand, ty: Type, is_verified: bool) -> ValueId {
         let name = &self.text[operand.name][1..];
         if let Some(definition) = self.scopes.visible.get(name)
             && operand.index < definition.count
             && self.scopes.reaches(definition)
         {
             let value = id_at(index_of(definition.first) + operand.index as usize);
-            if self.body.value(value).ty() == ty || ty.is_unknown() {
+            if self.body.value(value).ty() == ty || ty.is_unknown() && !is_verified {
                 return value;
             }
         }

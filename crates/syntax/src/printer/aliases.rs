@@ -48,6 +48,26 @@ fn stem(attr: &Attr) -> Option<&'static str> {
     }
 }
 
+fn is_long_tuple(ty: Type) -> bool {
+    ty.as_tuple().is_some_and(|members| members.len() > LONGEST_TUPLE)
+}
+
+/// Gathers the values that would get aliases.
+#[derive(Default)]
+struct Aliased(Vec<Attr>);
+
+impl Style for Aliased {
+    fn alias(&mut self, attr: &Attr) -> Option<&str> {
+        self.0.extend(stem(attr).map(|_| attr.clone()));
+        None
+    }
+
+    fn type_alias(&mut self, ty: Type) -> Option<&str> {
+        self.0.extend(is_long_tuple(ty).then(|| ty.into()));
+        None
+    }
+}
+
 fn next_name(counts: &mut FxHashMap<&'static str, usize>, stem: &'static str) -> String {
     let count = counts.entry(stem).or_default();
     *count += 1;
@@ -90,9 +110,14 @@ impl<'a> AliasNames<'a> {
         let children = value.as_location().into_iter().flat_map(Location::children);
         let children = children.map(|child| (child.clone(), may_follow));
         // An alias in an attribute must be defined before it is used.
-        let mentioned = self.mentioned_locations(value).into_iter().map(|it| (it, false));
+        let mentioned = self.mentioned(value).into_iter().map(|it| (it, false));
         for (child, may_follow) in children.chain(mentioned) {
-            let child = mlir_analyzer_ir::with_stack(|| self.add(&child, "#loc", may_follow));
+            let stem = if child.as_type().is_some() {
+                "!tuple"
+            } else {
+                self::stem(&child).unwrap_or("#loc")
+            };
+            let child = mlir_analyzer_ir::with_stack(|| self.add(&child, stem, may_follow));
             self.entries[index].depth =
                 self.entries[index].depth.max(self.entries[child].depth + 1);
         }
@@ -100,7 +125,7 @@ impl<'a> AliasNames<'a> {
     }
 
     /// Those that the definition of `value` names outside the parts of a location.
-    fn mentioned_locations(&mut self, value: &Attr) -> Vec<Attr> {
+    fn mentioned(&mut self, value: &Attr) -> Vec<Attr> {
         let inner = match value.kind() {
             AttrKind::Location(Location::Fused { metadata: Some(inner), .. }) => inner,
             AttrKind::Distinct { .. } | AttrKind::Dialect { .. } | AttrKind::Type(_) => value,
@@ -110,7 +135,10 @@ impl<'a> AliasNames<'a> {
             Mention::Alias(name) => self.location(name),
             _ => None,
         };
-        mentions_in(&inner.to_string()).filter_map(location).collect()
+        let (mut text, mut nested) = (String::new(), Aliased::default());
+        Writer::new(&mut text, &mut nested).attr(inner);
+        nested.0.retain(|it| it != value && it.as_location().is_none());
+        mentions_in(&text).filter_map(location).chain(nested.0).collect()
     }
 
     /// Puts the aliases in their final order, and tells whether that changed a name.
@@ -154,8 +182,7 @@ impl Style for AliasNames<'_> {
     }
 
     fn type_alias(&mut self, ty: Type) -> Option<&str> {
-        ty.as_tuple()
-            .filter(|members| members.len() > LONGEST_TUPLE && !self.options.local_scope)?;
+        (is_long_tuple(ty) && !self.options.local_scope).then_some(())?;
         let index = self.add(&ty.into(), "!tuple", false);
         Some(&self.entries[index].name)
     }

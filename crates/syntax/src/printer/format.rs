@@ -103,9 +103,18 @@ impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
                 let view = self.view(element);
                 self.lists(&view.operands, &view.lengths, Printer::value)?;
             }
-            Element::Type { .. } => {
+            Element::Type { of, qualified } => {
                 let view = self.view(element);
-                self.lists(&view.types, &view.lengths, Printer::ty)?;
+                let name = self.def.stripped_type(*of).filter(|_| !qualified);
+                let own = view
+                    .types
+                    .first()
+                    .and_then(|ty| ty.as_dialect())
+                    .filter(|it| Some(it.name()) == name);
+                match own.map(|it| it.stripped()).filter(|text| text.starts_with('<')) {
+                    Some(text) => self.p.writer().verbatim(text),
+                    None => self.lists(&view.types, &view.lengths, Printer::ty)?,
+                }
             }
             Element::Attr(index) | Element::QualifiedAttr(index) => {
                 match (self.attr(*index), element) {
@@ -216,7 +225,8 @@ impl<'a, 'o> FormatPrinter<'_, 'a, 'o> {
         let Some(last) = region.entry().and_then(Block::last) else { return true };
         let is_bare = last.operand_ids().is_empty()
             && last.result_ids().is_empty()
-            && last.attrs().is_empty();
+            && last.attrs().is_empty()
+            && last.loose().is_none_or(|it| it.fragments.is_empty());
         !(is_bare && Some(last.name()) == self.def.implicit_terminator)
     }
 

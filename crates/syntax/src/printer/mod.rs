@@ -7,6 +7,8 @@ mod names;
 mod parts;
 mod unique;
 
+use mlir_analyzer_ir::Loose;
+use mlir_analyzer_ir::Type;
 use mlir_analyzer_ir::display::Writer;
 use mlir_analyzer_ir::{
     Attr, Block, Body, Form, Fragment, Location, Name, Op, Region, checkpoint, with_stack,
@@ -181,10 +183,12 @@ impl<'a> Printer<'a> {
     pub fn op(&mut self, op: Op<'_>) {
         checkpoint();
         let start = self.out.len();
-        if let Form::Loose(fragments) = op.form() {
-            return self.loose_op(op, fragments);
+        if let Some(loose) = op.loose() {
+            return self.loose_op(op, loose);
         }
-        if self.options.generic || self.custom_op(op).is_none() {
+        // The generic form would have to state a type that only the dialect's code can infer.
+        let is_typed = || !op.operand_types().chain(op.result_types()).any(Type::is_unknown);
+        if self.options.generic && is_typed() || self.custom_op(op).is_none() {
             self.out.truncate(start);
             self.lines.iter_mut().for_each(|lines| lines.truncate(start));
             self.generic_op(op);
@@ -209,14 +213,25 @@ impl<'a> Printer<'a> {
         format::print(self, op, syntax, elements)
     }
 
-    fn loose_op(&mut self, op: Op<'_>, fragments: &[Fragment]) {
-        match fragments {
-            [Fragment::Generic, ..] => self.writer().string(op.name().as_bytes()),
-            _ => self.text(&op.name()),
+    fn loose_op(&mut self, op: Op<'_>, loose: &Loose) {
+        match loose.is_generic {
+            true => self.writer().string(op.name().as_bytes()),
+            false => self.text(&op.name()),
         }
-        for fragment in fragments {
+        for fragment in &loose.fragments {
             match fragment {
-                Fragment::Generic => {}
+                Fragment::Constant(_, count)
+                    if self.options.elision_limit.is_some_and(|most| *count > most) =>
+                {
+                    self.text("dense_resource<__elided__>")
+                }
+                Fragment::Constant(text, _) => self.text(text),
+                Fragment::Alias(name, _) if self.lines.is_some() => self.text(name),
+                Fragment::Alias(_, attr) => {
+                    let aliased =
+                        attr.as_dialect().map(|value| value.clone().with_alias("#attr").into());
+                    self.attr(aliased.as_ref().unwrap_or(attr));
+                }
                 Fragment::Text(text) => {
                     let next_line = format!("\n{}", " ".repeat(self.indent + 4));
                     self.writer().verbatim(&text.replace('\n', &next_line));
@@ -228,7 +243,12 @@ impl<'a> Printer<'a> {
                     op.successors().nth(*index).into_iter().for_each(|it| self.successor(it))
                 }
                 Fragment::Region(index) => {
-                    op.region(*index).into_iter().for_each(|it| self.region(it, RegionStyle::FULL))
+                    let style = if loose.is_function && *index == 0 {
+                        RegionStyle::BODY
+                    } else {
+                        RegionStyle::GENERIC
+                    };
+                    op.region(*index).into_iter().for_each(|it| self.region(it, style))
                 }
             }
         }
@@ -303,7 +323,7 @@ impl<'a> Printer<'a> {
         }
         for (index, block) in region.blocks().enumerate() {
             let is_needed = style.entry_arguments && block.arguments().len() > 0
-                || style.empty_block && block.first().is_none();
+                || style.empty_block && block.ops().all(|op| *op.form() == Form::Binder);
             if index > 0 || is_needed || predecessors.contains_key(&block.id()) {
                 self.block_header(block, predecessors.get(&block.id()).map_or(&[], Vec::as_slice));
             }

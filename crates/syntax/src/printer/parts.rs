@@ -155,7 +155,13 @@ impl Printer<'_> {
     /// A dialect attribute as what follows its mnemonic.
     pub fn stripped_attr(&mut self, attr: &Attr) {
         match attr.as_dialect().map(|value| value.stripped()) {
-            Some(stripped) if !stripped.is_empty() => self.text(stripped),
+            Some(stripped)
+                if attr.as_dialect().is_some_and(|it| it.params().is_none())
+                    && !stripped.starts_with('<') =>
+            {
+                self.attr(attr)
+            }
+            Some(stripped) if !stripped.is_empty() => self.writer().verbatim(stripped),
             _ => self.attr(attr),
         }
     }

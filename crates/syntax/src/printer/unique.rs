@@ -1,7 +1,7 @@
 //! Keeping the source's names apart after ops have been copied or moved among others.
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Block, Body, Form, Op, Value, ValueId, checkpoint, with_stack};
+use mlir_analyzer_ir::{Block, Body, Op, Value, ValueId, checkpoint, with_stack};
 use mlir_analyzer_schema::Trait;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -80,5 +80,5 @@ impl<'a> Finder<'a> {
 }
 
 fn is_bound(value: Value<'_>) -> bool {
-    value.producer().is_some_and(|op| *op.form() == Form::Binder)
+    value.guessed_from().is_some_and(|op| Some(op) != value.producer())
 }

@@ -103,13 +103,7 @@ impl Parser<'_> {
                 ExprKind::List(items)
             }
             (Kind::Punctuation, "(") => {
-                // `(op [1, 2])` has one argument, and no element of `op`.
-                let is_bare =
-                    self.peek().kind == Kind::Word && (self.nth_is(1, "[") || self.nth_is(1, "{"));
-                let mut parts = vec![match is_bare {
-                    true => (Expr { at: self.peek().at, kind: self.simple()? }, None),
-                    false => self.dag_part()?,
-                }];
+                let mut parts = vec![self.dag_part()?];
                 parts.extend(self.until(")", Parser::dag_part)?);
                 ExprKind::Dag(parts)
             }

@@ -1,0 +1,18 @@
+//! Dialects that are looked for when they are first met.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use mlir_analyzer_schema::Source;
+
+/// Its answers must not change while it lives, since queries are memoized on them.
+pub trait Library: Send + Sync {
+    /// The definition file of a dialect.
+    fn definitions(&self, dialect: &str) -> Option<Arc<str>>;
+    fn dialect_names(&self) -> Vec<String>;
+    /// Where an op, a `!type` or an `#attribute` is defined. Unless it `may_search`, only among the
+    /// dialects that it has read already.
+    fn source(&self, name: &str, may_search: bool) -> Option<Source>;
+    /// The dialects that it has read in part or not at all, each with a file and the include that this lacks.
+    fn missing_includes(&self) -> Vec<(String, PathBuf, String)>;
+}

@@ -15,8 +15,26 @@ fn escaped(text: &str) -> String {
     text.chars().flat_map(escape).collect()
 }
 
+/// Keeps the code, lists and emphasis of Markdown, but no link, image or HTML: a file that was
+/// merely checked out must not make the editor fetch anything.
+fn inert(markdown: &str) -> String {
+    let prose = |line: &str| {
+        let is_paired = line.matches('`').count().is_multiple_of(2) && !line.contains("``") && !line.contains('\\');
+        let part = |(index, part): (usize, &str)| match index % 2 == 1 && is_paired {
+            true => part.to_owned(),
+            false => part.replace('\\', "\\\\").replace('[', "\\[").replace('<', "\\<").replace('~', "\\~"),
+        };
+        line.split('`').enumerate().map(part).collect::<Vec<_>>().join(if is_paired { "`" } else { "\\`" })
+    };
+    let block = |(index, text): (usize, &str)| match index % 2 {
+        0 => text.lines().map(prose).collect::<Vec<_>>().join("\n"),
+        _ => format!("\n\n```mlir\n{}\n```\n\n", text.split_once('\n').map_or(text, |it| it.1).trim_end()),
+    };
+    markdown.split("```").enumerate().map(block).collect()
+}
+
 pub(crate) fn render(sections: &[HoverSection]) -> String {
-    let section = |HoverSection { heading, summary, facts }: &HoverSection| {
+    let section = |HoverSection { heading, summary, description, facts }: &HoverSection| {
         let block = format!("{0}mlir\n{heading}\n{0}", fence(heading, 3));
         let fact = |(words, code): &(&str, String)| {
             let padding = if code.contains('`') { " " } else { "" };
@@ -30,7 +48,7 @@ pub(crate) fn render(sections: &[HoverSection]) -> String {
         let parts = [block]
             .into_iter()
             .chain(summary.as_deref().map(escaped))
-            .chain(facts.filter(|lines| !lines.is_empty()));
+            .chain(facts.into_iter().chain([inert(description)]).filter(|lines| !lines.is_empty()));
         parts.collect::<Vec<_>>().join("\n\n")
     };
     sections.iter().map(section).collect::<Vec<_>>().join("\n\n---\n\n")
@@ -44,7 +62,8 @@ mod tests {
     fn text_from_the_file_cannot_become_markup() {
         let facts = vec![("Live when", "`<b>`".into())];
         let section =
-            HoverSection { heading: "@\"```\"".into(), summary: Some("[a](b)".into()), facts };
+            HoverSection { heading: "@\"```\"".into(), summary: Some("[a](b)".into()), description: String::new(), facts };
+        assert_eq!(inert("![a](b) <img> `t<4>`\n```c\n%a[0]\n```"), "!\\[a](b) \\<img> `t<4>`\n\n```mlir\n%a[0]\n```\n\n");
         assert_eq!(
             render(&[section]),
             "````mlir\n@\"```\"\n````\n\n\\[a\\]\\(b\\)\n\nLive when: `` `<b>` ``"

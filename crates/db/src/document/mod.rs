@@ -223,6 +223,11 @@ impl Document {
         self.chunks.first().is_some_and(|root| root.place(&self.db) == Place::Root { is_log: true })
     }
 
+    /// Whether the chunk may use symbols that another one defines.
+    pub fn is_fragment(&self, chunk: Chunk) -> bool {
+        crate::inputs::is_fragment(&self.db, chunk.root)
+    }
+
     pub fn chunks(&self) -> Vec<Chunk> {
         self.chunks.iter().map(|&root| self.chunk_of(root)).collect()
     }

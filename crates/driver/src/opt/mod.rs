@@ -157,7 +157,7 @@ pub fn print_chunk(
     options: PrintOptions,
 ) -> Result<String, Box<Diagnostic>> {
     let text = print_unchecked(document, chunk, body, options)?;
-    if cfg!(debug_assertions) && options.elision_limit.is_none() && !document.is_log() {
+    if cfg!(debug_assertions) && options.elision_limit.is_none() && !document.is_fragment(chunk) {
         let read = document.alike(&text);
         if let Some(error) = read.first_error(read.range()) {
             let message = format!("the result would not load: {}", with_line(&read, &error));

@@ -8,6 +8,7 @@ mod value;
 use itertools::Itertools;
 use mlir_analyzer_db::{Chunk, Document, Kind, Target};
 use mlir_analyzer_ir::{Attr, Block, Op};
+use mlir_analyzer_schema::Source;
 use mlir_analyzer_syntax::{AliasValue, SyntaxKind, TextRange, TextSize, parse_fragment};
 
 use crate::text::shortened;
@@ -32,13 +33,22 @@ pub struct HoverSection {
     /// A line of MLIR.
     pub heading: String,
     pub summary: Option<String>,
+    /// Markdown, from a TableGen file.
+    pub description: String,
     /// Each is a few words and the code that they introduce.
     pub facts: Vec<(&'static str, String)>,
 }
 
 impl HoverSection {
     fn new(heading: impl ToString) -> HoverSection {
-        HoverSection { heading: heading.to_string(), summary: None, facts: Vec::new() }
+        HoverSection { heading: heading.to_string(), summary: None, description: String::new(), facts: Vec::new() }
+    }
+
+    fn document(&mut self, Source { summary, description, parameters, format, .. }: Source) {
+        self.summary = Some(summary).filter(|it| !it.is_empty()).or(self.summary.take());
+        self.description = description;
+        self.add("Parameter", parameters);
+        self.add("Format", Some(format.split_whitespace().join(" ")).filter(|it| !it.is_empty()));
     }
 
     fn add(&mut self, words: &'static str, codes: impl IntoIterator<Item = String>) {
@@ -48,12 +58,31 @@ impl HoverSection {
 
 pub fn hover(document: &Document, offset: TextSize) -> Option<Hover> {
     let named = document.target_at(offset).and_then(|target| named(document, target));
-    let mut hover = named.or_else(|| unnamed(document, offset))?;
+    let mut hover = match documented(document, offset) {
+        Some((range, source)) => {
+            let sections = vec![HoverSection::new(&source.name)];
+            let mut hover = named.unwrap_or(Hover { range, sections });
+            hover.sections.first_mut()?.document(source);
+            hover
+        }
+        None => named.or_else(|| unnamed(document, offset))?,
+    };
     for section in &mut hover.sections {
         let codes = section.facts.iter_mut().map(|(_, code)| code).chain([&mut section.heading]);
         codes.for_each(|code| *code = shortened(std::mem::take(code), LONGEST_CODE));
     }
     Some(hover)
+}
+
+/// A dialect that is bundled with its summaries is not worth a search of the project.
+fn documented(document: &Document, offset: TextSize) -> Option<(TextRange, Source)> {
+    let (range, name) = crate::defined_name_at(document, offset)?;
+    let registry = document.registry();
+    let may_search = match registry.info(name.as_str().into()) {
+        Some(op) => op.def().summary.is_empty(),
+        None => !registry.is_bundled(name.trim_start_matches(['!', '#']).split('.').next()?),
+    };
+    Some((range, registry.library()?.source(&name, may_search)?))
 }
 
 fn named(document: &Document, Target { range, kind }: Target<'_>) -> Option<Hover> {

@@ -6,6 +6,7 @@ mod outline;
 mod ranges;
 mod references;
 mod rename;
+mod sources;
 
 pub use self::calls::{Call, callable_at, incoming_calls, outgoing_calls};
 pub(crate) use self::links::source_lines;
@@ -14,3 +15,4 @@ pub use self::outline::{OutlineItem, OutlineKind, outline, search_symbols};
 pub use self::ranges::{Fold, FoldKind, folds, selection_ranges};
 pub use self::references::{Reference, definition, highlights, references};
 pub use self::rename::{rename, rename_range};
+pub use self::sources::{defined_name_at, source_at};

@@ -28,9 +28,15 @@ pub(crate) fn definition(
     if let Some(range) = ide::definition(&file.document, offset) {
         return Some(file.location(range).into());
     }
-    let SourceLine { path, line, column } = ide::source_line_at(&file.document, offset)?;
-    let position = Position::new(line - 1, column - 1);
-    Some(Location::new(source_file(file, &path)?, Range::new(position, position)).into())
+    let (uri, line, column) = match ide::source_at(&file.document, offset) {
+        Some(source) => (Url::from_file_path(source.path).ok()?, source.line, source.column),
+        None => {
+            let SourceLine { path, line, column } = ide::source_line_at(&file.document, offset)?;
+            (source_file(file, &path)?, line, column)
+        }
+    };
+    let position = Position::new(line.saturating_sub(1), column.saturating_sub(1));
+    Some(Location::new(uri, Range::new(position, position)).into())
 }
 
 pub(crate) fn links(context: &Context<'_>, _: DocumentLinkParams) -> Option<Vec<DocumentLink>> {

@@ -65,7 +65,9 @@ fn default_dialect(op: Record<'_>, traits: &[Record<'_>]) -> Option<String> {
         .split_once(&format!("{METHOD}(){{return\""))
         .and_then(|(_, rest)| rest.split_once('"'));
     let name = written.map_or(op.dialect("opDialect"), |(name, _)| name);
-    ((is_declared || code.contains(METHOD)) && super::is_name(name)).then(|| name.into())
+    // Without the interface, MLIR never calls the method.
+    let is_asked = traits.iter().any(|it| it.text("cppInterfaceName") == "OpAsmOpInterface");
+    ((is_declared || is_asked && code.contains(METHOD)) && super::is_name(name)).then(|| name.into())
 }
 
 fn flatten<'a>(list: Record<'a>, depth: usize, into: &mut Vec<Record<'a>>) {

@@ -25,6 +25,8 @@ struct Mention {
     is_named: bool,
     /// Whether the op may bind it in its regions.
     may_bind: bool,
+    /// Whether it stands in the op's first pair of parentheses.
+    is_listed: bool,
 }
 
 #[derive(Default)]
@@ -41,6 +43,10 @@ struct Reading<'a> {
     has_parameters: bool,
     /// Whether it has a `{}`, which may be a region.
     has_empty_braces: bool,
+    /// How many outermost pairs of parentheses have been opened.
+    lists: usize,
+    /// Whether a later pair than the first gives names with types.
+    has_typed_arguments: bool,
 }
 
 impl Reading<'_> {
@@ -129,7 +135,10 @@ impl<'a> Parser<'a> {
     /// The mentions that may declare a name, in a signature or for a region.
     fn unsure(&self, reading: &Reading<'_>, op: &NewOp) -> Vec<usize> {
         let name = |operand: Operand| self.text_of(operand.name);
-        let has_regions = !op.regions.is_empty() || reading.has_empty_braces;
+        let may_have_regions = reading.def.is_none_or(|def| !def.regions.is_empty());
+        let has_regions = !op.regions.is_empty() || reading.has_empty_braces && may_have_regions;
+        // A region that gives its arguments their types takes no names from an untyped list.
+        let declares_own = reading.has_typed_arguments && op.regions.len() == 1;
         let bound: FxHashSet<_> =
             reading.bound().into_iter().filter(|_| has_regions).map(name).collect();
         let is_signature =
@@ -139,7 +148,7 @@ impl<'a> Parser<'a> {
             takes_none
                 || it.is_named
                 || is_signature && it.may_bind
-                || bound.contains(name(it.operand))
+                || bound.contains(name(it.operand)) && !(declares_own && it.is_listed && it.ty.is_none())
         };
         (0..reading.mentions.len()).filter(|&index| is_unsure(&reading.mentions[index])).collect()
     }
@@ -194,6 +203,7 @@ impl<'a> Parser<'a> {
             _ if let Some(fragment) = self.loose_attr() => reading.push(fragment),
             _ => {
                 reading.previous = self.peek();
+                reading.lists += usize::from(is_outermost && self.at("("));
                 match reading.previous {
                     "(" | "[" => reading.depth += 1,
                     ")" | "]" => reading.depth = reading.depth.saturating_sub(1),
@@ -222,7 +232,9 @@ impl<'a> Parser<'a> {
         let is_named = is_custom && (previous == "as" || self.at("=") && self.peek_second() != "=");
         let may_bind = is_custom && (previous != "=" || is_typed) && !self.at("as");
         reading.push(Fragment::Operand(reading.mentions.len()));
-        reading.mentions.push(Mention { operand, ty, is_named, may_bind });
+        reading.has_typed_arguments |= is_typed && reading.lists > 1;
+        let is_listed = reading.lists == 1 && reading.depth == 1 && reading.def.is_some_and(|def| !def.operands.is_empty());
+        reading.mentions.push(Mention { operand, ty, is_named, may_bind, is_listed });
     }
 
     /// An attribute that is not to be printed as plain text.

@@ -137,7 +137,7 @@ impl<'a> AliasNames<'a> {
         };
         let (mut text, mut nested) = (String::new(), Aliased::default());
         Writer::new(&mut text, &mut nested).attr(inner);
-        nested.0.retain(|it| it != value && it.as_location().is_none());
+        nested.0.retain(|it| it != value && (inner != value || it.as_location().is_none()));
         mentions_in(&text).filter_map(location).chain(nested.0).collect()
     }
 

@@ -204,7 +204,8 @@ fn bound_input(cx: &Check<'_>, index: usize, reference: &Attr) -> Verdict {
     Ok(())
 }
 
-/// A function of a saved model is public if it is exported, and only then.
+/// An exported function of a saved model is public. Any other is private too, but MLIR's own tools
+/// load a module in which the attribute is only left over.
 fn member(cx: &Check<'_>) -> Verdict {
     if !cx.op.is(func::FUNC) || !parent_has(cx, SEMANTICS) {
         return Ok(());
@@ -214,12 +215,6 @@ fn member(cx: &Check<'_>) -> Verdict {
         ensure!(cx, is_public, Code::InvalidOp, "an exported function must be public");
         return Ok(());
     }
-    ensure!(
-        cx,
-        !is_public,
-        Code::InvalidOp,
-        "a function that the saved model does not export must be `private`"
-    );
     let lists = ["arg_attrs", "res_attrs"].into_iter().filter_map(|list| cx.attr(list)?.as_array());
     for name in lists.flatten().filter_map(Attr::as_dict).flat_map(Dict::iter).map(|(name, _)| name)
     {

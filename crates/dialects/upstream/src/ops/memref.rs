@@ -63,6 +63,7 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[COLLAPSE_SHAPE])
         .verify(keeps_element)
         .verify(|cx| groups(cx, cx.operand(0)?, cx.result(0)?))
+        .verify(collapses_without_gaps)
         .shape(collapse)
         .buffer(|call| call.memref(0)?.reshaped(&collapsed_shape(call)?));
     rows.row(&[COPY])
@@ -328,6 +329,32 @@ impl Layout {
             space: space(like).cloned(),
         })
     }
+}
+
+/// Axes become one only where each steps over exactly the next. Those of size 1 do not count.
+fn collapses_without_gaps(cx: &Check<'_>) -> Verdict {
+    let (source, result) = (cx.operand(0)?, cx.result(0)?);
+    let (sizes, layout) = (shape_of(source)?, Layout::of(source).or_unchecked()?);
+    let groups = cx.attr("reassociation").and_then(Attr::as_array).or_unchecked()?;
+    for (index, group) in groups.iter().enumerate() {
+        let axis = |it: i64| Some((it, *sizes.get(it as usize)?, *layout.strides.get(it as usize)?));
+        let axes = group.as_ints().or_unchecked()?.into_iter().filter_map(axis);
+        let axes = axes.filter(|&(_, size, _)| size != 1).collect_vec();
+        if axes.iter().any(|&(_, size, _)| size <= 0) {
+            continue;
+        }
+        for ((outer, _, step), (inner, size, stride)) in axes.iter().copied().tuple_windows() {
+            let whole = product(size, stride);
+            ensure!(cx, may_agree(step, whole), Code::TypeMismatch,
+                "axes {outer} and {inner} cannot be collapsed: the stride of the first is {step}, but the second spans {whole}");
+        }
+        let written = Layout::of(result).and_then(|it| it.strides.get(index).copied());
+        if let (Some(&(.., stride)), Some(written)) = (axes.last(), written) {
+            ensure!(cx, may_agree(stride, written), Code::TypeMismatch,
+                "the stride of the result's axis {index} must be {stride}, not {written}");
+        }
+    }
+    Ok(())
 }
 
 fn product(a: i64, b: i64) -> i64 {

@@ -1,6 +1,7 @@
 //! A file for each dialect, with a row for each op, and the rules that they share.
 
 pub(crate) mod affine;
+pub(crate) mod affine_values;
 pub(crate) mod arith;
 pub(crate) mod axes;
 pub(crate) mod bufferization;

@@ -143,7 +143,8 @@ fn print_bound(
 }
 
 fn parse_for(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
-    let counter = Argument::new(p.value_name()?, Type::index());
+    let mut counter = Argument::new(p.value_name()?, Type::index());
+    counter.location = p.optional_location()?;
     let lower = after(p, "=", |p| parse_bound(p, state, "lowerBoundMap", "max"))?;
     let upper = after(p, "to", |p| parse_bound(p, state, "upperBoundMap", "min"))?;
     state.attrs.set("step", Attr::index(if p.eat("step") { p.integer()? } else { 1 }));

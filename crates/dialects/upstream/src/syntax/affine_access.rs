@@ -101,7 +101,10 @@ fn parse_dma(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
         accesses.push(Access::parse(p, state, map.name.as_str())?);
         p.expect(",")?;
     }
-    let counts = p.separated(Parser::operand)?;
+    let mut counts = vec![p.operand()?];
+    if p.eat(",") {
+        counts.extend(p.operands()?);
+    }
     for (index, access) in accesses.iter().enumerate() {
         access.add(state, after(p, if index == 0 { ":" } else { "," }, Parser::ty)?);
     }

@@ -12,6 +12,10 @@ pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[CALL_INDIRECT]).syntax(parse_indirect_call, |printer, op| printer.format(op));
 }
 
+pub(crate) fn register_sequences(rows: &mut Hooks) {
+    rows.row(&[crate::names::transform::NAMED_SEQUENCE]).syntax(parse_function, print_function);
+}
+
 /// `private @name(%a: type {attrs}) -> (type {attrs}) attributes {...} { body }`.
 pub(crate) fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     if matches!(p.peek(), "public" | "private" | "nested") {

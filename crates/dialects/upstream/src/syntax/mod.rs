@@ -7,6 +7,8 @@ pub(crate) mod bufferization;
 pub(crate) mod cf;
 pub(crate) mod complex;
 pub mod func;
+pub(crate) mod gpu;
+pub(crate) mod llvm;
 pub(crate) mod index;
 pub(crate) mod linalg;
 pub(crate) mod linalg_body;

@@ -119,7 +119,12 @@ fn parse_contract(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     let operands = p.separated(Parser::operand)?;
     p.attr_dict(&mut state.attrs)?;
     parse_iterator_types(&mut state.attrs, p, "vector.iterator_type")?;
-    let types = [p.colon_type()?, after(p, ",", Parser::ty)?, after(p, "into", Parser::ty)?];
+    let (lhs, rhs) = (p.colon_type()?, after(p, ",", Parser::ty)?);
+    // MLIR reads more types here, and ignores them.
+    if p.eat(",") {
+        p.types()?;
+    }
+    let types = [lhs, rhs, after(p, "into", Parser::ty)?];
     state.result_types.push(types[2]);
     p.add_operands(state, &operands, &types)
 }

@@ -4,7 +4,7 @@
   description: Parse and verify MLIR files, and infer their shapes
   entry: mlir-analyzer check
   language: python
-  files: \.mlir$
+  files: \.(mlir|ttir|ttgir|ttsharedir|glir)$
   require_serial: true
 
 - id: mlir-analyzer-fmt
@@ -12,4 +12,4 @@
   description: Format MLIR files
   entry: mlir-analyzer fmt
   language: python
-  files: \.mlir$
+  files: \.(mlir|ttir|ttgir|ttsharedir|glir)$

@@ -42,15 +42,23 @@ jobs:
         with:
           python-version: "3.13"
       - run: rustup toolchain install stable --profile minimal --no-self-update
-      # On Linux this builds against an old C library, so the other packages take their program from it.
+      # On Linux these build against an old C library.
       - name: Build the wheel
         uses: PyO3/maturin-action@v1
         with:
           args: --release --out dist --target-dir build
           manylinux: "2_28"
-      - name: Install it, and check the test data
+      - name: Build the program, as a wheel of its own
+        uses: PyO3/maturin-action@v1
+        with:
+          working-directory: crates/mlir-analyzer
+          args: --release --strip --bindings bin --out ../../program --target-dir ../../build
+          manylinux: "2_28"
+      - name: Install both, and check the test data
         run: |
-          python -m pip install --target installed dist/*.whl
+          python -m pip install dist/*.whl
+          python -m mlir_analyzer check testdata
+          python -m pip install --no-deps --target installed program/*.whl
           "installed/bin/$PROGRAM" check testdata
       - name: Build the extension and the archive
         run: |

@@ -86,7 +86,11 @@ pub(crate) fn run(options: Options) -> Result<ExitCode> {
 
 fn crates(options: &Options, out: &Path) -> Result<()> {
     let unchecked = options.debug.then_some(["--no-verify", "--allow-dirty"]).into_iter().flatten();
-    complete(cargo("package").args(["--workspace", "--exclude", "xtask"]).args(unchecked))?;
+    complete(
+        cargo("package")
+            .args(["--workspace", "--exclude", "xtask", "--exclude", "mlir-analyzer-python"])
+            .args(unchecked),
+    )?;
     let ending = format!("-{}.crate", env!("CARGO_PKG_VERSION"));
     for entry in root().join("target/package").read_dir()? {
         let entry = entry?;

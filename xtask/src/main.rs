@@ -52,8 +52,15 @@ fn analyzer() -> Command {
 
 /// Builds it and gives its path, so that no time of cargo's is measured with it.
 fn built_analyzer() -> Result<PathBuf> {
+    built(&[])
+}
+
+/// The program of the main crate that `target` names in cargo's words.
+fn built(target: &[&str]) -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--package", "mlir-analyzer", "--message-format=json"]);
+    cargo
+        .args(["build", "--release", "--package", "mlir-analyzer", "--message-format=json"])
+        .args(target);
     let output =
         cargo.current_dir(root()).stderr(Stdio::inherit()).output().context("cannot run cargo")?;
     let messages =

@@ -8,7 +8,7 @@ use serde_json::Value;
 const ORDER: &[&str] = &[
     "tablegen", "ir", "schema", "syntax", "tensor", "names", "semantics", "analysis",
     "interpreter", "rewrite", "upstream", "tf", "hlo", "tflite", "db", "driver", "ide", "lsp",
-    "mlir-analyzer", "xtask",
+    "mlir-analyzer", "python", "xtask",
 ];
 
 /// Crates, and what they must not know even though it comes before them.
@@ -20,7 +20,7 @@ const STRANGERS: &[(&[&str], &[&str])] = &[
 ];
 
 /// Libraries that one crate keeps from all the others.
-const KEEPERS: &[(&str, &str)] = &[("salsa", "db"), ("tower-lsp", "lsp")];
+const KEEPERS: &[(&str, &str)] = &[("salsa", "db"), ("tower-lsp", "lsp"), ("pyo3", "python")];
 
 fn rank(name: &str) -> Option<usize> {
     ORDER.iter().position(|&other| other == name)

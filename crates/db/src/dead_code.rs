@@ -6,10 +6,10 @@ use mlir_analyzer_analysis::dead_code;
 use mlir_analyzer_analysis::deadness::is_graph;
 use mlir_analyzer_ir::{Diagnostic, OpId, Value};
 
-use crate::inputs::is_fragment;
 use crate::database::Db;
 use crate::exports::region_number;
 use crate::inputs::Segment;
+use crate::inputs::is_fragment;
 use crate::interface::name_hash;
 use crate::link::{links, resolve};
 use crate::parse::body;
@@ -40,7 +40,9 @@ impl DeadCode {
         for op in body.walk() {
             if dead_code::seems_unused(op, registry) {
                 suspects.push((op.id(), op.results().map(|it| handle(db, segment, it)).collect()));
-            } else if let Some(name) = dead_code::private_function(op, registry) && !is_fragment(db, root) {
+            } else if let Some(name) = dead_code::private_function(op, registry)
+                && !is_fragment(db, root)
+            {
                 suspects.push((op.id(), vec![symbol(name)]));
             }
             op.mentioned_symbols(|name: &str| uses.push(symbol(name)));

@@ -115,6 +115,7 @@ impl Document {
         }
         all.extend(self.deadness_findings(suspects.into_iter()));
         all.extend(self.shape_conflicts());
+        all.extend(self.lint_findings());
         sorted(all)
     }
 }
@@ -127,7 +128,7 @@ fn sorted(mut all: Vec<Diagnostic<TextRange>>) -> Vec<Diagnostic<TextRange>> {
     all.sort_by(|a, b| {
         (key(a), &a.message, first_label(a)).cmp(&(key(b), &b.message, first_label(b)))
     });
-    all.dedup_by(|a, b| key(a) == key(b) && a.message == b.message);
+    all.dedup_by(|a, b| key(a) == key(b) && a.message == b.message && a.lint == b.lint);
     all
 }
 

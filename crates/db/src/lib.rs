@@ -26,12 +26,15 @@ mod hints;
 mod inputs;
 mod interface;
 mod link;
+mod lints;
 mod log;
+mod memo;
 mod model;
 mod module;
 mod parse;
 mod point;
 mod rewriting;
+mod search;
 mod severities;
 mod shapes;
 mod sites;
@@ -49,10 +52,13 @@ pub use self::deadness::Liveness;
 pub use self::document::{Chunk, Document, LineColumn, Options, SILENCING_MARK, Stretch};
 pub use self::functions::Function;
 pub use self::inputs::Assumption;
+pub use self::lints::{Check, Lint};
+pub use self::memo::{QueryKey, Read};
 pub use self::model::{
-    FileBlock, FileOp, FileRegion, FileValue, InFile, Kind, Listed, Symbol, Target, Token, Trees,
-    ValueName,
+    FileBlock, FileOp, FileRegion, FileValue, InFile, Key, Kind, Listed, Symbol, Target, Token,
+    Trees, ValueName,
 };
 pub use self::module::ChunkRewrite;
 pub use self::rewriting::Rewritten;
+pub use self::search::Found;
 pub use self::severities::Severities;

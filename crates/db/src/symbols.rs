@@ -7,9 +7,9 @@ use mlir_analyzer_semantics::verify::{Header, Lookup};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use crate::inputs::is_fragment;
 use crate::affected::affected_in;
 use crate::database::Db;
+use crate::inputs::is_fragment;
 use crate::inputs::{Hole, Place, Segment};
 use crate::interface::{interface, symbol_of};
 use crate::log::{Gathered, Gatherer};
@@ -176,9 +176,7 @@ impl TableId {
         let Some(table) = self.table(db) else { return Lookup::Unknown };
         match table.symbols.get(name) {
             Some(symbol) => Lookup::Found(symbol.header.clone()),
-            None if is_fragment(db, self.segment.root(db)) => {
-                Lookup::Unknown
-            }
+            None if is_fragment(db, self.segment.root(db)) => Lookup::Unknown,
             None => Lookup::Missing(self.similar(db, name).map(Into::into)),
         }
     }

@@ -4,10 +4,12 @@
 mod diagnostics;
 mod execute;
 mod expectations;
+mod folders;
 mod input;
 mod opt;
 mod project;
 mod resources;
+mod rules;
 mod settings;
 mod shapes;
 mod silencing;
@@ -21,10 +23,12 @@ pub use self::input::{LARGEST_FILE, NotText, TOO_LARGE, binary_format, decode, i
 pub use self::opt::{Optimization, Optimized, Stage, dump_after, optimize, print_chunk};
 pub use self::project::{Stamp, read_tablegen};
 pub use self::settings::{SETTINGS_FILE, Settings, SettingsError, SettingsFinder};
-pub use self::shapes::{ValueShape, assume_shapes, shapes, summaries};
+pub use self::shapes::{ValueShape, assume_shapes, shapes, summary};
 pub use self::silencing::code_named;
 pub use self::skipped::{skipped_by_passes, unknown_dialects};
 pub use self::tflite::{TfliteTarget, tflite_report};
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<mlir_analyzer_syntax::TextRange>;
+pub use self::folders::mlir_files;
+pub use self::resources::resource_elements;

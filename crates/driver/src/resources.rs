@@ -43,15 +43,7 @@ pub(crate) fn with_blobs(document: &Document, chunk: Chunk, mut body: Body) -> B
     let blobs: HashMap<_, _> = builtin.map(|(it, value)| (&it.key, value)).collect();
     let elements = |attr: &Attr| {
         let AttrKind::Resource { key, ty } = attr.kind() else { return None };
-        let text = document.slice(*blobs.get(key)?);
-        // The first four bytes are the alignment.
-        let digits = text.strip_prefix("\"0x")?.strip_suffix('"')?.get(8..)?;
-        let bytes = usize::try_from(ty.element_count()?)
-            .ok()?
-            .checked_mul(Dense::element_bytes(ty.element())?)?;
-        let is_whole = bytes.checked_mul(2) == Some(digits.len())
-            && digits.bytes().all(|it| it.is_ascii_hexdigit());
-        is_whole.then(|| Dense::from_hex(*ty, digits.into(), 0..digits.len()))
+        blob(&document.slice(*blobs.get(key)?), *ty)
     };
     let found: Vec<_> =
         body.walk().filter_map(|op| Some((op.id(), elements(op.attr("value")?)?))).collect();
@@ -59,4 +51,23 @@ pub(crate) fn with_blobs(document: &Document, chunk: Chunk, mut body: Body) -> B
         body.attrs_mut(op).set("value", dense);
     }
     body
+}
+
+fn blob(text: &str, ty: mlir_analyzer_ir::Type) -> Option<Dense> {
+    // The first four bytes are the alignment.
+    let digits = text.strip_prefix("\"0x")?.strip_suffix('"')?.get(8..)?;
+    let bytes = usize::try_from(ty.element_count()?)
+        .ok()?
+        .checked_mul(Dense::element_bytes(ty.element())?)?;
+    let is_whole = bytes.checked_mul(2) == Some(digits.len())
+        && digits.bytes().all(|it| it.is_ascii_hexdigit());
+    is_whole.then(|| Dense::from_hex(ty, digits.into(), 0..digits.len()))
+}
+
+/// Those of a `dense_resource`, if the chunk has them.
+pub fn resource_elements(document: &Document, chunk: Chunk, attr: &Attr) -> Option<Dense> {
+    let AttrKind::Resource { key, ty } = attr.kind() else { return None };
+    let (_, value) =
+        document.resources(chunk).find(|(it, _)| it.group == "builtin" && it.key == *key)?;
+    blob(&document.slice(value), *ty)
 }

@@ -45,6 +45,8 @@ struct Stored {
     #[serde(default)]
     severity: BTreeMap<StoredCode, StoredSeverity>,
     tflite: Option<TfliteTarget>,
+    #[serde(default)]
+    rule: Vec<crate::rules::StoredRule>,
 }
 
 #[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
@@ -106,6 +108,7 @@ pub struct Settings {
     /// The definition files that were read.
     listed: Vec<PathBuf>,
     severities: Severities,
+    pub lints: Vec<mlir_analyzer_db::Lint>,
     excluded: Option<Arc<Gitignore>>,
     /// Set if files are to be checked for conversion to TFLite.
     pub tflite: Option<TfliteTarget>,
@@ -158,7 +161,18 @@ impl Settings {
     pub fn new(catalog: &Catalog) -> Settings {
         let (project, own_versions, listed, severities, excluded, tflite) = Default::default();
         let (registry, includes) = (catalog.registry().clone(), Some(Vec::new()));
-        Settings { registry, includes, project, own_versions, listed, severities, excluded, tflite }
+        let lints = catalog.extensions::<mlir_analyzer_db::Lint>().cloned().collect();
+        Settings {
+            registry,
+            includes,
+            project,
+            own_versions,
+            listed,
+            severities,
+            lints,
+            excluded,
+            tflite,
+        }
     }
 
     pub fn load(path: &Path, catalog: &Catalog) -> Result<Settings, SettingsError> {
@@ -185,6 +199,10 @@ impl Settings {
             registry.add(read(file)?).map_err(|errors| error(file, join(errors)))?;
         }
         let excluded = stored.excluded(&folder).map_err(|cause| error(path, cause))?;
+        let mut defaults = Settings::new(catalog);
+        defaults
+            .lints
+            .extend(crate::rules::lints(&stored.rule).map_err(|cause| error(path, cause))?);
         Ok(Settings {
             registry: Arc::new(registry),
             severities: stored.severities(),
@@ -192,7 +210,7 @@ impl Settings {
             tflite: stored.tflite,
             includes: (stored.find_dialects != Some(false)).then_some(includes),
             listed,
-            ..Settings::new(catalog)
+            ..defaults
         })
     }
 
@@ -224,14 +242,15 @@ impl Settings {
             let has_any = project.own_dialects().iter().any(|name| registry.is_bundled(name));
             has_any.then(|| Arc::new(registry.with_library(project.clone(), true)))
         });
-        own.clone()
-            .map(|own| *document = Document::new(&document.text(), own, *document.options()))
-            .is_some()
+        own.clone().map(|own| *document = document.with_registry(own)).is_some()
     }
 
     /// A document that follows these settings.
-    pub fn open(&self, text: &str, options: Options) -> Document { let options = Options { severities: self.severities, ..options };
-        Document::new(text, self.registry.clone(), options)
+    pub fn open(&self, text: &str, options: Options) -> Document {
+        let options = Options { severities: self.severities, ..options };
+        let mut document = Document::new(text, self.registry.clone(), options);
+        self.lints.iter().for_each(|lint| document.add_lint(lint.clone()));
+        document
     }
 
     /// Whether a search for files passes over this one, or this folder.

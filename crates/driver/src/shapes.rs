@@ -58,17 +58,13 @@ pub fn shapes(document: &Document) -> Vec<ValueShape> {
     all
 }
 
-/// The name and the summary of each function that has a body, in the order of the text.
-pub fn summaries(document: &Document) -> Vec<(String, Summary)> {
-    let summary = |function| {
-        let whole = document.function_body(function);
-        let op = whole.top().first().filter(|op| op.entry(0).is_some())?;
-        let fact = |value: Value<'_>| {
-            document.source_value(value).map_or(Fact::of(value.ty()), FileValue::fact)
-        };
-        Some((op.symbol_name()?.to_owned(), summarize(op, document.registry(), &fact)))
+/// `None` if the function has no body.
+pub fn summary(document: &Document, function: mlir_analyzer_db::Function) -> Option<Summary> {
+    let op = document.function_body(function).top().first().filter(|op| op.entry(0).is_some())?;
+    let fact = |value: Value<'_>| {
+        document.source_value(value).map_or(Fact::of(value.ty()), FileValue::fact)
     };
-    document.functions().into_iter().filter_map(summary).collect()
+    Some(summarize(op, document.registry(), &fact))
 }
 
 /// From now on, infers as if arguments had other shapes. Each is written `main:0=1x?x3`: a function,

@@ -13,7 +13,7 @@ pub(crate) fn drop_silenced(document: &Document, found: &mut Vec<Diagnostic>) {
     let (mut silenced, mut slips, mut target) = (HashSet::new(), Vec::new(), 0);
     for (line, text) in document.directive_lines() {
         let Some(comment) = Comment::in_line(document, line, text) else { continue };
-        let mut codes = comment.codes(&mut slips);
+        let mut codes = comment.codes(document, &mut slips);
         // A run of comments shares one search for the op below them.
         target = if comment.is_alone { code_line_from(document, target.max(line)) } else { line };
         // What is silenced on this line already is so on the whole op.
@@ -29,7 +29,10 @@ pub(crate) fn drop_silenced(document: &Document, found: &mut Vec<Diagnostic>) {
         found.sort_by_key(|it| it.at.start());
     }
     if !silenced.is_empty() {
-        found.retain(|it| !silenced.contains(&(it.code, document.line_column(it.at.start()).line)));
+        found.retain(|it| {
+            let line = document.line_column(it.at.start()).line;
+            [it.code_name(), it.code.name()].iter().all(|name| !silenced.contains(&(name, line)))
+        });
     }
 }
 
@@ -49,7 +52,7 @@ impl<'a> Comment<'a> {
         Some(Comment { text: rest, start, is_alone: code.trim().is_empty() })
     }
 
-    fn codes(&self, slips: &mut Vec<Diagnostic>) -> Vec<Code> {
+    fn codes(&self, document: &Document, slips: &mut Vec<Diagnostic>) -> Vec<&'static str> {
         let Some((list, _)) = self.text.strip_prefix("allow(").and_then(|it| it.split_once(')'))
         else {
             let at = TextRange::at(self.start, TextSize::of(self.text));
@@ -65,7 +68,10 @@ impl<'a> Comment<'a> {
                 let slip = Diagnostic::new(Code::InvalidComment, at, no_such_code(name));
                 Option::into_iter(meant).fold(slip, |slip, meant: &str| slip.suggest(at, meant))
             };
-            find_code(name).map_err(|meant| slips.push(slip(meant))).ok()
+            let lint = document.lints().iter().map(|it| it.name.as_str()).find(|it| *it == name);
+            lint.or_else(|| {
+                find_code(name).map(Code::name).map_err(|meant| slips.push(slip(meant))).ok()
+            })
         };
         list.split(',').filter_map(code).collect()
     }

@@ -164,7 +164,7 @@ fn dead_range(document: &Document, offset: TextSize) -> Option<(TextRange, Optio
     let target = document.target_at(offset)?;
     let op = match target.kind {
         Kind::Block(block) => {
-            let is_target = block.scope().flat_map(|it| it.successors()).any(|it| it == *block);
+            let is_target = block.scope().flat_map(|it| it.successors()).any(|it| it == block);
             let end = block.last()?.range();
             return (!is_target).then(|| (target.range.cover(end), None));
         }

@@ -120,7 +120,7 @@ pub(crate) fn parent_kind(token: &SyntaxToken) -> SyntaxKind {
 }
 
 /// Whether `name` has the letters of `query` in order, in either case.
-pub(crate) fn matches_loosely(name: &str, query: &str) -> bool {
+pub fn matches_loosely(name: &str, query: &str) -> bool {
     let mut rest = name.bytes();
     query.bytes().all(|wanted| rest.any(|it| it.eq_ignore_ascii_case(&wanted)))
 }

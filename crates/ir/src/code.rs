@@ -62,6 +62,7 @@ codes! {
     MergeRace "merge-race" Warning "Several inputs of a Merge are live at once."
     DeadFetch "dead-fetch" Warning "A fetched value may be dead."
     InvalidComment "invalid-comment" Warning "A `// mlir-analyzer:` comment is malformed, or names a code that does not exist."
+    Lint "lint" Warning "A project's own rule or lint has found something. It is shown with that one's name."
     PassWarning "pass-warning" Warning "A pass went on past something that it could not do."
     TfliteFlex "tflite-flex" Warning "An op would need TFLite's Flex delegate."
     TfliteCustom "tflite-custom" Warning "An op would need a custom TFLite kernel."

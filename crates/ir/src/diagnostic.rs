@@ -50,6 +50,8 @@ impl From<Value<'_>> for Anchor {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Diagnostic<At = Anchor> {
     pub code: Code,
+    /// The name of the user's rule or lint that found it.
+    pub lint: Option<crate::Name>,
     pub severity: Severity,
     pub at: At,
     pub message: String,
@@ -70,7 +72,21 @@ pub struct Fix<At> {
 impl<At> Diagnostic<At> {
     pub fn new(code: Code, at: impl Into<At>, message: impl Into<String>) -> Diagnostic<At> {
         let (severity, at, message) = (code.severity(), at.into(), message.into());
-        Diagnostic { code, severity, at, message, labels: Vec::new(), notes: Vec::new(), fix: None }
+        Diagnostic {
+            code,
+            lint: None,
+            severity,
+            at,
+            message,
+            labels: Vec::new(),
+            notes: Vec::new(),
+            fix: None,
+        }
+    }
+
+    /// What users are shown as its code, and silence it by.
+    pub fn code_name(&self) -> &'static str {
+        self.lint.map_or(self.code.name(), crate::Name::as_str)
     }
 
     pub fn is_error(&self) -> bool {
@@ -113,7 +129,16 @@ impl<At> Diagnostic<At> {
             Some(Fix { title: title.clone(), at: find(at)?, replacement: replacement.clone() })
         });
         let (message, notes) = (self.message.clone(), self.notes.clone());
-        Diagnostic { code: self.code, severity: self.severity, at, message, labels, notes, fix }
+        Diagnostic {
+            code: self.code,
+            lint: self.lint,
+            severity: self.severity,
+            at,
+            message,
+            labels,
+            notes,
+            fix,
+        }
     }
 }
 

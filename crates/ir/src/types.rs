@@ -364,7 +364,8 @@ impl Type {
         };
         match (self.0, other.0) {
             (TypeKind::Dialect(ours), TypeKind::Dialect(theirs)) => {
-                (ours.is_opaque() || theirs.is_opaque()) && ours.name() == theirs.name()
+                (ours.is_opaque() || theirs.is_opaque())
+                    && ours.name() == theirs.name()
                     && !are_near_misses(ours.text(), theirs.text())
             }
             (TypeKind::Tuple(ours), TypeKind::Tuple(theirs)) => all(ours, theirs),

@@ -169,7 +169,7 @@ impl OpenFile {
                 Severity::Warning => DiagnosticSeverity::WARNING,
                 Severity::Hint => DiagnosticSeverity::HINT,
             }),
-            code: Some(NumberOrString::String(diagnostic.code.name().into())),
+            code: Some(NumberOrString::String(diagnostic.code_name().into())),
             source: Some("mlir-analyzer".into()),
             message: diagnostic.message_with_notes(),
             related_information: Some(diagnostic.labels.iter().map(related).collect()),

@@ -8,6 +8,7 @@ mod commands;
 mod config;
 mod convert;
 mod handlers;
+mod index;
 mod lane;
 mod markdown;
 mod notices;

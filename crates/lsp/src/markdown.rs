@@ -19,16 +19,29 @@ fn escaped(text: &str) -> String {
 /// merely checked out must not make the editor fetch anything.
 fn inert(markdown: &str) -> String {
     let prose = |line: &str| {
-        let is_paired = line.matches('`').count().is_multiple_of(2) && !line.contains("``") && !line.contains('\\');
+        let is_paired = line.matches('`').count().is_multiple_of(2)
+            && !line.contains("``")
+            && !line.contains('\\');
         let part = |(index, part): (usize, &str)| match index % 2 == 1 && is_paired {
             true => part.to_owned(),
-            false => part.replace('\\', "\\\\").replace('[', "\\[").replace('<', "\\<").replace('~', "\\~"),
+            false => part
+                .replace('\\', "\\\\")
+                .replace('[', "\\[")
+                .replace('<', "\\<")
+                .replace('~', "\\~"),
         };
-        line.split('`').enumerate().map(part).collect::<Vec<_>>().join(if is_paired { "`" } else { "\\`" })
+        line.split('`').enumerate().map(part).collect::<Vec<_>>().join(if is_paired {
+            "`"
+        } else {
+            "\\`"
+        })
     };
     let block = |(index, text): (usize, &str)| match index % 2 {
         0 => text.lines().map(prose).collect::<Vec<_>>().join("\n"),
-        _ => format!("\n\n```mlir\n{}\n```\n\n", text.split_once('\n').map_or(text, |it| it.1).trim_end()),
+        _ => format!(
+            "\n\n```mlir\n{}\n```\n\n",
+            text.split_once('\n').map_or(text, |it| it.1).trim_end()
+        ),
     };
     markdown.split("```").enumerate().map(block).collect()
 }
@@ -61,9 +74,16 @@ mod tests {
     #[test]
     fn text_from_the_file_cannot_become_markup() {
         let facts = vec![("Live when", "`<b>`".into())];
-        let section =
-            HoverSection { heading: "@\"```\"".into(), summary: Some("[a](b)".into()), description: String::new(), facts };
-        assert_eq!(inert("![a](b) <img> `t<4>`\n```c\n%a[0]\n```"), "!\\[a](b) \\<img> `t<4>`\n\n```mlir\n%a[0]\n```\n\n");
+        let section = HoverSection {
+            heading: "@\"```\"".into(),
+            summary: Some("[a](b)".into()),
+            description: String::new(),
+            facts,
+        };
+        assert_eq!(
+            inert("![a](b) <img> `t<4>`\n```c\n%a[0]\n```"),
+            "!\\[a](b) \\<img> `t<4>`\n\n```mlir\n%a[0]\n```\n\n"
+        );
         assert_eq!(
             render(&[section]),
             "````mlir\n@\"```\"\n````\n\n\\[a\\]\\(b\\)\n\nLive when: `` `<b>` ``"

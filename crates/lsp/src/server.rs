@@ -30,6 +30,14 @@ const LONGEST_TRIED_AT_ONCE: usize = 4 << 10;
 /// Settings are looked at this often, or as seldom as takes a hundredth of the time.
 const SETTINGS_POLL: Duration = Duration::from_secs(1);
 
+/// Indexing leaves the first moments to the files that the editor opens.
+const INDEX_DELAY: Duration = Duration::from_secs(3);
+
+#[derive(serde::Deserialize)]
+struct QueryParams {
+    pattern: String,
+}
+
 pub(crate) struct Server {
     client: Client,
     workspace: Workspace,
@@ -66,7 +74,7 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
         "mlirAnalyzer/slice" => slice at view,
         "mlirAnalyzer/graph" => graph at long,
     );
-    builder.finish()
+    builder.custom_method("mlirAnalyzer/query", Server::query).finish()
 }
 
 impl Server {
@@ -89,6 +97,48 @@ impl Server {
                 handler(context, params.clone()).into_result()
             })
             .await
+    }
+
+    /// What the open files give, and then what the index gives for all others.
+    async fn everywhere<T: Send + 'static>(
+        &self,
+        in_open: impl Fn(&Context<'_>) -> Vec<T> + Clone + Send + 'static,
+        in_closed: impl FnOnce(&State, &[Url]) -> Vec<T> + Send + 'static,
+    ) -> Result<Vec<T>> {
+        let (uris, state) = (self.workspace.uris(), self.workspace.state());
+        let ask = |uri: &Url| {
+            let in_open = in_open.clone();
+            self.workspace.ask(Some(uri), Pace::Whole, move |it| Ok(in_open(it)))
+        };
+        let open = futures::future::try_join_all(uris.iter().map(ask)).await?;
+        let closed = tokio::task::spawn_blocking(move || in_closed(&state, &uris)).await;
+        let closed = closed.map_err(|_| tower_lsp::jsonrpc::Error::internal_error())?;
+        Ok(open.into_iter().flatten().chain(closed).collect())
+    }
+
+    async fn search(&self, pattern: mlir_analyzer_ide::Pattern) -> Result<Vec<Location>> {
+        let same = pattern.clone();
+        let in_open = move |it: &Context<'_>| {
+            it.file.map_or(Vec::new(), |file| crate::index::matches(file, &same))
+        };
+        let mut all = self
+            .everywhere(in_open, move |state, open| state.index.search(state, &pattern, open))
+            .await?;
+        all.truncate(crate::index::MOST_MATCHES);
+        Ok(all)
+    }
+
+    async fn query(&self, params: QueryParams) -> Result<Vec<Location>> {
+        let pattern = params.pattern.parse::<mlir_analyzer_ide::Pattern>();
+        self.search(pattern.map_err(|error| crate::handlers::refusal(error.to_string()))?).await
+    }
+
+    fn change_folders(&self, added: impl Iterator<Item = Url>, removed: &[WorkspaceFolder]) {
+        let state = self.workspace.state();
+        let mut folders =
+            state.index.folders.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        folders.retain(|path| removed.iter().all(|it| it.uri.to_file_path().as_ref() != Ok(path)));
+        folders.extend(added.filter_map(|uri| uri.to_file_path().ok()));
     }
 
     /// Nothing waits for the client's answer, so one that never comes holds nothing up.
@@ -149,6 +199,8 @@ language_server! {
         async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
             let abilities = Abilities::new(&params.capabilities);
             self.workspace.set_abilities(abilities);
+            let folders = params.workspace_folders.map(|all| all.into_iter().map(|it| it.uri).collect::<Vec<_>>());
+            self.change_folders(folders.unwrap_or(Vec::from_iter(params.root_uri)).into_iter(), &[]);
             self.workspace.configure(&params.initialization_options.unwrap_or_default());
             let version = Some(env!("CARGO_PKG_VERSION").into());
             Ok(InitializeResult {
@@ -159,6 +211,12 @@ language_server! {
 
         async fn initialized(&self, _: InitializedParams) {
             self.watch_settings();
+            let workspace = self.workspace.clone();
+            tokio::spawn(async move {
+                tokio::time::sleep(INDEX_DELAY).await;
+                let state = workspace.state();
+                tokio::task::spawn_blocking(move || state.index.renew(&state));
+            });
             self.fetch_settings();
         }
 
@@ -191,12 +249,22 @@ language_server! {
         }
 
         async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
-            let search = |uri: &Url| {
-                let query = params.query.clone();
-                self.workspace.ask(Some(uri), Pace::Whole, move |it| Ok(navigation::search(it, &query)))
-            };
-            let all = futures::future::try_join_all(self.workspace.uris().iter().map(search)).await?;
-            Ok(Some(all.concat()))
+            let (query, same) = (params.query.clone(), params.query);
+            let in_open = move |it: &Context<'_>| navigation::search(it, &same);
+            self.everywhere(in_open, move |state, open| state.index.symbols(state, &query, open)).await.map(Some)
+        }
+
+        async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
+            let op = self.ask(params.clone(), Pace::Quick, navigation::op_pattern);
+            let named = self.ask(params, Pace::Whole, navigation::references);
+            match futures::future::try_join(op, named).await? {
+                (Some(pattern), _) => self.search(pattern).await.map(Some),
+                (None, named) => Ok(named),
+            }
+        }
+
+        async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+            self.change_folders(params.event.added.into_iter().map(|it| it.uri), &params.event.removed);
         }
 
         async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
@@ -215,7 +283,6 @@ language_server! {
     }
 
     goto_definition(GotoDefinitionParams) -> Option<GotoDefinitionResponse> = navigation::definition, Quick;
-    references(ReferenceParams) -> Option<Vec<Location>> = navigation::references, Whole;
     document_highlight(DocumentHighlightParams) -> Option<Vec<DocumentHighlight>> = navigation::highlights, Quick;
     document_symbol(DocumentSymbolParams) -> Option<DocumentSymbolResponse> = navigation::outline, Overview;
     prepare_call_hierarchy(CallHierarchyPrepareParams) -> Option<Vec<CallHierarchyItem>> = navigation::callable, Quick;

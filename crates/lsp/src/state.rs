@@ -27,6 +27,7 @@ pub(crate) struct State {
     /// The faults in settings of which the user has been told.
     pub(crate) problems: Arc<Mutex<HashSet<String>>>,
     pub(crate) give_back: fn(),
+    pub(crate) index: Arc<crate::index::Index>,
     notices: UnboundedSender<Notice>,
 }
 
@@ -45,7 +46,7 @@ impl State {
         notices: UnboundedSender<Notice>,
         give_back: fn(),
     ) -> State {
-        let (abilities, config, problems) = Default::default();
+        let (abilities, config, problems, index) = Default::default();
         let settings = Arc::new(SettingsFinder::new(catalog));
         State {
             catalog: catalog.clone(),
@@ -54,6 +55,7 @@ impl State {
             settings,
             problems,
             give_back,
+            index,
             notices,
         }
     }

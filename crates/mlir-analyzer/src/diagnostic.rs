@@ -25,6 +25,16 @@ pub struct Diagnostic {
     /// Other places that explain it.
     pub labels: Vec<Label>,
     pub notes: Vec<String>,
+    pub fix: Option<Fix>,
+}
+
+/// An [edit](crate::File::edit) that mends a diagnostic.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fix {
+    pub title: String,
+    pub range: Range<usize>,
+    pub replacement: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,7 +46,14 @@ pub struct Label {
 
 impl Diagnostic {
     pub(crate) fn all(inner: Vec<ide::Diagnostic>) -> Vec<Diagnostic> {
-        let convert = |ide::Diagnostic { code, severity, at, message, labels, notes, .. }| {
+        let convert = |inner: ide::Diagnostic| {
+            let code = inner.code_name();
+            let ide::Diagnostic { severity, at, message, labels, notes, fix, .. } = inner;
+            let fix = fix.map(|it| Fix {
+                title: it.title,
+                range: it.at.into(),
+                replacement: it.replacement,
+            });
             let severity = match severity {
                 ide::Severity::Error => Severity::Error,
                 ide::Severity::Warning => Severity::Warning,
@@ -46,7 +63,7 @@ impl Diagnostic {
                 .into_iter()
                 .map(|(range, message)| Label { range: range.into(), message })
                 .collect();
-            Diagnostic { severity, code: code.name(), range: at.into(), message, labels, notes }
+            Diagnostic { severity, code, range: at.into(), message, labels, notes, fix }
         };
         inner.into_iter().map(convert).collect()
     }

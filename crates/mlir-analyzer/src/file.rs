@@ -9,12 +9,14 @@ use mlir_analyzer_ide as ide;
 use mlir_analyzer_rewrite::Catalog;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 
-use crate::{Diagnostic, Error, Settings};
+use mlir_analyzer_db::Read;
+
+use crate::{Diagnostic, Error, Function, Lint, Op, Settings};
 
 /// A text, and what has been computed about it. The parts between `// -----` lines stand alone.
 pub struct File {
     pub(crate) document: Document,
-    catalog: Catalog,
+    pub(crate) catalog: Catalog,
 }
 
 fn check_size(bytes: usize) -> Result<(), Error> {
@@ -33,7 +35,53 @@ impl File {
         Ok(File { document, catalog: settings.catalog.clone() })
     }
 
+    /// As [`Settings::open`] reads it.
+    pub fn open(path: impl AsRef<std::path::Path>) -> Result<File, Error> {
+        Settings::default().open(path)
+    }
+
+    /// Another text, read with the same dialects and passes.
+    pub fn alike(&self, text: &str) -> Result<File, Error> {
+        check_size(text.len())?;
+        Ok(File { document: self.document.alike(text), catalog: self.catalog.clone() })
+    }
+
+    /// It takes the place of any other of its name.
+    pub fn add_lint(&mut self, lint: Lint) {
+        self.document.add_lint(lint.0);
+    }
+
+    /// Those of any dialect, in the order of the text.
+    pub fn functions(&self) -> Vec<Function<'_>> {
+        Read::Outside.note();
+        let all =
+            self.document.functions().into_iter().filter_map(|it| self.document.function_op(it));
+        let mut all: Vec<_> = all.collect();
+        all.sort_by_cached_key(|op| op.range().start());
+        all.into_iter().map(|op| Function(Op::of(op))).collect()
+    }
+
+    /// The first of that name, which is given without its `@`.
+    pub fn function(&self, name: &str) -> Option<Function<'_>> {
+        self.functions().into_iter().find(|it| it.name() == name)
+    }
+
+    /// All of them, at any depth, in the order of the text.
+    pub fn ops(&self) -> impl Iterator<Item = Op<'_>> {
+        Read::Outside.note();
+        let outermost =
+            self.document.chunks().into_iter().flat_map(|it| self.document.top(it).ops());
+        outermost.flat_map(|op| Op::of(op).walk())
+    }
+
+    /// The innermost op whose text has that offset.
+    pub fn op_at(&self, offset: usize) -> Option<Op<'_>> {
+        Read::Outside.note();
+        self.document.op_at(self.offset(offset)?).map(Op::of)
+    }
+
     pub fn text(&self) -> String {
+        Read::Outside.note();
         self.document.text()
     }
 
@@ -67,6 +115,7 @@ impl File {
 
     /// Every error, warning and hint, in the order of the text.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        Read::Outside.note();
         Diagnostic::all(driver::diagnostics(&self.document))
     }
 
@@ -77,6 +126,7 @@ impl File {
     }
 
     pub(crate) fn optimize(&self, pipeline: &str, validates: bool) -> Result<Optimized, Error> {
+        Read::Outside.note();
         let steps = &self.catalog.parse_pipeline(pipeline).map_err(Error::InvalidArgument)?;
         let asked = Optimization { steps, validates, ..Optimization::default() };
         let mut result = driver::optimize(&self.document, asked);

@@ -1,7 +1,8 @@
 //! The `mlir-analyzer` command.
 
-mod cli;
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    mlir_analyzer::main(&mlir_analyzer::Settings::default())
 }

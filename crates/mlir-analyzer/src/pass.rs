@@ -1,11 +1,14 @@
 //! Passes of one's own.
 
-use std::fmt;
 use std::sync::Arc;
 
 use mlir_analyzer_rewrite::{
-    self as rewrite, Catalog, Greedy, Match, OrMiss, PassInfo, Patterns, Scope, Val,
+    self as rewrite, Catalog, Greedy, Match, OptionInfo, OptionKind, OrMiss, PassInfo, Patterns,
+    Scope, Val,
 };
+
+use crate::model::{Home, ValueHome};
+use crate::{Op, Value};
 
 type Pattern = dyn Fn(Op<'_>) -> Result<(), Miss> + Send + Sync;
 
@@ -17,17 +20,39 @@ type Pattern = dyn Fn(Op<'_>) -> Result<(), Miss> + Send + Sync;
 pub struct Pass {
     name: String,
     summary: String,
+    scope: Scope,
+    options: Vec<[String; 3]>,
     patterns: OwnPatterns,
 }
 
 /// Each with the name of its root. [`DISPATCH`] applies them, given them as its state.
 #[derive(Clone, Default)]
-pub(crate) struct OwnPatterns(pub(crate) Vec<(String, Arc<Pattern>)>);
+pub(crate) struct OwnPatterns(pub(crate) Vec<(String, Arc<Pattern>)>, &'static [OptionInfo]);
 
 impl Pass {
     /// `name` is what a pipeline calls it.
     pub fn new(name: &str, summary: &str) -> Pass {
-        Pass { name: name.into(), summary: summary.into(), patterns: OwnPatterns::default() }
+        Pass {
+            name: name.into(),
+            summary: summary.into(),
+            scope: Scope::Function,
+            options: Vec::new(),
+            patterns: OwnPatterns::default(),
+        }
+    }
+
+    /// Lets a pipeline say `my-pass{name=value}`, which a pattern reads with [`Op::option`].
+    #[must_use]
+    pub fn option(mut self, name: &str, default: &str, summary: &str) -> Pass {
+        self.options.push([name, default, summary].map(Into::into));
+        self
+    }
+
+    /// Has it rewrite the whole file at once, so that its patterns can match functions and follow
+    /// calls. It is then not memoized for each function.
+    #[must_use]
+    pub fn module_scope(self) -> Pass {
+        Pass { scope: Scope::Module, ..self }
     }
 
     /// Adds a pattern for the ops named `root`. What it builds and replaces takes effect only if
@@ -42,17 +67,26 @@ impl Pass {
         self
     }
 
-    pub(crate) fn add_to(self, catalog: &mut Catalog) {
+    pub(crate) fn add_to(mut self, catalog: &mut Catalog) {
+        let option = |[name, default, summary]: [String; 3]| {
+            OptionInfo::new(name.leak(), OptionKind::Text, default.leak(), summary.leak())
+        };
+        self.patterns.1 = self.options.drain(..).map(option).collect::<Vec<_>>().leak();
         let info = PassInfo {
             name: self.name.clone().leak(),
             summary: self.summary.clone().leak(),
-            scope: Scope::Function,
+            scope: self.scope,
             is_exact: false,
             dialects: &[],
-            options: &[],
+            options: self.patterns.1,
             run: |run| match run.catalog.extensions::<Pass>().rfind(|it| it.name == run.pass.name) {
                 Some(pass) => {
-                    Greedy { state: &pass.patterns, ..Greedy::new(&[&DISPATCH]) }.apply(run)
+                    let apply = if pass.scope == Scope::Module {
+                        Greedy::apply_to_all
+                    } else {
+                        Greedy::apply
+                    };
+                    apply(Greedy { state: &pass.patterns, ..Greedy::new(&[&DISPATCH]) }, run)
                 }
                 None => Ok(()),
             },
@@ -69,7 +103,7 @@ fn dispatch(m: Match<'_>) -> rewrite::Matched {
     let patterns = m.state::<OwnPatterns>()?.0.iter().filter(|(root, _)| m.op.is(root));
     let mut miss = rewrite::Miss::Unrelated;
     for (_, pattern) in patterns {
-        match m.attempt(|| pattern(Op(m)).map_err(|it| it.0)) {
+        match m.attempt(|| pattern(Op::matched(m)).map_err(|it| it.0)) {
             Ok(()) => return Ok(()),
             Err(rewrite::Miss::Unrelated) => {}
             Err(failed @ rewrite::Miss::Failed(_)) => return Err(failed),
@@ -81,7 +115,7 @@ fn dispatch(m: Match<'_>) -> rewrite::Matched {
 
 /// Why a pattern does not apply.
 #[derive(Debug)]
-pub struct Miss(rewrite::Miss);
+pub struct Miss(pub(crate) rewrite::Miss);
 
 impl Miss {
     /// The ops are the ones that the pattern is about, but a condition fails.
@@ -90,34 +124,23 @@ impl Miss {
     }
 }
 
-/// An op that a pattern looks at. Types and attributes are spelled as in MLIR.
-#[derive(Clone, Copy)]
-pub struct Op<'a>(Match<'a>);
-
+/// What a pattern can do. Anywhere else, each of these is a [`Miss`].
 impl<'a> Op<'a> {
-    pub fn name(self) -> &'a str {
-        self.0.name()
+    fn means(self) -> Result<Match<'a>, Miss> {
+        match self.0 {
+            Home::Copy(op, Some(means)) => Ok(means.at(op.id())),
+            _ => Err(Miss::because("only the pattern of a pass can change an op")),
+        }
     }
 
-    pub fn operands(self) -> Vec<Value<'a>> {
-        self.0.all_operands().into_iter().map(Value).collect()
+    /// The value of one of the [pass's options](Pass::option).
+    pub fn option(self, name: &str) -> Option<&'a str> {
+        let m = self.means().ok()?;
+        Some(m.options().text(m.state::<OwnPatterns>().ok()?.1.iter().find(|it| it.name == name)?))
     }
 
-    pub fn operand(self, index: usize) -> Result<Value<'a>, Miss> {
-        self.0.operand(index).map(Value).map_err(Miss)
-    }
-
-    pub fn results(self) -> Vec<Value<'a>> {
-        self.0.all_results().into_iter().map(Value).collect()
-    }
-
-    /// An attribute, or its default.
-    pub fn attribute(self, name: &str) -> Option<String> {
-        self.0.attr(name).ok().map(ToString::to_string)
-    }
-
-    /// Makes an op before the one at which the pattern started, and gives its results. A type or an
-    /// attribute that cannot be read makes the pass fail.
+    /// Makes an op before the one at which the pattern started, and gives its results. Types and
+    /// attributes are spelled as in MLIR, and one that cannot be read makes the pass fail.
     pub fn build(
         self,
         name: &str,
@@ -125,60 +148,54 @@ impl<'a> Op<'a> {
         attributes: &[(&str, &str)],
         result_types: &[&str],
     ) -> Result<Vec<Value<'a>>, Miss> {
-        let unreadable =
-            |what: &str, text: &str| Miss(self.0.failure(format!("`{text}` is no {what}")));
-        let mut new = self.0.build(name, operands.iter().map(|operand| operand.0));
+        let m = self.means()?;
+        let mut new = m.build(name, vals(operands)?);
         for (name, text) in attributes {
-            new =
-                new.attr(name, self.0.parse_attr(text).map_err(|_| unreadable("attribute", text))?);
+            new = new.attr(name, m.parse_attr(text).map_err(|_| unreadable(m, "attribute", text))?);
         }
         let types = result_types
             .iter()
-            .map(|text| self.0.parse_type(text).map_err(|_| unreadable("type", text)));
-        Ok(new.values(types.collect::<Result<Vec<_>, _>>()?).into_iter().map(Value).collect())
+            .map(|text| m.parse_type(text).map_err(|_| unreadable(m, "type", text)));
+        let results = new.values(types.collect::<Result<Vec<_>, _>>()?);
+        Ok(results.into_iter().map(|it| Value(ValueHome::Built(it))).collect())
     }
 
     /// Erases the op, and has its users take `values`, one for each result.
     pub fn replace(self, values: &[Value<'a>]) -> Result<(), Miss> {
-        let replaced = self.0.replace(values.iter().map(|value| value.0));
+        let replaced = self.means()?.replace(vals(values)?);
         replaced.because("there must be a new value for each result").map_err(Miss)
     }
-}
 
-/// A value that a pattern looks at or has built. Of the latter, only the type is known.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Value<'a>(Val<'a>);
-
-impl<'a> Value<'a> {
-    pub fn ty(self) -> String {
-        self.0.ty().to_string()
+    /// Its results must have no uses.
+    pub fn erase(self) -> Result<(), Miss> {
+        if self.results().iter().any(|it| it.use_count() > 0) {
+            return Err(Miss::because("the op's results are still used"));
+        }
+        self.means()?.erase().map_err(Miss)
     }
 
-    /// The op that gives the value, if it has that name.
-    pub fn made_by(self, name: &str) -> Result<Op<'a>, Miss> {
-        self.0.made_by(name).map(Op).map_err(Miss)
+    pub fn set_operand(self, index: usize, value: Value<'a>) -> Result<(), Miss> {
+        self.operand(index)?;
+        self.means()?.set_operand(index, vals(&[value])?[0]).map_err(Miss)
     }
 
-    pub fn use_count(self) -> usize {
-        self.0.use_count()
-    }
-
-    /// The elements of a constant of integers or floats, in row-major order.
-    pub fn numbers(self) -> Result<Vec<f64>, Miss> {
-        let ints = || Some(self.0.ints().ok()?.into_iter().map(|value| value as f64).collect());
-        let scalar = || Some(vec![self.0.constant().ok()?.as_float()?]);
-        self.0.floats().ok().or_else(ints).or_else(scalar).or_unrelated().map_err(Miss)
+    /// It is a [`Miss`] if the op has that value already, so that the pass comes to an end.
+    pub fn set_attribute(self, name: &str, text: &str) -> Result<(), Miss> {
+        let m = self.means()?;
+        let attr = m.parse_attr(text).map_err(|_| unreadable(m, "attribute", text))?;
+        (m.op.attr(name) != Some(&attr))
+            .then_some(())
+            .or_unrelated()
+            .and_then(|()| m.set_attr(name, attr))
+            .map_err(Miss)
     }
 }
 
-impl fmt::Debug for Op<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
+fn unreadable(m: Match<'_>, what: &str, text: &str) -> Miss {
+    Miss(m.failure(format!("`{text}` is no {what}")))
 }
 
-impl fmt::Debug for Value<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.ty())
-    }
+fn vals<'a>(values: &[Value<'a>]) -> Result<Vec<Val<'a>>, Miss> {
+    let all: Option<_> = values.iter().map(|it| it.val()).collect();
+    all.ok_or_else(|| Miss::because("a value is not of the code that the pass is rewriting"))
 }

@@ -36,6 +36,28 @@ impl Settings {
         pass.add_to(&mut self.catalog);
     }
 
+    /// Has the files that are made from now on run `lint`, in place of any other of its name.
+    pub fn add_lint(&mut self, lint: crate::Lint) {
+        self.stored.lints.push(lint.0.clone());
+        self.catalog.extend_with(lint.0);
+    }
+
+    /// Reads a file as the command line does: with the `mlir-analyzer.toml` above it and the dialects
+    /// of its project. Of these settings, only the passes, lints and targets apply.
+    pub fn open(&self, path: impl AsRef<Path>) -> Result<crate::File, Error> {
+        let path = path.as_ref();
+        let unreadable = |why: &dyn fmt::Display| {
+            Error::Unreadable(format!("cannot read `{}`: {why}", path.display()))
+        };
+        let text = driver::decode(std::fs::read(path).map_err(|it| unreadable(&it))?)
+            .map_err(|it| unreadable(&it.0))?;
+        let stored = driver::SettingsFinder::new(&self.catalog).settings_for(path);
+        let stored = stored.map_err(|error| Error::Settings(error.to_string()))?;
+        let mut document = stored.open(&text, mlir_analyzer_ide::Options::default());
+        stored.reconsider(&mut document, true);
+        Ok(crate::File { document, catalog: self.catalog.clone() })
+    }
+
     /// Lets the files that are made from now on use `target`, in place of any other of its name.
     pub fn add_target(&mut self, target: Target) {
         target.add_to(&mut self.catalog);

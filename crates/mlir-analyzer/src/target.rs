@@ -1,12 +1,12 @@
 //! Hardware targets of one's own.
 
-use std::fmt;
 use std::sync::Arc;
 
 use mlir_analyzer_ir as ir;
 use mlir_analyzer_rewrite::Catalog;
 use mlir_analyzer_tflite::passes::targets;
 
+use crate::model::Home;
 use crate::pass::{DISPATCH, OwnPatterns};
 use crate::{Miss, Op};
 
@@ -37,11 +37,8 @@ pub struct Target {
 
 impl Target {
     /// `cost` gives the cost of running an op once, or `None` if the device cannot run it.
-    pub fn new(
-        name: &str,
-        cost: impl Fn(TargetOp<'_>) -> Option<f32> + Send + Sync + 'static,
-    ) -> Target {
-        let cost = Arc::new(move |op: ir::Op<'_>| cost(TargetOp(op)));
+    pub fn new(name: &str, cost: impl Fn(Op<'_>) -> Option<f32> + Send + Sync + 'static) -> Target {
+        let cost = Arc::new(move |op: ir::Op<'_>| cost(Op(Home::Copy(op, None))));
         let same = cost.clone();
         let description = targets::Target::new(
             name,
@@ -77,34 +74,5 @@ impl Target {
     pub(crate) fn add_to(self, catalog: &mut Catalog) {
         let (transformations, state) = (vec![&DISPATCH], Box::new(self.patterns));
         catalog.extend_with(targets::Target { transformations, state, ..self.description });
-    }
-}
-
-/// An op that a [`Target`] is asked about. Types and attributes are spelled as in MLIR.
-#[derive(Clone, Copy)]
-pub struct TargetOp<'a>(ir::Op<'a>);
-
-impl<'a> TargetOp<'a> {
-    pub fn name(self) -> &'a str {
-        self.0.name().as_str()
-    }
-
-    pub fn operand_types(self) -> Vec<String> {
-        self.0.operands().map(|operand| operand.ty().to_string()).collect()
-    }
-
-    pub fn result_types(self) -> Vec<String> {
-        self.0.results().map(|result| result.ty().to_string()).collect()
-    }
-
-    /// An attribute, if it is written.
-    pub fn attribute(self, name: &str) -> Option<String> {
-        self.0.attr(name).map(ToString::to_string)
-    }
-}
-
-impl fmt::Debug for TargetOp<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
     }
 }

@@ -183,14 +183,14 @@ fn a_listed_dialect_is_parsed_and_verified() {
 
 #[test]
 fn an_imported_dialect_can_be_listed_at_once() {
-    let json = include_str!("../../schema/src/import/toy.json");
     let folder = folder(&[
-        ("toy.json", json),
-        ("mlir-analyzer.toml", "dialects = [\"toy.dialect\"]"),
+        ("toy/Base.td", include_str!("../../../testdata/project/include/toy/Base.td")),
+        ("toy/Ops.td", include_str!("../../../testdata/project/include/toy/Ops.td")),
+        ("mlir-analyzer.toml", "dialects = [\"toy.dialect\"]\nfind-dialects = false"),
         ("junk.json", "[]"),
     ]);
     assert_eq!(run(&folder, "dialect import junk.json").status, 1);
-    assert_eq!(run(&folder, "dialect import toy.json").status, 0);
+    assert_eq!(run(&folder, "dialect import toy/Ops.td -I .").status, 0);
     let definitions = std::fs::read_to_string(folder.path().join("toy.dialect")).unwrap();
     let op = definitions
         .lines()

@@ -8,6 +8,7 @@ import { paramsAt } from "./place";
 import { Previews } from "./previews";
 import { ViewParams } from "./protocol";
 import { Results } from "./results";
+import { Search } from "./search";
 import { Server, reason } from "./server";
 
 type Show = (params: ViewParams) => Promise<void>;
@@ -43,6 +44,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const [previews, results] = [new Previews(server), new Results(server)];
   const [graph, largeFiles] = [new GraphPanel(server, context.extensionUri), new LargeFiles(server)];
   const parts = new Parts(server, largeFiles);
+  const search = new Search(server);
   const show = {
     preview: previews.open.bind(previews),
     runLit: results.runLit.bind(results),
@@ -63,6 +65,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     showGraph: atCursor(show.graph),
     showNeighbourhood: atCursor(show.graph, { neighbourhood: true }),
     extractReproducer: atCursor(show.slice),
+    search: (pattern) => search.run(pattern),
     browseLargeFile: () => parts.browse(),
     restart: () => server.restart(),
     showLog: () => {

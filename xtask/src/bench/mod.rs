@@ -2,6 +2,7 @@
 //! are installed.
 
 mod client;
+mod queries;
 mod session;
 mod workloads;
 
@@ -30,6 +31,9 @@ pub(crate) struct Options {
     /// How many edits are made before memory is measured again; 0 leaves out the long session
     #[arg(long, default_value_t = 10_000)]
     edits: usize,
+    /// Measure searches by structure instead
+    #[arg(long)]
+    queries: bool,
     /// The program to measure [default: this checkout's]
     #[arg(long)]
     tool: Option<PathBuf>,
@@ -68,6 +72,9 @@ fn measure(input: &str, tool: &Path, options: &Options) -> Result<()> {
     let (places, file) = (Place::all(&text), tempfile::NamedTempFile::with_suffix(".mlir")?);
     ensure!(!places.is_empty(), "{input} has no addition to edit");
     std::fs::write(&file, &text)?;
+    if options.queries {
+        return queries::measure(input, file.path(), tool, &options.peer);
+    }
 
     let mut client = Client::start(Command::new(tool).arg("lsp"))?;
     let mut ours = session::edits(&mut client, &text, &places, PLACES)?;

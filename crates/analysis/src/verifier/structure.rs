@@ -11,7 +11,7 @@ pub(super) fn place(cx: &Check<'_>, parent: Option<&OpInfo>) -> Verdict {
     // op is last cannot be told from its segment.
     if cx.def.traits.has(Trait::Terminator) && cx.parent_name() != "builtin.module" {
         let is_followed = op.parent().is_none() && cx.surroundings.is_partial();
-        let is_last = op.next().is_none_or(is_stray_text) && !is_followed;
+        let is_last = op.next().map_or(!is_followed, is_stray_text);
         ensure!(cx, is_last, Code::Terminator, "`{name}` ends a block, so nothing can follow it");
     }
     if !cx.def.parents.is_empty() && !cx.def.parents.contains(&cx.parent_name()) {

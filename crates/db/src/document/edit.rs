@@ -7,9 +7,9 @@ use mlir_analyzer_syntax::{Outline, Repair, Repaired, TextRange};
 use rustc_hash::FxHashSet;
 use salsa::Setter;
 
-use crate::document::rebuild::is_run_whole;
 use super::{Document, Piece, count_lines, has_directive};
 use crate::affected::prepare_edit;
+use crate::document::rebuild::is_run_whole;
 use crate::inputs::{Content, Segment};
 
 impl Document {

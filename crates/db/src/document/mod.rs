@@ -78,6 +78,8 @@ pub struct Document {
     /// At least those whose indentation would mislead a repair.
     ragged: Arc<FxHashSet<Segment>>,
     returns: Arc<LoneReturns>,
+    pub(crate) lints: Arc<[crate::Lint]>,
+    version: u64,
     /// Last, so that a snapshot has let go of the rest when an edit stops waiting for this.
     db: Database,
 }
@@ -101,6 +103,11 @@ struct Piece {
     line: usize,
     /// Whether it may have a comment that announces or silences a diagnostic, or counts lines.
     has_directive: bool,
+}
+
+fn next_version() -> u64 {
+    static NEXT: std::sync::atomic::AtomicU64 = std::sync::atomic::AtomicU64::new(0);
+    NEXT.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
 }
 
 fn count_lines(text: &str) -> usize {
@@ -132,10 +139,13 @@ impl Document {
             pieces,
             numbered,
             spare_holes,
-            is_thrifty: false, is_split: true,
+            is_thrifty: false,
+            is_split: true,
             repaired,
             ragged,
             returns,
+            lints: Arc::default(),
+            version: next_version(),
             db,
         };
         document.set_text(text);
@@ -151,10 +161,13 @@ impl Document {
             pieces: self.pieces.clone(),
             numbered: self.numbered.clone(),
             spare_holes: Vec::new(),
-            is_thrifty: self.is_thrifty, is_split: self.is_split,
+            is_thrifty: self.is_thrifty,
+            is_split: self.is_split,
             repaired: self.repaired.clone(),
             ragged: self.ragged.clone(),
             returns: self.returns.clone(),
+            lints: self.lints.clone(),
+            version: self.version,
             db: self.db.clone(),
         }
     }
@@ -162,9 +175,22 @@ impl Document {
     /// The same, but it shares nothing: no edit waits for it, and what it computes goes with it.
     pub fn detached(self) -> Document {
         let (text, db) = (self.text(), self.db.fresh());
-        let options = Options { parallel: true, ..self.options };
+        let (options, lints) = (Options { parallel: true, ..self.options }, self.lints.clone());
         drop(self);
-        Document::with_database(&text, db, options)
+        Document { lints, ..Document::with_database(&text, db, options) }
+    }
+
+    /// The same text, options and lints, read with other dialects.
+    pub fn with_registry(&self, registry: Arc<Registry>) -> Document {
+        Document {
+            lints: self.lints.clone(),
+            ..Document::new(&self.text(), registry, self.options)
+        }
+    }
+
+    /// No other document has the same, and each edit gives a new one.
+    pub(crate) fn version(&self) -> u64 {
+        self.version
     }
 
     /// For a file that stays open, once it has had its diagnostics: drops the IR of the segments of a
@@ -188,6 +214,7 @@ impl Document {
 
     /// Notes the segments whose inputs were set; `None` stands for all.
     pub(crate) fn log_touched(&mut self, segments: Option<Vec<Segment>>) {
+        self.version = next_version();
         let edits = Edits::get(&self.db);
         let mut log = edits.touched(&self.db).clone();
         match segments {
@@ -226,6 +253,14 @@ impl Document {
     /// Whether the chunk may use symbols that another one defines.
     pub fn is_fragment(&self, chunk: Chunk) -> bool {
         crate::inputs::is_fragment(&self.db, chunk.root)
+    }
+
+    /// The line with which a part of a test starts that `split-file` cuts up.
+    pub fn part_heading(&self, chunk: Chunk) -> Option<&str> {
+        self.segment_text(chunk.root)
+            .lines()
+            .next()
+            .filter(|it| it.starts_with(crate::inputs::PART_MARK))
     }
 
     pub fn chunks(&self) -> Vec<Chunk> {

@@ -8,10 +8,10 @@ use mlir_analyzer_syntax::{Outline, SegmentOutline};
 use rustc_hash::{FxHashMap, FxHashSet};
 use salsa::{Durability, Setter};
 
-use crate::inputs::PART_MARK;
 use super::{Piece, count_lines, has_directive};
 use crate::Document;
 use crate::affected::prepare_edit;
+use crate::inputs::PART_MARK;
 use crate::inputs::{Content, Edits, Hole, Place, Segment};
 
 /// Where more segments change, comparing what each exports saves less than it may cost.
@@ -38,9 +38,14 @@ fn own_text<'a>(text: &'a str, segment: &SegmentOutline) -> Cow<'a, str> {
 
 /// Whether it is a test whose `RUN:` lines give all of it to a tool, whatever separators it has.
 pub(super) fn is_run_whole(text: &str) -> bool {
-    let header = text.lines().map(str::trim).take_while(|line| line.is_empty() || line.starts_with("//") && !line.starts_with("// -----"));
-    let commands: Vec<_> = header.filter(|line| ["RUN:", "DEFINE:", PART_MARK].iter().any(|it| line.contains(it))).collect();
-    !commands.is_empty() && !commands.iter().any(|line| line.contains("split") || line.starts_with(PART_MARK))
+    let header = text.lines().map(str::trim).take_while(|line| {
+        line.is_empty() || line.starts_with("//") && !line.starts_with("// -----")
+    });
+    let commands: Vec<_> = header
+        .filter(|line| ["RUN:", "DEFINE:", PART_MARK].iter().any(|it| line.contains(it)))
+        .collect();
+    !commands.is_empty()
+        && !commands.iter().any(|line| line.contains("split") || line.starts_with(PART_MARK))
 }
 
 /// What a segment is recognized by after an edit: the start of its first statement.

@@ -7,6 +7,11 @@ use super::{FileBlock, FileOp, FileRegion, FileValue};
 use crate::document::Document;
 
 impl Document {
+    /// The block of a chunk's outermost ops.
+    pub fn top(&self, chunk: crate::Chunk) -> FileBlock<'_> {
+        self.handle(chunk.root, crate::parse::body(self.db(), chunk.root).top())
+    }
+
     /// The innermost block whose text has `offset`, and its last op that ends by then.
     pub fn block_at(&self, offset: TextSize) -> (FileBlock<'_>, Option<FileOp<'_>>) {
         let (segment, at) = self.segment_at(offset);
@@ -79,6 +84,10 @@ impl<'a> FileBlock<'a> {
 
     pub fn arguments(self) -> impl Iterator<Item = FileValue<'a>> {
         self.ir.arguments().map(move |value| self.with(value))
+    }
+
+    pub fn successors(self) -> impl Iterator<Item = FileBlock<'a>> {
+        self.ir.successors().map(move |block| self.with(block))
     }
 
     pub fn parent_op(self) -> Option<FileOp<'a>> {

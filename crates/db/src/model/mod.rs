@@ -3,6 +3,8 @@
 
 mod blocks;
 mod chunks;
+mod keys;
+mod locations;
 mod ops;
 mod origins;
 mod overview;
@@ -19,6 +21,7 @@ use crate::database::Db;
 use crate::document::Document;
 use crate::inputs::Segment;
 
+pub use self::keys::Key;
 pub use self::overview::Listed;
 pub use self::targets::{Kind, Symbol, Target};
 pub use self::tokens::{Token, Trees};
@@ -56,7 +59,7 @@ impl<T: PartialEq> PartialEq for InFile<'_, T> {
 impl<T: Eq> Eq for InFile<'_, T> {}
 
 impl Document {
-    fn handle<T>(&self, segment: Segment, ir: T) -> InFile<'_, T> {
+    pub(crate) fn handle<T>(&self, segment: Segment, ir: T) -> InFile<'_, T> {
         InFile { document: self, segment, ir }
     }
 }

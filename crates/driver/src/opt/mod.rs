@@ -59,7 +59,19 @@ pub fn optimize(document: &Document, mut asked: Optimization<'_>) -> Optimized {
     for (index, (chunk, is_loaded)) in
         document.loaded_chunks(&result.diagnostics).into_iter().enumerate()
     {
-        result.text.push_str(if index > 0 { "// -----\n" } else { "" });
+        let is_before_parts =
+            || document.part_heading(document.chunk_at(chunk.range.end())).is_some();
+        if index == 0
+            && document.part_heading(chunk).is_none()
+            && is_before_parts()
+            && document.code_range(chunk).is_none()
+        {
+            continue;
+        }
+        match document.part_heading(chunk) {
+            Some(heading) => result.text.extend([heading, "\n"]),
+            None => result.text.push_str(if index > 0 { "// -----\n" } else { "" }),
+        }
         if is_loaded {
             asked.add_chunk(document, chunk, &mut result);
         }

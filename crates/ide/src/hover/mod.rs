@@ -41,7 +41,12 @@ pub struct HoverSection {
 
 impl HoverSection {
     fn new(heading: impl ToString) -> HoverSection {
-        HoverSection { heading: heading.to_string(), summary: None, description: String::new(), facts: Vec::new() }
+        HoverSection {
+            heading: heading.to_string(),
+            summary: None,
+            description: String::new(),
+            facts: Vec::new(),
+        }
     }
 
     fn document(&mut self, Source { summary, description, parameters, format, .. }: Source) {

@@ -32,6 +32,13 @@ pub fn callable_at(document: &Document, offset: TextSize) -> Option<OutlineItem>
     Some(symbol_item(callable(document, offset)?))
 }
 
+/// The ops that mention a symbol, in the order of the text.
+pub fn callers(callee: FileOp<'_>) -> Vec<FileOp<'_>> {
+    let (own, chunk) = (callee.symbol_range(), callee.document().chunk_at(callee.range().start()));
+    let others = symbol_mentions(callee, chunk.range).filter(|(token, _)| Some(token.range) != own);
+    itertools::Itertools::unique(others.map(|(_, op)| op)).collect()
+}
+
 pub fn incoming_calls(document: &Document, offset: TextSize) -> Option<Vec<Call>> {
     let callee = callable(document, offset)?;
     let own = callee.symbol_range();

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_ir::{Attr, Location, unescape};
-use mlir_analyzer_syntax::{AliasValue, TextRange, TextSize};
+use mlir_analyzer_syntax::{TextRange, TextSize};
 use regex::Regex;
 
 use crate::text::{capped, line_around, size};
@@ -12,8 +12,6 @@ use crate::text::{capped, line_around, size};
 const MOST_LINKS: usize = 5000;
 /// Links are listed for this much of a file. Going to a definition follows one anywhere.
 const MOST_SCANNED: u32 = 8 << 20;
-/// How many parts of a location are looked at, since its aliases may form a cycle.
-const MOST_STEPS: usize = 200;
 
 static FILE_LOCATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"[(\[ ](("[^"\n]+"):([0-9]+)(?::([0-9]+))?)"#).expect("the pattern is valid")
@@ -59,25 +57,12 @@ pub fn source_line_at(document: &Document, offset: TextSize) -> Option<SourceLin
 
 /// The places that a location names, through its aliases; a callee before its caller.
 pub(crate) fn source_lines(document: &Document, chunk: Chunk, location: &Attr) -> Vec<SourceLine> {
-    let (mut found, mut pending) = (Vec::new(), vec![location.clone()]);
-    for _ in 0..MOST_STEPS {
-        let Some(next) = pending.pop() else { break };
-        match next.as_location() {
-            Some(Location::File { path, start, .. }) => found.push(SourceLine::new(path, *start)),
-            Some(Location::Alias(name)) => {
-                if let Some(AliasValue::Attr(it)) = document.alias_value(chunk, &format!("#{name}"))
-                {
-                    pending.push(it);
-                }
-            }
-            Some(other) => {
-                let first = pending.len();
-                pending.extend(other.children().take(MOST_STEPS).cloned());
-                pending[first..].reverse();
-            }
-            None => {}
-        }
-    }
+    let file = |part| match part {
+        Location::File { path, start, .. } => Some(SourceLine::new(&path, start)),
+        _ => None,
+    };
+    let mut found: Vec<_> =
+        document.location_parts(chunk, location).into_iter().filter_map(file).collect();
     found.dedup();
     found
 }

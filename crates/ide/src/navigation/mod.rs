@@ -8,10 +8,10 @@ mod references;
 mod rename;
 mod sources;
 
-pub use self::calls::{Call, callable_at, incoming_calls, outgoing_calls};
+pub use self::calls::{Call, callable_at, callers, incoming_calls, outgoing_calls};
 pub(crate) use self::links::source_lines;
 pub use self::links::{SourceLine, source_line_at, source_links};
-pub use self::outline::{OutlineItem, OutlineKind, outline, search_symbols};
+pub use self::outline::{OutlineItem, OutlineKind, named_symbols, outline, search_symbols};
 pub use self::ranges::{Fold, FoldKind, folds, selection_ranges};
 pub use self::references::{Reference, definition, highlights, references};
 pub use self::rename::{rename, rename_range};

@@ -119,6 +119,11 @@ fn nest(sorted: Vec<OutlineItem>) -> Vec<OutlineItem> {
     roots
 }
 
+/// Those that another file may care about: no alias, and no module without a name.
+pub fn named_symbols(document: &Document) -> impl Iterator<Item = OutlineItem> {
+    items(document, &|name| !name.is_empty()).filter(|it| it.name.starts_with('@'))
+}
+
 /// The symbols and aliases whose names have the letters of `query` in order.
 pub fn search_symbols(document: &Document, query: &str) -> Vec<OutlineItem> {
     let query = query.trim_start_matches('@');

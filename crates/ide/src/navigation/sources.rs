@@ -11,7 +11,8 @@ pub fn defined_name_at(document: &Document, offset: TextSize) -> Option<(TextRan
     }
     let token = document.token_at(offset)?;
     let is_named = matches!(token.syntax.kind(), SyntaxKind::BangName | SyntaxKind::HashName);
-    (is_named && token.syntax.text().contains('.')).then(|| (token.range, token.syntax.text().into()))
+    (is_named && token.syntax.text().contains('.'))
+        .then(|| (token.range, token.syntax.text().into()))
 }
 
 /// It may search the project, even for a bundled dialect.

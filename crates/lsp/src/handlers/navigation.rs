@@ -78,7 +78,14 @@ pub(crate) fn highlights(
     Some(ide::highlights(&file.document, offset).into_iter().map(highlight).collect())
 }
 
-fn symbol_kind(kind: OutlineKind) -> SymbolKind {
+/// The name of the op at a place, as a pattern.
+pub(crate) fn op_pattern(context: &Context<'_>, params: ReferenceParams) -> Option<ide::Pattern> {
+    let (file, offset) = context.place(&params.text_document_position)?;
+    let (_, name) = ide::defined_name_at(&file.document, offset)?;
+    (!name.starts_with(['!', '#'])).then(|| ide::Pattern::named(&name))
+}
+
+pub(crate) fn symbol_kind(kind: OutlineKind) -> SymbolKind {
     match kind {
         OutlineKind::Module => SymbolKind::MODULE,
         OutlineKind::Function => SymbolKind::FUNCTION,

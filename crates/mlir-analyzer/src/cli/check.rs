@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
+use super::catalog;
 use anyhow::Result;
 use clap::ValueEnum;
-use mlir_analyzer::bundled;
 use mlir_analyzer_db::Options;
 use mlir_analyzer_driver::{
     TfliteTarget, as_configured, diagnostics, tflite_report, unknown_dialects,
@@ -85,10 +85,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 impl Arguments {
     pub(super) fn report(&self, input: &Input) -> Report {
-        let mut diagnostics: Vec<Diagnostic> = diagnostics(&input.document);
-        diagnostics.extend(as_configured(&input.document, Vec::from_iter(input.refusal.clone())));
+        let mut diagnostics: Vec<Diagnostic> = diagnostics(&input.file.document);
+        diagnostics
+            .extend(as_configured(&input.file.document, Vec::from_iter(input.refusal.clone())));
         if let Some(target) = self.tflite(input) {
-            diagnostics.extend(tflite_report(&input.document, bundled(), &target));
+            diagnostics.extend(tflite_report(&input.file.document, catalog(), &target));
             diagnostics.sort_by_key(|it| it.at.start());
         }
         // This one tells why the others may be few.
@@ -97,7 +98,7 @@ impl Arguments {
         diagnostics.retain(|it| is_wanted(it) || self.hints || self.format.is_data());
         let mut report = Report::new(input, &diagnostics, self.format);
         if self.format == Format::Human {
-            report.unknown_dialects = unknown_dialects(&input.document);
+            report.unknown_dialects = unknown_dialects(&input.file.document);
         }
         report
     }

@@ -1,10 +1,10 @@
 //! `mlir-analyzer completions`.
 
+use super::catalog;
 use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, CommandFactory};
 use clap_complete::Shell;
-use mlir_analyzer::bundled;
 use mlir_analyzer_ir::Code;
 
 use super::{Cli, Status, output};
@@ -16,7 +16,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     // These are left out of the real parser, whose help they would swamp.
-    let passes = bundled().passes().iter().map(|pass| {
+    let passes = catalog().passes().iter().map(|pass| {
         Arg::new(pass.name).long(pass.name).help(pass.summary).action(ArgAction::SetTrue)
     });
     let codes = PossibleValuesParser::new(Code::ALL.iter().map(|code| code.name()));

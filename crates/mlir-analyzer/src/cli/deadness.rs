@@ -23,7 +23,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let input = Input::open(&arguments.file, Options::default())?;
-    let document = &input.document;
+    let document = &input.file.document;
     let mut errors = document.load_diagnostics();
     errors.extend(input.refusal.clone());
     errors.retain(|it| it.is_error());

@@ -86,7 +86,7 @@ fn definitions(records: &Records, wanted: Option<&str>) -> Result<(String, Strin
         bail!("it defines ops of {}; choose one with --dialect", names.join(", "));
     }
     let dialect = dialects.pop().context("it defines no ops")?;
-    mlir_analyzer::bundled()
+    super::catalog()
         .new_registry()
         .add(dialect.text.clone())
         .map_err(|errors| anyhow!("the result would not load: {}", errors[0]))?;

@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
+use super::catalog;
 use anyhow::{Context, Result, bail};
-use ignore::{DirEntry, WalkBuilder};
-use mlir_analyzer::bundled;
 use mlir_analyzer_driver::SettingsFinder;
-use mlir_analyzer_driver::is_mlir;
 use mlir_analyzer_driver::{
     LARGEST_FILE, NotText, Settings, TOO_LARGE, TfliteTarget, binary_format, decode,
 };
-use mlir_analyzer_ide::{Code, Diagnostic, Document, Options, TextRange};
+use mlir_analyzer_ide::{Code, Diagnostic, Options, TextRange};
 
 use super::{Refused, report};
 
@@ -24,7 +22,7 @@ const SNIFFED_BYTES: u64 = 1024;
 /// A file, or standard input, with its database.
 pub(super) struct Input {
     pub(super) name: String,
-    pub(super) document: Document,
+    pub(super) file: crate::File,
     /// Set if the file is not text, in which case the document is empty.
     pub(super) refusal: Option<Diagnostic>,
     /// As its settings have it.
@@ -70,14 +68,14 @@ fn or_refusal(decoded: Result<String, NotText>) -> (String, Option<Diagnostic>) 
 
 fn finder() -> MutexGuard<'static, Arc<SettingsFinder>> {
     static FINDER: LazyLock<Mutex<Arc<SettingsFinder>>> =
-        LazyLock::new(|| Arc::new(SettingsFinder::new(bundled())).into());
+        LazyLock::new(|| Arc::new(SettingsFinder::new(catalog())).into());
     FINDER.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Has settings and dialects read again if they have changed, and tells whether they have.
 pub(super) fn renew_settings() -> bool {
     let mut finder = finder();
-    finder.is_stale().then(|| *finder = Arc::new(SettingsFinder::new(bundled()))).is_some()
+    finder.is_stale().then(|| *finder = Arc::new(SettingsFinder::new(catalog()))).is_some()
 }
 
 fn settings_for(path: &Path) -> Result<Settings> {
@@ -87,13 +85,27 @@ fn settings_for(path: &Path) -> Result<Settings> {
 
 impl Input {
     pub(super) fn open(path: &Path, options: Options) -> Result<Input> {
-        Input::of(path, read_text(path)?, options)
+        Input::of(path, read_text(path)?, options)?.reconsidered(path)
+    }
+
+    /// Saves the verification that tells whether the project's own version of a dialect is needed.
+    pub(super) fn open_unchecked(path: &Path, options: Options) -> Result<Input> {
+        Input::of(path, read_text(path)?, options)?.if_text()
+    }
+
+    fn reconsidered(mut self, path: &Path) -> Result<Input> {
+        settings_for(path)?.reconsider(&mut self.file.document, true);
+        Ok(self)
     }
 
     /// Also gives the file's bytes.
     pub(super) fn open_exactly(path: &Path) -> Result<(Input, Vec<u8>)> {
         let bytes = read_bytes(path)?;
-        Ok((Input::of(path, or_refusal(decode(bytes.clone())), Options::default())?, bytes))
+        Ok((
+            Input::of(path, or_refusal(decode(bytes.clone())), Options::default())?
+                .reconsidered(path)?,
+            bytes,
+        ))
     }
 
     fn of(
@@ -104,20 +116,22 @@ impl Input {
         let name =
             if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() };
         let settings = settings_for(path)?;
-        let mut document = settings.open(&text, options);
-        drop(text);
-        settings.reconsider(&mut document, true);
-        Ok(Input { name, document, refusal, tflite: settings.tflite })
+        let file =
+            crate::File { document: settings.open(&text, options), catalog: catalog().clone() };
+        Ok(Input { name, file, refusal, tflite: settings.tflite })
     }
 
     /// For commands that can do nothing with a file that is not text.
     pub(super) fn open_text(path: &Path, options: Options) -> Result<Input> {
-        let input = Input::open(path, options)?;
-        if input.refusal.is_some() {
-            report::show(&input, input.refusal.as_slice())?;
+        Input::open(path, options)?.if_text()
+    }
+
+    fn if_text(self) -> Result<Input> {
+        if self.refusal.is_some() {
+            report::show(&self, self.refusal.as_slice())?;
             return Err(Refused.into());
         }
-        Ok(input)
+        Ok(self)
     }
 
     /// For when the program is about to end: freeing a large file piece by piece takes longer than
@@ -129,15 +143,14 @@ impl Input {
     /// Reads the file again, and keeps what has been computed about the parts that are the same.
     pub(super) fn reload(&mut self, path: &Path) -> Result<()> {
         let (text, refusal) = read_text(path)?;
-        self.document.set_text(&text);
-        settings_for(path)?.reconsider(&mut self.document, true);
+        self.file.document.set_text(&text);
+        settings_for(path)?.reconsider(&mut self.file.document, true);
         self.refusal = refusal;
         Ok(())
     }
 }
 
-/// Each path that is no folder, and the `.mlir` files in each that is, but for ignored and excluded
-/// ones. What cannot be searched is listed too, so that reading it tells why.
+/// Each path that is no folder, and the MLIR files in each that is.
 pub(super) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
@@ -146,13 +159,9 @@ pub(super) fn expand(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
             continue;
         }
         settings_for(path)?;
-        let mut walk = WalkBuilder::new(path);
-        for entry in walk.sort_by_file_name(Ord::cmp).filter_entry(is_wanted).build() {
-            match entry {
-                Ok(entry) => files.extend(Some(entry.into_path()).filter(|it| !it.is_dir())),
-                Err(ignore::Error::WithPath { path, .. }) => files.push(path),
-                Err(error) => return Err(error.into()),
-            }
+        let finder = finder().clone();
+        for file in mlir_analyzer_driver::mlir_files(path, finder) {
+            files.push(file?);
         }
     }
     Ok(files)
@@ -172,12 +181,4 @@ pub(super) fn expand_some(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         report::tell(&format!("note: {message}"));
     }
     Ok(files)
-}
-
-fn is_wanted(entry: &DirEntry) -> bool {
-    let (path, is_folder) = (entry.path(), entry.file_type().is_some_and(|it| it.is_dir()));
-    // A pipe or a device may never end. A broken link is worth an error.
-    let is_input = is_mlir(path) && path.metadata().ok().is_none_or(|it| it.is_file());
-    let settings = || settings_for(path.parent()?).ok();
-    (is_folder || is_input) && settings().is_none_or(|it| !it.excludes(path, is_folder))
 }

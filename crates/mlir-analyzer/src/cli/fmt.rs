@@ -31,7 +31,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 fn format_file(path: &Path, is_check: bool) -> Result<Status> {
     let (input, bytes) = Input::open_exactly(path)?;
-    let document = &input.document;
+    let document = &input.file.document;
     let mut errors = document.load_diagnostics();
     errors.retain(|it| matches!(it.code, Code::Syntax | Code::LimitExceeded | Code::NotText));
     errors.extend(input.refusal.clone());

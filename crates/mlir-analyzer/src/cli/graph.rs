@@ -26,7 +26,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let input = Input::open_text(&arguments.file, Options::default())?;
-    let (document, found) = (&input.document, diagnostics(&input.document));
+    let (document, found) = (&input.file.document, diagnostics(&input.file.document));
     let errors: Vec<_> = found.iter().filter(|it| it.is_error()).cloned().collect();
     report::show(&input, &errors)?;
     let place = find_place(document, arguments.function.as_deref(), arguments.around.as_deref());

@@ -1,8 +1,5 @@
 //! The program's allocator.
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Returns free pages to the system, which the allocator does by itself only while it is busy.
 pub(super) fn give_back() {
     // SAFETY: it has no precondition, and touches only memory that is free.

@@ -12,10 +12,10 @@ mod graph;
 mod interrupts;
 mod listing;
 mod memory;
-mod npy;
 mod opt;
 mod output;
 mod progress;
+mod query;
 mod report;
 mod run;
 mod shapes;
@@ -27,7 +27,6 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use mlir_analyzer::bundled;
 use mlir_analyzer_lsp::serve;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::fmt::format::FmtSpan;
@@ -49,6 +48,8 @@ enum Command {
     Opt(opt::Arguments),
     /// Run a function, on given or seeded inputs
     Run(run::Arguments),
+    /// Find ops by their structure, attributes and inferred types
+    Query(query::Arguments),
     /// Say when each value of a tf_executor graph is live
     Deadness(deadness::Arguments),
     /// Serve an editor over standard input and output
@@ -112,16 +113,33 @@ fn trace_if_asked() {
     }
 }
 
-pub(crate) fn main() -> ExitCode {
+static CATALOG: std::sync::OnceLock<mlir_analyzer_ide::Catalog> = std::sync::OnceLock::new();
+
+fn catalog() -> &'static mlir_analyzer_ide::Catalog {
+    CATALOG.get().unwrap_or_else(crate::bundled)
+}
+
+/// The whole `mlir-analyzer` program, language server included, with the passes, lints and targets
+/// of `settings`. Each file still follows its own `mlir-analyzer.toml`. Call it once, as
+/// `examples/own_tool.rs` does.
+pub fn main(settings: &crate::Settings) -> ExitCode {
+    ExitCode::from(main_with(settings, std::env::args_os().collect()))
+}
+
+/// The same as [`main`] for other arguments, of which the first names the program. It gives the
+/// status with which to exit.
+pub fn main_with(settings: &crate::Settings, arguments: Vec<std::ffi::OsString>) -> u8 {
+    CATALOG.get_or_init(|| settings.catalog.clone());
     trace_if_asked();
-    let outcome = match Cli::parse_from(opt::normalized(std::env::args_os().collect())).command {
+    let outcome = match Cli::parse_from(opt::normalized(arguments)).command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Query(arguments) => query::run(&arguments),
         Command::Deadness(arguments) => deadness::run(&arguments),
         Command::Lsp { .. } => {
             memory::prefer_small_pages();
-            serve(bundled(), memory::give_back)
+            serve(catalog(), memory::give_back)
                 .map(|is_orderly| Status::faulty_if(!is_orderly))
                 .map_err(Into::into)
         }
@@ -135,9 +153,9 @@ pub(crate) fn main() -> ExitCode {
         Command::Completions(arguments) => completions::run(&arguments),
     };
     match outcome {
-        Ok(Status::Fine) => ExitCode::SUCCESS,
-        Ok(Status::InputAtFault) => ExitCode::from(1),
-        Err(error) if error.is::<Refused>() => ExitCode::from(1),
+        Ok(Status::Fine) => 0,
+        Ok(Status::InputAtFault) => 1,
+        Err(error) if error.is::<Refused>() => 1,
         Err(error) => {
             // A reader that has seen enough, such as `head`, is not worth a message.
             let is_closed_pipe = error
@@ -146,7 +164,7 @@ pub(crate) fn main() -> ExitCode {
             if !is_closed_pipe {
                 report::complain(&error);
             }
-            ExitCode::from(2)
+            2
         }
     }
 }

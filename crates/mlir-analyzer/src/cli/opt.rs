@@ -3,8 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use super::catalog;
 use anyhow::{Result, anyhow};
-use mlir_analyzer::bundled;
 use mlir_analyzer_db::Options;
 use mlir_analyzer_driver::{
     Optimization, Optimized, Stage, dump_after, optimize, skipped_by_passes, unmet_expectations,
@@ -14,7 +14,7 @@ use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::PrintOptions;
 
 use super::files::{self, Input};
-use super::npy::read;
+use super::run::read_array;
 use super::timing::Timing;
 use super::{Status, output, report};
 
@@ -105,12 +105,12 @@ pub(super) fn normalized(arguments: Vec<OsString>) -> Vec<OsString> {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     if arguments.list_passes {
-        let passes = bundled().passes().iter().map(|pass| (pass.name, pass.summary));
-        let all = passes.chain(bundled().pipelines().iter().map(|it| (it.name, it.summary)));
+        let passes = catalog().passes().iter().map(|pass| (pass.name, pass.summary));
+        let all = passes.chain(catalog().pipelines().iter().map(|it| (it.name, it.summary)));
         let list: String = all.map(|(name, summary)| format!("{name:44} {summary}\n")).collect();
         return output::write(&arguments.output, &list).map(|()| Status::Fine);
     }
-    let catalog = bundled().with_fast_math(arguments.fast_math);
+    let catalog = catalog().with_fast_math(arguments.fast_math);
     let pipelines = arguments
         .pass_pipeline
         .iter()
@@ -120,7 +120,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let (split, parallel) = (Some(arguments.split_input_file), !arguments.mlir_disable_threading);
     let input =
         Input::open_text(&arguments.file, Options { split, parallel, ..Options::default() })?;
-    let inputs: Vec<_> = arguments.input.iter().map(|it| read(it)).collect::<Result<_>>()?;
+    let inputs: Vec<_> = arguments.input.iter().map(|it| read_array(it)).collect::<Result<_>>()?;
     let asked = Optimization {
         inputs: &inputs,
         steps: &steps,
@@ -133,13 +133,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     };
     let mut result = match arguments.mlir_print_ir_after_all || arguments.mlir_timing {
         true => run_in_stages(arguments, &input, asked, timing)?,
-        false => optimize(&input.document, asked),
+        false => optimize(&input.file.document, asked),
     };
     if arguments.verify_diagnostics {
-        result.diagnostics = unmet_expectations(&input.document, &result.diagnostics);
+        result.diagnostics = unmet_expectations(&input.file.document, &result.diagnostics);
     }
     report::show(&input, &result.diagnostics)?;
-    let skipped = skipped_by_passes(&input.document, &steps);
+    let skipped = skipped_by_passes(&input.file.document, &steps);
     report::note_names("passes over functions do not look into these ops", skipped);
     result.verdicts.iter().try_for_each(|verdict| output::log(&format!("{verdict}\n")))?;
     let has_failed = result.diagnostics.iter().any(Diagnostic::is_error)
@@ -177,11 +177,12 @@ fn run_in_stages(
             && arguments.mlir_print_ir_after_all
             && logged.is_ok()
         {
-            logged = output::log(&dump_after(&input.document, step, body, has_failed, print));
+            logged = output::log(&dump_after(&input.file.document, step, body, has_failed, print));
             timing.finished(Stage::Printing);
         }
     };
-    let result = optimize(&input.document, Optimization { observer: Some(&mut observer), ..asked });
+    let result =
+        optimize(&input.file.document, Optimization { observer: Some(&mut observer), ..asked });
     logged?;
     if arguments.mlir_timing {
         output::log(&timing.report())?;

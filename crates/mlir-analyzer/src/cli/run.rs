@@ -9,7 +9,8 @@ use mlir_analyzer_ide::Options;
 use mlir_analyzer_interpreter::{Limits, RunOptions, Tensor};
 
 use super::files::Input;
-use super::{Status, npy, output, report};
+use super::{Status, output, report};
+use crate::Array;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -40,11 +41,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let bytes = arguments.max_memory.saturating_mul(1 << 20);
     let options = RunOptions {
         entry: arguments.entry.clone(),
-        inputs: arguments.input.iter().map(|path| npy::read(path)).collect::<Result<_>>()?,
+        inputs: arguments.input.iter().map(|path| read_array(path)).collect::<Result<_>>()?,
         seed: arguments.seed,
         limits: Limits { steps: arguments.max_steps, bytes, ..Limits::default() },
     };
-    let executed = execute(&input.document, &options)?;
+    let executed = execute(&input.file.document, &options)?;
     report::show(&input, &executed.diagnostics)?;
     let invented = executed.invented.iter().map(String::as_str).collect();
     report::note_names("the results rest on invented values", invented);
@@ -65,13 +66,20 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::faulty_if(!executed.diagnostics.is_empty()))
 }
 
+pub(super) fn read_array(path: &Path) -> Result<Tensor> {
+    let bytes = std::fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
+    let array = Array::from_npy(&bytes);
+    Ok(array.with_context(|| format!("cannot read `{}` as a NumPy array", path.display()))?.0)
+}
+
 /// Writes nothing unless every result has a file of its own, and can be an array.
 fn save(folder: &Path, results: &[(String, Vec<Tensor>)]) -> Result<()> {
     let mut arrays = std::collections::BTreeMap::new();
     for (function, results) in results {
         let stem = function[1..].replace(|it: char| !it.is_alphanumeric() && it != '-', "_");
         for (index, result) in results.iter().enumerate() {
-            let array = npy::encode(result)
+            let array = Array(result.clone())
+                .to_npy()
                 .with_context(|| format!("cannot save result {index} of `{function}`"))?;
             let is_new = arrays.insert(format!("{stem}.{index}.npy"), array).is_none();
             anyhow::ensure!(is_new, "two functions would both write `{stem}.{index}.npy`");

@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
-use mlir_analyzer_analysis::shapes::{Summary, Total};
 use mlir_analyzer_driver::{self as driver, ValueShape};
-use mlir_analyzer_ide::{self as ide, Code, Document, Options, Severity};
+use mlir_analyzer_ide::{self as ide, Code, Options, Severity};
 use serde_json::{Value, json};
 
 use super::files::Input;
 use super::listing::{Format, print_json, print_lines};
 use super::{Status, report};
+use crate::{File, Summary, Total};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -28,20 +28,20 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let mut input = Input::open(&arguments.file, Options::default())?;
-    driver::assume_shapes(&mut input.document, &arguments.arguments)
+    driver::assume_shapes(&mut input.file.document, &arguments.arguments)
         .map_err(|why| anyhow!("--arg {why}"))?;
-    let mut diagnostics = driver::diagnostics(&input.document);
+    let mut diagnostics = driver::diagnostics(&input.file.document);
     diagnostics
         .retain(|it| it.code.severity() == Severity::Error || it.code == Code::ShapeConflict);
     diagnostics.extend(input.refusal.clone());
     let print = if arguments.summary { print_summaries } else { print_values };
-    print(&input.document, arguments.format)?;
+    print(&input.file, arguments.format)?;
     report::show(&input, &diagnostics)?;
     input.abandon();
     Ok(Status::faulty_if(diagnostics.iter().any(ide::Diagnostic::is_error)))
 }
 
-fn print_values(document: &Document, format: Format) -> Result<()> {
+fn print_values(File { document, .. }: &File, format: Format) -> Result<()> {
     let line = |shape: &ValueShape| document.line_column(shape.range.start()).line + 1;
     let object = |shape: &ValueShape| {
         let symbols = shape.symbols.iter().map(|(axis, size)| json!({"axis": axis, "size": size}));
@@ -62,17 +62,17 @@ fn print_values(document: &Document, format: Format) -> Result<()> {
     }
 }
 
-fn print_summaries(document: &Document, format: Format) -> Result<()> {
-    let summaries = driver::summaries(document).into_iter();
+fn print_summaries(file: &File, format: Format) -> Result<()> {
+    let summaries = file.functions().into_iter().filter_map(|it| Some((it.name(), it.summary()?)));
     match format {
-        Format::Human => print_lines(summaries.flat_map(|(name, it)| summary_lines(&name, it))),
-        Format::Json => print_json(summaries.map(|(name, it)| summary_object(&name, &it))),
+        Format::Human => print_lines(summaries.flat_map(|(name, it)| summary_lines(name, it))),
+        Format::Json => print_json(summaries.map(|(name, it)| summary_object(name, &it))),
     }
 }
 
 fn summary_object(name: &str, it: &Summary) -> Value {
     let total = |it: Total| json!({"known": it.known, "partial": it.is_partial});
-    let ops: Value = it.ops.iter().map(|(op, &count)| (op.as_str(), count)).collect();
+    let ops: Value = it.ops.iter().map(|(op, &count)| (*op, count)).collect();
     let [parameters, flops, peak] = [it.parameters, it.flops, it.peak_bytes].map(total);
     json!({"function": name, "ops": ops, "parameters": parameters, "flops": flops, "peak_bytes": peak})
 }

@@ -24,8 +24,9 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let input = Input::open_text(&arguments.file, Options::default())?;
-    let place = find_place(&input.document, arguments.function.as_deref(), Some(&arguments.value));
-    match slice(&input.document, place.map_err(|why| anyhow!(why))?) {
+    let place =
+        find_place(&input.file.document, arguments.function.as_deref(), Some(&arguments.value));
+    match slice(&input.file.document, place.map_err(|why| anyhow!(why))?) {
         Ok(text) => output::write(&arguments.output, &text).map(|()| Status::Fine),
         Err(why) => {
             report::complain(&anyhow!("{}: {why}", input.name));

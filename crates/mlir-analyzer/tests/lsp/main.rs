@@ -5,6 +5,8 @@ mod editor;
 mod passes;
 mod protocol;
 mod robustness;
+#[cfg(unix)]
+mod workspace;
 
 use serde_json::{Value, json};
 

@@ -54,6 +54,21 @@ impl<'a> Greedy<'a> {
         run.outermost().into_iter().try_for_each(|scope| self.apply_in(run, scope).map(drop))
     }
 
+    /// The same, and the patterns may match the outermost ops too.
+    pub fn apply_to_all(self, run: &mut Run<'_>) -> Fallible {
+        for _ in 0..self.most_rounds {
+            self.apply(run)?;
+            let mut has_changed = false;
+            for op in run.outermost() {
+                has_changed |= self.visit(run, op, &mut Log::default())?;
+            }
+            if !has_changed {
+                break;
+            }
+        }
+        Ok(())
+    }
+
     /// Rewrites the inside of `scope`. Returns whether it came to a round that changed nothing.
     pub fn apply_in(self, run: &mut Run<'_>, scope: OpId) -> Fallible<bool> {
         let earlier = run.outcome.misses.len();

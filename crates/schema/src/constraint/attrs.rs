@@ -67,7 +67,7 @@ impl AttrConstraint {
                 AttrTest::Class(AttrClass::String) => Spelling::String,
                 AttrTest::Class(AttrClass::SymbolName) => Spelling::SymbolName,
                 AttrTest::Class(AttrClass::Bool) => Spelling::Untyped(Type::int(1)),
-AttrTest::Number(ty) => Spelling::Untyped(*ty),
+                AttrTest::Number(ty) => Spelling::Untyped(*ty),
                 AttrTest::Array(element) => Spelling::List(*element),
                 AttrTest::Dialect(name) => Spelling::Stripped(*name),
                 AttrTest::Enum(def) => Spelling::Enum(def.clone()),

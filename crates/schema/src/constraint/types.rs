@@ -145,7 +145,8 @@ impl TypeTest {
             TypeTest::MinRank(rank) => shape(&|shape| shape.len() >= *rank),
             TypeTest::MaxRank(rank) => shape(&|shape| shape.len() <= *rank),
             TypeTest::Stripped(name) if name.mnemonic().is_empty() => None,
-TypeTest::Dialect(name) | TypeTest::Stripped(name) => { ty.as_dialect().map_or(Some(false), |value| is_named(value, *name))
+            TypeTest::Dialect(name) | TypeTest::Stripped(name) => {
+                ty.as_dialect().map_or(Some(false), |value| is_named(value, *name))
             }
         }
     }

@@ -102,7 +102,9 @@ impl<'a> Cursor<'a> {
             |at: usize| bytes.get(at).is_some_and(|b| b.is_ascii_alphanumeric() || *b == b'_');
         let mut length = 0;
         while plain(length)
-            || length > 0 && bytes.get(length).is_some_and(|it| joints.contains(it)) && plain(length + 1)
+            || length > 0
+                && bytes.get(length).is_some_and(|it| joints.contains(it))
+                && plain(length + 1)
         {
             length += 1;
         }
@@ -117,7 +119,8 @@ impl<'a> Cursor<'a> {
         self.joined_word("a name", b".-$")
     }
 
-    fn joined_word(&mut self, what: &str, joints: &[u8]) -> Parsed<&'a str> { let word = self.peek_word(joints);
+    fn joined_word(&mut self, what: &str, joints: &[u8]) -> Parsed<&'a str> {
+        let word = self.peek_word(joints);
         self.at += word.len();
         if word.is_empty() { Err(self.expected(what)) } else { Ok(word) }
     }

@@ -120,7 +120,8 @@ impl DialectFile {
 
     fn index(&mut self, mut cursor: Cursor<'_>) -> Parsed<()> {
         fn add<T>(items: &mut Items<T>, cursor: &mut Cursor<'_>) -> Parsed<()> {
-            let name = cursor.item_name()?; match items
+            let name = cursor.item_name()?;
+            match items
                 .insert(name.into(), Item { body: cursor.remainder(), parsed: OnceLock::new() })
             {
                 Some(_) => Err(cursor.error(format!("`{name}` is defined twice"))),

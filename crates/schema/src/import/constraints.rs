@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashSet;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 
 use super::expr::Expr;
 use super::layout::quoted;
@@ -42,7 +42,8 @@ impl<'a> Constraints<'a> {
             dialect,
             owners: FxHashMap::default(),
             definitions: FxHashMap::default(),
-            classes: FxHashMap::default(), bases: FxHashSet::default(),
+            classes: FxHashMap::default(),
+            bases: FxHashSet::default(),
             imported: FxHashMap::default(),
             items: BTreeMap::new(),
         };
@@ -53,8 +54,12 @@ impl<'a> Constraints<'a> {
                     this.definitions.insert(predicate.condition(), record);
                     if record.is("AttrOrTypeDef") {
                         let (class, dialect) = (class_of(record), record.dialect("dialect"));
-                        this.classes.extend([(format!("{dialect} {}", last_name(&class)), record), (class, record)]);
-                        this.bases.insert((dialect, last_name(record.text("cppBaseClassName")).into()));
+                        this.classes.extend([
+                            (format!("{dialect} {}", last_name(&class)), record),
+                            (class, record),
+                        ]);
+                        this.bases
+                            .insert((dialect, last_name(record.text("cppBaseClassName")).into()));
                     }
                     this.owners.insert((subject, predicate.name()), record);
                 } else if !record.is_anonymous() && !record.has("baseAttr") {
@@ -82,17 +87,21 @@ impl<'a> Constraints<'a> {
 
     /// The definition whose own parser reads a value that meets the constraint `record`.
     pub(super) fn parser_of(&self, record: Record<'a>) -> Option<Record<'a>> {
-        let has_syntax =
-            |it: &Record<'_>| it.flag("hasCustomAssemblyFormat") || it.has("assemblyFormat") || !it.has("mnemonic");
+        let has_syntax = |it: &Record<'_>| {
+            it.flag("hasCustomAssemblyFormat") || it.has("assemblyFormat") || !it.has("mnemonic")
+        };
         let class = class_of(record);
-        let unqualified = || self.classes.get(&format!("{} {}", record.dialect("dialect"), last_name(&class)));
+        let unqualified =
+            || self.classes.get(&format!("{} {}", record.dialect("dialect"), last_name(&class)));
         self.classes.get(&class).or_else(unqualified).copied().filter(has_syntax)
     }
 
     /// The type that a format may show without its name; a dialect, if code picks one of its types.
     pub(super) fn stripped_type(&self, record: Record<'a>) -> Option<String> {
         let (class, dialect) = (class_of(record), record.dialect("dialect"));
-        let is_base = !record.is("TypeDef") && last_name(&class) != "Type" && self.bases.contains(&(dialect, last_name(&class).into()));
+        let is_base = !record.is("TypeDef")
+            && last_name(&class) != "Type"
+            && self.bases.contains(&(dialect, last_name(&class).into()));
         self.parser_of(record).map(full_name).or_else(|| is_base.then(|| dialect.into()))
     }
 

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::import::constraints::full_name;
 use super::constraints::{Constraints, Subject};
 use super::expr::Expr;
 use super::records::{Record, normalized};
 use super::traits;
 use crate::Trait;
+use crate::import::constraints::full_name;
 use crate::import::records::Definition;
 
 /// An op, as the pieces of text that make its item.
@@ -185,7 +185,6 @@ fn values<'a>(
     (!values.is_empty()).then(|| format!("({})", texts.join(", ")))
 }
 
-
 /// With what decides how a format spells it, where its predicate does not tell that.
 fn attr_constraint<'a>(attr: Record<'a>, constraints: &mut Constraints<'a>) -> Expr {
     let own = constraints.constraint(Subject::Attr, attr);
@@ -206,14 +205,25 @@ fn attr_constraint<'a>(attr: Record<'a>, constraints: &mut Constraints<'a>) -> E
                 {
                     Expr::word("string")
                 }
-                number if number.is_scalar_type() && ["IntegerAttr", "FloatAttr"].iter().any(|it| attr.text("storageType").contains(it)) => number,
+                number
+                    if number.is_scalar_type()
+                        && ["IntegerAttr", "FloatAttr"]
+                            .iter()
+                            .any(|it| attr.text("storageType").contains(it)) =>
+                {
+                    number
+                }
                 _ => Expr::Any,
             }
         }
         _ => Expr::Any,
     };
     // Without a `valueType`, a format shows a number with its type.
-    let own = if value_type.is_none() && !attr.chain("baseAttr").any(|it| it.has("valueType")) { own.without_scalar_type() } else { own };
+    let own = if value_type.is_none() && !attr.chain("baseAttr").any(|it| it.has("valueType")) {
+        own.without_scalar_type()
+    } else {
+        own
+    };
     if constraints.requires(&own, &spelled) { own } else { Expr::all_of([spelled, own]) }
 }
 

@@ -29,7 +29,40 @@ fn toy(more: &str) -> Records {
 #[test]
 fn imports_a_dialect() {
     let [dialect] = &import_tablegen(&toy(""), None).unwrap()[..] else { panic!("one dialect") };
-    expect![[""]].assert_eq(&dialect.text);
+    expect![[r#"
+        version 1
+        dialect toy
+
+        type token
+
+        base BinaryOp(lhs: f32 | f64, rhs: f32 | f64) -> (result: f32 | f64)
+          same type lhs, rhs, result
+          traits Pure
+          format $lhs `,` $rhs attr-dict `:` type($lhs)
+        op add: BinaryOp "Adds \"real\" numbers"
+        op subtract: BinaryOp
+
+        op done
+          traits Terminator
+          format attr-dict
+
+        op kernel
+          attr sym_name: string
+          region body
+          syntax custom
+
+        op pack(items: any...) -> (packed: any)
+          syntax custom
+
+        op probe(wire: stripped(!toy))
+          traits UncertainFormat
+          format $wire attr-dict `:` type($wire)
+
+        op unbox(box: stripped(!toy.box)) -> (content: any)
+          traits Pure
+          format $box attr-dict `:` type($box)
+    "#]]
+    .assert_eq(&dialect.text);
     let add = dialect.sources.iter().find(|it| it.name == "toy.add").unwrap();
     assert_eq!(add.description, "Both operands have one type.\n\n    %sum = toy.add %a, %b : f32");
     assert!(add.path.ends_with("toy/Ops.td") && add.line > 1);

@@ -67,7 +67,8 @@ fn default_dialect(op: Record<'_>, traits: &[Record<'_>]) -> Option<String> {
     let name = written.map_or(op.dialect("opDialect"), |(name, _)| name);
     // Without the interface, MLIR never calls the method.
     let is_asked = traits.iter().any(|it| it.text("cppInterfaceName") == "OpAsmOpInterface");
-    ((is_declared || is_asked && code.contains(METHOD)) && super::is_name(name)).then(|| name.into())
+    ((is_declared || is_asked && code.contains(METHOD)) && super::is_name(name))
+        .then(|| name.into())
 }
 
 fn flatten<'a>(list: Record<'a>, depth: usize, into: &mut Vec<Record<'a>>) {

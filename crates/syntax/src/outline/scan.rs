@@ -1,7 +1,7 @@
 //! One quick pass over the bytes that notes braces, labels, cuts and chunk separators.
 
-use crate::landmarks::is_mlir_part;
 use super::cuts::{Rank, Spacing};
+use crate::landmarks::is_mlir_part;
 use crate::landmarks::{Boundary, boundary_at, is_inline_brace};
 use crate::lexer::{
     byte_at, line_end, skip_blanks, skip_trivia, skip_while, starts_comment, string_end,
@@ -93,9 +93,12 @@ impl Scanner<'_> {
     fn line(&mut self, start: usize) -> usize {
         let text = self.text;
         let first = skip_blanks(text, start);
-        if byte_at(text, first) == b'/' && is_mlir_part(&text[first..line_end(text, first)]) == Some(false) {
+        if byte_at(text, first) == b'/'
+            && is_mlir_part(&text[first..line_end(text, first)]) == Some(false)
+        {
             self.events.push(Event { at: start, mark: Mark::Separator { is_log: false } });
-            return memchr::memmem::find(&text[first..], b"\n//--- ").map_or(text.len(), |length| first + length);
+            return memchr::memmem::find(&text[first..], b"\n//--- ")
+                .map_or(text.len(), |length| first + length);
         }
         let boundary = boundary_at(text, first);
         while boundary.is_some() && self.open.last().is_some_and(|&(is_inline, _)| is_inline) {
@@ -156,5 +159,6 @@ fn separator(line: &[u8]) -> Option<Mark> {
     let is_log = [&b"// -----// IR Dump "[..], b"// *** IR Dump "]
         .iter()
         .any(|start| line.starts_with(start));
-    (is_log || line == b"// -----" || is_mlir_part(line).is_some()).then_some(Mark::Separator { is_log })
+    (is_log || line == b"// -----" || is_mlir_part(line).is_some())
+        .then_some(Mark::Separator { is_log })
 }

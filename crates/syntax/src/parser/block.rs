@@ -4,12 +4,12 @@ use mlir_analyzer_ir::{BlockId, Code, Diagnostic, Form, NewOp, Place, RegionId, 
 use mlir_analyzer_schema::Trait;
 use rowan::TextRange;
 
-use crate::landmarks::is_mlir_part;
 use super::cursor::range;
 use super::{
     AliasDefinition, Argument, Context, DEEPEST_REGION, DEEPEST_VALUE, HEAVIEST_ALIAS,
     MOST_NESTED_ALIASES, Operand, Parse, Parser,
 };
+use crate::landmarks::is_mlir_part;
 use crate::landmarks::{boundary_at, is_qualified_op_name};
 use crate::lexer::line_end;
 use crate::{AliasValue, Repair, SyntaxKind};

@@ -2,7 +2,9 @@
 //! convention does not fit, nothing is said.
 
 use mlir_analyzer_ir::Type;
-use mlir_analyzer_schema::{Arity, Aspect, Element, OpDef, Part, Presence, Relation, Syntax, Trait, Typed, ValueDef};
+use mlir_analyzer_schema::{
+    Arity, Aspect, Element, OpDef, Part, Presence, Relation, Syntax, Trait, Typed, ValueDef,
+};
 
 use super::{Parse, Parser};
 
@@ -62,9 +64,12 @@ fn value_def(def: &OpDef, part: Part) -> Option<&ValueDef> {
 /// A format that cannot be followed to its end may still end in nothing but types.
 fn by_format(def: &OpDef, trailing: &Trailing) -> Option<Vec<(Part, Type)>> {
     let Syntax::Format(format) = &def.syntax else { return None };
-    let colon = format.iter().rposition(|it| matches!(it, Element::Literal(token) if &**token == ":"))?;
+    let colon =
+        format.iter().rposition(|it| matches!(it, Element::Literal(token) if &**token == ":"))?;
     let mut types = match trailing {
-        Trailing::Arrow(first, second) | Trailing::Cast(first, second) => [&first[..], second].concat().into_iter(),
+        Trailing::Arrow(first, second) | Trailing::Cast(first, second) => {
+            [&first[..], second].concat().into_iter()
+        }
         Trailing::List(all) => all.clone().into_iter(),
         Trailing::Functional(..) => return None,
     };
@@ -87,7 +92,11 @@ fn by_format(def: &OpDef, trailing: &Trailing) -> Option<Vec<(Part, Type)>> {
 /// A lone type is that of the first operand and the result where they must be the same. Otherwise
 /// it belongs to the one of the two that can have it.
 fn by_constraints(def: &OpDef, trailing: &Trailing) -> Option<Vec<(Part, Type)>> {
-    let (Trailing::List(types), [first, ..], [result]) = (trailing, &def.operands[..], &def.results[..]) else { return None };
+    let (Trailing::List(types), [first, ..], [result]) =
+        (trailing, &def.operands[..], &def.results[..])
+    else {
+        return None;
+    };
     let ([ty], parts) = (&types[..], [Part::Operand(0), Part::Result(0)]) else { return None };
     let part = match [first, result].map(|it| it.constraint.check(*ty) != Some(false)) {
         [true, false] => parts[0],
@@ -118,7 +127,12 @@ fn peers(def: &OpDef, part: Part) -> Vec<Part> {
 
 /// Gives the values the types that follow from the written ones. Which operand a name stands for is
 /// sure only up to the first that may be absent or many.
-fn spread(def: &OpDef, written: Vec<(Part, Type)>, operands: usize, results: usize) -> Option<Guess> {
+fn spread(
+    def: &OpDef,
+    written: Vec<(Part, Type)>,
+    operands: usize,
+    results: usize,
+) -> Option<Guess> {
     let mut known = Vec::new();
     for (part, ty) in written {
         known.extend(peers(def, part).into_iter().map(|peer| (peer, ty)));
@@ -141,9 +155,14 @@ fn spread(def: &OpDef, written: Vec<(Part, Type)>, operands: usize, results: usi
     let is_one = |it: &ValueDef| it.arity == Arity::One;
     let mut inputs: Vec<Type> = match order[..] {
         [only] => vec![type_of(Part::Operand(only)); operands],
-        _ => order.iter().take_while(|&&it| is_one(&def.operands[it])).map(|&it| type_of(Part::Operand(it))).collect(),
+        _ => order
+            .iter()
+            .take_while(|&&it| is_one(&def.operands[it]))
+            .map(|&it| type_of(Part::Operand(it)))
+            .collect(),
     };
-    if inputs.len() > operands || def.operands.iter().all(is_one) && def.operands.len() != operands {
+    if inputs.len() > operands || def.operands.iter().all(is_one) && def.operands.len() != operands
+    {
         return None;
     }
     inputs.resize(operands, Type::unknown());
@@ -158,7 +177,9 @@ fn operands_in(elements: &[Element], order: &mut Vec<usize>) {
         match element {
             Element::Operand(index) => order.push(*index),
             Element::Custom(_, inner) => operands_in(inner, order),
-            Element::Optional { then, otherwise, .. } => [then, otherwise].iter().for_each(|it| operands_in(it, order)),
+            Element::Optional { then, otherwise, .. } => {
+                [then, otherwise].iter().for_each(|it| operands_in(it, order))
+            }
             Element::Clauses(all) => all.iter().for_each(|it| operands_in(it, order)),
             _ => {}
         }
@@ -185,12 +206,20 @@ pub(super) fn guess(
         Some(Trailing::Arrow(inputs, outputs) | Trailing::Cast(inputs, outputs)) => {
             // A bare `i32` might as well be the type of a number in the op's text.
             let is_telling = inputs.iter().chain(&outputs).any(|ty| ty.width().is_none())
-                || def.is_some_and(|def| def.attrs.iter().all(|it| it.presence != Presence::Required));
+                || def.is_some_and(|def| {
+                    def.attrs.iter().all(|it| it.presence != Presence::Required)
+                });
             (inputs, outputs, is_telling)
         }
         Some(Trailing::List(types)) => match types[..] {
             [ty] if is_uniform => (vec![ty; operands], vec![ty; results], true),
             [_] if operands == 0 => (Vec::new(), types, true),
+            // One for each value of the op's only list of operands.
+            [_, _, ..]
+                if types.len() == operands && def.is_some_and(|def| def.operands.len() == 1) =>
+            {
+                return Guess { operands: types, results: Vec::new(), is_vouched: true };
+            }
             _ => Default::default(),
         },
         None => Default::default(),

@@ -45,7 +45,7 @@ struct Reading<'a> {
     has_empty_braces: bool,
     /// How many outermost pairs of parentheses have been opened.
     lists: usize,
-    /// Whether a later pair than the first gives names with types.
+    /// Whether the second pair gives names with types.
     has_typed_arguments: bool,
 }
 
@@ -135,10 +135,18 @@ impl<'a> Parser<'a> {
     /// The mentions that may declare a name, in a signature or for a region.
     fn unsure(&self, reading: &Reading<'_>, op: &NewOp) -> Vec<usize> {
         let name = |operand: Operand| self.text_of(operand.name);
-        let may_have_regions = reading.def.is_none_or(|def| !def.regions.is_empty());
+        let needed = |def: &OpDef| {
+            def.operands.iter().filter(|it| it.arity == mlir_analyzer_schema::Arity::One).count()
+        };
+        // With no more names than it needs operands, an op has none to spare for a region.
+        let may_have_regions = reading
+            .def
+            .is_none_or(|def| !def.regions.is_empty() && reading.mentions.len() > needed(def));
         let has_regions = !op.regions.is_empty() || reading.has_empty_braces && may_have_regions;
         // A region that gives its arguments their types takes no names from an untyped list.
-        let declares_own = reading.has_typed_arguments && op.regions.len() == 1;
+        let declares_own = reading.has_typed_arguments
+            && op.regions.len() == 1
+            && !reading.mentions.iter().any(|it| it.is_named);
         let bound: FxHashSet<_> =
             reading.bound().into_iter().filter(|_| has_regions).map(name).collect();
         let is_signature =
@@ -148,7 +156,8 @@ impl<'a> Parser<'a> {
             takes_none
                 || it.is_named
                 || is_signature && it.may_bind
-                || bound.contains(name(it.operand)) && !(declares_own && it.is_listed && it.ty.is_none())
+                || bound.contains(name(it.operand))
+                    && !(declares_own && it.is_listed && it.ty.is_none())
         };
         (0..reading.mentions.len()).filter(|&index| is_unsure(&reading.mentions[index])).collect()
     }
@@ -232,8 +241,10 @@ impl<'a> Parser<'a> {
         let is_named = is_custom && (previous == "as" || self.at("=") && self.peek_second() != "=");
         let may_bind = is_custom && (previous != "=" || is_typed) && !self.at("as");
         reading.push(Fragment::Operand(reading.mentions.len()));
-        reading.has_typed_arguments |= is_typed && reading.lists > 1;
-        let is_listed = reading.lists == 1 && reading.depth == 1 && reading.def.is_some_and(|def| !def.operands.is_empty());
+        reading.has_typed_arguments |= is_typed && reading.lists == 2;
+        let is_listed = reading.lists == 1
+            && reading.depth == 1
+            && reading.def.is_some_and(|def| !def.operands.is_empty());
         reading.mentions.push(Mention { operand, ty, is_named, may_bind, is_listed });
     }
 
@@ -334,7 +345,13 @@ impl<'a> Parser<'a> {
 
     /// Whether layout has the op in hand end here.
     pub(super) fn at_end_of_op(&self) -> bool {
-        self.at("loc") || self.ends_loose_op(&Reading::default())
+        let is_at_op = || {
+            self.cursor.starts_line
+                && self.kind() == SyntaxKind::Ident
+                && self.peek().contains('.')
+                && self.source.grammar.op(Name::new(self.peek())).is_some()
+        };
+        self.at("loc") || self.ends_loose_op(&Reading::default()) || is_at_op()
     }
 
     fn ends_loose_op(&self, reading: &Reading<'_>) -> bool {

@@ -327,8 +327,10 @@ impl<'a> Printer<'a> {
             if index > 0 || is_needed || predecessors.contains_key(&block.id()) {
                 self.block_header(block, predecessors.get(&block.id()).map_or(&[], Vec::as_slice));
             }
-            let is_terminator =
-                |op: &Op<'_>| op.attrs().is_empty() && self.def(*op).is_some_and(|def| def.traits.has(Trait::Terminator));
+            let is_terminator = |op: &Op<'_>| {
+                op.attrs().is_empty()
+                    && self.def(*op).is_some_and(|def| def.traits.has(Trait::Terminator))
+            };
             let omitted =
                 block.last().filter(|op| index == 0 && !style.terminator && is_terminator(op));
             self.indented(|printer| {

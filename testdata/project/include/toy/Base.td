@@ -31,6 +31,7 @@ class TypeDef<Dialect owner, string name, string cpp = "::toy::" # name # "Type"
 class Trait<string name = ""> { string trait = name; }
 class AllTypesMatch<list<string> names> : Trait { list<string> values = names; }
 def Pure : Trait<"MemoryEffectOpInterface::Trait"> { list<Trait> effects = []; }
+def OpAsmOpInterface : Trait { string cppInterfaceName = "OpAsmOpInterface"; }
 def Terminator : Trait<"IsTerminator">;
 
 class Op<Dialect owner, string mnemonic, list<Trait> all = []> {

@@ -44,7 +44,7 @@ def Toy_PackOp : Toy_Op<"pack"> {
   let results = (outs AnyType:$packed);
   let hasCustomAssemblyFormat = 1;
 }
-def Toy_KernelOp : Toy_Op<"kernel"> {
+def Toy_KernelOp : Toy_Op<"kernel", [OpAsmOpInterface]> {
   let arguments = (ins StrAttr:$sym_name);
   let regions = (region AnyRegion:$body);
   let hasCustomAssemblyFormat = 1;

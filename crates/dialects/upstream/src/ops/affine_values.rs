@@ -21,8 +21,9 @@ enum Role {
 }
 
 pub(crate) fn register(rows: &mut Hooks) {
-    rows.row(&[LOAD, STORE, PREFETCH, VECTOR_LOAD, VECTOR_STORE])
-        .verify(|cx| cx.operands_named("indices")?.into_iter().try_for_each(|it| dimension(cx, it)));
+    rows.row(&[LOAD, STORE, PREFETCH, VECTOR_LOAD, VECTOR_STORE]).verify(|cx| {
+        cx.operands_named("indices")?.into_iter().try_for_each(|it| dimension(cx, it))
+    });
     rows.row(&[APPLY]).verify(|cx| {
         let (dims, _) = cx.attr("map").and_then(input_counts).or_unchecked()?;
         let is_dimension = |it: &Value<'_>| role_of(cx, *it) == Role::Dimension;
@@ -43,15 +44,23 @@ fn inputs<'a>(cx: &Check<'a>, map: &str, values: impl IntoIterator<Item = Value<
 
 fn dimension(cx: &Check<'_>, value: Value<'_>) -> Verdict {
     let name = value.name();
-    ensure!(cx, role_of(cx, value) <= Role::Dimension, Code::InvalidOp,
-        "`%{name}` is no affine dimension: it must be an affine loop's counter, an `affine.apply` of such, or the same on every turn");
+    ensure!(
+        cx,
+        role_of(cx, value) <= Role::Dimension,
+        Code::InvalidOp,
+        "`%{name}` is no affine dimension: it must be an affine loop's counter, an `affine.apply` of such, or the same on every turn"
+    );
     Ok(())
 }
 
 fn symbol(cx: &Check<'_>, value: Value<'_>) -> Verdict {
     let name = value.name();
-    ensure!(cx, role_of(cx, value) == Role::Symbol, Code::InvalidOp,
-        "`%{name}` is no affine symbol: it may differ from one turn of a loop to the next");
+    ensure!(
+        cx,
+        role_of(cx, value) == Role::Symbol,
+        Code::InvalidOp,
+        "`%{name}` is no affine symbol: it may differ from one turn of a loop to the next"
+    );
     Ok(())
 }
 
@@ -73,7 +82,8 @@ fn role(cx: &Check<'_>, value: Value<'_>, steps: &mut usize) -> Role {
     let Some(op) = value.producer() else {
         return if parent.is(FOR) || parent.is(PARALLEL) { Role::Dimension } else { Role::Neither };
     };
-    let is_pure = has(op, Trait::Pure) != Some(false) || has(op, Trait::RecursiveEffects) == Some(true);
+    let is_pure =
+        has(op, Trait::Pure) != Some(false) || has(op, Trait::RecursiveEffects) == Some(true);
     if !op.is_exact() || op.name().mnemonic() == "dim" {
         return Role::Symbol;
     }

@@ -337,7 +337,8 @@ fn collapses_without_gaps(cx: &Check<'_>) -> Verdict {
     let (sizes, layout) = (shape_of(source)?, Layout::of(source).or_unchecked()?);
     let groups = cx.attr("reassociation").and_then(Attr::as_array).or_unchecked()?;
     for (index, group) in groups.iter().enumerate() {
-        let axis = |it: i64| Some((it, *sizes.get(it as usize)?, *layout.strides.get(it as usize)?));
+        let axis =
+            |it: i64| Some((it, *sizes.get(it as usize)?, *layout.strides.get(it as usize)?));
         let axes = group.as_ints().or_unchecked()?.into_iter().filter_map(axis);
         let axes = axes.filter(|&(_, size, _)| size != 1).collect_vec();
         if axes.iter().any(|&(_, size, _)| size <= 0) {
@@ -345,13 +346,21 @@ fn collapses_without_gaps(cx: &Check<'_>) -> Verdict {
         }
         for ((outer, _, step), (inner, size, stride)) in axes.iter().copied().tuple_windows() {
             let whole = product(size, stride);
-            ensure!(cx, may_agree(step, whole), Code::TypeMismatch,
-                "axes {outer} and {inner} cannot be collapsed: the stride of the first is {step}, but the second spans {whole}");
+            ensure!(
+                cx,
+                may_agree(step, whole),
+                Code::TypeMismatch,
+                "axes {outer} and {inner} cannot be collapsed: the stride of the first is {step}, but the second spans {whole}"
+            );
         }
         let written = Layout::of(result).and_then(|it| it.strides.get(index).copied());
         if let (Some(&(.., stride)), Some(written)) = (axes.last(), written) {
-            ensure!(cx, may_agree(stride, written), Code::TypeMismatch,
-                "the stride of the result's axis {index} must be {stride}, not {written}");
+            ensure!(
+                cx,
+                may_agree(stride, written),
+                Code::TypeMismatch,
+                "the stride of the result's axis {index} must be {stride}, not {written}"
+            );
         }
     }
     Ok(())

@@ -25,7 +25,12 @@ pub(crate) fn register(hooks: &mut Hooks) {
             let is_async = !token.types.is_empty();
             p.text(if is_async { "async" } else { "" });
             if !awaited.operands.is_empty() {
-                print_between(p, if is_async { " [" } else { "[" }, awaited.operands.iter().copied(), "]");
+                print_between(
+                    p,
+                    if is_async { " [" } else { "[" },
+                    awaited.operands.iter().copied(),
+                    "]",
+                );
             }
             Some(())
         },

@@ -36,8 +36,11 @@ fn parse_call(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
 }
 
 fn print_call(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
-    let spelled = ["var_callee_type", "CConv", "TailCallKind", "op_bundle_tags", "arg_attrs", "res_attrs"];
-    if spelled.iter().any(|name| op.attrs().contains(name)) || !op.attr("op_bundle_sizes")?.as_ints()?.is_empty() {
+    let spelled =
+        ["var_callee_type", "CConv", "TailCallKind", "op_bundle_tags", "arg_attrs", "res_attrs"];
+    if spelled.iter().any(|name| op.attrs().contains(name))
+        || !op.attr("op_bundle_sizes")?.as_ints()?.is_empty()
+    {
         return None;
     }
     p.show(format_args!(" {}", op.attr("callee")?));
@@ -62,7 +65,12 @@ fn parse_alloca(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
 }
 
 fn print_alloca(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
-    print_between(p, if op.attrs().contains("inalloca") { " inalloca " } else { " " }, op.operands(), " x ");
+    print_between(
+        p,
+        if op.attrs().contains("inalloca") { " inalloca " } else { " " },
+        op.operands(),
+        " x ",
+    );
     p.ty(op.attr("elem_type")?.as_type()?);
     p.attr_dict(op, &["elem_type", "inalloca"]);
     p.text(" : ");
@@ -115,15 +123,21 @@ fn parse_wrapping(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     }
     let ty = p.colon_type()?;
     state.add_operands(&operands, ty);
-    state.result_types.push(if state.def().name == TRUNC { after(p, "to", Parser::ty)? } else { ty });
+    state.result_types.push(if state.def().name == TRUNC {
+        after(p, "to", Parser::ty)?
+    } else {
+        ty
+    });
     Ok(())
 }
 
 fn print_wrapping(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
-    let flags = op.attr("overflowFlags").map_or(Some(0), Attr::as_int).filter(|it| (0..4).contains(it))?;
+    let flags =
+        op.attr("overflowFlags").map_or(Some(0), Attr::as_int).filter(|it| (0..4).contains(it))?;
     print_between(p, " ", op.operands(), "");
     if flags != 0 {
-        let set: Vec<_> = (0..2).filter(|bit| flags >> bit & 1 == 1).map(|bit| OVERFLOW_FLAGS[bit]).collect();
+        let set: Vec<_> =
+            (0..2).filter(|bit| flags >> bit & 1 == 1).map(|bit| OVERFLOW_FLAGS[bit]).collect();
         p.show(format_args!(" overflow<{}>", set.join(", ")));
     }
     p.attr_dict(op, &["overflowFlags"]);

@@ -8,7 +8,7 @@ use crate::cli::files::Input;
 
 /// The line and the column of each end, counted from 1.
 fn ends(input: &Input, range: TextRange) -> [(usize, usize); 2] {
-    [range.start(), range.end()].map(|offset| input.document.position(offset))
+    [range.start(), range.end()].map(|offset| input.file.document.position(offset))
 }
 
 /// The names that JSON, SARIF and GitHub have for a severity.
@@ -28,7 +28,7 @@ pub(super) fn json(input: &Input, diagnostic: &Diagnostic) -> Value {
     let mut item = spanned(diagnostic.at, &diagnostic.message);
     item["severity"] = names(diagnostic.severity)[0].into();
     item["file"] = input.name.as_str().into();
-    item["code"] = diagnostic.code.name().into();
+    item["code"] = diagnostic.code_name().into();
     item["labels"] =
         diagnostic.labels.iter().map(|(range, message)| spanned(*range, message)).collect();
     item["notes"] = diagnostic.notes.as_slice().into();
@@ -56,7 +56,7 @@ pub(super) fn sarif_result(input: &Input, diagnostic: &Diagnostic) -> Value {
     };
     let related = |(id, (range, text)): (usize, &(TextRange, String))| json!({"id": id, "physicalLocation": place(*range), "message": sarif_message(text)});
     json!({
-        "ruleId": diagnostic.code.name(),
+        "ruleId": diagnostic.code_name(),
         "level": names(diagnostic.severity)[1],
         "message": sarif_message(&diagnostic.message_with_notes()),
         "locations": [{"physicalLocation": place(diagnostic.at)}],
@@ -80,7 +80,7 @@ pub(super) fn github(input: &Input, diagnostic: &Diagnostic) -> String {
     let [(line, column), (end_line, end_column)] = ends(input, diagnostic.at);
     let (level, code, message) = (
         names(diagnostic.severity)[2],
-        diagnostic.code.name(),
+        diagnostic.code_name(),
         escape(&printable_lines(&diagnostic.message_with_notes())),
     );
     format!(

@@ -34,7 +34,7 @@ struct Line {
 
 impl<'a> Excerpt<'a> {
     fn new(input: &'a Input, ranges: impl Iterator<Item = TextRange>) -> Excerpt<'a> {
-        let document = &input.document;
+        let document = &input.file.document;
         let mut places: Vec<_> = ranges.map(|range| document.line_column(range.start())).collect();
         places.sort();
         let mut excerpt = Excerpt {
@@ -147,7 +147,7 @@ pub(super) fn render(input: &Input, diagnostic: &Diagnostic) -> String {
         Label::secondary((), excerpt.range(*range)).with_message(printable(text))
     };
     let drawing = drawn::Diagnostic::new(severity)
-        .with_code(diagnostic.code.name())
+        .with_code(diagnostic.code_name())
         .with_message(printable(&diagnostic.message))
         .with_label(Label::primary((), excerpt.range(diagnostic.at)))
         .with_labels_iter(diagnostic.labels.iter().map(label))

@@ -1,0 +1,134 @@
+//! `mlir-analyzer query`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, anyhow};
+use mlir_analyzer_ide::Options;
+use mlir_analyzer_syntax::Grammar;
+use rayon::prelude::*;
+use serde_json::{Value, json};
+
+use super::files::{self, Input};
+use super::listing::{Format, print_json, print_lines};
+use super::{Refused, Status, report};
+use crate::{Error, Match, Pattern};
+
+/// The line of a constant may run to megabytes.
+const LONGEST_LINE: usize = 240;
+
+#[derive(clap::Args)]
+pub(super) struct Arguments {
+    /// Such as 'tf.Relu(tf.BiasAdd(tf.Conv2D {padding = SAME}, *)) [rank = 4]'
+    pattern: String,
+    /// Files, folders to search for .mlir files, or `-` for standard input
+    #[arg(required = true)]
+    paths: Vec<PathBuf>,
+    /// Print only how many ops match
+    #[arg(long, short, conflicts_with = "format")]
+    count: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+}
+
+/// What one file gives, of which a format needs one part.
+#[derive(Default)]
+struct Searched {
+    count: usize,
+    lines: Vec<String>,
+    objects: Vec<Value>,
+    /// For a name in the pattern that may be a slip.
+    advice: Option<String>,
+}
+
+pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    let pattern: Pattern = arguments.pattern.parse().map_err(|error| match &error {
+        Error::InvalidPattern { column, .. } => anyhow!(
+            "{error}\n  {}\n  {:>column$}",
+            arguments.pattern.replace(['\n', '\t'], " "),
+            "^"
+        ),
+        _ => error.into(),
+    })?;
+    let paths = files::expand_some(&arguments.paths)?;
+    let search = |path: &PathBuf| arguments.search(path, &pattern, paths.len() == 1);
+    let outcomes: Vec<_> = if paths.len() == 1 {
+        vec![search(&paths[0])]
+    } else {
+        paths.par_iter().map(search).collect()
+    };
+    let (all, failures): (Vec<Searched>, Vec<anyhow::Error>) =
+        itertools::Itertools::partition_result(outcomes.into_iter());
+    let count: usize = all.iter().map(|it| it.count).sum();
+    if let Some(advice) = all.iter().find_map(|it| it.advice.as_ref()).filter(|_| count == 0) {
+        report::tell(advice);
+    }
+    match arguments.format {
+        _ if arguments.count => print_lines([count.to_string()].into_iter()),
+        Format::Human => print_lines(all.into_iter().flat_map(|it| it.lines)),
+        Format::Json => print_json(all.into_iter().flat_map(|it| it.objects)),
+    }?;
+    failures.iter().filter(|it| !it.is::<Refused>()).for_each(report::complain);
+    // Status 1 would say that nothing matches.
+    anyhow::ensure!(
+        failures.is_empty(),
+        "{} could not be searched",
+        mlir_analyzer_ide::count(failures.len(), "file")
+    );
+    Ok(Status::faulty_if(count == 0))
+}
+
+impl Arguments {
+    fn search(&self, path: &Path, pattern: &Pattern, is_alone: bool) -> Result<Searched> {
+        let input =
+            Input::open_unchecked(path, Options { parallel: is_alone, ..Options::default() })?;
+        let found = input.file.matches(pattern);
+        let mut searched = Searched { count: found.len(), ..Searched::default() };
+        match self.format {
+            _ if self.count => {}
+            Format::Human => searched.lines = found.iter().map(|it| line(&input, it)).collect(),
+            Format::Json => searched.objects = found.iter().map(|it| object(&input, it)).collect(),
+        }
+        if found.is_empty() {
+            let registry = input.file.document.registry();
+            let names =
+                pattern.0.parts().into_iter().flat_map(|it| &it.names).map(|it| it.as_str().into());
+            let mut unknown = names.filter(|&name: &mlir_analyzer_ide::Name| {
+                !name.contains('*')
+                    && registry.is_bundled(name.dialect())
+                    && registry.info(name).is_none()
+            });
+            searched.advice = unknown.find_map(|name| {
+                Some(format!(
+                    "note: `{name}` is no known op; did you mean `{}`?",
+                    registry.similar_op(name)?
+                ))
+            });
+        }
+        if is_alone {
+            input.abandon();
+        }
+        Ok(searched)
+    }
+}
+
+fn line(input: &Input, found: &Match<'_>) -> String {
+    let (line, column) = found.op.position().unwrap_or((1, 1));
+    let text = input.file.document.line(line - 1).map_or("", |(_, text)| text.trim());
+    let shown = &text[..text.floor_char_boundary(LONGEST_LINE)];
+    format!(
+        "{}:{line}:{column}: {shown}{}",
+        input.name,
+        if shown.len() < text.len() { "…" } else { "" }
+    )
+}
+
+fn object(input: &Input, found: &Match<'_>) -> Value {
+    let (line, column) = found.op.position().unwrap_or((1, 1));
+    let mut object =
+        json!({"file": input.name, "line": line, "column": column, "op": found.op.name()});
+    if !found.captures.is_empty() {
+        object["captures"] =
+            found.captures.iter().map(|(name, value)| (*name, value.name())).collect();
+    }
+    object
+}

@@ -1,0 +1,16 @@
+"""The `mlir-analyzer` program."""
+
+import signal
+import sys
+
+from . import _native
+
+
+def main() -> None:
+    # Python's own handler would wait for the program to end.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.exit(_native.main(["mlir-analyzer", *sys.argv[1:]]))
+
+
+if __name__ == "__main__":
+    main()

@@ -76,7 +76,10 @@ def test_running_gives_arrays(file):
 def test_an_exception_carries_the_diagnostics():
     with pytest.raises(ma.DiagnosticsError) as raised:
         ma.File("func.func @f() {\n  return %x : i32\n}").run_passes("cse")
-    assert [(it.line, it.code) for it in pickle.loads(pickle.dumps(raised.value)).diagnostics][-1] == (2, "undefined-value")
+    assert [(it.line, it.code) for it in pickle.loads(pickle.dumps(raised.value)).diagnostics][-1] == (
+        2,
+        "undefined-value",
+    )
     with pytest.raises(ma.PatternError) as raised:
         ma.File("").query("tf.Relu(")
     assert raised.value.column == 9
@@ -137,6 +140,6 @@ def test_the_package_has_the_program():
 
 def test_the_examples_of_the_manual_run(monkeypatch):
     monkeypatch.chdir(ROOT)
-    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
     assert examples
-    exec("".join(examples), {})
+    exec("".join(examples), {})  # noqa: S102

@@ -16,10 +16,9 @@ import tempfile
 import numpy as np
 import tensorflow as tf
 from ai_edge_litert import interpreter as litert
-from tensorflow.compiler.mlir.lite.python import wrap_converter
-
 from models import all_models
 from models.base import Array, Model
+from tensorflow.compiler.mlir.lite.python import wrap_converter
 
 TOLERANCE = 1e-4
 # LiteRT rescales in fixed point, so a layer may land one step from the exact result.
@@ -36,18 +35,14 @@ class Export:
 
 def trace(model: Model) -> tf.types.experimental.ConcreteFunction:
     specs = [tf.TensorSpec(it.shape, it.dtype, f"input_{at}") for at, it in enumerate(model.inputs)]
-    return tf.function(
-        lambda *inputs: model.function(*inputs), autograph=False
-    ).get_concrete_function(*specs)
+    return tf.function(lambda *inputs: model.function(*inputs), autograph=False).get_concrete_function(*specs)
 
 
 def in_tensorflow(model: Model) -> Export:
     """The graph as it is imported, so that no pass replaces the op under test."""
     function = trace(model)
     state = {id(it.handle): it.numpy() for it in function.variables}
-    captured = [
-        state[id(it)] if it.dtype == tf.resource else it.numpy() for it in function.captured_inputs
-    ]
+    captured = [state[id(it)] if it.dtype == tf.resource else it.numpy() for it in function.captured_inputs]
     mlir = tf.mlir.experimental.convert_function(function, pass_pipeline="")
     results = tf.nest.flatten(function(*map(tf.constant, model.inputs)))
     return Export(mlir, model.inputs + captured, [np.asarray(it) for it in results])
@@ -68,10 +63,7 @@ def in_litert(model: Model, quantized: bool) -> Export:
     )
     runtime.allocate_tensors()
     # The converter orders the inputs as it likes.
-    inputs = [
-        model.inputs[int(re.findall(r"input_(\d+)", it["name"])[0])]
-        for it in runtime.get_input_details()
-    ]
+    inputs = [model.inputs[int(re.findall(r"input_(\d+)", it["name"])[0])] for it in runtime.get_input_details()]
     for details, value in zip(runtime.get_input_details(), inputs):
         runtime.set_tensor(details["index"], value)
     runtime.invoke()
@@ -95,12 +87,8 @@ def disagreement(command: list[str], export: Export, folder: pathlib.Path) -> st
     for index, (ours, theirs) in enumerate(zip(map(np.load, paths), export.expected)):
         if (ours.shape, ours.dtype) != (theirs.shape, theirs.dtype):
             return f"result {index} is {ours.dtype}{ours.shape}, but expected {theirs.dtype}{theirs.shape}"
-        relative, absolute = (
-            (TOLERANCE, TOLERANCE) if np.issubdtype(ours.dtype, np.inexact) else (0, export.steps)
-        )
-        close = np.isclose(
-            ours.astype(complex), theirs.astype(complex), relative, absolute, equal_nan=True
-        )
+        relative, absolute = (TOLERANCE, TOLERANCE) if np.issubdtype(ours.dtype, np.inexact) else (0, export.steps)
+        close = np.isclose(ours.astype(complex), theirs.astype(complex), relative, absolute, equal_nan=True)
         if not close.all():
             at = tuple(np.argwhere(~close)[0].tolist())
             return f"result {index} at {list(at)} is {ours[at]}, but expected {theirs[at]}"
@@ -108,9 +96,7 @@ def disagreement(command: list[str], export: Export, folder: pathlib.Path) -> st
 
 
 def export(model: Model, runtime: str) -> Export:
-    return (
-        in_tensorflow(model) if runtime == "tf" else in_litert(model, quantized=runtime == "int8")
-    )
+    return in_tensorflow(model) if runtime == "tf" else in_litert(model, quantized=runtime == "int8")
 
 
 def main(seed: str, wanted: str, *command: str) -> int:
@@ -127,9 +113,7 @@ def main(seed: str, wanted: str, *command: str) -> int:
                 print(f"{model.name} ({runtime}): {fault}", flush=True)
     for runtime in ["tf", "lite", "int8"]:
         print(f"{runtime:<6}{tally[runtime, True]:>4} agreed{tally[runtime, False]:>4} disagreed")
-    print(
-        f"{sum(op.startswith('tf.') for op in ops)} tf ops, {sum(op.startswith('tfl.') for op in ops)} tfl ops"
-    )
+    print(f"{sum(op.startswith('tf.') for op in ops)} tf ops, {sum(op.startswith('tfl.') for op in ops)} tfl ops")
     return int(not tally or any(not agreed for _, agreed in tally))
 
 

@@ -12,6 +12,7 @@ _Answer = TypeVar("_Answer")
 _Check = TypeVar("_Check", bound=Callable[[Function], Iterable[Finding | tuple[Op, str]] | None])
 
 def main(arguments: list[str]) -> int: ...
+
 @final
 class File:
     """A text, and what has been computed about it. Offsets index `text`."""
@@ -53,6 +54,8 @@ class Query(Generic[_Answer]):
     """
 
     def __new__(cls, compute: Callable[[Function], _Answer]) -> Query[_Answer]: ...
+    @classmethod
+    def __class_getitem__(cls, key: Any) -> Any: ...
     def __call__(self, function: Function) -> _Answer: ...
     @property
     def executions(self) -> int: ...

@@ -11,12 +11,7 @@ from .base import ALL, FLOAT, TF, Model, Rng, each, floats, raw
 def with_gradients(function: Callable[..., list[tf.Tensor]]) -> Callable[..., list[tf.Tensor]]:
     def both(*inputs: tf.Tensor) -> list[tf.Tensor]:
         results = function(*inputs)
-        gradients = [
-            it
-            for result in results
-            for it in tf.gradients(tf.sin(result), inputs)
-            if it is not None
-        ]
+        gradients = [it for result in results for it in tf.gradients(tf.sin(result), inputs) if it is not None]
         return results + [tf.convert_to_tensor(it) for it in gradients]
 
     return both
@@ -32,18 +27,14 @@ def layers(rng: Rng) -> Iterator[Model]:
     )
     for padding in ["SAME", "VALID"]:
 
-        def convolutions(
-            x: tf.Tensor, w: tf.Tensor = kernel, padding: str = padding
-        ) -> list[tf.Tensor]:
+        def convolutions(x: tf.Tensor, w: tf.Tensor = kernel, padding: str = padding) -> list[tf.Tensor]:
             return [
                 tf.nn.relu6(tf.nn.bias_add(tf.nn.conv2d(x, w, [2, 3], padding), bias)),
                 tf.nn.depthwise_conv2d(x, w, [1, 2, 2, 1], padding),
             ]
 
         def pools(x: tf.Tensor, padding: str = padding) -> list[tf.Tensor]:
-            return [
-                pool(x, [3, 2], [2, 3], padding) for pool in [tf.nn.max_pool2d, tf.nn.avg_pool2d]
-            ]
+            return [pool(x, [3, 2], [2, 3], padding) for pool in [tf.nn.max_pool2d, tf.nn.avg_pool2d]]
 
         def transposed(x: tf.Tensor, padding: str = padding) -> tf.Tensor:
             return tf.nn.conv2d_transpose(
@@ -55,9 +46,7 @@ def layers(rng: Rng) -> Iterator[Model]:
             )
 
         yield Model(f"convolutions {padding}", ALL, [image], convolutions)
-        yield Model(
-            f"convolution gradients {padding}", TF, [image, kernel], with_gradients(convolutions)
-        )
+        yield Model(f"convolution gradients {padding}", TF, [image, kernel], with_gradients(convolutions))
         yield Model(f"pools {padding}", ALL, [image], pools)
         yield Model(f"pool gradients {padding}", TF, [image], with_gradients(pools))
         yield Model(f"transposed {padding}", ALL, [image], transposed)
@@ -79,9 +68,7 @@ def layers(rng: Rng) -> Iterator[Model]:
             tf.nn.conv3d_transpose(x, np.swapaxes(cube, 3, 4), [1, 8, 5, 12, 3], [2, 1, 2], "SAME"),
         ],
     )
-    yield Model(
-        "dense", ALL, [matrices[0]], lambda x: tf.nn.softmax(tf.nn.relu(x @ weights + bias))
-    )
+    yield Model("dense", ALL, [matrices[0]], lambda x: tf.nn.softmax(tf.nn.relu(x @ weights + bias)))
     yield Model(
         "quantized arithmetic",
         ("int8",),
@@ -119,9 +106,7 @@ def layers(rng: Rng) -> Iterator[Model]:
         "activation gradients",
         TF,
         [image],
-        with_gradients(
-            each("relu relu6 elu selu leaky_relu softplus softsign sigmoid tanh reciprocal")
-        ),
+        with_gradients(each("relu relu6 elu selu leaky_relu softplus softsign sigmoid tanh reciprocal")),
     )
     yield Model(
         "root gradients",
@@ -132,9 +117,7 @@ def layers(rng: Rng) -> Iterator[Model]:
     vectors = [floats(rng, 4, low=0.5) for _ in range(4)]
     for training in [False, True]:
 
-        def norm(
-            x: tf.Tensor, scale: tf.Tensor, offset: tf.Tensor, training: bool = training
-        ) -> list[tf.Tensor]:
+        def norm(x: tf.Tensor, scale: tf.Tensor, offset: tf.Tensor, training: bool = training) -> list[tf.Tensor]:
             y, mean, variance = tf.compat.v1.nn.fused_batch_norm(
                 x, scale, offset, *vectors[2:], is_training=training, exponential_avg_factor=0.25
             )

@@ -13,9 +13,7 @@ def control(rng: Rng) -> Iterator[Model]:
     def lists(x: tf.Tensor) -> list[tf.Tensor]:
         rows = tf.TensorArray(tf.float32, 4).unstack(x)
         start = (0, tf.TensorArray(tf.float32, 6, element_shape=[3]))
-        _, filled = tf.while_loop(
-            lambda i, _: i < 4, lambda i, out: (i + 1, out.write(i, rows.read(3 - i) * 2)), start
-        )
+        _, filled = tf.while_loop(lambda i, _: i < 4, lambda i, out: (i + 1, out.write(i, rows.read(3 - i) * 2)), start)
         return [filled.stack(), filled.gather([2, 0]), filled.size()]
 
     yield Model(
@@ -71,9 +69,7 @@ OPTIMIZERS = {
 def optimizer(rng: Rng, name: str, flags: dict[str, bool]) -> Model:
     slots, numbers, gradient, _ = OPTIMIZERS[name]
     variables = {slot: tf.Variable(floats(rng, 6, low=0.1, high=0.9)) for slot in slots.split()}
-    scalars = {
-        it: float(rng.uniform(0.1, 0.9)) * (-1 if it == "lr_power" else 1) for it in numbers.split()
-    }
+    scalars = {it: float(rng.uniform(0.1, 0.9)) * (-1 if it == "lr_power" else 1) for it in numbers.split()}
 
     def step(change: tf.Tensor) -> list[tf.Tensor]:
         handles = {slot: variable.handle for slot, variable in variables.items()}

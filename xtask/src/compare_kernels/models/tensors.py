@@ -30,9 +30,7 @@ def elementwise(rng: Rng) -> Iterator[Model]:
             "acos asin atan atanh asinh cosh sinh tan digamma erf erfc erfinv expm1 lgamma log1p reciprocal bessel_i0e bessel_i1e"
         ),
     )
-    yield Model(
-        "activations", FLOAT, [x], each("relu relu6 elu leaky_relu gelu softmax log_softmax")
-    )
+    yield Model("activations", FLOAT, [x], each("relu relu6 elu leaky_relu gelu softmax log_softmax"))
     yield Model("rare activations", TF, [x], each("selu softplus softsign"))
     yield Model(
         "idioms",
@@ -104,9 +102,7 @@ def elementwise(rng: Rng) -> Iterator[Model]:
         lambda x: [
             tf.quantization.fake_quant_with_min_max_args(x, -3.1, 5.0, 4),
             tf.quantization.fake_quant_with_min_max_vars(x, 0.5, 6.0, narrow_range=True),
-            tf.quantization.fake_quant_with_min_max_vars_per_channel(
-                x, [-1.0, -2, -3, -7], [1.5, 2.1, 0, -1]
-            ),
+            tf.quantization.fake_quant_with_min_max_vars_per_channel(x, [-1.0, -2, -3, -7], [1.5, 2.1, 0, -1]),
             raw.QuantizeAndDequantizeV2(input=x, input_min=-3.0, input_max=5.0, range_given=True),
             raw.QuantizeAndDequantizeV4(
                 input=x,
@@ -116,9 +112,7 @@ def elementwise(rng: Rng) -> Iterator[Model]:
                 narrow_range=True,
                 round_mode="HALF_UP",
             ),
-            raw.QuantizeAndDequantizeV4(
-                input=x, input_min=[0.0] * 4, input_max=[0.0] * 4, signed_input=False, axis=1
-            ),
+            raw.QuantizeAndDequantizeV4(input=x, input_min=[0.0] * 4, input_max=[0.0] * 4, signed_input=False, axis=1),
         ],
     )
 
@@ -158,10 +152,7 @@ def arrays(rng: Rng) -> Iterator[Model]:
         FLOAT,
         [x],
         lambda x: (
-            [
-                tf.pad(x, [[1, 0], [2, 3], [0, 1]], mode)
-                for mode in ["CONSTANT", "REFLECT", "SYMMETRIC"]
-            ]
+            [tf.pad(x, [[1, 0], [2, 3], [0, 1]], mode) for mode in ["CONSTANT", "REFLECT", "SYMMETRIC"]]
             + [tf.pad(x, [[1, 1]] * 3, constant_values=7)]
         ),
     )
@@ -240,10 +231,7 @@ def arrays(rng: Rng) -> Iterator[Model]:
         FLOAT,
         [x, rows],
         lambda x, rows: (
-            [
-                getattr(tf.math, f"unsorted_segment_{name}")(x, rows[0], 4)
-                for name in ["sum", "prod", "max", "min"]
-            ]
+            [getattr(tf.math, f"unsorted_segment_{name}")(x, rows[0], 4) for name in ["sum", "prod", "max", "min"]]
             + [tf.math.segment_sum(x, [0, 0, 1])]
         ),
     )

@@ -3,6 +3,8 @@
 Usage: compare.py SEED FILTER COMMAND...
 """
 
+from __future__ import annotations
+
 import collections
 import contextlib
 import dataclasses
@@ -78,7 +80,7 @@ def disagreement(command: list[str], export: Export, folder: pathlib.Path) -> st
         np.save(folder / f"{index}.npy", value)
         arguments += ["--input", str(folder / f"{index}.npy")]
     arguments += ["--entry", re.findall(r'func\.func @"?([^"(]+)', export.mlir)[0]]
-    done = subprocess.run(command + arguments, input=export.mlir, capture_output=True, text=True)
+    done = subprocess.run(command + arguments, input=export.mlir, capture_output=True, text=True, check=False)
     if done.returncode != 0:
         return done.stderr[:600]
     paths = sorted((folder / "results").iterdir(), key=lambda path: int(path.suffixes[-2][1:]))

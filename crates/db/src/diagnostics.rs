@@ -99,6 +99,12 @@ impl Document {
         });
     }
 
+    /// It needs no more than the parser.
+    pub fn has_syntax_errors(&self) -> bool {
+        self.segments()
+            .any(|segment| self.parsed(segment).diagnostics.iter().any(Diagnostic::is_error))
+    }
+
     /// The first of the errors that [`Document::load_diagnostics`] has in `range`.
     pub fn first_error(&self, range: TextRange) -> Option<Diagnostic<TextRange>> {
         let mut all = self.load_diagnostics().into_iter();

@@ -2,6 +2,7 @@
 
 use mlir_analyzer_db::Document;
 use mlir_analyzer_ir::Code;
+use mlir_analyzer_semantics::Gap;
 
 use crate::Diagnostic;
 use crate::SETTINGS_FILE;
@@ -19,12 +20,21 @@ pub fn diagnostics(document: &Document) -> Vec<Diagnostic> {
 
 /// At the first op of a dialect that could not be read in full.
 fn missing_include(document: &Document) -> Option<Diagnostic> {
-    let missing =
-        Some(document.registry().library()?.missing_includes()).filter(|all| !all.is_empty())?;
+    let missing = Some(document.registry().library()?.gaps()).filter(|all| !all.is_empty())?;
     let lacking = document
         .op_names()
         .filter_map(|(name, at)| Some((missing.iter().find(|it| it.0 == name.dialect())?, at)));
-    let ((dialect, file, include), at) = lacking.min_by_key(|(_, at)| at.start())?;
+    let ((dialect, gap), at) = lacking.min_by_key(|(_, at)| at.start())?;
+    let (file, include) = match gap {
+        Gap::Include(file, include) => (file, include),
+        Gap::Error(error) => {
+            return Some(Diagnostic::new(
+                Code::MissingInclude,
+                at,
+                format!("`{dialect}` is not checked in full: {error}"),
+            ));
+        }
+    };
     let message = format!(
         "`{dialect}` is not checked in full: `{}` includes `{include}`, which cannot be found",
         file.display()

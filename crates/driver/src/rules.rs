@@ -36,7 +36,10 @@ enum RuleSeverity {
     Hint,
 }
 
-pub(crate) fn lints(rules: &[StoredRule]) -> Result<Vec<Lint>, String> {
+pub(crate) fn lints(
+    rules: &[StoredRule],
+    registry: &mlir_analyzer_semantics::Registry,
+) -> Result<Vec<Lint>, String> {
     let mut lints: Vec<Lint> = Vec::new();
     for rule in rules {
         let name = rule.name.clone().unwrap_or(Code::Lint.name().into());
@@ -52,6 +55,9 @@ pub(crate) fn lints(rules: &[StoredRule]) -> Result<Vec<Lint>, String> {
             return Err(format!(
                 "`{name}` is the name of another rule, or the code of a diagnostic"
             ));
+        }
+        if let Some(slip) = rule.pattern.0.misspelling(registry) {
+            return Err(format!("in the rule `{name}`: {slip} If not, end the name with `*`."));
         }
         let severity = match rule.severity {
             RuleSeverity::Error => Severity::Error,

@@ -200,9 +200,9 @@ impl Settings {
         }
         let excluded = stored.excluded(&folder).map_err(|cause| error(path, cause))?;
         let mut defaults = Settings::new(catalog);
-        defaults
-            .lints
-            .extend(crate::rules::lints(&stored.rule).map_err(|cause| error(path, cause))?);
+        defaults.lints.extend(
+            crate::rules::lints(&stored.rule, &registry).map_err(|cause| error(path, cause))?,
+        );
         Ok(Settings {
             registry: Arc::new(registry),
             severities: stored.severities(),

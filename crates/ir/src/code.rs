@@ -68,7 +68,7 @@ codes! {
     TfliteCustom "tflite-custom" Warning "An op would need a custom TFLite kernel."
     TfliteUnchecked "tflite-unchecked" Warning "The report on TFLite does not cover an op's dialect."
     PassRemark "pass-remark" Hint "A pass says what it decided."
-    MissingInclude "missing-include" Hint "The TableGen source of an op's dialect includes a file that cannot be found."
+    MissingInclude "missing-include" Hint "The TableGen source of an op's dialect includes a file that cannot be found, or has an error."
     OldSpelling "old-spelling" Hint "Upstream no longer reads this spelling."
     UnusedValue "unused-value" Hint "Nothing uses the results of an op without effects."
     UnreachableCode "unreachable-code" Hint "A block or branch is never run."

@@ -61,6 +61,7 @@ pub use self::model::{
 };
 pub use self::pass::{Miss, Pass};
 pub use self::query::{Match, Pattern, Query};
+pub use self::running::Cancellation;
 pub use self::settings::Settings;
 pub use self::shapes::ValueShape;
 pub use self::target::Target;

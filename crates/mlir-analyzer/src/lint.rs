@@ -64,7 +64,7 @@ impl Finding {
         Finding(self.0.label(name_range(op), message))
     }
 
-    /// Offers to put `replacement` in the place of all the [text](Op::text) of `op`.
+    /// Offers to put `replacement` in the place of all the [text](Op::text) of `op`, if it has any.
     #[must_use]
     pub fn fix(
         mut self,
@@ -72,7 +72,7 @@ impl Finding {
         op: Op<'_>,
         replacement: impl Into<String>,
     ) -> Finding {
-        self.0.fix = op.in_file().map(|op| ir::Fix {
+        self.0.fix = op.in_file().filter(|it| it.is_written()).map(|op| ir::Fix {
             title: title.into(),
             at: op.range(),
             replacement: replacement.into(),

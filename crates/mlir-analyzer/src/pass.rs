@@ -55,7 +55,7 @@ impl Pass {
         Pass { scope: Scope::Module, ..self }
     }
 
-    /// Adds a pattern for the ops named `root`. What it builds and replaces takes effect only if
+    /// Adds a pattern for the ops whose whole name is `root`. What it builds and replaces takes effect only if
     /// it returns `Ok`. Its answer must depend on nothing but what it reads through the [`Op`].
     #[must_use]
     pub fn pattern(

@@ -6,6 +6,21 @@ use mlir_analyzer_interpreter::RunOptions;
 
 use crate::{Array, Diagnostic, Error, File};
 
+/// Lets one thread stop the work of another. Its clones are one with it.
+#[derive(Clone, Default)]
+pub struct Cancellation(ide::Cancellation);
+
+impl Cancellation {
+    pub fn cancel(&self) {
+        self.0.cancel();
+    }
+
+    /// What `work` gives, unless it is cancelled while it is in this library. The file stays usable.
+    pub fn watch<T>(&self, work: impl FnMut() -> T) -> Option<T> {
+        ide::unless_cancelled(&self.0, work)
+    }
+}
+
 impl File {
     /// The results of a function, without its `@`, for an array for each argument. No value is
     /// made up, so it fails if an argument, a variable or an elided constant has none.

@@ -84,7 +84,9 @@ fn a_slip_is_found_and_the_right_text_is_clean() {
         );
     }
     let launch = "gpu.launch blocks(%x, %y, %z) in (%p = %n, %q = %n, %r = %n) threads(%s, %t, %u) in (%b = %n, %c = %n, %d = %n) workgroup(%w: memref<1xf32, 3>) {\nmy.use %x\ngpu.terminator\n}";
-    assert_eq!(faults(launch), [""; 0]);
+    let later = "gpu.barrier memfence [#gpu.address_space<workgroup>]\nrocdl.sched.barrier none";
+    let tied = "%0 = my.fill %a : i32 -> %old as !my.buffer{%n}\nmy.func private @g(%p[%q for %r]: i32) -> %p";
+    assert_eq!([launch, later, tied].map(faults), [[""; 0]; 3]);
 }
 
 #[test]
@@ -106,4 +108,31 @@ fn printing_keeps_what_the_text_says() {
     let parts =
         File::new("//--- a.mlir\nmy.op\n//--- b.mlir\nmy.op\n").unwrap().run_passes("").unwrap();
     assert!(parts.starts_with("//--- a.mlir\n") && parts.contains("\n//--- b.mlir\n"), "{parts}");
+}
+
+#[test]
+fn a_format_holds_beside_a_parser_and_its_sizes_are_printed() {
+    let more = r#"def Sized : Trait<"AttrSizedResultSegments">;
+      def Toy_Both : Toy_Op<"both", [Sized]> {
+        let results = (outs Variadic<F32>:$first, Variadic<F32>:$second);
+        let assemblyFormat = "attr-dict `:` type(results)";
+        let hasCustomAssemblyFormat = 1;
+      }"#;
+    let project = project(
+        "%0 = toy.both {resultSegmentSizes = array<i32: 0, 1>} : f32\n// -----\n%0 = toy.both {resultSegmentSizes = array<i32: 0, 1>} : f64",
+    );
+    let write = |text: &str| {
+        std::fs::write(project.path().join("include/toy/Ops.td"), [OPS, text].concat()).unwrap()
+    };
+    write(more);
+    let printed = shell(
+        &project,
+        "XDG_CACHE_HOME=$PWD/.cache mlir-analyzer opt --split-input-file test/a.mlir",
+    );
+    assert!(
+        printed.out.contains("array<i32: 0, 1>} : f32") && printed.err.contains("is `f64`"),
+        "{printed:?}"
+    );
+    write(&more.replace("Both :", "Both : :"));
+    assert!(check(&project).contains("`toy` is not checked in full: "));
 }

@@ -11,27 +11,37 @@ use crate::handles::{Function, Op, Value};
 use crate::shared::Shared;
 
 #[pyclass(frozen, module = "mlir_analyzer")]
-pub(crate) struct File(Shared);
+pub(crate) struct File(Shared, Option<Py<PyAny>>);
 
 #[pymethods]
 impl File {
     #[new]
-    #[pyo3(signature = (text, *, settings = None))]
-    fn new(py: Python<'_>, text: String, settings: Option<PathBuf>) -> PyResult<File> {
+    #[pyo3(signature = (text, *, settings = None, inputs = None))]
+    fn new(
+        py: Python<'_>,
+        text: String,
+        settings: Option<PathBuf>,
+        inputs: Option<Py<PyAny>>,
+    ) -> PyResult<File> {
+        // Python keeps the byte order mark of a file that it reads as UTF-8.
+        let text = text.trim_start_matches('\u{feff}');
         let made = py.detach(|| {
             ma::File::with_settings(
-                &text,
+                text,
                 &settings.map_or(Ok(ma::Settings::default()), ma::Settings::load)?,
             )
         });
-        Ok(File(Shared::new(made.map_err(|error| exception(py, None, error))?, text.is_ascii())))
+        Ok(File(
+            Shared::new(made.map_err(|error| exception(py, None, error))?, text.is_ascii()),
+            inputs,
+        ))
     }
 
     #[staticmethod]
     fn open(py: Python<'_>, path: PathBuf) -> PyResult<File> {
         let made = py.detach(|| ma::File::open(path).map(|file| (file.text().is_ascii(), file)));
         let (is_ascii, file) = made.map_err(|error| exception(py, None, error))?;
-        Ok(File(Shared::new(file, is_ascii)))
+        Ok(File(Shared::new(file, is_ascii), None))
     }
 
     #[getter]
@@ -110,9 +120,13 @@ impl File {
         inputs: &Bound<'py, PyTuple>,
         function: Option<String>,
     ) -> PyResult<Vec<Object<'py>>> {
+        let given = match self.1.as_ref().filter(|_| function.is_none()) {
+            Some(adapt) => adapt.bind(inputs.py()).call1(inputs)?,
+            None => inputs.clone().into_any(),
+        };
         let arrays =
-            inputs.iter().map(|it| convert::from_numpy(&it)).collect::<PyResult<Vec<_>>>()?;
-        let results = self.0.compute(inputs.py(), |state| {
+            given.try_iter()?.map(|it| convert::from_numpy(&it?)).collect::<PyResult<Vec<_>>>()?;
+        let results = self.0.compute_long(inputs.py(), |state| {
             let all = state.file.functions();
             let only = all.first().filter(|_| all.len() == 1).map(|it| it.name());
             state.file.run(function.as_deref().or(only).unwrap_or("main"), &arrays)
@@ -121,7 +135,7 @@ impl File {
     }
 
     fn run_passes(&self, py: Python<'_>, pipeline: String) -> PyResult<String> {
-        self.0.compute(py, |state| state.file.run_passes(&pipeline))
+        self.0.compute_long(py, |state| state.file.run_passes(&pipeline))
     }
 
     fn validate_passes<'py>(
@@ -139,7 +153,7 @@ impl File {
             record(py, "Validation", (it.function, verdict, reason))
         };
         self.0
-            .compute(py, |state| state.file.validate_passes(&pipeline))?
+            .compute_long(py, |state| state.file.validate_passes(&pipeline))?
             .into_iter()
             .map(convert)
             .collect()

@@ -117,9 +117,14 @@ impl Op {
     }
 
     #[getter]
-    fn span(&self, py: Python<'_>) -> PyResult<(usize, usize)> {
-        let range = self.peek(py, |it| it.range().unwrap_or_default())?;
-        self.file.peek(py, |state| Ok(state.span(&range)))
+    fn is_written(&self, py: Python<'_>) -> PyResult<bool> {
+        self.peek(py, |it| it.is_written())
+    }
+
+    #[getter]
+    fn span(&self, py: Python<'_>) -> PyResult<Option<(usize, usize)>> {
+        let range = self.peek(py, |it| it.range())?;
+        self.file.peek(py, |state| Ok(range.map(|it| state.span(&it))))
     }
 
     #[getter]

@@ -83,6 +83,12 @@ pub(crate) fn lint(
     let findings = move |function: ma::Function<'_>| {
         or_unwind(Python::attach(|py| match call(check.bind(py), &file, function)? {
             given if given.is_none() => Ok(Vec::new()),
+            given
+                if given.get_item(0).is_ok_and(|it| it.is_instance_of::<Op>())
+                    && given.is_instance_of::<pyo3::types::PyTuple>() =>
+            {
+                Ok(vec![finding(&file, &given)?])
+            }
             given => given.try_iter()?.map(|it| finding(&file, &it?)).collect(),
         }))
     };

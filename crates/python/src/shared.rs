@@ -4,6 +4,7 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
+use std::sync::mpsc::RecvTimeoutError;
 
 use mlir_analyzer as ma;
 use parking_lot::ReentrantMutex;
@@ -12,6 +13,9 @@ use pyo3::prelude::*;
 use pyo3::sync::MutexExt;
 
 use crate::convert::exception;
+
+const STACK_BYTES: usize = 64 << 20;
+const SIGNAL_POLL: std::time::Duration = std::time::Duration::from_millis(50);
 
 pub(crate) struct State {
     pub(crate) file: ma::File,
@@ -96,6 +100,41 @@ impl Shared {
         work: impl FnOnce(&State) -> Result<T, ma::Error> + Send,
     ) -> PyResult<T> {
         let answer = py.detach(|| caught(|| work(&self.0.lock().borrow())))?;
+        answer.map_err(|error| exception(py, Some(self), error))
+    }
+
+    /// The same for what may take minutes: it is done on another thread, so that Ctrl-C can stop it.
+    pub(crate) fn compute_long<T: Send>(
+        &self,
+        py: Python<'_>,
+        work: impl Fn(&State) -> Result<T, ma::Error> + Sync,
+    ) -> PyResult<T> {
+        if self.0.is_owned_by_current_thread() {
+            return self.compute(py, &work);
+        }
+        let (cancellation, (sender, receiver)) =
+            (ma::Cancellation::default(), std::sync::mpsc::channel());
+        let (cancellation, work) = (&cancellation, &work);
+        let answer = py.detach(move || {
+            std::thread::scope(|scope| {
+                let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+                thread.spawn_scoped(scope, move || {
+                    sender.send(cancellation.watch(|| work(&self.0.lock().borrow())))
+                })?;
+                loop {
+                    match receiver.recv_timeout(SIGNAL_POLL) {
+                        Err(RecvTimeoutError::Timeout) => Python::attach(|py| py.check_signals())
+                            .inspect_err(|_| cancellation.cancel())?,
+                        ended => {
+                            return ended
+                                .ok()
+                                .flatten()
+                                .ok_or_else(|| PyRuntimeError::new_err("the work has failed"));
+                        }
+                    }
+                }
+            })
+        })?;
         answer.map_err(|error| exception(py, Some(self), error))
     }
 

@@ -1,4 +1,6 @@
+import _thread
 import pickle
+import threading
 import re
 import subprocess
 import sys
@@ -8,6 +10,7 @@ from pathlib import Path
 import mlir_analyzer as ma
 import numpy as np
 import pytest
+from mlir_analyzer import _tensorflow
 
 ROOT = Path(__file__).parents[3]
 
@@ -143,3 +146,41 @@ def test_the_examples_of_the_manual_run(monkeypatch):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
     assert examples
     exec("".join(examples), {})  # noqa: S102
+
+
+def test_an_implied_op_has_no_text_to_fix():
+    file = ma.File("""\ufefffunc.func @main(%x: tensor<2xf32>, %z: tensor<f32>) -> tensor<f32> {
+      %0 = stablehlo.reduce(%x init: %z) applies stablehlo.add across dimensions = [0]
+        : (tensor<2xf32>, tensor<f32>) -> tensor<f32> loc("a.py":3:1)
+      return %0 : tensor<f32>
+    }""")
+    [op] = file.query("stablehlo.add [loc = a.py:3]")
+    assert (op.is_written, op.span, op.text) == (False, None, "")
+    file.add_lint(lambda function: ma.Finding(function.ops()[1], "a sum", "anything"))
+    assert [(it.line, it.fix) for it in file.diagnostics()] == [(2, None)]
+
+
+def test_an_interrupt_stops_a_run():
+    file = ma.File("func.func @main() {\n  cf.br ^again\n^again:\n  cf.br ^again\n}")
+    threading.Timer(0.1, _thread.interrupt_main).start()
+    with pytest.raises(KeyboardInterrupt):
+        file.run()
+    assert not file.diagnostics()
+
+
+def test_what_a_tensorflow_function_captures_becomes_constants_and_variables():
+    def handle(size):
+        return f"tensor<!tf_type.resource<tensor<{size}xf32>>>"
+
+    file = ma.File(f"""func.func @main(%arg0: tensor<2xf32>, %arg1: {handle(2)}, %arg2: {handle(1)}) -> tensor<2xf32> attributes {{tf.entry_function = {{inputs = "x,v,w"}}}} {{
+      %0 = "tf.ReadVariableOp"(%arg1) : ({handle(2)}) -> tensor<2xf32>
+      %1 = "tf.Const"() <{{value = dense<1.0> : tensor<1xf32>}}> : () -> tensor<1xf32>
+      "tf.AssignAddVariableOp"(%arg2, %1) : ({handle(1)}, tensor<1xf32>) -> ()
+      %2 = "tf.ReadVariableOp"(%arg2) : ({handle(1)}) -> tensor<1xf32>
+      %3 = "tf.Mul"(%arg0, %0) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+      %4 = "tf.AddV2"(%3, %2) : (tensor<2xf32>, tensor<1xf32>) -> tensor<2xf32>
+      return %4 : tensor<2xf32>
+    }}""")
+    frozen = ma.File(_tensorflow._with_captures(file, [np.float32([2, 3]), np.float32([10])]))
+    assert frozen.query("tf.Mul(*, tf.Const)") and 'inputs = "x"' in frozen.text
+    assert frozen.run([1, 1])[0].tolist() == [13, 14]

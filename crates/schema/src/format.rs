@@ -100,6 +100,20 @@ pub(crate) fn counts_results(def: &OpDef, format: &[Element]) -> bool {
     results().zip(&def.results).all(|(part, def)| def.arity == Arity::One || known.contains(&part))
 }
 
+impl OpDef {
+    /// Whether its format has the operands, or the results, as one list, so that the attribute of
+    /// that name must say how they are grouped.
+    pub fn shows_sizes(&self, name: &str) -> bool {
+        let crate::Syntax::Format(format) = &self.syntax else { return false };
+        if name == crate::OPERAND_SEGMENTS {
+            return format.contains(&Element::Operands);
+        }
+        let mut written = Vec::new();
+        collect_types(format, &mut written);
+        written.contains(&Typed::Results)
+    }
+}
+
 fn collect_types(elements: &[Element], into: &mut Vec<Typed>) {
     for element in elements {
         match element {

@@ -177,7 +177,9 @@ impl OpDef {
 
     /// As [`OpDef::operand_groups`], for results.
     pub fn result_groups(&self, op: Op<'_>) -> Option<Groups> {
-        let sized = self.traits.has(crate::Trait::AttrSizedResultSegments);
+        // Sizes that are left out are zeros.
+        let is_needed = !op.result_ids().is_empty() || op.attrs().contains(RESULT_SEGMENTS);
+        let sized = self.traits.has(crate::Trait::AttrSizedResultSegments) && is_needed;
         let sizes = if sized { Some(op.attr(RESULT_SEGMENTS)?.as_ints()?) } else { None };
         groups(&self.results, op.result_ids().len(), sizes)
     }

@@ -13,7 +13,7 @@ pub mod types;
 pub mod verify;
 
 pub use self::hooks::{Hooks, Row, Semantics};
-pub use self::library::Library;
+pub use self::library::{Gap, Library};
 pub use self::registry::{Bundle, OpInfo, Registry};
 pub use self::symbols::Symbols;
 

@@ -13,6 +13,13 @@ pub trait Library: Send + Sync {
     /// Where an op, a `!type` or an `#attribute` is defined. Unless it `may_search`, only among the
     /// dialects that it has read already.
     fn source(&self, name: &str, may_search: bool) -> Option<Source>;
-    /// The dialects that it has read in part or not at all, each with a file and the include that this lacks.
-    fn missing_includes(&self) -> Vec<(String, PathBuf, String)>;
+    /// The dialects that it has read in part or not at all, each with the reason.
+    fn gaps(&self) -> Vec<(String, Gap)>;
+}
+
+pub enum Gap {
+    /// A file, and the include that it cannot find.
+    Include(PathBuf, String),
+    /// A fault in the TableGen, with its place.
+    Error(String),
 }

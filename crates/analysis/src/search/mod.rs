@@ -3,7 +3,8 @@
 
 mod parse;
 
-use mlir_analyzer_ir::{Attr, AttrKind, Op, Type};
+use mlir_analyzer_ir::{Attr, AttrKind, Name, Op, Type, count};
+use mlir_analyzer_schema::Arity;
 use mlir_analyzer_semantics::Registry;
 
 pub use self::parse::PatternError;
@@ -123,7 +124,7 @@ impl Test {
             .flatten();
         let spellings = [
             case,
-            attr.as_case().map(Into::into),
+            attr.as_case().or(attr.as_symbol()).map(Into::into),
             list.map(|it| format!("{it:?}")),
             is_short.then(|| attr.to_string()),
         ];
@@ -149,6 +150,40 @@ impl Pattern {
         self.admits_name(&op.name())
             && (given == wanted || given > wanted && !self.is_closed)
             && self.attrs.iter().all(|(name, test)| test.of_attr(op, name, registry))
+    }
+
+    /// What is likely meant by a name in it that is no op's, in a dialect that is at hand.
+    pub fn misspelling(&self, registry: &Registry) -> Option<String> {
+        let names =
+            self.parts().into_iter().flat_map(|it| &it.names).filter(|name| !name.contains('*'));
+        let mut unknown = names
+            .map(|name| Name::new(name))
+            .filter(|&name| registry.is_bundled(name.dialect()) && registry.info(name).is_none());
+        unknown.find_map(|name| {
+            Some(format!("`{name}` is no known op; did you mean `{}`?", registry.similar(name)?))
+        })
+    }
+
+    /// Why it may match nothing, by the definitions of its ops.
+    pub fn doubt(&self, registry: &Registry) -> Option<String> {
+        let doubt = |part: &Pattern| {
+            let [name] = &part.names[..] else { return None };
+            let def = registry.info(Some(Name::new(name)).filter(|it| !it.contains('*'))?)?.def();
+            let needed = def.operands.iter().filter(|it| it.arity == Arity::One).count();
+            if part.is_closed && part.operands.len() < needed {
+                return Some(format!(
+                    "`{name}` has {}; `...` stands for the rest",
+                    count(needed, "operand")
+                ));
+            }
+            let (unknown, _) = part.attrs.iter().find(|(attr, _)| def.attr(attr).is_none())?;
+            let own: Vec<_> = def.attrs.iter().map(|it| it.name.as_str()).collect();
+            Some(format!(
+                "`{unknown}` is not among the attributes that `{name}` defines: {{{}}}",
+                own.join(", ")
+            ))
+        };
+        self.misspelling(registry).or_else(|| self.parts().into_iter().find_map(doubt))
     }
 
     /// This pattern and all within it, each before its operands.

@@ -116,7 +116,14 @@ fn judge<'db>(
             Diagnostic::new(Code::TypeMismatch, at(usage), &message)
                 .label(defined_at, "defined here")
         };
-        let is_guessed = definition.value.guessed_from().is_some();
+        // The arguments of what is defined as a function have the types that they are written with.
+        let is_function = |op: Op<'_>| {
+            definition.value.producer().is_none()
+                && registry
+                    .info(op.name())
+                    .is_some_and(|it| it.has(mlir_analyzer_schema::Trait::Function))
+        };
+        let is_guessed = definition.value.guessed_from().is_some_and(|op| !is_function(op));
         if let Some(usage) = uses.clone().find(|usage| !is_guessed && body.op(usage.op).is_exact())
         {
             return errors.push(error(usage));

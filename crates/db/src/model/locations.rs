@@ -38,10 +38,12 @@ impl Document {
 }
 
 impl FileOp<'_> {
+    /// An op that another implies has that one's.
     pub fn location_parts(self) -> Vec<Location> {
+        let implying = || self.ir.parent().filter(|_| !self.is_written())?.location();
         let parts =
             |location| self.document.location_parts(self.document.chunk_of(self.segment), location);
-        self.location().map_or(Vec::new(), parts)
+        self.location().or_else(implying).map_or(Vec::new(), parts)
     }
 
     /// Each name, and each file as `path`, `path:line` and `path:line:column`.

@@ -5,7 +5,7 @@ mod passes;
 pub mod syntax;
 
 use mlir_analyzer_rewrite::Family;
-use mlir_analyzer_semantics::{Bundle, types};
+use mlir_analyzer_semantics::{Bundle, Hooks, types};
 
 /// A constant for the name of each op, by its dialect.
 pub mod names {
@@ -29,51 +29,56 @@ macro_rules! bundles {
     };
 }
 
+/// For a dialect whose formats gain keywords with each release of LLVM.
+fn evolving(hooks: &mut Hooks) {
+    hooks.every_op().syntax(|p, state| p.format_or_later(state), |p, op| p.format(op));
+}
+
 const DIALECTS: &[Bundle] = bundles! {
-    "acc": [],
+    "acc": [evolving],
     "affine": [syntax::affine_access::register, syntax::affine::register, ops::affine::register, ops::affine_values::register],
-    "amdgpu": [],
-    "amx": [],
+    "amdgpu": [evolving],
+    "amx": [evolving],
     "arith": [syntax::arith::register, ops::arith::register],
-    "arm_neon": [],
-    "arm_sme": [],
-    "arm_sve": [],
-    "async": [],
+    "arm_neon": [evolving],
+    "arm_sme": [evolving],
+    "arm_sve": [evolving],
+    "async": [evolving],
     "bufferization": [syntax::bufferization::register, ops::bufferization::register],
     "cf": [syntax::cf::register, ops::cf::register],
     "complex": [syntax::complex::register, ops::complex::register],
-    "emitc": [],
+    "emitc": [evolving],
     "func": [syntax::func::register, ops::func::register],
-    "gpu": [syntax::gpu::register],
+    "gpu": [evolving, syntax::gpu::register],
     "index": [syntax::index::register, ops::index::register],
-    "irdl": [],
+    "irdl": [evolving],
     "linalg": [syntax::linalg::register, ops::linalg::register],
-    "llvm": [syntax::llvm::register],
+    "llvm": [evolving, syntax::llvm::register],
     "math": [ops::math::register],
     "memref": [syntax::memref::register, ops::memref::register],
     "ml_program": [syntax::ml_program::register, ops::ml_program::register],
-    "mpi": [],
-    "nvgpu": [],
-    "nvvm": [],
-    "omp": [],
-    "pdl": [],
-    "pdl_interp": [],
-    "ptr": [],
+    "mpi": [evolving],
+    "nvgpu": [evolving],
+    "nvvm": [evolving],
+    "omp": [evolving],
+    "pdl": [evolving],
+    "pdl_interp": [evolving],
+    "ptr": [evolving],
     "quant": [types::quant::register, ops::quant::register],
-    "rocdl": [],
+    "rocdl": [evolving],
     "scf": [syntax::scf::register, ops::scf::register],
     "shape": [syntax::shape::register, ops::shape::register],
-    "shard": [],
-    "smt": [],
-    "sparse_tensor": [],
-    "spirv": [],
+    "shard": [evolving],
+    "smt": [evolving],
+    "sparse_tensor": [evolving],
+    "spirv": [evolving],
     "tensor": [ops::tensor::register],
     "tosa": [syntax::tosa::register, ops::tosa::register],
-    "transform": [syntax::func::register_sequences],
+    "transform": [evolving, syntax::func::register_sequences],
     "ub": [],
     "vector": [syntax::vector::register, ops::vector::register],
-    "wasmssa": [],
-    "x86vector": [],
-    "xegpu": [],
-    "xevm": [],
+    "wasmssa": [evolving],
+    "x86vector": [evolving],
+    "xegpu": [evolving],
+    "xevm": [evolving],
 };

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use mlir_analyzer_schema::Source;
+use mlir_analyzer_semantics::Gap;
 use mlir_analyzer_semantics::Library;
 
 use self::dialects::Defined;
@@ -201,12 +202,10 @@ impl Library for Project {
         reading.imported.as_ref()?.sources.iter().find(|it| it.name == name).cloned()
     }
 
-    fn missing_includes(&self) -> Vec<(String, PathBuf, String)> {
-        let missing = |(dialect, reading): (&String, &Arc<Reading>)| {
-            reading
-                .missing_include()
-                .map(|(file, name)| (dialect.clone(), file.into(), name.into()))
-        };
-        lock(&self.read).iter().filter_map(missing).collect()
+    fn gaps(&self) -> Vec<(String, Gap)> {
+        lock(&self.read)
+            .iter()
+            .filter_map(|(dialect, reading)| Some((dialect.clone(), reading.gap()?)))
+            .collect()
     }
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use mlir_analyzer_schema::{ImportedDialect, import_tablegen};
+use mlir_analyzer_semantics::Gap;
 use mlir_analyzer_tablegen::{self as tablegen, Files, Records};
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,7 @@ struct Inputs {
 pub(super) struct Reading {
     pub(super) imported: Option<ImportedDialect>,
     inputs: Inputs,
+    first_error: Option<String>,
     #[serde(skip)]
     stamps: Vec<(PathBuf, Stamp)>,
 }
@@ -68,10 +70,18 @@ impl Reading {
         };
         let mut reading = cache::load(dialect).filter(is_current).unwrap_or_else(|| {
             let mut recorder = Recorder(includes, Inputs::default());
-            let (records, _) = tablegen::evaluate(&dialect.roots, &mut recorder);
+            let (records, errors) = tablegen::evaluate(&dialect.roots, &mut recorder);
             let imported =
                 import_tablegen(&records, Some(&dialect.name)).ok().and_then(|mut it| it.pop());
-            let reading = Reading { imported, inputs: recorder.1, stamps: Vec::new() };
+            let reading = Reading {
+                imported,
+                inputs: recorder.1,
+                first_error: errors
+                    .iter()
+                    .find(|it| dialect.roots.contains(&it.path))
+                    .map(ToString::to_string),
+                stamps: Vec::new(),
+            };
             cache::store(dialect, &reading);
             reading
         });
@@ -84,12 +94,11 @@ impl Reading {
         self.stamps.iter().any(|(path, stamp)| Stamp::of(path) != *stamp)
     }
 
-    /// The first, with a file that has it.
-    pub(super) fn missing_include(&self) -> Option<(&Path, &str)> {
-        self.inputs
-            .includes
-            .iter()
-            .find(|(.., found)| found.is_none())
-            .map(|(name, from, _)| (from.as_path(), name.as_str()))
+    /// A missing include comes first, since errors follow from it.
+    pub(super) fn gap(&self) -> Option<Gap> {
+        let missing = self.inputs.includes.iter().find(|(.., found)| found.is_none());
+        missing
+            .map(|(name, from, _)| Gap::Include(from.clone(), name.clone()))
+            .or(self.first_error.clone().map(Gap::Error))
     }
 }

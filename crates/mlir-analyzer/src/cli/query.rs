@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use mlir_analyzer_ide::Options;
-use mlir_analyzer_syntax::Grammar;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -36,7 +35,8 @@ struct Searched {
     count: usize,
     lines: Vec<String>,
     objects: Vec<Value>,
-    /// For a name in the pattern that may be a slip.
+    is_damaged: bool,
+    /// Why the pattern may have found nothing.
     advice: Option<String>,
 }
 
@@ -60,7 +60,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         itertools::Itertools::partition_result(outcomes.into_iter());
     let count: usize = all.iter().map(|it| it.count).sum();
     if let Some(advice) = all.iter().find_map(|it| it.advice.as_ref()).filter(|_| count == 0) {
-        report::tell(advice);
+        report::tell(&format!("note: {advice}"));
+    }
+    if let damaged @ 1.. = all.iter().filter(|it| it.is_damaged).count() {
+        report::tell(&format!(
+            "note: there are syntax errors in {}, which may hide matches",
+            mlir_analyzer_ide::count(damaged, "file")
+        ));
     }
     match arguments.format {
         _ if arguments.count => print_lines([count.to_string()].into_iter()),
@@ -88,22 +94,9 @@ impl Arguments {
             Format::Human => searched.lines = found.iter().map(|it| line(&input, it)).collect(),
             Format::Json => searched.objects = found.iter().map(|it| object(&input, it)).collect(),
         }
-        if found.is_empty() {
-            let registry = input.file.document.registry();
-            let names =
-                pattern.0.parts().into_iter().flat_map(|it| &it.names).map(|it| it.as_str().into());
-            let mut unknown = names.filter(|&name: &mlir_analyzer_ide::Name| {
-                !name.contains('*')
-                    && registry.is_bundled(name.dialect())
-                    && registry.info(name).is_none()
-            });
-            searched.advice = unknown.find_map(|name| {
-                Some(format!(
-                    "note: `{name}` is no known op; did you mean `{}`?",
-                    registry.similar_op(name)?
-                ))
-            });
-        }
+        let document = &input.file.document;
+        searched.advice = found.is_empty().then(|| pattern.0.doubt(document.registry())).flatten();
+        searched.is_damaged = document.has_syntax_errors();
         if is_alone {
             input.abandon();
         }

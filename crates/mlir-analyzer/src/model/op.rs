@@ -173,21 +173,27 @@ impl<'a> Op<'a> {
         itertools::Itertools::unique(found).collect()
     }
 
-    /// From its results to its location. `None` in a copy.
-    pub fn range(self) -> Option<Range<usize>> {
-        Read::Position.note();
-        Some(self.in_file()?.range().into())
+    /// Whether the file has text for it. It has none for an op that another's syntax implies, such
+    /// as the addition in `stablehlo.reduce … applies stablehlo.add`.
+    pub fn is_written(self) -> bool {
+        self.in_file().is_some_and(FileOp::is_written)
     }
 
-    /// The line and the column of its name. `None` in a copy.
+    /// From its results to its location, if it [is written](Op::is_written).
+    pub fn range(self) -> Option<Range<usize>> {
+        Read::Position.note();
+        Some(self.in_file().filter(|it| it.is_written())?.range().into())
+    }
+
+    /// The line and the column of its name, or of the op that implies it. `None` in a copy.
     pub fn position(self) -> Option<(usize, usize)> {
         Read::Position.note();
         self.in_file().map(|op| op.document().position(op.name_range().start()))
     }
 
-    /// As the file has it. `None` in a copy.
+    /// As the file has it, if it [is written](Op::is_written).
     pub fn text(self) -> Option<String> {
-        self.in_file().map(|op| op.document().slice(op.range()))
+        self.in_file().filter(|it| it.is_written()).map(|op| op.document().slice(op.range()))
     }
 
     fn location_parts(self) -> Vec<Location> {
@@ -195,7 +201,8 @@ impl<'a> Op<'a> {
         self.in_file().map_or(Vec::new(), FileOp::location_parts)
     }
 
-    /// The places that its location names, the innermost call first.
+    /// The places that its location names, in order. JAX puts the innermost call first, and
+    /// TensorFlow the outermost.
     pub fn source_lines(self) -> Vec<SourceLine> {
         let line = |part| match part {
             Location::File { path, start: (line, column), .. } => {

@@ -9,7 +9,7 @@ from ._records import Diagnostics, Finding, Match, Severity, SourceLine, Summary
 __all__ = ["Attribute", "Block", "File", "Function", "Op", "Query", "Region", "Type", "Value", "main"]
 
 _Answer = TypeVar("_Answer")
-_Check = TypeVar("_Check", bound=Callable[[Function], Iterable[Finding | tuple[Op, str]] | None])
+_Check = TypeVar("_Check", bound=Callable[[Function], Iterable[Finding | tuple[Op, str]] | Finding | None])
 
 def main(arguments: list[str]) -> int: ...
 
@@ -17,8 +17,8 @@ def main(arguments: list[str]) -> int: ...
 class File:
     """A text, and what has been computed about it. Offsets index `text`."""
 
-    def __new__(cls, text: str, *, settings: str | os.PathLike[str] | None = None) -> File:
-        """`settings` is the path of an `mlir-analyzer.toml`."""
+    def __new__(cls, text: str, *, settings: str | os.PathLike[str] | None = None, inputs: Callable[..., Iterable[ArrayLike]] | None = None) -> File:
+        """`settings` is the path of an `mlir-analyzer.toml`. `inputs` turns what `run` is given into `main`'s arguments."""
     @staticmethod
     def open(path: str | os.PathLike[str]) -> File: ...
     text: str
@@ -34,8 +34,8 @@ class File:
         """The ops that fit a pattern such as `tf.Relu(tf.BiasAdd(tf.Conv2D, *))`."""
     def matches(self, pattern: str) -> list[Match]:
         """The same, with what the pattern's `$names` stand for."""
-    def run(self, *inputs: ArrayLike, function: str | None = None) -> list[NDArray[Any]]:
-        """Runs `function`, or else the only one, or `main`."""
+    def run(self, *inputs: Any, function: str | None = None) -> list[NDArray[Any]]:
+        """Runs `function`, or else the only one, or `main`. bfloat16 and float8 results come as float32."""
     def run_passes(self, pipeline: str) -> str:
         """The text after the passes. The file stays as it is."""
     def validate_passes(self, pipeline: str) -> list[Validation]: ...
@@ -85,7 +85,10 @@ class Op:
     @property
     def column(self) -> int: ...
     @property
-    def span(self) -> tuple[int, int]:
+    def is_written(self) -> bool:
+        """False for an op that another's syntax implies. It then has no `span` and no `text`."""
+    @property
+    def span(self) -> tuple[int, int] | None:
         """Where `text` is in the file's."""
     @property
     def text(self) -> str: ...
@@ -106,7 +109,7 @@ class Op:
     def function(self) -> Function | None: ...
     @property
     def source_lines(self) -> list[SourceLine]:
-        """The innermost call first."""
+        """JAX puts the innermost call first, and TensorFlow the outermost."""
     @property
     def source_names(self) -> list[str]: ...
     def walk(self) -> list[Op]:
@@ -160,6 +163,9 @@ class Block:
 class Type:
     """It prints as its spelling, and compares with one."""
 
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
+
     @property
     def kind(self) -> Literal["integer", "float", "tensor", "memref", "vector", "other", "unknown"]: ...
     @property
@@ -173,6 +179,9 @@ class Type:
 @final
 class Attribute:
     """It prints as its spelling, and compares with one."""
+
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
 
     @property
     def value(self) -> Any:

@@ -118,7 +118,8 @@ pub(super) fn import<'a>(record: Record<'a>, constraints: &mut Constraints<'a>) 
         .chain(&operands)
         .chain(&results)
         .filter_map(|(it, _)| constraints.parser_of(*it));
-    let is_hand_written = record.flag("hasCustomAssemblyFormat");
+    // A base class may ask for a parser in C++, which a format then replaces.
+    let is_hand_written = record.flag("hasCustomAssemblyFormat") && format.trim().is_empty();
     let has_doubt = parsers.any(is_uncertain) || format.contains("custom<");
     if has_doubt && !is_hand_written && !format.is_empty() {
         traits.push(Trait::UncertainFormat);

@@ -27,6 +27,8 @@ struct Mention {
     may_bind: bool,
     /// Whether it stands in the op's first pair of parentheses.
     is_listed: bool,
+    /// As in `-> %x`, which ties a result to an operand by a name that need not be in scope.
+    is_tied: bool,
 }
 
 #[derive(Default)]
@@ -47,6 +49,9 @@ struct Reading<'a> {
     lists: usize,
     /// Whether the second pair gives names with types.
     has_typed_arguments: bool,
+    has_arrow: bool,
+    /// Whether `private` or the like came before its symbol.
+    has_visibility: bool,
 }
 
 impl Reading<'_> {
@@ -75,7 +80,13 @@ impl Reading<'_> {
     fn refers(&self) -> bool {
         match self.def {
             Some(def) => !self.has(Trait::Symbol) && def.attr("sym_name").is_none(),
-            None => self.has_parameters && self.mentions.iter().any(|it| it.ty.is_none()),
+            None => {
+                let given = || self.mentions.iter().filter(|it| !it.is_tied);
+                self.has_parameters
+                    && !self.has_visibility
+                    && given().next().is_some()
+                    && given().all(|it| it.ty.is_none())
+            }
         }
     }
 }
@@ -155,6 +166,7 @@ impl<'a> Parser<'a> {
         let is_unsure = |it: &Mention| {
             takes_none
                 || it.is_named
+                || it.is_tied
                 || is_signature && it.may_bind
                 || bound.contains(name(it.operand))
                     && !(declares_own && it.is_listed && it.ty.is_none())
@@ -216,6 +228,11 @@ impl<'a> Parser<'a> {
                 match reading.previous {
                     "(" | "[" => reading.depth += 1,
                     ")" | "]" => reading.depth = reading.depth.saturating_sub(1),
+                    "->" => reading.has_arrow |= is_outermost,
+                    "private" | "public" | "nested" => {
+                        reading.has_visibility |=
+                            reading.loose.fragments.is_empty() && !op.attrs.contains("sym_name")
+                    }
                     "}" => reading.has_empty_braces |= previous == "{",
                     ":" if is_outermost && reading.trailing.is_none() && !self.op.has_error => {
                         reading.trailing = self.ahead(|p| {
@@ -245,7 +262,13 @@ impl<'a> Parser<'a> {
         let is_listed = reading.lists == 1
             && reading.depth == 1
             && reading.def.is_some_and(|def| !def.operands.is_empty());
-        reading.mentions.push(Mention { operand, ty, is_named, may_bind, is_listed });
+        let is_tied = reading.has_arrow
+            && (self.at("as")
+                || reading.has_parameters
+                    && self.op.results == 0
+                    && self.braces.len() == self.op.braces
+                    && reading.mentions.iter().any(|it| it.ty.is_some()));
+        reading.mentions.push(Mention { operand, ty, is_named, may_bind, is_listed, is_tied });
     }
 
     /// An attribute that is not to be printed as plain text.

@@ -274,6 +274,23 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// As [`Parser::format`], but an op with a keyword that its format lacks is parsed loosely.
+    pub fn format_or_later(&mut self, state: &mut OpState<'_>) -> Parse<()> {
+        let parsed = self.format(state);
+        let is_at_keyword = self.kind() == SyntaxKind::Ident
+            && !self.cursor.starts_line
+            && !self.peek().contains('.')
+            && !matches!(self.peek(), "loc" | "return");
+        // The keyword `none` reads as a type.
+        let has_none =
+            state.attrs.iter().any(|(_, attr)| attr.as_type().is_some_and(Type::is_none));
+        if self.regions.len() > self.op.first_region || !is_at_keyword && !has_none {
+            return parsed;
+        }
+        self.failure = None;
+        Err(self.give_up())
+    }
+
     /// Parses what follows a known op's name in the generic form.
     pub fn generic_syntax(&mut self, state: &mut OpState<'_>) -> Parse<()> {
         let Draft { op, operands } = self.generic_form(state.def().name)?;

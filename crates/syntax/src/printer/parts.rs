@@ -145,9 +145,11 @@ impl Printer<'_> {
         op: Op<'_>,
         is_elided: impl Fn(Name, &Attr) -> bool,
     ) {
-        let attrs = all_attrs(op, self.def(op)).into_iter();
+        let def = self.def(op);
+        let attrs = all_attrs(op, def).into_iter();
         let is_shown = |&(name, attr): &(Name, &Attr)| {
-            name != OPERAND_SEGMENTS && name != RESULT_SEGMENTS && !is_elided(name, attr)
+            let is_sizes = name == OPERAND_SEGMENTS || name == RESULT_SEGMENTS;
+            (!is_sizes || def.is_some_and(|def| def.shows_sizes(&name))) && !is_elided(name, attr)
         };
         self.dict(before, attrs.filter(is_shown), "");
     }

@@ -123,6 +123,10 @@ fn export(cx: &Check<'_>, names: &Attr) -> Verdict {
         Code::InvalidAttribute,
         "`{EXPORTED_NAMES}` is a list of strings"
     );
+    // Compilers that start from a saved model leave these names on its functions.
+    if is_function && !parent_has(cx, SEMANTICS) {
+        return Ok(());
+    }
     ensure!(
         cx,
         parent_has(cx, SEMANTICS),

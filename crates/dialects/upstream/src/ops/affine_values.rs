@@ -21,7 +21,9 @@ enum Role {
 }
 
 pub(crate) fn register(rows: &mut Hooks) {
-    rows.row(&[LOAD, STORE, PREFETCH, VECTOR_LOAD, VECTOR_STORE]).verify(|cx| {
+    rows.row(&[LOAD, STORE, VECTOR_LOAD, VECTOR_STORE])
+        .verify(|cx| inputs(cx, "map", cx.operands_named("indices")?));
+    rows.row(&[PREFETCH]).verify(|cx| {
         cx.operands_named("indices")?.into_iter().try_for_each(|it| dimension(cx, it))
     });
     rows.row(&[APPLY]).verify(|cx| {

@@ -56,9 +56,11 @@ fn faults(body: &str) -> Vec<&'static str> {
 /// In each text, `«right|wrong»` stands for a choice.
 #[test]
 fn a_slip_is_found_and_the_right_text_is_clean() {
+    let choice = regex::Regex::new("«(.*?)\\|(.*?)»").unwrap();
     for (text, code) in [
         ("%0 = my.op «%a|%b» : i32\nmy.use %0", "undefined-value"),
         ("%0 = gpu.all_reduce add «%a|%b» {} : (i32) -> (i32)", "undefined-value"),
+        ("%0 = async.call @g(%a) : («i32|i64») -> !async.token", "type-mismatch"),
         ("%0 = spirv.IAdd %a, %a : «i32|i64»", "type-mismatch"),
         ("%0 = spirv.SLessThan %a, %a : «i32|i64»", "type-mismatch"),
         ("%0 = llvm.add %a, %a overflow<nsw> : «i32|i64»", "type-mismatch"),
@@ -76,7 +78,6 @@ fn a_slip_is_found_and_the_right_text_is_clean() {
             "type-mismatch",
         ),
     ] {
-        let choice = regex::Regex::new("«(.*?)\\|(.*?)»").unwrap();
         assert_eq!(
             ["$1", "$2"].map(|side| faults(&choice.replace_all(text, side))),
             [vec![], vec![code]],

@@ -30,7 +30,7 @@ impl EnumDef {
     }
 
     /// The number of a case, or of flags joined by the separator.
-    pub(crate) fn number_of_flags(&self, text: &str) -> Option<i64> {
+    pub fn number_of_flags(&self, text: &str) -> Option<i64> {
         let Some(separator) = self.separator else { return self.number(text) };
         text.split(separator.trim())
             .try_fold(0, |bits, case| Some(bits | self.number(case.trim())?))

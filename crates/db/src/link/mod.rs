@@ -121,7 +121,7 @@ fn judge<'db>(
             definition.value.producer().is_none()
                 && registry
                     .info(op.name())
-                    .is_some_and(|it| it.has(mlir_analyzer_schema::Trait::Function))
+                    .is_some_and(|it| it.def().attr("function_type").is_some())
         };
         let is_guessed = definition.value.guessed_from().is_some_and(|op| !is_function(op));
         if let Some(usage) = uses.clone().find(|usage| !is_guessed && body.op(usage.op).is_exact())

@@ -105,7 +105,14 @@ impl Sources<'_> {
                 })
         });
         let roots = candidates.unique().sorted_by_cached_key(|&file| {
-            (self.above(file).len(), std::cmp::Reverse(self.outlines[file].includes.len()), file)
+            // Where another dialect's file gives a record the same name, the first stays.
+            let nearness = nearness(self.paths[file], &self.paths[home].with_file_name(""));
+            (
+                std::cmp::Reverse(nearness),
+                self.above(file).len(),
+                std::cmp::Reverse(self.outlines[file].includes.len()),
+                file,
+            )
         });
         roots.map(|file| self.paths[file].into()).collect()
     }

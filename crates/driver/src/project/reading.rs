@@ -71,15 +71,17 @@ impl Reading {
         let mut reading = cache::load(dialect).filter(is_current).unwrap_or_else(|| {
             let mut recorder = Recorder(includes, Inputs::default());
             let (records, errors) = tablegen::evaluate(&dialect.roots, &mut recorder);
+            // Files that a build reads apart are read together here, so their names may clash.
+            let is_own = |it: &tablegen::Error| {
+                it.path.starts_with(dialect.home.with_file_name(""))
+                    && !it.message.ends_with("is defined twice")
+            };
             let imported =
                 import_tablegen(&records, Some(&dialect.name)).ok().and_then(|mut it| it.pop());
             let reading = Reading {
                 imported,
                 inputs: recorder.1,
-                first_error: errors
-                    .iter()
-                    .find(|it| dialect.roots.contains(&it.path))
-                    .map(ToString::to_string),
+                first_error: errors.iter().find(|it| is_own(it)).map(ToString::to_string),
                 stamps: Vec::new(),
             };
             cache::store(dialect, &reading);

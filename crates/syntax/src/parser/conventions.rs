@@ -216,7 +216,9 @@ pub(super) fn guess(
             [_] if operands == 0 => (Vec::new(), types, true),
             // One for each value of the op's only list of operands.
             [_, _, ..]
-                if types.len() == operands && def.is_some_and(|def| def.operands.len() == 1) =>
+                if types.len() == operands
+                    && results <= 1
+                    && def.is_some_and(|def| def.operands.len() == 1) =>
             {
                 return Guess { operands: types, results: Vec::new(), is_vouched: true };
             }

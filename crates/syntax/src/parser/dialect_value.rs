@@ -159,7 +159,7 @@ impl Parser<'_> {
 
     fn enum_case(&mut self, def: &EnumDef) -> Parse<i64> {
         let (at, word) = (self.range(), self.peek().trim_matches('"'));
-        if let Some(number) = def.number(word) {
+        if let Some(number) = def.number_of_flags(word) {
             self.bump();
             return Ok(number);
         }

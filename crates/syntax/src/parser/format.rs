@@ -221,7 +221,7 @@ impl<'a> FormatParser<'_, 'a, '_> {
                 Spelling::SymbolName => p.kind() == SyntaxKind::SymbolName,
                 Spelling::Unit => true,
                 Spelling::Enum(def) if !matches!(def.storage, EnumStorage::Bracketed(_)) => {
-                    def.number(p.peek().trim_matches('"')).is_some()
+                    def.number_of_flags(p.peek().trim_matches('"')).is_some()
                         || p.kind() == SyntaxKind::HashName
                 }
                 Spelling::Enum(_) | Spelling::Stripped(_) => {

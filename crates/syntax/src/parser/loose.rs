@@ -27,6 +27,7 @@ struct Mention {
     may_bind: bool,
     /// Whether it stands in the op's first pair of parentheses.
     is_listed: bool,
+    is_before_lists: bool,
     /// As in `-> %x`, which ties a result to an operand by a name that need not be in scope.
     is_tied: bool,
 }
@@ -47,6 +48,7 @@ struct Reading<'a> {
     has_empty_braces: bool,
     /// How many outermost pairs of parentheses have been opened.
     lists: usize,
+    is_in_list: bool,
     /// Whether the second pair gives names with types.
     has_typed_arguments: bool,
     has_arrow: bool,
@@ -74,6 +76,23 @@ impl Reading<'_> {
         let all =
             self.mentions.iter().filter(|it| it.may_bind && !self.has(Trait::NoRegionArguments));
         all.map(|it| it.operand).collect()
+    }
+
+    /// The trailing types. Those of a call, as in `[%grid](%a, %b) : (A, B) -> C`, are only about the
+    /// values in its parentheses, so the others get unknown ones.
+    fn signature(&mut self) -> Option<Trailing> {
+        let mut trailing = self.trailing.take()?;
+        if let Trailing::Functional(inputs, _) = &mut trailing
+            && self.mentions.iter().filter(|it| it.is_listed).count() == inputs.len()
+            && !inputs.is_empty()
+        {
+            let mut listed = std::mem::take(inputs).into_iter();
+            let ty = |it: &Mention| {
+                it.is_listed.then(|| listed.next()).flatten().unwrap_or(Type::unknown())
+            };
+            *inputs = self.mentions.iter().map(ty).collect();
+        }
+        Some(trailing)
     }
 
     /// Whether the symbol that it starts with is another op's.
@@ -130,7 +149,7 @@ impl<'a> Parser<'a> {
         let mut guessed = Guess::default();
         op.form = Form::Broken;
         if is_whole && !self.op.has_error {
-            guessed = guess(def, reading.trailing.take(), reading.mentions.len(), self.op.results);
+            guessed = guess(def, reading.signature(), reading.mentions.len(), self.op.results);
             (reading.loose.unsure, reading.loose.is_vouched) =
                 (self.unsure(&reading, &op), guessed.is_vouched);
             if op.regions.is_empty() && reading.refers() {
@@ -169,7 +188,7 @@ impl<'a> Parser<'a> {
                 || it.is_tied
                 || is_signature && it.may_bind
                 || bound.contains(name(it.operand))
-                    && !(declares_own && it.is_listed && it.ty.is_none())
+                    && !(declares_own && (it.is_listed || it.is_before_lists) && it.ty.is_none())
         };
         (0..reading.mentions.len()).filter(|&index| is_unsure(&reading.mentions[index])).collect()
     }
@@ -224,7 +243,10 @@ impl<'a> Parser<'a> {
             _ if let Some(fragment) = self.loose_attr() => reading.push(fragment),
             _ => {
                 reading.previous = self.peek();
-                reading.lists += usize::from(is_outermost && self.at("("));
+                if is_outermost {
+                    reading.is_in_list = self.at("(");
+                    reading.lists += usize::from(reading.is_in_list);
+                }
                 match reading.previous {
                     "(" | "[" => reading.depth += 1,
                     ")" | "]" => reading.depth = reading.depth.saturating_sub(1),
@@ -237,7 +259,9 @@ impl<'a> Parser<'a> {
                     ":" if is_outermost && reading.trailing.is_none() && !self.op.has_error => {
                         reading.trailing = self.ahead(|p| {
                             let types = p.trailing_types()?;
-                            let is_last = p.at("{") || p.at_end_of_op();
+                            let is_last = p.at("{")
+                                || matches!(types, Trailing::Functional(..)) && p.at(",")
+                                || p.at_end_of_op();
                             is_last.then_some(types).ok_or_else(|| p.give_up())
                         });
                     }
@@ -258,8 +282,9 @@ impl<'a> Parser<'a> {
         let is_named = is_custom && (previous == "as" || self.at("=") && self.peek_second() != "=");
         let may_bind = is_custom && (previous != "=" || is_typed) && !self.at("as");
         reading.push(Fragment::Operand(reading.mentions.len()));
-        reading.has_typed_arguments |= is_typed && reading.lists == 2;
+        reading.has_typed_arguments |= is_typed && (reading.lists == 2 || reading.has_arrow);
         let is_listed = reading.lists == 1
+            && reading.is_in_list
             && reading.depth == 1
             && reading.def.is_some_and(|def| !def.operands.is_empty());
         let is_tied = reading.has_arrow
@@ -268,7 +293,15 @@ impl<'a> Parser<'a> {
                     && self.op.results == 0
                     && self.braces.len() == self.op.braces
                     && reading.mentions.iter().any(|it| it.ty.is_some()));
-        reading.mentions.push(Mention { operand, ty, is_named, may_bind, is_listed, is_tied });
+        reading.mentions.push(Mention {
+            operand,
+            ty,
+            is_named,
+            may_bind,
+            is_listed,
+            is_before_lists: reading.lists == 0 && reading.depth > 0,
+            is_tied,
+        });
     }
 
     /// An attribute that is not to be printed as plain text.

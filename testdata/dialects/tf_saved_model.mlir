@@ -63,7 +63,7 @@ module attributes {tf_saved_model.semantics} {
 
 // -----
 
-// expected-error @+1 {{belongs directly inside a module}}
+// Outside a saved model, the names are only left over.
 func.func @serve() attributes {tf_saved_model.exported_names = ["serve"]} {
   return
 }

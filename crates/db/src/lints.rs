@@ -65,7 +65,7 @@ impl Document {
                     let finding = |it: &Found<'_>| {
                         Diagnostic::new(Code::Lint, it.op.name_range(), filled(message, it))
                     };
-                    self.search(pattern).iter().map(finding).collect()
+                    self.search(pattern, |it| finding(&it))
                 }
                 Check::Function(key, check) => self.in_functions(key, &**check),
             };

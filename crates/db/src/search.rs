@@ -183,50 +183,63 @@ fn watchlist<'db>(_db: &'db dyn Db, _sought: Sought<'db>) -> Kept<Watchlist> {
 }
 
 impl Document {
-    /// The ops that match, in the order of the text.
-    pub fn search(&self, pattern: &Pattern) -> Vec<Found<'_>> {
+    /// What `convert` makes of each op that matches, in the order of the text.
+    pub fn search<'a, T>(
+        &'a self,
+        pattern: &Pattern,
+        mut convert: impl FnMut(Found<'a>) -> T,
+    ) -> Vec<T> {
         let (db, sought) = (self.db(), Sought::new(self.db(), pattern.clone()));
         let noted: Vec<_> =
             sought.pattern(db).parts().into_iter().filter(|it| is_noted(it)).collect();
-        let segments = self.watched(watchlist(db, sought), |db, segment, _| {
-            *candidates(db, segment, sought) != Candidates::default()
-        });
-        let (mut found, mut is_in_order) = (Vec::<Found<'_>>::new(), true);
-        for segment in segments {
-            let all = &candidates(db, segment, sought).all;
-            if all.is_empty() {
-                continue;
-            }
-            let own = body(db, segment);
-            is_in_order &= segment.holes(db).is_empty();
-            for Candidate { op, values } in all {
-                let op = self.handle(segment, own.op(*op));
-                let value = |&(segment, id): &(Segment, ValueId)| {
-                    self.handle(segment, body(db, segment).value(id))
-                };
-                let parts = noted
-                    .iter()
-                    .zip(values)
-                    .map(|(&part, place)| (part, place.as_ref().map(value)));
-                if found.last().is_none_or(|it| it.op != op)
-                    && parts.clone().all(|(part, value)| holds_in_file(part, op, value))
-                {
-                    let mut captures: Vec<(&str, _)> = Vec::new();
-                    for (name, value) in
-                        parts.filter_map(|(part, value)| part.capture.as_deref().zip(value))
-                    {
-                        captures.extend(
-                            captures.iter().all(|it| it.0 != name).then_some((name, value)),
-                        );
-                    }
-                    found.push(Found { op, captures });
-                }
+        let is_listed =
+            |db: &dyn Db, segment, _| *candidates(db, segment, sought) != Candidates::default();
+        // Runs of candidates between which lies no other, each with where it starts.
+        let mut runs = Vec::new();
+        for segment in self.watched(watchlist(db, sought), is_listed) {
+            let all = &candidates(db, segment, sought).all[..];
+            if segment.holes(db).is_empty() {
+                runs.extend(
+                    (!all.is_empty()).then(|| (self.extent(segment).start(), segment, all)),
+                );
+            } else {
+                let start =
+                    |op| self.handle(segment, body(db, segment).op(op)).name_range().start();
+                runs.extend(
+                    all.chunk_by(|a, b| a.op == b.op).map(|run| (start(run[0].op), segment, run)),
+                );
             }
         }
-        if !is_in_order {
-            found.sort_by_cached_key(|it| it.op.range().start());
+        runs.sort_by_key(|run| run.0);
+        let mut found = Vec::with_capacity(runs.iter().map(|run| run.2.len()).sum());
+        for (_, segment, run) in runs {
+            let own = body(db, segment);
+            for of_one_op in run.chunk_by(|a, b| a.op == b.op) {
+                let op = self.handle(segment, own.op(of_one_op[0].op));
+                let captures = of_one_op.iter().find_map(|it| self.confirmed(&noted, op, it));
+                found.extend(captures.map(|captures| convert(Found { op, captures })));
+            }
         }
         found
+    }
+
+    /// Its captures, if the deferred conditions hold.
+    fn confirmed<'a>(
+        &'a self,
+        noted: &[&'a Pattern],
+        op: FileOp<'a>,
+        candidate: &Candidate,
+    ) -> Option<Vec<(&'a str, FileValue<'a>)>> {
+        let mut captures: Vec<(&str, _)> = Vec::new();
+        for (part, place) in noted.iter().zip(&candidate.values) {
+            let value =
+                place.map(|(segment, id)| self.handle(segment, body(self.db(), segment).value(id)));
+            holds_in_file(part, op, value).then_some(())?;
+            let name =
+                part.capture.as_deref().filter(|name| captures.iter().all(|it| it.0 != *name));
+            captures.extend(name.zip(value));
+        }
+        Some(captures)
     }
 }
 

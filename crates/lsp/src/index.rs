@@ -133,6 +133,6 @@ impl Index {
 }
 
 pub(crate) fn matches(file: &OpenFile, pattern: &Pattern) -> Vec<Location> {
-    let found = file.document.search(pattern).into_iter().take(MOST_MATCHES);
-    found.map(|it| file.location(it.op.name_range())).collect()
+    let found = file.document.search(pattern, |it| it.op).into_iter().take(MOST_MATCHES);
+    found.map(|op| file.location(op.name_range())).collect()
 }

@@ -97,20 +97,16 @@ impl File {
     /// changed is searched again.
     pub fn matches(&self, pattern: &Pattern) -> Vec<Match<'_>> {
         Read::Outside.note();
-        let found = self.document.search(&pattern.0).into_iter();
-        found
-            .map(|Found { op, captures }| Match {
-                op: Op::of(op),
-                captures: captures
-                    .into_iter()
-                    .map(|(name, value)| (name, Value::of(Home::File(value))))
-                    .collect(),
-            })
-            .collect()
+        self.document.search(&pattern.0, |Found { op, captures }| {
+            let captures =
+                captures.into_iter().map(|(name, value)| (name, Value::of(Home::File(value))));
+            Match { op: Op::of(op), captures: captures.collect() }
+        })
     }
 
     /// The same from the text of a pattern, and without the captures.
     pub fn query(&self, pattern: &str) -> Result<Vec<Op<'_>>, Error> {
-        Ok(self.matches(&pattern.parse()?).into_iter().map(|it| it.op).collect())
+        Read::Outside.note();
+        Ok(self.document.search(&pattern.parse::<Pattern>()?.0, |it| Op::of(it.op)))
     }
 }

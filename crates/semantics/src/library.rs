@@ -13,6 +13,9 @@ pub trait Library: Send + Sync {
     /// Where an op, a `!type` or an `#attribute` is defined. Unless it `may_search`, only among the
     /// dialects that it has read already.
     fn source(&self, name: &str, may_search: bool) -> Option<Source>;
+    /// The `!types` of a dialect that it has, with those whose syntax is not known.
+    fn type_names(&self, dialect: &str) -> Vec<String>;
+
     /// The dialects that it has read in part or not at all, each with the reason.
     fn gaps(&self) -> Vec<(String, Gap)>;
 }

@@ -202,6 +202,13 @@ impl Library for Project {
         reading.imported.as_ref()?.sources.iter().find(|it| it.name == name).cloned()
     }
 
+    fn type_names(&self, dialect: &str) -> Vec<String> {
+        let reading = self.read(dialect);
+        let sources =
+            reading.iter().filter_map(|it| it.imported.as_ref()).flat_map(|it| &it.sources);
+        sources.map(|it| it.name.clone()).filter(|name| name.starts_with('!')).collect()
+    }
+
     fn gaps(&self) -> Vec<(String, Gap)> {
         lock(&self.read)
             .iter()

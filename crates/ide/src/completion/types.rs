@@ -68,6 +68,12 @@ fn with_simple_types(context: &Context<'_>, mut items: Vec<Completion>) -> Vec<C
         let dialects = registry.dialect_names().sorted();
         let typed = context.word[1..].split('.').next().unwrap_or_default();
         items.extend(dialects.filter(|it| it.starts_with(typed)).flat_map(types));
+        let library = registry
+            .library()
+            .filter(|_| context.word.contains('.') && !registry.is_bundled(typed));
+        items.extend(
+            library.into_iter().flat_map(|it| it.type_names(typed)).map(|name| item(name, "")),
+        );
     }
     items.retain(|it| it.label.len() <= LONGEST_LABEL || it.label.starts_with('('));
     items.into_iter().unique_by(|it| it.label.clone()).collect()

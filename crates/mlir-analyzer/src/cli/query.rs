@@ -89,12 +89,22 @@ impl Arguments {
             Input::open_unchecked(path, Options { parallel: is_alone, ..Options::default() })?;
         let found = input.file.matches(pattern);
         let mut searched = Searched { count: found.len(), ..Searched::default() };
+        let document = &input.file.document;
+        let text = if self.count || found.is_empty() {
+            String::new()
+        } else {
+            document.slice(document.range())
+        };
+        let mut cursor = Cursor { text: &text, offset: 0, line_start: 0, line: 1, column: 1 };
         match self.format {
             _ if self.count => {}
-            Format::Human => searched.lines = found.iter().map(|it| line(&input, it)).collect(),
-            Format::Json => searched.objects = found.iter().map(|it| object(&input, it)).collect(),
+            Format::Human => {
+                searched.lines = found.iter().map(|it| cursor.line(&input.name, it)).collect()
+            }
+            Format::Json => {
+                searched.objects = found.iter().map(|it| cursor.object(&input.name, it)).collect()
+            }
         }
-        let document = &input.file.document;
         searched.advice = found.is_empty().then(|| pattern.0.doubt(document.registry())).flatten();
         searched.is_damaged = document.has_syntax_errors();
         if is_alone {
@@ -104,24 +114,53 @@ impl Arguments {
     }
 }
 
-fn line(input: &Input, found: &Match<'_>) -> String {
-    let (line, column) = found.op.position().unwrap_or((1, 1));
-    let text = input.file.document.line(line - 1).map_or("", |(_, text)| text.trim());
-    let shown = &text[..text.floor_char_boundary(LONGEST_LINE)];
-    format!(
-        "{}:{line}:{column}: {shown}{}",
-        input.name,
-        if shown.len() < text.len() { "…" } else { "" }
-    )
+/// Follows matches through the text, which is quicker than looking up each of very many.
+struct Cursor<'a> {
+    text: &'a str,
+    offset: usize,
+    line_start: usize,
+    line: usize,
+    column: usize,
 }
 
-fn object(input: &Input, found: &Match<'_>) -> Value {
-    let (line, column) = found.op.position().unwrap_or((1, 1));
-    let mut object =
-        json!({"file": input.name, "line": line, "column": column, "op": found.op.name()});
-    if !found.captures.is_empty() {
-        object["captures"] =
-            found.captures.iter().map(|(name, value)| (*name, value.name())).collect();
+impl Cursor<'_> {
+    fn move_to(&mut self, found: &Match<'_>) {
+        let offset = found.op.in_file().map_or(0, |op| op.name_range().start().into());
+        if offset < self.offset {
+            (self.offset, self.line_start, self.line, self.column) = (0, 0, 1, 1);
+        }
+        let passed = &self.text[self.offset..offset];
+        if let Some(last) = passed.rfind('\n') {
+            self.line += passed.bytes().filter(|&byte| byte == b'\n').count();
+            (self.line_start, self.column) = (self.offset + last + 1, 1);
+        }
+        self.column += self.text[self.offset.max(self.line_start)..offset].chars().count();
+        self.offset = offset;
     }
-    object
+
+    fn line(&mut self, file: &str, found: &Match<'_>) -> String {
+        self.move_to(found);
+        let rest = self.text[self.line_start..].trim_start();
+        let start = &rest[..rest.floor_char_boundary(LONGEST_LINE)];
+        let (shown, is_whole) =
+            start.split_once('\n').map_or((start, start.len() == rest.len()), |it| (it.0, true));
+        format!(
+            "{file}:{}:{}: {}{}",
+            self.line,
+            self.column,
+            shown.trim_end(),
+            if is_whole { "" } else { "…" }
+        )
+    }
+
+    fn object(&mut self, file: &str, found: &Match<'_>) -> Value {
+        self.move_to(found);
+        let mut object =
+            json!({"file": file, "line": self.line, "column": self.column, "op": found.op.name()});
+        if !found.captures.is_empty() {
+            object["captures"] =
+                found.captures.iter().map(|(name, value)| (*name, value.name())).collect();
+        }
+        object
+    }
 }

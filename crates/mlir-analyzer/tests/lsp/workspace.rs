@@ -67,3 +67,11 @@ fn symbols_and_ops_are_found_in_the_folder_as_it_is_now() {
     assert_eq!(files(&query("toy.add(toy.unbox, *)")["result"]), ["moved.mlir"]);
     assert!(query("toy.add(")["error"]["message"].as_str().unwrap().contains("column 9"));
 }
+
+#[test]
+fn a_projects_types_are_completed() {
+    let (mut editor, _folder) = open();
+    editor.replace("%x: f32,", "%x: !toy. ,");
+    let answer = editor.request("textDocument/completion", editor.at(" , %wire")).to_string();
+    assert!(answer.contains("\"!toy.token\"") && answer.contains("\"!toy.box\""), "{answer}");
+}

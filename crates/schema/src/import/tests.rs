@@ -49,6 +49,7 @@ fn imports_a_dialect() {
         op kernel
           attr sym_name: string
           region body
+          default-dialect toy
           syntax custom
 
         op pack(items: any...) -> (packed: any)

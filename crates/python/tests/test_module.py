@@ -1,9 +1,9 @@
 import _thread
 import pickle
-import threading
 import re
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -169,18 +169,17 @@ def test_an_interrupt_stops_a_run():
 
 
 def test_what_a_tensorflow_function_captures_becomes_constants_and_variables():
-    def handle(size):
-        return f"tensor<!tf_type.resource<tensor<{size}xf32>>>"
-
-    file = ma.File(f"""func.func @main(%arg0: tensor<2xf32>, %arg1: {handle(2)}, %arg2: {handle(1)}) -> tensor<2xf32> attributes {{tf.entry_function = {{inputs = "x,v,w"}}}} {{
-      %0 = "tf.ReadVariableOp"(%arg1) : ({handle(2)}) -> tensor<2xf32>
+    handle = "tensor<!tf_type.resource>"
+    file = ma.File(f"""func.func @main(%arg0: tensor<2xf32>, %arg1: {handle}, %arg2: {handle}) -> tensor<2xf32> attributes {{tf.entry_function = {{inputs = "x,v,w"}}}} {{
+      %0 = "tf.ReadVariableOp"(%arg1) : ({handle}) -> tensor<2xf32>
       %1 = "tf.Const"() <{{value = dense<1.0> : tensor<1xf32>}}> : () -> tensor<1xf32>
-      "tf.AssignAddVariableOp"(%arg2, %1) : ({handle(1)}, tensor<1xf32>) -> ()
-      %2 = "tf.ReadVariableOp"(%arg2) : ({handle(1)}) -> tensor<1xf32>
+      "tf.AssignAddVariableOp"(%arg2, %1) : ({handle}, tensor<1xf32>) -> ()
+      %2 = "tf.ReadVariableOp"(%arg2) : ({handle}) -> tensor<1xf32>
       %3 = "tf.Mul"(%arg0, %0) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
       %4 = "tf.AddV2"(%3, %2) : (tensor<2xf32>, tensor<1xf32>) -> tensor<2xf32>
       return %4 : tensor<2xf32>
     }}""")
     frozen = ma.File(_tensorflow._with_captures(file, [np.float32([2, 3]), np.float32([10])]))
     assert frozen.query("tf.Mul(*, tf.Const)") and 'inputs = "x"' in frozen.text
+    assert frozen.functions["main"].summary().parameters.known == 3
     assert frozen.run([1, 1])[0].tolist() == [13, 14]

@@ -176,6 +176,13 @@ scene("restart", async () => {
   await code.page.locator(".statusbar-item", { hasText: "mlir-analyzer" }).locator(".codicon-check").waitFor();
 });
 
+scene("search by structure", async () => {
+  code.write("closed.ttir", '%0 = "tf.BiasAdd"(%a, %b) : (f32, f32) -> f32\n%1 = "tf.Relu"(%0) : (f32) -> f32\n');
+  await code.run("MLIR: Search by Structure");
+  await code.answer("tf.Relu(tf.BiasAdd)");
+  await code.page.locator(".reference-zone-widget .reference-file", { hasText: "closed.ttir" }).waitFor();
+});
+
 scene("markdown", async () => {
   await code.open("notes.md");
   await code.source.locator(".view-line span span").getByText("arith.negf", { exact: true }).waitFor();

@@ -64,7 +64,14 @@ pub fn summarize(
         for value in op.results().chain(arguments) {
             let fact = fact(value);
             let is_source = op.operand_ids().is_empty() && op.regions().len() == 0;
-            if let Some(count) = parameters(&fact, is_source && op.attr("value").is_some()) {
+            // What is only stored in a variable is counted as that.
+            let stores = |user: Op<'_>| {
+                user.result_ids().is_empty()
+                    && user.operand_types().next().is_some_and(|ty| is_resource(ty.element()))
+            };
+            let is_constant =
+                is_source && op.attr("value").is_some() && !value.sole_user().is_some_and(stores);
+            if let Some(count) = parameters(&fact, is_constant) {
                 // Any other handle is a copy of one that is counted where it comes from.
                 if is_source || op == function {
                     summary.parameters.add(count);

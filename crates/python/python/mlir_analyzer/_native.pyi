@@ -17,7 +17,13 @@ def main(arguments: list[str]) -> int: ...
 class File:
     """A text, and what has been computed about it. Offsets index `text`."""
 
-    def __new__(cls, text: str, *, settings: str | os.PathLike[str] | None = None, inputs: Callable[..., Iterable[ArrayLike]] | None = None) -> File:
+    def __new__(
+        cls,
+        text: str,
+        *,
+        settings: str | os.PathLike[str] | None = None,
+        inputs: Callable[..., Iterable[ArrayLike]] | None = None,
+    ) -> File:
         """`settings` is the path of an `mlir-analyzer.toml`. `inputs` turns what `run` is given into `main`'s arguments."""
     @staticmethod
     def open(path: str | os.PathLike[str]) -> File: ...
@@ -165,7 +171,6 @@ class Type:
 
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
-
     @property
     def kind(self) -> Literal["integer", "float", "tensor", "memref", "vector", "other", "unknown"]: ...
     @property
@@ -182,7 +187,6 @@ class Attribute:
 
     def __eq__(self, other: object, /) -> bool: ...
     def __hash__(self) -> int: ...
-
     @property
     def value(self) -> Any:
         """A bool, a number, a string, a list, a dict, an array or a `Type`; else the attribute itself."""

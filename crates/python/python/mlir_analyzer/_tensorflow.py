@@ -13,6 +13,7 @@ from typing import Any
 from ._native import File, Value
 
 _ENTRY = re.compile(r'func\.func @(?:"(?:[^"\\]|\\.)*"|[\w$.]+)(?=\(.*tf\.entry_function)')
+_NUMBERS = re.compile(r"bool|(u?int|b?float|complex)(8|16|32|64|128)")
 
 
 def load(function: Any) -> File:
@@ -23,7 +24,7 @@ def load(function: Any) -> File:
     variables = {it.handle.ref(): it for it in function.variables}
     captures = [variables.get(it.ref(), it) for it in function.captured_inputs]
     # A table or a string stays an argument, and with it all that are captured.
-    if captures and all(it.dtype.is_numeric or it.dtype.is_bool for it in captures):
+    if captures and all(_NUMBERS.fullmatch(it.dtype.name) for it in captures):
         file.text = _with_captures(file, [it.numpy() for it in captures])
     return file
 
@@ -57,32 +58,36 @@ def _is_only_read(argument: Value) -> bool:
     return _is_variable(argument) and all(op.name == "tf.ReadVariableOp" for op, _ in argument.uses)
 
 
-def _type_of(argument: Value, array: Any) -> str:
-    element = re.split(r"tensor<(?:[\d?*]+x)*", str(argument.type))[-1].rstrip(">")
-    return f"tensor<{''.join(f'{size}x' for size in array.shape)}{element}{'>' * element.count('<')}>"
+def _type_of(array: Any) -> str:
+    bits = array.dtype.itemsize * 8
+    by_kind = {"b": "i1", "i": f"i{bits}", "u": f"ui{bits}", "f": f"f{bits}", "c": f"complex<f{bits // 2}>"}
+    element = "bf16" if array.dtype.name == "bfloat16" else by_kind[array.dtype.kind]
+    return f"tensor<{''.join(f'{size}x' for size in array.shape)}{element}>"
 
 
-def _constant(argument: Value, array: Any, result_type: object) -> str:
+def _constant(array: Any, result_type: object) -> str:
     elements = str(array.tolist()).lower() if array.dtype == bool else f'"0x{array.tobytes().hex().upper()}"'
-    value = f"dense<{elements if array.size else ''}> : {_type_of(argument, array)}"
+    value = f"dense<{elements if array.size else ''}> : {_type_of(array)}"
     return f'"tf.Const"() <{{value = {value}}}> : () -> {result_type}'
 
 
 def _reading(argument: Value, result: Value, array: Any) -> str:
     """A variable that never changes is written once, however often it is read."""
     if len(argument.uses) == 1:
-        return f"{result.name} = {_constant(argument, array, result.type)}"
-    return f'{result.name} = "tf.Identity"({argument.name}) : ({_type_of(argument, array)}) -> {result.type}'
+        return f"{result.name} = {_constant(array, result.type)}"
+    return f'{result.name} = "tf.Identity"({argument.name}) : ({_type_of(array)}) -> {result.type}'
 
 
 def _definition(argument: Value, array: Any) -> list[str]:
-    name, own_type = argument.name, _type_of(argument, array)
+    name, own_type = argument.name, _type_of(array)
     if not _is_variable(argument):
-        return [f"{name} = {_constant(argument, array, argument.type)}"]
+        return [f"{name} = {_constant(array, argument.type)}"]
     if _is_only_read(argument):
-        return [f"{name} = {_constant(argument, array, own_type)}"] if len(argument.uses) > 1 else []
+        return [f"{name} = {_constant(array, own_type)}"] if len(argument.uses) > 1 else []
+    handle = f"tensor<!tf_type.resource<{own_type}>>"
     return [
-        f'{name} = "tf.VarHandleOp"() <{{container = "", shared_name = "{name}"}}> : () -> {argument.type}',
-        f"{name}_value = {_constant(argument, array, own_type)}",
-        f'"tf.AssignVariableOp"({name}, {name}_value) : ({argument.type}, {own_type}) -> ()',
+        f'{name}_handle = "tf.VarHandleOp"() <{{container = "", shared_name = "{name}"}}> : () -> {handle}',
+        f"{name}_value = {_constant(array, own_type)}",
+        f'"tf.AssignVariableOp"({name}_handle, {name}_value) : ({handle}, {own_type}) -> ()',
+        f'{name} = "tf.Cast"({name}_handle) : ({handle}) -> {argument.type}',
     ]

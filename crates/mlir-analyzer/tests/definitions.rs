@@ -48,7 +48,7 @@ fn the_stored_file_has_all_that_the_manual_lists_and_the_manual_every_trait() {
     let used: BTreeSet<_> = words(&file).collect();
     assert_eq!(listed.difference(&used).collect::<Vec<_>>(), [&""; 0]);
     for each in Trait::ALL {
-        assert!(manual.contains(&format!("`{}`", each.name())), "the manual lacks {each:?}");
+        assert!(listed.contains(each.name()), "the manual lacks {each:?}");
     }
 }
 

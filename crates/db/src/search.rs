@@ -9,7 +9,7 @@ use mlir_analyzer_semantics::shape::Fact;
 use crate::database::Db;
 use crate::deadness::live_when;
 use crate::inputs::Segment;
-use crate::link::{Definition, resolve};
+use crate::link::{Definition, definition};
 use crate::log::Kept;
 use crate::parse::body;
 use crate::shapes::shown_facts;
@@ -53,15 +53,6 @@ fn is_noted(part: &Pattern) -> bool {
     part.capture.is_some() || part.facts.iter().any(|it| is_deferred(it.0))
 }
 
-/// Looks through the names that loose ops only seem to bind.
-fn definition<'db>(db: &'db dyn Db, mention: Definition<'db>) -> Option<Definition<'db>> {
-    let outer = |&Definition { segment, value }: &Definition<'db>| {
-        let loose = value.producer().filter(|op| *op.form() == Form::Binder)?.parent()?;
-        resolve(db, segment, loose.operands().find(|it| it.key() == value.key())?)
-    };
-    std::iter::successors(resolve(db, mention.segment, mention.value), outer).last()
-}
-
 struct Matcher<'db> {
     db: &'db dyn Db,
     values: Vec<Option<(Segment, ValueId)>>,
@@ -77,8 +68,7 @@ impl<'db> Matcher<'db> {
             }
             self.looks_far |=
                 value.block().is_none() || value.producer().is_some_and(|it| !is_searched(it));
-            definition(self.db, Definition { segment, value })
-                .is_some_and(|it| self.value(part, it))
+            definition(self.db, segment, value).is_some_and(|it| self.value(part, it))
         })
     }
 

@@ -61,8 +61,8 @@ impl Entry {
     }
 }
 
-fn is_closed(path: &Path, open: &[Url]) -> bool {
-    !open.iter().any(|uri| uri.to_file_path().is_ok_and(|it| it == path))
+fn paths_of(uris: &[Url]) -> std::collections::HashSet<PathBuf> {
+    uris.iter().filter_map(|uri| uri.to_file_path().ok()).collect()
 }
 
 impl Index {
@@ -94,8 +94,8 @@ impl Index {
         query: &str,
         open: &[Url],
     ) -> Vec<SymbolInformation> {
-        let files = self.current(state);
-        let all = files.iter().filter(|(path, _)| is_closed(path, open));
+        let (files, open) = (self.current(state), paths_of(open));
+        let all = files.iter().filter(|(path, _)| !open.contains(*path));
         let all = all.flat_map(|(path, entry)| entry.symbols.iter().map(move |it| (path, it)));
         let mut found: Vec<_> = all.filter(|(_, it)| ide::matches_loosely(&it.0, query)).collect();
         found.sort_by_key(|(_, it)| it.0.len());
@@ -118,10 +118,10 @@ impl Index {
         let parts = pattern.parts();
         let has_all =
             |ops: &[Name]| parts.iter().all(|part| ops.iter().any(|op| part.admits_name(op)));
-        let files = self.current(state);
+        let (files, open) = (self.current(state), paths_of(open));
         let likely = files
             .iter()
-            .filter(|(path, it)| it.ops.as_deref().is_none_or(has_all) && is_closed(path, open));
+            .filter(|(path, it)| it.ops.as_deref().is_none_or(has_all) && !open.contains(*path));
         let paths: Vec<_> = likely.map(|(path, _)| path.clone()).collect();
         drop(files);
         let found = paths

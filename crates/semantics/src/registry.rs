@@ -88,6 +88,18 @@ fn unset<T>() -> [OnceLock<T>; PAGE] {
 }
 
 impl Registry {
+    /// What the op's definition calls `attr`, if its attribute `name` is of an enumeration.
+    pub fn case_of(&self, op: Op<'_>, name: &str, attr: &Attr) -> Option<String> {
+        Some(
+            self.info(op.name())?
+                .def()
+                .attr(name)?
+                .constraint
+                .enumeration()?
+                .case_of(attr)?
+                .to_string(),
+        )
+    }
     /// The `builtin` dialect, and these.
     pub fn new(bundles: impl IntoIterator<Item = &'static Bundle>) -> Registry {
         let mut dialects = FxHashMap::<_, Entry>::default();

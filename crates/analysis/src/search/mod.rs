@@ -113,9 +113,7 @@ impl Test {
         let element = attr.value_type().map(Type::element).filter(|it| it.is_float());
         let round =
             |wanted| element.and_then(|ty| Attr::float(wanted, ty).as_float()).unwrap_or(wanted);
-        let def = registry.info(op.name()).and_then(|it| it.def().attr(name));
-        let case =
-            def.and_then(|def| Some(def.constraint.enumeration()?.case_of(attr)?.to_string()));
+        let case = registry.case_of(op, name, attr);
         let is_short = attr.as_dense().is_none_or(|it| it.is_splat() || it.len() <= MOST_ELEMENTS);
         let list = attr
             .as_dense()

@@ -151,6 +151,20 @@ fn judge<'db>(
     }
 }
 
+/// As [`resolve`], looking through the names that loose ops only seem to bind.
+pub(crate) fn definition<'db>(
+    db: &'db dyn Db,
+    segment: Segment,
+    value: Value<'db>,
+) -> Option<Definition<'db>> {
+    let outer = |&Definition { segment, value }: &Definition<'db>| {
+        let loose =
+            value.producer().filter(|op| *op.form() == mlir_analyzer_ir::Form::Binder)?.parent()?;
+        resolve(db, segment, loose.operands().find(|it| it.key() == value.key())?)
+    };
+    std::iter::successors(resolve(db, segment, value), outer).last()
+}
+
 /// Whether its type is stated, or is a guess that a definition bears out.
 pub(crate) fn is_vouched(value: Value<'_>, registry: &Registry) -> bool {
     value.guessed_from().is_none_or(|op| match value.producer() {

@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use itertools::Itertools;
 use mlir_analyzer_analysis::deadness::Length;
-use mlir_analyzer_ir::{Form, Value, ValueId};
+use mlir_analyzer_ir::{Value, ValueId};
 use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_syntax::TextRange;
 use rustc_hash::FxHashMap;
@@ -75,11 +75,8 @@ impl<'a> FileValue<'a> {
 
     /// The same, looking through the names that loose ops only seem to bind.
     pub fn definition(self) -> Option<FileValue<'a>> {
-        let mentioned = |value: &FileValue<'a>| {
-            let loose = value.producer().filter(|op| *op.form() == Form::Binder)?.parent()?;
-            loose.operands().find(|operand| operand.key() == value.key())?.binding()
-        };
-        std::iter::successors(self.binding(), mentioned).last()
+        let found = crate::link::definition(self.db(), self.segment, self.ir)?;
+        Some(self.document.handle(found.segment, found.value))
     }
 
     /// Where its name is defined, if the text has it.

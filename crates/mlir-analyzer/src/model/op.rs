@@ -88,9 +88,7 @@ impl<'a> Op<'a> {
         };
         let op = self.0.ir();
         let attr = registry.and_then(|it| it.attr(op, name)).or_else(|| op.attr(name))?;
-        let def = registry.and_then(|it| it.info(op.name())?.def().attr(name));
-        let case =
-            def.and_then(|def| Some(def.constraint.enumeration()?.case_of(attr)?.to_string()));
+        let case = registry.and_then(|it| it.case_of(op, name, attr));
         let blob = self
             .in_file()
             .filter(|_| matches!(attr.kind(), AttrKind::Resource { .. }))

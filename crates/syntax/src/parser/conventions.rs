@@ -12,10 +12,8 @@ use super::{Parse, Parser};
 pub(super) enum Trailing {
     /// `(a, b) -> c`
     Functional(Vec<Type>, Vec<Type>),
-    /// `a, b -> c`
+    /// `a, b -> c`, or with `to` or `into`.
     Arrow(Vec<Type>, Vec<Type>),
-    /// `a to b`, or with `into`.
-    Cast(Vec<Type>, Vec<Type>),
     List(Vec<Type>),
 }
 
@@ -34,13 +32,11 @@ impl Parser<'_> {
             return self.signature().map(|(inputs, results)| Trailing::Functional(inputs, results));
         }
         let first = if self.at("->") { Vec::new() } else { self.types()? };
-        let make = match self.peek() {
-            "->" => Trailing::Arrow,
-            "to" | "into" => Trailing::Cast,
-            _ => return Ok(Trailing::List(first)),
-        };
+        if !matches!(self.peek(), "->" | "to" | "into") {
+            return Ok(Trailing::List(first));
+        }
         self.bump();
-        Ok(make(first, if self.at("(") { self.result_types()? } else { self.types()? }))
+        Ok(Trailing::Arrow(first, if self.at("(") { self.result_types()? } else { self.types()? }))
     }
 }
 
@@ -67,9 +63,7 @@ fn by_format(def: &OpDef, trailing: &Trailing) -> Option<Vec<(Part, Type)>> {
     let colon =
         format.iter().rposition(|it| matches!(it, Element::Literal(token) if &**token == ":"))?;
     let mut types = match trailing {
-        Trailing::Arrow(first, second) | Trailing::Cast(first, second) => {
-            [&first[..], second].concat().into_iter()
-        }
+        Trailing::Arrow(first, second) => [&first[..], second].concat().into_iter(),
         Trailing::List(all) => all.clone().into_iter(),
         Trailing::Functional(..) => return None,
     };
@@ -203,7 +197,7 @@ pub(super) fn guess(
     let is_uniform = def.is_some_and(|def| def.traits.has(Trait::SameOperandsAndResultType));
     let (inputs, outputs, is_telling) = match trailing {
         Some(Trailing::Functional(inputs, outputs)) => (inputs, outputs, true),
-        Some(Trailing::Arrow(inputs, outputs) | Trailing::Cast(inputs, outputs)) => {
+        Some(Trailing::Arrow(inputs, outputs)) => {
             // A bare `i32` might as well be the type of a number in the op's text.
             let is_telling = inputs.iter().chain(&outputs).any(|ty| ty.width().is_none())
                 || def.is_some_and(|def| {

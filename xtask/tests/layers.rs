@@ -6,7 +6,7 @@ use serde_json::Value;
 
 /// A crate may depend only on those before it.
 const ORDER: &[&str] = &[
-    "tablegen", "ir", "schema", "syntax", "tensor", "names", "semantics", "analysis",
+    "tablegen", "ir", "schema", "syntax", "tensor", "names", "semantics", "analysis", "binary",
     "interpreter", "rewrite", "upstream", "tf", "hlo", "tflite", "db", "driver", "ide", "lsp",
     "mlir-analyzer", "python", "xtask",
 ];

@@ -1,15 +1,92 @@
 //! From the bytes of a file to its text.
 
+use crate::Weights;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use mlir_analyzer_binary::Decoded;
+use mlir_analyzer_binary::Format;
+use mlir_analyzer_semantics::Registry;
+use std::io;
+use std::io::Read;
 use std::path::Path;
+use std::sync::Arc;
 
 /// Offsets are 32 bits wide.
-pub const LARGEST_FILE: u64 = u32::MAX as u64;
-pub const TOO_LARGE: NotText = NotText("the largest file that can be read is 4 GiB");
+const LARGEST_TEXT: u64 = u32::MAX as u64;
+/// A binary file is mostly weights, which stay out of the text.
+const LARGEST_BINARY: u64 = 64 << 30;
+/// Enough to tell text from anything else.
+const SNIFFED_BYTES: usize = 1024;
 
-/// Why some bytes are not textual MLIR, and what to do about it.
+/// Why some bytes cannot be read as MLIR.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct NotText(pub &'static str);
+pub struct NotText(pub String);
+
+impl From<&str> for NotText {
+    fn from(reason: &str) -> NotText {
+        NotText(reason.into())
+    }
+}
+
+/// A file as text.
+#[derive(Clone, Debug, Default)]
+pub struct Contents {
+    pub text: String,
+    /// What the text names, but does not hold.
+    pub weights: Arc<Weights>,
+    /// Set if the file itself is not text.
+    pub format: Option<Format>,
+    /// What bears on the program's results, and is kept only in its locations.
+    pub located: Option<&'static str>,
+}
+
+impl Contents {
+    pub(crate) fn read(bytes: Vec<u8>, registry: &Registry) -> Result<Contents, NotText> {
+        let Some(format) = Format::of(&bytes) else {
+            return decode(bytes).map(|text| Contents { text, ..Contents::default() });
+        };
+        if bytes.len() as u64 > LARGEST_BINARY {
+            return Err("the largest binary file that can be read is 64 GiB".into());
+        }
+        let Decoded { text, weights, located } = format.read(bytes, registry).map_err(NotText)?;
+        Ok(Contents {
+            text: within_limit(text)?,
+            weights: Arc::new(weights),
+            format: Some(format),
+            located,
+        })
+    }
+}
+
+/// All of a file or a stream, of about `length` bytes. It stops early in one that is of no known
+/// format or is too long, since such a one may never end.
+pub fn read_bytes(mut stream: impl Read, length: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    stream.by_ref().take(SNIFFED_BYTES as u64).read_to_end(&mut bytes)?;
+    let most = match Format::may_start(&bytes) {
+        true => LARGEST_BINARY,
+        false if is_binary(&bytes) => return Ok(bytes),
+        false => LARGEST_TEXT,
+    };
+    if length > most {
+        return Err(io::Error::new(
+            io::ErrorKind::FileTooLarge,
+            format!("the largest such file that can be read is {} GiB", most.div_ceil(1 << 30)),
+        ));
+    }
+    if bytes.len() == SNIFFED_BYTES {
+        bytes.try_reserve_exact(length as usize)?;
+        stream.take(most).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+fn within_limit(text: String) -> Result<String, NotText> {
+    if text.len() as u64 <= LARGEST_TEXT {
+        Ok(text)
+    } else {
+        Err("the largest text that can be read is 4 GiB".into())
+    }
+}
 
 /// The encoding of a text that starts so, and the length of its byte order mark.
 fn encoding_of(start: &[u8]) -> (&'static Encoding, usize) {
@@ -21,33 +98,28 @@ fn encoding_of(start: &[u8]) -> (&'static Encoding, usize) {
     Encoding::for_bom(start).unwrap_or((unmarked, 0))
 }
 
-/// Why a file that starts so is no text, if it is none.
-pub fn binary_format(start: &[u8]) -> Option<NotText> {
-    let reason = if start.starts_with(b"ML\xEFR") {
-        "this is MLIR bytecode; `mlir-opt FILE -o FILE.mlir`, or the `-opt` tool of its dialects, turns it into text"
-    } else if start.get(4..8) == Some(b"TFL3") {
-        "this is a TensorFlow Lite flatbuffer; `flatbuffer_translate --tflite-flatbuffer-to-mlir FILE` turns it into text"
-    } else if encoding_of(start).0 == UTF_8 && start.iter().take(1024).any(|&byte| byte == 0) {
-        "this is a binary file, not textual MLIR"
-    } else {
-        return None;
-    };
-    Some(NotText(reason))
+fn is_binary(start: &[u8]) -> bool {
+    encoding_of(start).0 == UTF_8 && start.iter().take(SNIFFED_BYTES).any(|&byte| byte == 0)
 }
 
 /// Reads UTF-8, and UTF-16 with or without a byte order mark. A byte that is not UTF-8 becomes its
 /// escape, such as `\F6`: the same byte in a string, harmless in a comment, and an error in code.
-pub fn decode(mut bytes: Vec<u8>) -> Result<String, NotText> {
-    binary_format(&bytes).map_or(Ok(()), Err)?;
+fn decode(mut bytes: Vec<u8>) -> Result<String, NotText> {
+    if is_binary(&bytes) {
+        return Err(
+            "this is a binary file, and neither MLIR bytecode, a JAX artifact nor a TFLite model"
+                .into(),
+        );
+    }
     let (encoding, mark) = encoding_of(&bytes);
     bytes.drain(..mark);
     let text = if encoding == UTF_8 {
         String::from_utf8(bytes).unwrap_or_else(|error| escaped(error.as_bytes()))
     } else {
         let text = encoding.decode_without_bom_handling_and_without_replacement(&bytes);
-        text.ok_or(NotText("this starts as UTF-16, but is cut short or damaged"))?.into()
+        text.ok_or("this starts as UTF-16, but is cut short or damaged")?.into()
     };
-    if text.len() as u64 <= LARGEST_FILE { Ok(text) } else { Err(TOO_LARGE) }
+    within_limit(text)
 }
 
 /// The text of settings, definitions or TableGen, or what is wrong with the file.
@@ -102,8 +174,9 @@ mod tests {
     }
 
     #[test]
-    fn binary_formats_are_named() {
-        assert!(decode(b"ML\xEFR\x0D".to_vec()).unwrap_err().0.contains("bytecode"));
-        assert!(decode(b"\x1C\0\0\0TFL3".to_vec()).unwrap_err().0.contains("flatbuffer"));
+    fn damaged_binary_formats_are_named() {
+        let why = |bytes: &[u8]| Contents::read(bytes.into(), &Registry::new([])).unwrap_err().0;
+        assert!(why(b"ML\xEFR\x0D").contains("bytecode"));
+        assert!(why(b"\x1C\0\0\0TFL3").contains("TFLite"));
     }
 }

@@ -15,18 +15,22 @@ mod shapes;
 mod silencing;
 mod skipped;
 mod tflite;
+mod weights;
 
 pub use self::diagnostics::{as_configured, diagnostics, with_line};
 pub use self::execute::{Executed, execute};
 pub use self::expectations::{kind_of, unmet_expectations};
-pub use self::input::{LARGEST_FILE, NotText, TOO_LARGE, binary_format, decode, is_mlir};
-pub use self::opt::{Optimization, Optimized, Stage, dump_after, optimize, print_chunk};
+pub use self::input::{Contents, NotText, is_mlir, read_bytes};
+pub use self::opt::{Emit, Optimization, Optimized, Stage, dump_after, optimize, print_chunk};
 pub use self::project::{Stamp, read_tablegen};
 pub use self::settings::{SETTINGS_FILE, Settings, SettingsError, SettingsFinder};
 pub use self::shapes::{ValueShape, assume_shapes, shapes, summary};
 pub use self::silencing::code_named;
 pub use self::skipped::{skipped_by_passes, unknown_dialects};
 pub use self::tflite::{TfliteTarget, tflite_report};
+pub use self::weights::{Extracted, add_npz, arrays_in};
+pub use mlir_analyzer_binary::Format as BinaryFormat;
+pub use mlir_analyzer_ir::Weights;
 
 /// A diagnostic with its ranges in the file.
 pub type Diagnostic = mlir_analyzer_ir::Diagnostic<mlir_analyzer_syntax::TextRange>;

@@ -1,73 +1,100 @@
 //! The `{-# ... #-}` section of a chunk, which holds the data of `dense_resource` constants.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use itertools::Itertools;
+use mlir_analyzer_binary::{Resource, ResourceValue};
 use mlir_analyzer_db::{Chunk, Document};
-use mlir_analyzer_ir::display::spell;
-use mlir_analyzer_ir::{Attr, AttrKind, Body, Dense};
-use mlir_analyzer_syntax::{Resource, TextRange};
+use mlir_analyzer_ir::{Attr, AttrKind, Blob, Body, Dense, Type, decode_hex};
+use mlir_analyzer_syntax::{Grammar, parse_fragment};
 use rustc_hash::FxHashMap;
 
-/// The builtin resources that are still used, in the order of their uses, and all others.
+/// A string that starts with `0x` is a blob: its alignment, and then its bytes.
+fn value_of(document: &Document, text: &str) -> ResourceValue {
+    let digits = text.strip_prefix("\"0x").and_then(|it| it.strip_suffix('"'));
+    let bytes = digits
+        .filter(|it| it.len() % 2 == 0 && it.bytes().all(|digit| digit.is_ascii_hexdigit()))
+        .map(decode_hex)
+        .unwrap_or_default();
+    match bytes.first_chunk().map(|it| u32::from_le_bytes(*it)).filter(|it| it.is_power_of_two()) {
+        Some(alignment) => ResourceValue::Blob(
+            alignment,
+            Blob { range: 4..bytes.len(), file: Arc::new(bytes), is_packed: false },
+        ),
+        None => parse_fragment(text, document.registry(), |p| p.string())
+            .map_or(ResourceValue::Bool(text == "true"), ResourceValue::String),
+    }
+}
+
+/// Those that `is_wanted` picks by their keys among the builtin ones, and with `others` all the rest.
+pub(crate) fn resources(
+    document: &Document,
+    chunk: Chunk,
+    is_wanted: impl Fn(&str) -> bool,
+    others: bool,
+) -> Vec<Resource> {
+    let written = document.resources(chunk).filter(|(it, _)| {
+        if !it.is_external && it.group == "builtin" { is_wanted(&it.key) } else { others }
+    });
+    let written = written.map(|(it, value)| Resource {
+        is_external: it.is_external,
+        group: it.group.clone(),
+        key: it.key.clone(),
+        value: value_of(document, &document.slice(value)),
+    });
+    let outside = document.registry().weights().resources.iter().filter(|(key, _)| is_wanted(key));
+    let outside = outside.map(|(key, (alignment, blob))| Resource {
+        is_external: false,
+        group: "builtin".into(),
+        key: key.clone(),
+        value: ResourceValue::Blob(*alignment, blob.clone()),
+    });
+    written.chain(outside).sorted_by_key(|it| (it.is_external, it.group.clone())).collect()
+}
+
+/// The builtin resources that are still used, in the order of their uses, and all others. Those
+/// whose text would be longer than `limit` are left out.
 pub(crate) fn resource_section(
     document: &Document,
     chunk: Chunk,
     first_use: &FxHashMap<String, usize>,
+    limit: Option<usize>,
 ) -> String {
-    let is_kept = |it: &Resource| {
-        it.is_external || it.group != "builtin" || first_use.contains_key(it.key.as_str())
-    };
-    let mut all = document.resources(chunk).filter(|(it, _)| is_kept(it)).collect_vec();
-    if all.is_empty() {
-        return String::new();
-    }
-    all.sort_by_key(|(it, _)| (it.is_external, &it.group, first_use.get(it.key.as_str())));
-    let entry = |(it, value): &(&Resource, TextRange)| {
-        let key = spell(|writer| writer.keyword_or_string(&it.key));
-        format!("      {key}: {}", document.slice(*value))
-    };
-    let mut sections = all.chunk_by(|a, b| a.0.is_external == b.0.is_external).map(|section| {
-        let mut groups = section.chunk_by(|a, b| a.0.group == b.0.group).map(|group| {
-            format!("    {}: {{\n{}\n    }}", group[0].0.group, group.iter().map(entry).join(",\n"))
-        });
-        let name = if section[0].0.is_external { "external" } else { "dialect" };
-        format!("  {name}_resources: {{\n{}\n  }}", groups.join(",\n"))
-    });
-    format!("\n{{-#\n{}\n#-}}\n", sections.join(",\n"))
+    let mut all = resources(document, chunk, |key| first_use.contains_key(key), true);
+    all.retain(|it| limit.is_none_or(|limit| it.value.text_length() <= limit));
+    all.sort_by_cached_key(|it| (it.is_external, it.group.clone(), first_use.get(it.key.as_str())));
+    Resource::section(&all)
 }
 
-/// Gives each `dense_resource` constant the elements that the chunk's resource section has for it.
-pub(crate) fn with_blobs(document: &Document, chunk: Chunk, mut body: Body) -> Body {
-    let builtin = document.resources(chunk).filter(|(it, _)| it.group == "builtin");
-    let blobs: HashMap<_, _> = builtin.map(|(it, value)| (&it.key, value)).collect();
-    let elements = |attr: &Attr| {
-        let AttrKind::Resource { key, ty } = attr.kind() else { return None };
-        blob(&document.slice(*blobs.get(key)?), *ty)
-    };
-    let found: Vec<_> =
-        body.walk().filter_map(|op| Some((op.id(), elements(op.attr("value")?)?))).collect();
-    for (op, dense) in found {
-        body.attrs_mut(op).set("value", dense);
-    }
-    body
-}
-
-fn blob(text: &str, ty: mlir_analyzer_ir::Type) -> Option<Dense> {
-    // The first four bytes are the alignment.
-    let digits = text.strip_prefix("\"0x")?.strip_suffix('"')?.get(8..)?;
-    let bytes = usize::try_from(ty.element_count()?)
+fn elements(resource: &Resource, ty: Type) -> Option<Dense> {
+    let ResourceValue::Blob(_, blob) = &resource.value else { return None };
+    let size = usize::try_from(ty.element_count()?)
         .ok()?
         .checked_mul(Dense::element_bytes(ty.element())?)?;
-    let is_whole = bytes.checked_mul(2) == Some(digits.len())
-        && digits.bytes().all(|it| it.is_ascii_hexdigit());
-    is_whole.then(|| Dense::from_hex(ty, digits.into(), 0..digits.len()))
+    Dense::from_blob(ty, resource.key.clone(), blob.clone()).filter(|_| size == blob.range.len())
+}
+
+/// Gives each `dense_resource` constant the elements that the chunk has for it.
+pub(crate) fn with_blobs(document: &Document, chunk: Chunk, mut body: Body) -> Body {
+    let all = resources(document, chunk, |_| true, false);
+    let by_key: HashMap<_, _> = all.iter().map(|it| (&it.key, it)).collect();
+    let elements = |attr: &Attr| match attr.kind() {
+        AttrKind::Resource { key, ty } => elements(by_key.get(key)?, *ty),
+        _ => None,
+    };
+    let attrs =
+        body.walk().flat_map(|op| op.attrs().iter().map(move |(name, attr)| (op.id(), name, attr)));
+    for (op, name, dense) in
+        attrs.filter_map(|(op, name, attr)| Some((op, name, elements(attr)?))).collect_vec()
+    {
+        body.attrs_mut(op).set(name, dense);
+    }
+    body
 }
 
 /// Those of a `dense_resource`, if the chunk has them.
 pub fn resource_elements(document: &Document, chunk: Chunk, attr: &Attr) -> Option<Dense> {
     let AttrKind::Resource { key, ty } = attr.kind() else { return None };
-    let (_, value) =
-        document.resources(chunk).find(|(it, _)| it.group == "builtin" && it.key == *key)?;
-    blob(&document.slice(value), *ty)
+    elements(resources(document, chunk, |it| it == key, false).first()?, *ty)
 }

@@ -17,7 +17,10 @@ use mlir_analyzer_rewrite::Catalog;
 use mlir_analyzer_semantics::Registry;
 use serde::Deserialize;
 
+use crate::Contents;
+use crate::NotText;
 use crate::Stamp;
+use crate::Weights;
 use crate::input::read_small_text;
 use crate::project::Discoveries;
 use crate::project::Project;
@@ -148,6 +151,14 @@ fn plain(path: &Path) -> std::io::Result<PathBuf> {
     Ok(plain)
 }
 
+fn with_weights(registry: &Arc<Registry>, weights: &Arc<Weights>) -> Arc<Registry> {
+    if weights.is_empty() {
+        registry.clone()
+    } else {
+        Arc::new(registry.with_weights(weights.clone()))
+    }
+}
+
 impl Settings {
     /// The settings file for a file or a folder: the nearest one in it or above it.
     pub fn find(path: &Path) -> Option<PathBuf> {
@@ -227,8 +238,8 @@ impl Settings {
     /// Tells whether it has.
     pub fn reconsider(&self, document: &mut Document, is_new: bool) -> bool {
         let (Some(project), registry) = (&self.project, &self.registry) else { return false };
-        let is_settled = !std::ptr::eq(document.registry(), &**registry)
-            || matches!(self.own_versions.get(), Some(None));
+        let is_settled =
+            document.registry().prefers_library() || matches!(self.own_versions.get(), Some(None));
         let is_unknown = |(name, _): (Name, _)| {
             registry.is_bundled(name.dialect()) && registry.info(name).is_none()
         };
@@ -242,13 +253,24 @@ impl Settings {
             let has_any = project.own_dialects().iter().any(|name| registry.is_bundled(name));
             has_any.then(|| Arc::new(registry.with_library(project.clone(), true)))
         });
-        own.clone().map(|own| *document = document.with_registry(own)).is_some()
+        let own = own.as_ref().map(|own| with_weights(own, document.registry().shared_weights()));
+        own.map(|own| *document = document.with_registry(own)).is_some()
+    }
+
+    /// The text of a file, be it binary.
+    pub fn read(&self, bytes: Vec<u8>) -> Result<Contents, NotText> {
+        Contents::read(bytes, &self.registry)
     }
 
     /// A document that follows these settings.
     pub fn open(&self, text: &str, options: Options) -> Document {
+        self.open_with(text, &Arc::default(), options)
+    }
+
+    /// The same for a text that names these weights.
+    pub fn open_with(&self, text: &str, weights: &Arc<Weights>, options: Options) -> Document {
         let options = Options { severities: self.severities, ..options };
-        let mut document = Document::new(text, self.registry.clone(), options);
+        let mut document = Document::new(text, with_weights(&self.registry, weights), options);
         self.lints.iter().for_each(|lint| document.add_lint(lint.clone()));
         document
     }

@@ -31,7 +31,9 @@ pub use self::machine::Machine;
 pub use self::memory::MemRef;
 pub use self::program::path;
 pub use self::run::{FunctionRun, INVENTED_WEIGHTS, RunError, RunOptions, run};
-pub use self::tensor::{Kind, Tensor, count, dims, known, ordinal, size, sizes};
+pub use self::tensor::{
+    Kind, Tensor, count, dims, known, npy_data, npy_header, ordinal, size, sizes,
+};
 pub use self::validate::{Difference, FunctionVerdict, ValidationOptions, Verdict, validate};
 pub use self::value::{Value, Variable, subtype};
 pub use self::world::World;

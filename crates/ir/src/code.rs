@@ -28,7 +28,7 @@ macro_rules! codes {
 }
 
 codes! {
-    NotText "not-text" Error "The file is not textual MLIR."
+    NotText "not-text" Error "The file is neither text nor a binary file that can be read."
     Syntax "syntax" Error "The text does not follow the grammar."
     InvalidType "invalid-type" Error "A type has parameters that it cannot have."
     InvalidLiteral "invalid-literal" Error "An attribute's value does not fit its type."
@@ -55,6 +55,7 @@ codes! {
     RunFailed "run-failed" Error "Running the program stops at this op."
     UnmetExpectation "unmet-expectation" Error "An `expected-error` comment or the like announces a diagnostic that did not come."
     TfliteUnsupported "tflite-unsupported" Error "An op would not convert to TFLite."
+    Unwritable "unwritable" Error "An op cannot be written in the binary format that was asked for."
     MisspeltOp "misspelt-op" Warning "An op in generic syntax, or its dialect, is a near miss of a known one."
     ShapeConflict "shape-conflict" Warning "Inferred shapes contradict each other."
     NeverLive "never-live" Warning "A value in an executor graph is dead in every run."

@@ -6,13 +6,17 @@ use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
+use smol_str::SmolStr;
 
+use crate::Blob;
 use crate::{Type, TypeKind, wrap_integer};
 
 /// The longest list that [`Dense::to_ints`] and [`Dense::to_floats`] expand a splat into.
 const EXPANSION_LIMIT: usize = 1 << 24;
 
 const HASHED_BYTES: usize = 1024;
+/// Constants with more elements than this are written in hex.
+pub(crate) const LONGEST_LIST: usize = 100;
 
 /// Elements in row-major order. Equal elements are stored once, as a splat.
 ///
@@ -28,6 +32,8 @@ enum Storage {
     /// Little-endian scalars, each in a whole number of bytes.
     Bytes(Bytes),
     Hex(Arc<Hex>),
+    /// Never a splat.
+    Outside(Arc<Outside>),
     Strings(Box<[Box<[u8]>]>),
 }
 
@@ -42,7 +48,77 @@ struct Hex {
     decoded: OnceLock<Bytes>,
 }
 
+/// Elements that stay in the file that has them, and that a text names by a key.
+#[derive(Debug)]
+struct Outside {
+    key: SmolStr,
+    blob: Blob,
+    unpacked: OnceLock<Bytes>,
+}
+
+/// The first `count` elements of a packed blob, each in a byte.
+fn unpack(blob: &Blob, element: Type, count: usize) -> Bytes {
+    let (bytes, width) = (blob.bytes(), element.width().unwrap_or(1) as usize);
+    let unpacked = |index: usize| {
+        let bits = bytes[index * width / 8] >> (index * width % 8);
+        wrap_integer(bits.into(), element) as u8
+    };
+    (0..count).map(unpacked).collect()
+}
+
 impl Dense {
+    /// From the bytes of every element, or of one for a splat. `None` if they are neither.
+    pub fn from_bytes(ty: Type, bytes: &[u8]) -> Option<Dense> {
+        let (size, count) =
+            (Dense::element_bytes(ty.element())?, usize::try_from(ty.element_count()?).ok()?);
+        let fits = bytes.len() == size && count > 0 || Some(bytes.len()) == count.checked_mul(size);
+        fits.then(|| Dense { ty, storage: Storage::Bytes(compact(ty, bytes.into())) })
+    }
+
+    /// The same without a copy, unless they are few or all equal.
+    pub fn from_blob(ty: Type, key: SmolStr, blob: Blob) -> Option<Dense> {
+        let (element, count) = (ty.element(), usize::try_from(ty.element_count()?).ok()?);
+        let (bytes, size) = (blob.bytes(), Dense::element_bytes(element)?);
+        let repeats = |period: usize, bytes: &[u8]| {
+            bytes.get(period..).is_none_or(|rest| bytes.starts_with(rest))
+        };
+        if blob.is_packed {
+            let width =
+                element.as_integer().map(|it| it.0).filter(|width| [1, 2, 4].contains(width))?;
+            (count.checked_mul(width as usize)?.div_ceil(8) == bytes.len()).then_some(())?;
+            let may_be_splat =
+                || repeats(1, &bytes[..bytes.len() - 1]) && repeats(1, &unpack(&blob, element, 8));
+            if count <= LONGEST_LIST || may_be_splat() {
+                return Dense::from_bytes(ty, &unpack(&blob, element, count));
+            }
+        } else if count <= LONGEST_LIST || Some(bytes.len()) != count.checked_mul(size) {
+            return Dense::from_bytes(ty, bytes);
+        } else if repeats(size, bytes) {
+            return Dense::from_bytes(ty, &bytes[..size]);
+        }
+        Some(Dense {
+            ty,
+            storage: Storage::Outside(Arc::new(Outside { key, blob, unpacked: OnceLock::new() })),
+        })
+    }
+
+    /// What the source calls the elements, if it does not hold them.
+    pub fn key(&self) -> Option<&str> {
+        match &self.storage {
+            Storage::Outside(outside) => Some(&outside.key),
+            _ => None,
+        }
+    }
+
+    /// The elements of 1, 2 or 4 bits, several to a byte. A splat has one.
+    pub fn packed_bytes(&self) -> Vec<u8> {
+        let width = self.ty.element().width().unwrap_or(1).clamp(1, 4);
+        let pack = |elements: &[u8]| {
+            elements.iter().rfold(0, |byte, it| byte << width | it & ((1 << width) - 1))
+        };
+        self.bytes().chunks(8 / width as usize).map(pack).collect()
+    }
+
     /// The bytes that one element takes, if `element` is a number of at most 128 bits a scalar.
     pub fn element_bytes(element: Type) -> Option<usize> {
         match element.kind() {
@@ -128,6 +204,7 @@ impl Dense {
     pub fn is_splat(&self) -> bool {
         match &self.storage {
             Storage::Strings(strings) => strings.len() == 1,
+            Storage::Outside(_) => false,
             _ if self.starts_with_two_values() => false,
             _ => Some(self.bytes().len()) == Dense::element_bytes(self.ty.element()),
         }
@@ -147,6 +224,10 @@ impl Dense {
             Storage::Hex(hex) => hex.decoded.get_or_init(|| {
                 compact(self.ty, decode_hex(&hex.source[hex.digits.clone()]).into())
             }),
+            Storage::Outside(it) if it.blob.is_packed => {
+                it.unpacked.get_or_init(|| unpack(&it.blob, self.ty.element(), self.len()))
+            }
+            Storage::Outside(it) => it.blob.bytes(),
             Storage::Strings(_) => &[],
         }
     }
@@ -235,9 +316,25 @@ pub fn decode_hex(digits: &str) -> Vec<u8> {
     digits.as_bytes().chunks_exact(2).map(|pair| nibble(pair[0]) << 4 | nibble(pair[1])).collect()
 }
 
+/// Two capital hex digits for each byte.
+pub fn encode_hex(bytes: &[u8], out: &mut String) {
+    let digit = |nibble: u8| if nibble < 10 { b'0' + nibble } else { b'A' - 10 + nibble };
+    out.reserve(2 * bytes.len());
+    for chunk in bytes.chunks(1 << 16) {
+        let digits: Vec<u8> =
+            chunk.iter().flat_map(|it| [digit(it >> 4), digit(it & 0xF)]).collect();
+        out.push_str(&String::from_utf8_lossy(&digits));
+    }
+}
+
 impl PartialEq for Dense {
     fn eq(&self, other: &Dense) -> bool {
-        let same_digits = || self.hex_digits().is_some_and(|d| Some(d) == other.hex_digits());
+        let same_digits = || match (&self.storage, &other.storage) {
+            (Storage::Outside(a), Storage::Outside(b)) => {
+                Arc::ptr_eq(&a.blob.file, &b.blob.file) && a.blob.range == b.blob.range
+            }
+            _ => self.hex_digits().is_some_and(|d| Some(d) == other.hex_digits()),
+        };
         self.ty == other.ty
             && (same_digits() || self.bytes() == other.bytes() && self.strings() == other.strings())
     }
@@ -250,7 +347,14 @@ impl Hash for Dense {
         // The first elements tell nearly all weights apart, and need no more to be decoded.
         let head = match self.hex_digits().filter(|_| self.starts_with_two_values()) {
             Some(digits) => Cow::from(decode_hex(&digits[..digits.len().min(2 * HASHED_BYTES)])),
-            None => Cow::from(&self.bytes()[..self.bytes().len().min(HASHED_BYTES)]),
+            None => match &self.storage {
+                Storage::Outside(it) if it.blob.is_packed => {
+                    unpack(&it.blob, self.ty.element(), self.len().min(HASHED_BYTES))
+                        .into_vec()
+                        .into()
+                }
+                _ => Cow::from(&self.bytes()[..self.bytes().len().min(HASHED_BYTES)]),
+            },
         };
         (self.ty, head, self.strings()).hash(state);
     }

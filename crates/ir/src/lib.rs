@@ -17,6 +17,7 @@ mod mention;
 mod name;
 mod spelling;
 mod types;
+mod weights;
 
 pub use self::affine::{AffineExpr, AffineMap, AffineOp, IntegerSet};
 pub use self::attr::{Attr, AttrKind, wrap_integer};
@@ -26,7 +27,7 @@ pub use self::body::{
 };
 pub use self::cancel::{Cancellation, Cancelled, checkpoint};
 pub use self::code::Code;
-pub use self::dense::{Dense, decode_hex};
+pub use self::dense::{Dense, decode_hex, encode_hex};
 pub use self::diagnostic::{Anchor, Diagnostic, Fix, Severity, closest, count};
 pub use self::dialect_value::DialectValue;
 pub use self::dict::Dict;
@@ -36,6 +37,7 @@ pub use self::location::Location;
 pub use self::mention::{Mention, mentions_in, unescape};
 pub use self::name::Name;
 pub use self::types::{DYNAMIC, Signedness, Type, TypeKind};
+pub use self::weights::{Blob, Weights};
 
 /// Runs one level of a recursion whose depth the input decides, on more stack if it is needed.
 pub fn with_stack<R>(run: impl FnOnce() -> R) -> R {

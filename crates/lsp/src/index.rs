@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use mlir_analyzer_driver::{Stamp, decode, mlir_files};
+use mlir_analyzer_driver::{Stamp, mlir_files};
 use mlir_analyzer_ide::{self as ide, Name, Options, Pattern};
 use tower_lsp::lsp_types::{Location, Range, SymbolInformation, SymbolKind, Url};
 
@@ -34,8 +34,9 @@ struct Entry {
 }
 
 fn open(state: &State, path: &Path) -> Option<OpenFile> {
-    let (uri, text) = (Url::from_file_path(path).ok()?, decode(std::fs::read(path).ok()?).ok()?);
+    let uri = Url::from_file_path(path).ok()?;
     let settings = state.settings_for(&uri);
+    let text = settings.read(std::fs::read(path).ok()?).ok().filter(|it| it.format.is_none())?.text;
     let document = settings.open(&text, Options { parallel: false, ..Options::default() });
     Some(OpenFile::new(uri, 0, state.abilities.encoding, document, settings))
 }

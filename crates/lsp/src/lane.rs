@@ -107,8 +107,12 @@ pub(crate) fn start(item: TextDocumentItem, state: Arc<State>) -> std::io::Resul
 
 fn open(state: &State, item: TextDocumentItem) -> OpenFile {
     let settings = state.settings_for(&item.uri);
-    let document =
-        settings.open(&item.text, Options { most_hints: MOST_HINTS, ..Options::default() });
+    let weights = crate::binary::weights(state, &item.uri, &item.text);
+    let document = settings.open_with(
+        &item.text,
+        &weights,
+        Options { most_hints: MOST_HINTS, ..Options::default() },
+    );
     OpenFile::new(item.uri, item.version, state.abilities.encoding, document, settings)
 }
 
@@ -144,6 +148,10 @@ impl Lane {
                 self.cancel_running();
                 self.file.change(version, changes);
                 self.edits_since_trim += 1;
+                // A binary file's text changes only with its weights.
+                if crate::binary::source_of(&self.file.uri).is_some() {
+                    self.take(Job::Reload, state, cancellation);
+                }
             }
             Job::Reload => {
                 self.cancel_running();

@@ -3,6 +3,7 @@
 //! Each open file has a thread, its `lane`. Long requests work on snapshots, which an edit cancels.
 //! `docs/protocol.md` describes the commands and requests that go beyond the protocol.
 
+mod binary;
 mod capabilities;
 mod commands;
 mod config;

@@ -74,7 +74,10 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
         "mlirAnalyzer/slice" => slice at view,
         "mlirAnalyzer/graph" => graph at long,
     );
-    builder.custom_method("mlirAnalyzer/query", Server::query).finish()
+    builder
+        .custom_method("mlirAnalyzer/query", Server::query)
+        .custom_method("mlirAnalyzer/binaryText", Server::binary_text)
+        .finish()
 }
 
 impl Server {
@@ -126,6 +129,14 @@ impl Server {
             .await?;
         all.truncate(crate::index::MOST_MATCHES);
         Ok(all)
+    }
+
+    async fn binary_text(&self, document: TextDocumentIdentifier) -> Result<String> {
+        let state = self.workspace.state();
+        let text =
+            tokio::task::spawn_blocking(move || crate::binary::text(&state, document.uri)).await;
+        text.map_err(|_| tower_lsp::jsonrpc::Error::internal_error())?
+            .map_err(tower_lsp::jsonrpc::Error::invalid_params)
     }
 
     async fn query(&self, params: QueryParams) -> Result<Vec<Location>> {

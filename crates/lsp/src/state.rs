@@ -28,6 +28,7 @@ pub(crate) struct State {
     pub(crate) problems: Arc<Mutex<HashSet<String>>>,
     pub(crate) give_back: fn(),
     pub(crate) index: Arc<crate::index::Index>,
+    pub(crate) awaited: Arc<crate::binary::Awaited>,
     notices: UnboundedSender<Notice>,
 }
 
@@ -46,7 +47,7 @@ impl State {
         notices: UnboundedSender<Notice>,
         give_back: fn(),
     ) -> State {
-        let (abilities, config, problems, index) = Default::default();
+        let (abilities, config, problems, index, awaited) = Default::default();
         let settings = Arc::new(SettingsFinder::new(catalog));
         State {
             catalog: catalog.clone(),
@@ -56,6 +57,7 @@ impl State {
             problems,
             give_back,
             index,
+            awaited,
             notices,
         }
     }
@@ -86,7 +88,9 @@ impl State {
                 self.tell(Notice::Problem(error.to_string()));
             }
         };
-        let found = uri
+        let found = crate::binary::source_of(uri)
+            .as_ref()
+            .unwrap_or(uri)
             .to_file_path()
             .ok()
             .and_then(|path| self.settings.settings_for(&path).inspect_err(tell_once).ok());

@@ -49,11 +49,17 @@ impl Settings {
         let unreadable = |why: &dyn fmt::Display| {
             Error::Unreadable(format!("cannot read `{}`: {why}", path.display()))
         };
-        let text = driver::decode(std::fs::read(path).map_err(|it| unreadable(&it))?)
-            .map_err(|it| unreadable(&it.0))?;
+        let bytes = std::fs::File::open(path)
+            .and_then(|file| driver::read_bytes(&file, file.metadata()?.len()))
+            .map_err(|it| unreadable(&it))?;
         let stored = driver::SettingsFinder::new(&self.catalog).settings_for(path);
         let stored = stored.map_err(|error| Error::Settings(error.to_string()))?;
-        let mut document = stored.open(&text, mlir_analyzer_ide::Options::default());
+        let contents = stored.read(bytes).map_err(|it| unreadable(&it.0))?;
+        let mut document = stored.open_with(
+            &contents.text,
+            &contents.weights,
+            mlir_analyzer_ide::Options::default(),
+        );
         stored.reconsider(&mut document, true);
         Ok(crate::File { document, catalog: self.catalog.clone() })
     }

@@ -1,6 +1,8 @@
 //! The dialects that are known. Each is loaded when it is first met, and so is each of its ops.
 
 use elsa::sync::FrozenMap;
+use mlir_analyzer_ir::Weights;
+use mlir_analyzer_syntax::Translation;
 use std::any::Any;
 use std::borrow::Cow;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -78,6 +80,8 @@ pub struct Registry {
     /// the IR asks this of every op.
     by_index: [OnceLock<Box<Page>>; PAGE],
     similar: Mutex<FxHashMap<Name, Option<Name>>>,
+    /// Those of the one file that this registry serves.
+    weights: Arc<Weights>,
 }
 
 const PAGE: usize = 128;
@@ -107,8 +111,8 @@ impl Registry {
             dialects.entry(bundle.name).or_default().bundles.push(bundle);
         }
         let dialects = dialects.into_iter().map(|(name, entry)| (name, Arc::new(entry))).collect();
-        let (library, prefers_library, found, similar) = Default::default();
-        Registry { dialects, library, prefers_library, found, by_index: unset(), similar }
+        let (library, prefers_library, found, similar, weights) = Default::default();
+        Registry { dialects, library, prefers_library, found, by_index: unset(), similar, weights }
     }
 
     /// The same dialects, and any other that `library` has. With `prefers_library`, its versions of
@@ -116,6 +120,27 @@ impl Registry {
     pub fn with_library(&self, library: Arc<dyn Library>, prefers_library: bool) -> Registry {
         let (dialects, library) = (self.dialects.clone(), Some(library));
         Registry { dialects, library, prefers_library, ..Registry::new([]) }
+    }
+
+    /// The same dialects, for a text that names these weights.
+    pub fn with_weights(&self, weights: Arc<Weights>) -> Registry {
+        let (dialects, library) = (self.dialects.clone(), self.library.clone());
+        Registry {
+            dialects,
+            library,
+            prefers_library: self.prefers_library,
+            weights,
+            ..Registry::new([])
+        }
+    }
+
+    pub fn shared_weights(&self) -> &Arc<Weights> {
+        &self.weights
+    }
+
+    /// Whether a project's versions of bundled dialects hold.
+    pub fn prefers_library(&self) -> bool {
+        self.prefers_library
     }
 
     pub fn library(&self) -> Option<&dyn Library> {
@@ -347,6 +372,14 @@ impl Grammar for Registry {
 
     fn may_lack_ops(&self, dialect: &str) -> bool {
         self.found(dialect).is_some()
+    }
+
+    fn translation(&self, dialect: &str) -> Option<&Translation> {
+        self.extension(dialect)
+    }
+
+    fn weights(&self) -> &Weights {
+        &self.weights
     }
 
     fn type_syntax(&self, name: Name) -> Option<ValueSyntax> {

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use mlir_analyzer_ir::Weights;
 use mlir_analyzer_ir::{
     Attr, Block, BlockId, DialectValue, Dict, Name, Op, Region, RegionId, Type, Value,
 };
@@ -22,6 +23,24 @@ pub trait Grammar: Sync {
     fn type_syntax(&self, name: Name) -> Option<ValueSyntax>;
 
     fn attr_syntax(&self, name: Name) -> Option<ValueSyntax>;
+
+    fn translation(&self, dialect: &str) -> Option<&Translation>;
+
+    /// The data that the text names but does not hold.
+    fn weights(&self) -> &Weights;
+}
+
+/// How a dialect that is only another spelling of others is read as those.
+pub struct Translation {
+    /// The op that one stands for, given whether it is directly in a function.
+    pub op_name: fn(Name, bool) -> Option<Name>,
+    /// Its attributes as that op has them, or `None` if they make no sense.
+    pub attrs: fn(&OpDef, Dict, &dyn Grammar) -> Option<Dict>,
+    /// For an op that is not in the generic form.
+    pub custom: ParseOp,
+    /// What follows the mnemonic of a type.
+    pub ty: fn(&mut Parser<'_>, Name) -> Parse<Type>,
+    pub attr: fn(&mut Parser<'_>, Name) -> Parse<Attr>,
 }
 
 /// Parses what follows the name of an op.

@@ -18,7 +18,7 @@ pub use rowan::{TextRange, TextSize};
 pub use self::aliases::{Alias, AliasSource, AliasTable, AliasValue, Aliases, alias_sources};
 pub use self::grammar::{
     Directive, Grammar, InferResults, NameArgument, NameResults, OpSyntax, ParseOp, ParseValue,
-    PrintOp, Slot, SyntaxHooks, ValueSyntax, View,
+    PrintOp, Slot, SyntaxHooks, Translation, ValueSyntax, View,
 };
 pub use self::kind::{Mlir, SyntaxKind, SyntaxNode, SyntaxToken, previous_token};
 pub use self::lexer::comment_start;
@@ -28,8 +28,8 @@ pub use self::parser::{
     Stop, parse_fragment,
 };
 pub use self::printer::{
-    Excerpt, Locations, PrintOptions, Printed, Printer, RegionStyle, is_one_module, print_excerpt,
-    print_module, print_ops,
+    Excerpt, Locations, PrintOptions, Printed, Printer, RegionStyle, is_one_module,
+    print_as_source, print_excerpt, print_module, print_ops,
 };
 pub use self::source_map::SourceMap;
 

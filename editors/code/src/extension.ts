@@ -1,6 +1,7 @@
 // Starts the server, and registers the commands.
 
 import * as vscode from "vscode";
+import { Binaries } from "./binaries";
 import { GraphPanel } from "./graph-panel";
 import { LargeFiles } from "./large-files";
 import { Parts } from "./parts";
@@ -44,7 +45,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const [previews, results] = [new Previews(server), new Results(server)];
   const [graph, largeFiles] = [new GraphPanel(server, context.extensionUri), new LargeFiles(server)];
   const parts = new Parts(server, largeFiles);
-  const search = new Search(server);
+  const [search, binaries] = [new Search(server), new Binaries(server)];
   const show = {
     preview: previews.open.bind(previews),
     runLit: results.runLit.bind(results),
@@ -66,6 +67,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     showNeighbourhood: atCursor(show.graph, { neighbourhood: true }),
     extractReproducer: atCursor(show.slice),
     search: (pattern) => search.run(pattern),
+    openBinary: (file) => binaries.open(file),
     browseLargeFile: () => parts.browse(),
     restart: () => server.restart(),
     showLog: () => {
@@ -73,7 +75,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     },
   };
   context.subscriptions.push(
-    ...[server, previews, results, graph, largeFiles, parts],
+    ...[server, previews, results, graph, largeFiles, parts, binaries],
     ...Object.entries(commands).map(([name, run]) =>
       vscode.commands.registerCommand(`mlir-analyzer.${name}`, (argument: unknown) => reporting(() => run(argument))),
     ),

@@ -62,3 +62,7 @@ export const requests = {
 };
 
 export const query = new RequestType<{ pattern: string }, Location[], void>("mlirAnalyzer/query");
+
+/** `mlir-binary:/a/model.tflite.mlir` is the text of the file `/a/model.tflite`. */
+export const BINARY_SCHEME = "mlir-binary";
+export const binaryText = new RequestType<{ uri: string }, string, unknown>("mlirAnalyzer/binaryText");

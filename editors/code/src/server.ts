@@ -3,7 +3,7 @@
 import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, LanguageClient, Middleware, State } from "vscode-languageclient/node";
-import { View, ViewParams } from "./protocol";
+import { BINARY_SCHEME, View, ViewParams } from "./protocol";
 
 const NAME = "mlir-analyzer";
 
@@ -51,6 +51,11 @@ export class Server implements vscode.Disposable {
     return this.restarts;
   }
 
+  /** Waits for a start that is under way. */
+  settled(): Promise<void> {
+    return this.restarts;
+  }
+
   async configure(change: vscode.ConfigurationChangeEvent): Promise<void> {
     if (change.affectsConfiguration(`${NAME}.server`)) {
       await this.restart();
@@ -82,7 +87,7 @@ export class Server implements vscode.Disposable {
       NAME,
       { command, args: ["lsp"], options },
       {
-        documentSelector: ["file", "untitled"].map((scheme) => ({ scheme, language: "mlir" })),
+        documentSelector: ["file", "untitled", BINARY_SCHEME].map((scheme) => ({ scheme, language: "mlir" })),
         initializationOptions: (): unknown => vscode.workspace.getConfiguration(NAME),
         outputChannel: this.log,
         middleware: this.middleware,

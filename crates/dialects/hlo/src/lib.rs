@@ -1,9 +1,11 @@
-//! StableHLO, MHLO, CHLO, and the assertions of their tests.
+//! StableHLO, MHLO, CHLO, VHLO, Shardy, and the assertions of their tests.
 
 pub mod numbers;
 mod ops;
 pub mod passes;
+pub mod sdy;
 mod syntax;
+mod vhlo;
 
 use std::borrow::Cow;
 
@@ -43,6 +45,16 @@ const DIALECTS: &[Bundle] = &[
         name: "chlo",
         definitions: || [include_str!("../definitions/chlo.dialect"), ELEMENTS].concat().into(),
         hooks: &[syntax::register_chlo, ops::chlo::register, ops::all::register_portable],
+    },
+    Bundle {
+        name: "sdy",
+        definitions: || include_str!("../definitions/sdy.dialect").into(),
+        hooks: &[sdy::register],
+    },
+    Bundle {
+        name: "vhlo",
+        definitions: || "version 1\ndialect vhlo\n".into(),
+        hooks: &[vhlo::register],
     },
     Bundle {
         name: "check",

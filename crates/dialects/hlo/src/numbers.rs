@@ -6,26 +6,26 @@ use mlir_analyzer_semantics::shape::{Known, Outcome};
 use mlir_analyzer_tensor::{ConvDims, Convolution, DotDims, GatherDims, Padding, Window, require};
 
 /// The fields of `#stablehlo.dot`.
-pub(super) const DOT: [&str; 4] = [
+pub(crate) const DOT: [&str; 4] = [
     "lhs_batching_dimensions", "rhs_batching_dimensions", "lhs_contracting_dimensions",
     "rhs_contracting_dimensions",
 ];
 
 /// The lists of `#stablehlo.gather`.
-pub(super) const GATHER: [&str; 5] = [
+pub(crate) const GATHER: [&str; 5] = [
     "offset_dims", "collapsed_slice_dims", "operand_batching_dims", "start_indices_batching_dims",
     "start_index_map",
 ];
 
 /// The lists of `#stablehlo.scatter`.
-pub(super) const SCATTER: [&str; 5] = [
+pub(crate) const SCATTER: [&str; 5] = [
     "update_window_dims", "inserted_window_dims", "input_batching_dims",
     "scatter_indices_batching_dims", "scatter_dims_to_operand_dims",
 ];
 
 /// The fields of `#stablehlo.conv` for the input, the kernel and the output, each in the order of
 /// [`ConvDims`].
-pub(super) const CONV: [[&str; 3]; 3] = [
+pub(crate) const CONV: [[&str; 3]; 3] = [
     ["input_batch_dimension", "input_feature_dimension", "input_spatial_dimensions"],
     [
         "kernel_output_feature_dimension", "kernel_input_feature_dimension",

@@ -5,8 +5,11 @@ mod locations;
 
 use std::cell::{LazyCell, RefCell};
 
+use mlir_analyzer_binary::write_bytecode;
+use mlir_analyzer_binary::write_tflite;
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_interpreter::{FunctionVerdict, Tensor, ValidationOptions, validate};
+use mlir_analyzer_ir::Anchor;
 use mlir_analyzer_ir::{Body, Code};
 use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::{PrintOptions, TextRange, print_module};
@@ -14,14 +17,29 @@ use mlir_analyzer_syntax::{PrintOptions, TextRange, print_module};
 use self::location_limits::oversized_location;
 use self::locations::Locations;
 use crate::Diagnostic;
+use crate::Extracted;
 use crate::diagnostics::with_line;
+use crate::resources::resources;
 use crate::resources::{resource_section, with_blobs};
+
+/// The form of the result.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Emit {
+    #[default]
+    Text,
+    Bytecode,
+    Tflite,
+}
 
 /// What is asked of [`optimize`].
 #[derive(Default)]
 pub struct Optimization<'a> {
     pub steps: &'a [Step],
     pub print: PrintOptions,
+    /// A binary file has room for one chunk.
+    pub emit: Emit,
+    /// Whether large constants go to [`Optimized::extracted`].
+    pub extracts_weights: bool,
     /// The file's name in the locations of ops that have none.
     pub path: &'a str,
     /// Whether a chunk on which a pass fails is printed as it was, rather than left empty.
@@ -39,6 +57,9 @@ pub struct Optimization<'a> {
 pub struct Optimized {
     /// A chunk that has an error is empty.
     pub text: String,
+    /// In place of the text, if a binary file is asked for.
+    pub bytes: Vec<u8>,
+    pub extracted: Extracted,
     /// Only those that upstream would give too.
     pub diagnostics: Vec<Diagnostic>,
     /// For the functions of the chunks that have no error.
@@ -86,8 +107,12 @@ impl Optimization<'_> {
         }
     }
 
+    fn needs_locations(&self) -> bool {
+        self.print.debug_info || self.emit != Emit::Text
+    }
+
     fn add_chunk(&mut self, document: &Document, chunk: Chunk, result: &mut Optimized) {
-        if self.print.debug_info
+        if self.needs_locations()
             && let Some(error) = oversized_location(document, chunk)
         {
             return result.diagnostics.push(error);
@@ -122,8 +147,32 @@ impl Optimization<'_> {
     }
 
     fn print(&mut self, document: &Document, chunk: Chunk, mut body: Body, result: &mut Optimized) {
-        if self.print.debug_info {
+        if self.needs_locations() {
             Locations::new(document, chunk, self.path).complete(&mut body);
+        }
+        if self.extracts_weights || self.emit == Emit::Tflite {
+            body = with_blobs(document, chunk, body);
+        }
+        if self.extracts_weights {
+            result.extracted.take_from(&mut body);
+        }
+        if self.emit != Emit::Text {
+            let written = match self.emit {
+                Emit::Tflite => write_tflite(&body, document.registry()),
+                _ => write_bytecode(
+                    &body,
+                    document.registry(),
+                    &resources(document, chunk, |_| true, true),
+                )
+                .map_err(|it| vec![*it]),
+            };
+            match written {
+                Ok(bytes) => result.bytes = bytes,
+                Err(faults) => result
+                    .diagnostics
+                    .extend(faults.iter().map(|it| placed(document, chunk, &body, it))),
+            }
+            return self.finished(Stage::Printing);
         }
         let printed = match print_chunk(document, chunk, &body, self.print) {
             Ok(printed) => printed,
@@ -139,6 +188,17 @@ impl Optimization<'_> {
         text.extend((!self.print.local_scope).then_some('\n'));
         self.finished(Stage::Printing);
     }
+}
+
+/// A diagnostic about a body that descends from `chunk`, with its place in the file.
+pub(crate) fn placed(
+    document: &Document,
+    chunk: Chunk,
+    body: &Body,
+    found: &mlir_analyzer_ir::Diagnostic,
+) -> Diagnostic {
+    let range = |&at: &Anchor| document.source_range(body, at);
+    found.locate(range(&found.at).unwrap_or(TextRange::empty(chunk.range.start())), range)
 }
 
 /// A body that descends from `chunk`, as a file of its own: with every alias and resource of the
@@ -158,7 +218,8 @@ fn print_unchecked(
     if let Some(Err(error)) = LazyCell::get(&locations) {
         return Err(error.clone());
     }
-    Ok(printed.text + &resource_section(document, chunk, &printed.resources))
+    Ok(printed.text
+        + &resource_section(document, chunk, &printed.resources, options.resource_limit))
 }
 
 /// The same for a valid body. A debug build reads the text back, and verifies it.

@@ -21,6 +21,7 @@ pub(crate) use self::data::Data;
 pub(crate) use self::data::rearranged;
 pub(crate) use self::element::Int;
 pub use self::element::{Kind, ordinal};
+pub use self::npy::{npy_data, npy_header};
 
 /// Elements in row-major order, cheap to clone. A *splat* stores one element for all.
 #[derive(Clone, Debug)]

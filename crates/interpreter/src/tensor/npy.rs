@@ -50,3 +50,42 @@ fn element_type(class: TypeChar, bytes: u64) -> Option<Type> {
         _ => return None,
     })
 }
+
+/// Where the elements of an `.npy` file start, if they lie as a constant's do.
+pub fn npy_data(file: &[u8]) -> Result<usize, Box<dyn Error + Send + Sync>> {
+    let mut rest = file;
+    let header = NpyHeader::from_reader(&mut rest)?;
+    let is_little =
+        matches!(header.dtype(), DType::Plain(dtype) if dtype.endianness() != Endianness::Big);
+    match is_little && (header.order() == Order::C || header.shape().len() < 2) {
+        true => Ok(file.len() - rest.len()),
+        false => Err("it is not in C's order, with its low bytes first".into()),
+    }
+}
+
+/// What comes before a constant's bytes in an `.npy` file. An element that NumPy lacks is a void of its size.
+pub fn npy_header(ty: Type) -> Vec<u8> {
+    let (element, size) = (ty.element(), Dense::element_bytes(ty.element()).unwrap_or(1));
+    let classes = [
+        ('b', TypeChar::Bool),
+        ('i', TypeChar::Int),
+        ('u', TypeChar::Uint),
+        ('f', TypeChar::Float),
+        ('c', TypeChar::Complex),
+    ];
+    let class = classes
+        .into_iter()
+        .find(|it| element_type(it.1, size as u64) == Some(element))
+        .map_or('V', |it| it.0);
+    let sizes: String =
+        ty.shape().unwrap_or_default().iter().map(|size| format!("{size}, ")).collect();
+    let text =
+        format!("{{'descr': '<{class}{size}', 'fortran_order': False, 'shape': ({sizes}), }}");
+    let length = (text.len() + 13).next_multiple_of(64) - 12;
+    [
+        b"\x93NUMPY\x02\0",
+        &(length as u32).to_le_bytes()[..],
+        format!("{text:0$}\n", length - 1).as_bytes(),
+    ]
+    .concat()
+}

@@ -3,8 +3,7 @@
 use super::{Writer, float_literal};
 use crate::Dense;
 
-/// Constants with more elements than this are written in hex.
-const LONGEST_LIST: usize = 100;
+use crate::dense::LONGEST_LIST;
 
 impl Writer<'_> {
     fn elided(&mut self, dense: &Dense) -> bool {
@@ -17,7 +16,11 @@ impl Writer<'_> {
     }
 
     pub(super) fn dense(&mut self, dense: &Dense) {
-        if !self.elided(dense) {
+        if let Some(key) = dense.key().filter(|_| !self.style.renames()) {
+            self.text("dense_resource<");
+            self.keyword_or_string(key);
+            self.text(">");
+        } else if !self.elided(dense) {
             self.text("dense<");
             self.elements(dense, true);
             self.text(">");
@@ -90,17 +93,11 @@ impl Writer<'_> {
             self.out[start..].make_ascii_uppercase();
             return self.text("\"");
         }
-        let packed: Vec<u8>;
-        let mut bytes = dense.bytes();
-        if dense.ty().element().width() == Some(1) {
-            let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit & 1);
-            packed = bytes.chunks(8).map(pack).collect();
-            bytes = &packed;
-        }
-        let digit = |nibble: u8| if nibble < 10 { b'0' + nibble } else { b'A' - 10 + nibble };
-        let digits: Vec<u8> = bytes.iter().flat_map(|b| [digit(b >> 4), digit(b & 0xF)]).collect();
         self.text("\"0x");
-        self.text(&String::from_utf8_lossy(&digits));
+        match dense.ty().element().width() {
+            Some(1) => crate::encode_hex(&dense.packed_bytes(), self.out),
+            _ => crate::encode_hex(dense.bytes(), self.out),
+        }
         self.text("\"");
     }
 }

@@ -38,8 +38,8 @@ pub trait Style {
     /// Told of each key of a resource that may have been written.
     fn resource(&mut self, _key: &str) {}
 
-    /// Whether aliases and `distinct` attributes are printed under new names, so that those in text
-    /// that is not understood must follow.
+    /// Whether the text will be a file of its own. Aliases and `distinct` attributes then get new
+    /// names, also in text that is not understood, and weights that lie outside are written out.
     fn renames(&self) -> bool {
         false
     }

@@ -61,7 +61,8 @@ pub(super) fn run(Command::Import(import): &Command) -> Result<Status> {
 
 /// The inner error is the input's fault.
 fn records(import: &Import) -> Result<Result<Records>> {
-    let bytes = files::read_bytes(&import.file)?;
+    let bytes = files::read_bytes(&import.file)
+        .with_context(|| format!("cannot read `{}`", import.file.display()))?;
     let json = match &import.tblgen {
         _ if import.file.extension().is_none_or(|it| it != "td") => bytes,
         Some(program) => dump_json(program, import)?,

@@ -1,5 +1,6 @@
 //! Finding and reading files.
 
+use mlir_analyzer_driver as driver;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -9,15 +10,10 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use super::catalog;
 use anyhow::{Context, Result, bail};
 use mlir_analyzer_driver::SettingsFinder;
-use mlir_analyzer_driver::{
-    LARGEST_FILE, NotText, Settings, TOO_LARGE, TfliteTarget, binary_format, decode,
-};
+use mlir_analyzer_driver::{BinaryFormat, Contents, NotText, Settings, TfliteTarget};
 use mlir_analyzer_ide::{Code, Diagnostic, Options, TextRange};
 
 use super::{Refused, report};
-
-/// Enough to tell text from anything else.
-const SNIFFED_BYTES: u64 = 1024;
 
 /// A file, or standard input, with its database.
 pub(super) struct Input {
@@ -25,6 +21,10 @@ pub(super) struct Input {
     pub(super) file: crate::File,
     /// Set if the file is not text, in which case the document is empty.
     pub(super) refusal: Option<Diagnostic>,
+    /// Set if the file is binary, and its text was made from it.
+    pub(super) format: Option<BinaryFormat>,
+    /// What bears on the program's results, and is kept only in its locations.
+    pub(super) located: Option<&'static str>,
     /// As its settings have it.
     pub(super) tflite: Option<TfliteTarget>,
 }
@@ -33,37 +33,37 @@ pub(super) fn is_standard_stream(path: &Path) -> bool {
     path == Path::new("-")
 }
 
-/// Stops early in a stream that is binary or too long, since such a one may never end.
-fn read_stream(mut stream: impl Read, length: u64) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    stream.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 == SNIFFED_BYTES && binary_format(&bytes).is_none() {
-        bytes.try_reserve_exact(length as usize)?;
-        stream.take(LARGEST_FILE).read_to_end(&mut bytes)?;
-    }
-    Ok(bytes)
-}
-
-pub(super) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
-    let read = match is_standard_stream(path) {
-        true => read_stream(io::stdin().lock(), 0),
-        false => File::open(path).and_then(|file| read_stream(&file, file.metadata()?.len())),
-    };
-    read.with_context(|| format!("cannot read `{}`", path.display()))
-}
-
-fn read_text(path: &Path) -> Result<(String, Option<Diagnostic>)> {
-    let is_too_large = path.metadata().is_ok_and(|it| it.len() > LARGEST_FILE);
-    Ok(or_refusal(if is_too_large { Err(TOO_LARGE) } else { decode(read_bytes(path)?) }))
-}
-
-fn or_refusal(decoded: Result<String, NotText>) -> (String, Option<Diagnostic>) {
-    match decoded {
-        Ok(text) => (text, None),
-        Err(NotText(reason)) => {
-            (String::new(), Some(Diagnostic::new(Code::NotText, TextRange::default(), reason)))
+pub(super) fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
+    match is_standard_stream(path) {
+        true => driver::read_bytes(io::stdin().lock(), 0),
+        false => {
+            File::open(path).and_then(|file| driver::read_bytes(&file, file.metadata()?.len()))
         }
     }
+}
+
+fn contents(path: &Path, bytes: io::Result<Vec<u8>>) -> Result<Result<Contents, NotText>> {
+    match bytes {
+        Err(error) if error.kind() == io::ErrorKind::FileTooLarge => {
+            Ok(Err(NotText(error.to_string())))
+        }
+        bytes => Ok(settings_for(path)?
+            .read(bytes.with_context(|| format!("cannot read `{}`", path.display()))?)),
+    }
+}
+
+/// With the arrays of `npz` among its weights.
+fn read(path: &Path, npz: Option<&Path>) -> Result<Result<Contents, NotText>> {
+    let mut read = contents(path, read_bytes(path))?;
+    if let Some((npz, weights)) =
+        npz.zip(read.as_mut().ok().and_then(|it| Arc::get_mut(&mut it.weights)))
+    {
+        let added = std::fs::read(npz)
+            .map_err(|it| it.to_string())
+            .and_then(|bytes| driver::add_npz(weights, bytes));
+        added.map_err(|why| anyhow::anyhow!("cannot read `{}`: {why}", npz.display()))?;
+    }
+    Ok(read)
 }
 
 fn finder() -> MutexGuard<'static, Arc<SettingsFinder>> {
@@ -85,12 +85,12 @@ fn settings_for(path: &Path) -> Result<Settings> {
 
 impl Input {
     pub(super) fn open(path: &Path, options: Options) -> Result<Input> {
-        Input::of(path, read_text(path)?, options)?.reconsidered(path)
+        Input::of(path, read(path, None)?, options)?.reconsidered(path)
     }
 
     /// Saves the verification that tells whether the project's own version of a dialect is needed.
     pub(super) fn open_unchecked(path: &Path, options: Options) -> Result<Input> {
-        Input::of(path, read_text(path)?, options)?.if_text()
+        Input::of(path, read(path, None)?, options)?.if_text()
     }
 
     fn reconsidered(mut self, path: &Path) -> Result<Input> {
@@ -100,30 +100,39 @@ impl Input {
 
     /// Also gives the file's bytes.
     pub(super) fn open_exactly(path: &Path) -> Result<(Input, Vec<u8>)> {
-        let bytes = read_bytes(path)?;
-        Ok((
-            Input::of(path, or_refusal(decode(bytes.clone())), Options::default())?
-                .reconsidered(path)?,
-            bytes,
-        ))
+        let bytes = read_bytes(path);
+        let copy = bytes.as_ref().map_or(Vec::new(), Vec::clone);
+        Ok((Input::of(path, contents(path, bytes)?, Options::default())?.reconsidered(path)?, copy))
     }
 
-    fn of(
-        path: &Path,
-        (text, refusal): (String, Option<Diagnostic>),
-        options: Options,
-    ) -> Result<Input> {
+    fn of(path: &Path, read: Result<Contents, NotText>, options: Options) -> Result<Input> {
+        let refusal = read
+            .as_ref()
+            .err()
+            .map(|it| Diagnostic::new(Code::NotText, TextRange::default(), &it.0));
+        let Contents { text, weights, format, located } = read.unwrap_or_default();
         let name =
             if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() };
         let settings = settings_for(path)?;
-        let file =
-            crate::File { document: settings.open(&text, options), catalog: catalog().clone() };
-        Ok(Input { name, file, refusal, tflite: settings.tflite })
+        let file = crate::File {
+            document: settings.open_with(&text, &weights, options),
+            catalog: catalog().clone(),
+        };
+        Ok(Input { name, file, refusal, format, located, tflite: settings.tflite })
     }
 
     /// For commands that can do nothing with a file that is not text.
     pub(super) fn open_text(path: &Path, options: Options) -> Result<Input> {
-        Input::open(path, options)?.if_text()
+        Input::open_with_weights(path, None, options)
+    }
+
+    /// The same for a file that may name the arrays of an `.npz`.
+    pub(super) fn open_with_weights(
+        path: &Path,
+        npz: Option<&Path>,
+        options: Options,
+    ) -> Result<Input> {
+        Input::of(path, read(path, npz)?, options)?.reconsidered(path)?.if_text()
     }
 
     fn if_text(self) -> Result<Input> {
@@ -142,10 +151,14 @@ impl Input {
 
     /// Reads the file again, and keeps what has been computed about the parts that are the same.
     pub(super) fn reload(&mut self, path: &Path) -> Result<()> {
-        let (text, refusal) = read_text(path)?;
-        self.file.document.set_text(&text);
+        match read(path, None)? {
+            Ok(Contents { text, format: None, .. }) if self.format.is_none() => {
+                self.file.document.set_text(&text);
+                self.refusal = None;
+            }
+            read => *self = Input::of(path, read, *self.file.document.options())?,
+        }
         settings_for(path)?.reconsider(&mut self.file.document, true);
-        self.refusal = refusal;
         Ok(())
     }
 }

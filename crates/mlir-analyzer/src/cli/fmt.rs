@@ -31,6 +31,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
 
 fn format_file(path: &Path, is_check: bool) -> Result<Status> {
     let (input, bytes) = Input::open_exactly(path)?;
+    if input.format.is_some() {
+        report::complain(&anyhow!(
+            "`{}` is left alone: it is binary, and `opt` prints it as text",
+            input.name
+        ));
+        return Ok(Status::InputAtFault);
+    }
     let document = &input.file.document;
     let mut errors = document.load_diagnostics();
     errors.retain(|it| matches!(it.code, Code::Syntax | Code::LimitExceeded | Code::NotText));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::catalog;
 use anyhow::{Result, anyhow};
 use mlir_analyzer_db::Options;
+use mlir_analyzer_driver::Emit;
 use mlir_analyzer_driver::{
     Optimization, Optimized, Stage, dump_after, optimize, skipped_by_passes, unmet_expectations,
 };
@@ -50,6 +51,21 @@ pub(super) struct Arguments {
     /// Also make upstream's rewrites that change some results, as for NaN, infinities or -0
     #[arg(long)]
     fast_math: bool,
+    /// Write MLIR bytecode in place of text
+    #[arg(long, conflicts_with_all = ["split_input_file", "verify_diagnostics"])]
+    emit_bytecode: bool,
+    /// Write a TFLite model in place of text
+    #[arg(long, conflicts_with_all = ["split_input_file", "verify_diagnostics", "emit_bytecode", "extract_weights"])]
+    emit_tflite: bool,
+    /// Move the large constants to this NumPy archive, and name them with `dense_resource`
+    #[arg(long, value_name = "FILE.npz")]
+    extract_weights: Option<PathBuf>,
+    /// Take the constants that `dense_resource` names from this NumPy archive
+    #[arg(long, value_name = "FILE.npz")]
+    weights: Option<PathBuf>,
+    /// Leave out resources whose text is longer than this
+    #[arg(long, value_name = "COUNT")]
+    mlir_elide_resource_strings_if_larger: Option<usize>,
     /// Print every op in the generic form
     #[arg(long)]
     mlir_print_op_generic: bool,
@@ -118,13 +134,18 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let steps: Vec<Step> = pipelines.collect::<Result<Vec<_>>>()?.concat();
     let timing = Timing::start();
     let (split, parallel) = (Some(arguments.split_input_file), !arguments.mlir_disable_threading);
-    let input =
-        Input::open_text(&arguments.file, Options { split, parallel, ..Options::default() })?;
+    let input = Input::open_with_weights(
+        &arguments.file,
+        arguments.weights.as_deref(),
+        Options { split, parallel, ..Options::default() },
+    )?;
     let inputs: Vec<_> = arguments.input.iter().map(|it| read_array(it)).collect::<Result<_>>()?;
     let asked = Optimization {
         inputs: &inputs,
         steps: &steps,
         print: arguments.print_options(),
+        emit: arguments.emit(),
+        extracts_weights: arguments.extract_weights.is_some(),
         path: &input.name,
         // Upstream's passes may report an error and go on, so its tests check the IR after one too.
         keeps_failed_chunks: arguments.verify_diagnostics,
@@ -144,21 +165,42 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     result.verdicts.iter().try_for_each(|verdict| output::log(&format!("{verdict}\n")))?;
     let has_failed = result.diagnostics.iter().any(Diagnostic::is_error)
         || result.verdicts.iter().any(|it| it.is_failure());
-    // A file is left as it was rather than lose the chunks that failed.
-    if !has_failed || files::is_standard_stream(&arguments.output) {
-        output::write(&arguments.output, &result.text)?;
+    if let Some(path) = arguments.extract_weights.as_ref().filter(|_| !has_failed) {
+        output::write_binary(path, &result.extracted.to_npz()?)?;
+    }
+    match arguments.emit() {
+        // A file is left as it was rather than lose the chunks that failed.
+        Emit::Text if !has_failed || files::is_standard_stream(&arguments.output) => {
+            if let Some(located) = input.located.filter(|_| !arguments.mlir_print_debuginfo) {
+                report::tell(&format!(
+                    "note: {located} are in the locations, which only `--mlir-print-debuginfo` prints"
+                ));
+            }
+            output::write(&arguments.output, &result.text)?;
+        }
+        _ if has_failed => {}
+        _ => output::write_binary(&arguments.output, &result.bytes)?,
     }
     input.abandon();
     Ok(Status::faulty_if(has_failed))
 }
 
 impl Arguments {
+    fn emit(&self) -> Emit {
+        match (self.emit_bytecode, self.emit_tflite) {
+            (true, _) => Emit::Bytecode,
+            (_, true) => Emit::Tflite,
+            _ => Emit::Text,
+        }
+    }
+
     fn print_options(&self) -> PrintOptions {
         PrintOptions {
             generic: self.mlir_print_op_generic,
             debug_info: self.mlir_print_debuginfo,
             local_scope: self.mlir_print_local_scope,
             elision_limit: self.mlir_elide_elementsattrs_if_larger,
+            resource_limit: self.mlir_elide_resource_strings_if_larger,
             keep_names: false,
         }
     }

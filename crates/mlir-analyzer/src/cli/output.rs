@@ -35,6 +35,16 @@ pub(super) fn write(path: &Path, text: &str) -> Result<()> {
     write_file(path, text.as_bytes())
 }
 
+/// The same for what is not text.
+pub(super) fn write_binary(path: &Path, bytes: &[u8]) -> Result<()> {
+    if !files::is_standard_stream(path) {
+        return write_file(path, bytes);
+    }
+    let mut stream = io::stdout().lock();
+    anyhow::ensure!(!stream.is_terminal(), "the result is binary; name a file for it with `-o`");
+    stream.write_all(bytes).and_then(|()| stream.flush()).context("cannot write to standard output")
+}
+
 pub(super) fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     replace(path, bytes, None).with_context(|| format!("cannot write `{}`", path.display()))
 }

@@ -22,6 +22,9 @@ pub(super) struct Arguments {
     /// A NumPy array for the next argument; without any, all arguments are invented
     #[arg(long, value_name = "FILE.npy")]
     input: Vec<PathBuf>,
+    /// Take the constants that `dense_resource` names from this NumPy archive
+    #[arg(long, value_name = "FILE.npz")]
+    weights: Option<PathBuf>,
     /// A folder in which to write each result as FUNCTION.N.npy
     #[arg(long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -37,7 +40,11 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
-    let input = Input::open_text(&arguments.file, Options::default())?;
+    let input = Input::open_with_weights(
+        &arguments.file,
+        arguments.weights.as_deref(),
+        Options::default(),
+    )?;
     let bytes = arguments.max_memory.saturating_mul(1 << 20);
     let options = RunOptions {
         entry: arguments.entry.clone(),

@@ -59,8 +59,17 @@ impl Parser<'_> {
                 AttrKind::Unit
             }
             (_, "dense_resource") => {
-                let key = self.bracketed(Parser::keyword_or_string)?.into();
-                AttrKind::Resource { key, ty: ty.map_or_else(|| self.colon_type(), Ok)? }
+                let (at, key) = (self.range(), self.bracketed(Parser::keyword_or_string)?);
+                let (ty, weights) =
+                    (ty.map_or_else(|| self.colon_type(), Ok)?, self.source.grammar.weights());
+                match weights.constant(&key, ty) {
+                    Some(dense) => AttrKind::Dense(dense),
+                    None if weights.constants.contains_key(&*key) => {
+                        let message = format!("the weights named `{key}` do not make a `{ty}`");
+                        return Err(self.fail(Code::InvalidLiteral, self.range_since(at), message));
+                    }
+                    None => AttrKind::Resource { key: key.into(), ty },
+                }
             }
             (_, "array") => self.bracketed(Parser::dense_array)?,
             (_, "affine_map") => AttrKind::AffineMap(self.bracketed(Parser::affine_map)?),

@@ -4,10 +4,11 @@ use mlir_analyzer_ir::{Attr, AttrKind, Code, Diagnostic, DialectValue, Name, Typ
 use mlir_analyzer_schema::{EnumDef, EnumStorage};
 
 use super::{Parse, Parser};
+use crate::Translation;
 use crate::lexer::{skip_trivia, token_at};
 use crate::{AliasValue, SyntaxKind, ValueSyntax};
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn alias(&mut self, name: &str) -> Option<AliasValue> {
         let alias = self.source.aliases.get(name)?;
         self.alias_weight = self.alias_weight.saturating_add(alias.weight);
@@ -35,6 +36,9 @@ impl Parser<'_> {
         match self.optional_alias()? {
             Some(AliasValue::Type(ty)) => Ok(ty),
             Some(_) => Err(self.stop_quietly()),
+            None if let Some(translation) = self.value_translation() => {
+                self.after_mnemonic(self.value_head(), translation.ty)
+            }
             None => Ok(Type::dialect(self.dialect_value(true)?)),
         }
     }
@@ -43,6 +47,9 @@ impl Parser<'_> {
         match self.optional_alias()? {
             Some(AliasValue::Attr(attr)) => return Ok(attr),
             Some(_) => return Err(self.stop_quietly()),
+            None if let Some(translation) = self.value_translation() => {
+                return self.after_mnemonic(self.value_head(), translation.attr);
+            }
             None => {}
         }
         let value = self.dialect_value(false)?;
@@ -57,37 +64,56 @@ impl Parser<'_> {
         self.give_up()
     }
 
-    /// `dialect.mnemonic...` or `dialect<mnemonic...>`, after its sigil.
-    fn dialect_value(&mut self, is_type: bool) -> Parse<DialectValue> {
+    fn value_translation(&self) -> Option<&'a Translation> {
+        self.source.grammar.translation(self.peek()[1..].split('.').next()?)
+    }
+
+    /// The full name of the type or attribute that comes next, and whether it is spelled
+    /// `dialect<mnemonic...>` rather than `dialect.mnemonic...`.
+    fn value_head(&self) -> (Name, bool) {
         let (head, bytes) = (&self.peek()[1..], self.text.as_bytes());
-        let is_wrapped = !head.contains('.');
-        let name = if is_wrapped {
-            let start = skip_trivia(bytes, self.cursor.end + 1).0;
-            let (kind, end) = token_at(bytes, start);
+        if head.contains('.') {
+            return (Name::new(head), false);
+        }
+        let start = skip_trivia(bytes, self.cursor.end + 1).0;
+        let (kind, end) = token_at(bytes, start);
+        (
             Name::new(&format!(
                 "{head}.{}",
                 if kind == SyntaxKind::Ident { &self.text[start..end] } else { "" }
-            ))
-        } else {
-            Name::new(head)
-        };
-        let grammar = self.source.grammar;
-        let syntax = if is_type { grammar.type_syntax(name) } else { grammar.attr_syntax(name) };
-        let has_body = self.has_body();
+            )),
+            true,
+        )
+    }
+
+    fn after_mnemonic<T>(
+        &mut self,
+        (name, is_wrapped): (Name, bool),
+        parse: impl FnOnce(&mut Self, Name) -> Parse<T>,
+    ) -> Parse<T> {
         self.bump();
-        let Some(syntax) = syntax else {
-            let body = if has_body { self.balanced_text()? } else { String::new() };
-            return Ok(opaque(name, head, &body));
-        };
         if is_wrapped {
             self.expect("<")?;
             self.keyword()?;
         }
-        let value = self.value_body(name, &syntax)?;
+        let value = parse(self, name)?;
         if is_wrapped {
             self.expect(">")?;
         }
         Ok(value)
+    }
+
+    fn dialect_value(&mut self, is_type: bool) -> Parse<DialectValue> {
+        let (head, (name, is_wrapped)) = (&self.peek()[1..], self.value_head());
+        let grammar = self.source.grammar;
+        let syntax = if is_type { grammar.type_syntax(name) } else { grammar.attr_syntax(name) };
+        let Some(syntax) = syntax else {
+            let has_body = self.has_body();
+            self.bump();
+            let body = if has_body { self.balanced_text()? } else { String::new() };
+            return Ok(opaque(name, head, &body));
+        };
+        self.after_mnemonic((name, is_wrapped), |p, name| p.value_body(name, &syntax))
     }
 
     fn value_body(&mut self, name: Name, syntax: &ValueSyntax) -> Parse<DialectValue> {

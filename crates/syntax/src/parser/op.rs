@@ -9,6 +9,7 @@ use rowan::TextRange;
 use smallvec::SmallVec;
 
 use super::{OpState, Operand, Parse, Parser};
+use crate::Translation;
 use crate::{OpSyntax, SyntaxKind};
 
 /// The most results that one name may stand for.
@@ -35,6 +36,24 @@ pub(super) struct OpInHand {
 pub(super) struct Draft {
     pub(super) op: NewOp,
     pub(super) operands: SmallVec<[(Operand, Type); 4]>,
+}
+
+impl From<OpState<'_>> for Draft {
+    fn from(state: OpState<'_>) -> Draft {
+        let OpState { syntax, operands, result_types, attrs, regions, successors, location } =
+            state;
+        Draft {
+            op: NewOp {
+                result_types,
+                attrs,
+                regions,
+                successors,
+                location,
+                ..NewOp::new(syntax.def.name)
+            },
+            operands,
+        }
+    }
 }
 
 type ResultNames = SmallVec<[(TextRange, u32); 2]>;
@@ -171,11 +190,41 @@ impl<'a> Parser<'a> {
     fn op_syntax(&mut self, name: Name, is_generic: bool) -> Parse<Draft> {
         let mut draft = match self.source.grammar.op(name) {
             Some(syntax) => self.known_op(syntax, is_generic)?,
+            None if let Some((translation, syntax)) = self.translation(name) => {
+                self.translated_op(translation, syntax, is_generic)?
+            }
             None if is_generic => self.generic_form(name)?,
             None => return Err(self.unknown_op(name)),
         };
         draft.op.location = self.optional_location()?.or(draft.op.location);
         Ok(draft)
+    }
+
+    fn translation(&self, name: Name) -> Option<(&'a Translation, &'a OpSyntax)> {
+        let (grammar, is_in_function) =
+            (self.source.grammar, self.context.default_dialect.is_some_and(|it| it == "func"));
+        let translation = grammar.translation(name.dialect())?;
+        Some((translation, grammar.op((translation.op_name)(name, is_in_function)?)?))
+    }
+
+    fn translated_op(
+        &mut self,
+        translation: &Translation,
+        syntax: &'a OpSyntax,
+        is_generic: bool,
+    ) -> Parse<Draft> {
+        self.op.kind = Some(syntax.def.name);
+        let mut state = OpState::new(syntax);
+        match is_generic {
+            true => self.generic_syntax(&mut state)?,
+            false => (translation.custom)(self, &mut state)?,
+        }
+        let attrs =
+            (translation.attrs)(&syntax.def, std::mem::take(&mut state.attrs), self.source.grammar);
+        let message = || format!("its attributes do not make those of a `{}`", syntax.def.name);
+        state.attrs =
+            attrs.ok_or_else(|| self.fail(Code::InvalidAttribute, self.op.name, message()))?;
+        Ok(state.into())
     }
 
     fn unknown_op(&mut self, name: Name) -> super::Stop {
@@ -213,18 +262,7 @@ impl<'a> Parser<'a> {
         for upgrade in &syntax.hooks.upgrades {
             upgrade(self, &mut state)?;
         }
-        let OpState { operands, result_types, attrs, regions, successors, location, .. } = state;
-        Ok(Draft {
-            op: NewOp {
-                result_types,
-                attrs,
-                regions,
-                successors,
-                location,
-                ..NewOp::new(syntax.def.name)
-            },
-            operands,
-        })
+        Ok(state.into())
     }
 
     /// Parses the op by the format in its definition.

@@ -9,6 +9,7 @@ mod unique;
 
 use mlir_analyzer_ir::Loose;
 use mlir_analyzer_ir::Type;
+use mlir_analyzer_ir::display::Style;
 use mlir_analyzer_ir::display::Writer;
 use mlir_analyzer_ir::{
     Attr, Block, Body, Form, Fragment, Location, Name, Op, Region, checkpoint, with_stack,
@@ -33,6 +34,8 @@ pub struct PrintOptions {
     pub local_scope: bool,
     /// Leave out constants with more elements than this.
     pub elision_limit: Option<usize>,
+    /// Leave out resources whose text is longer than this.
+    pub resource_limit: Option<usize>,
     /// Call values and blocks what the source called them.
     pub keep_names: bool,
 }
@@ -71,14 +74,16 @@ pub fn print_module(
     locations: Locations<'_>,
 ) -> Printed {
     if is_one_module(body) {
-        return print(body, grammar, options, locations, |printer| printer.top_ops(body.top()));
+        return print(body, grammar, options, Some(locations), |printer| {
+            printer.top_ops(body.top())
+        });
     }
     let (open, close) = match (options.generic, body.top().first()) {
         (false, _) => ("module {\n", "}\n"),
         (true, Some(_)) => ("\"builtin.module\"() ({\n", "}) : () -> ()\n"),
         (true, None) => ("\"builtin.module\"() ({\n^bb0:\n", "}) : () -> ()\n"),
     };
-    print(body, grammar, options, locations, |printer| {
+    print(body, grammar, options, Some(locations), |printer| {
         printer.text(open);
         printer.indented(|printer| printer.top_ops(body.top()));
         printer.text(close);
@@ -87,14 +92,19 @@ pub fn print_module(
 
 /// Prints the ops of `body` with nothing around them.
 pub fn print_ops(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> Printed {
-    print(body, grammar, options, &|_| None, |printer| printer.top_ops(body.top()))
+    print(body, grammar, options, Some(&|_| None), |printer| printer.top_ops(body.top()))
+}
+
+/// The same for a text in which the body's locations and weights keep their names.
+pub fn print_as_source(body: &Body, grammar: &dyn Grammar, options: PrintOptions) -> Printed {
+    print(body, grammar, options, None, |printer| printer.top_ops(body.top()))
 }
 
 fn print(
     body: &Body,
     grammar: &dyn Grammar,
     mut options: PrintOptions,
-    locations: Locations<'_>,
+    locations: Option<Locations<'_>>,
     print: impl Fn(&mut Printer<'_>),
 ) -> Printed {
     // Loose text may bind names in ways that we cannot follow, so none can be changed.
@@ -102,7 +112,7 @@ fn print(
         |op: Op<'_>| op.regions().len() > 0 || op.operands().any(|it| it.block().is_none());
     options.keep_names |= body.walk().any(|op| !op.is_exact() && may_bind(op));
     let names = Names::new(body, grammar, options, &|_| false);
-    let aliases = AliasNames::new(options, Some(locations));
+    let aliases = AliasNames::new(options, locations);
     let mut printer = Printer {
         grammar,
         options,
@@ -377,7 +387,7 @@ impl<'a> Printer<'a> {
 
     /// An op's location may use an alias that is defined later; an argument's is written out.
     fn location(&mut self, location: Option<&Attr>, is_op: bool) {
-        if let Some(written) = location.filter(|_| self.lines.is_some()) {
+        if let Some(written) = location.filter(|_| !self.aliases.renames()) {
             self.text(" ");
             return self.writer().attr_in_full(written);
         }

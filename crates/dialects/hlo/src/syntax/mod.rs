@@ -3,9 +3,9 @@
 mod clauses;
 mod convolution;
 mod fields;
-mod ops;
+pub(crate) mod ops;
 mod signature;
-mod values;
+pub(crate) mod values;
 
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::Spelling;

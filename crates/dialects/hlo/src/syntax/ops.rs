@@ -7,7 +7,7 @@ use mlir_analyzer_syntax::{Argument, OpState, Operand, Parse, Parser, Printer, R
 use super::convolution::dense_list;
 
 /// `{attrs} value`, or the generic syntax where the result's type is not the value's.
-pub(super) fn parse_constant(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
+pub(crate) fn parse_constant(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     if p.at("(") {
         return p.generic_syntax(state);
     }
@@ -19,7 +19,7 @@ pub(super) fn parse_constant(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Par
     Ok(())
 }
 
-pub(super) fn print_constant(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
+pub(crate) fn print_constant(p: &mut Printer<'_>, op: Op<'_>) -> Option<()> {
     let value = op.attr("value")?;
     if value.value_type() == Some(op.result(0)?.ty()) {
         p.attr_dict(op, &["value"]);

@@ -77,6 +77,11 @@ pub(super) fn parse_struct(p: &mut Parser<'_>, name: Name) -> Parse<DialectValue
     }
 }
 
+/// The attribute `name` with those fields.
+pub(crate) fn structure(name: Name, params: Dict) -> DialectValue {
+    fields::value(name, &fields_of(name), params)
+}
+
 fn is_known_algorithm(algorithm: &DialectValue) -> bool {
     let ty = |name| algorithm.param(name).map(Attr::to_string).unwrap_or_default();
     let int = |name| algorithm.param(name).and_then(Attr::as_int).unwrap_or_default();

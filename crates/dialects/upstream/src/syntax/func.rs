@@ -17,7 +17,7 @@ pub(crate) fn register_sequences(rows: &mut Hooks) {
 }
 
 /// `private @name(%a: type {attrs}) -> (type {attrs}) attributes {...} { body }`.
-pub(crate) fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
+pub fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     if matches!(p.peek(), "public" | "private" | "nested") {
         state.attrs.set("sym_visibility", Attr::string(p.bump()));
     }

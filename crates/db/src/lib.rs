@@ -54,6 +54,7 @@ pub use self::functions::Function;
 pub use self::inputs::Assumption;
 pub use self::lints::{Check, Lint};
 pub use self::memo::{QueryKey, Read};
+pub use self::model::sources::{Source, SourceLine};
 pub use self::model::{
     FileBlock, FileOp, FileRegion, FileValue, InFile, Key, Kind, Listed, Symbol, Target, Token,
     Trees, ValueName,

@@ -2,6 +2,7 @@
 
 use mlir_analyzer_db::Document;
 use mlir_analyzer_ir::Code;
+use mlir_analyzer_ir::Severity;
 use mlir_analyzer_semantics::Gap;
 
 use crate::Diagnostic;
@@ -55,6 +56,16 @@ pub fn as_configured(document: &Document, mut found: Vec<Diagnostic>) -> Vec<Dia
         severities.of(it.code, it.severity).map(|chosen| it.severity = chosen).is_some()
     });
     found
+}
+
+/// With a note on where the user's program has made the op, if its location says so.
+pub fn with_source(document: &Document, diagnostic: &Diagnostic) -> Diagnostic {
+    let source = (diagnostic.severity != Severity::Hint)
+        .then(|| document.source_at(diagnostic.at.start()))
+        .flatten();
+    source.into_iter().fold(diagnostic.clone(), |diagnostic, source| {
+        diagnostic.note(format!("the op comes from {source}"))
+    })
 }
 
 /// A diagnostic as one line of text, for where it is the reason for a refusal.

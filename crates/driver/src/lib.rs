@@ -1,6 +1,7 @@
 //! What the editor and the command line share: settings, input, passes over a whole file, running
 //! it, and the diagnostics that a person is shown.
 
+mod cost;
 mod diagnostics;
 mod execute;
 mod expectations;
@@ -17,7 +18,8 @@ mod skipped;
 mod tflite;
 mod weights;
 
-pub use self::diagnostics::{as_configured, diagnostics, with_line};
+pub use self::cost::{Breakdown, Cost, Grouping, breakdown, cost};
+pub use self::diagnostics::{as_configured, diagnostics, with_line, with_source};
 pub use self::execute::{Executed, execute};
 pub use self::expectations::{kind_of, unmet_expectations};
 pub use self::input::{Contents, NotText, is_mlir, read_bytes};

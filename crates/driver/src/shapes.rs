@@ -64,7 +64,7 @@ pub fn summary(document: &Document, function: mlir_analyzer_db::Function) -> Opt
     let fact = |value: Value<'_>| {
         document.source_value(value).map_or(Fact::of(value.ty()), FileValue::fact)
     };
-    Some(summarize(op, document.registry(), &fact))
+    Some(summarize(op, &fact))
 }
 
 /// From now on, infers as if arguments had other shapes. Each is written `main:0=1x?x3`: a function,

@@ -64,7 +64,10 @@ pub fn slice(document: &Document, offset: TextSize) -> Result<String, String> {
     let result = document.alike(&text);
     match result.first_error(result.range()) {
         Some(error) => Err(format!("these ops cannot stand alone: {}", error.message)),
-        None => Ok(text),
+        None => Ok(Some(op.source())
+            .filter(|it| !it.is_empty())
+            .map_or(String::new(), |source| format!("// The result comes from {source}.\n"))
+            + &text),
     }
 }
 

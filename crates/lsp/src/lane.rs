@@ -119,7 +119,11 @@ fn open(state: &State, item: TextDocumentItem) -> OpenFile {
 fn publish(state: &State, file: &OpenFile, more: &[Diagnostic]) {
     let mut found: Vec<_> = file.diagnostics().iter().chain(more).collect();
     found.sort_by_key(|diagnostic| !diagnostic.is_error());
-    let diagnostics = found.iter().take(MOST_DIAGNOSTICS).map(|it| file.diagnostic(it)).collect();
+    let diagnostics = found
+        .iter()
+        .take(MOST_DIAGNOSTICS)
+        .map(|it| file.diagnostic(&mlir_analyzer_driver::with_source(&file.document, it)))
+        .collect();
     let (uri, version) = (file.uri.clone(), Some(file.version));
     state.tell(Notice::Diagnostics(PublishDiagnosticsParams { uri, diagnostics, version }));
 }

@@ -76,6 +76,7 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
     );
     builder
         .custom_method("mlirAnalyzer/query", Server::query)
+        .custom_method("mlirAnalyzer/madeBy", Server::made_by)
         .custom_method("mlirAnalyzer/binaryText", Server::binary_text)
         .finish()
 }
@@ -129,6 +130,21 @@ impl Server {
             .await?;
         all.truncate(crate::index::MOST_MATCHES);
         Ok(all)
+    }
+
+    /// The ops that a line of a Python file has made, in the open files.
+    async fn made_by(&self, place: TextDocumentPositionParams) -> Result<Vec<Location>> {
+        let (path, line) = (
+            place.text_document.uri.to_file_path().unwrap_or_default(),
+            place.position.line.saturating_add(1),
+        );
+        let in_open = move |it: &Context<'_>| {
+            let Some(file) = it.file else { return Vec::new() };
+            let ops = mlir_analyzer_ide::ops_made_by(&file.document, &path, line)
+                .take(crate::index::MOST_MATCHES);
+            ops.map(|op| file.location(op.name_range())).collect()
+        };
+        self.everywhere(in_open, |_, _| Vec::new()).await
     }
 
     async fn binary_text(&self, document: TextDocumentIdentifier) -> Result<String> {

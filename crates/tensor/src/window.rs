@@ -167,3 +167,49 @@ impl Convolution {
         self.output.write(sizes)
     }
 }
+
+impl Convolution {
+    /// Its multiply-adds as XLA counts them: none with padding, or with the holes of a dilated input.
+    pub fn products(&self, input: &Shape, kernel: &Shape, output: &Shape) -> Dim {
+        let size = |shape: &Shape, axis: i64| {
+            usize::try_from(axis).map_or(Dim::UNKNOWN, |axis| shape.dim(axis))
+        };
+        let axes = itertools::izip!(
+            &self.windows, &self.input.spatial, &self.kernel.spatial, &self.output.spatial
+        );
+        let taps = axes.map(|(window, &i, &k, &o)| {
+            let sizes = [size(input, i), size(kernel, k), size(output, o)];
+            window.taps(sizes).map_or(sizes[1] * sizes[2], Dim::new)
+        });
+        // A kernel's batch is its output features, and its feature the input ones.
+        taps.product::<Dim>()
+            * size(output, self.output.batch)
+            * size(output, self.output.feature)
+            * size(kernel, self.kernel.feature)
+    }
+}
+
+impl Window {
+    /// How many pairs of a place in the kernel and one in the output meet an element of the input.
+    fn taps(self, sizes: [Dim; 3]) -> Option<i64> {
+        const MOST_PAIRS: i64 = 1 << 24;
+        let ([input, kernel, output], Padding::Explicit(low, _)) =
+            (sizes.map(Dim::size), self.padding)
+        else {
+            return None;
+        };
+        let (input, kernel, output) = (input?, kernel?, output?);
+        kernel
+            .checked_mul(output)
+            .filter(|&pairs| pairs <= MOST_PAIRS && self.input_dilation > 0)?;
+        let meets = |&(k, o): &(i64, i64)| {
+            let at = i128::from(o) * i128::from(self.stride)
+                + i128::from(k) * i128::from(self.dilation)
+                - i128::from(low);
+            at >= 0
+                && at % i128::from(self.input_dilation) == 0
+                && at / i128::from(self.input_dilation) < input.into()
+        };
+        Some(itertools::iproduct!(0..kernel, 0..output).filter(meets).count() as i64)
+    }
+}

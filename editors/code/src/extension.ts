@@ -67,6 +67,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     showNeighbourhood: atCursor(show.graph, { neighbourhood: true }),
     extractReproducer: atCursor(show.slice),
     search: (pattern) => search.run(pattern),
+    madeByLine: () => search.madeByLine(),
     openBinary: (file) => binaries.open(file),
     browseLargeFile: () => parts.browse(),
     restart: () => server.restart(),

@@ -3,6 +3,8 @@
 export interface GraphNode {
   label: string;
   detail: string;
+  /** The line and the layer of the user's program that made it, or nothing. */
+  source: string;
   kind: "argument" | "constant" | "op" | "terminator";
   dead: boolean;
   focus: boolean;

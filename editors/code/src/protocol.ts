@@ -1,6 +1,6 @@
 // The server's own requests, which docs/protocol.md describes.
 
-import { Location, Range, RequestType, TextDocumentPositionParams, TextEdit } from "vscode-languageclient/node";
+import { TextDocumentPositionParams, Location, Range, RequestType, TextDocumentPositionParams, TextEdit } from "vscode-languageclient/node";
 import { Graph, GraphNode } from "./graph-data";
 
 /** What each request takes, and each of the server's commands as its one argument. */
@@ -66,3 +66,4 @@ export const query = new RequestType<{ pattern: string }, Location[], void>("mli
 /** `mlir-binary:/a/model.tflite.mlir` is the text of the file `/a/model.tflite`. */
 export const BINARY_SCHEME = "mlir-binary";
 export const binaryText = new RequestType<{ uri: string }, string, unknown>("mlirAnalyzer/binaryText");
+export const madeBy = new RequestType<TextDocumentPositionParams, Location[], unknown>("mlirAnalyzer/madeBy");

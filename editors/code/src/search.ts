@@ -1,7 +1,8 @@
 // Finds ops by their structure, in every MLIR file of the workspace.
 
 import * as vscode from "vscode";
-import { query } from "./protocol";
+import { Location } from "vscode-languageclient/node";
+import { madeBy, query } from "./protocol";
 import { Server } from "./server";
 
 export class Search {
@@ -19,10 +20,26 @@ export class Search {
     const client = this.server.client;
     const progress = { location: vscode.ProgressLocation.Window, title: "Searching MLIR" };
     const found = await vscode.window.withProgress(progress, () => client.sendRequest(query, { pattern }));
-    const places = found.map((place) => client.protocol2CodeConverter.asLocation(place));
+    await this.show(found, "no op matches the pattern");
+  }
+
+  /** Lists the ops that the cursor's line of a Python file has made. */
+  async madeByLine(): Promise<void> {
+    const editor = vscode.window.activeTextEditor;
+    if (!editor) {
+      throw new Error("no file is active");
+    }
+    await this.server.settled();
+    const { client } = this.server;
+    const place = client.code2ProtocolConverter.asTextDocumentPositionParams(editor.document, editor.selection.active);
+    await this.show(await client.sendRequest(madeBy, place), "no op of an open MLIR file has this line in its location");
+  }
+
+  private async show(found: Location[], whyNone: string): Promise<void> {
+    const places = found.map((place) => this.server.client.protocol2CodeConverter.asLocation(place));
     const first = places.at(0);
     if (!first) {
-      throw new Error("no op matches the pattern");
+      throw new Error(whyNone);
     }
     const editor = vscode.window.activeTextEditor ?? (await vscode.window.showTextDocument(first.uri));
     await vscode.commands.executeCommand("editor.action.showReferences", editor.document.uri, editor.selection.active, places);

@@ -44,11 +44,12 @@ function drawEdge({ points, label, labelAt, control, dead }: Layout["edges"][num
 }
 
 function drawNode(node: Layout["nodes"][number], index: number): SVGElement {
-  const { x, y, width, height, label, detail, kind } = node;
+  const { x, y, width, height, label, detail, source, kind } = node;
   return svg(
     "g",
     { class: classes("node", kind, node.dead && "dead", node.focus && "focus"), "data-index": index, tabindex: 0, role: "link" },
     svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: kind === "argument" ? height / 2 : 4 }),
+    ...(source ? [svg("title", {}, source)] : []),
     svg("text", { x, y: detail ? y - 7 : y }, label),
     ...(detail ? [svg("text", { x, y: y + 8, class: "detail" }, detail)] : []),
   );

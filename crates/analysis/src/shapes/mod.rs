@@ -3,7 +3,9 @@
 
 mod calls;
 mod conflict;
+mod cost;
 mod engine;
+mod loops;
 mod module;
 mod summary;
 #[cfg(test)]
@@ -16,7 +18,9 @@ use rustc_hash::FxHashMap;
 
 pub use self::calls::{Call, CallGraph, Reach, is_entry_point, is_static, references};
 pub use self::conflict::Conflict;
+pub use self::cost::{Amount, Plan, Program, Work, plan};
 pub use self::engine::Engine;
+pub use self::loops::Counting;
 pub use self::module::infer_module;
 pub use self::summary::{Summary, Total, summarize};
 

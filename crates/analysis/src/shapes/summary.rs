@@ -1,10 +1,9 @@
-//! The size and the cost of a function, from its inferred shapes.
+//! The size of a function, from its inferred shapes.
 
 use std::collections::BTreeMap;
 
 use mlir_analyzer_ir::{Block, Dense, Name, Op, Region, Type, Value, index_of};
-use mlir_analyzer_semantics::Registry;
-use mlir_analyzer_semantics::shape::{Context, Fact, Flow};
+use mlir_analyzer_semantics::shape::{Fact, Flow};
 use mlir_analyzer_semantics::types::is_resource;
 use mlir_analyzer_tensor::Dim;
 
@@ -32,13 +31,11 @@ pub struct Summary {
     pub ops: BTreeMap<Name, usize>,
     /// The elements of its variables, and of its constants but for scalars and plain integers.
     pub parameters: Total,
-    /// Two for each multiply-add of its products and convolutions.
-    pub flops: Total,
     /// The most bytes of tensors, but for parameters, that are live at once in the order of the text.
     pub peak_bytes: Total,
 }
 
-struct Known<'a>(&'a dyn Fn(Value<'_>) -> Fact);
+pub(super) struct Known<'a>(pub(super) &'a dyn Fn(Value<'_>) -> Fact);
 
 impl Flow for Known<'_> {
     fn fact(&self, value: Value<'_>) -> Fact {
@@ -47,11 +44,7 @@ impl Flow for Known<'_> {
 }
 
 /// `function` must have no holes, and `fact` gives what is known of its values.
-pub fn summarize(
-    function: Op<'_>,
-    registry: &Registry,
-    fact: &dyn Fn(Value<'_>) -> Fact,
-) -> Summary {
+pub fn summarize(function: Op<'_>, fact: &dyn Fn(Value<'_>) -> Fact) -> Summary {
     let mut summary = Summary::default();
     let mut last_uses = vec![0; function.body().value_capacity()];
     let ops: Vec<_> = function.walk().collect();
@@ -85,11 +78,6 @@ pub fn summarize(
         live.known = live.known.saturating_sub(freed[position]);
         if op != function {
             *summary.ops.entry(op.name()).or_default() += 1;
-        }
-        if let Some((info, count)) =
-            registry.info_of(op).and_then(|it| Some((it, it.semantics.products?)))
-        {
-            summary.flops.add(Context::measure(count, op, info.def(), &mut Known(fact)) * 2);
         }
     }
     summary

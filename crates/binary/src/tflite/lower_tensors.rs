@@ -158,7 +158,7 @@ impl Tensors {
                 } else {
                     data.ty().with_element(tensor.ty.element())
                 };
-                tensor.is_variable &= is_zero(data);
+                tensor.is_variable &= data.is_splat();
                 tensor.data = Some(data.clone()).filter(|_| !tensor.is_variable);
             }
             Some(AttrKind::Resource { .. }) | None => return Err(NO_DATA.into()),
@@ -192,7 +192,10 @@ impl Tensors {
         let is_shared = !self.states.insert(index);
         let Some(tensor) = self.get(index) else { return Ok(index) };
         match (&tensor.data, value.producer().is_some_and(is_constant)) {
-            (Some(data), _) if !is_zero(data) => {
+            // The number in a quantized state only tells it from others.
+            (Some(data), _)
+                if !is_zero(data) && !(data.is_splat() && Uniform::of(tensor.ty).is_some()) =>
+            {
                 return Err("its state starts at other values than 0".into());
             }
             (_, true) if is_shared || tensor.data.is_some() => {

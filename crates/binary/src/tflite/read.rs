@@ -30,6 +30,8 @@ pub(super) struct Reader<'a> {
     pub(super) keeps_stablehlo_constants: bool,
     pub(super) has_blocks: bool,
     pub(super) depth: usize,
+    /// How many variable tensors have been met.
+    pub(super) variables: u32,
     pub(super) body: Body,
     pub(super) weights: Weights,
 }
@@ -61,6 +63,7 @@ pub(crate) fn read(file: &Arc<Vec<u8>>, registry: &Registry) -> Result<Decoded> 
         control_edges,
         keeps_stablehlo_constants,
         has_blocks,
+        variables,
         depth,
         body,
         weights,
@@ -77,6 +80,7 @@ pub(crate) fn read(file: &Arc<Vec<u8>>, registry: &Registry) -> Result<Decoded> 
         control_edges,
         keeps_stablehlo_constants,
         has_blocks,
+        variables,
         depth,
         body,
         weights,

@@ -395,7 +395,16 @@ impl<'a> Reader<'a> {
             );
         } else if is_variable {
             new.attrs.extend((!is_quantized).then(|| ("tfl.is_variable", Attr::unit())));
-            new = new.attr("value", zeros()?);
+            // It starts at zero. Its value is a number that keeps it from being merged with another.
+            new = new.attr(
+                "value",
+                if self.variables == 0 {
+                    zeros()?
+                } else {
+                    Dense::splat(zeros()?.ty(), self.variables.into())
+                },
+            );
+            self.variables += 1;
         } else {
             let mut values = self.elements(tensor, signless)?;
             if is_quantized && stored.element().is_int(64) {

@@ -8,6 +8,7 @@ mod locations;
 mod ops;
 mod origins;
 mod overview;
+pub(crate) mod sources;
 mod targets;
 mod tokens;
 mod values;

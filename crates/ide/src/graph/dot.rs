@@ -28,7 +28,12 @@ impl Graph {
             };
             let style =
                 [only_if(node.is_focus, ", penwidth=3"), only_if(node.is_dead, DIMMED)].concat();
-            text += &format!("  n{index} [label={label}, shape={shape}{style}]\n");
+            let tooltip = if node.source.is_empty() {
+                String::new()
+            } else {
+                format!(", tooltip={}", quoted(&node.source))
+            };
+            text += &format!("  n{index} [label={label}, shape={shape}{style}{tooltip}]\n");
         }
         for edge in &self.edges {
             let style = [only_if(edge.is_control, ", style=dashed"), only_if(edge.is_dead, DIMMED)]

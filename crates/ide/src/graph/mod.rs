@@ -35,6 +35,8 @@ pub struct GraphNode {
     pub label: String,
     /// The name of an op's first result.
     pub detail: String,
+    /// The line and the layer of the user's program that made it, if its location says so.
+    pub source: String,
     pub kind: NodeKind,
     pub range: TextRange,
     pub is_dead: bool,
@@ -125,7 +127,17 @@ fn node(vertex: Vertex<'_>, is_focus: bool) -> GraphNode {
         }
     };
     let [label, detail] = [label, detail].map(|text| shortened(text, LONGEST_LABEL));
-    GraphNode { label, detail, kind, range: vertex.range(), is_dead: false, is_focus }
+    let source = match vertex {
+        Vertex::Op(op) => op
+            .entry(0)
+            .filter(|_| wrapped(*op).is_some())
+            .and_then(|it| it.ops().next())
+            .unwrap_or(op)
+            .source()
+            .to_string(),
+        Vertex::Argument(_) => String::new(),
+    };
+    GraphNode { label, detail, source, kind, range: vertex.range(), is_dead: false, is_focus }
 }
 
 /// The one op of an island.

@@ -6,7 +6,6 @@ use mlir_analyzer_ir::{Attr, Name};
 use mlir_analyzer_schema::{Arity, Presence, Trait, ValueDef};
 
 use super::{HoverSection, data};
-use crate::navigation::source_lines;
 
 const MOST_ORIGINS: usize = 3;
 
@@ -58,8 +57,10 @@ pub(super) fn add_origin(
     chunk: Chunk,
     location: &Attr,
 ) {
-    let lines = source_lines(document, chunk, location).into_iter().take(MOST_ORIGINS);
+    let source = mlir_analyzer_db::Source::new(&document.location_parts(chunk, location));
+    let lines = source.frames.iter().skip_while(|&it| Some(it) != source.line()).take(MOST_ORIGINS);
     section.add("From", lines.map(|it| format!("{}:{}:{}", it.path, it.line, it.column)));
+    section.add("Layer", source.scope.clone());
 }
 
 /// `None` if there is nothing to add to what the text says.

@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
-use mlir_analyzer_db::{Chunk, Document};
-use mlir_analyzer_ir::{Attr, Location, unescape};
+use mlir_analyzer_db::Document;
+use mlir_analyzer_db::FileOp;
+use mlir_analyzer_ir::unescape;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use regex::Regex;
 
+use crate::navigation::SourceLine;
 use crate::text::{capped, line_around, size};
 
 const MOST_LINKS: usize = 5000;
@@ -16,21 +18,6 @@ const MOST_SCANNED: u32 = 8 << 20;
 static FILE_LOCATION: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"[(\[ ](("[^"\n]+"):([0-9]+)(?::([0-9]+))?)"#).expect("the pattern is valid")
 });
-
-/// A place in the program that the IR was made from. Both numbers count from 1.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourceLine {
-    pub path: String,
-    pub line: u32,
-    pub column: u32,
-}
-
-impl SourceLine {
-    fn new(path: &[u8], (line, column): (u32, u32)) -> SourceLine {
-        let path = String::from_utf8_lossy(path).into();
-        SourceLine { path, line: line.max(1), column: column.max(1) }
-    }
-}
 
 fn links_in(text: &str, start: TextSize) -> impl Iterator<Item = (TextRange, SourceLine)> {
     FILE_LOCATION.captures_iter(text).filter_map(move |parts| {
@@ -55,14 +42,17 @@ pub fn source_line_at(document: &Document, offset: TextSize) -> Option<SourceLin
     links.find(|(range, _)| range.contains_inclusive(offset)).map(|(_, target)| target)
 }
 
-/// The places that a location names, through its aliases; a callee before its caller.
-pub(crate) fn source_lines(document: &Document, chunk: Chunk, location: &Attr) -> Vec<SourceLine> {
-    let file = |part| match part {
-        Location::File { path, start, .. } => Some(SourceLine::new(&path, start)),
-        _ => None,
-    };
-    let mut found: Vec<_> =
-        document.location_parts(chunk, location).into_iter().filter_map(file).collect();
-    found.dedup();
-    found
+/// The ops that have a line of the file `path` among their frames.
+pub fn ops_made_by<'a>(
+    document: &'a Document,
+    path: &'a std::path::Path,
+    line: u32,
+) -> impl Iterator<Item = FileOp<'a>> {
+    let mut known = std::collections::HashMap::new();
+    document.ops_near(document.range()).filter(move |op| {
+        let is_made = || op.source().frames.iter().any(|it| it.line == line && it.is_in_file(path));
+        let chunk = document.chunk_at(op.name_range().start()).range.start();
+        op.location()
+            .is_some_and(|location| *known.entry((chunk, location.clone())).or_insert_with(is_made))
+    })
 }

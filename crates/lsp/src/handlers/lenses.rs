@@ -36,6 +36,12 @@ fn command(file: &OpenFile, lens: &Lens) -> Command {
 pub(crate) fn list(context: &Context<'_>, _: CodeLensParams) -> Option<Vec<CodeLens>> {
     let (file, config) = (context.file?, &context.state.config.lenses);
     let mut all = Vec::new();
+    let registry = file.document.registry();
+    let has_cost = config.cost
+        && file
+            .document
+            .op_names()
+            .any(|(name, _)| registry.info(name).is_some_and(|it| it.semantics.products.is_some()));
     for lens in ide::lenses(&file.document, &context.state.catalog) {
         let (range, is_function) =
             (file.range(lens.range), matches!(lens.kind, LensKind::Function { .. }));
@@ -45,6 +51,13 @@ pub(crate) fn list(context: &Context<'_>, _: CodeLensParams) -> Option<Vec<CodeL
         }
         if !is_function || config.graph {
             all.push(CodeLens { range, command: Some(command(file, &lens)), data: None });
+        }
+        if is_function && has_cost {
+            all.push(CodeLens {
+                range,
+                command: None,
+                data: Some(serde_json::json!({"textDocument": {"uri": file.uri}, "cost": true})),
+            });
         }
     }
     Some(all)
@@ -65,6 +78,9 @@ pub(super) fn chunk_commands(
 }
 
 pub(crate) fn resolve(context: &Context<'_>, mut lens: CodeLens) -> Result<CodeLens> {
+    if super::cost::is_its(&lens) {
+        return Ok(super::cost::resolve(context, lens));
+    }
     let Some(data) = lens.data.take() else { return Ok(lens) };
     let mut at: ViewParams =
         serde_json::from_value(data).map_err(|error| Error::invalid_params(error.to_string()))?;

@@ -1,6 +1,7 @@
 //! The answer to each request, in the protocol's terms.
 
 pub(crate) mod actions;
+mod cost;
 pub(crate) mod lenses;
 pub(crate) mod navigation;
 pub(crate) mod reading;

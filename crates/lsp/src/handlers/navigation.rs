@@ -31,7 +31,8 @@ pub(crate) fn definition(
     let (uri, line, column) = match ide::source_at(&file.document, offset) {
         Some(source) => (Url::from_file_path(source.path).ok()?, source.line, source.column),
         None => {
-            let SourceLine { path, line, column } = ide::source_line_at(&file.document, offset)?;
+            let SourceLine { path, line, column, .. } =
+                ide::source_line_at(&file.document, offset)?;
             (source_file(file, &path)?, line, column)
         }
     };
@@ -41,7 +42,7 @@ pub(crate) fn definition(
 
 pub(crate) fn links(context: &Context<'_>, _: DocumentLinkParams) -> Option<Vec<DocumentLink>> {
     let (file, mut found) = (context.file?, HashMap::new());
-    let link = |(range, SourceLine { path, line, column })| {
+    let link = |(range, SourceLine { path, line, column, .. })| {
         let mut target: Url =
             found.entry(path).or_insert_with_key(|path| source_file(file, path)).clone()?;
         target.set_fragment(Some(&format!("L{line},{column}")));

@@ -216,6 +216,7 @@ pub(crate) struct Graph {
 struct Node {
     label: String,
     detail: String,
+    source: String,
     kind: &'static str,
     range: Range,
     dead: bool,
@@ -250,6 +251,7 @@ pub(crate) fn graph(context: &Context<'_>, params: ViewParams) -> Result<Graph> 
     let node = |it: ide::GraphNode| Node {
         label: it.label,
         detail: it.detail,
+        source: it.source,
         kind: match it.kind {
             NodeKind::Argument => "argument",
             NodeKind::Constant => "constant",

@@ -20,6 +20,7 @@ mod report;
 mod run;
 mod shapes;
 mod slice;
+mod summary;
 mod timing;
 mod watch;
 

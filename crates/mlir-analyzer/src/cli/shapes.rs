@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use mlir_analyzer_driver::{self as driver, ValueShape};
 use mlir_analyzer_ide::{self as ide, Code, Options, Severity};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::files::Input;
 use super::listing::{Format, print_json, print_lines};
 use super::{Status, report};
-use crate::{File, Summary, Total};
+use crate::File;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
@@ -24,6 +24,9 @@ pub(super) struct Arguments {
     /// Show each function's ops, parameters, FLOPs and peak live bytes instead
     #[arg(long)]
     summary: bool,
+    /// Split each function's FLOPs by the kind of op, by the Python line or by the layer
+    #[arg(long, value_enum, requires = "summary")]
+    by: Option<super::summary::By>,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
@@ -34,8 +37,10 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     diagnostics
         .retain(|it| it.code.severity() == Severity::Error || it.code == Code::ShapeConflict);
     diagnostics.extend(input.refusal.clone());
-    let print = if arguments.summary { print_summaries } else { print_values };
-    print(&input.file, arguments.format)?;
+    match arguments.summary {
+        true => super::summary::print(&input.file, arguments.by, arguments.format)?,
+        false => print_values(&input.file, arguments.format)?,
+    }
     report::show(&input, &diagnostics)?;
     input.abandon();
     Ok(Status::faulty_if(diagnostics.iter().any(ide::Diagnostic::is_error)))
@@ -60,36 +65,4 @@ fn print_values(File { document, .. }: &File, format: Format) -> Result<()> {
         Format::Human => print_lines(driver::shapes(document).iter().map(row)),
         Format::Json => print_json(driver::shapes(document).iter().map(object)),
     }
-}
-
-fn print_summaries(file: &File, format: Format) -> Result<()> {
-    let summaries = file.functions().into_iter().filter_map(|it| Some((it.name(), it.summary()?)));
-    match format {
-        Format::Human => print_lines(summaries.flat_map(|(name, it)| summary_lines(name, it))),
-        Format::Json => print_json(summaries.map(|(name, it)| summary_object(name, &it))),
-    }
-}
-
-fn summary_object(name: &str, it: &Summary) -> Value {
-    let total = |it: Total| json!({"known": it.known, "partial": it.is_partial});
-    let ops: Value = it.ops.iter().map(|(op, &count)| (*op, count)).collect();
-    let [parameters, flops, peak] = [it.parameters, it.flops, it.peak_bytes].map(total);
-    json!({"function": name, "ops": ops, "parameters": parameters, "flops": flops, "peak_bytes": peak})
-}
-
-fn summary_lines(name: &str, it: Summary) -> Vec<String> {
-    let total = |label: &str, Total { known, is_partial }| {
-        format!("  {label}: {}{known}", if is_partial { "at least " } else { "" })
-    };
-    let mut lines = vec![
-        format!("@{}", name.escape_debug()),
-        total("parameters", it.parameters),
-        total("FLOPs", it.flops),
-        total("peak live bytes", it.peak_bytes),
-        format!("  ops: {}", it.ops.values().sum::<usize>()),
-    ];
-    let mut ops: Vec<_> = it.ops.into_iter().collect();
-    ops.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
-    lines.extend(ops.iter().map(|(op, count)| format!("  {count:>8} {}", op.escape_debug())));
-    lines
 }

@@ -19,7 +19,10 @@ pub struct Summary {
     pub ops: BTreeMap<&'static str, usize>,
     /// The elements of its constants.
     pub parameters: Total,
+    /// Of a run, through its calls and loops. Terms with dynamic sizes are missing from it.
     pub flops: Total,
+    /// The same with those terms, if there are any, such as `512 * dim(%x, 0) + 64`.
+    pub symbolic_flops: Option<String>,
     /// The most that its values take at one time.
     pub peak_bytes: Total,
 }
@@ -74,10 +77,15 @@ impl<'a> Function<'a> {
         Read::Facts.note();
         let op: FileOp<'a> = self.0.in_file()?;
         let it = mlir_analyzer_driver::summary(op.document(), op.function()?)?;
-        let [parameters, flops, peak_bytes] = [it.parameters, it.flops, it.peak_bytes]
+        Read::Outside.note();
+        let cost = mlir_analyzer_driver::cost(op.document(), op.function()?);
+        let flops =
+            Total { known: cost.constant(), is_partial: cost.is_partial || cost.is_symbolic() };
+        let symbolic_flops = cost.is_symbolic().then(|| cost.to_string());
+        let [parameters, peak_bytes] = [it.parameters, it.peak_bytes]
             .map(|it| Total { known: it.known, is_partial: it.is_partial });
         let ops = it.ops.into_iter().map(|(name, count)| (name.as_str(), count)).collect();
-        Some(Summary { ops, parameters, flops, peak_bytes })
+        Some(Summary { ops, parameters, flops, symbolic_flops, peak_bytes })
     }
 }
 

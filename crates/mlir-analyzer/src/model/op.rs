@@ -20,14 +20,7 @@ use crate::Miss;
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Op<'a>(pub(crate) Home<'a, ir::Op<'a>>);
 
-/// A place in the program that an op was made from. Both numbers count from 1.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SourceLine {
-    pub path: String,
-    pub line: u32,
-    pub column: u32,
-}
+pub use mlir_analyzer_ide::SourceLine;
 
 impl<'a> Op<'a> {
     pub(crate) fn of(op: FileOp<'a>) -> Op<'a> {
@@ -204,11 +197,16 @@ impl<'a> Op<'a> {
     pub fn source_lines(self) -> Vec<SourceLine> {
         let line = |part| match part {
             Location::File { path, start: (line, column), .. } => {
-                Some(SourceLine { path: String::from_utf8_lossy(&path).into(), line, column })
+                Some(SourceLine::new(&path, (line, column)))
             }
             _ => None,
         };
         self.location_parts().into_iter().filter_map(line).collect()
+    }
+
+    /// The innermost of those that is the user's own, and not a framework's.
+    pub fn source_line(self) -> Option<SourceLine> {
+        mlir_analyzer_db::Source::new(&self.location_parts()).line().cloned()
     }
 
     /// The names in its location, such as `model/conv1/Relu`.

@@ -86,6 +86,8 @@ impl Parser<'_> {
         self.context = Context {
             depth: outer.depth + 1,
             default_dialect: own_dialect.or(outer.default_dialect),
+            is_in_function: def
+                .is_some_and(|def| def.traits.has(mlir_analyzer_schema::Trait::Function)),
             in_loose_op: own_dialect.is_none() && (op.is_loose || outer.in_loose_op),
             is_log: false,
         };

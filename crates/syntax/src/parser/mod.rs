@@ -76,6 +76,8 @@ pub struct Context {
     /// The number of regions around it.
     pub depth: usize,
     pub default_dialect: Option<Name>,
+    /// The op directly around it is a function.
+    pub is_in_function: bool,
     /// It is inside an op whose syntax is not known, where any dialect may be the default.
     pub in_loose_op: bool,
     /// Lines at the top level that are not MLIR are passed over.

@@ -201,8 +201,7 @@ impl<'a> Parser<'a> {
     }
 
     fn translation(&self, name: Name) -> Option<(&'a Translation, &'a OpSyntax)> {
-        let (grammar, is_in_function) =
-            (self.source.grammar, self.context.default_dialect.is_some_and(|it| it == "func"));
+        let (grammar, is_in_function) = (self.source.grammar, self.context.is_in_function);
         let translation = grammar.translation(name.dialect())?;
         Some((translation, grammar.op((translation.op_name)(name, is_in_function)?)?))
     }

@@ -9,7 +9,20 @@ use mlir_analyzer_semantics::Hooks;
 use super::quantized::well_formed;
 use super::types::same_types;
 
+use crate::names::hlo;
+use mlir_analyzer_analysis::shapes::Counting;
+
 pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[hlo::WHILE]).extend(Counting::While);
+    rows.row(&[hlo::ADD]).extend(Counting::Add);
+    rows.row(&[hlo::AND]).extend(Counting::And);
+    rows.row(&[hlo::COMPARE]).extend(Counting::AtMost(|op| {
+        match op.attr("comparison_direction")?.as_case()? {
+            "LT" => Some(-1),
+            "LE" => Some(0),
+            _ => None,
+        }
+    }));
     rows.verify_trait(Trait::CompatibleOperandsAndResultType, same_types);
     rows.every_op().verify(|cx| {
         let types = cx.op.operand_types().chain(cx.op.result_types());

@@ -34,9 +34,11 @@ pub(crate) fn register(rows: &mut Hooks) {
         .verify(precision_config)
         .shape(infer_convolution)
         .products(|cx| {
-            let axis = cx.attr("dimension_numbers")?.param("kernel_output_feature_dimension");
-            let axis = axis.and_then(|axis| axis.as_int()).unwrap_or(0);
-            products::per_result(cx, products::per_feature(cx.shape(1), axis)?)
+            Ok(numbers::convolution(cx.op())?.products(
+                &cx.shape(0),
+                &cx.shape(1),
+                &cx.result(0).shape(),
+            ))
         })
         .kernel(|call| convolve(call, &call.factor(0)?, &call.factor(1)?));
     rows.row(&[DOT])

@@ -7,6 +7,7 @@ use mlir_analyzer_ir::Name;
 use mlir_analyzer_semantics::Hooks;
 use mlir_analyzer_syntax::{OpState, Parse, Parser, Translation};
 use mlir_analyzer_upstream::names::func;
+use mlir_analyzer_upstream::syntax::func as func_syntax;
 
 /// The ops that have a second version. No op has a third.
 const REVISED: &str = "all_gather all_reduce all_to_all cbrt collective_broadcast composite cosine custom_call \
@@ -40,6 +41,11 @@ fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
     if state.def().name != func::FUNC {
         return Err(p.error(p.op_name_range(), "this op has only the generic form"));
     }
-    mlir_analyzer_upstream::syntax::func::parse_function(p, state)?;
+    func_syntax::parse_header(p, state).and_then(|arguments| {
+        // A declaration has braces with nothing in them.
+        let is_declaration = p.at("{") && p.peek_second() == "}" && p.eat("{") && p.eat("}");
+        state.regions.push(if is_declaration { p.empty_region() } else { p.region(&arguments)? });
+        Ok(())
+    })?;
     p.attr_dict(&mut state.attrs)
 }

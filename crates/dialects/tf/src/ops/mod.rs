@@ -5,6 +5,7 @@ pub mod arrays;
 pub mod checks;
 pub(crate) mod control;
 pub(crate) mod convolutions;
+mod counting;
 pub(crate) mod datasets;
 pub(crate) mod device;
 pub(crate) mod devices;
@@ -36,6 +37,7 @@ pub(crate) fn register(rows: &mut Hooks) {
     all::register(rows);
     arrays::register(rows);
     control::register(rows);
+    counting::register(rows);
     convolutions::register(rows);
     datasets::register(rows);
     devices::register(rows);

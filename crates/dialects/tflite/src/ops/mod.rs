@@ -4,6 +4,7 @@ pub(crate) mod all;
 pub(crate) mod arrays;
 pub(crate) mod constants;
 pub(crate) mod control;
+mod counting;
 pub(crate) mod elementwise;
 pub(crate) mod layers;
 pub(crate) mod recurrent;
@@ -17,6 +18,7 @@ pub(crate) fn register(rows: &mut Hooks) {
     arrays::register(rows);
     constants::register(rows);
     control::register(rows);
+    counting::register(rows);
     elementwise::register(rows);
     layers::register(rows);
     recurrent::register(rows);

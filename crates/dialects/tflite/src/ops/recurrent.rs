@@ -228,7 +228,24 @@ struct Lstm<'c, 'a> {
 
 impl<'c, 'a> Lstm<'c, 'a> {
     fn new(call: &'c Call<'a>) -> Result<Lstm<'c, 'a>> {
-        Ok(Lstm { call, output: call.tensor(18)?.widened()?, cell: call.tensor(19)?.widened()? })
+        let [output, cell] = STATES.map(|index| {
+            let (state, source) =
+                (call.tensor(index)?, call.op.operand(index).and_then(|it| it.producer()));
+            // The number in a model's variable only tells it from others.
+            let source = source.map(|op| {
+                if op.is("quantfork.stats") {
+                    op.operand(0).and_then(|it| it.producer()).unwrap_or(op)
+                } else {
+                    op
+                }
+            });
+            let is_variable = source.is_some_and(|op| {
+                op.attrs().contains("tfl.is_variable") || op.is("tfl.pseudo_qconst")
+            });
+            let state = state.widened()?;
+            if is_variable { state.sub(&state) } else { Ok(state) }
+        });
+        Ok(Lstm { call, output: output?, cell: cell? })
     }
     fn step(&mut self, x: &Tensor) -> Result<Tensor> {
         let call = self.call;

@@ -21,6 +21,13 @@ use crate::names::affine::*;
 use crate::syntax::affine::input_counts;
 
 pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[FOR]).extend(mlir_analyzer_analysis::shapes::Counting::Bounded(|op| {
+        let bound = |name| match op.attr(name)?.as_affine_map()?.results[..] {
+            [ref only] => only.as_constant(),
+            _ => None,
+        };
+        Some([bound("lowerBoundMap")?, bound("upperBoundMap")?, op.attr("step")?.as_int()?])
+    }));
     rows.row(&[APPLY])
         .verify(|cx| applied(cx, "map", cx.op.operands().len()))
         .verify(|cx| {

@@ -19,6 +19,9 @@ use crate::names::scf::*;
 use crate::syntax::scf::FORALL_BOUNDS;
 
 pub(crate) fn register(rows: &mut Hooks) {
+    rows.row(&[FOR]).extend(mlir_analyzer_analysis::shapes::Counting::For);
+    rows.row(&[WHILE, PARALLEL, FORALL])
+        .extend(mlir_analyzer_analysis::shapes::Counting::Bounded(|_| None));
     rows.row(&[EXECUTE_REGION])
         .verify_opaque(|cx| {
             ensure!(

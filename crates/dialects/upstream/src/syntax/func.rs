@@ -17,7 +17,22 @@ pub(crate) fn register_sequences(rows: &mut Hooks) {
 }
 
 /// `private @name(%a: type {attrs}) -> (type {attrs}) attributes {...} { body }`.
-pub fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
+pub(crate) fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> {
+    let arguments = parse_header(p, state)?;
+    if p.at("{") && p.peek_second() == "}" && arguments.is_empty() {
+        return Err(
+            p.error(p.range(), "a function's body cannot be empty; a declaration has no braces")
+        );
+    }
+    state.regions.push(if p.at("{") { p.region(&arguments)? } else { p.empty_region() });
+    Ok(())
+}
+
+/// All of that but the body, whose arguments it gives.
+pub fn parse_header(
+    p: &mut Parser<'_>,
+    state: &mut OpState<'_>,
+) -> Parse<Vec<mlir_analyzer_syntax::Argument>> {
     if matches!(p.peek(), "public" | "private" | "nested") {
         state.attrs.set("sym_visibility", Attr::string(p.bump()));
     }
@@ -47,14 +62,7 @@ pub fn parse_function(p: &mut Parser<'_>, state: &mut OpState<'_>) -> Parse<()> 
             types
         });
     state.attrs.set("function_type", Type::function(inputs, results));
-    p.keyword_attr_dict(&mut state.attrs)?;
-    if p.at("{") && p.peek_second() == "}" && arguments.is_empty() {
-        return Err(
-            p.error(p.range(), "a function's body cannot be empty; a declaration has no braces")
-        );
-    }
-    state.regions.push(if p.at("{") { p.region(&arguments)? } else { p.empty_region() });
-    Ok(())
+    p.keyword_attr_dict(&mut state.attrs).map(|()| arguments)
 }
 
 fn type_with_attrs(p: &mut Parser<'_>) -> Parse<(Type, Dict)> {

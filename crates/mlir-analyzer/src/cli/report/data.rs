@@ -32,6 +32,10 @@ pub(super) fn json(input: &Input, diagnostic: &Diagnostic) -> Value {
     item["labels"] =
         diagnostic.labels.iter().map(|(range, message)| spanned(*range, message)).collect();
     item["notes"] = diagnostic.notes.as_slice().into();
+    if let Some(source) = input.file.document.source_at(diagnostic.at.start()) {
+        let line = source.line();
+        item["source"] = json!({"file": line.map(|it| &it.path), "line": line.map(|it| it.line), "scope": source.scope});
+    }
     item
 }
 

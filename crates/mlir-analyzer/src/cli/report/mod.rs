@@ -60,7 +60,8 @@ impl Report {
             shown.sort_by_key(|it| it.severity);
             shown.truncate(MOST_SHOWN);
         }
-        for diagnostic in &shown {
+        for &diagnostic in &shown {
+            let diagnostic = &mlir_analyzer_driver::with_source(&input.file.document, diagnostic);
             match format {
                 Format::Human => report.text.push_str(&human::render(input, diagnostic)),
                 Format::Github => report.text.push_str(&data::github(input, diagnostic)),

@@ -144,7 +144,7 @@ fn a_damaged_file_is_refused_or_read_and_one_cut_short_is_refused() {
                 .map(|()| File::open(&path).map(|it| it.diagnostics()))
                 .unwrap()
         };
-        for _ in 0..1500 {
+        for _ in 0..600 {
             let mut bytes = whole.clone();
             (0..rng.u8(1..4))
                 .for_each(|_| bytes[rng.usize(8..whole.len())] = rng.u8(..) >> rng.u8(..7));

@@ -3,6 +3,7 @@
 // VSIX names the package, and SCREENSHOTS a folder. CODE_SERVER and CHROMIUM may name those programs.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
 import { FrameLocator, Locator } from "playwright-core";
 import { FILES, TWINS } from "./fixtures";
@@ -181,6 +182,29 @@ scene("search by structure", async () => {
   await code.run("MLIR: Search by Structure");
   await code.answer("tf.Relu(tf.BiasAdd)");
   await code.page.locator(".reference-zone-widget .reference-file", { hasText: "closed.ttir" }).waitFor();
+});
+
+scene("binary file", async () => {
+  code.write("scale.tflite", readFileSync("../../testdata/models/scale.tflite"));
+  await code.open("scale.tflite");
+  await code.page.locator(".tab.active", { hasText: "scale.tflite.mlir" }).waitFor();
+  await code.lens("16 FLOPs").waitFor();
+  await code.word("tfl.fully_connected", "%arg0").hover();
+  await hover("tensor<1x4xf32>").waitFor();
+  await code.run("MLIR: Show Dataflow Graph");
+  await graph().locator(".node", { hasText: "tfl.fully_connected" }).waitFor();
+});
+
+scene("ops of a python line", async () => {
+  code.write("net.py", "y = -x\n");
+  code.write("net.mlir", 'func.func @f(%x: f32) {\n  %y = arith.negf %x : f32 loc("/elsewhere/net.py":1:4)\n  return\n}\n');
+  await code.open("net.mlir");
+  await code.run("View: Keep Editor");
+  await code.page.keyboard.press("F1");
+  await code.pick("net.py");
+  await code.page.locator(".tab.active", { hasText: "net.py" }).waitFor();
+  await code.run("MLIR: Find the Ops That This Line Made");
+  await code.page.locator(".view-line", { hasText: "arith.negf" }).first().waitFor();
 });
 
 scene("markdown", async () => {

@@ -116,7 +116,7 @@ export class Workbench {
   }
 
   /** Saves a file as another program would. */
-  write(name: string, text: string): void {
+  write(name: string, text: string | Uint8Array): void {
     writeFileSync(join(this.folder, name), text);
   }
 

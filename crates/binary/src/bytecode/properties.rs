@@ -12,6 +12,9 @@ use crate::Result;
 /// How many ways to read one op's properties are tried.
 const MOST_TRIES: usize = 4096;
 
+/// An attribute that older writers lack, and that only its place tells from its neighbour.
+const LATE_ADDITION: &str = "result_tilings";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
     Required,
@@ -123,6 +126,9 @@ impl Values<'_> {
         };
         reading.search(&fields, cursor.clone(), Dict::default());
         let fault = reading.fault.take();
+        if reading.found.is_empty() {
+            reading.search(&fields.iter().copied().filter(|it| it.0 != LATE_ADDITION).collect_vec(), cursor.clone(), Dict::default());
+        }
         if reading.found.is_empty() && def.is_some() {
             reading.is_lenient = true;
             reading.search(&fields, cursor.clone(), Dict::default());

@@ -1,6 +1,6 @@
 // The server's own requests, which docs/protocol.md describes.
 
-import { TextDocumentPositionParams, Location, Range, RequestType, TextDocumentPositionParams, TextEdit } from "vscode-languageclient/node";
+import { Location, Range, RequestType, TextDocumentPositionParams, TextEdit } from "vscode-languageclient/node";
 import { Graph, GraphNode } from "./graph-data";
 
 /** What each request takes, and each of the server's commands as its one argument. */

@@ -1,6 +1,7 @@
 //! The project's own tasks, run as `cargo xtask`.
 
 mod bench;
+mod bench_reduce;
 mod compare_kernels;
 mod compare_shapes;
 mod compare_tablegen;
@@ -19,6 +20,8 @@ use clap::Parser;
 enum Task {
     /// Measure edits, cold runs and memory on large files, beside LLVM's tools
     Bench(bench::Options),
+    /// Reduce a model with one guilty op, beside LLVM's mlir-reduce
+    BenchReduce(bench_reduce::Options),
     /// Build mlir-analyzer and check MLIR files with it
     Check {
         /// Paths, and flags of `mlir-analyzer check` [default: testdata/]
@@ -82,6 +85,7 @@ fn check(mut arguments: Vec<OsString>) -> Result<ExitCode> {
 fn main() -> Result<ExitCode> {
     match Task::parse() {
         Task::Bench(options) => bench::run(&options),
+        Task::BenchReduce(options) => bench_reduce::run(&options),
         Task::Check { arguments } => check(arguments),
         Task::Dist(options) => dist::run(options),
         Task::CompareTablegen(options) => compare_tablegen::run(&options),

@@ -12,6 +12,13 @@ use crate::silencing::drop_silenced;
 /// In the order of the text.
 pub fn diagnostics(document: &Document) -> Vec<Diagnostic> {
     let mut all = document.diagnostics();
+    for error in all.iter_mut().filter(|it| it.code == Code::Syntax) {
+        let line = document.line(document.line_column(error.at.start()).line);
+        if line.is_some_and(|(_, text)| text.contains(" opaque<\"")) {
+            let note = "MLIR no longer has `opaque<...>` constants; an elided one is now `dense_resource<__elided__>`";
+            error.notes.push(note.into());
+        }
+    }
     if let Some(hint) = missing_include(document) {
         all.insert(all.partition_point(|it| it.at.start() <= hint.at.start()), hint);
     }

@@ -5,14 +5,14 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use mlir_analyzer_db::Document;
-use mlir_analyzer_ir::{Code, Severity};
+use mlir_analyzer_ir::{Code, Location, Severity};
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use regex::Regex;
 
 use crate::Diagnostic;
 
 static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"expected-(error|warning|remark|note)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}";
+    let pattern = r"expected-(error|warning|remark|note)(-re)? *(?:@([+-][0-9]+|above|below|unknown))? *\{\{(.*)\}\}\s*$";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -97,26 +97,77 @@ pub(crate) fn drop_announced(document: &Document, found: &mut Vec<Diagnostic>) {
     }
 }
 
+/// Those of `found` that no comment announces, in whatever words.
+pub fn unannounced(document: &Document, mut found: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    drop_announced(document, &mut found);
+    found
+}
+
 /// What `--verify-diagnostics` reports: each of `found` that no comment announces, and each comment
 /// that announces none. A hint is announced as a remark. A label may be announced as a note.
 pub fn unmet_expectations(document: &Document, found: &[Diagnostic]) -> Vec<Diagnostic> {
+    unmet(document, found, |it| Some(document.line_column(it.at.start()).line))
+}
+
+/// The same as `mlir-opt` has it for the file at `path`. It stops at a function's first error, and
+/// gives a diagnostic about an op at that op's location.
+pub fn unmet_as_upstream(document: &Document, found: &[Diagnostic], path: &str) -> Vec<Diagnostic> {
+    let op_of = |it: &Diagnostic| document.op_at(it.at.start());
+    let is_parsers = |it: &Diagnostic| {
+        matches!(it.code, Code::Syntax | Code::UndefinedValue | Code::TypeMismatch)
+    };
+    let line_of = |it: &Diagnostic| {
+        let parts = op_of(it).filter(|_| !is_parsers(it)).map(|op| op.location_parts());
+        let file = parts.into_iter().flatten().find_map(|part| match part {
+            Location::File { path, start: (line, _), .. } => Some((path, line as usize)),
+            _ => None,
+        });
+        match file {
+            Some((other, line)) => line.checked_sub(1).filter(|_| *other == *path.as_bytes()),
+            None => Some(document.line_column(it.at.start()).line),
+        }
+    };
+    let mut errors = unmet(document, found, line_of);
+    let loaded: HashSet<_> =
+        document.load_diagnostics().iter().map(|it| (it.at, it.code)).collect();
+    let is_loading = |it: &&Diagnostic| it.is_error() && loaded.contains(&(it.at, it.code));
+    let scope = |it: &Diagnostic| {
+        let function = op_of(it).and_then(|op| document.function_range(op.function()?));
+        function.filter(|_| !is_parsers(it)).unwrap_or(document.chunk_at(it.at.start()).range)
+    };
+    let stops: Vec<_> =
+        found.iter().filter(is_loading).map(|it| (it.at.start(), scope(it))).collect();
+    errors.retain(|it| {
+        let at = it.at.start();
+        !is_loading(&it) || !stops.iter().any(|(stop, scope)| *stop < at && scope.contains(at))
+    });
+    errors
+}
+
+/// `line_of` gives `None` for a diagnostic in another file.
+fn unmet(
+    document: &Document,
+    found: &[Diagnostic],
+    line_of: impl Fn(&Diagnostic) -> Option<usize>,
+) -> Vec<Diagnostic> {
     let expectations = expectations(document);
     let mut met = vec![false; expectations.len()];
     let by_line = (0..met.len()).into_group_map_by(|&index| expectations[index].line);
-    let mut meet = |kind, at: TextRange, message: &str| {
-        let line = document.line_column(at.start()).line;
-        let placed = [Some(line), None].into_iter().filter_map(|line| by_line.get(&line)).flatten();
+    let mut meet = |kind, line: Option<usize>, message: &str| {
+        let placed = [line, None].into_iter().filter_map(|line| by_line.get(&line)).flatten();
         let matching = placed.copied().filter(|&index| expectations[index].matches(kind, message));
         matching.min_by_key(|&index| met[index]).map(|index| met[index] = true).is_some()
     };
     let mut errors = Vec::new();
     for diagnostic in found {
         let kind = kind_of(diagnostic.severity);
-        if !meet(kind, diagnostic.at, &diagnostic.message) {
+        if !meet(kind, line_of(diagnostic), &diagnostic.message) {
             let message = format!("unexpected {kind}: {}", diagnostic.message);
             errors.push(Diagnostic { severity: Severity::Error, message, ..diagnostic.clone() });
         }
-        diagnostic.labels.iter().for_each(|(at, message)| _ = meet("note", *at, message));
+        for (at, message) in &diagnostic.labels {
+            meet("note", Some(document.line_column(at.start()).line), message);
+        }
     }
     for (Expectation { kind, words, range, .. }, _) in
         expectations.iter().zip(met).filter(|(_, met)| !met)

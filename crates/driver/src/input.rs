@@ -16,6 +16,7 @@ const LARGEST_TEXT: u64 = u32::MAX as u64;
 const LARGEST_BINARY: u64 = 64 << 30;
 /// Enough to tell text from anything else.
 const SNIFFED_BYTES: usize = 1024;
+const GZIP_MAGIC: &[u8] = b"\x1F\x8B\x08";
 
 /// Why some bytes cannot be read as MLIR.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,12 +38,20 @@ pub struct Contents {
     pub format: Option<Format>,
     /// What bears on the program's results, and is kept only in its locations.
     pub located: Option<&'static str>,
+    /// Whether the file is compressed, or has more than MLIR, so that the text cannot replace it.
+    pub is_wrapped: bool,
 }
 
 impl Contents {
     pub(crate) fn read(bytes: Vec<u8>, registry: &Registry) -> Result<Contents, NotText> {
+        let is_compressed = bytes.starts_with(GZIP_MAGIC);
+        let bytes = if is_compressed { decompressed(&bytes)? } else { bytes };
         let Some(format) = Format::of(&bytes) else {
-            return decode(bytes).map(|text| Contents { text, ..Contents::default() });
+            let text = decode(bytes)?;
+            let inner = crate::logs::unwrapped(&text);
+            let is_wrapped = is_compressed || inner.is_some();
+            let text = within_limit(inner.unwrap_or(text))?;
+            return Ok(Contents { text, is_wrapped, ..Contents::default() });
         };
         if bytes.len() as u64 > LARGEST_BINARY {
             return Err("the largest binary file that can be read is 64 GiB".into());
@@ -53,8 +62,31 @@ impl Contents {
             weights: Arc::new(weights),
             format: Some(format),
             located,
+            is_wrapped: is_compressed,
         })
     }
+}
+
+fn decompressed(bytes: &[u8]) -> Result<Vec<u8>, NotText> {
+    read_bytes(flate2::read::MultiGzDecoder::new(bytes), 0).map_err(|cause| {
+        NotText(format!("this is compressed with gzip, but is cut short or damaged: {cause}"))
+    })
+}
+
+/// The dumps in a folder of `--mlir-print-ir-tree-dir`, in the order in which they were made. Each
+/// name starts with a count for each op around the dumped one, and then one for that op.
+pub fn dump_files(folder: &Path) -> io::Result<Vec<std::path::PathBuf>> {
+    let mut files = Vec::new();
+    for entry in ignore::WalkBuilder::new(folder).standard_filters(false).build() {
+        let path = entry.map_err(io::Error::other)?.into_path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let counts: Vec<u64> = name.split('_').map_while(|it| it.parse().ok()).collect();
+        if !counts.is_empty() && is_mlir(&path) && path.is_file() {
+            files.push((counts, path));
+        }
+    }
+    files.sort();
+    Ok(files.into_iter().map(|(_, path)| path).collect())
 }
 
 /// All of a file or a stream, of about `length` bytes. It stops early in one that is of no known
@@ -64,7 +96,7 @@ pub fn read_bytes(mut stream: impl Read, length: u64) -> io::Result<Vec<u8>> {
     stream.by_ref().take(SNIFFED_BYTES as u64).read_to_end(&mut bytes)?;
     let most = match Format::may_start(&bytes) {
         true => LARGEST_BINARY,
-        false if is_binary(&bytes) => return Ok(bytes),
+        false if is_binary(&bytes) && !bytes.starts_with(GZIP_MAGIC) => return Ok(bytes),
         false => LARGEST_TEXT,
     };
     if length > most {

@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
 use mlir_analyzer_db::{Chunk, Document, FileOp};
 use mlir_analyzer_ir::Attr;
 use mlir_analyzer_schema::Trait;
@@ -18,7 +19,7 @@ use crate::text::{
 const LONGEST_ALIAS: usize = 1000;
 
 static HEADER: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"IR Dump (Before|After) (.*?)(?: \(([\w-]+)(?:\{.*\})?\))?(?: \('.*\))? (?://-----|\*\*\*)";
+    let pattern = r"IR Dump (Before|After|Final) (.*?)(?: \(([\w-]+)(?:\{.*\})?\))?(?: \('.*\))? (?://-----|\*\*\*)";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -33,6 +34,9 @@ pub struct Dump {
     pub header: TextRange,
     pub range: TextRange,
     chunk: Chunk,
+    /// The pass that was about to run, if the dump was made before one.
+    coming: Option<String>,
+    is_after: bool,
 }
 
 /// Two texts that differ only where a pass has changed something.
@@ -42,7 +46,7 @@ pub struct Comparison {
     pub after: String,
 }
 
-fn name(op: FileOp<'_>) -> Option<String> {
+pub(crate) fn name(op: FileOp<'_>) -> Option<String> {
     Some(Attr::symbol(op.symbol_name()?).to_string())
 }
 
@@ -64,6 +68,8 @@ pub fn dumps(document: &Document) -> Vec<Dump> {
                 .and_then(name),
             header: TextRange::at(start, TextSize::of(line.trim_end())),
             range: chunk.range,
+            coming: (&parts[1] == "Before").then(|| pass.into()),
+            is_after: &parts[1] == "After",
             chunk,
         })
     };
@@ -94,6 +100,44 @@ impl Dump {
     }
 }
 
+/// The title for what the last of `dumps` changes. One from before a pass shows the work of those
+/// that earlier dumps have announced.
+pub fn change_title(dumps: &[Dump]) -> String {
+    dumps.last().map_or(String::new(), |dump| title_for(dumps, dump.subject.as_ref()))
+}
+
+/// The same for what it changes in one function.
+pub(crate) fn title_for(dumps: &[Dump], subject: Option<&String>) -> String {
+    let Some((dump, earlier)) = dumps.split_last() else { return String::new() };
+    let module = earlier.iter().rposition(|it| it.subject.is_none());
+    let since = earlier[module.map_or(0, |index| index + 1)..].iter().rev();
+    let mut latest: Vec<_> = match subject {
+        Some(_) => since.filter(|it| it.subject.as_ref() == subject).take(1).collect(),
+        None => since.unique_by(|it| &it.subject).collect(),
+    };
+    latest.extend(module.filter(|_| latest.is_empty()).map(|index| &earlier[index]));
+    let passes = latest.iter().rev().filter_map(|it| it.coming.as_ref()).unique().join(", ");
+    if dump.is_after || passes.is_empty() { dump.title.clone() } else { format!("After {passes}") }
+}
+
+/// Lines of a dump as they were printed, without what is left of a log's prefixes and other lines.
+fn tidied(document: &Document, range: TextRange) -> String {
+    tidy(document, &spelled_out(document, range))
+}
+
+fn tidy(document: &Document, text: &str) -> String {
+    let text: String = text
+        .lines()
+        .filter(|it| !it.trim().is_empty())
+        .flat_map(|it| [it.trim_end(), "\n"])
+        .collect();
+    if !text.starts_with(' ') {
+        return text;
+    }
+    let text = document.alike(&reindented(&text, ""));
+    apply_edits(&text.text(), &crate::format(&text, text.range()))
+}
+
 /// The subject of a dump as the `earlier` ones last showed it. Passes over functions dump one at a
 /// time, so a module is put together from its last dump and those of its functions since.
 fn last_state(document: &Document, earlier: &[Dump], subject: Option<&String>) -> Option<String> {
@@ -101,12 +145,12 @@ fn last_state(document: &Document, earlier: &[Dump], subject: Option<&String>) -
     let since = &earlier[module.map_or(0, |index| index + 1)..];
     let latest = |name: &String| since.iter().rfind(|dump| dump.subject.as_ref() == Some(name));
     if let Some(dump) = subject.and_then(latest) {
-        return Some(spelled_out(document, dump.code(document)));
+        return Some(tidied(document, dump.code(document)));
     }
     let (members, code) = (earlier[module?].members(document), earlier[module?].code(document));
     if let Some(subject) = subject {
         let (_, range) = members.iter().find(|(name, _)| name == subject)?;
-        return Some(reindented(&spelled_out(document, *range), ""));
+        return Some(tidied(document, *range));
     }
     let (mut text, mut done) = (String::new(), code.start());
     for (name, range) in members.iter().filter(|(_, range)| code.contains_range(*range)) {
@@ -117,7 +161,7 @@ fn last_state(document: &Document, earlier: &[Dump], subject: Option<&String>) -
             done = range.end();
         }
     }
-    Some(text + &spelled_out(document, TextRange::new(done, code.end())))
+    Some(tidy(document, &(text + &spelled_out(document, TextRange::new(done, code.end())))))
 }
 
 /// Lines of a dump with its aliases spelled out, since MLIR uses them in the dump of a module but
@@ -150,6 +194,6 @@ fn spelled_out(document: &Document, range: TextRange) -> String {
 pub fn compare_dump(document: &Document, dumps: &[Dump]) -> Option<Comparison> {
     let (dump, earlier) = dumps.split_last()?;
     let before = last_state(document, earlier, dump.subject.as_ref())?;
-    let after = document.alike(&spelled_out(document, dump.code(document)));
+    let after = document.alike(&tidied(document, dump.code(document)));
     Some(Comparison { after: renumbered_like(&document.alike(&before), &after), before })
 }

@@ -21,19 +21,27 @@ pub(crate) enum Action {
     Preview,
     RunLit,
     DiffDump,
+    History,
     Slice,
     Graph,
 }
 
 impl Action {
-    pub(crate) const ALL: [Action; 5] =
-        [Action::Preview, Action::RunLit, Action::DiffDump, Action::Slice, Action::Graph];
+    pub(crate) const ALL: [Action; 6] = [
+        Action::Preview,
+        Action::RunLit,
+        Action::DiffDump,
+        Action::History,
+        Action::Slice,
+        Action::Graph,
+    ];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
             Action::Preview => "mlir-analyzer.show.preview",
             Action::RunLit => "mlir-analyzer.show.runLit",
             Action::DiffDump => "mlir-analyzer.show.diffDump",
+            Action::History => "mlir-analyzer.show.history",
             Action::Slice => "mlir-analyzer.show.slice",
             Action::Graph => "mlir-analyzer.show.graph",
         }
@@ -84,6 +92,18 @@ impl Action {
                 ("pass.diff", diff(&it.before, &it.after, ["before", &it.title]))
             }
             Action::RunLit => ("output.mlir", views::run_lit(context, params)?),
+            Action::History => {
+                let entry = |it: &views::Event| {
+                    format!(
+                        "line {}: {}: {}  {}\n",
+                        it.range.start.line + 1,
+                        it.title,
+                        it.what,
+                        it.text
+                    )
+                };
+                ("history.txt", views::history(context, params)?.iter().map(entry).collect())
+            }
             Action::Slice => ("reproducer.mlir", views::slice(context, params)?),
             Action::Graph => ("graph.dot", views::dataflow(context, &params)?.1.to_dot()),
         })

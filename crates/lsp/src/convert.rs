@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use mlir_analyzer_driver::Settings;
+use mlir_analyzer_driver::{Settings, unwrapped};
 use mlir_analyzer_ide::{self as ide, Document, LineColumn, Severity, TextRange, TextSize};
 use tower_lsp::lsp_types::{
     Diagnostic, DiagnosticRelatedInformation, DiagnosticSeverity, DiagnosticTag, Location,
@@ -23,6 +23,8 @@ pub(crate) struct OpenFile {
     pub(crate) version: i32,
     encoding: Encoding,
     pub(crate) document: Document,
+    /// The editor's text, if it is a log of which the document has only the MLIR.
+    pub(crate) wrapped: Option<Arc<String>>,
     pub(crate) settings: Settings,
     /// Those of this version, which code actions ask for at each move of the cursor.
     diagnostics: Arc<OnceLock<Vec<ide::Diagnostic>>>,
@@ -41,13 +43,24 @@ impl OpenFile {
         settings: Settings,
     ) -> OpenFile {
         let (diagnostics, tokens) = Default::default();
-        OpenFile { uri, version, encoding, document, settings, diagnostics, tokens, is_new: true }
+        OpenFile {
+            uri,
+            version,
+            encoding,
+            document,
+            wrapped: None,
+            settings,
+            diagnostics,
+            tokens,
+            is_new: true,
+        }
     }
 
     pub(crate) fn snapshot(&self) -> OpenFile {
         OpenFile {
             uri: self.uri.clone(),
             document: self.document.snapshot(),
+            wrapped: self.wrapped.clone(),
             settings: self.settings.clone(),
             diagnostics: self.diagnostics.clone(),
             tokens: self.tokens.clone(),
@@ -63,11 +76,37 @@ impl OpenFile {
         self.version = version;
         self.diagnostics = Arc::default();
         for change in changes {
+            let is_paste = change.text.trim().contains('\n');
+            if self.wrapped.is_some() || is_paste && unwrapped(&change.text).is_some() {
+                self.change_wrapped(change);
+                continue;
+            }
             match change.range {
                 Some(range) => self.document.edit(self.text_range(range), &change.text),
                 None => self.document.set_text(&change.text),
             }
         }
+    }
+
+    /// As the editor has it.
+    pub(crate) fn text(&self) -> String {
+        self.wrapped.as_deref().cloned().unwrap_or_else(|| self.document.text())
+    }
+
+    /// Any line of a log may bear on which of the others are MLIR.
+    fn change_wrapped(&mut self, change: TextDocumentContentChangeEvent) {
+        let mut text = self.text();
+        let offset = |position: Position| {
+            let mut lines = text.split_inclusive('\n');
+            let start: usize = lines.by_ref().take(position.line as usize).map(str::len).sum();
+            start + self.column(lines.next().unwrap_or_default().trim_end_matches('\n'), position)
+        };
+        let [start, end] =
+            change.range.map_or([0, text.len()], |it| [it.start, it.end].map(offset));
+        text.replace_range(start.min(end)..end.max(start), &change.text);
+        let inner = unwrapped(&text);
+        self.document.set_text(inner.as_ref().unwrap_or(&text));
+        self.wrapped = inner.map(|_| Arc::new(text));
     }
 
     pub(crate) fn reconsider_dialects(&mut self) {
@@ -85,8 +124,13 @@ impl OpenFile {
         let Some((start, line)) = self.document.line(position.line as usize) else {
             return self.document.len();
         };
+        start + TextSize::new(self.column(line, position) as u32)
+    }
+
+    /// In bytes.
+    fn column(&self, line: &str, position: Position) -> usize {
         let (line, wanted) = (line.strip_suffix('\r').unwrap_or(line), position.character as usize);
-        let column = match self.encoding {
+        match self.encoding {
             Encoding::Utf8 => line.floor_char_boundary(wanted),
             Encoding::Utf16 => {
                 let mut units = 0;
@@ -96,8 +140,7 @@ impl OpenFile {
                 };
                 line.char_indices().find(passes).map_or(line.len(), |(column, _)| column)
             }
-        };
-        start + TextSize::new(column as u32)
+        }
     }
 
     pub(crate) fn text_range(&self, range: Range) -> TextRange {
@@ -149,7 +192,20 @@ impl OpenFile {
         Location::new(self.uri.clone(), self.range(range))
     }
 
+    /// None at all, if any would overwrite what a log has besides its MLIR.
     pub(crate) fn edits(&self, edits: Vec<ide::Edit>) -> Vec<TextEdit> {
+        if let Some(text) = self.wrapped.as_ref().filter(|_| !edits.is_empty()) {
+            let lines: Vec<_> = text.split('\n').collect();
+            let is_as_written = |edit: &ide::Edit| {
+                let [start, end] =
+                    [edit.range.start(), edit.range.end()].map(|it| self.document.line_column(it));
+                let written = lines.get(start.line).and_then(|it| it.get(start.column..end.column));
+                start.line == end.line && written == Some(&self.document.slice(edit.range))
+            };
+            if !edits.iter().all(is_as_written) {
+                return Vec::new();
+            }
+        }
         edits.into_iter().map(|edit| TextEdit::new(self.range(edit.range), edit.text)).collect()
     }
 

@@ -108,12 +108,16 @@ pub(crate) fn start(item: TextDocumentItem, state: Arc<State>) -> std::io::Resul
 fn open(state: &State, item: TextDocumentItem) -> OpenFile {
     let settings = state.settings_for(&item.uri);
     let weights = crate::binary::weights(state, &item.uri, &item.text);
+    let inner = mlir_analyzer_driver::unwrapped(&item.text);
     let document = settings.open_with(
-        &item.text,
+        inner.as_ref().unwrap_or(&item.text),
         &weights,
         Options { most_hints: MOST_HINTS, ..Options::default() },
     );
-    OpenFile::new(item.uri, item.version, state.abilities.encoding, document, settings)
+    let mut file =
+        OpenFile::new(item.uri, item.version, state.abilities.encoding, document, settings);
+    file.wrapped = inner.map(|_| Arc::new(item.text));
+    file
 }
 
 fn publish(state: &State, file: &OpenFile, more: &[Diagnostic]) {
@@ -155,10 +159,10 @@ impl Lane {
             }
             Job::Reload => {
                 self.cancel_running();
-                let OpenFile { uri, version, document, .. } = &self.file;
+                let OpenFile { uri, version, .. } = &self.file;
                 self.file = open(
                     &state,
-                    TextDocumentItem::new(uri.clone(), String::new(), *version, document.text()),
+                    TextDocumentItem::new(uri.clone(), String::new(), *version, self.file.text()),
                 );
             }
             Job::Publish => self.publish(state, cancellation),

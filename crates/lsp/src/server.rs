@@ -71,6 +71,7 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
         "mlirAnalyzer/validate" => validate at view,
         "mlirAnalyzer/runLit" => run_lit at view,
         "mlirAnalyzer/diffDump" => diff_dump at long,
+        "mlirAnalyzer/history" => history at long,
         "mlirAnalyzer/slice" => slice at view,
         "mlirAnalyzer/graph" => graph at long,
     );

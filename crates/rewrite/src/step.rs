@@ -45,6 +45,13 @@ impl Step {
         self.pass
     }
 
+    /// As a pipeline spells it within the file's own module.
+    pub fn nested(&self) -> String {
+        self.nesting.iter().rev().fold(self.to_string(), |inner, op| {
+            format!("{}({inner})", op.map_or("any", Name::as_str))
+        })
+    }
+
     /// The top block of `body` holds one function or a whole file, as the pass's scope says.
     /// `around` has the ops around a function, innermost first, up to the file's module.
     pub fn run(&self, body: &mut Body, registry: &Registry, around: &[Header]) -> Outcome {

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { Binaries } from "./binaries";
 import { GraphPanel } from "./graph-panel";
 import { LargeFiles } from "./large-files";
+import { adoptLogs, showHistory } from "./logs";
 import { Parts } from "./parts";
 import { paramsAt } from "./place";
 import { Previews } from "./previews";
@@ -50,6 +51,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     preview: previews.open.bind(previews),
     runLit: results.runLit.bind(results),
     diffDump: results.diffDump.bind(results),
+    history: (params: ViewParams): Promise<void> => showHistory(server, params),
     slice: results.slice.bind(results),
     graph: graph.open.bind(graph),
   };
@@ -66,6 +68,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     showGraph: atCursor(show.graph),
     showNeighbourhood: atCursor(show.graph, { neighbourhood: true }),
     extractReproducer: atCursor(show.slice),
+    showHistory: atCursor(show.history),
     search: (pattern) => search.run(pattern),
     openBinary: (file) => binaries.open(file),
     browseLargeFile: () => parts.browse(),
@@ -80,6 +83,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       vscode.commands.registerCommand(`mlir-analyzer.${name}`, (argument: unknown) => reporting(() => run(argument))),
     ),
     vscode.workspace.onDidChangeConfiguration((change) => server.configure(change)),
+    adoptLogs(),
   );
   running = server;
   await server.restart();

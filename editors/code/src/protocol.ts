@@ -43,6 +43,13 @@ export interface DumpDiff {
   after: string;
 }
 
+export interface HistoryEvent {
+  what: string;
+  title: string;
+  range: Range;
+  text: string;
+}
+
 export type PlacedGraph = Graph<GraphNode & { range: Range }>;
 
 export type View<Answer> = RequestType<ViewParams, Answer, void>;
@@ -57,6 +64,7 @@ export const requests = {
   validate: view<Validation>("validate"),
   runLit: view<string>("runLit"),
   diffDump: view<DumpDiff>("diffDump"),
+  history: view<HistoryEvent[]>("history"),
   slice: view<string>("slice"),
   graph: view<PlacedGraph>("graph"),
 };

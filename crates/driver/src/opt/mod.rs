@@ -1,6 +1,7 @@
 //! Running a pipeline on a whole file and printing the result, as `mlir-opt` does.
 
 mod location_limits;
+mod location_names;
 mod locations;
 
 use std::cell::{LazyCell, RefCell};
@@ -44,6 +45,14 @@ pub struct Optimization<'a> {
     pub path: &'a str,
     /// Whether a chunk on which a pass fails is printed as it was, rather than left empty.
     pub keeps_failed_chunks: bool,
+    /// Whether a chunk must be one op, which is printed with no module around it.
+    pub has_no_implicit_module: bool,
+    /// Whether values are named after their locations.
+    pub names_after_locations: bool,
+    /// Whether the printed text is read back, and must print the same.
+    pub verifies_round_trip: bool,
+    /// The line between the printed chunks, in place of `// -----`.
+    pub separator: Option<&'a str>,
     /// Whether each function is run before and after the passes.
     pub validates: bool,
     /// The first arguments of the entry point, on which it is compared too.
@@ -70,7 +79,16 @@ pub struct Optimized {
 #[derive(Clone, Copy)]
 pub enum Stage<'a> {
     Loading,
-    Pass { step: &'a Step, body: &'a Body, has_failed: bool },
+    /// Nothing: this pass is about to start.
+    Waiting {
+        step: &'a Step,
+        body: &'a Body,
+    },
+    Pass {
+        step: &'a Step,
+        body: &'a Body,
+        has_failed: bool,
+    },
     Printing,
 }
 
@@ -91,7 +109,8 @@ pub fn optimize(document: &Document, mut asked: Optimization<'_>) -> Optimized {
         }
         match document.part_heading(chunk) {
             Some(heading) => result.text.extend([heading, "\n"]),
-            None => result.text.push_str(if index > 0 { "// -----\n" } else { "" }),
+            None if index > 0 => result.text.extend([asked.separator.unwrap_or("// -----"), "\n"]),
+            None => {}
         }
         if is_loaded {
             asked.add_chunk(document, chunk, &mut result);
@@ -119,7 +138,15 @@ impl Optimization<'_> {
         }
         let mut rewrite = document.start_rewrite(chunk);
         self.finished(Stage::Loading);
+        if self.has_no_implicit_module && rewrite.body.top().ops().count() != 1 {
+            let second = rewrite.body.top().ops().nth(1);
+            let at = second.and_then(|op| document.origin_range(op.origin()));
+            let at = TextRange::empty(at.unwrap_or(chunk.range).start());
+            let message = "with `--no-implicit-module` there must be exactly one outermost op";
+            return result.diagnostics.push(Diagnostic::new(Code::Syntax, at, message));
+        }
         for steps in self.steps.chunks(if self.observer.is_some() { 1 } else { usize::MAX }) {
+            self.finished(Stage::Waiting { step: &steps[0], body: &rewrite.body });
             rewrite.apply(steps);
             let (body, has_failed) = (&rewrite.body, rewrite.has_failed());
             self.finished(Stage::Pass { step: &steps[steps.len() - 1], body, has_failed });
@@ -174,7 +201,7 @@ impl Optimization<'_> {
             }
             return self.finished(Stage::Printing);
         }
-        let printed = match print_chunk(document, chunk, &body, self.print) {
+        let printed = match self.text_of(document, chunk, body) {
             Ok(printed) => printed,
             Err(error) => return result.diagnostics.push(*error),
         };
@@ -188,6 +215,49 @@ impl Optimization<'_> {
         text.extend((!self.print.local_scope).then_some('\n'));
         self.finished(Stage::Printing);
     }
+
+    fn text_of(
+        &self,
+        document: &Document,
+        chunk: Chunk,
+        mut body: Body,
+    ) -> Result<String, Box<Diagnostic>> {
+        if self.verifies_round_trip {
+            verify_round_trip(document, chunk, &body)?;
+        }
+        let mut options = self.print;
+        if self.names_after_locations {
+            location_names::name_after_locations(document, chunk, &mut body);
+            options.keep_names = true;
+        }
+        if !self.has_no_implicit_module {
+            return print_chunk(document, chunk, &body, options);
+        }
+        let printed = mlir_analyzer_syntax::print_ops(&body, document.registry(), options);
+        Ok(printed.text
+            + &resource_section(document, chunk, &printed.resources, options.resource_limit))
+    }
+}
+
+/// Both forms of the text must read back as the same ops.
+fn verify_round_trip(
+    document: &Document,
+    chunk: Chunk,
+    body: &Body,
+) -> Result<(), Box<Diagnostic>> {
+    let [custom, generic] =
+        [false, true].map(|generic| PrintOptions { generic, ..PrintOptions::default() });
+    let wanted = print_unchecked(document, chunk, body, generic)?;
+    for text in [&print_unchecked(document, chunk, body, custom)?, &wanted] {
+        let read = document.alike(text);
+        let own = read.chunk_at(0.into());
+        if print_unchecked(&read, own, &read.start_rewrite(own).body, generic)? != wanted {
+            let at = TextRange::empty(chunk.range.start());
+            let message = "the printed text does not read back as the same ops";
+            return Err(Box::new(Diagnostic::new(Code::PassFailed, at, message)));
+        }
+    }
+    Ok(())
 }
 
 /// A diagnostic about a body that descends from `chunk`, with its place in the file.
@@ -203,7 +273,7 @@ pub(crate) fn placed(
 
 /// A body that descends from `chunk`, as a file of its own: with every alias and resource of the
 /// chunk that it may mention.
-fn print_unchecked(
+pub(crate) fn print_unchecked(
     document: &Document,
     chunk: Chunk,
     body: &Body,
@@ -241,10 +311,9 @@ pub fn print_chunk(
     Ok(text)
 }
 
-/// An entry of the log that `--mlir-print-ir-after-all` writes.
-pub fn dump_after(
+/// A body on its way through a pipeline, as a log shows it.
+pub fn dump_text(
     document: &Document,
-    step: &Step,
     body: &Body,
     has_failed: bool,
     options: PrintOptions,
@@ -253,8 +322,6 @@ pub fn dump_after(
     let options = PrintOptions { generic: options.generic || has_failed, ..options };
     let source = body.walk().find_map(|op| document.origin_range(op.origin()));
     let chunk = document.chunk_at(source.unwrap_or_default().start());
-    let text = print_unchecked(document, chunk, body, options)
-        .unwrap_or_else(|it| format!("// {}\n", it.message));
-    let (name, failure) = (step.info().name, if has_failed { " Failed" } else { "" });
-    format!("// -----// IR Dump After {name}{failure} ({name}) //----- //\n{text}\n")
+    print_unchecked(document, chunk, body, options)
+        .unwrap_or_else(|it| format!("// {}\n", it.message))
 }

@@ -138,6 +138,10 @@ fn views(context: &Context<'_>, file: &OpenFile, offset: TextSize) -> Vec<CodeAc
             &at,
         ));
     }
+    if ide::has_history(document, offset) {
+        let title = "History of this op".into();
+        all.push(view(Action::History, title, CodeActionKind::REFACTOR_REWRITE, &at));
+    }
     if ide::can_slice(document, offset) {
         all.push(view(
             Action::Slice,

@@ -194,7 +194,28 @@ pub(crate) fn diff_dump(context: &Context<'_>, params: ViewParams) -> Result<Dum
     let _progress = context.state.progress("Comparing dumps", dump.range.len().into());
     let ide::Comparison { before, after } = ide::compare_dump(&file.document, &dumps)
         .ok_or_else(|| refusal("no earlier dump shows this code"))?;
-    Ok(DumpDiff { title: dump.title.clone(), before, after })
+    Ok(DumpDiff { title: ide::change_title(&dumps), before, after })
+}
+
+#[derive(Serialize)]
+pub(crate) struct Event {
+    pub(crate) what: &'static str,
+    pub(crate) title: String,
+    pub(crate) range: Range,
+    pub(crate) text: String,
+}
+
+pub(crate) fn history(context: &Context<'_>, params: ViewParams) -> Result<Vec<Event>> {
+    // A log has each function many times, so its name tells nothing.
+    let (file, offset) = ViewParams { symbol: None, ..params }.place(context)?;
+    let _progress = context.state.progress("Following an op", file.document.len().into());
+    let convert = |ide::Event { what, title, range, text }| Event {
+        what,
+        title,
+        range: file.range(range),
+        text,
+    };
+    Ok(ide::history(&file.document, offset).map_err(refusal)?.into_iter().map(convert).collect())
 }
 
 pub(crate) fn slice(context: &Context<'_>, params: ViewParams) -> Result<String> {

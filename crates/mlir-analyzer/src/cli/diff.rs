@@ -2,28 +2,53 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use mlir_analyzer_ide::{Comparison, Options, compare_dump, dumps, unified_diff};
+use anyhow::{Result, anyhow, bail};
+use mlir_analyzer_ide::{
+    Comparison, Options, TextSize, change_title, compare_dump, dumps, history, unified_diff,
+};
 
 use super::files::Input;
 use super::{Status, output};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {
-    /// The earlier file; alone, a log of -mlir-print-ir-after-all
+    /// The earlier file; alone, a log of dumps or a folder of --mlir-print-ir-tree-dir
     old: PathBuf,
     /// The later file
     new: Option<PathBuf>,
+    /// List the passes that made, changed and removed the op on this line of the log
+    #[arg(long, value_name = "LINE", conflicts_with = "new")]
+    history: Option<std::num::NonZeroUsize>,
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
-    let paths = [Some(&arguments.old), arguments.new.as_ref()].into_iter().flatten();
-    let inputs =
-        paths.map(|path| Input::open_text(path, Options::default())).collect::<Result<Vec<_>>>()?;
-    let [old, new] = &inputs[..] else { return timeline(&inputs[0]) };
+    let Some(new) = &arguments.new else {
+        let log = Input::open_log(&arguments.old)?;
+        return match arguments.history {
+            Some(_) if arguments.old.is_dir() => bail!("`--history` needs the log as one file"),
+            Some(line) => list_history(&log, line.get()),
+            None => timeline(&log),
+        };
+    };
+    let open = |path| Input::open_text(path, Options::default());
+    let (old, new) = (open(&arguments.old)?, open(new)?);
     let diff = old.file.diff(&new.file, [&old.name, &new.name]);
     output::print(&diff)?;
     Ok(Status::faulty_if(!diff.is_empty()))
+}
+
+fn list_history(log: &Input, line: usize) -> Result<Status> {
+    let document = &log.file.document;
+    let Some((start, text)) = document.line(line - 1) else {
+        bail!("`{}` has no line {line}", log.name);
+    };
+    let offset = start + TextSize::of(text) - TextSize::of(text.trim_start());
+    for event in history(document, offset).map_err(|why| anyhow!("{}:{line}: {why}", log.name))? {
+        let line = document.position(event.range.start()).0;
+        let entry = format!("{}:{line}: {}: {}  {}", log.name, event.title, event.what, event.text);
+        output::print(&format!("{}\n", entry.trim_end()))?;
+    }
+    Ok(Status::Fine)
 }
 
 fn timeline(log: &Input) -> Result<Status> {
@@ -40,7 +65,11 @@ fn timeline(log: &Input) -> Result<Status> {
             Some("") => ": no change\n".into(),
             Some(diff) => format!("\n{diff}"),
         };
-        output::print(&format!("# {}. {}{subject}{outcome}", index + 1, dump.title))?;
+        output::print(&format!(
+            "# {}. {}{subject}{outcome}",
+            index + 1,
+            change_title(&all[..=index])
+        ))?;
     }
     Ok(Status::Fine)
 }

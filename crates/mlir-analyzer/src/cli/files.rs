@@ -2,7 +2,7 @@
 
 use mlir_analyzer_driver as driver;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
@@ -25,6 +25,8 @@ pub(super) struct Input {
     pub(super) format: Option<BinaryFormat>,
     /// What bears on the program's results, and is kept only in its locations.
     pub(super) located: Option<&'static str>,
+    /// Whether the file is compressed, or has more than MLIR.
+    pub(super) is_wrapped: bool,
     /// As its settings have it.
     pub(super) tflite: Option<TfliteTarget>,
 }
@@ -93,6 +95,22 @@ impl Input {
         Input::of(path, read(path, None)?, options)?.if_text()
     }
 
+    /// A file, or as one log the dumps in a folder of `--mlir-print-ir-tree-dir`.
+    pub(super) fn open_log(path: &Path) -> Result<Input> {
+        if !path.is_dir() {
+            return Input::open_text(path, Options::default());
+        }
+        let unreadable = |path: &Path| format!("cannot read `{}`", path.display());
+        let mut bytes = Vec::new();
+        for file in driver::dump_files(path).with_context(|| unreadable(path))? {
+            bytes.extend(read_bytes(&file).with_context(|| unreadable(&file))?);
+            bytes.push(b'\n');
+        }
+        Input::of(path, contents(path, Ok(bytes))?, Options::default())?
+            .reconsidered(path)?
+            .if_text()
+    }
+
     fn reconsidered(mut self, path: &Path) -> Result<Input> {
         settings_for(path)?.reconsider(&mut self.file.document, true);
         Ok(self)
@@ -110,7 +128,7 @@ impl Input {
             .as_ref()
             .err()
             .map(|it| Diagnostic::new(Code::NotText, TextRange::default(), &it.0));
-        let Contents { text, weights, format, located } = read.unwrap_or_default();
+        let Contents { text, weights, format, located, is_wrapped } = read.unwrap_or_default();
         let name =
             if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() };
         let settings = settings_for(path)?;
@@ -118,7 +136,7 @@ impl Input {
             document: settings.open_with(&text, &weights, options),
             catalog: catalog().clone(),
         };
-        Ok(Input { name, file, refusal, format, located, tflite: settings.tflite })
+        Ok(Input { name, file, refusal, format, located, is_wrapped, tflite: settings.tflite })
     }
 
     /// For commands that can do nothing with a file that is not text.

@@ -38,15 +38,30 @@ fn format_file(path: &Path, is_check: bool) -> Result<Status> {
         ));
         return Ok(Status::InputAtFault);
     }
+    if input.is_wrapped {
+        report::complain(&anyhow!(
+            "`{}` is left alone: it is compressed, or has other text around its MLIR",
+            input.name
+        ));
+        return Ok(Status::InputAtFault);
+    }
     let document = &input.file.document;
     let mut errors = document.load_diagnostics();
     errors.retain(|it| matches!(it.code, Code::Syntax | Code::LimitExceeded | Code::NotText));
+    // What follows from an error that a test announces is no news either.
+    let unannounced = mlir_analyzer_driver::unannounced(document, errors.clone());
+    let chunk_of = |it: &mlir_analyzer_ide::Diagnostic| document.chunk_at(it.at.start()).range;
+    let excused: Vec<_> =
+        errors.iter().filter(|it| !unannounced.contains(it)).map(chunk_of).collect();
+    errors.retain(|it| !excused.contains(&chunk_of(it)));
     errors.extend(input.refusal.clone());
     if !errors.is_empty() {
         return report::show(&input, &errors).map(|()| Status::InputAtFault);
     }
     let old = document.text();
-    let new = apply_edits(&old, &format(document, document.range()));
+    let mut edits = format(document, document.range());
+    edits.retain(|edit| !excused.iter().any(|chunk| chunk.contains_inclusive(edit.range.start())));
+    let new = apply_edits(&old, &edits);
     if is_check {
         output::print(&unified_diff(&old, &new, [&input.name, &input.name]))?;
     } else if new != old || files::is_standard_stream(path) {

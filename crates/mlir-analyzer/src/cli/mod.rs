@@ -14,8 +14,10 @@ mod listing;
 mod memory;
 mod opt;
 mod output;
+mod pass_log;
 mod progress;
 mod query;
+mod reduce;
 mod report;
 mod run;
 mod shapes;
@@ -45,7 +47,7 @@ enum Command {
     /// Parse and verify files, infer their shapes and analyse their deadness
     Check(check::Arguments),
     /// Run passes and print the result, as mlir-opt and tf-opt do
-    Opt(opt::Arguments),
+    Opt(Box<opt::Arguments>),
     /// Run a function, on given or seeded inputs
     Run(run::Arguments),
     /// Find ops by their structure, attributes and inferred types
@@ -66,6 +68,8 @@ enum Command {
     Diff(diff::Arguments),
     /// Print what one value depends on, as a module of its own
     Slice(slice::Arguments),
+    /// Shrink a file while a command keeps succeeding on it, or keeps crashing
+    Reduce(reduce::Arguments),
     /// Print a function's dataflow graph for Graphviz
     Graph(graph::Arguments),
     /// Work with definitions of your own dialects
@@ -147,6 +151,7 @@ pub fn main_with(settings: &crate::Settings, arguments: Vec<std::ffi::OsString>)
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Slice(arguments) => slice::run(&arguments),
+        Command::Reduce(arguments) => reduce::run(&arguments),
         Command::Graph(arguments) => graph::run(&arguments),
         Command::Dialect(command) => dialect::run(&command),
         Command::Explain(arguments) => explain::run(&arguments),

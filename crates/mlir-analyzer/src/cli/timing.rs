@@ -21,7 +21,7 @@ impl Timing {
         let name = match stage {
             Stage::Loading => "Parser",
             Stage::Pass { step, .. } => step.info().name,
-            Stage::Printing => PRINTING,
+            Stage::Waiting { .. } | Stage::Printing => PRINTING,
         };
         let time = std::mem::replace(&mut self.since, Instant::now()).elapsed();
         match self.spent.iter_mut().find(|(known, _)| *known == name) {

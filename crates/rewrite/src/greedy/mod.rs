@@ -28,6 +28,8 @@ pub struct Greedy<'a> {
     pub hoists_constants: bool,
     pub simplifies_regions: bool,
     pub most_rounds: usize,
+    /// A round ends after so many rewrites.
+    pub most_rewrites: usize,
 }
 
 impl Run<'_> {
@@ -46,6 +48,7 @@ impl<'a> Greedy<'a> {
             hoists_constants: true,
             simplifies_regions: true,
             most_rounds: 10,
+            most_rewrites: usize::MAX,
         }
     }
 
@@ -99,7 +102,7 @@ impl<'a> Greedy<'a> {
         let limit = ops.len() * REWRITE_LIMIT.0 + REWRITE_LIMIT.1;
         log.scope = Some(scope);
         ops.into_iter().for_each(|op| log.worklist.push(op));
-        while let Some(op) = log.worklist.pop() {
+        while let Some(op) = log.worklist.pop().filter(|_| rewrites < self.most_rewrites) {
             rewrites += usize::from(self.visit(run, op, &mut log)?);
             if rewrites > limit {
                 return Err(failure(

@@ -10,7 +10,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     scope: Scope::Function,
     is_exact: true,
     dialects: &[],
-    options: &[TOP_DOWN, REGION_SIMPLIFY, MAX_ITERATIONS, TEST_CONVERGENCE],
+    options: &[TOP_DOWN, REGION_SIMPLIFY, MAX_ITERATIONS, MAX_NUM_REWRITES, TEST_CONVERGENCE],
     run,
 };
 
@@ -31,6 +31,13 @@ const MAX_ITERATIONS: OptionInfo = OptionInfo::new(
     "How many rounds are made at most; -1 for a thousand.",
 );
 
+const MAX_NUM_REWRITES: OptionInfo = OptionInfo::new(
+    "max-num-rewrites",
+    OptionKind::Integer,
+    "-1",
+    "How many rewrites a round makes at most, folds included; -1 for no limit.",
+);
+
 const TEST_CONVERGENCE: OptionInfo =
     OptionInfo::flag("test-convergence", false, "Fails if the last round still changed something.");
 
@@ -39,6 +46,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
         top_down: run.options.flag(&TOP_DOWN),
         simplifies_regions: run.options.text(&REGION_SIMPLIFY) != "disabled",
         most_rounds: run.options.integer(&MAX_ITERATIONS).try_into().unwrap_or(1000),
+        most_rewrites: run.options.integer(&MAX_NUM_REWRITES).try_into().unwrap_or(usize::MAX),
         ..Greedy::new(run.catalog.canonical())
     };
     for function in run.outermost() {

@@ -22,7 +22,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     scope: Scope::Module,
     is_exact: true,
     dialects: &[],
-    options: &[DEFAULT_PIPELINE],
+    options: &[DEFAULT_PIPELINE, MAX_ITERATIONS, INLINING_THRESHOLD],
     run: |it| it.in_each_table(run),
 };
 
@@ -31,6 +31,20 @@ const DEFAULT_PIPELINE: OptionInfo = OptionInfo::new(
     OptionKind::Choice(&["canonicalize", ""]),
     "canonicalize",
     "What is done to each function before and after; empty for nothing.",
+);
+
+const MAX_ITERATIONS: OptionInfo = OptionInfo::new(
+    "max-iterations",
+    OptionKind::Integer,
+    "4",
+    "Has no effect: recursive functions are not inlined, so the rounds end by themselves.",
+);
+
+const INLINING_THRESHOLD: OptionInfo = OptionInfo::new(
+    "inlining-threshold",
+    OptionKind::Choice(&["4294967295"]),
+    "4294967295",
+    "Only upstream's default, which its reproducers spell out: no callee is too large.",
 );
 
 /// Functions that each call the next twice would otherwise take all memory.

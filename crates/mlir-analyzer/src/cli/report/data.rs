@@ -35,9 +35,9 @@ pub(super) fn json(input: &Input, diagnostic: &Diagnostic) -> Value {
     item
 }
 
-/// In SARIF's plain text, `[words](target)` would be a link.
+/// In SARIF's plain text, `[words](target)` would be a link, and `{0}` a placeholder.
 fn sarif_message(text: &str) -> Value {
-    json!({"text": text.replace("](", "] (")})
+    json!({"text": text.replace("](", "] (").replace('{', "{{").replace('}', "}}")})
 }
 
 pub(super) fn sarif_result(input: &Input, diagnostic: &Diagnostic) -> Value {
@@ -48,7 +48,13 @@ pub(super) fn sarif_result(input: &Input, diagnostic: &Diagnostic) -> Value {
         }
         _ => format!("%{byte:02X}"),
     };
-    let uri: String = input.name.bytes().map(escape).collect();
+    let mut uri: String = input.name.bytes().map(escape).collect();
+    // A reference with no scheme must be relative.
+    if uri.starts_with('/') {
+        uri.insert_str(0, "file://");
+    } else if std::path::Path::new(&input.name).is_absolute() {
+        uri = format!("file:///{}", uri.replacen("%3A", ":", 1));
+    }
     let place = |range| {
         let [(line, column), (end_line, end_column)] = ends(input, range);
         let region = json!({"startLine": line, "startColumn": column, "endLine": end_line, "endColumn": end_column});

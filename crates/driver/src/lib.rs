@@ -27,7 +27,7 @@ pub use self::input::{Contents, NotText, dump_files, is_mlir, read_bytes};
 pub use self::logs::unwrapped;
 pub use self::opt::{Emit, Optimization, Optimized, Stage, dump_text, optimize, print_chunk};
 pub use self::project::{Stamp, read_tablegen};
-pub use self::reduce::{Judge, Stopped, reduce};
+pub use self::reduce::{Judge, Stopped, count_ops, reduce};
 pub use self::reproducer::{reproducer_pipeline, with_pipeline};
 pub use self::settings::{SETTINGS_FILE, Settings, SettingsError, SettingsFinder};
 pub use self::shapes::{ValueShape, assume_shapes, shapes, summary};

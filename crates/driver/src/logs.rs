@@ -53,9 +53,7 @@ static DIAGNOSTIC: LazyLock<Regex> = LazyLock::new(|| {
 static ALIAS: LazyLock<Regex> = LazyLock::new(|| compiled(r"(?-u)^[#!][A-Za-z_][\w.$-]* *= "));
 
 static MODULE: LazyLock<Regex> = LazyLock::new(|| {
-    compiled(r#"(?-u)(?:\bmodule (?:@\S+ )?(?:attributes )?\{|"builtin\.module"\(\))"#
-        .replace(r"\S", "[!-~]")
-        .as_str())
+    compiled(r#"(?-u)\bmodule (?:@[!-~]+ )?(?:attributes )?\{|"builtin\.module"\(\)"#)
 });
 
 /// How an op starts that is in no other.
@@ -74,9 +72,10 @@ fn before_header(line: &str) -> Option<&str> {
 }
 
 fn first_header(text: &str) -> Option<&str> {
-    text.match_indices(" IR Dump ").find_map(|(at, found)| {
+    let mark = " IR Dump ";
+    memchr::memmem::find_iter(text.as_bytes(), mark).find_map(|at| {
         let near = text.ceil_char_boundary(at.saturating_sub(2 * LONGEST_PREFIX));
-        before_header(text[near..at + found.len()].rsplit('\n').next()?)
+        before_header(text[near..at + mark.len()].rsplit('\n').next()?)
     })
 }
 
@@ -275,23 +274,23 @@ fn sift_log(lines: &mut [Line<'_>], separator: &'static str) {
 
 /// The MLIR in `text`, at the same lines and columns. `None` if it has nothing else, or no MLIR.
 pub fn unwrapped(text: &str) -> Option<String> {
-    // The parts of a test for `split-file` may be in any language.
-    if text.starts_with("//--- ") || text.contains("\n//--- ") {
-        return None;
-    }
-    let header = first_header(text);
-    let is_markdown = text.starts_with("```") || text.contains("\n```");
-    let is_logged = |line: &str| {
-        let is_code = |it: char| " \t%/}^\"".contains(it);
-        !line.starts_with(is_code)
-            && (line.starts_with('\x1B') || CARRIER.is_match(line) || MESSAGE.is_match(line))
+    let starts_a_line = |mark: &str| {
+        let mut found = memchr::memmem::find_iter(text.as_bytes(), mark);
+        found.any(|at| at == 0 || text.as_bytes()[at - 1] == b'\n')
     };
+    let (header, is_markdown) = (first_header(text), starts_a_line("```"));
+    // Most files need no pattern to be compiled.
+    let is_code = |line: &str| {
+        line.trim_start_matches('#')
+            .starts_with([' ', '\t', '%', '/', '{', '}', '^', '"', '!', '-'])
+            || ["module", "func.func", "#loc", "#map"].iter().any(|it| line.starts_with(it))
+    };
+    let is_logged =
+        |line: &str| line.starts_with('\x1B') || CARRIER.is_match(line) || MESSAGE.is_match(line);
     let ends = text.lines().take(SNIFFED_LINES).chain(text.lines().rev().take(SNIFFED_LINES));
-    let mut doubtful = ends.filter(|it| {
-        !it.is_empty()
-            && !["module", "func.func", "#loc", "#map"].iter().any(|op| it.starts_with(op))
-    });
-    if header.is_none() && !is_markdown && !doubtful.any(is_logged) {
+    let mut doubtful = ends.filter(|it| !it.is_empty() && !is_code(it));
+    // The parts of a test for `split-file` may be in any language.
+    if header.is_none() && !is_markdown && !doubtful.any(is_logged) || starts_a_line("//--- ") {
         return None;
     }
     let learnt = header.and_then(prefixes_like);

@@ -7,7 +7,7 @@ use mlir_analyzer_rewrite::remove_operand;
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
 
-use super::signatures::{CAST, Inputs, drop_argument, referrers, signature};
+use super::signatures::{CAST, Signatures, returned};
 
 #[derive(Clone, Copy)]
 pub(super) struct Cut(OpId, Kind);
@@ -48,11 +48,11 @@ pub(super) const KINDS: [List; 11] = [
                 .map(|_| Kind::Symbol)
         })
     },
-    |body, _| each(body, |op| (0..signature(op).map_or(0, |it| it.1.len())).map(Kind::Returned)),
+    |body, _| each(body, |op| (0..returned(op).map_or(0, <[_]>::len)).map(Kind::Returned)),
     |body, registry| each(body, |op| is_plain(op, registry).then_some(Kind::Op)),
     |body, _| {
         each(body, |op| {
-            let all = signature(op).and(op.entry(0)).into_iter().flat_map(|it| it.arguments());
+            let all = returned(op).and(op.entry(0)).into_iter().flat_map(|it| it.arguments());
             all.enumerate()
                 .filter(|(_, it)| it.is_unused())
                 .map(|(at, _)| Kind::Argument(at))
@@ -134,17 +134,25 @@ fn splat(attr: &Attr) -> Option<Dense> {
     }
 }
 
+/// `body` after those of `cuts` that still apply.
+pub(super) fn with_cuts(body: &Body, cuts: &[Cut], registry: &Registry) -> Body {
+    let (mut next, signatures) = (body.clone(), Signatures::of(body, registry));
+    cuts.iter().rev().for_each(|cut| _ = cut.make(&mut next, &signatures));
+    signatures.finish(&mut next);
+    next
+}
+
 impl Cut {
     /// `None` if it does not apply any more.
-    pub(super) fn make(self, body: &mut Body, registry: &Registry) -> Option<()> {
-        let (Cut(id, kind), inputs) = (self, Inputs(registry));
+    fn make(self, body: &mut Body, signatures: &Signatures<'_>) -> Option<()> {
+        let (Cut(id, kind), registry) = (self, signatures.registry);
         let op = body.op(id);
         let home = op.block()?.id();
         match kind {
             Kind::Symbol => {
-                for user in referrers(body, id).into_iter().rev() {
+                for user in signatures.referrers(body, id).into_iter().rev() {
                     if !body.op(user).ancestors().any(|it| it.id() == id) {
-                        Cut(user, Kind::Op).make(body, registry);
+                        Cut(user, Kind::Op).make(body, signatures);
                     }
                 }
                 body.erase(id);
@@ -152,7 +160,7 @@ impl Cut {
             Kind::Op => {
                 op.results().all(|it| it.is_unused() || !it.ty().is_unknown()).then_some(())?;
                 for result in op.result_ids().to_vec() {
-                    inputs.replace(body, result, id)?;
+                    signatures.replace(body, result, id)?;
                 }
                 body.erase(id);
             }
@@ -174,9 +182,9 @@ impl Cut {
                 let yielded: Vec<_> = yielded.map(|(old, new)| (old.id(), new.id())).collect();
                 let arguments = entry.argument_ids().to_vec();
                 yielded.into_iter().for_each(|(old, new)| body.replace_uses(old, new));
-                arguments.into_iter().try_for_each(|it| inputs.replace(body, it, id))?;
+                arguments.into_iter().try_for_each(|it| signatures.replace(body, it, id))?;
                 inner.into_iter().for_each(|it| body.move_op(it, Place::Before(id)));
-                Cut(id, Kind::Op).make(body, registry)?;
+                Cut(id, Kind::Op).make(body, signatures)?;
             }
             Kind::EmptyRegion(index) => {
                 let region = op.region(index)?;
@@ -190,7 +198,7 @@ impl Cut {
                 let types: Vec<_> = target.argument_types().collect();
                 let mut jump = NewOp::new(Name::new(&format!("{}.br", op.name().dialect())));
                 jump.successors.push(target.id());
-                jump.operands.extend(types.into_iter().map(|ty| inputs.fresh(body, id, ty)));
+                jump.operands.extend(types.into_iter().map(|ty| signatures.fresh(body, id, ty)));
                 let jump = body.insert(Place::Before(id), jump);
                 body.erase(id);
                 drop_unreachable(body, jump)?;
@@ -210,8 +218,8 @@ impl Cut {
                 inner.into_iter().for_each(|it| body.move_op(it, Place::End(home)));
                 body.detach_block(target);
             }
-            Kind::Returned(index) => inputs.drop_result(body, id, index)?,
-            Kind::Argument(index) => drop_argument(body, id, index)?,
+            Kind::Returned(index) => signatures.drop_result(body, id, index)?,
+            Kind::Argument(index) => signatures.drop_argument(body, id, index)?,
             Kind::Operand(index) => {
                 op.operand(index)?;
                 remove_operand(body, id, index);

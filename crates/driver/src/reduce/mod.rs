@@ -14,7 +14,7 @@ use mlir_analyzer_ir::{Body, Code, Op};
 use mlir_analyzer_syntax::PrintOptions;
 use xxhash_rust::xxh3::xxh3_128;
 
-use self::cuts::KINDS;
+use self::cuts::{KINDS, with_cuts};
 use crate::opt::print_unchecked;
 
 /// The judge wants no more to be tried.
@@ -60,6 +60,11 @@ pub fn reduce(document: &Document, judge: &mut dyn Judge) -> Result<(), Stopped>
     }
 }
 
+/// Those that the text spells out.
+pub fn count_ops(document: &Document) -> usize {
+    document.ops_near(document.range()).filter(|op| op.is_written()).count()
+}
+
 fn errors(document: &Document) -> Vec<Code> {
     document.load_diagnostics().iter().filter(|it| it.is_error()).map(|it| it.code).collect()
 }
@@ -87,7 +92,7 @@ impl Reducer<'_> {
                 if found.len() <= self.errors.len()
                     && found.iter().all(|it| self.errors.contains(it))
                 {
-                    batch.push((text, extra, hash, found, read.op_names().count()));
+                    batch.push((text, extra, hash, found, count_ops(&read)));
                 }
             }
             if batch.is_empty() {
@@ -138,14 +143,14 @@ impl Reducer<'_> {
         // What is cut is blanked, so that the other cuts keep their places.
         let mut state = self.best.clone();
         let ranges = |text: &String| {
-            let mut all =
-                list(&original.alike(&text.replace(text::GAP, " ")), &text.replace(text::GAP, " "));
+            let blanked = text.replace(text::GAP, " ");
+            let mut all = list(&original.alike(&blanked), &blanked);
             all.retain(|it| !text[it.clone()].trim_matches([text::GAP, '\n']).is_empty());
             all
         };
         self.bisect(&mut state, ranges, |text, cuts| {
             let next = text::with_gaps(text, cuts);
-            Some((text::closed_up(&next), next))
+            (!text::orphans_a_use(text, &next)).then(|| (text::closed_up(&next), next))
         })
     }
 
@@ -180,8 +185,7 @@ impl Reducer<'_> {
                 &mut body,
                 |body| list(body, document.registry()),
                 |body, cuts| {
-                    let mut next = body.clone();
-                    cuts.iter().rev().for_each(|cut| _ = cut.make(&mut next, document.registry()));
+                    let next = with_cuts(body, cuts, document.registry());
                     Some((print(&next, options)?, next))
                 },
             )?;

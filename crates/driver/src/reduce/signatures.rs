@@ -1,5 +1,8 @@
 //! Changing what a function takes and returns, along with its calls.
 
+use std::cell::{RefCell, RefMut};
+use std::collections::HashMap;
+
 use mlir_analyzer_ir::{Attr, Body, Dict, NewOp, Op, OpId, Place, Type, ValueId};
 use mlir_analyzer_rewrite::remove_operand;
 use mlir_analyzer_schema::Trait;
@@ -8,22 +11,10 @@ use mlir_analyzer_semantics::Registry;
 /// Makes a value out of nothing, where there is no function to take it as an argument.
 pub(super) const CAST: &str = "builtin.unrealized_conversion_cast";
 
-/// The inputs and results of a function of any dialect, if it has a body.
-pub(super) fn signature(op: Op<'_>) -> Option<(Vec<Type>, Vec<Type>)> {
-    let (inputs, results) = op.attr("function_type")?.as_type()?.as_function()?;
-    let is_plain = op.is_exact() && op.entry(0)?.arguments().len() == inputs.len();
-    (is_plain && op.attrs().contains("function_type")).then(|| (inputs.to_vec(), results.to_vec()))
-}
-
-/// The ops that name a symbol.
-pub(super) fn referrers(body: &Body, symbol: OpId) -> Vec<OpId> {
-    let Some(wanted) = body.op(symbol).symbol_name() else { return Vec::new() };
-    let refers = |op: &Op<'_>| {
-        let mut found = false;
-        op.mentioned_symbols(|name| found |= name == wanted);
-        found
-    };
-    body.walk().filter(refers).map(Op::id).collect()
+/// The result types of a function of any dialect, if it has a body.
+pub(super) fn returned(op: Op<'_>) -> Option<&'static [Type]> {
+    op.entry(0).filter(|_| op.is_exact())?;
+    Some(op.attrs().get("function_type")?.as_type()?.as_function()?.1)
 }
 
 fn edit_list(body: &mut Body, op: OpId, name: &str, edit: impl FnOnce(&mut Vec<Attr>)) {
@@ -33,10 +24,54 @@ fn edit_list(body: &mut Body, op: OpId, name: &str, edit: impl FnOnce(&mut Vec<A
     }
 }
 
-/// Gives out values that depend on no op.
-pub(super) struct Inputs<'a>(pub(super) &'a Registry);
+fn remove_from_list(body: &mut Body, op: OpId, name: &str, index: usize) {
+    edit_list(body, op, name, |items| {
+        items.splice(index.min(items.len())..items.len().min(index + 1), []).for_each(drop)
+    });
+}
 
-impl Inputs<'_> {
+/// The changes to the functions of one candidate.
+pub(super) struct Signatures<'a> {
+    pub(super) registry: &'a Registry,
+    /// The ops that name each symbol.
+    referrers: HashMap<String, Vec<OpId>>,
+    /// The result types of the functions that have changed. A type is never freed, so each gets
+    /// its new one only in the end.
+    changed: RefCell<HashMap<OpId, Vec<Type>>>,
+}
+
+impl<'a> Signatures<'a> {
+    pub(super) fn of(body: &Body, registry: &'a Registry) -> Signatures<'a> {
+        let mut referrers = HashMap::<_, Vec<_>>::new();
+        for op in body.walk() {
+            op.mentioned_symbols(|name| {
+                referrers.entry(name.to_owned()).or_default().push(op.id())
+            });
+        }
+        referrers.values_mut().for_each(Vec::dedup);
+        Signatures { registry, referrers, changed: RefCell::default() }
+    }
+
+    pub(super) fn finish(self, body: &mut Body) {
+        for (function, results) in self.changed.into_inner() {
+            let Some(entry) = body.op(function).entry(0) else { continue };
+            let ty = Type::function(entry.argument_types().collect::<Vec<_>>(), results);
+            body.attrs_mut(function).set("function_type", ty);
+        }
+    }
+
+    pub(super) fn referrers(&self, body: &Body, symbol: OpId) -> Vec<OpId> {
+        let all = body.op(symbol).symbol_name().and_then(|name| self.referrers.get(name));
+        all.into_iter().flatten().copied().filter(|&op| body.op(op).block().is_some()).collect()
+    }
+
+    /// Notes that a function changes, and gives its result types to change too.
+    fn change(&self, function: Op<'_>) -> RefMut<'_, Vec<Type>> {
+        let written = || returned(function).unwrap_or_default().to_vec();
+        RefMut::map(self.changed.borrow_mut(), |all| {
+            all.entry(function.id()).or_insert_with(written)
+        })
+    }
     /// A value of that type for use at `user`: a new argument, if its function is not called.
     pub(super) fn fresh(&self, body: &mut Body, user: OpId, ty: Type) -> ValueId {
         self.passed_down(body, user, ty, &mut Vec::new())
@@ -46,18 +81,17 @@ impl Inputs<'_> {
         /// Each call needs a value of its own, so these would multiply up a deep tree of calls.
         const DEEPEST: usize = 3;
         let is_wall = |op: &Op<'_>| {
-            signature(*op).is_some()
+            returned(*op).is_some()
                 || op.is_loose_function()
-                || self.0.has_trait(*op, Trait::IsolatedFromAbove)
+                || self.registry.has_trait(*op, Trait::IsolatedFromAbove)
         };
         let function = body.op(user).ancestors().skip(1).find(is_wall);
         let function = function.filter(|it| below.len() < DEEPEST && !below.contains(&it.id()));
-        let found = function.and_then(|it| Some((it.id(), it.entry(0)?.id(), signature(it)?)));
-        if let Some((function, entry, (mut inputs, results))) = found {
-            let calls = referrers(body, function);
+        let found = function.and_then(|it| Some((it.id(), returned(it).and(it.entry(0))?.id())));
+        if let Some((function, entry)) = found {
+            let calls = self.referrers(body, function);
             if calls.iter().all(|&call| body.op(call).attrs().contains("callee")) {
-                inputs.push(ty);
-                body.attrs_mut(function).set("function_type", Type::function(inputs, results));
+                self.change(body.op(function));
                 edit_list(body, function, "arg_attrs", |it| it.push(Dict::default().into()));
                 let argument = body.add_argument(entry, ty, None);
                 below.push(function);
@@ -85,40 +119,36 @@ impl Inputs<'_> {
     }
 
     pub(super) fn drop_result(&self, body: &mut Body, function: OpId, index: usize) -> Option<()> {
-        let (inputs, mut results) = signature(body.op(function)).filter(|it| index < it.1.len())?;
-        let count = results.len();
+        let count = Some(self.change(body.op(function)).len()).filter(|count| index < *count)?;
         let ends = body.op(function).region(0)?.blocks().filter_map(|block| block.last());
         let returns = ends.filter(|op| op.successors().len() == 0 && op.operands().len() == count);
         for end in returns.map(Op::id).collect::<Vec<_>>() {
             remove_operand(body, end, index);
         }
-        results.remove(index);
-        body.attrs_mut(function).set("function_type", Type::function(inputs, results));
-        edit_list(body, function, "res_attrs", |it| {
-            _ = it.drain(index.min(it.len())..it.len().min(index + 1))
-        });
-        for call in referrers(body, function) {
+        self.change(body.op(function)).remove(index);
+        remove_from_list(body, function, "res_attrs", index);
+        for call in self.referrers(body, function) {
             self.replace(body, body.op(call).result(index)?.id(), call)?;
             body.remove_result(call, index);
         }
         Some(())
     }
-}
-
-/// Of an argument that is not used.
-pub(super) fn drop_argument(body: &mut Body, function: OpId, index: usize) -> Option<()> {
-    let (mut inputs, results) = signature(body.op(function))?;
-    let entry = body.op(function).entry(0)?;
-    entry.argument(index).filter(|it| it.is_unused())?;
-    body.remove_argument(entry.id(), index);
-    inputs.remove(index);
-    body.attrs_mut(function).set("function_type", Type::function(inputs, results));
-    edit_list(body, function, "arg_attrs", |it| {
-        _ = it.drain(index.min(it.len())..it.len().min(index + 1))
-    });
-    for call in referrers(body, function) {
-        body.op(call).operand(index).filter(|_| body.op(call).is_exact())?;
-        remove_operand(body, call, index);
+    /// Of an argument that is not used.
+    pub(super) fn drop_argument(
+        &self,
+        body: &mut Body,
+        function: OpId,
+        index: usize,
+    ) -> Option<()> {
+        let entry = body.op(function).entry(0)?;
+        entry.argument(index).filter(|it| it.is_unused())?;
+        body.remove_argument(entry.id(), index);
+        self.change(body.op(function));
+        remove_from_list(body, function, "arg_attrs", index);
+        for call in self.referrers(body, function) {
+            body.op(call).operand(index).filter(|_| body.op(call).is_exact())?;
+            remove_operand(body, call, index);
+        }
+        Some(())
     }
-    Some(())
 }

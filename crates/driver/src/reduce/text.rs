@@ -1,5 +1,6 @@
 //! Cuts in the text, for what is no op or cannot be parsed.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -33,6 +34,22 @@ pub(super) fn closed_up(text: &str) -> String {
         text.replace_range(range, &tidy);
     }
     text
+}
+
+/// Whether `after` still mentions a result that only `before` defines. The verifier cannot tell,
+/// if an op of unknown syntax might bind that name.
+pub(super) fn orphans_a_use(before: &str, after: &str) -> bool {
+    static NAME: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"%[\w.$-]+").expect("the pattern is valid"));
+    let results = |text: &str| -> HashSet<String> {
+        let lines = text.lines().map(|it| it.trim_start_matches([GAP, ' ', '\t']));
+        let heads = lines.filter(|it| it.starts_with('%')).filter_map(|it| it.split_once('='));
+        heads.flat_map(|(head, _)| NAME.find_iter(head)).map(|it| it.as_str().into()).collect()
+    };
+    let gone = &results(before) - &results(after);
+    // Elsewhere the name may be that of an argument.
+    let is_declared = |name: &str| after.contains(&format!("{name}:"));
+    NAME.find_iter(after).any(|it| gone.contains(it.as_str()) && !is_declared(it.as_str()))
 }
 
 /// The passes of a reproducer's pipeline, each with its options.

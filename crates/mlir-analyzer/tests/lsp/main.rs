@@ -2,6 +2,7 @@
 
 mod damage;
 mod editor;
+mod logs;
 mod passes;
 mod protocol;
 mod robustness;

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use indicatif::ProgressBar;
-use mlir_analyzer_driver::{Judge, Stopped, reduce};
+use mlir_analyzer_driver::{Judge, Stopped, count_ops, reduce};
 use mlir_analyzer_ide::{Options, count};
 
 use self::crash::Crash;
@@ -68,7 +68,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             trials: Trials { command, name, limit, is_interrupted },
             crash: None,
             best: input.file.document.text(),
-            ops: input.file.document.op_names().count(),
+            ops: count_ops(&input.file.document),
             runs: 0,
             bar: match io::stderr().is_terminal() {
                 true => ProgressBar::new_spinner(),
@@ -113,7 +113,7 @@ impl Session<'_> {
             count(self.runs, "run"),
             start.elapsed().as_secs_f64()
         ));
-        if self.ops <= 1 && ops > 1 {
+        if self.ops <= 1 && ops > 1 && self.best.lines().count() <= 2 {
             report::tell("note: nothing is left, so the command may not depend on the file");
         }
         self.failure.map_or(Ok(Status::Fine), Err)

@@ -1,8 +1,8 @@
 //! Which ops a conversion to TFLite would leave behind, and why.
 //!
-//! The passes of `tf-to-tfl` that see one function run first, memoized. What they leave may yet go
+//! The passes of the pipeline that see one function run first, memoized. What they leave may yet go
 //! once calls are inlined and shapes inferred, so unless the function stands alone, the whole
-//! pipeline has the last word.
+//! pipeline has the last word. The writer is then asked whether it takes the result.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
@@ -10,8 +10,9 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_analysis::shapes::references;
-use mlir_analyzer_db::{Chunk, Document, FileOp, Function};
-use mlir_analyzer_ir::{Body, Code, Form, Op, OpId, Origin, Type};
+use mlir_analyzer_binary::unwritable_in_tflite;
+use mlir_analyzer_db::{Chunk, Document, Function};
+use mlir_analyzer_ir::{Anchor, Body, Code, Op, OpId, Origin, Type};
 use mlir_analyzer_rewrite::{Catalog, Scope, Step, is_private};
 use serde::Deserialize;
 
@@ -27,13 +28,16 @@ pub struct TfliteTarget {
     pub allow_custom_ops: bool,
 }
 
-const PIPELINE: &str = "tf-to-tfl";
+/// Each with the dialects that call for it. A file with none of them gets the last.
+const PIPELINES: [(&str, &[&str]); 2] =
+    [("hlo-to-tfl", &["chlo", "mhlo", "stablehlo"]), ("tf-to-tfl", &["tf", "tf_executor"])];
 /// The passes whose near misses tell why an op stays, in their order.
-const CONVERTERS: [&str; 2] = ["tfl-prepare-tf", "tfl-legalize-tf"];
-/// What the converter deals with outside the passes: inputs, calls, control flow and variables.
-const STRUCTURAL: &str = "Case CaseRegion Const If IfRegion LegacyCall NoOp PartitionedCall \
-    Placeholder StatefulPartitionedCall StatelessCase StatelessIf StatelessWhile While WhileRegion \
-    Yield VarIsInitializedOp Variable VariableShape VariableV2";
+const CONVERTERS: [&str; 4] = [
+    "tfl-lower-lists",
+    "tfl-prepare-tf",
+    "tfl-legalize-tf",
+    "tfl-legalize-hlo",
+];
 
 /// Empty for a part of the file that has errors of its own. Severities and silencing are applied.
 pub fn tflite_report(
@@ -41,9 +45,6 @@ pub fn tflite_report(
     catalog: &Catalog,
     target: &TfliteTarget,
 ) -> Vec<Diagnostic> {
-    let Ok(steps) = catalog.parse_pipeline(PIPELINE) else { return Vec::new() };
-    let mut local = steps.clone();
-    local.retain(|step| step.info().scope == Scope::Function);
     let start_of = |&function: &Function| document.function_range(function).map(|it| it.start());
     let mut functions = document.functions();
     functions.sort_by_key(start_of);
@@ -53,7 +54,9 @@ pub fn tflite_report(
         let is_inside = |it: &Function| start_of(it) < Some(chunk.range.end());
         let own: Vec<_> = std::iter::from_fn(|| functions.next_if(is_inside)).collect();
         if is_loaded {
-            found.extend(report.unjudged(chunk));
+            let steps = catalog.parse_pipeline(&report.pipeline(chunk)).unwrap_or_default();
+            let mut local = steps.clone();
+            local.retain(|step| step.info().scope == Scope::Function);
             found.extend(
                 report.of_functions(&own, &local).unwrap_or_else(|| report.of_chunk(chunk, &steps)),
             );
@@ -87,24 +90,10 @@ fn is_converter(step: &Step) -> bool {
 }
 
 impl Report<'_> {
-    /// A warning at the first op of each dialect of which the conversion knows nothing.
-    fn unjudged(&self, chunk: Chunk) -> Vec<Diagnostic> {
-        let is_judged = |op: Op<'_>| {
-            let dialect = op.name().dialect();
-            ["builtin", "func", "quant", "quantfork", "tf", "tfl"].contains(&dialect)
-                || dialect.starts_with("tf_")
-                || !matches!(op.form(), Form::Exact | Form::Loose(_))
-                || op.is("arith.constant")
-        };
-        let ops = self.document.ops_near(chunk.range);
-        let warning = |op: FileOp<'_>| {
-            let message = format!(
-                "it is not checked whether `{}` ops convert to TFLite",
-                op.name().dialect()
-            );
-            Diagnostic::new(Code::TfliteUnchecked, op.name_range(), message)
-        };
-        ops.filter(|it| !is_judged(**it)).unique_by(|it| it.name().dialect()).map(warning).collect()
+    fn pipeline(&self, chunk: Chunk) -> String {
+        let dialects: HashSet<_> = self.document.ops_near(chunk.range).map(|op| op.name().dialect()).collect();
+        let wanted = PIPELINES.iter().filter(|it| it.1.iter().any(|name| dialects.contains(name)));
+        wanted.map(|it| it.0).pad_using(1, |_| PIPELINES[1].0).join(",")
     }
 
     /// `None` if a function has a fault that the rest of the module might mend.
@@ -155,15 +144,38 @@ impl Report<'_> {
         let is_vague_read =
             |op: Op<'_>| op.is("tfl.read_variable") && !op.result_types().all(is_sized);
         let has_vague_variable = body.walk().any(is_vague_read);
-        for op in body.walk().filter(|op| op.name().dialect() == "tf") {
-            let reason = reasons.0.get(&op.origin());
-            // An island hides the constants and the shapes of those before it.
-            let is_in_graph = || op.ancestors().any(|it| it.is("tf_executor.graph"));
-            let awaits_shapes = has_vague_variable && !op.operand_types().all(is_sized);
-            let is_doubtful = reason.is_some() && (awaits_shapes || is_in_graph());
-            if !is_doubtful && !is_structural(op.name().mnemonic()) && !folded.contains(&op.id()) {
-                said.extend(self.verdict(op, reason.map(String::as_str)));
+        let mut doubtful = None;
+        let awaits_shapes = |op: Op<'_>| has_vague_variable && !op.operand_types().all(is_sized);
+        for op in body.walk().filter(|op| op.name().dialect() == "tf" && !op.is("tf.Yield")) {
+            let reason = reasons.0.get(&op.origin()).map(String::as_str);
+            let takes_weights = || op.operands().any(|it| it.producer().is_some_and(|it| folded.contains(&it.id())));
+            let is_doubtful = reason.is_some() && awaits_shapes(op)
+                || has_vague_variable && op.name().contains("TensorList")
+                || reason.is_some_and(|it| it.ends_with("not a constant")) && takes_weights();
+            match is_doubtful {
+                _ if folded.contains(&op.id()) => {}
+                true => doubtful = doubtful.or(Some(op)),
+                false => said.extend(self.verdict(op, reason)),
             }
+        }
+        said.extend(doubtful.and_then(|op| {
+            let message = format!("it is not checked whether `{}` converts: that depends on the variables", op.name());
+            let warning = Diagnostic::new(Code::TfliteUnchecked, self.document.origin_range(op.origin())?, message);
+            Some(warning.note("freeze them with `tf-saved-model-freeze-variables`, and check the result"))
+        }));
+        for fault in unwritable_in_tflite(body, self.document.registry()) {
+            let Anchor::Op(op) = fault.at else { continue };
+            let op = body.op(op);
+            let awaits_weights = has_vague_variable && !op.result_types().chain(op.operand_types()).all(is_sized);
+            let is_callee = op.parent().is_none() && is_private(op) && op.next().is_none();
+            if op.name().dialect() == "tf" || awaits_weights || is_callee {
+                continue;
+            }
+            let Some(at) = self.document.origin_range(op.origin()) else { continue };
+            let notes = op.walk().filter_map(|it| reasons.0.get(&it.origin())).take(1);
+            let message = fault.message.split("; `-").next().unwrap_or_default();
+            let error = Diagnostic::new(Code::TfliteUnsupported, at, message);
+            said.push(notes.fold(error, |error, reason| error.note(format!("it stays because {reason}"))));
         }
         said
     }
@@ -222,11 +234,6 @@ impl Report<'_> {
     }
 }
 
-/// The converter also turns most tensor lists into tensors.
-fn is_structural(name: &str) -> bool {
-    name.contains("TensorList") || STRUCTURAL.split_whitespace().any(|it| it == name)
-}
-
 fn is_sized(ty: Type) -> bool {
     !ty.is_tensor() || ty.static_shape().is_some()
 }
@@ -234,7 +241,8 @@ fn is_sized(ty: Type) -> bool {
 /// Whether no pass over the module can drop this function or learn more of it.
 fn stands_alone(function: &Body) -> bool {
     let is_settled = |op: Op<'_>| {
-        references(op).is_empty() && op.operand_types().chain(op.result_types()).all(is_sized)
+        let is_list = op.name().contains("TensorList") || op.name().contains("TensorArray");
+        !is_list && references(op).is_empty() && op.operand_types().chain(op.result_types()).all(is_sized)
     };
     !function.top().ops().any(is_private) && function.walk().all(is_settled)
 }

@@ -34,6 +34,8 @@ impl Trial {
     ) -> Result<Trial, String> {
         let subject = Subject::at(document, offset, steps)?;
         let function = function_at(document, offset).and_then(|(it, _)| document.function_op(it));
+        let baselines = steps[shown.clone()].iter().filter_map(Step::baseline);
+        let before: Vec<_> = steps[..shown.start].iter().cloned().chain(baselines).collect();
         let side = |steps| {
             let mut body = subject.after(steps)?.body.into_owned();
             if let Some(function) = function.filter(|_| subject.function.is_some()) {
@@ -44,7 +46,7 @@ impl Trial {
         Ok(Trial {
             is_exact: steps[shown.clone()].iter().all(|step| step.info().is_exact),
             document: document.alike(""),
-            sides: [side(&steps[..shown.start])?, side(&steps[..shown.end])?],
+            sides: [side(&before[..])?, side(&steps[..shown.end])?],
             function: function.and_then(|op| op.symbol_name()).map(Into::into),
         })
     }

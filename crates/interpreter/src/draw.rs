@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use fastrand::Rng;
 use itertools::Itertools;
 use mlir_analyzer_ir::{DYNAMIC, FloatKind, Op, Type};
-use mlir_analyzer_semantics::types::Uniform;
+use mlir_analyzer_semantics::types::{Uniform, is_resource};
 use mlir_analyzer_tensor::Shape;
 use rustc_hash::FxBuildHasher;
 
@@ -27,6 +27,8 @@ pub(crate) struct Draw {
     attempt: u64,
     /// The static shapes in the function, which an open shape is likely meant to match.
     shapes: Vec<&'static [i64]>,
+    /// Whether the function takes so many matrices that most must be weights.
+    takes_weights: bool,
     pub(crate) edge: Option<Edge>,
 }
 
@@ -58,7 +60,9 @@ impl Draw {
         let types = arguments.chain(function.walk().flat_map(Op::result_types));
         let shapes: Vec<_> =
             types.filter_map(Type::static_shape).unique().take(MOST_SHAPES).collect();
-        (0..ATTEMPTS).map(move |attempt| Draw { seed, attempt, shapes: shapes.clone(), edge: None })
+        let arguments = function.entry(0).into_iter().flat_map(|block| block.argument_types());
+        let takes_weights = arguments.filter(|&ty| ty.rank() >= Some(2) || is_resource(ty)).count() > 3;
+        (0..ATTEMPTS).map(move |attempt| Draw { seed, attempt, shapes: shapes.clone(), takes_weights, edge: None })
     }
 
     /// Variations on this draw, on which `function` runs. `is_exact` adds those that only an exact
@@ -178,6 +182,14 @@ impl Draw {
         }
     }
 
+    /// Numbers like those that gave a quantized input its range: a bell within it.
+    pub(crate) fn calibrated(&self, name: &str, ty: Type, [low, high]: [f64; 2]) -> Result<Tensor> {
+        let (shape, mut rng) = (self.shape(name, ty)?, self.rng(name));
+        let reach = [1.0, 0.8, 0.6][self.attempt as usize % 3];
+        let number = |_| reach * (low + (high - low) * (rng.f64() + rng.f64() + rng.f64()) / 3.0);
+        Tensor::from_floats(ty.element(), &shape, (0..room(count(&shape)?)?).map(number).collect())
+    }
+
     /// Each two attempts in a row take both branches of a condition.
     fn flag(&self, name: &str) -> bool {
         let pair = Draw { attempt: self.attempt / 2, shapes: Vec::new(), ..*self };
@@ -248,6 +260,9 @@ impl Draw {
                 (0.1, 0.9),
             ],
         );
+        let is_weight = self.takes_weights && shape.len() >= 2 && fan_in >= 8;
+        let shrink = if is_weight { (2.0 * weight / high).min(1.0) } else { 1.0 };
+        let (low, high) = (low * shrink, high * shrink);
         let mut values: Vec<_> = (0..count).map(|_| low + (high - low) * rng.f64()).collect();
         // Even a short list gets beyond the bounds at which activations clip.
         if high > 6.0 && count >= 2 {

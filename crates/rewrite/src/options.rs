@@ -28,6 +28,12 @@ pub enum OptionKind {
 }
 
 impl OptionInfo {
+    /// For a pass that brings in values which the program lacks. See [`Step::baseline`](crate::Step::baseline).
+    pub const BASELINE: OptionInfo = OptionInfo::flag(
+        "baseline",
+        false,
+        "Only gives the program the values that it lacks. `--validate` compares with that.",
+    );
     pub const fn new(
         name: &'static str,
         kind: OptionKind,

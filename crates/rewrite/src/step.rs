@@ -9,6 +9,7 @@ use mlir_analyzer_ir::{Body, Diagnostic, Name, Op, OpId, Origin};
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::verify::Header;
 
+use crate::OptionInfo;
 use crate::{Catalog, Options, PassInfo, Run, Scope, children};
 
 #[derive(Clone)]
@@ -43,6 +44,13 @@ impl Step {
 
     pub fn info(&self) -> &'static PassInfo {
         self.pass
+    }
+
+    /// What the original program needs before it can be compared with this step's result.
+    pub fn baseline(&self) -> Option<Step> {
+        let flag = self.pass.options.iter().find(|it| it.name == OptionInfo::BASELINE.name)?;
+        let options = format!("{} {}=true", self.options.spell(), flag.name);
+        Some(Step { options: Options::parse(self.pass, &options).ok()?, ..self.clone() })
     }
 
     /// The top block of `body` holds one function or a whole file, as the pass's scope says.

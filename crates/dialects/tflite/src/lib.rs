@@ -19,7 +19,7 @@ pub const FAMILY: Family = Family {
         hooks: &[syntax::register, ops::register],
     }],
     passes: passes::PASSES,
-    pipelines: &[passes::TF_TO_TFL],
+    pipelines: &[passes::HLO_TO_TFL, passes::TF_TO_TFL],
     canonical: &[&passes::CANONICAL],
     ..Family::EMPTY
 };

@@ -138,7 +138,10 @@ impl Optimization<'_> {
         let after = self.validates.then(|| rewrite.body.clone());
         self.print(document, chunk, rewrite.body, result);
         if let Some(after) = after {
-            let [before, after] = [original(), after].map(|it| with_blobs(document, chunk, it));
+            let mut before = document.start_rewrite(chunk);
+            before.apply(&self.steps.iter().filter_map(Step::baseline).collect::<Vec<_>>());
+            let before = if before.has_failed() { original() } else { before.body };
+            let [before, after] = [before, after].map(|it| with_blobs(document, chunk, it));
             let is_exact = self.steps.iter().all(|step| step.info().is_exact);
             let options =
                 ValidationOptions { is_exact, inputs: self.inputs.to_vec(), ..Default::default() };

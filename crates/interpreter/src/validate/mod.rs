@@ -3,6 +3,7 @@
 mod agreement;
 mod coverage;
 mod excuses;
+mod quantized;
 mod signature;
 mod trial;
 

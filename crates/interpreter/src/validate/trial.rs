@@ -97,7 +97,11 @@ impl<'a> Pair<'a> {
             let element = subtype(ty).unwrap_or(ty).element();
             tensor.convert(element).unwrap_or_else(|_| tensor.clone())
         });
-        let given = (0..).map(input_name).zip(fitted).collect();
+        let mut calibrated = Observations::new();
+        if draw.edge.is_none() && !self.functions[0].is_equivalent(self.functions[1]) {
+            calibrated = super::quantized::calibrated_inputs(self.functions[1], &self.inputs, draw);
+        }
+        let given = calibrated.into_iter().chain((0..).map(input_name).zip(fitted)).collect();
         let before = self.record(0, draw, limits, None, &given);
         let is_seeded = !self.inputs.is_empty() || !before.drawn.is_empty();
         let trial = match &before.observations {
@@ -203,6 +207,9 @@ impl<'a> Pair<'a> {
                 }
             }
             agreement = tolerance.compare(&ours, &theirs)?;
+            if after.is_quantized && !before.is_quantized {
+                agreement = super::quantized::compare(self.functions[1], &ours, &theirs)?.unwrap_or(agreement);
+            }
         }
         Ok(match agreement {
             Agreement::Nothing if before.checks.min(after.checks) == 0 => {

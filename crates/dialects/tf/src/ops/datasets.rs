@@ -116,7 +116,7 @@ fn infer_parse_example(cx: &mut Context<'_>) -> Outcome {
 }
 
 /// The sizes in a `#tf_type.shape`.
-pub(crate) fn attr_shape(attr: &Attr) -> Shape {
+pub fn attr_shape(attr: &Attr) -> Shape {
     let sizes = attr.param("shape").and_then(Attr::as_ints);
     sizes.map_or(Shape::UNRANKED, |sizes| Shape::new(&sizes).map(|_, size| array::count(size)))
 }

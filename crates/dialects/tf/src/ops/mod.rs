@@ -30,6 +30,8 @@ pub mod strings;
 pub(crate) mod variables;
 pub(crate) mod xla;
 
+pub use self::datasets::attr_shape;
+
 use mlir_analyzer_semantics::Hooks;
 
 pub(crate) fn register(rows: &mut Hooks) {

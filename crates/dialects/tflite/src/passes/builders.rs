@@ -1,7 +1,9 @@
 //! Builders of the `tfl` ops that many patterns make.
 
+use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_ir::{Attr, DYNAMIC, Type};
 use mlir_analyzer_rewrite::{Building, Match, Matched, OrMiss, Val};
+use mlir_analyzer_tensor::require;
 
 use crate::names::tfl;
 
@@ -85,4 +87,19 @@ impl<'a> Tfl<'a> for Match<'a> {
 
 pub fn i32_attr(value: impl TryInto<i32>) -> Matched<Attr> {
     value.try_into().ok().map(Attr::i32).because("an attribute does not fit in 32 bits")
+}
+
+pub(crate) fn is_half(ty: Type) -> bool {
+    ty.element().is_float() && ty.element().width() == Some(16)
+}
+
+/// The same op between casts from and to 16-bit floats.
+pub(crate) fn in_single_precision(m: Match<'_>) -> Matched {
+    let sees_bits = matches!(m.op.name().mnemonic(), "Bitcast" | "Cast" | "NextAfter" | "bitcast_convert" | "convert");
+    require!(m.op.operand_types().any(is_half) && !sees_bits);
+    require!(m.op.regions().len() == 0 && is_pure(m.op, m.registry()));
+    let wide = |ty: Type| if is_half(ty) { ty.with_element(Type::f32()) } else { ty };
+    let operands: Vec<_> = m.all_operands().into_iter().map(|it| m.cast(it, wide(it.ty()).element())).collect();
+    let results = m.rebuild(operands).values(m.op.result_types().map(wide));
+    m.replace(results.into_iter().zip(m.op.result_types()).map(|(it, ty)| m.cast(it, ty.element())))
 }

@@ -8,11 +8,13 @@ mod control_flow;
 mod kernels;
 mod legalize;
 mod legalize_hlo;
+mod lists;
 mod optimize;
 mod pooling;
 mod prepare;
 pub mod quantization;
 mod reasons;
+mod regions;
 pub mod targets;
 mod tensor_list;
 mod variables;
@@ -27,11 +29,19 @@ pub use self::kernels::broadcast_limit;
 pub(crate) const TF_TO_TFL: PipelineInfo = PipelineInfo {
     name: "tf-to-tfl",
     summary: "Takes a TensorFlow export to TFLite's ops, and leaves those that TFLite lacks.",
-    passes: "tf-executor-graph-pruning, tf-executor-island-coarsening, canonicalize, \
-             tf-shape-inference, inline, tf-shape-inference, tf-device-decompose-resource-ops, \
-             canonicalize, tfl-optimize-functional-ops, tfl-legalize-tf-while, inline, \
-             tfl-prepare-tf, canonicalize, cse, tfl-legalize-variables-tf, tfl-legalize-tf, \
-             tfl-optimize, cse, symbol-dce, tfl-runtime-verify",
+    passes: "tf-executor-graph-pruning, tf-executor-structure-control-flow, \
+             tf-executor-island-coarsening, canonicalize, tf-saved-model-freeze-unwritten-tensors, \
+             tf-shape-inference, tfl-open-calls, inline, tf-shape-inference, \
+             tf-device-decompose-resource-ops, canonicalize, tfl-lower-lists, \
+             tfl-legalize-tf-regions, tfl-prepare-tf, canonicalize, cse, tfl-legalize-variables-tf, \
+             tfl-legalize-tf{widen-halves=true}, tfl-optimize, cse, symbol-dce, tfl-runtime-verify",
+};
+
+pub(crate) const HLO_TO_TFL: PipelineInfo = PipelineInfo {
+    name: "hlo-to-tfl",
+    summary: "Takes a JAX export, or other StableHLO or MHLO, to TFLite's ops.",
+    passes: "composite-lowering, tfl-open-calls, inline, tfl-legalize-hlo{expand=true}, \
+             canonicalize, cse, tfl-optimize, cse, symbol-dce, tfl-runtime-verify",
 };
 
 pub(crate) const PASSES: &[PassInfo] = &[
@@ -39,6 +49,9 @@ pub(crate) const PASSES: &[PassInfo] = &[
     control_flow::BRANCHES,
     control_flow::LOOPS,
     kernels::PASS,
+    lists::PASS,
+    regions::LEGALIZE,
+    regions::OPEN,
     legalize::PASS,
     optimize::PASS,
     prepare::PASS,

@@ -8,6 +8,7 @@ use mlir_analyzer_rewrite::{Fallible, PassInfo, Run, Scope, children};
 use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::names::tf_executor;
 use super::{ISLAND, Island, graphs, producers};
 use crate::passes::ops::ancestor_in;
 
@@ -160,9 +161,13 @@ fn merge(body: &mut Body, graph: BlockId, home: OpId, members: &[OpId]) {
     for &member in members {
         let op = body.op(member);
         let yielded = op.entry(0).and_then(Block::last).map_or(&[][..], Op::operand_ids);
+        // A branch's constants wait for such an island, which is dead only while it uses the Switch.
+        let is_pivot = op.results().dropping_back(1).all(|it| it.is_unused())
+            && op.results().last().is_some_and(|token| !token.is_unused())
+            && super::producers(op).any(|it| it.is(tf_executor::SWITCH));
         for (output, inner) in op.result_ids().iter().copied().zip(yielded.to_vec()).collect_vec() {
             body.replace_uses_if(output, inner, is_inside);
-            outputs.extend((!body.value(output).is_unused()).then_some((output, inner)));
+            outputs.extend((is_pivot || !body.value(output).is_unused()).then_some((output, inner)));
         }
     }
     let island = Island::new(body, home, Place::Before(home), &controls);

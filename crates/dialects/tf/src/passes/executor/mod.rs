@@ -3,6 +3,7 @@
 pub(crate) mod coarsening;
 pub(crate) mod pruning;
 pub(crate) mod replicas;
+pub(crate) mod structure;
 
 use mlir_analyzer_ir::{
     Block, BlockId, Body, DialectValue, NewOp, Op, OpId, Place, Type, Value, ValueId,

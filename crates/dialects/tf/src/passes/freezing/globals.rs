@@ -25,6 +25,14 @@ pub(crate) const PASS: PassInfo = PassInfo {
     run: freeze_globals,
 };
 
+pub(crate) const UNWRITTEN: PassInfo = PassInfo {
+    name: "tf-saved-model-freeze-unwritten-tensors",
+    summary: "Turns the global tensors that nothing writes into constants, even if they are mutable.",
+    options: &[],
+    run: freeze_unwritten,
+    ..PASS
+};
+
 pub(super) const BOUND_INPUT: &str = "tf_saved_model.bound_input";
 
 fn freeze_globals(run: &mut Run<'_>) -> Fallible {
@@ -76,4 +84,32 @@ fn bound_inputs<'a>(run: &'a Run<'_>, functions: &Functions) -> FxHashMap<&'a st
         }
     }
     bound
+}
+
+pub(super) fn freeze_unwritten(run: &mut Run<'_>) -> Fallible {
+    let globals = run.ops_named(&[tf_saved_model::GLOBAL_TENSOR]);
+    if globals.is_empty() {
+        return Ok(());
+    }
+    let (body, functions) = (&*run.body, Functions::of(run.body, run.registry));
+    let (handles, bound) = (Handles::of(body, run.registry), bound_inputs(run, &functions));
+    let (mut variables, mut frozen, mut misses) = (Vec::new(), Vec::new(), Vec::new());
+    for global in globals.into_iter().map(|id| body.op(id)) {
+        let (Some(name), Some(value)) = (global.symbol_name(), global.attr("value")) else { continue };
+        if global.block() != Some(functions.block(body)) {
+            continue;
+        }
+        match Web::of(body, &handles, bound.get(name).map_or(&[], Vec::as_slice)) {
+            Ok(web) => {
+                variables.push((web, Some(value.clone())));
+                frozen.push(global.id());
+            }
+            Err(Obstacle(at, reason)) => {
+                misses.push((body.op(at).origin(), format!("`{name}` is not frozen: {reason}")));
+            }
+        }
+    }
+    run.outcome.misses.extend(misses);
+    frozen.into_iter().for_each(|global| run.body.erase(global));
+    freeze(run.body, variables)
 }

@@ -3,21 +3,19 @@
 use itertools::Itertools;
 use mlir_analyzer_analysis::argument_attrs;
 use mlir_analyzer_interpreter::INVENTED_WEIGHTS;
-use mlir_analyzer_ir::{Attr, Body, Location, Op, OpId, Type, Value, ValueId, count};
-use mlir_analyzer_rewrite::{
-    Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, is_private, meet,
-};
+use mlir_analyzer_ir::{Attr, Body, Location, NewOp, Op, OpId, Place, Type, Value, ValueId, count};
+use mlir_analyzer_rewrite::{Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, insert_for, insert_value, is_private, meet};
 use mlir_analyzer_semantics::types::{cast_compatible, is_resource, subtypes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::names::{tf, tf_saved_model};
+use crate::passes::handles::Handles;
+use crate::passes::ops::{place_after, text};
+use crate::passes::resources::{Resource, Resources};
 use super::checkpoint::Checkpoint;
 use super::globals::BOUND_INPUT;
 use super::seeded::{StandIns, seeded};
 use super::{Obstacle, Web, freeze};
-use crate::names::{tf, tf_saved_model};
-use crate::passes::handles::Handles;
-use crate::passes::ops::text;
-use crate::passes::resources::{Resource, Resources};
 
 const FILE: OptionInfo =
     OptionInfo::new("file", OptionKind::Text, "", "The `.npz` file that has the values, by name.");
@@ -35,7 +33,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     scope: Scope::Module,
     is_exact: false,
     dialects: &["tf"],
-    options: &[FILE, SEED],
+    options: &[FILE, SEED, OptionInfo::BASELINE],
     run: freeze_from_file,
 };
 
@@ -45,6 +43,7 @@ struct Variable {
     at: OpId,
     /// What a checkpoint may call it; there is at least one.
     names: Vec<String>,
+    roots: Vec<ValueId>,
     web: Web,
     /// The ops of the initializer that go with it.
     setup: Vec<OpId>,
@@ -60,6 +59,10 @@ impl Variable {
 }
 
 fn freeze_from_file(run: &mut Run<'_>) -> Fallible {
+    let is_baseline = run.options.flag(&OptionInfo::BASELINE);
+    if !is_baseline {
+        super::globals::freeze_unwritten(run)?;
+    }
     let variables = find(run);
     let Some(first) = variables.first().map(|variable| variable.at) else { return Ok(()) };
     let path = Some(run.options.text(&FILE)).filter(|path| !path.is_empty());
@@ -94,7 +97,29 @@ fn freeze_from_file(run: &mut Run<'_>) -> Fallible {
     }
     mark_invented(run, &invented);
     variables.iter().flat_map(|variable| &variable.setup).for_each(|&op| run.body.erase(op));
+    if is_baseline {
+        return give_values(run.body, &variables, values);
+    }
     freeze(run.body, variables.into_iter().map(|variable| variable.web).zip(values).collect())
+}
+
+/// Makes each handle that of a local variable with the value, and leaves the reads as they are.
+fn give_values(body: &mut Body, variables: &[Variable], values: Vec<Option<Attr>>) -> Fallible {
+    for (variable, value) in variables.iter().zip(values) {
+        for &root in &variable.roots {
+            let Some(place) = place_after(body.value(root)) else { continue };
+            let local = NewOp::new(tf::MLIR_LOCAL_VAR_OP).results([body.value(root).ty()]);
+            let local = insert_for(body, variable.at, place, local);
+            let handle = body.op(local).result_ids()[0];
+            body.replace_uses(root, handle);
+            let Some(value) = &value else { continue };
+            let constant = NewOp::new(tf::CONST).attr("value", value.clone()).results(value.value_type());
+            let constant = insert_value(body, local, Place::Before(local), constant);
+            let assignment = NewOp::new(tf::ASSIGN_VARIABLE_OP).operands([handle, constant]);
+            insert_for(body, local, Place::After(local), assignment);
+        }
+    }
+    super::removal::remove(body, &variables.iter().flat_map(|it| it.roots.clone()).collect_vec())
 }
 
 /// Marks the module. Without one, it marks each function that has a handle or leads to one that
@@ -144,7 +169,7 @@ fn find(run: &mut Run<'_>) -> Vec<Variable> {
     for Candidate { at, names, roots, in_initializer } in candidates {
         let web = Web::of(body, &handles, &roots);
         match web.and_then(|web| Ok((web, dependents(body, &in_initializer)?))) {
-            Ok((web, setup)) => variables.push(Variable { at, names, web, setup }),
+            Ok((web, setup)) => variables.push(Variable { at, names, roots, web, setup }),
             Err(Obstacle(at, reason)) => {
                 let reason = format!("`{}` is not frozen: {reason}", names[0]);
                 run.outcome.misses.push((body.op(at).origin(), reason));

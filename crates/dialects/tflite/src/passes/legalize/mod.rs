@@ -10,15 +10,14 @@ mod recurrent;
 
 use mlir_analyzer_analysis::verify_op;
 use mlir_analyzer_ir::Op;
-use mlir_analyzer_rewrite::{
-    Conversion, Fallible, Legality, OptionInfo, PassInfo, Patterns, Run, Scope, pattern,
-};
+use mlir_analyzer_rewrite::{Conversion, Fallible, Legality, OptionInfo, PassInfo, Patterns, Run, Scope, pattern};
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_tensor::require;
 use mlir_analyzer_tf::names::tf;
 use mlir_analyzer_tf::passes::LOWERINGS;
 use mlir_analyzer_upstream::names::{arith, func};
 
+use super::builders::{in_single_precision, is_half};
 use super::kernels::check_kernel;
 
 const CHECK_KERNELS: OptionInfo = OptionInfo::flag(
@@ -28,13 +27,19 @@ const CHECK_KERNELS: OptionInfo = OptionInfo::flag(
 );
 
 const KEEP_ASSERTS: OptionInfo = OptionInfo::flag("preserve-assert-op", false, "Keep `tf.Assert`.");
+const WIDEN_HALVES: OptionInfo = OptionInfo::flag(
+    "widen-halves",
+    false,
+    "Computes in `f32` what no kernel does in `f16` or `bf16`, and rounds the result.",
+);
+
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tfl-legalize-tf",
     summary: "Converts TensorFlow's ops to TFLite's, and leaves those that TFLite cannot run.",
     scope: Scope::Function,
     is_exact: false,
     dialects: &["tf"],
-    options: &[CHECK_KERNELS, KEEP_ASSERTS],
+    options: &[CHECK_KERNELS, KEEP_ASSERTS, WIDEN_HALVES],
     run,
 };
 
@@ -63,8 +68,16 @@ static BROADCASTS: Patterns = Patterns::new(&[broadcasting::PATTERNS]);
 fn run(run: &mut Run<'_>) -> Fallible {
     let checks_kernels = run.options.flag(&CHECK_KERNELS);
     convert(run, &[&CONVERSIONS, &STEPPING_STONES], checks_kernels)?;
-    convert(run, &[&CONVERSIONS, &BROADCASTS, &STEPPING_STONES], checks_kernels)
+    convert(run, &[&CONVERSIONS, &BROADCASTS, &STEPPING_STONES], checks_kernels)?;
+    let has_halves = |op: Op<'_>| op.name().dialect() == "tf" && op.operand_types().any(is_half);
+    if run.options.flag(&WIDEN_HALVES) && run.body.walk().any(has_halves) {
+        let patterns = [&CONVERSIONS, &super::prepare::CONVOLUTIONS, &HALVES, &BROADCASTS, &STEPPING_STONES];
+        convert(run, &patterns, checks_kernels)?;
+    }
+    Ok(())
 }
+
+static HALVES: Patterns = Patterns::new(&[&[pattern!(&["tf.*"], in_single_precision)]]);
 
 /// Applies those of the rewrites that end in valid `tfl` ops.
 pub(crate) fn convert(run: &mut Run<'_>, patterns: &[&Patterns], checks_kernels: bool) -> Fallible {

@@ -4,6 +4,8 @@ mod control;
 mod convolution;
 mod dot;
 mod elementwise;
+mod expansions;
+mod functions;
 mod gather;
 mod idioms;
 mod movement;
@@ -14,9 +16,7 @@ mod windows;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, is_hlo, is_one_of};
 use mlir_analyzer_ir::{Op, OpId, Type};
-use mlir_analyzer_rewrite::{
-    Conversion, Fallible, Legality, Match, Matched, OrMiss, PassInfo, Patterns, Run, Scope, failure,
-};
+use mlir_analyzer_rewrite::{Conversion, Fallible, Legality, Match, Matched, OptionInfo, OrMiss, PassInfo, Patterns, Run, Scope, failure};
 use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
@@ -28,9 +28,20 @@ pub(super) const PASS: PassInfo = PassInfo {
     scope: Scope::Function,
     is_exact: false,
     dialects: &["mhlo", "stablehlo"],
-    options: &[gather::CLAMP],
+    options: &[gather::CLAMP, EXPAND],
     run,
 };
+
+const EXPAND: OptionInfo = OptionInfo::flag(
+    "expand",
+    false,
+    "Also takes the ops that need several of TFLite's: other layouts, paddings, halves and CHLO.",
+);
+
+static PREPARATIONS: Patterns =
+    Patterns::in_dialects(&["mhlo", "stablehlo"], &[expansions::FIRST, functions::RULES]);
+
+static EXPANSIONS: Patterns = Patterns::in_dialects(&["mhlo", "stablehlo"], &[expansions::LAST]);
 
 static IDIOMS: Patterns = Patterns::in_dialects(&["mhlo", "stablehlo"], &[idioms::RULES]);
 
@@ -100,7 +111,8 @@ const ILLEGAL: &[&str] = &[
 
 fn run(run: &mut Run<'_>) -> Fallible {
     run.check = (!run.catalog.has_fast_math()).then_some(check_kernel);
-    run.greedily(&[&IDIOMS])?;
+    let lists = 1 + usize::from(run.options.flag(&EXPAND));
+    run.greedily(&[&IDIOMS, &PREPARATIONS][..lists])?;
     for constant in converted_ops(run, &[hlo::CONSTANT]) {
         run.try_edit(constant, unfold_splat)?;
     }
@@ -114,7 +126,7 @@ fn run(run: &mut Run<'_>) -> Fallible {
         Some(reason) => Legality::Unwanted(reason),
         None => legality(op),
     };
-    let conversion = Conversion { patterns: &[&SINGLE_OPS], legality: &legality };
+    let conversion = Conversion { patterns: &[&SINGLE_OPS, &EXPANSIONS][..lists], legality: &legality };
     let illegal = conversion.apply(run)?;
     let reasons: FxHashMap<_, _> = run.outcome.misses.iter().cloned().collect();
     for op in illegal {

@@ -17,7 +17,7 @@ pub(super) const RULES: &[Pattern] =
     &[pattern!(&[hlo::REDUCE_WINDOW], max_pool), pattern!(&[hlo::REDUCE_WINDOW], cumulative_sum)];
 
 /// The input of a `reduce_window` by `operation`, and how the window moves along each axis.
-fn sweeps<'a>(m: Match<'a>, operation: &str) -> Matched<(Val<'a>, Vec<Sweep>)> {
+pub(super) fn sweeps<'a>(m: Match<'a>, operation: &str) -> Matched<(Val<'a>, Vec<Sweep>)> {
     let reducer = Reducer::of(m)?;
     require!(reducer.operation == operation);
     require!(reducer.starts_neutral(), "the initial value changes the result");
@@ -32,7 +32,7 @@ fn sweeps<'a>(m: Match<'a>, operation: &str) -> Matched<(Val<'a>, Vec<Sweep>)> {
     Ok((reducer.input, itertools::izip!(shape, sizes, windows).map(sweep).collect::<Matched<_>>()?))
 }
 
-fn is_still(sweep: &Sweep) -> bool {
+pub(super) fn is_still(sweep: &Sweep) -> bool {
     (sweep.window, sweep.stride, sweep.padding) == (1, 1, [0, 0])
 }
 

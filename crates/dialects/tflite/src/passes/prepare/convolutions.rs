@@ -70,21 +70,42 @@ fn padded<'a>(m: Match<'a>, window: Window<'a>, image: Val<'a>) -> Matched<Val<'
 /// TensorFlow spells a dilated convolution as a plain one of an image whose blocks are in the batch.
 fn dilated(m: Match<'_>) -> Matched {
     let [convolved, blocks, crops] = m.operands()?;
-    let plain = convolved.made_by([tf::CONV2D, tf::DEPTHWISE_CONV2D_NATIVE])?;
-    let [batched, filter] = plain.operands()?;
-    let [input, same_blocks, paddings] = batched.made_by(tf::SPACE_TO_BATCH_ND)?.operands()?;
-    let (window, blocks) = (Window::of(plain)?, blocks.ints()?);
+    // Over one axis, the image has another of size 1 for as long as it is convolved.
+    let squeeze = convolved.made_by(tf::SQUEEZE).ok();
+    let image = squeeze.map_or(Ok(convolved), |it| it.operand(0))?;
+    let plain = image.made_by([tf::CONV2D, tf::DEPTHWISE_CONV2D_NATIVE])?;
+    let [mut batched, filter] = plain.operands()?;
+    let mut added = None;
+    if let Some(squeeze) = squeeze {
+        let [line, axis] = batched.made_by(tf::EXPAND_DIMS)?.operands()?;
+        let (axis, dropped) = (axis.int()?.rem_euclid(4), squeeze.ints("squeeze_dims")?);
+        require!(matches!(axis, 1 | 2) && dropped.iter().map(|it| it.rem_euclid(4)).eq([axis]));
+        (batched, added) = (line, Some(axis));
+    }
+    let [mut input, same_blocks, paddings] = batched.made_by(tf::SPACE_TO_BATCH_ND)?.operands()?;
+    let (window, mut blocks) = (Window::of(plain)?, blocks.ints()?);
     require!(window.has_channels_last && plain.text("padding")? == "VALID");
     require!(window.spatial("strides")? == [1, 1] && window.spatial("dilations")? == [1, 1]);
-    require!(blocks.len() == 2 && blocks == same_blocks.ints()? && convolved.has_one_use());
+    require!(blocks == same_blocks.ints()? && convolved.has_one_use() && image.has_one_use());
     // To crop the result is to pad the input less.
     let margins = paddings.ints()?.into_iter().zip(crops.ints()?);
-    let margins: Vec<_> = margins.map(|(padding, crop)| padding.saturating_sub(crop)).collect();
-    require!(margins.len() == 4 && margins.iter().all(|&it| it >= 0), "it crops more than it pads");
-    plain
-        .rebuild([input, filter])
-        .attr("dilations", Attr::i64_list([1, blocks[0], blocks[1], 1]))
-        .attr("padding", Attr::string("EXPLICIT"))
-        .attr("explicit_paddings", Attr::i64_list([&[0, 0], &margins[..], &[0, 0]].concat()))
-        .replacing(m)
+    let mut margins: Vec<_> = margins.map(|(padding, crop)| padding.saturating_sub(crop)).collect();
+    require!(blocks.len() + added.iter().len() == 2 && margins.len() == 2 * blocks.len());
+    require!(margins.iter().all(|&it| it >= 0), "it crops more than it pads");
+    if let Some(axis) = added {
+        let at = axis as usize - 1;
+        blocks.insert(at, 1);
+        margins.splice(2 * at..2 * at, [0, 0]);
+        let axis = m.tfl_constant(Dense::scalar(Type::int(32), axis as f64));
+        input = m.build(tf::EXPAND_DIMS, [input, axis]).inferred();
+    }
+    let mut op = plain.rebuild([input, filter]).attr("dilations", Attr::i64_list([1, blocks[0], blocks[1], 1]));
+    if margins != [0; 4] {
+        let margins = Attr::i64_list([&[0, 0], &margins[..], &[0, 0]].concat());
+        op = op.attr("padding", Attr::string("EXPLICIT")).attr("explicit_paddings", margins);
+    }
+    match squeeze {
+        Some(squeeze) => squeeze.rebuild([op.inferred()]).replacing(m),
+        None => op.replacing(m),
+    }
 }

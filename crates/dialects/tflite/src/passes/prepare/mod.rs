@@ -31,7 +31,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
 static SIMPLIFICATIONS: Patterns =
     Patterns::new(&[PATTERNS, batch_norm::PATTERNS, convolutions::DILATED, EINSUM]);
 
-static CONVOLUTIONS: Patterns = Patterns::new(&[convolutions::PATTERNS]);
+pub(super) static CONVOLUTIONS: Patterns = Patterns::new(&[convolutions::PATTERNS]);
 
 const PATTERNS: &[Pattern] = &[
     pattern!(

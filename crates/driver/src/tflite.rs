@@ -12,8 +12,9 @@ use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_binary::unwritable_in_tflite;
 use mlir_analyzer_db::{Chunk, Document, Function};
-use mlir_analyzer_ir::{Anchor, Body, Code, Op, OpId, Origin, Type};
-use mlir_analyzer_rewrite::{Catalog, Scope, Step, is_private};
+use mlir_analyzer_ir::{Anchor, Body, Code, Op, OpId, Origin, Type, Value};
+use mlir_analyzer_rewrite::{Catalog, Scope, Step, is_private, signature};
+use mlir_analyzer_semantics::types::is_resource;
 use serde::Deserialize;
 
 use crate::{Diagnostic, as_configured};
@@ -32,12 +33,8 @@ pub struct TfliteTarget {
 const PIPELINES: [(&str, &[&str]); 2] =
     [("hlo-to-tfl", &["chlo", "mhlo", "stablehlo"]), ("tf-to-tfl", &["tf", "tf_executor"])];
 /// The passes whose near misses tell why an op stays, in their order.
-const CONVERTERS: [&str; 4] = [
-    "tfl-lower-lists",
-    "tfl-prepare-tf",
-    "tfl-legalize-tf",
-    "tfl-legalize-hlo",
-];
+const CONVERTERS: [&str; 4] =
+    ["tfl-lower-lists", "tfl-prepare-tf", "tfl-legalize-tf", "tfl-legalize-hlo"];
 
 /// Empty for a part of the file that has errors of its own. Severities and silencing are applied.
 pub fn tflite_report(
@@ -91,7 +88,8 @@ fn is_converter(step: &Step) -> bool {
 
 impl Report<'_> {
     fn pipeline(&self, chunk: Chunk) -> String {
-        let dialects: HashSet<_> = self.document.ops_near(chunk.range).map(|op| op.name().dialect()).collect();
+        let dialects: HashSet<_> =
+            self.document.ops_near(chunk.range).map(|op| op.name().dialect()).collect();
         let wanted = PIPELINES.iter().filter(|it| it.1.iter().any(|name| dialects.contains(name)));
         wanted.map(|it| it.0).pad_using(1, |_| PIPELINES[1].0).join(",")
     }
@@ -144,13 +142,24 @@ impl Report<'_> {
         let is_vague_read =
             |op: Op<'_>| op.is("tfl.read_variable") && !op.result_types().all(is_sized);
         let has_vague_variable = body.walk().any(is_vague_read);
-        let mut doubtful = None;
+        let is_argument = |it: Value<'_>| it.producer().is_none();
+        let mut doubtful = body
+            .walk()
+            .find(|op| op.is("tfl.assign_variable") && op.operand(0).is_some_and(is_argument));
+        // With inputs of static shapes, those of a list's items follow from the variables'.
+        let has_sized_inputs = |op: Op<'_>| {
+            let function = op.ancestors().find(|it| it.is("func.func"));
+            function
+                .is_some_and(|it| signature(it).0.iter().all(|&ty| is_sized(ty) || is_resource(ty)))
+        };
         let awaits_shapes = |op: Op<'_>| has_vague_variable && !op.operand_types().all(is_sized);
         for op in body.walk().filter(|op| op.name().dialect() == "tf" && !op.is("tf.Yield")) {
             let reason = reasons.0.get(&op.origin()).map(String::as_str);
-            let takes_weights = || op.operands().any(|it| it.producer().is_some_and(|it| folded.contains(&it.id())));
-            let is_doubtful = reason.is_some() && awaits_shapes(op)
-                || has_vague_variable && op.name().contains("TensorList")
+            let takes_weights = || {
+                op.operands().any(|it| it.producer().is_some_and(|it| folded.contains(&it.id())))
+            };
+            let is_doubtful = reason.is_some() && awaits_shapes(op) && !is_on_lists(op)
+                || has_vague_variable && is_on_lists(op) && has_sized_inputs(op)
                 || reason.is_some_and(|it| it.ends_with("not a constant")) && takes_weights();
             match is_doubtful {
                 _ if folded.contains(&op.id()) => {}
@@ -159,14 +168,26 @@ impl Report<'_> {
             }
         }
         said.extend(doubtful.and_then(|op| {
-            let message = format!("it is not checked whether `{}` converts: that depends on the variables", op.name());
-            let warning = Diagnostic::new(Code::TfliteUnchecked, self.document.origin_range(op.origin())?, message);
-            Some(warning.note("freeze them with `tf-saved-model-freeze-variables`, and check the result"))
+            let message = format!(
+                "it is not checked whether `{}` converts: that depends on the variables",
+                op.name()
+            );
+            let warning = Diagnostic::new(
+                Code::TfliteUnchecked,
+                self.document.origin_range(op.origin())?,
+                message,
+            );
+            Some(
+                warning.note(
+                    "freeze them with `tf-saved-model-freeze-variables`, and check the result",
+                ),
+            )
         }));
         for fault in unwritable_in_tflite(body, self.document.registry()) {
             let Anchor::Op(op) = fault.at else { continue };
             let op = body.op(op);
-            let awaits_weights = has_vague_variable && !op.result_types().chain(op.operand_types()).all(is_sized);
+            let awaits_weights =
+                has_vague_variable && !op.result_types().chain(op.operand_types()).all(is_sized);
             let is_callee = op.parent().is_none() && is_private(op) && op.next().is_none();
             if op.name().dialect() == "tf" || awaits_weights || is_callee {
                 continue;
@@ -175,7 +196,9 @@ impl Report<'_> {
             let notes = op.walk().filter_map(|it| reasons.0.get(&it.origin())).take(1);
             let message = fault.message.split("; `-").next().unwrap_or_default();
             let error = Diagnostic::new(Code::TfliteUnsupported, at, message);
-            said.push(notes.fold(error, |error, reason| error.note(format!("it stays because {reason}"))));
+            said.push(
+                notes.fold(error, |error, reason| error.note(format!("it stays because {reason}"))),
+            );
         }
         said
     }
@@ -227,11 +250,19 @@ impl Report<'_> {
                 },
             ),
         };
+        let reason = reason.or(match name {
+            "Placeholder" => Some("an input must be an argument of the function"),
+            _ => is_on_lists(op).then_some("the list that it works on stays"),
+        });
         let cause = reason.map_or("TFLite has no builtin op for it".into(), |reason| {
             format!("it is no builtin op because {reason}")
         });
         Some(Diagnostic::new(code, at, format!("`tf.{name}` {fate}")).note(cause).note(remedy))
     }
+}
+
+fn is_on_lists(op: Op<'_>) -> bool {
+    op.name().contains("TensorList") || op.name().contains("TensorArray")
 }
 
 fn is_sized(ty: Type) -> bool {
@@ -241,8 +272,9 @@ fn is_sized(ty: Type) -> bool {
 /// Whether no pass over the module can drop this function or learn more of it.
 fn stands_alone(function: &Body) -> bool {
     let is_settled = |op: Op<'_>| {
-        let is_list = op.name().contains("TensorList") || op.name().contains("TensorArray");
-        !is_list && references(op).is_empty() && op.operand_types().chain(op.result_types()).all(is_sized)
+        !is_on_lists(op)
+            && references(op).is_empty()
+            && op.operand_types().chain(op.result_types()).all(is_sized)
     };
     !function.top().ops().any(is_private) && function.walk().all(is_settled)
 }

@@ -61,8 +61,15 @@ impl Draw {
         let shapes: Vec<_> =
             types.filter_map(Type::static_shape).unique().take(MOST_SHAPES).collect();
         let arguments = function.entry(0).into_iter().flat_map(|block| block.argument_types());
-        let takes_weights = arguments.filter(|&ty| ty.rank() >= Some(2) || is_resource(ty)).count() > 3;
-        (0..ATTEMPTS).map(move |attempt| Draw { seed, attempt, shapes: shapes.clone(), takes_weights, edge: None })
+        let takes_weights =
+            arguments.filter(|&ty| ty.rank() >= Some(2) || is_resource(ty)).count() > 3;
+        (0..ATTEMPTS).map(move |attempt| Draw {
+            seed,
+            attempt,
+            shapes: shapes.clone(),
+            takes_weights,
+            edge: None,
+        })
     }
 
     /// Variations on this draw, on which `function` runs. `is_exact` adds those that only an exact
@@ -182,10 +189,15 @@ impl Draw {
         }
     }
 
+    /// Whether calibrated inputs keep so far within their ranges that nothing should be clamped.
+    pub(crate) fn is_mild(&self) -> bool {
+        self.attempt % 3 == 2
+    }
+
     /// Numbers like those that gave a quantized input its range: a bell within it.
     pub(crate) fn calibrated(&self, name: &str, ty: Type, [low, high]: [f64; 2]) -> Result<Tensor> {
         let (shape, mut rng) = (self.shape(name, ty)?, self.rng(name));
-        let reach = [1.0, 0.8, 0.6][self.attempt as usize % 3];
+        let reach = if self.is_mild() { 0.6 } else { 1.0 };
         let number = |_| reach * (low + (high - low) * (rng.f64() + rng.f64() + rng.f64()) / 3.0);
         Tensor::from_floats(ty.element(), &shape, (0..room(count(&shape)?)?).map(number).collect())
     }

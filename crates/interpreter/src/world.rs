@@ -118,6 +118,13 @@ impl<'a> World<'a> {
         Value::Resource(variable)
     }
 
+    /// What the variables hold now counts as their first values.
+    pub fn start_over_from_here(&self) {
+        for variable in self.variables.borrow().values().filter(|it| it.is_written.replace(false)) {
+            variable.initial.replace(variable.value.borrow().clone());
+        }
+    }
+
     pub fn variable(&self, name: String, ty: Option<Type>) -> Rc<Variable> {
         let new = Variable { name: Some(name.clone()), ty, ..Variable::default() };
         self.variables.borrow_mut().entry(name).or_insert_with(|| Rc::new(new)).clone()

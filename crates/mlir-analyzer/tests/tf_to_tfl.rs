@@ -103,3 +103,65 @@ fn converted_layers_compute_the_same() {
         assert!(is_nchw || !unfused.iter().any(|op| done.out.contains(op)), "{}", done.out);
     }
 }
+
+fn validated(text: &str, passes: &str) -> String {
+    run(folder(&[("a.mlir", text)]), &format!("opt a.mlir --validate {passes}")).err
+}
+
+#[test]
+fn control_flow_lists_and_state_compute_the_same_and_can_be_written() {
+    for (text, passes) in [
+        (
+            include_str!("../../../testdata/passes/tf-executor-structure-control-flow.mlir"),
+            "-tf-to-tfl",
+        ),
+        (include_str!("../../../testdata/passes/tfl-lower-lists.mlir"), "-tf-to-tfl"),
+        (
+            include_str!("../../../testdata/passes/tf-saved-model-freeze-unwritten-tensors.mlir"),
+            "-tf-to-tfl",
+        ),
+        (include_str!("../../../testdata/passes/hlo-to-tfl.mlir"), "-hlo-to-tfl"),
+    ] {
+        for chunk in text.split("// -----\n").filter(|it| !it.contains("// Refused")) {
+            let said = validated(chunk, &format!("{passes} --emit-tflite -o a.tflite"));
+            assert!(said.starts_with("same @main") && !said.contains("error"), "{said}\n{chunk}");
+        }
+    }
+}
+
+#[test]
+fn a_frozen_model_is_compared_with_the_original_on_the_same_weights() {
+    let text = r#"func.func @main(%x: tensor<2xf32>, %v: tensor<!tf_type.resource<tensor<2xf32>>>) -> tensor<2xf32> {
+  %w = "tf.ReadVariableOp"(%v) : (tensor<!tf_type.resource<tensor<2xf32>>>) -> tensor<2xf32>
+  %y = "tf.Mul"(%x, %w) : (tensor<2xf32>, tensor<2xf32>) -> tensor<2xf32>
+  return %y : tensor<2xf32>
+}"#;
+    let said = validated(text, "-tf-saved-model-freeze-variables=seed=1 -tf-to-tfl");
+    assert!(said.contains("same @main"), "{said}");
+}
+
+#[test]
+fn quantizing_is_judged_by_what_it_loses() {
+    let model = |middle: f64| {
+        let stats = |value: &str, end: f64| {
+            format!(
+                r#""quantfork.stats"({value}) {{layerStats = dense<[-{end:?}, {end:?}]> : tensor<2xf32>}} : (!t) -> !t"#
+            )
+        };
+        let (first, second, third) = (stats("%x", 1.0), stats("%b", middle), stats("%d", 3.0));
+        format!(
+            r#"!t = tensor<64xf32>
+func.func @main(%x: !t) -> !t {{
+  %a = {first}
+  %b = tfl.add %a, %a {{fused_activation_function = "NONE"}} : !t
+  %c = {second}
+  %d = tfl.add %c, %a {{fused_activation_function = "NONE"}} : !t
+  %e = {third}
+  return %e : !t
+}}"#
+        )
+    };
+    let passes = "-tfl-prepare-quantize=post-training-quantize=true -tfl-quantize";
+    assert!(validated(&model(2.0), passes).contains("same @main"));
+    assert!(validated(&model(200.0), passes).contains("different @main"));
+}

@@ -81,7 +81,7 @@ func.func private @unused(%x: tensor<2xf32>) -> tensor<2xf32> {
 }
 
 #[test]
-fn what_freezing_would_mend_is_not_reported() {
+fn what_freezing_may_mend_is_no_error() {
     let text = r#"func.func @main(%x: tensor<1x2xf32>, %v: tensor<*x!tf_type.resource>) -> tensor<*xf32> {
   %w = "tf.ReadVariableOp"(%v) : (tensor<*x!tf_type.resource>) -> tensor<*xf32>
   %t = "tf.Tan"(%w) : (tensor<*xf32>) -> tensor<*xf32>
@@ -89,7 +89,7 @@ fn what_freezing_would_mend_is_not_reported() {
   %z = "tf.Tan"(%y) : (tensor<*xf32>) -> tensor<*xf32>
   return %z : tensor<*xf32>
 }"#;
-    assert_eq!(marks(text, "[tflite]", ""), "5 unsupported");
+    assert_eq!(marks(text, "[tflite]", ""), "4 unchecked, 5 unsupported");
 }
 
 #[test]
@@ -100,4 +100,16 @@ fn an_op_of_tflite_that_no_kernel_runs_is_reported_unless_the_file_is_broken() {
 }"#;
     assert_eq!(marks(text, "[tflite]", ""), "2 unsupported");
     assert_eq!(marks(&text.replace("return %y", "return %z"), "[tflite]", ""), "3 undefined-value");
+}
+
+#[test]
+fn what_the_writer_refuses_is_reported() {
+    let text = r#"func.func @main(%x: tensor<3x3xf32>) -> tensor<3x3xf32> {
+  %a = stablehlo.add %x, %x : tensor<3x3xf32>
+  %b = stablehlo.cholesky %a, lower = true : tensor<3x3xf32>
+  %c = math.exp %b : tensor<3x3xf32>
+  %d = call @main(%c) : (tensor<3x3xf32>) -> tensor<3x3xf32>
+  return %d : tensor<3x3xf32>
+}"#;
+    assert_eq!(marks(text, "[tflite]", ""), "3 unsupported, 4 unsupported, 5 unsupported");
 }

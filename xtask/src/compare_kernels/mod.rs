@@ -39,7 +39,8 @@ pub(crate) fn run(options: &Options) -> Result<ExitCode> {
         agree &= script(&options.python, "compare.py", &arguments)?;
     }
     if options.filter.is_empty() || options.filter == ROAD {
-        let [jax, litert] = [&options.jax_python, &options.litert_python].map(|it| it.as_ref().unwrap_or(&options.python));
+        let [jax, litert] = [&options.jax_python, &options.litert_python]
+            .map(|it| it.as_ref().unwrap_or(&options.python));
         let exports = tempfile::tempdir()?;
         let folder = exports.path().as_os_str();
         agree &= script(&options.python, "road/export_keras.py", &[&seed, folder])?;

@@ -101,6 +101,7 @@ impl<'a> Pair<'a> {
         if draw.edge.is_none() && !self.functions[0].is_equivalent(self.functions[1]) {
             calibrated = super::quantized::calibrated_inputs(self.functions[1], &self.inputs, draw);
         }
+        let is_typical = !given.is_empty() || !calibrated.is_empty() && draw.is_mild();
         let given = calibrated.into_iter().chain((0..).map(input_name).zip(fitted)).collect();
         let before = self.record(0, draw, limits, None, &given);
         let is_seeded = !self.inputs.is_empty() || !before.drawn.is_empty();
@@ -114,7 +115,7 @@ impl<'a> Pair<'a> {
                 Trial::Useless("the original overflows".into())
             }
             Ok(_) => self
-                .compare(&before, draw, limits)
+                .compare(&before, draw, limits, is_typical)
                 .unwrap_or_else(|fault| Trial::Impossible(fault.to_string())),
         };
         (trial, is_seeded.then_some(before.steps))
@@ -172,8 +173,15 @@ impl<'a> Pair<'a> {
         }
     }
 
-    fn compare(&self, before: &Record, draw: &Draw, limits: Limits) -> Result<Trial> {
-        let after = self.record(1, draw, limits, None, &before.initial);
+    /// On inputs that are typical of the model, a range that is too narrow is no excuse.
+    fn compare(
+        &self,
+        before: &Record,
+        draw: &Draw,
+        limits: Limits,
+        is_typical: bool,
+    ) -> Result<Trial> {
+        let mut after = self.record(1, draw, limits, None, &before.initial);
         let (ours, theirs) = match (&before.observations, &after.observations) {
             (Ok(ours), Ok(theirs)) => {
                 (with_unwritten(ours, theirs, &after), with_unwritten(theirs, ours, before))
@@ -207,8 +215,14 @@ impl<'a> Pair<'a> {
                 }
             }
             agreement = tolerance.compare(&ours, &theirs)?;
-            if after.is_quantized && !before.is_quantized {
-                agreement = super::quantized::compare(self.functions[1], &ours, &theirs)?.unwrap_or(agreement);
+            if after.is_quantized
+                && !before.is_quantized
+                && let Some(loss) = super::quantized::compare(self.functions[1], &ours, &theirs)?
+            {
+                agreement = loss;
+                if is_typical {
+                    after.saturated.clone_from(&before.saturated);
+                }
             }
         }
         Ok(match agreement {

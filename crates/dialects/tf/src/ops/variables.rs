@@ -154,7 +154,11 @@ fn handle<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Results {
     if name == ANONYMOUS || call.is(MLIR_LOCAL_VAR_OP) {
         return Ok(vec![Value::Resource(Rc::default())]);
     }
-    let name = format!("variable \"{}/{name}\"", call.text("container")).replace("\"/", "\"");
+    // A global tensor that has become a variable keeps its symbol for a name.
+    let name = match (name.starts_with('@'), call.text("container")) {
+        (true, "") => format!("global {name}"),
+        (_, container) => format!("variable \"{container}/{name}\"").replace("\"/", "\""),
+    };
     Ok(vec![Value::Resource(world.variable(name, subtype(call.result_type()?)))])
 }
 

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use mlir_analyzer_interpreter::flow::{if_regions, run_inline, while_regions};
 use mlir_analyzer_interpreter::{Fault, Runs, Value};
-use mlir_analyzer_ir::Code;
+use mlir_analyzer_ir::{Attr, Code};
 use mlir_analyzer_rewrite::{Rewrites, Role};
 use mlir_analyzer_semantics::shape::rules;
 use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
@@ -18,6 +18,15 @@ use crate::names::tfl::*;
 
 pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[ASSIGN_VARIABLE]).runs_as(tf::ASSIGN_VARIABLE_OP);
+    rows.row(&[CALL_ONCE]).control(|machine, call| {
+        machine.call_symbol(
+            call.op,
+            &Attr::symbol(call.text("session_init_function")),
+            Vec::new(),
+        )?;
+        machine.world()?.start_over_from_here();
+        Ok(Vec::new())
+    });
     rows.row(&[CONTROL_NODE]).verify_opaque(wrapper::verify).shape(rules::inline_region).control(
         |machine, call| {
             Ok([machine.run_region(call.op.region(0), Vec::new())?, vec![Value::Nothing]].concat())

@@ -95,11 +95,15 @@ pub(crate) fn is_half(ty: Type) -> bool {
 
 /// The same op between casts from and to 16-bit floats.
 pub(crate) fn in_single_precision(m: Match<'_>) -> Matched {
-    let sees_bits = matches!(m.op.name().mnemonic(), "Bitcast" | "Cast" | "NextAfter" | "bitcast_convert" | "convert");
+    let sees_bits = matches!(
+        m.op.name().mnemonic(),
+        "Bitcast" | "Cast" | "NextAfter" | "bitcast_convert" | "convert"
+    );
     require!(m.op.operand_types().any(is_half) && !sees_bits);
     require!(m.op.regions().len() == 0 && is_pure(m.op, m.registry()));
     let wide = |ty: Type| if is_half(ty) { ty.with_element(Type::f32()) } else { ty };
-    let operands: Vec<_> = m.all_operands().into_iter().map(|it| m.cast(it, wide(it.ty()).element())).collect();
+    let operands: Vec<_> =
+        m.all_operands().into_iter().map(|it| m.cast(it, wide(it.ty()).element())).collect();
     let results = m.rebuild(operands).values(m.op.result_types().map(wide));
     m.replace(results.into_iter().zip(m.op.result_types()).map(|(it, ty)| m.cast(it, ty.element())))
 }

@@ -203,7 +203,11 @@ fn calling(m: Match<'_>, callee: OpId, state: &[Type], yielded: &[Type]) -> Matc
     })
 }
 
-pub(super) fn cast_all<'a>(m: Match<'a>, values: Vec<Val<'a>>, types: &[Type]) -> Matched<Vec<Val<'a>>> {
+pub(super) fn cast_all<'a>(
+    m: Match<'a>,
+    values: Vec<Val<'a>>,
+    types: &[Type],
+) -> Matched<Vec<Val<'a>>> {
     require!(values.len() == types.len());
     Ok(values
         .into_iter()

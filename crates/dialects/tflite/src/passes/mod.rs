@@ -15,6 +15,7 @@ mod prepare;
 pub mod quantization;
 mod reasons;
 mod regions;
+mod state;
 pub mod targets;
 mod tensor_list;
 mod variables;
@@ -34,7 +35,8 @@ pub(crate) const TF_TO_TFL: PipelineInfo = PipelineInfo {
              tf-shape-inference, tfl-open-calls, inline, tf-shape-inference, \
              tf-device-decompose-resource-ops, canonicalize, tfl-lower-lists, \
              tfl-legalize-tf-regions, tfl-prepare-tf, canonicalize, cse, tfl-legalize-variables-tf, \
-             tfl-legalize-tf{widen-halves=true}, tfl-optimize, cse, symbol-dce, tfl-runtime-verify",
+             tfl-legalize-tf{widen-halves=true}, tfl-optimize, cse, symbol-dce, \
+             tfl-legalize-saved-state, tfl-runtime-verify",
 };
 
 pub(crate) const HLO_TO_TFL: PipelineInfo = PipelineInfo {
@@ -52,6 +54,7 @@ pub(crate) const PASSES: &[PassInfo] = &[
     lists::PASS,
     regions::LEGALIZE,
     regions::OPEN,
+    state::PASS,
     legalize::PASS,
     optimize::PASS,
     prepare::PASS,

@@ -3,15 +3,17 @@
 use itertools::Itertools;
 use mlir_analyzer_analysis::shapes::is_entry_point;
 use mlir_analyzer_ir::{Attr, Op, Place, Type};
-use mlir_analyzer_rewrite::{Fallible, Functions, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, signature};
+use mlir_analyzer_rewrite::{
+    Fallible, Functions, Match, Matched, OrMiss, PassInfo, Run, Scope, Val, signature,
+};
 use mlir_analyzer_semantics::shape::Fact;
 use mlir_analyzer_tensor::require;
 use mlir_analyzer_tf::names::tf;
 use mlir_analyzer_tf::passes::conventions::fitted;
 use mlir_analyzer_upstream::names::func;
 
-use crate::names::tfl;
 use super::control_flow::cast_all;
+use crate::names::tfl;
 
 pub(crate) const OPEN: PassInfo = PassInfo {
     name: "tfl-open-calls",
@@ -66,7 +68,12 @@ fn open(run: &mut Run<'_>) -> Fallible {
 }
 
 /// Calls the function that the attribute `name` refers to.
-fn call<'a>(m: Match<'a>, functions: &Functions, name: &str, arguments: Vec<Val<'a>>) -> Matched<Vec<Val<'a>>> {
+fn call<'a>(
+    m: Match<'a>,
+    functions: &Functions,
+    name: &str,
+    arguments: Vec<Val<'a>>,
+) -> Matched<Vec<Val<'a>>> {
     let callee = m.at(functions.referred(m.op, m.attr(name)?).or_unrelated()?).op;
     let (inputs, outputs) = signature(callee);
     let call = m.build(func::CALL, cast_all(m, arguments, inputs)?);
@@ -107,16 +114,24 @@ fn open_loop(m: Match<'_>, functions: &Functions) -> Matched {
     let state = signature(body).0;
     let first = cast_all(m, m.all_operands(), state)?;
     let condition = m.region(state, |arguments| {
-        let [verdict] = *call(m, functions, "cond", arguments.to_vec())? else { return None.or_unrelated() };
+        let [verdict] = *call(m, functions, "cond", arguments.to_vec())? else {
+            return None.or_unrelated();
+        };
         m.build(tf::YIELD, [truth(m, verdict)]).emit();
         Ok(())
     })?;
     let round = m.region(state, |arguments| {
-        m.build(tf::YIELD, cast_all(m, call(m, functions, "body", arguments.to_vec())?, state)?).emit();
+        m.build(tf::YIELD, cast_all(m, call(m, functions, "body", arguments.to_vec())?, state)?)
+            .emit();
         Ok(())
     })?;
-    let op = m.build(tf::WHILE_REGION, first).attr("is_stateless", Attr::bool(m.flag("is_stateless")));
-    let last = op.attr("shape_invariant", Attr::unit()).region(condition).region(round).values(state.to_vec());
+    let op =
+        m.build(tf::WHILE_REGION, first).attr("is_stateless", Attr::bool(m.flag("is_stateless")));
+    let last = op
+        .attr("shape_invariant", Attr::unit())
+        .region(condition)
+        .region(round)
+        .values(state.to_vec());
     m.replace(cast_all(m, last, &m.op.result_types().collect_vec())?)
 }
 
@@ -125,7 +140,8 @@ fn open_composite(m: Match<'_>, functions: &Functions) -> Matched {
 }
 
 fn legalize(m: Match<'_>) -> Matched {
-    let block = |index| m.op.entry(index).and_then(|it| Some((it, m.at(it.last()?.id())))).or_unrelated();
+    let block =
+        |index| m.op.entry(index).and_then(|it| Some((it, m.at(it.last()?.id())))).or_unrelated();
     let ((first, first_end), (second, second_end)) = (block(0)?, block(1)?);
     let results = m.op.result_types().collect_vec();
     let (op, types, first_types) = if m.is(tf::IF_REGION) {
@@ -133,10 +149,12 @@ fn legalize(m: Match<'_>) -> Matched {
     } else {
         require!(first_end.op.operand_ids().len() == 1, "its condition passes values on");
         let state = state_types(m);
-        for (argument, &ty) in [first, second].into_iter().flat_map(|it| it.arguments().zip(&state)) {
+        for (argument, &ty) in [first, second].into_iter().flat_map(|it| it.arguments().zip(&state))
+        {
             m.set_type(m.val(argument.id()), ty)?;
         }
-        let op = m.build(tfl::WHILE, cast_all(m, m.all_operands(), &state)?).copy(m, "is_stateless");
+        let op =
+            m.build(tfl::WHILE, cast_all(m, m.all_operands(), &state)?).copy(m, "is_stateless");
         (op, state, first_end.op.operand_types().collect())
     };
     for (end, types) in [(first_end, &first_types), (second_end, &types)] {

@@ -8,8 +8,8 @@ use mlir_analyzer_rewrite::{Fallible, PassInfo, Run, Scope, children};
 use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::names::tf_executor;
 use super::{ISLAND, Island, graphs, producers};
+use crate::names::tf_executor;
 use crate::passes::ops::ancestor_in;
 
 pub(crate) const PASS: PassInfo = PassInfo {
@@ -167,7 +167,8 @@ fn merge(body: &mut Body, graph: BlockId, home: OpId, members: &[OpId]) {
             && super::producers(op).any(|it| it.is(tf_executor::SWITCH));
         for (output, inner) in op.result_ids().iter().copied().zip(yielded.to_vec()).collect_vec() {
             body.replace_uses_if(output, inner, is_inside);
-            outputs.extend((is_pivot || !body.value(output).is_unused()).then_some((output, inner)));
+            outputs
+                .extend((is_pivot || !body.value(output).is_unused()).then_some((output, inner)));
         }
     }
     let island = Island::new(body, home, Place::Before(home), &controls);

@@ -95,7 +95,9 @@ pub(super) fn freeze_unwritten(run: &mut Run<'_>) -> Fallible {
     let (handles, bound) = (Handles::of(body, run.registry), bound_inputs(run, &functions));
     let (mut variables, mut frozen, mut misses) = (Vec::new(), Vec::new(), Vec::new());
     for global in globals.into_iter().map(|id| body.op(id)) {
-        let (Some(name), Some(value)) = (global.symbol_name(), global.attr("value")) else { continue };
+        let (Some(name), Some(value)) = (global.symbol_name(), global.attr("value")) else {
+            continue;
+        };
         if global.block() != Some(functions.block(body)) {
             continue;
         }

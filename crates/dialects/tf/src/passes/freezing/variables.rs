@@ -4,18 +4,21 @@ use itertools::Itertools;
 use mlir_analyzer_analysis::argument_attrs;
 use mlir_analyzer_interpreter::INVENTED_WEIGHTS;
 use mlir_analyzer_ir::{Attr, Body, Location, NewOp, Op, OpId, Place, Type, Value, ValueId, count};
-use mlir_analyzer_rewrite::{Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, insert_for, insert_value, is_private, meet};
+use mlir_analyzer_rewrite::{
+    Fallible, Functions, OptionInfo, OptionKind, PassInfo, Run, Scope, failure, insert_for,
+    insert_value, is_private, meet,
+};
 use mlir_analyzer_semantics::types::{cast_compatible, is_resource, subtypes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::names::{tf, tf_saved_model};
-use crate::passes::handles::Handles;
-use crate::passes::ops::{place_after, text};
-use crate::passes::resources::{Resource, Resources};
 use super::checkpoint::Checkpoint;
 use super::globals::BOUND_INPUT;
 use super::seeded::{StandIns, seeded};
 use super::{Obstacle, Web, freeze};
+use crate::names::{tf, tf_saved_model};
+use crate::passes::handles::Handles;
+use crate::passes::ops::{place_after, text};
+use crate::passes::resources::{Resource, Resources};
 
 const FILE: OptionInfo =
     OptionInfo::new("file", OptionKind::Text, "", "The `.npz` file that has the values, by name.");
@@ -113,7 +116,8 @@ fn give_values(body: &mut Body, variables: &[Variable], values: Vec<Option<Attr>
             let handle = body.op(local).result_ids()[0];
             body.replace_uses(root, handle);
             let Some(value) = &value else { continue };
-            let constant = NewOp::new(tf::CONST).attr("value", value.clone()).results(value.value_type());
+            let constant =
+                NewOp::new(tf::CONST).attr("value", value.clone()).results(value.value_type());
             let constant = insert_value(body, local, Place::Before(local), constant);
             let assignment = NewOp::new(tf::ASSIGN_VARIABLE_OP).operands([handle, constant]);
             insert_for(body, local, Place::After(local), assignment);

@@ -10,7 +10,9 @@ mod recurrent;
 
 use mlir_analyzer_analysis::verify_op;
 use mlir_analyzer_ir::Op;
-use mlir_analyzer_rewrite::{Conversion, Fallible, Legality, OptionInfo, PassInfo, Patterns, Run, Scope, pattern};
+use mlir_analyzer_rewrite::{
+    Conversion, Fallible, Legality, OptionInfo, PassInfo, Patterns, Run, Scope, pattern,
+};
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_tensor::require;
 use mlir_analyzer_tf::names::tf;
@@ -71,7 +73,8 @@ fn run(run: &mut Run<'_>) -> Fallible {
     convert(run, &[&CONVERSIONS, &BROADCASTS, &STEPPING_STONES], checks_kernels)?;
     let has_halves = |op: Op<'_>| op.name().dialect() == "tf" && op.operand_types().any(is_half);
     if run.options.flag(&WIDEN_HALVES) && run.body.walk().any(has_halves) {
-        let patterns = [&CONVERSIONS, &super::prepare::CONVOLUTIONS, &HALVES, &BROADCASTS, &STEPPING_STONES];
+        let patterns =
+            [&CONVERSIONS, &super::prepare::CONVOLUTIONS, &HALVES, &BROADCASTS, &STEPPING_STONES];
         convert(run, &patterns, checks_kernels)?;
     }
     Ok(())

@@ -9,22 +9,26 @@ use mlir_analyzer_tensor::require;
 use crate::names::tfl;
 use crate::passes::builders::{Tfl, in_single_precision};
 
-const FORMULAS: &[&str] = &[hlo::TAN, "chlo.tan", "chlo.atan", "chlo.cosh", "chlo.sinh", "chlo.erf", "chlo.erfc"];
+const FORMULAS: &[&str] =
+    &[hlo::TAN, "chlo.tan", "chlo.atan", "chlo.cosh", "chlo.sinh", "chlo.erf", "chlo.erfc"];
 
 pub(super) const RULES: &[Pattern] = &[
     pattern!(FORMULAS, in_single_precision),
     pattern!(FORMULAS, formula),
-    pattern!("square", &["chlo.square"], |m| m.build("stablehlo.multiply", [m.operand(0)?; 2]).replacing(m)),
+    pattern!("square", &["chlo.square"], |m| m
+        .build("stablehlo.multiply", [m.operand(0)?; 2])
+        .replacing(m)),
     pattern!("top_k", &["chlo.top_k"], |m| {
-        m.build(tfl::TOPK_V2, [m.operand(0)?, m.scalar(Type::int(32), m.int("k")? as f64)]).replacing(m)
+        m.build(tfl::TOPK_V2, [m.operand(0)?, m.scalar(Type::int(32), m.int("k")? as f64)])
+            .replacing(m)
     }),
 ];
 
 /// For `t = 1 / (1 + x / 2)` and `x >= 0`, `erfc(x)` is `t exp(p(t) - x²)` to seven digits.
 /// These are the coefficients of the Chebyshev fit `p`, from the highest power down.
 const ERFC: [f64; 10] = [
-    0.17087277, -0.82215223, 1.48851587, -1.13520398, 0.27886807, -0.18628806, 0.09678418, 0.37409196,
-    1.00002368, -1.26551223,
+    0.17087277, -0.82215223, 1.48851587, -1.13520398, 0.27886807, -0.18628806, 0.09678418,
+    0.37409196, 1.00002368, -1.26551223,
 ];
 
 /// The series of `erf(x) √π / 2x` in `x²`, which has seven digits below 1/2.
@@ -38,7 +42,8 @@ fn formula<'a>(m: Match<'a>) -> Matched {
     let [add, sub, mul, div] = [tfl::ADD, tfl::SUB, tfl::MUL, tfl::DIV]
         .map(|name| move |a: Val<'a>, b: Val<'a>| m.unfused(name, [a, b]).value(x.ty()));
     let below = |value: Val<'a>, bound, yes, no| {
-        let test = m.build(tfl::LESS, [value, number(bound)]).value(x.ty().with_element(Type::int(1)));
+        let test =
+            m.build(tfl::LESS, [value, number(bound)]).value(x.ty().with_element(Type::int(1)));
         m.build(tfl::SELECT, [test, yes, no]).value(x.ty())
     };
     let polynomial = |at, terms: &[f64]| {
@@ -60,7 +65,8 @@ fn formula<'a>(m: Match<'a>) -> Matched {
         "sinh" => mul(of(tfl::TANH, x), cosh()),
         "erfc" => erfc(),
         _ => {
-            let near_zero = mul(mul(x, number(std::f64::consts::FRAC_2_SQRT_PI)), polynomial(mul(x, x), &ERF));
+            let near_zero =
+                mul(mul(x, number(std::f64::consts::FRAC_2_SQRT_PI)), polynomial(mul(x, x), &ERF));
             below(of(tfl::ABS, x), 0.5, near_zero, sub(number(1.0), erfc()))
         }
     }])

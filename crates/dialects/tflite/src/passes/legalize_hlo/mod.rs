@@ -16,7 +16,10 @@ mod windows;
 use mlir_analyzer_hlo::names::hlo;
 use mlir_analyzer_hlo::passes::matching::{Hlo, HloVal, is_hlo, is_one_of};
 use mlir_analyzer_ir::{Op, OpId, Type};
-use mlir_analyzer_rewrite::{Conversion, Fallible, Legality, Match, Matched, OptionInfo, OrMiss, PassInfo, Patterns, Run, Scope, failure};
+use mlir_analyzer_rewrite::{
+    Conversion, Fallible, Legality, Match, Matched, OptionInfo, OrMiss, PassInfo, Patterns, Run,
+    Scope, failure,
+};
 use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
@@ -126,7 +129,8 @@ fn run(run: &mut Run<'_>) -> Fallible {
         Some(reason) => Legality::Unwanted(reason),
         None => legality(op),
     };
-    let conversion = Conversion { patterns: &[&SINGLE_OPS, &EXPANSIONS][..lists], legality: &legality };
+    let conversion =
+        Conversion { patterns: &[&SINGLE_OPS, &EXPANSIONS][..lists], legality: &legality };
     let illegal = conversion.apply(run)?;
     let reasons: FxHashMap<_, _> = run.outcome.misses.iter().cloned().collect();
     for op in illegal {

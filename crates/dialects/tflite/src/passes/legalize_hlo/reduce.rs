@@ -14,7 +14,11 @@ use crate::passes::builders::Tfl;
 
 pub(super) const RULES: &[Pattern] = &[pattern!(&[hlo::REDUCE], reduce)];
 
-pub(super) fn reduction<'a>(m: Match<'a>, operation: &str, operands: [Val<'a>; 2]) -> Matched<Building<'a>> {
+pub(super) fn reduction<'a>(
+    m: Match<'a>,
+    operation: &str,
+    operands: [Val<'a>; 2],
+) -> Matched<Building<'a>> {
     let name = match (operation, operands[0].element().is_int(1)) {
         (hlo::OR | hlo::MAXIMUM, true) => tfl::REDUCE_ANY,
         (hlo::AND | hlo::MINIMUM, true) => tfl::REDUCE_ALL,

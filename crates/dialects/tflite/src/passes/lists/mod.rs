@@ -46,7 +46,9 @@ fn run(run: &mut Run<'_>) -> Fallible {
             return Ok(());
         }
         // The shape of what one list gives may tell that of what the next one takes.
-        for step in run.catalog.parse_pipeline("tf-shape-inference, canonicalize").unwrap_or_default() {
+        for step in
+            run.catalog.parse_pipeline("tf-shape-inference, canonicalize").unwrap_or_default()
+        {
             let outcome = step.run(run.body, run.registry, &[]);
             if let Some(error) = outcome.diagnostics.into_iter().find(|it| it.is_error()) {
                 return Err(error.into());

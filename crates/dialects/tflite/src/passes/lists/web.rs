@@ -53,7 +53,12 @@ pub(super) fn list_operand(op: Op<'_>) -> Option<Value<'_>> {
 
 fn is_copy(op: Op<'_>) -> bool {
     [tf::IDENTITY, tf::IDENTITY_N, tf::STOP_GRADIENT].contains(&op.name().as_str())
-        || op.is(tf::CAST) && op.operand_types().chain(op.result_types()).map(|it| it.element().as_float()).all_equal()
+        || op.is(tf::CAST)
+            && op
+                .operand_types()
+                .chain(op.result_types())
+                .map(|it| it.element().as_float())
+                .all_equal()
 }
 
 /// All the values in that position of a copy, a branch or a loop.
@@ -70,7 +75,11 @@ fn joined(op: Op<'_>, position: usize) -> Option<Vec<Value<'_>>> {
 }
 
 fn constant(value: Value<'_>) -> Option<&Dense> {
-    value.producer().filter(|it| it.is(tf::CONST) || it.is(arith::CONSTANT))?.attr("value")?.as_dense()
+    value
+        .producer()
+        .filter(|it| it.is(tf::CONST) || it.is(arith::CONSTANT))?
+        .attr("value")?
+        .as_dense()
 }
 
 fn row_of(rows: Type) -> Type {
@@ -99,15 +108,20 @@ fn declared(maker: Op<'_>) -> Option<Type> {
     } else {
         let held = *subtypes(maker.result(0)?.ty()).first()?;
         let given = constant(maker.operand(usize::from(maker.is(tf::TENSOR_LIST_FROM_TENSOR)))?);
-        let sizes = given.filter(|it| it.ty().rank() == Some(1)).and_then(|it| Attr::from(it.clone()).as_ints());
-        sizes.filter(|it| it.iter().all(|&size| size >= 0)).map_or(held, |sizes| held.with_shape(sizes))
+        let sizes = given
+            .filter(|it| it.ty().rank() == Some(1))
+            .and_then(|it| Attr::from(it.clone()).as_ints());
+        sizes
+            .filter(|it| it.iter().all(|&size| size >= 0))
+            .map_or(held, |sizes| held.with_shape(sizes))
     };
     ty.static_shape().map(|_| ty)
 }
 
 /// How many items the list has after `op`: `DYNAMIC` if that is open, and `None` if as before.
 fn length_after(op: Op<'_>) -> Option<i64> {
-    let count = |index| constant(op.operand(index)?)?.int(0).map(|it| it as i64).filter(|&it| it >= 0);
+    let count =
+        |index| constant(op.operand(index)?)?.int(0).map(|it| it as i64).filter(|&it| it >= 0);
     let is_set = |name| op.attr(name).and_then(Attr::as_bool) == Some(true);
     let length = match op.name().as_str() {
         _ if is_set("dynamic_size") || is_set("resize_if_index_out_of_bounds") => None,
@@ -123,8 +137,11 @@ fn length_after(op: Op<'_>) -> Option<i64> {
 impl Web {
     /// Or else why the list that `maker` gives stays.
     pub(super) fn of(maker: Op<'_>) -> Result<Web, String> {
-        let stray = |op: Op<'_>| format!("the list passes through `{}`, which has no form on a tensor", op.name());
-        let (mut pending, mut seen) = (Vec::from_iter(maker.results().last()), FxHashSet::default());
+        let stray = |op: Op<'_>| {
+            format!("the list passes through `{}`, which has no form on a tensor", op.name())
+        };
+        let (mut pending, mut seen) =
+            (Vec::from_iter(maker.results().last()), FxHashSet::default());
         let (mut values, mut ops) = (Vec::new(), Vec::new());
         while let Some(value) = pending.pop() {
             if !seen.insert(value.id()) {
@@ -137,27 +154,40 @@ impl Web {
                 ops.push(source);
                 pending.extend(list_operand(source).filter(|_| CHANGES.contains(&name)));
             } else {
-                pending.extend(value.position().and_then(|at| joined(source, at)).ok_or_else(|| stray(source))?);
+                pending.extend(
+                    value
+                        .position()
+                        .and_then(|at| joined(source, at))
+                        .ok_or_else(|| stray(source))?,
+                );
             }
             for usage in value.uses() {
                 let user = maker.body().op(usage.op);
                 let name = user.name().as_str();
-                if (CHANGES.contains(&name) || READS.contains(&name)) && list_operand(user) == Some(value) {
+                if (CHANGES.contains(&name) || READS.contains(&name))
+                    && list_operand(user) == Some(value)
+                {
                     ops.push(user);
                     pending.extend(user.result(0).filter(|_| CHANGES.contains(&name)));
                 } else {
                     let owner = user.parent().filter(|_| user.is(tf::YIELD)).unwrap_or(user);
-                    let others = joined(owner, usage.operand as usize).filter(|it| it.contains(&value));
+                    let others =
+                        joined(owner, usage.operand as usize).filter(|it| it.contains(&value));
                     pending.extend(others.ok_or_else(|| stray(owner))?);
                 }
             }
         }
         let ops = ops.into_iter().unique_by(|it| it.id()).collect_vec();
-        let mut leftovers = ops.iter().copied().filter(|it| it.is(tf::TENSOR_ARRAY_V3)).collect_vec();
+        let mut leftovers =
+            ops.iter().copied().filter(|it| it.is(tf::TENSOR_ARRAY_V3)).collect_vec();
         let mut next = 0;
         while let Some(&op) = leftovers.get(next) {
-            for user in op.result(0).into_iter().flat_map(Value::users).filter(|it| !ops.contains(it)) {
-                if !user.is(tf::TENSOR_ARRAY_CLOSE_V3) && !(is_copy(user) && user.result_ids().len() == 1) {
+            for user in
+                op.result(0).into_iter().flat_map(Value::users).filter(|it| !ops.contains(it))
+            {
+                if !user.is(tf::TENSOR_ARRAY_CLOSE_V3)
+                    && !(is_copy(user) && user.result_ids().len() == 1)
+                {
                     return Err(stray(user));
                 }
                 leftovers.push(user);
@@ -173,7 +203,13 @@ impl Web {
 fn tensor_type(ops: &[Op<'_>]) -> Result<Type, String> {
     let makers = ops.iter().copied().filter(|it| MAKERS.contains(&it.name().as_str()));
     let only_picks = |it: &Op<'_>| {
-        [tf::TENSOR_LIST_GET_ITEM, tf::TENSOR_LIST_GATHER, tf::TENSOR_LIST_STACK, tf::TENSOR_LIST_LENGTH].contains(&it.name().as_str())
+        [
+            tf::TENSOR_LIST_GET_ITEM,
+            tf::TENSOR_LIST_GATHER,
+            tf::TENSOR_LIST_STACK,
+            tf::TENSOR_LIST_LENGTH,
+        ]
+        .contains(&it.name().as_str())
     };
     if let Ok(maker) = ops.iter().filter(|it| !only_picks(it)).exactly_one()
         && let Some(rows) = maker.operand(0).filter(|_| maker.is(tf::TENSOR_LIST_FROM_TENSOR))
@@ -183,7 +219,8 @@ fn tensor_type(ops: &[Op<'_>]) -> Result<Type, String> {
     let writes = ops.iter().copied().filter_map(written).all_equal_value().ok();
     let item = makers.map(declared).all_equal_value().ok().flatten();
     let item = item.or(writes).filter(|it| it.static_shape().is_some());
-    let item = item.ok_or("the list's items have no one static shape; fix the model's batch size")?;
+    let item =
+        item.ok_or("the list's items have no one static shape; fix the model's batch size")?;
     if !item.element().is_float() && !item.element().is_integer() {
         return Err(format!("the list's items are of {}", item.element()));
     }

@@ -99,7 +99,9 @@ fn dilated(m: Match<'_>) -> Matched {
         let axis = m.tfl_constant(Dense::scalar(Type::int(32), axis as f64));
         input = m.build(tf::EXPAND_DIMS, [input, axis]).inferred();
     }
-    let mut op = plain.rebuild([input, filter]).attr("dilations", Attr::i64_list([1, blocks[0], blocks[1], 1]));
+    let mut op = plain
+        .rebuild([input, filter])
+        .attr("dilations", Attr::i64_list([1, blocks[0], blocks[1], 1]));
     if margins != [0; 4] {
         let margins = Attr::i64_list([&[0, 0], &margins[..], &[0, 0]].concat());
         op = op.attr("padding", Attr::string("EXPLICIT")).attr("explicit_paddings", margins);

@@ -7,7 +7,9 @@ use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::names::{tf, tf_executor};
-use crate::passes::executor::structure::{Arm, as_type, consumers, in_order, nodes, outer_controls, retire, truth_type};
+use crate::passes::executor::structure::{
+    Arm, as_type, consumers, in_order, nodes, outer_controls, retire, truth_type,
+};
 use crate::passes::executor::{ISLAND, Island, producers};
 use crate::passes::ops::{sole_op, types_of};
 
@@ -75,7 +77,8 @@ impl Branch {
     fn all(graph: Op<'_>, switches: &[OpId]) -> Option<Vec<Branch>> {
         let body = graph.body();
         let outputs = switches.iter().flat_map(|&it| body.op(it).results().take(2).zip(0usize..));
-        let (mut pending, mut sides, mut reached) = (outputs.collect_vec(), FxHashMap::default(), Vec::new());
+        let (mut pending, mut sides, mut reached) =
+            (outputs.collect_vec(), FxHashMap::default(), Vec::new());
         while let Some((value, side)) = pending.pop() {
             match sides.insert(value.id(), side) {
                 Some(other) if other != side => return None,
@@ -90,13 +93,16 @@ impl Branch {
         let side_of = |island: Op<'_>| sides.get(island.result_ids().last()?).copied();
         let (mut seen, mut branches) = (FxHashSet::default(), Vec::new());
         for start in reached {
-            let (mut pending, mut branch, mut is_innermost) = (vec![start], Branch::default(), true);
+            let (mut pending, mut branch, mut is_innermost) =
+                (vec![start], Branch::default(), true);
             while let Some(node) = pending.pop() {
                 if !seen.insert(node.id()) {
                     continue;
                 }
                 pending.extend(producers(node).filter(|&it| side_of(it).is_some()));
-                let input = |side| node.operand_ids().iter().take(2).position(|it| sides.get(it) == Some(&side));
+                let input = |side| {
+                    node.operand_ids().iter().take(2).position(|it| sides.get(it) == Some(&side))
+                };
                 let inputs = node.operand_types().filter(|&ty| !is_control(ty)).count();
                 match (side_of(node), input(0), input(1)) {
                     (Some(side), ..) => {
@@ -123,7 +129,9 @@ impl Branch {
         let switches = feeding.unique().filter(|it| switches.contains(it)).collect_vec();
         let source = *switches.first()?;
         let sorted = |side: usize| {
-            in_order(self.islands[side].iter().map(|&it| body.op(it)), |it| it.is(ISLAND) && is_member.contains(&it.id()))
+            in_order(self.islands[side].iter().map(|&it| body.op(it)), |it| {
+                it.is(ISLAND) && is_member.contains(&it.id())
+            })
         };
         let (orders, predicate) = ([sorted(0)?, sorted(1)?], body.op(source).operand(1)?.id());
         let outputs = merges.flat_map(|it| body.op(it).results().take(2));
@@ -132,12 +140,16 @@ impl Branch {
             let mut arm = Arm::new(body, source);
             switches.iter().chain(&orders[side]).for_each(|&node| arm.add(body, node));
             for &(merge, positions) in &self.merges {
-                let (input, results) = (body.op(merge).operand_ids()[positions[side]], body.op(merge).result_ids().to_vec());
+                let (input, results) = (
+                    body.op(merge).operand_ids()[positions[side]],
+                    body.op(merge).result_ids().to_vec(),
+                );
                 arm.values.set(results[0], arm.values.get(input));
                 if !body.value(results[1]).is_unused() {
                     let index = Dense::scalar(Type::int(32), positions[side] as f64);
                     let new = NewOp::new(tf::CONST).results([index.ty()]).attr("value", index);
-                    arm.values.set(results[1], insert_value(body, merge, Place::End(arm.block), new));
+                    arm.values
+                        .set(results[1], insert_value(body, merge, Place::End(arm.block), new));
                 }
             }
             let yielded = outputs.iter().copied().zip(types_of(body, &outputs)).collect_vec();
@@ -152,7 +164,13 @@ impl Branch {
             let copy = NewOp::new(tf::IDENTITY).operands([data]).results([body.value(data).ty()]);
             insert_for(body, switch, end, copy);
         }
-        let new = NewOp::new(tf::IF_REGION).operands([as_type(body, source, end, predicate, truth_type())]);
+        let new = NewOp::new(tf::IF_REGION).operands([as_type(
+            body,
+            source,
+            end,
+            predicate,
+            truth_type(),
+        )]);
         let new = new.attr("is_stateless", Attr::bool(false)).results(types_of(body, &outputs));
         let op = insert_for(body, source, end, new.region(yes).region(no));
         let yielded = body.op(op).result_ids().to_vec();

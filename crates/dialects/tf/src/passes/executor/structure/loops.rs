@@ -9,14 +9,17 @@ use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::FxHashSet;
 
 use crate::names::{tf, tf_executor};
-use crate::passes::executor::structure::{Arm, as_type, consumers, in_order, nodes, outer_controls, retire, truth_type};
+use crate::passes::executor::structure::{
+    Arm, as_type, consumers, in_order, nodes, outer_controls, retire, truth_type,
+};
 use crate::passes::executor::{ISLAND, Island};
 use crate::passes::ops::text;
 
 /// Contracts the loops that hold only islands. Returns whether there was one.
 pub(super) fn contract(body: &mut Body, registry: &Registry, graph: OpId) -> bool {
     let enters = nodes(body.op(graph)).filter(|it| it.is(tf_executor::ENTER));
-    let frames = enters.map(|it| (text(it, "frame_name").map(str::to_owned), it.id())).into_group_map();
+    let frames =
+        enters.map(|it| (text(it, "frame_name").map(str::to_owned), it.id())).into_group_map();
     let mut has_changed = false;
     for (_, enters) in frames.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
         if let Some(found) = Frame::of(body.op(graph), &enters, registry) {
@@ -65,14 +68,19 @@ impl Frame {
         let inside = downstream(graph, enters.iter().map(|&it| body.op(it)).collect());
         let named = |name: &'static str| inside.iter().copied().filter(move |it| it.is(name));
         let test = named(tf_executor::LOOP_COND).exactly_one().ok()?;
-        let (mut members, mut carried) = (inside.iter().map(|it| it.id()).collect_vec(), Vec::new());
+        let (mut members, mut carried) =
+            (inside.iter().map(|it| it.id()).collect_vec(), Vec::new());
         for merge in named(tf_executor::MERGE).sorted_by_key(|it| index_of(it.id())) {
-            let input = |name| merge.operands().take(2).filter_map(Value::producer).find(|it| it.is(name));
-            let (enter, source) = (input(tf_executor::ENTER)?, input(tf_executor::NEXT_ITERATION_SOURCE)?);
+            let input =
+                |name| merge.operands().take(2).filter_map(Value::producer).find(|it| it.is(name));
+            let (enter, source) =
+                (input(tf_executor::ENTER)?, input(tf_executor::NEXT_ITERATION_SOURCE)?);
             let sink = source.result(1)?.sole_user().filter(|it| members.contains(&it.id()))?;
-            let is_plain = merge.operand_types().skip(2).all(is_control) && merge.result(1)?.is_unused();
+            let is_plain =
+                merge.operand_types().skip(2).all(is_control) && merge.result(1)?.is_unused();
             source.result(0)?.sole_user().filter(|_| is_plain)?;
-            let [first, current, next] = [enter.operand(0)?, merge.result(0)?, sink.operand(1)?].map(Value::id);
+            let [first, current, next] =
+                [enter.operand(0)?, merge.result(0)?, sink.operand(1)?].map(Value::id);
             carried.push(Carried { first, current, next });
             members.push(source.id());
         }
@@ -80,7 +88,8 @@ impl Frame {
             tf_executor::ENTER => {
                 let is_constant = node.attr("is_constant").and_then(Attr::as_bool) == Some(true);
                 let mut users = node.results().flat_map(Value::users);
-                enters.contains(&node.id()) && (is_constant || users.all(|it| it.is(tf_executor::MERGE)))
+                enters.contains(&node.id())
+                    && (is_constant || users.all(|it| it.is(tf_executor::MERGE)))
             }
             tf_executor::SWITCH => {
                 let mut leaving = node.results().take(1).flat_map(Value::users);
@@ -89,7 +98,9 @@ impl Frame {
             ISLAND | tf_executor::MERGE | tf_executor::LOOP_COND | tf_executor::EXIT => true,
             name => name == tf_executor::NEXT_ITERATION_SINK,
         };
-        if !inside.iter().all(is_in_place) || named(tf_executor::NEXT_ITERATION_SINK).count() != carried.len() {
+        if !inside.iter().all(is_in_place)
+            || named(tf_executor::NEXT_ITERATION_SINK).count() != carried.len()
+        {
             return None;
         }
         let exit = |exit: Op<'_>| {
@@ -100,18 +111,27 @@ impl Frame {
         let exits = named(tf_executor::EXIT).map(exit).collect::<Option<_>>()?;
 
         let ids = |nodes: &[Op<'_>]| nodes.iter().map(|it| it.id()).collect::<FxHashSet<_>>();
-        let (is_inside, is_late) = (ids(&inside), ids(&downstream(graph, named(tf_executor::SWITCH).collect())));
+        let (is_inside, is_late) =
+            (ids(&inside), ids(&downstream(graph, named(tf_executor::SWITCH).collect())));
         let is_copied = |it: Op<'_>| {
-            let is_joint = it.is(tf_executor::MERGE) || it.is(tf_executor::EXIT) || it.result_ids().is_empty();
+            let is_joint =
+                it.is(tf_executor::MERGE) || it.is(tf_executor::EXIT) || it.result_ids().is_empty();
             is_inside.contains(&it.id()) && !is_joint
         };
         let order = in_order(inside.iter().copied().filter(|&it| is_copied(it)), is_copied)?;
-        let (late, early): (Vec<_>, Vec<_>) = order.into_iter().partition(|it| is_late.contains(it));
+        let (late, early): (Vec<_>, Vec<_>) =
+            order.into_iter().partition(|it| is_late.contains(it));
         // The body computes again what it takes from the condition, which nothing may notice.
-        let taken = late.iter().map(|&it| body.op(it)).chain(named(tf_executor::NEXT_ITERATION_SINK));
+        let taken =
+            late.iter().map(|&it| body.op(it)).chain(named(tf_executor::NEXT_ITERATION_SINK));
         let data = |node: Op<'_>| match node.is(tf_executor::SWITCH) {
             true => node.operand_ids()[..1].to_vec(),
-            false => node.walk().flat_map(Op::operands).filter(|it| !is_control(it.ty())).map(Value::id).collect(),
+            false => node
+                .walk()
+                .flat_map(Op::operands)
+                .filter(|it| !is_control(it.ty()))
+                .map(Value::id)
+                .collect(),
         };
         let mut needed: FxHashSet<_> = taken.flat_map(data).collect();
         let mut again = Vec::new();
@@ -121,7 +141,8 @@ impl Frame {
                 again.push(node.id());
             }
         }
-        let repeated = again.iter().flat_map(|&it| children(body.op(it)).into_iter().dropping_back(1));
+        let repeated =
+            again.iter().flat_map(|&it| children(body.op(it)).into_iter().dropping_back(1));
         let is_harmless = |op: Op<'_>| op.is(tf::IDENTITY) || is_pure(op, registry);
         if !repeated.into_iter().all(|op| is_harmless(body.op(op))) {
             return None;
@@ -146,7 +167,11 @@ impl Frame {
         let controls = outer_controls(body, &self.members);
         let island = Island::new(body, source, Place::Before(source), &controls);
         let end = Place::End(island.block);
-        let first = self.carried.iter().zip(&types).map(|(it, &ty)| as_type(body, source, end, it.first, ty));
+        let first = self
+            .carried
+            .iter()
+            .zip(&types)
+            .map(|(it, &ty)| as_type(body, source, end, it.first, ty));
         let new = NewOp::new(tf::WHILE_REGION).operands(first.collect_vec()).results(types);
         let new = new.attr("is_stateless", Attr::bool(false)).attr("shape_invariant", Attr::unit());
         let op = insert_for(body, source, end, new.region(condition).region(round));

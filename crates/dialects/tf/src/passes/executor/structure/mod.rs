@@ -7,15 +7,19 @@ mod branches;
 mod loops;
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Block, BlockId, Body, NewOp, Op, OpId, Place, RegionId, Substitution, Type, Value, ValueId};
-use mlir_analyzer_rewrite::{Fallible, PassInfo, Run, Scope, children, failure, insert_for, insert_value};
+use mlir_analyzer_ir::{
+    Block, BlockId, Body, NewOp, Op, OpId, Place, RegionId, Substitution, Type, Value, ValueId,
+};
+use mlir_analyzer_rewrite::{
+    Fallible, PassInfo, Run, Scope, children, failure, insert_for, insert_value,
+};
 use mlir_analyzer_semantics::types::is_control;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::ISLAND;
 use crate::names::{tf, tf_executor};
 use crate::passes::conventions::new_cast;
 use crate::passes::executor::producers;
-use super::ISLAND;
 
 pub(crate) const PASS: PassInfo = PassInfo {
     name: "tf-executor-structure-control-flow",
@@ -32,10 +36,14 @@ fn run(run: &mut Run<'_>) -> Fallible {
         if loose_node(run.body.op(graph)).is_none() {
             continue;
         }
-        while branches::contract(run.body, graph) | loops::contract(run.body, run.registry, graph) {}
+        while branches::contract(run.body, graph) | loops::contract(run.body, run.registry, graph) {
+        }
         // To go on would be unsafe: passes fold away the uses that keep an island dead.
         if let Some(node) = loose_node(run.body.op(graph)) {
-            return Err(failure(node.id(), format!("this `{}` is no part of a well-nested branch or loop", node.name())));
+            return Err(failure(
+                node.id(),
+                format!("this `{}` is no part of a well-nested branch or loop", node.name()),
+            ));
         }
         if !sort(run.body, graph) {
             return Err(failure(graph, "a branch of this graph needs its own result"));
@@ -77,7 +85,8 @@ fn in_order<'a>(
                 (None, _) => {
                     is_done.insert(node.id(), false);
                     pending.push((node, true));
-                    pending.extend(producers(node).filter(|&it| is_wanted(it)).map(|it| (it, false)));
+                    pending
+                        .extend(producers(node).filter(|&it| is_wanted(it)).map(|it| (it, false)));
                 }
             }
         }
@@ -125,7 +134,8 @@ impl Arm {
             Some(end) => body.op(end).operand_ids().to_vec(),
             None => body.op(node).operand(0).map_or(Vec::new(), |it| vec![it.id(); results.len()]),
         };
-        ops.into_iter().for_each(|op| _ = body.duplicate(op, Place::End(self.block), &mut self.values));
+        ops.into_iter()
+            .for_each(|op| _ = body.duplicate(op, Place::End(self.block), &mut self.values));
         for (result, value) in results.into_iter().zip(given) {
             self.values.set(result, self.values.get(value));
         }

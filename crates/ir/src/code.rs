@@ -67,7 +67,7 @@ codes! {
     PassWarning "pass-warning" Warning "A pass went on past something that it could not do."
     TfliteFlex "tflite-flex" Warning "An op would need TFLite's Flex delegate."
     TfliteCustom "tflite-custom" Warning "An op would need a custom TFLite kernel."
-    TfliteUnchecked "tflite-unchecked" Warning "The report on TFLite does not cover an op's dialect."
+    TfliteUnchecked "tflite-unchecked" Warning "Whether an op converts to TFLite depends on variables."
     PassRemark "pass-remark" Hint "A pass says what it decided."
     MissingInclude "missing-include" Hint "The TableGen source of an op's dialect includes a file that cannot be found, or has an error."
     OldSpelling "old-spelling" Hint "Upstream no longer reads this spelling."

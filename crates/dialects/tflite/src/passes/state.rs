@@ -33,6 +33,10 @@ fn run(run: &mut Run<'_>) -> Fallible {
     }
     let mut names = Vec::new();
     for function in initializers.into_iter().unique() {
+        if run.body.op(function).walk().count() == 2 {
+            run.body.erase(function);
+            continue;
+        }
         names.extend(run.body.op(function).symbol_name().map(Attr::string));
         let attrs = run.body.attrs_mut(function);
         attrs.set("sym_visibility", Attr::string("private"));

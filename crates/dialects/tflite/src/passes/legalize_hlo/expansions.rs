@@ -41,6 +41,10 @@ pub(super) const LAST: &[Pattern] = &[
     pattern!(&["mhlo.*", "stablehlo.*"], in_single_precision),
     pattern!("rearrange_convolution", &[hlo::CONVOLUTION], |m| convolve(m, true)),
     pattern!("pad_before_convolution", &[hlo::CONVOLUTION], |m| convolve(m, false)),
+    pattern!("xor_of_booleans", &[hlo::XOR], |m| {
+        require!(m.ty()?.element().is_int(1));
+        m.build(tfl::NOT_EQUAL, m.all_operands()).replacing(m)
+    }),
     pattern!(&[hlo::PAD], pad_in_steps),
     pattern!(&[hlo::REDUCE_WINDOW], pool_any_axes),
     pattern!(&[hlo::REDUCE], reduce_halves),

@@ -18,10 +18,13 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Reports the ops whose element types, shapes or constant operands no TFLite kernel takes.",
     scope: Scope::Function,
     is_exact: false,
-    dialects: &["tfl"],
+    dialects: &["tfl", "stablehlo"],
     options: &[],
     run: |run| {
-        let refusal = |op: Op<'_>| Some(failure(op.id(), check_kernel(op, run.registry).err()?));
+        let refusal = |op: Op<'_>| {
+            let verdict = check_kernel(op, run.registry).and_then(|()| check_stablehlo(op));
+            Some(failure(op.id(), verdict.err()?))
+        };
         let errors: Vec<_> = run.body.walk().filter_map(refusal).collect();
         errors.into_iter().for_each(|error| run.report(*error));
         Ok(())
@@ -39,6 +42,17 @@ pub(crate) fn check_kernel(op: Op<'_>, registry: &Registry) -> Result<(), String
         .and_then(|()| check_broadcast(op))
         .and_then(|()| fault_in_operands(op).map_or(Ok(()), |fault| Err(fault.into())))
         .map_err(|reason| format!("no kernel runs this `{}`: {reason}", op.name()))
+}
+
+/// LiteRT runs a few of StableHLO's ops as they are, but not on all elements.
+fn check_stablehlo(op: Op<'_>) -> Result<(), String> {
+    let Some(element) = op.result_types().next().map(Type::element) else { return Ok(()) };
+    let runs = match op.name().parts() {
+        ("stablehlo", "shift_left") => [8, 16, 32].map(Type::int).contains(&element),
+        ("stablehlo", "add" | "multiply" | "maximum" | "minimum") => element.as_complex().is_none(),
+        _ => true,
+    };
+    if runs { Ok(()) } else { Err(format!("no kernel runs `{}` on {element}", op.name())) }
 }
 
 /// The highest rank at which the kernel of that name broadcasts its operands, if it has a limit.

@@ -185,9 +185,8 @@ impl Web {
             for user in
                 op.result(0).into_iter().flat_map(Value::users).filter(|it| !ops.contains(it))
             {
-                if !user.is(tf::TENSOR_ARRAY_CLOSE_V3)
-                    && !(is_copy(user) && user.result_ids().len() == 1)
-                {
+                let is_forwarded = is_copy(user) && user.result_ids().len() == 1;
+                if !is_forwarded && !user.is(tf::TENSOR_ARRAY_CLOSE_V3) {
                     return Err(stray(user));
                 }
                 leftovers.push(user);

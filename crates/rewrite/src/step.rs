@@ -9,6 +9,7 @@ use mlir_analyzer_ir::{Body, Diagnostic, Name, Op, OpId, Origin};
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_semantics::verify::Header;
 
+use crate::OptionInfo;
 use crate::{Catalog, Options, PassInfo, Run, Scope, children};
 
 #[derive(Clone)]
@@ -50,6 +51,13 @@ impl Step {
         self.nesting.iter().rev().fold(self.to_string(), |inner, op| {
             format!("{}({inner})", op.map_or("any", Name::as_str))
         })
+    }
+
+    /// What the original program needs before it can be compared with this step's result.
+    pub fn baseline(&self) -> Option<Step> {
+        let flag = self.pass.options.iter().find(|it| it.name == OptionInfo::BASELINE.name)?;
+        let options = format!("{} {}=true", self.options.spell(), flag.name);
+        Some(Step { options: Options::parse(self.pass, &options).ok()?, ..self.clone() })
     }
 
     /// The top block of `body` holds one function or a whole file, as the pass's scope says.

@@ -12,8 +12,8 @@ use crate::silencing::drop_silenced;
 /// In the order of the text.
 pub fn diagnostics(document: &Document) -> Vec<Diagnostic> {
     let mut all = document.diagnostics();
-    if let Some(hint) = missing_include(document) {
-        all.insert(all.partition_point(|it| it.at.start() <= hint.at.start()), hint);
+    for more in missing_include(document).into_iter().chain(crate::lit::ignored_checks(document)) {
+        all.insert(all.partition_point(|it| it.at.start() <= more.at.start()), more);
     }
     as_configured(document, all)
 }

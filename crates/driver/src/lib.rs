@@ -6,6 +6,7 @@ mod execute;
 mod expectations;
 mod folders;
 mod input;
+pub mod lit;
 mod opt;
 mod project;
 mod resources;

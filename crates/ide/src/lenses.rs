@@ -5,7 +5,8 @@ use mlir_analyzer_rewrite::Catalog;
 use mlir_analyzer_syntax::TextRange;
 
 use crate::dumps::dumps;
-use crate::lit::run_lines;
+use crate::lit::LitFile;
+use crate::tools::Tools;
 use crate::places::path_of;
 
 /// Of each kind. The list is sent again after every edit.
@@ -23,24 +24,22 @@ pub enum LensKind {
     Function { path: Option<String> },
     /// Over a chunk of a lit test, for its `RUN:` line of that index.
     Run { index: usize, title: String },
+    /// Over a test that the user's programs can run.
+    Test,
+    UpdateChecks,
+    /// Over a chunk of which more could run, if the user named this program.
+    NameTool { tool: String },
     /// Over each dump of a log but the first.
     Dump,
 }
 
-pub fn lenses(document: &Document, catalog: &Catalog) -> Vec<Lens> {
+pub fn lenses(document: &Document, catalog: &Catalog, tools: &Tools) -> Vec<Lens> {
     let dumps = dumps(document)
         .into_iter()
         .skip(1)
         .map(|it| Lens { range: it.header, kind: LensKind::Dump });
-    let run_lines = run_lines(document);
-    let runs = document.chunks().into_iter().flat_map(|chunk| {
-        let runs = run_lines(chunk).into_iter().enumerate();
-        let is_empty = runs.len() == 0 || document.ops_near(chunk.range).next().is_none();
-        runs.filter(move |_| !is_empty).map(move |(index, run)| Lens {
-            range: TextRange::empty(chunk.range.start()),
-            kind: LensKind::Run { index, title: run.title(catalog) },
-        })
-    });
+    let test = LitFile::new(document, "".as_ref(), tools);
+    let runs = test.lenses(catalog);
     let functions = document.listed_symbols().filter(|it| it.has_code);
     let functions = functions
         .map(|it| Lens { range: it.op_range, kind: LensKind::Function { path: path_of(it) } });

@@ -19,6 +19,7 @@ mod semantic;
 mod signature;
 mod slice;
 mod text;
+mod tools;
 mod trial;
 
 pub use self::assists::{Assist, AssistKind, assist_edits, assists};
@@ -29,7 +30,7 @@ pub use self::graph::{Graph, GraphEdge, GraphNode, GraphScope, NodeKind, graph};
 pub use self::hover::{Hover, HoverSection, hover};
 pub use self::inlay::{InlayHint, InlayKind, inlay_hints};
 pub use self::lenses::{Lens, LensKind, lenses};
-pub use self::lit::run_lit;
+pub use self::lit::{LitFile, Outcome, Status, Test};
 pub use self::navigation::*;
 pub use self::places::{find_place, function_path, place_in_function};
 pub use self::preview::{PassChoice, Preview, passes_at, preview, preview_range};
@@ -38,6 +39,7 @@ pub use self::semantic::{MOST_HIGHLIGHTED_BYTES, SemanticToken, TokenKind, seman
 pub use self::signature::{Signature, signature_help};
 pub use self::slice::{can_slice, slice};
 pub use self::text::{Edit, apply_edits, matches_loosely, unified_diff};
+pub use self::tools::{Mark, Refusal, ToolPreview, Tools, how_to_name, tool_passes, tool_steps};
 pub use self::trial::Trial;
 pub use mlir_analyzer_analysis::search::Pattern;
 pub use mlir_analyzer_db::{Document, LineColumn, Options, unless_cancelled};

@@ -20,7 +20,7 @@ use crate::text::{Edit, line_edits, with_line_ends};
 /// Passes are tried unasked on no function or module longer than this.
 const LONGEST_TRIED: u32 = 512 << 10;
 /// No editor shows a diff of more.
-const LONGEST_PREVIEWED: u32 = 48 << 20;
+pub(crate) const LONGEST_PREVIEWED: u32 = 48 << 20;
 const MOST_REMARKS: usize = 200;
 
 /// Both sides are the user's own text, but for the ops that the passes have changed.

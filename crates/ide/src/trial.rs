@@ -19,7 +19,8 @@ const TRIALS: usize = 2;
 pub struct Trial {
     /// Empty, and kept for its dialects.
     document: Document,
-    sides: [Body; 2],
+    /// `None` for one that cannot be read.
+    sides: [Option<Body>; 2],
     function: Option<String>,
     is_exact: bool,
 }
@@ -39,7 +40,7 @@ impl Trial {
             if let Some(function) = function.filter(|_| subject.function.is_some()) {
                 add_symbols(function, &mut body);
             }
-            Ok::<_, String>(body)
+            Ok::<_, String>(Some(body))
         };
         Ok(Trial {
             is_exact: steps[shown.clone()].iter().all(|step| step.info().is_exact),
@@ -49,8 +50,22 @@ impl Trial {
         })
     }
 
+    /// For the outputs of another program, whose passes may round differently.
+    pub(crate) fn of_sides(document: &Document, offset: TextSize, sides: [Option<Body>; 2]) -> Trial {
+        let function = function_at(document, offset).and_then(|(it, _)| document.function_op(it));
+        let function = function.and_then(|op| op.symbol_name()).map(Into::into);
+        Trial { document: document.alike(""), sides, function, is_exact: false }
+    }
+
     pub fn run(&self) -> FunctionVerdict {
-        let ([before, after], only) = (&self.sides, self.function.clone());
+        let not_checked = |why: &str| FunctionVerdict {
+            function: "module".into(),
+            is_gap: false,
+            verdict: Verdict::NotChecked(why.into()),
+        };
+        let ([Some(before), Some(after)], only) = (&self.sides, self.function.clone()) else {
+            return not_checked("the program's output cannot be read");
+        };
         let options = ValidationOptions {
             trials: TRIALS,
             limits: LIMITS,
@@ -64,10 +79,6 @@ impl Trial {
             .flat_map(|_| validate(before, after, self.document.registry(), &options));
         // Nested modules may each have a function of that name.
         let worst = verdicts.min_by_key(|it| matches!(it.verdict, Verdict::Same { .. }));
-        worst.unwrap_or_else(|| FunctionVerdict {
-            function: "module".into(),
-            is_gap: false,
-            verdict: Verdict::NotChecked("the place is in no function that can be run".into()),
-        })
+        worst.unwrap_or_else(|| not_checked("the place is in no function that can be run"))
     }
 }

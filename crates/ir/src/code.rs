@@ -63,6 +63,7 @@ codes! {
     MergeRace "merge-race" Warning "Several inputs of a Merge are live at once."
     DeadFetch "dead-fetch" Warning "A fetched value may be dead."
     InvalidComment "invalid-comment" Warning "A `// mlir-analyzer:` comment is malformed, or names a code that does not exist."
+    IgnoredCheck "ignored-check" Warning "A comment of a lit test looks like a directive, but FileCheck passes over it."
     Lint "lint" Warning "A project's own rule or lint has found something. It is shown with that one's name."
     PassWarning "pass-warning" Warning "A pass went on past something that it could not do."
     TfliteFlex "tflite-flex" Warning "An op would need TFLite's Flex delegate."

@@ -12,7 +12,8 @@ use tower_lsp::lsp_types::*;
 
 use crate::capabilities::Abilities;
 use crate::handlers::views::{self, ViewParams};
-use crate::handlers::{Context, refusal};
+use crate::consent;
+use crate::handlers::{Context, refusal, tools};
 use crate::lane::Pace;
 use crate::workspace::Workspace;
 
@@ -23,11 +24,16 @@ pub(crate) enum Action {
     DiffDump,
     Slice,
     Graph,
+    RunTest,
+    UpdateChecks,
+    NameTool,
 }
 
 impl Action {
-    pub(crate) const ALL: [Action; 5] =
-        [Action::Preview, Action::RunLit, Action::DiffDump, Action::Slice, Action::Graph];
+    pub(crate) const ALL: [Action; 8] = [
+        Action::Preview, Action::RunLit, Action::DiffDump, Action::Slice, Action::Graph,
+        Action::RunTest, Action::UpdateChecks, Action::NameTool,
+    ];
 
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -36,6 +42,9 @@ impl Action {
             Action::DiffDump => "mlir-analyzer.show.diffDump",
             Action::Slice => "mlir-analyzer.show.slice",
             Action::Graph => "mlir-analyzer.show.graph",
+            Action::RunTest => "mlir-analyzer.show.runTest",
+            Action::UpdateChecks => "mlir-analyzer.show.updateChecks",
+            Action::NameTool => "mlir-analyzer.show.nameTool",
         }
     }
 
@@ -69,8 +78,8 @@ impl Action {
                         it.count, it.name
                     )
                 };
-                let remarks: String = verdict
-                    .into_iter()
+                let remarks: String = (it.commands.iter().map(|command| format!("# $ {command}\n")))
+                    .chain(verdict)
                     .chain(it.patterns.iter().map(pattern))
                     .chain(it.remarks.iter().map(remark))
                     .collect();
@@ -83,7 +92,9 @@ impl Action {
                 let it = views::diff_dump(context, params)?;
                 ("pass.diff", diff(&it.before, &it.after, ["before", &it.title]))
             }
-            Action::RunLit => ("output.mlir", views::run_lit(context, params)?),
+            Action::RunLit => ("output.mlir", crate::handlers::tools::run_lit(context, params)?),
+            Action::NameTool => return Err(refusal(ide::how_to_name(&params.tool.unwrap_or_default()))),
+            Action::RunTest | Action::UpdateChecks => return Err(Error::internal_error()),
             Action::Slice => ("reproducer.mlir", views::slice(context, params)?),
             Action::Graph => ("graph.dot", views::dataflow(context, &params)?.1.to_dot()),
         })
@@ -132,10 +143,15 @@ impl Presenter {
             let Some(pass) = self.choose_pass(params.clone()).await? else { return Ok(()) };
             params.pipeline = Some(pass);
         }
-        let (uri, pace) = (params.text_document.uri.clone(), Pace::View(params.clone().into()));
+        match action {
+            Action::RunTest => return self.run_test(params).await,
+            Action::UpdateChecks => return self.update_checks(params).await,
+            _ => {}
+        }
+        let pace = Pace::View(params.clone().into());
         let pace = if action == Action::Graph { Pace::Long } else { pace };
-        let render = move |context: &Context<'_>| action.render(context, params.clone());
-        let (name, text) = self.workspace.ask(Some(&uri), pace, render).await?;
+        let render = move |context: &Context<'_>, params| action.render(context, params);
+        let (name, text) = consent::ask(&self.client, &self.workspace, (params, pace), render).await?;
         let path = self
             .write(name, &text)
             .map_err(|error| refusal(format!("cannot write the result: {error}")))?;
@@ -157,6 +173,28 @@ impl Presenter {
         Ok(())
     }
 
+    /// The failures are published as diagnostics.
+    async fn run_test(&self, params: ViewParams) -> Result<()> {
+        let it = consent::ask(&self.client, &self.workspace, (params, Pace::Long), tools::run_test).await?;
+        let failure = it.failures.first().map(|first| {
+            format!("line {}: {}", first.range.start.line + 1, first.message.lines().next().unwrap_or_default())
+        });
+        let kind = if failure.is_some() { MessageType::ERROR } else { MessageType::INFO };
+        let detail = failure.or(it.reason).map_or(String::new(), |it| format!(": {it}"));
+        self.client.log_message(MessageType::LOG, it.log).await;
+        self.client.show_message(kind, format!("Test {}{detail}", it.status)).await;
+        Ok(())
+    }
+
+    async fn update_checks(&self, params: ViewParams) -> Result<()> {
+        let uri = params.text_document.uri.clone();
+        let update = consent::ask(&self.client, &self.workspace, (params, Pace::Long), tools::update_checks).await?;
+        if self.workspace.version(&uri) != Some(update.version) {
+            return Err(Error::content_modified());
+        }
+        self.client.apply_edit(WorkspaceEdit::new([(uri, update.edits)].into())).await.map(drop)
+    }
+
     async fn choose_pass(&self, params: ViewParams) -> Result<Option<String>> {
         let uri = params.text_document.uri.clone();
         let list = move |context: &Context<'_>| views::passes(context, params.clone());
@@ -167,7 +205,7 @@ impl Presenter {
             return Err(refusal("no pass would change this function"));
         }
         let item = |pass: &views::Pass| MessageActionItem {
-            title: pass.name.into(),
+            title: pass.name.clone(),
             properties: Default::default(),
         };
         let items = Some(passes.iter().map(item).collect());

@@ -14,6 +14,10 @@ pub(crate) struct Config {
     pub(crate) lenses: Lenses,
     pub(crate) tflite: Tflite,
     pub(crate) previews: Previews,
+    /// The program for each name. No file of a project can give these.
+    pub(crate) tools: std::collections::BTreeMap<String, String>,
+    /// In seconds.
+    tool_time_limit: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq)]
@@ -65,6 +69,10 @@ impl Default for Lenses {
 }
 
 impl Config {
+    pub(crate) fn time_limit(&self) -> std::time::Duration {
+        let chosen = self.tool_time_limit.and_then(|it| std::time::Duration::try_from_secs_f64(it).ok());
+        chosen.unwrap_or(std::time::Duration::from_secs(30))
+    }
     /// From the section itself, or from settings that have it. `None` if there are no settings.
     pub(crate) fn read(settings: &Value) -> Option<Result<Config, String>> {
         let section = settings.get(SECTION).unwrap_or(settings);

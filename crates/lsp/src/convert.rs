@@ -18,6 +18,14 @@ pub(crate) enum Encoding {
     Utf16,
 }
 
+/// The diagnostics of one version that come later than the others.
+#[derive(Default)]
+pub(crate) struct Late {
+    pub(crate) tflite: Vec<ide::Diagnostic>,
+    /// What the user's programs have said, by the start of the chunk that they ran on.
+    pub(crate) marks: std::collections::BTreeMap<TextSize, Vec<Diagnostic>>,
+}
+
 pub(crate) struct OpenFile {
     pub(crate) uri: Url,
     pub(crate) version: i32,
@@ -26,6 +34,7 @@ pub(crate) struct OpenFile {
     pub(crate) settings: Settings,
     /// Those of this version, which code actions ask for at each move of the cursor.
     diagnostics: Arc<OnceLock<Vec<ide::Diagnostic>>>,
+    pub(crate) late: Arc<Mutex<Late>>,
     /// The last that were sent for the whole file, against which a delta is made.
     pub(crate) tokens: Arc<Mutex<SemanticTokens>>,
     /// Whether it has had no diagnostics yet.
@@ -40,8 +49,8 @@ impl OpenFile {
         document: Document,
         settings: Settings,
     ) -> OpenFile {
-        let (diagnostics, tokens) = Default::default();
-        OpenFile { uri, version, encoding, document, settings, diagnostics, tokens, is_new: true }
+        let (diagnostics, late, tokens) = Default::default();
+        OpenFile { uri, version, encoding, document, settings, diagnostics, late, tokens, is_new: true }
     }
 
     pub(crate) fn snapshot(&self) -> OpenFile {
@@ -50,6 +59,7 @@ impl OpenFile {
             document: self.document.snapshot(),
             settings: self.settings.clone(),
             diagnostics: self.diagnostics.clone(),
+            late: self.late.clone(),
             tokens: self.tokens.clone(),
             ..*self
         }
@@ -61,7 +71,7 @@ impl OpenFile {
 
     pub(crate) fn change(&mut self, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
         self.version = version;
-        self.diagnostics = Arc::default();
+        (self.diagnostics, self.late) = Default::default();
         for change in changes {
             match change.range {
                 Some(range) => self.document.edit(self.text_range(range), &change.text),

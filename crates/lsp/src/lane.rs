@@ -116,10 +116,35 @@ fn open(state: &State, item: TextDocumentItem) -> OpenFile {
     OpenFile::new(item.uri, item.version, state.abilities.encoding, document, settings)
 }
 
-fn publish(state: &State, file: &OpenFile, more: &[Diagnostic]) {
-    let mut found: Vec<_> = file.diagnostics().iter().chain(more).collect();
+fn publish(state: &State, file: &OpenFile, tflite: &[Diagnostic]) {
+    publish_with(state, file, |late| {
+        late.tflite = tflite.to_vec();
+        true
+    });
+}
+
+/// Replaces what the user's programs have said about the chunk that starts at `chunk`.
+pub(crate) fn publish_marks(
+    state: &State,
+    file: &OpenFile,
+    chunk: mlir_analyzer_ide::TextSize,
+    marks: Vec<tower_lsp::lsp_types::Diagnostic>,
+) {
+    publish_with(state, file, |late| late.marks.insert(chunk, marks.clone()).unwrap_or_default() != marks);
+}
+
+/// `change` says whether there is news.
+fn publish_with(state: &State, file: &OpenFile, change: impl FnOnce(&mut crate::convert::Late) -> bool) {
+    let own = file.diagnostics();
+    // It is held to the end, so that the sets are sent in the order of their changes.
+    let mut late = file.late.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+    if !change(&mut late) {
+        return;
+    }
+    let mut found: Vec<_> = own.iter().chain(&late.tflite).collect();
     found.sort_by_key(|diagnostic| !diagnostic.is_error());
-    let diagnostics = found.iter().take(MOST_DIAGNOSTICS).map(|it| file.diagnostic(it)).collect();
+    let marks = late.marks.values().flatten().cloned();
+    let diagnostics = marks.chain(found.iter().map(|it| file.diagnostic(it))).take(MOST_DIAGNOSTICS).collect();
     let (uri, version) = (file.uri.clone(), Some(file.version));
     state.tell(Notice::Diagnostics(PublishDiagnosticsParams { uri, diagnostics, version }));
 }

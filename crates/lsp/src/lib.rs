@@ -7,6 +7,7 @@ mod binary;
 mod capabilities;
 mod commands;
 mod config;
+mod consent;
 mod convert;
 mod handlers;
 mod index;

@@ -54,6 +54,16 @@ macro_rules! with_views {
     };
 }
 
+/// The same for the functions in `tools`, which may need the user's confirmation.
+macro_rules! with_tools {
+    ($builder:expr, $($method:literal => $view:ident at $pace:expr,)*) => {
+        $builder$(.custom_method($method, move |server: &Server, params: ViewParams| {
+            let pace = $pace(&params);
+            crate::consent::ask(&server.client, &server.workspace, (params, pace), crate::handlers::tools::$view)
+        }))*
+    };
+}
+
 /// Must be called within the runtime.
 pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>, ClientSocket) {
     let (sender, receiver) = mpsc::unbounded_channel();
@@ -69,10 +79,15 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
         "mlirAnalyzer/passes" => passes at long,
         "mlirAnalyzer/preview" => preview at view,
         "mlirAnalyzer/validate" => validate at view,
-        "mlirAnalyzer/runLit" => run_lit at view,
         "mlirAnalyzer/diffDump" => diff_dump at long,
         "mlirAnalyzer/slice" => slice at view,
         "mlirAnalyzer/graph" => graph at long,
+    );
+    let builder = with_tools!(builder,
+        "mlirAnalyzer/runLit" => run_lit at view,
+        "mlirAnalyzer/tests" => tests at |_| Pace::Whole,
+        "mlirAnalyzer/runTest" => run_test at long,
+        "mlirAnalyzer/updateChecks" => update_checks at long,
     );
     builder
         .custom_method("mlirAnalyzer/query", Server::query)

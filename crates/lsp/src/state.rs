@@ -23,6 +23,7 @@ pub(crate) struct State {
     pub(crate) catalog: Catalog,
     pub(crate) abilities: Abilities,
     pub(crate) config: Config,
+    pub(crate) tools: mlir_analyzer_ide::Tools,
     pub(crate) settings: Arc<SettingsFinder>,
     /// The faults in settings of which the user has been told.
     pub(crate) problems: Arc<Mutex<HashSet<String>>>,
@@ -53,6 +54,7 @@ impl State {
             catalog: catalog.clone(),
             abilities,
             config,
+            tools: Default::default(),
             settings,
             problems,
             give_back,

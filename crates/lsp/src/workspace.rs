@@ -149,6 +149,7 @@ impl Workspace {
             Some(Ok(config)) if config != state.config => {
                 let (has_new_target, new) =
                     (config.tflite != state.config.tflite, Arc::make_mut(state));
+                new.tools.configure(config.tools.clone(), config.time_limit());
                 (new.catalog, new.config) =
                     (new.catalog.with_fast_math(config.previews.fast_math), config);
                 open.values_mut()

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { Binaries } from "./binaries";
 import { GraphPanel } from "./graph-panel";
 import { LargeFiles } from "./large-files";
+import { LitTests } from "./lit-tests";
 import { Parts } from "./parts";
 import { paramsAt } from "./place";
 import { Previews } from "./previews";
@@ -11,6 +12,7 @@ import { ViewParams } from "./protocol";
 import { Results } from "./results";
 import { Search } from "./search";
 import { Server, reason } from "./server";
+import { nameTool } from "./tools";
 
 type Show = (params: ViewParams) => Promise<void>;
 
@@ -46,7 +48,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const [graph, largeFiles] = [new GraphPanel(server, context.extensionUri), new LargeFiles(server)];
   const parts = new Parts(server, largeFiles);
   const [search, binaries] = [new Search(server), new Binaries(server)];
+  const tests = new LitTests(server);
+  context.subscriptions.push(tests, vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()));
   const show = {
+    runTest: tests.runAt.bind(tests),
+    updateChecks: tests.updateChecks.bind(tests),
+    nameTool: ({ tool }: ViewParams): Promise<void> => nameTool(tool),
     preview: previews.open.bind(previews),
     runLit: results.runLit.bind(results),
     diffDump: results.diffDump.bind(results),
@@ -65,6 +72,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "preview.apply": (uri) => previews.session(uri).apply(),
     showGraph: atCursor(show.graph),
     showNeighbourhood: atCursor(show.graph, { neighbourhood: true }),
+    updateChecks: atCursor(show.updateChecks),
+    nameTool: () => nameTool(),
     extractReproducer: atCursor(show.slice),
     search: (pattern) => search.run(pattern),
     openBinary: (file) => binaries.open(file),

@@ -26,6 +26,7 @@ export class PreviewSession {
     private readonly texts: Texts,
     readonly place: Place,
     private pipeline: string,
+    private readonly tool: string | undefined,
     private preview: Preview,
     onClose: () => void,
   ) {
@@ -37,7 +38,7 @@ export class PreviewSession {
   }
 
   get params(): ViewParams {
-    return { ...this.place.params, symbol: this.preview.symbol ?? undefined, pipeline: this.pipeline, step: this.step };
+    return { ...this.place.params, symbol: this.preview.symbol ?? undefined, pipeline: this.pipeline, step: this.step, tool: this.tool };
   }
 
   async open(): Promise<void> {
@@ -59,7 +60,9 @@ export class PreviewSession {
   }
 
   async addPass(name: string): Promise<void> {
-    [this.pipeline, this.step] = [`${this.pipeline},${name}`, this.preview.steps.length];
+    // A program's pipeline may have been given as flags.
+    const first = this.tool === undefined ? [this.pipeline] : this.preview.steps;
+    [this.pipeline, this.step] = [[...first, name].join(","), this.preview.steps.length];
     await this.refresh();
   }
 
@@ -71,6 +74,9 @@ export class PreviewSession {
     if (before !== shown.before || after !== shown.after) {
       await this.refresh();
       throw new Error("the preview was out of date, and has been renewed");
+    }
+    if (edits.length === 0 && before !== after && this.step === undefined) {
+      throw new Error("this output cannot be applied to the file");
     }
     const { document } = this.place;
     const edit = new vscode.WorkspaceEdit();
@@ -99,7 +105,7 @@ export class PreviewSession {
   }
 
   private showPreview(verdict = "Comparing the results…"): void {
-    const { before, after, remarks, patterns } = this.preview;
+    const { before, after, remarks, patterns, commands } = this.preview;
     const marks = remarks.map(({ range, message }) => {
       const at = this.server.client.protocol2CodeConverter.asRange(range);
       return Object.assign(new vscode.Diagnostic(at, message, vscode.DiagnosticSeverity.Information), { source: "preview" });
@@ -110,7 +116,7 @@ export class PreviewSession {
     const more = rest > 0 ? [`${String(rest)} more remarks are marked in the file.`] : [];
     const names = patterns.map(({ name, count }) => (count > 1 ? `${name} × ${String(count)}` : name));
     const applied = names.length > 0 ? [`Patterns: ${names.join(", ")}`] : [];
-    this.show([before === after ? "No change." : verdict, ...applied, ...listed, ...more]);
+    this.show([...commands.map((it) => `$ ${it}`), before === after ? "No change." : verdict, ...applied, ...listed, ...more]);
   }
 
   /** Both sides get the same heading, so it is no part of the diff. */

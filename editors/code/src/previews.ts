@@ -4,8 +4,9 @@ import * as vscode from "vscode";
 import { Place } from "./place";
 import { PreviewSession } from "./preview";
 import { Pass, ViewParams, requests } from "./protocol";
-import { Server } from "./server";
+import { Server, reason } from "./server";
 import { Texts, urisOf } from "./texts";
+import { optimizers } from "./tools";
 
 const GROUPS: [boolean | null, string][] = [
   [true, "would change this function"],
@@ -13,7 +14,10 @@ const GROUPS: [boolean | null, string][] = [
   [false, "no change"],
 ];
 
-function choices(passes: Pass[]): vscode.QuickPickItem[] {
+/** A pass, with the user's program that has it. */
+type Choice = vscode.QuickPickItem & { tool?: string };
+
+function choices(passes: Pass[]): Choice[] {
   return GROUPS.flatMap(([changes, label]) => [
     { label, kind: vscode.QuickPickItemKind.Separator },
     ...passes.filter((pass) => pass.changes === changes).map(({ name, summary }) => ({ label: name, description: summary })),
@@ -33,14 +37,18 @@ export class Previews implements vscode.Disposable {
 
   /** Asks for a pass if `params` names none. */
   async open(params: ViewParams): Promise<void> {
-    const pipeline = params.pipeline ?? (await this.choosePass(params));
+    const chosen = params.pipeline === undefined ? await this.choosePass(params, params.tool ? [params.tool] : [undefined, ...optimizers()]) : undefined;
+    const [pipeline, tool] = [params.pipeline ?? chosen?.label, params.tool ?? chosen?.tool];
     if (pipeline === undefined) {
       return;
     }
     const place = await Place.of(params);
     const progress = { location: vscode.ProgressLocation.Window, title: `Running ${pipeline}` };
-    const preview = await vscode.window.withProgress(progress, () => this.server.ask(requests.preview, { ...params, pipeline }));
-    const session: PreviewSession = new PreviewSession(this.server, this.texts, place, pipeline, preview, () => {
+    const asked = { ...params, pipeline, tool };
+    const preview = await (tool === undefined
+      ? vscode.window.withProgress(progress, () => this.server.ask(requests.preview, asked))
+      : this.server.askPatiently(requests.preview, asked, `Running ${pipeline} with ${tool}`));
+    const session: PreviewSession = new PreviewSession(this.server, this.texts, place, pipeline, tool, preview, () => {
       this.setSessions(this.sessions.filter((it) => it !== session));
     });
     this.setSessions([...this.sessions, session]);
@@ -55,15 +63,19 @@ export class Previews implements vscode.Disposable {
     });
     if (pipeline) {
       this.lastPipeline = pipeline;
-      await this.open({ ...params, pipeline });
+      const runners: Choice[] = [...optimizers().map((tool) => ({ label: tool, tool })), { label: "The built-in passes" }];
+      const runner = runners.length > 1 ? await vscode.window.showQuickPick(runners, { placeHolder: "Run it with" }) : runners[0];
+      if (runner) {
+        await this.open({ ...params, pipeline, tool: runner.tool });
+      }
     }
   }
 
   async addPass(session: PreviewSession): Promise<void> {
     await session.place.reopen();
-    const pass = await this.choosePass(session.params);
+    const pass = await this.choosePass(session.params, [session.params.tool]);
     if (pass !== undefined) {
-      await session.addPass(pass);
+      await session.addPass(pass.label);
     }
   }
 
@@ -89,8 +101,23 @@ export class Previews implements vscode.Disposable {
     void vscode.commands.executeCommand("setContext", "mlir-analyzer.hasPreview", sessions.length > 0);
   }
 
-  private async choosePass(params: ViewParams): Promise<string | undefined> {
-    const items = this.server.ask(requests.passes, params).then(choices);
-    return (await vscode.window.showQuickPick(items, { placeHolder: "Pass to preview", matchOnDescription: true }))?.label;
+  /** Among the passes of `tools`, where `undefined` stands for the built-in ones. */
+  private async choosePass(params: ViewParams, tools: (string | undefined)[]): Promise<Choice | undefined> {
+    const items = Promise.all(tools.map((tool) => this.passesOf(params, tool))).then((all) => all.flat());
+    return vscode.window.showQuickPick(items, { placeHolder: "Pass to preview", matchOnDescription: true });
+  }
+
+  private async passesOf(params: ViewParams, tool: string | undefined): Promise<Choice[]> {
+    const asked = this.server.ask(requests.passes, { ...params, tool });
+    if (tool === undefined) {
+      return choices(await asked);
+    }
+    // A program that is not built just now leaves the other passes to choose from.
+    const passes = await asked.catch((error: unknown) => {
+      void vscode.window.showWarningMessage(`mlir-analyzer: ${reason(error)}`);
+      return [];
+    });
+    const items = passes.map(({ name, summary }) => ({ label: name, description: `${tool}: ${summary}`, tool }));
+    return [{ label: tool, kind: vscode.QuickPickItemKind.Separator }, ...items];
   }
 }

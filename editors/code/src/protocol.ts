@@ -10,6 +10,8 @@ export interface ViewParams extends TextDocumentPositionParams {
   step?: number;
   run?: number;
   neighbourhood?: boolean;
+  tool?: string;
+  live?: boolean;
 }
 
 export interface Pass {
@@ -30,6 +32,21 @@ export interface Preview {
   edits: TextEdit[];
   remarks: { range: Range; message: string }[];
   patterns: { name: string; count: number }[];
+  commands: string[];
+}
+
+export interface Failure {
+  range: Range;
+  message: string;
+  expected: string | null;
+  actual: string | null;
+}
+
+export interface Outcome {
+  status: "passed" | "failed" | "skipped";
+  reason: string | null;
+  failures: Failure[];
+  log: string;
 }
 
 export interface Validation {
@@ -56,6 +73,9 @@ export const requests = {
   preview: view<Preview>("preview"),
   validate: view<Validation>("validate"),
   runLit: view<string>("runLit"),
+  tests: view<{ name: string; range: Range }[]>("tests"),
+  runTest: view<Outcome>("runTest"),
+  updateChecks: view<{ version: number; edits: TextEdit[] }>("updateChecks"),
   diffDump: view<DumpDiff>("diffDump"),
   slice: view<string>("slice"),
   graph: view<PlacedGraph>("graph"),

@@ -18,14 +18,14 @@ export class Results implements vscode.Disposable {
   /** The output follows edits to the test. */
   async runLit(params: ViewParams): Promise<void> {
     const place = await Place.of(params);
-    const uri = this.texts.create("output", await this.server.ask(requests.runLit, params), () => {
+    const uri = this.texts.create("output", await this.server.askPatiently(requests.runLit, params, "Running the RUN line"), () => {
       place.dispose();
     });
     await vscode.window.showTextDocument(uri, { viewColumn: await resultColumn() });
     await place.reveal();
     place.follow(async () => {
       const token = place.renew();
-      const asked = this.server.ask(requests.runLit, { ...params, ...place.params }, token);
+      const asked = this.server.ask(requests.runLit, { ...params, ...place.params, live: true }, token);
       const text = await asked.catch((error: unknown) => `// ${reason(error)}\n`);
       if (!token.isCancellationRequested) {
         this.texts.update(uri, text);

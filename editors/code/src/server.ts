@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import * as vscode from "vscode";
 import { DidChangeConfigurationNotification, LanguageClient, Middleware, State } from "vscode-languageclient/node";
 import { BINARY_SCHEME, View, ViewParams } from "./protocol";
+import { serverSettings } from "./tools";
 
 const NAME = "mlir-analyzer";
 
@@ -43,6 +44,13 @@ export class Server implements vscode.Disposable {
 
   ask<Answer>(view: View<Answer>, params: ViewParams, token?: vscode.CancellationToken): Promise<Answer> {
     return token ? this.client.sendRequest(view, params, token) : this.client.sendRequest(view, params);
+  }
+
+  /** For a request that may run a program: the user sees that it does, and can cancel it. */
+  async askPatiently<Answer>(view: View<Answer>, params: ViewParams, title: string): Promise<Answer> {
+    // A notification would make a link of `[text](target)`.
+    const progress = { location: vscode.ProgressLocation.Notification, title: title.replaceAll("](", "] ("), cancellable: true };
+    return vscode.window.withProgress(progress, (_, token) => this.ask(view, params, token));
   }
 
   /** Stops the server if it runs, and starts it. One restart waits for another. */
@@ -88,9 +96,9 @@ export class Server implements vscode.Disposable {
       { command, args: ["lsp"], options },
       {
         documentSelector: ["file", "untitled", BINARY_SCHEME].map((scheme) => ({ scheme, language: "mlir" })),
-        initializationOptions: (): unknown => vscode.workspace.getConfiguration(NAME),
+        initializationOptions: serverSettings,
         outputChannel: this.log,
-        middleware: this.middleware,
+        middleware: { ...this.middleware, workspace: { configuration: ({ items }): object[] => items.map(serverSettings) } },
       },
     );
     this.current = client;

@@ -1,6 +1,7 @@
 // Installs the packaged extension in real VS Code, and uses it as a person would.
 //
 // VSIX names the package, and SCREENSHOTS a folder. CODE_SERVER and CHROMIUM may name those programs.
+// LLVM's mlir-opt and FileCheck must be on the PATH, or where Debian puts them.
 
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
@@ -181,6 +182,44 @@ scene("search by structure", async () => {
   await code.run("MLIR: Search by Structure");
   await code.answer("tf.Relu(tf.BiasAdd)");
   await code.page.locator(".reference-zone-widget .reference-file", { hasText: "closed.ttir" }).waitFor();
+});
+
+scene("own tools", async () => {
+  await code.open("loops.mlir");
+  for (const tool of ["mlir-opt", "FileCheck"]) {
+    await code.lens(`Name ${tool} to run this test`).click();
+    await code.pick(`bin/${tool}`);
+  }
+  await code.lens("Update CHECK lines").waitFor();
+  await goToEnd("%twice = ");
+  await code.run("MLIR: Preview Pass");
+  await code.pick("convert-linalg-to-loops");
+  await diffSide("modified", "mlir-opt --convert-linalg-to-loops").waitFor();
+  await diffSide("modified", "scf.for").waitFor();
+  await code.screenshot("own-tools-preview");
+
+  await code.open("loops.mlir");
+  const verdict = (icon: string): Locator => code.source.locator(`.testing-run-glyph.codicon-testing-${icon}-icon`).first();
+  await code.lens("Test").click();
+  await verdict("passed").waitFor();
+  await goToEnd("%twice = ");
+  await code.page.keyboard.press("Shift+Home");
+  await code.page.keyboard.insertText("%twice = arith.mulf %x, %x : f32");
+  await code.word("arith.mulf", "%twice").waitFor();
+  await code.lens("Test").click();
+  await verdict("failed").waitFor();
+  await problems(1).waitFor();
+  await code.word("CHECK: arith.addf", "nearest output").waitFor();
+  await code.screenshot("own-tools-failure");
+
+  await code.lens("Update CHECK lines").click();
+  await code.word("CHECK-NEXT", "%[[TWICE:.*]] = arith.mulf").waitFor();
+  await verdict("failed").waitFor({ state: "detached" });
+  await verdict("passed").waitFor();
+  await problems(0).waitFor();
+  await code.word("The body becomes", "The body becomes").waitFor();
+  await code.screenshot("own-tools-updated");
+  await code.run("File: Revert File");
 });
 
 scene("markdown", async () => {

@@ -25,6 +25,29 @@ func.func @twice(%x: i32) -> (i32, i32) {
 }
 `;
 
+const LOOPS_TEST = `// RUN: mlir-opt %s -split-input-file -convert-linalg-to-loops | FileCheck %s
+
+// The body becomes that of a loop.
+// CHECK-LABEL: func.func @double
+// CHECK: scf.for
+// CHECK: arith.addf
+func.func @double(%input: memref<8xf32>, %output: memref<8xf32>) {
+  linalg.map ins(%input : memref<8xf32>) outs(%output : memref<8xf32>)
+    (%x: f32, %old: f32) {
+      %twice = arith.addf %x, %x : f32
+      linalg.yield %twice : f32
+    }
+  return
+}
+
+// -----
+
+// CHECK-LABEL: func.func @nothing
+func.func @nothing() {
+  return
+}
+`;
+
 const LOG = `// -----// IR Dump After Inliner (inline) //----- //
 func.func @f(%arg0: f32) -> f32 {
   %0 = arith.negf %arg0 : f32
@@ -66,6 +89,8 @@ export const FILES = {
   "markup.mlir": MARKUP,
   "twins.mlir": TWINS,
   "lit.mlir": LIT_TEST,
+  "loops.mlir": LOOPS_TEST,
+  ".vscode/settings.json": JSON.stringify({ "mlir-analyzer.tools": { "mlir-opt": "/a/workspace/has/no/say" } }),
   "log.mlir": LOG,
   "notes.md": "```mlir\n%y = arith.negf %x : f32\n```\n",
   "large.mlir": large(),

@@ -4,12 +4,12 @@ import { ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { Browser, Locator, Page, chromium } from "playwright-core";
 
 /** Only a failure waits this long. */
-const PATIENCE_MS = 240_000;
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 240_000);
 
 const SETTINGS = {
   "workbench.startupEditor": "none",
@@ -117,6 +117,7 @@ export class Workbench {
 
   /** Saves a file as another program would. */
   write(name: string, text: string): void {
+    mkdirSync(dirname(join(this.folder, name)), { recursive: true });
     writeFileSync(join(this.folder, name), text);
   }
 

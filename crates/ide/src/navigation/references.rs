@@ -17,6 +17,9 @@ pub struct Reference {
 
 /// Where the value, block, symbol or alias at `offset` is defined.
 pub fn definition(document: &Document, offset: TextSize) -> Option<TextRange> {
+    if let Some(variable) = crate::lit::variable_at(document, offset) {
+        return Some(variable.definition);
+    }
     definition_of(document, &document.target_at(offset)?)
 }
 
@@ -32,16 +35,21 @@ pub(super) fn definition_of(document: &Document, target: &Target<'_>) -> Option<
 
 /// The definition and the uses of what is at `offset`, in order.
 pub fn references(document: &Document, offset: TextSize) -> Vec<Reference> {
-    let found = |target| references_to(document, &target, document.range());
-    document.target_at(offset).and_then(found).unwrap_or_default()
+    references_at(document, offset, document.range())
+}
+
+fn references_at(document: &Document, offset: TextSize, within: TextRange) -> Vec<Reference> {
+    if let Some(variable) = crate::lit::variable_at(document, offset) {
+        return variable.references;
+    }
+    document.target_at(offset).and_then(|it| references_to(document, &it, within)).unwrap_or_default()
 }
 
 /// Those of [`references`] that are near `offset`.
 pub fn highlights(document: &Document, offset: TextSize) -> Vec<Reference> {
     let at = u32::from(offset);
     let (start, end) = (at.saturating_sub(HIGHLIGHT_REACH), at.saturating_add(HIGHLIGHT_REACH));
-    let near = TextRange::new(start.into(), end.into());
-    document.target_at(offset).and_then(|it| references_to(document, &it, near)).unwrap_or_default()
+    references_at(document, offset, TextRange::new(start.into(), end.into()))
 }
 
 pub(super) fn references_to(

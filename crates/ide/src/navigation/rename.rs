@@ -11,6 +11,9 @@ use crate::text::{Edit, size};
 
 /// The name that a rename at `offset` would replace, with its sigil.
 pub fn rename_range(document: &Document, offset: TextSize) -> Option<TextRange> {
+    if let Some(variable) = crate::lit::variable_at(document, offset) {
+        return Some(variable.range);
+    }
     let target = document.target_at(offset)?;
     definition_of(document, &target)?;
     let text = document.slice(target.range);
@@ -20,6 +23,9 @@ pub fn rename_range(document: &Document, offset: TextSize) -> Option<TextRange> 
 
 /// `name` may have its sigil or not. The error says why it will not do.
 pub fn rename(document: &Document, offset: TextSize, name: &str) -> Result<Vec<Edit>, String> {
+    if let Some(variable) = crate::lit::variable_at(document, offset) {
+        return crate::lit::rename_variable(document, &variable, name);
+    }
     let nothing = || "there is no defined value, block, symbol or alias here".to_owned();
     let mut target = document.target_at(offset).ok_or_else(nothing)?;
     let definition = definition_of(document, &target).ok_or_else(nothing)?;

@@ -63,8 +63,7 @@ impl<'a> Original<'a> {
         if style == Style::Kept && new.text == old.text {
             return self.text.clone();
         }
-        let source = self.text.replace("\r\n", "\n");
-        let source = if source.ends_with('\n') { source } else { source + "\n" };
+        let source = self.plain_text();
         let merge = |style| Merge::new(self, &source, &old, (&changed, &new), style).run();
         let mut text = merge(style);
         // Kept lines may not suit their new surroundings, so the result is read again.
@@ -76,6 +75,27 @@ impl<'a> Original<'a> {
         {
             text = merge(Style::Custom);
         }
+        self.with_own_line_ends(text)
+    }
+
+    /// The same for another program's output. An op is unchanged if it prints as in `unchanged`,
+    /// which is that program's reading of the text. The result is not read again.
+    pub(crate) fn reprint_foreign(&self, unchanged: &Body, changed: &Body, style: Style) -> String {
+        let (new, mut old) = (self.print(changed, style), self.print(unchanged, style));
+        let own: FxHashMap<_, _> = self.body.walk().map(|op| (op.origin(), op.id())).collect();
+        let as_own = |(op, lines)| Some((*own.get(&unchanged.op(op).origin())?, lines));
+        old.lines = old.lines.into_iter().filter_map(as_own).collect();
+        let text = Merge::new(self, &self.plain_text(), &old, (changed, &new), style).run();
+        self.with_own_line_ends(text)
+    }
+
+    /// With a `\n` alone after each line.
+    fn plain_text(&self) -> String {
+        let source = self.text.replace("\r\n", "\n");
+        if source.ends_with('\n') { source } else { source + "\n" }
+    }
+
+    fn with_own_line_ends(&self, mut text: String) -> String {
         if !self.text.ends_with('\n') {
             text.pop();
         }

@@ -347,6 +347,10 @@ impl Body {
         &mut self.ops[op].attrs
     }
 
+    pub fn set_origin(&mut self, op: OpId, origin: crate::Origin) {
+        self.ops[op].origin = origin;
+    }
+
     pub fn set_location(&mut self, op: OpId, location: Option<Attr>) {
         self.ops[op].location = location;
     }

@@ -138,6 +138,11 @@ fn views(context: &Context<'_>, file: &OpenFile, offset: TextSize) -> Vec<CodeAc
             &at,
         ));
     }
+    for tool in context.state.tools.optimizers() {
+        let params = ViewParams { tool: Some(tool.into()), ..at.clone() };
+        let title = format!("Preview a pass of {tool}…");
+        all.push(view(Action::Preview, title, CodeActionKind::REFACTOR_REWRITE, &params));
+    }
     if ide::can_slice(document, offset) {
         all.push(view(
             Action::Slice,

@@ -27,6 +27,10 @@ fn command(file: &OpenFile, lens: &Lens) -> Command {
     match &lens.kind {
         LensKind::Function { .. } => Action::Graph.command("Graph", &at),
         LensKind::Dump => Action::DiffDump.command("Compare with the dump before", &at),
+        LensKind::Test => Action::RunTest.command("Test", &at),
+        LensKind::UpdateChecks => Action::UpdateChecks.command("Update CHECK lines", &at),
+        LensKind::NameTool { tool } => Action::NameTool
+            .command(format!("Name {tool} to run this test"), &ViewParams { tool: Some(tool.clone()), ..at }),
         LensKind::Run { index, title } => {
             Action::RunLit.command(format!("Run: {title}"), &ViewParams { run: Some(*index), ..at })
         }
@@ -36,7 +40,7 @@ fn command(file: &OpenFile, lens: &Lens) -> Command {
 pub(crate) fn list(context: &Context<'_>, _: CodeLensParams) -> Option<Vec<CodeLens>> {
     let (file, config) = (context.file?, &context.state.config.lenses);
     let mut all = Vec::new();
-    for lens in ide::lenses(&file.document, &context.state.catalog) {
+    for lens in ide::lenses(&file.document, &context.state.catalog, &context.state.tools) {
         let (range, is_function) =
             (file.range(lens.range), matches!(lens.kind, LensKind::Function { .. }));
         if is_function && config.passes {
@@ -60,7 +64,7 @@ pub(super) fn chunk_commands(
     let is_over_chunk = |lens: &Lens| {
         !matches!(lens.kind, LensKind::Function { .. }) && lens.range.start() == start
     };
-    let lenses = ide::lenses(&file.document, &context.state.catalog).into_iter();
+    let lenses = ide::lenses(&file.document, &context.state.catalog, &context.state.tools).into_iter();
     lenses.filter(is_over_chunk).map(|lens| command(file, &lens)).collect()
 }
 
@@ -70,7 +74,7 @@ pub(crate) fn resolve(context: &Context<'_>, mut lens: CodeLens) -> Result<CodeL
         serde_json::from_value(data).map_err(|error| Error::invalid_params(error.to_string()))?;
     let passes = views::passes(context, at.clone()).unwrap_or_default();
     let names: Vec<_> =
-        passes.iter().filter(|it| it.changes == Some(true)).map(|it| it.name).collect();
+        passes.iter().filter(|it| it.changes == Some(true)).map(|it| it.name.as_str()).collect();
     let title = match names.split_at_checked(MOST_NAMED) {
         _ if names.is_empty() => "Preview a pass…".into(),
         Some((first, rest @ [_, ..])) => {

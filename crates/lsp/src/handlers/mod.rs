@@ -5,6 +5,7 @@ pub(crate) mod lenses;
 pub(crate) mod navigation;
 pub(crate) mod reading;
 pub(crate) mod semantic;
+pub(crate) mod tools;
 pub(crate) mod views;
 pub(crate) mod writing;
 

@@ -30,6 +30,12 @@ pub(crate) struct ViewParams {
     pub(crate) run: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) neighbourhood: Option<bool>,
+    /// The name of the user's program whose passes are meant.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tool: Option<String>,
+    /// Whether the request follows an edit and no click, so that the user is asked nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) live: Option<bool>,
 }
 
 impl ViewParams {
@@ -52,10 +58,12 @@ impl ViewParams {
             step: None,
             run: None,
             neighbourhood: None,
+            tool: None,
+            live: None,
         }
     }
 
-    fn place<'a>(&self, context: &'a Context<'_>) -> Result<(&'a OpenFile, TextSize)> {
+    pub(super) fn place<'a>(&self, context: &'a Context<'_>) -> Result<(&'a OpenFile, TextSize)> {
         let file = context.file.ok_or_else(|| refusal("the file is not open"))?;
         let offset = file.offset(self.position);
         let moved =
@@ -73,34 +81,42 @@ impl ViewParams {
 
     /// The steps of the pipeline, and which of them are shown.
     fn steps(&self, context: &Context<'_>) -> Result<(Vec<Step>, std::ops::Range<usize>)> {
-        let pipeline =
-            self.pipeline.as_ref().ok_or_else(|| Error::invalid_params("`pipeline` is missing"))?;
         let steps =
-            context.state.catalog.parse_pipeline(pipeline).map_err(Error::invalid_params)?;
-        let shown = match self.step {
-            Some(step) if step >= steps.len() => {
-                return Err(Error::invalid_params("there is no such step"));
-            }
-            Some(step) => step..step + 1,
-            None => 0..steps.len(),
-        };
+            context.state.catalog.parse_pipeline(self.pipeline()?).map_err(Error::invalid_params)?;
+        let shown = self.shown(steps.len())?;
         Ok((steps, shown))
+    }
+
+    pub(super) fn pipeline(&self) -> Result<&str> {
+        self.pipeline.as_deref().ok_or_else(|| Error::invalid_params("`pipeline` is missing"))
+    }
+
+    pub(super) fn shown(&self, steps: usize) -> Result<std::ops::Range<usize>> {
+        match self.step {
+            Some(step) if step >= steps => Err(Error::invalid_params("there is no such step")),
+            Some(step) => Ok(step..step + 1),
+            None => Ok(0..steps),
+        }
     }
 }
 
 #[derive(Serialize)]
 pub(crate) struct Pass {
-    pub(crate) name: &'static str,
-    summary: &'static str,
+    pub(crate) name: String,
+    summary: String,
     pub(crate) changes: Option<bool>,
 }
 
 pub(crate) fn passes(context: &Context<'_>, params: ViewParams) -> Result<Vec<Pass>> {
+    if let Some(tool) = &params.tool {
+        let all = super::tools::passes(context, &params, tool)?.into_iter();
+        return Ok(all.map(|(name, summary)| Pass { name, summary, changes: None }).collect());
+    }
     let (file, offset) = params.place(context)?;
     let all = ide::passes_at(&file.document, &context.state.catalog, offset);
     Ok(all
         .into_iter()
-        .map(|ide::PassChoice { name, summary, changes }| Pass { name, summary, changes })
+        .map(|ide::PassChoice { name, summary, changes }| Pass { name: name.into(), summary: summary.into(), changes })
         .collect())
 }
 
@@ -116,6 +132,7 @@ pub(crate) struct Preview {
     edits: Vec<TextEdit>,
     pub(crate) remarks: Vec<Remark>,
     pub(crate) patterns: Vec<Applied>,
+    pub(crate) commands: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -131,17 +148,27 @@ pub(crate) struct Remark {
 }
 
 pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Preview> {
-    let ((file, offset), (steps, shown)) = (params.place(context)?, params.steps(context)?);
+    let (file, offset) = params.place(context)?;
     let _progress = context.state.progress("Running passes", file.document.len().into());
-    let ide::Preview { subject, range, before, after, edits, remarks, patterns } =
-        ide::preview(&file.document, offset, &steps, shown).map_err(refusal)?;
+    let (preview, steps, commands) = match &params.tool {
+        Some(tool) => super::tools::with_preview(context, &params, tool, |it, steps| {
+            (it.preview(), steps.to_vec(), it.commands())
+        })?,
+        None => {
+            let (steps, shown) = params.steps(context)?;
+            let preview = ide::preview(&file.document, offset, &steps, shown).map_err(refusal)?;
+            (preview, steps.iter().map(Step::to_string).collect(), Vec::new())
+        }
+    };
+    let ide::Preview { subject, range, before, after, edits, remarks, patterns } = preview;
     let remark = |(range, message)| Remark { range: file.range(range), message };
     Ok(Preview {
         subject,
         symbol: ide::function_path(&file.document, offset),
         range: file.range(range),
         version: file.version,
-        steps: steps.iter().map(Step::to_string).collect(),
+        steps,
+        commands,
         before,
         after,
         edits: file.edits(edits),
@@ -157,6 +184,9 @@ pub(crate) struct Validation {
 }
 
 pub(crate) fn trial(context: &Context<'_>, params: ViewParams) -> Result<ide::Trial> {
+    if let Some(tool) = &params.tool {
+        return super::tools::with_preview(context, &params, tool, |it, _| it.trial());
+    }
     let ((file, offset), (steps, shown)) = (params.place(context)?, params.steps(context)?);
     ide::Trial::new(&file.document, offset, &steps, shown).map_err(refusal)
 }
@@ -173,11 +203,6 @@ pub(crate) fn validate(context: &Context<'_>, params: ViewParams) -> Result<Vali
     Ok(Validation { verdict, detail })
 }
 
-pub(crate) fn run_lit(context: &Context<'_>, params: ViewParams) -> Result<String> {
-    let (file, offset) = params.place(context)?;
-    ide::run_lit(&file.document, &context.state.catalog, offset, params.run.unwrap_or(0))
-        .map_err(refusal)
-}
 
 #[derive(Serialize)]
 pub(crate) struct DumpDiff {

@@ -6,6 +6,8 @@ mod passes;
 mod protocol;
 mod robustness;
 #[cfg(unix)]
+mod tools;
+#[cfg(unix)]
 mod workspace;
 
 use serde_json::{Value, json};

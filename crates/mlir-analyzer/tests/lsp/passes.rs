@@ -232,9 +232,11 @@ func.func @f(%x: i32) -> (i32, i32) {
     let lenses = editor.ask("textDocument/codeLens", "func", json!({}));
     let commands: Vec<_> =
         lenses.as_array().unwrap()[..2].iter().map(|it| it["command"].clone()).collect();
-    assert_eq!([&commands[0]["title"], &commands[1]["title"]], ["Run: cse", "Run: no-such-pass"]);
-    let [good, bad] = [0, 1]
-        .map(|it| editor.request("mlirAnalyzer/runLit", commands[it]["arguments"][0].clone()));
+    assert_eq!([&commands[0]["title"], &commands[1]["title"]], ["Run: cse", "Name tf-opt to run this test"]);
+    let good = editor.request("mlirAnalyzer/runLit", commands[0]["arguments"][0].clone());
     assert!(text(&good["result"]).contains("return %0, %0 : i32, i32"));
-    assert_eq!(bad["error"]["message"], "`no-such-pass` is no pass");
+    assert_eq!(
+        editor.ask("mlirAnalyzer/runLit", "func.func @f", json!({"run": 1}))["message"],
+        "`no-such-pass` is no pass of ours; name the program for `mlir-opt` in the editor's setting `mlir-analyzer.tools`"
+    );
 }

@@ -6,8 +6,8 @@ use mlir_analyzer_syntax::TextRange;
 
 use crate::dumps::dumps;
 use crate::lit::LitFile;
-use crate::tools::Tools;
 use crate::places::path_of;
+use crate::tools::Tools;
 
 /// Of each kind. The list is sent again after every edit.
 const MOST_LENSES: usize = 1000;
@@ -21,14 +21,21 @@ pub struct Lens {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum LensKind {
     /// Over a function that has a body, with what [`crate::function_path`] says of it.
-    Function { path: Option<String> },
+    Function {
+        path: Option<String>,
+    },
     /// Over a chunk of a lit test, for its `RUN:` line of that index.
-    Run { index: usize, title: String },
+    Run {
+        index: usize,
+        title: String,
+    },
     /// Over a test that the user's programs can run.
     Test,
     UpdateChecks,
     /// Over a chunk of which more could run, if the user named this program.
-    NameTool { tool: String },
+    NameTool {
+        tool: String,
+    },
     /// Over each dump of a log but the first.
     Dump,
 }

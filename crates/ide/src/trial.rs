@@ -51,7 +51,11 @@ impl Trial {
     }
 
     /// For the outputs of another program, whose passes may round differently.
-    pub(crate) fn of_sides(document: &Document, offset: TextSize, sides: [Option<Body>; 2]) -> Trial {
+    pub(crate) fn of_sides(
+        document: &Document,
+        offset: TextSize,
+        sides: [Option<Body>; 2],
+    ) -> Trial {
         let function = function_at(document, offset).and_then(|(it, _)| document.function_op(it));
         let function = function.and_then(|op| op.symbol_name()).map(Into::into);
         Trial { document: document.alike(""), sides, function, is_exact: false }

@@ -11,8 +11,8 @@ use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::*;
 
 use crate::capabilities::Abilities;
-use crate::handlers::views::{self, ViewParams};
 use crate::consent;
+use crate::handlers::views::{self, ViewParams};
 use crate::handlers::{Context, refusal, tools};
 use crate::lane::Pace;
 use crate::workspace::Workspace;
@@ -31,8 +31,14 @@ pub(crate) enum Action {
 
 impl Action {
     pub(crate) const ALL: [Action; 8] = [
-        Action::Preview, Action::RunLit, Action::DiffDump, Action::Slice, Action::Graph,
-        Action::RunTest, Action::UpdateChecks, Action::NameTool,
+        Action::Preview,
+        Action::RunLit,
+        Action::DiffDump,
+        Action::Slice,
+        Action::Graph,
+        Action::RunTest,
+        Action::UpdateChecks,
+        Action::NameTool,
     ];
 
     pub(crate) fn name(self) -> &'static str {
@@ -78,11 +84,12 @@ impl Action {
                         it.count, it.name
                     )
                 };
-                let remarks: String = (it.commands.iter().map(|command| format!("# $ {command}\n")))
-                    .chain(verdict)
-                    .chain(it.patterns.iter().map(pattern))
-                    .chain(it.remarks.iter().map(remark))
-                    .collect();
+                let remarks: String =
+                    (it.commands.iter().map(|command| format!("# $ {command}\n")))
+                        .chain(verdict)
+                        .chain(it.patterns.iter().map(pattern))
+                        .chain(it.remarks.iter().map(remark))
+                        .collect();
                 (
                     "preview.diff",
                     remarks + &diff(&it.before, &it.after, [&it.subject, &it.steps.join(",")]),
@@ -93,7 +100,9 @@ impl Action {
                 ("pass.diff", diff(&it.before, &it.after, ["before", &it.title]))
             }
             Action::RunLit => ("output.mlir", crate::handlers::tools::run_lit(context, params)?),
-            Action::NameTool => return Err(refusal(ide::how_to_name(&params.tool.unwrap_or_default()))),
+            Action::NameTool => {
+                return Err(refusal(ide::how_to_name(&params.tool.unwrap_or_default())));
+            }
             Action::RunTest | Action::UpdateChecks => return Err(Error::internal_error()),
             Action::Slice => ("reproducer.mlir", views::slice(context, params)?),
             Action::Graph => ("graph.dot", views::dataflow(context, &params)?.1.to_dot()),
@@ -151,7 +160,8 @@ impl Presenter {
         let pace = Pace::View(params.clone().into());
         let pace = if action == Action::Graph { Pace::Long } else { pace };
         let render = move |context: &Context<'_>, params| action.render(context, params);
-        let (name, text) = consent::ask(&self.client, &self.workspace, (params, pace), render).await?;
+        let (name, text) =
+            consent::ask(&self.client, &self.workspace, (params, pace), render).await?;
         let path = self
             .write(name, &text)
             .map_err(|error| refusal(format!("cannot write the result: {error}")))?;
@@ -175,9 +185,14 @@ impl Presenter {
 
     /// The failures are published as diagnostics.
     async fn run_test(&self, params: ViewParams) -> Result<()> {
-        let it = consent::ask(&self.client, &self.workspace, (params, Pace::Long), tools::run_test).await?;
+        let it = consent::ask(&self.client, &self.workspace, (params, Pace::Long), tools::run_test)
+            .await?;
         let failure = it.failures.first().map(|first| {
-            format!("line {}: {}", first.range.start.line + 1, first.message.lines().next().unwrap_or_default())
+            format!(
+                "line {}: {}",
+                first.range.start.line + 1,
+                first.message.lines().next().unwrap_or_default()
+            )
         });
         let kind = if failure.is_some() { MessageType::ERROR } else { MessageType::INFO };
         let detail = failure.or(it.reason).map_or(String::new(), |it| format!(": {it}"));
@@ -188,7 +203,9 @@ impl Presenter {
 
     async fn update_checks(&self, params: ViewParams) -> Result<()> {
         let uri = params.text_document.uri.clone();
-        let update = consent::ask(&self.client, &self.workspace, (params, Pace::Long), tools::update_checks).await?;
+        let update =
+            consent::ask(&self.client, &self.workspace, (params, Pace::Long), tools::update_checks)
+                .await?;
         if self.workspace.version(&uri) != Some(update.version) {
             return Err(Error::content_modified());
         }

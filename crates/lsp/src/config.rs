@@ -70,7 +70,8 @@ impl Default for Lenses {
 
 impl Config {
     pub(crate) fn time_limit(&self) -> std::time::Duration {
-        let chosen = self.tool_time_limit.and_then(|it| std::time::Duration::try_from_secs_f64(it).ok());
+        let chosen =
+            self.tool_time_limit.and_then(|it| std::time::Duration::try_from_secs_f64(it).ok());
         chosen.unwrap_or(std::time::Duration::from_secs(30))
     }
     /// From the section itself, or from settings that have it. `None` if there are no settings.

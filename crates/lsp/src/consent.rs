@@ -33,14 +33,16 @@ where
             other => return other,
         };
         let waiting = error.data.as_ref().and_then(|it| it.get(UNCONFIRMED));
-        let Some(commands) = waiting.and_then(|it| serde_json::from_value::<Vec<String>>(it.clone()).ok())
+        let Some(commands) =
+            waiting.and_then(|it| serde_json::from_value::<Vec<String>>(it.clone()).ok())
         else {
             return Err(error);
         };
         // An editor may make a link of `[text](target)`.
         let question = format!("Run `{}`? In this file {}.", commands.join("`, `"), error.message)
             .replace("](", "] (");
-        let item = |title: &str| MessageActionItem { title: title.into(), properties: Default::default() };
+        let item =
+            |title: &str| MessageActionItem { title: title.into(), properties: Default::default() };
         let items = Some(vec![item(YES), item("Cancel")]);
         let chosen = client.show_message_request(MessageType::WARNING, question, items).await?;
         if chosen.is_none_or(|it| it.title != YES) {

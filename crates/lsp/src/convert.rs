@@ -50,7 +50,17 @@ impl OpenFile {
         settings: Settings,
     ) -> OpenFile {
         let (diagnostics, late, tokens) = Default::default();
-        OpenFile { uri, version, encoding, document, settings, diagnostics, late, tokens, is_new: true }
+        OpenFile {
+            uri,
+            version,
+            encoding,
+            document,
+            settings,
+            diagnostics,
+            late,
+            tokens,
+            is_new: true,
+        }
     }
 
     pub(crate) fn snapshot(&self) -> OpenFile {

@@ -130,11 +130,17 @@ pub(crate) fn publish_marks(
     chunk: mlir_analyzer_ide::TextSize,
     marks: Vec<tower_lsp::lsp_types::Diagnostic>,
 ) {
-    publish_with(state, file, |late| late.marks.insert(chunk, marks.clone()).unwrap_or_default() != marks);
+    publish_with(state, file, |late| {
+        late.marks.insert(chunk, marks.clone()).unwrap_or_default() != marks
+    });
 }
 
 /// `change` says whether there is news.
-fn publish_with(state: &State, file: &OpenFile, change: impl FnOnce(&mut crate::convert::Late) -> bool) {
+fn publish_with(
+    state: &State,
+    file: &OpenFile,
+    change: impl FnOnce(&mut crate::convert::Late) -> bool,
+) {
     let own = file.diagnostics();
     // It is held to the end, so that the sets are sent in the order of their changes.
     let mut late = file.late.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
@@ -144,7 +150,8 @@ fn publish_with(state: &State, file: &OpenFile, change: impl FnOnce(&mut crate::
     let mut found: Vec<_> = own.iter().chain(&late.tflite).collect();
     found.sort_by_key(|diagnostic| !diagnostic.is_error());
     let marks = late.marks.values().flatten().cloned();
-    let diagnostics = marks.chain(found.iter().map(|it| file.diagnostic(it))).take(MOST_DIAGNOSTICS).collect();
+    let diagnostics =
+        marks.chain(found.iter().map(|it| file.diagnostic(it))).take(MOST_DIAGNOSTICS).collect();
     let (uri, version) = (file.uri.clone(), Some(file.version));
     state.tell(Notice::Diagnostics(PublishDiagnosticsParams { uri, diagnostics, version }));
 }

@@ -15,10 +15,12 @@ use super::shell::Command;
 use crate::Diagnostic;
 
 /// Words by which people turn a check off on purpose.
-const OFF: [&str; 12] = [
-    "TODO", "FIXME", "DISABLE", "DISABLED", "XFAIL", "SKIP", "IGNORE", "BROKEN", "OFF", "XXX", "NO",
-    "COM",
+const OFF: [&str; 11] = [
+    "TODO", "FIXME", "DISABLE", "DISABLED", "XFAIL", "SKIP", "IGNORE", "BROKEN", "OFF", "NO", "COM",
 ];
+
+/// Words with which a sentence goes on after `CHECK`.
+const PROSE: [&str; 6] = ["the", "that", "this", "if", "whether", "(DISABLED):"];
 
 /// The first word of a comment, with a second that may be its suffix, and its colon.
 static HEAD: LazyLock<Regex> = LazyLock::new(|| {
@@ -89,6 +91,20 @@ fn meant(word: &str, prefixes: &[&str]) -> Option<String> {
     near.min().map(|(_, it)| it)
 }
 
+fn misspelt(comment: &Comment<'_>, written: &str, right: &str) -> Diagnostic {
+    let warning = |message: String| Diagnostic::new(Code::IgnoredCheck, comment.range, message);
+    // In `CHECK=NEXT:` or `CHECK{literal}:` the slip goes on after the word.
+    let tail = comment.rest.split(char::is_whitespace).next().unwrap_or_default();
+    if comment.colon.is_empty() && !tail.is_empty() {
+        return warning(format!("FileCheck passes over `{written}{tail}`"));
+    }
+    let why =
+        if right == comment.word && comment.colon.is_empty() { ", which has no colon" } else { "" };
+    let modifier = if written.contains('{') { "{LITERAL}" } else { "" };
+    warning(format!("FileCheck passes over `{written}`{why}"))
+        .suggest(comment.range, format!("{right}{modifier}:"))
+}
+
 pub(crate) fn ignored_checks(document: &Document) -> Vec<Diagnostic> {
     let script = Script::of(document);
     let is_whole = TextSize::of(&script.text) == document.len();
@@ -99,13 +115,17 @@ pub(crate) fn ignored_checks(document: &Document) -> Vec<Diagnostic> {
     let own_comments =
         script.commands().flat_map(|it| it.values(&["comment-prefixes"])).collect_vec();
     let is_off = |word: &str| {
-        own_comments.contains(&word) || word.split(['-', '_']).any(|it| OFF.contains(&it))
+        let is_off = |part: &str| OFF.contains(&part) || part.starts_with("XXX");
+        own_comments.contains(&word)
+            || word.starts_with("C_HECK")
+            || word.split(['-', '_']).any(is_off)
     };
     let unread = lines_of(&script.text)
         .filter(|&line| line.1.contains("//") && directive_in(line, &prefixes).is_none());
     let comments = unread.filter_map(comment).filter(|it| !is_off(it.word)).collect_vec();
     // A word is surely a prefix if it has a suffix somewhere.
-    let suffixed = comments.iter().filter(|it| it.colon == ":" && without_suffix(it.word) != it.word);
+    let suffixed =
+        comments.iter().filter(|it| it.colon == ":" && without_suffix(it.word) != it.word);
     let strays = suffixed.map(|it| without_suffix(it.word)).counts();
     let mut reported = HashSet::new();
     let warning = |it: &Comment<'_>| {
@@ -117,26 +137,25 @@ pub(crate) fn ignored_checks(document: &Document) -> Vec<Diagnostic> {
             true => is_capital || has_prefix || stem != it.word,
             false => is_capital && (is_code || stem != it.word && it.rest.split(' ').count() < 4),
         };
-        if !is_meant {
+        let is_prose = it.rest.split_whitespace().next().is_some_and(|it| PROSE.contains(&it));
+        if !is_meant || is_prose && !has_colon {
             return None;
         }
         let is_family = strays.get(stem).is_some_and(|&uses| uses > 2);
         if let Some(right) = meant(it.word, &prefixes).filter(|_| !is_family) {
-            let written = script.text[it.range].trim_end();
-            let message = match right == it.word && it.colon.is_empty() {
-                true => format!("FileCheck passes over `{written}`, which has no colon"),
-                false => format!("FileCheck passes over `{written}`"),
-            };
-            let modifier = if written.contains('{') { "{LITERAL}" } else { "" };
-            let warning = Diagnostic::new(Code::IgnoredCheck, it.range, message);
-            return Some(warning.suggest(it.range, format!("{right}{modifier}:")));
+            return Some(misspelt(it, &script.text[it.range], &right));
         }
         let is_prefix = strays.contains_key(stem) || stem == "CHECK" || stem.starts_with("CHECK-");
         let is_new = has_colon && is_capital && is_prefix && reported.insert(stem.to_owned());
         is_new.then(|| {
             let message = match prefixes.is_empty() {
+                false if prefixes.contains(&without_suffix(stem)) => {
+                    format!("FileCheck passes over `{}:`, which has two suffixes", it.word)
+                }
                 true => format!("no `RUN:` line calls FileCheck, so no `{stem}` line is checked"),
-                false => format!("no `RUN:` line has the prefix `{stem}`, so no line of it is checked"),
+                false => {
+                    format!("no `RUN:` line has the prefix `{stem}`, so no line of it is checked")
+                }
             };
             Diagnostic::new(Code::IgnoredCheck, it.range, message)
         })

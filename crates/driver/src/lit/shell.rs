@@ -7,7 +7,11 @@ use std::str::Chars;
 pub enum Redirect {
     Input(String),
     /// Of stream 1 or 2.
-    Output { stream: u8, path: String, appends: bool },
+    Output {
+        stream: u8,
+        path: String,
+        appends: bool,
+    },
     ErrorsToOutput,
 }
 

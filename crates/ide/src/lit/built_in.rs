@@ -31,7 +31,9 @@ impl Passes {
         for command in commands {
             // Only the last tool of a pipe prints what is checked.
             run.options = PrintOptions::default();
-            command.flags().for_each(|(name, value, next)| run.add_flag(name, value.unwrap_or(""), next));
+            command
+                .flags()
+                .for_each(|(name, value, next)| run.add_flag(name, value.unwrap_or(""), next));
         }
         Some(run)
     }
@@ -66,7 +68,12 @@ impl Passes {
     }
 
     /// What a chunk prints, with the diagnostics as comments.
-    pub(super) fn run(&self, document: &Document, chunk: Chunk, steps: &[Step]) -> Result<String, String> {
+    pub(super) fn run(
+        &self,
+        document: &Document,
+        chunk: Chunk,
+        steps: &[Step],
+    ) -> Result<String, String> {
         let (body, said) = match document.first_error(chunk.range) {
             Some(error) => (None, vec![error]),
             None => {

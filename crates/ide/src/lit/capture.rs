@@ -66,7 +66,8 @@ impl<'a> Variables<'a> {
         }
         let stem = stem.to_uppercase().replace(|it: char| !it.is_ascii_alphanumeric(), "_");
         let stem = if is_alias { format!("${stem}") } else { stem };
-        let mut numbered = (0..).map(|it| if it == 0 { stem.clone() } else { format!("{stem}_{it}") });
+        let mut numbered =
+            (0..).map(|it| if it == 0 { stem.clone() } else { format!("{stem}_{it}") });
         let variable = numbered.find(|it| !self.taken.contains(it)).unwrap_or_default();
         self.taken.insert(variable.clone());
         self.current.insert(name, variable.clone());
@@ -124,15 +125,16 @@ pub(super) fn blocks(
             continue;
         }
         let comment = comment_start(line).filter(|&at| {
-            let is_on_block = line.trim_start().starts_with('^') && line[..at].trim_end().ends_with(':');
+            let is_on_block =
+                line.trim_start().starts_with('^') && line[..at].trim_end().ends_with(':');
             is_on_block && !matching.full_lines
         });
         let line = comment.map_or(line, |at| line[..at].trim_end());
         let indent = indentation(line).len();
         let from = if is_exact { 0 } else { indent.min(depth) };
-        let header = HEADER.captures(line).filter(|it| {
-            it[1].ends_with(".func") || it[1].ends_with("module") || indent == depth
-        });
+        let header = HEADER
+            .captures(line)
+            .filter(|it| it[1].ends_with(".func") || it[1].ends_with("module") || indent == depth);
         let last = blocks.len() - 1;
         let mut lines = Vec::new();
         let mut write = |suffix: &str, text: String| {

@@ -17,8 +17,8 @@ use mlir_analyzer_rewrite::Catalog;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 
 use self::built_in::Passes;
-use self::runner::{Runner, obstacle};
 pub(crate) use self::runner::Obstacle;
+use self::runner::{Runner, obstacle};
 pub(crate) use self::variables::{rename_variable, variable_at};
 pub use self::verdict::{Outcome, Status};
 use crate::lenses::{Lens, LensKind};
@@ -66,7 +66,8 @@ impl<'a> LitFile<'a> {
         };
         let named = self.document.listed_symbols().filter(|it| it.name.is_some());
         let symbols = named.sorted_by_key(|it| it.op_range.start()).collect_vec();
-        let has_code = |range| self.document.slice(range).lines().any(|it| !crate::text::is_trivia(it));
+        let has_code =
+            |range| self.document.slice(range).lines().any(|it| !crate::text::is_trivia(it));
         let test = |range: TextRange| {
             let [from, to] = [range.start(), range.end()]
                 .map(|end| symbols.partition_point(|it| it.op_range.start() < end));
@@ -96,7 +97,8 @@ impl<'a> LitFile<'a> {
 
     /// Only what can run has a lens. In the place of the rest is one that says what is missing.
     pub(crate) fn lenses(&self, catalog: &Catalog) -> impl Iterator<Item = Lens> {
-        let obstacles = self.script.runs.iter().map(|it| obstacle(self.tools, it, false)).collect_vec();
+        let obstacles =
+            self.script.runs.iter().map(|it| obstacle(self.tools, it, false)).collect_vec();
         let can_test = obstacles.iter().any(Option::is_none);
         let can_update = can_test && self.script.commands().any(|it| it.is_file_check());
         let is_split = self.script.splits_input();
@@ -135,7 +137,8 @@ impl<'a> LitFile<'a> {
         let run = self.shown_runs(chunk.range).into_iter().nth(index);
         let (run, passes) = run.ok_or_else(|| "there is no such `RUN:` line".to_owned())?;
         if let Some(obstacle) = obstacle(self.tools, run, true) {
-            let steps = passes.steps(catalog).map_err(|why| format!("{why} of ours; {obstacle}"))?;
+            let steps =
+                passes.steps(catalog).map_err(|why| format!("{why} of ours; {obstacle}"))?;
             return Ok((passes.run(self.document, chunk, &steps)?, Vec::new()));
         }
         let commands = runner::before_checks(run);

@@ -87,11 +87,12 @@ mod tests {
             risk(&Command { name: "my-opt".into(), arguments, ..Command::default() }).is_some()
         };
         let risky = [
-            "--load-pass-plugin=p", "-load-dialect-plugin", "-o=/a", "/a", "%t/../a", "%S/a", "@flags",
-            "-p=builtin.module(dump{file=/a})", "-gpu-module-to-binary=toolkit=here",
+            "--load-pass-plugin=p", "-load-dialect-plugin", "-o=/a", "/a", "%t/../a", "%S/a",
+            "@flags", "-p=builtin.module(dump{file=/a})", "-gpu-module-to-binary=toolkit=here",
         ];
         assert_eq!(risky.map(is_risky), [true; 9]);
-        let plain = ["%s", "-o=%t.out", "/dev/null", "-split-input-file", "-fold-load", "-a=b=1 c=2"];
+        let plain =
+            ["%s", "-o=%t.out", "/dev/null", "-split-input-file", "-fold-load", "-a=b=1 c=2"];
         assert_eq!(plain.map(is_risky), [false; 6]);
     }
 }

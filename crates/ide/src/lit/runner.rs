@@ -43,7 +43,9 @@ pub(super) fn before_checks(run: &RunLine) -> &[Command] {
 pub(super) fn obstacle(tools: &Tools, run: &RunLine, only_output: bool) -> Option<Obstacle> {
     let commands = match &run.commands {
         Err(why) => return Some(Obstacle::NeedsLit(why.clone())),
-        Ok(_) if run.text.contains("%if") => return Some(Obstacle::NeedsLit("it has `%if`".into())),
+        Ok(_) if run.text.contains("%if") => {
+            return Some(Obstacle::NeedsLit("it has `%if`".into()));
+        }
         Ok(_) if only_output => before_checks(run),
         Ok(all) => all,
     };
@@ -51,10 +53,14 @@ pub(super) fn obstacle(tools: &Tools, run: &RunLine, only_output: bool) -> Optio
         if ["cd", "export", "env"].contains(&command.name.as_str()) {
             return Some(Obstacle::NeedsLit(format!("`{}` needs a shell", command.name)));
         }
+        if command.name.contains('=') {
+            return Some(Obstacle::NeedsLit(format!("`{}` sets a variable", command.name)));
+        }
         // FileCheck's patterns name values, as in `%arg0`.
         let words = command.arguments.iter().filter(|_| !command.is_file_check());
         let used = words.flat_map(|it| SUBSTITUTION.find_iter(it)).map(|it| it.as_str());
-        let needed = [command.name.as_str()].into_iter().chain(used.filter(|it| built_in(it).is_none()));
+        let needed =
+            [command.name.as_str()].into_iter().chain(used.filter(|it| built_in(it).is_none()));
         needed.into_iter().find(|it| tools.get(it).is_none()).map(|it| Obstacle::Unnamed(it.into()))
     })
 }
@@ -75,7 +81,8 @@ impl<'a> Runner<'a> {
     pub(super) fn new(file: &'a LitFile<'a>, range: TextRange) -> Result<Runner<'a>, Refusal> {
         let folder = TempDir::with_prefix("mlir-analyzer-")?;
         let copy = folder.path().join(file.path.file_name().unwrap_or("test.mlir".as_ref()));
-        let (first, own) = (file.document.line_column(range.start()).line, file.document.slice(range));
+        let (first, own) =
+            (file.document.line_column(range.start()).line, file.document.slice(range));
         // The marker that it starts with would make an empty chunk of those lines.
         let is_marker = |line: &str| range != file.document.range() && line.trim() == "// -----";
         let lines = own.split_inclusive('\n').map(|it| if is_marker(it) { "\n" } else { it });
@@ -109,7 +116,11 @@ impl<'a> Runner<'a> {
     }
 
     /// Gives the last command's output; or `None` if one has failed, and has left a mark.
-    pub(super) fn run(&mut self, line: &RunLine, commands: &[Command]) -> Result<Option<String>, Refusal> {
+    pub(super) fn run(
+        &mut self,
+        line: &RunLine,
+        commands: &[Command],
+    ) -> Result<Option<String>, Refusal> {
         let (mut output, mut is_piped) = (Vec::new(), false);
         for command in commands {
             let input = if is_piped { output } else { Vec::new() };
@@ -125,8 +136,12 @@ impl<'a> Runner<'a> {
         command: &Command,
         mut input: Vec<u8>,
     ) -> Result<Option<Vec<u8>>, Refusal> {
-        let mut arguments: Vec<_> = command.arguments.iter().map(|it| self.substituted(it)).collect();
-        if command.is_file_check() && self.is_part() && command.arguments.iter().any(|it| it == "%s") {
+        let mut arguments: Vec<_> =
+            command.arguments.iter().map(|it| self.substituted(it)).collect();
+        if command.is_file_check()
+            && self.is_part()
+            && command.arguments.iter().any(|it| it == "%s")
+        {
             // Another chunk may have the only checks of a prefix, and all of the output.
             if directives(&self.text, &command.prefixes()).is_empty() {
                 return Ok(Some(Vec::new()));
@@ -171,7 +186,8 @@ impl<'a> Runner<'a> {
         let whole = self.folder().join(self.substituted(path));
         // A device may never end.
         let read = whole.is_file().then(|| std::fs::read(whole).ok()).flatten();
-        read.or((path == "/dev/null").then(Vec::new)).ok_or(format!("cannot read the file `{path}`"))
+        read.or((path == "/dev/null").then(Vec::new))
+            .ok_or(format!("cannot read the file `{path}`"))
     }
 
     /// Gives the output that no file has taken.
@@ -201,17 +217,29 @@ impl<'a> Runner<'a> {
         marks_in(self.file.document, (&command.name, &finished.errors), &path, Some)
     }
 
-    fn mark_failure(&mut self, line: &RunLine, command: &Command, finished: &Finished, input: &[u8]) {
+    fn mark_failure(
+        &mut self,
+        line: &RunLine,
+        command: &Command,
+        finished: &Finished,
+        input: &[u8],
+    ) {
         let (document, mut marks) = (self.file.document, self.marks_of(command, finished));
         if command.is_file_check() {
-            add_nearest_output(document, &mut marks, &finished.errors, &String::from_utf8_lossy(input));
+            add_nearest_output(
+                document,
+                &mut marks,
+                &finished.errors,
+                &String::from_utf8_lossy(input),
+            );
         }
         let is_explained = matches!(finished.ending, Ending::Exited(1..))
             && marks.iter().any(|it| it.severity == Severity::Error);
         if !is_explained {
             let ops = document.ops_near(self.range).map(|it| it.range().start());
             let first = ops.filter(|&it| self.range.contains(it)).min().filter(|_| self.is_part());
-            let (said, at) = ((&*command.name, &*finished.errors), first.unwrap_or(line.range.start()));
+            let (said, at) =
+                ((&*command.name, &*finished.errors), first.unwrap_or(line.range.start()));
             marks.insert(0, failure_mark(document, said, &finished.ending, at));
         }
         self.marks.extend(marks);

@@ -26,7 +26,8 @@ fn failed(what: &str, marks: Vec<Mark>) -> Refusal {
 /// A line without the directive that starts at `at`; `None` if nothing else is on it.
 fn without_directive(line: &str, at: usize) -> Option<&str> {
     let rest = line[..at].trim_end();
-    let code = comment_start(rest).filter(|&start| rest[start..].trim_matches(['/', ' ']).is_empty());
+    let code =
+        comment_start(rest).filter(|&start| rest[start..].trim_matches(['/', ' ']).is_empty());
     Some(code.map_or(rest, |start| rest[..start].trim_end())).filter(|it| !it.is_empty())
 }
 
@@ -60,7 +61,11 @@ impl LitFile<'_> {
     }
 
     /// Those for the prefixes that the test uses, or for all if it has no directive yet.
-    fn outputs<'a>(&'a self, runner: &mut Runner<'_>, text: &str) -> Result<Vec<Checked<'a>>, Refusal> {
+    fn outputs<'a>(
+        &'a self,
+        runner: &mut Runner<'_>,
+        text: &str,
+    ) -> Result<Vec<Checked<'a>>, Refusal> {
         let is_used = |it: &Command| !directives(text, &it.prefixes()).is_empty();
         let has_checks = self.script.commands().any(is_used);
         let wanted = |run: &'a RunLine| run.file_checks().find(|it| !has_checks || is_used(it));
@@ -71,20 +76,26 @@ impl LitFile<'_> {
         if let Some(obstacle) = runs.iter().find_map(|it| obstacle(self.tools, it, false)) {
             return Err(obstacle.to_string().into());
         }
-        let runnable = self.script.runs.iter().filter(|it| obstacle(self.tools, it, false).is_none());
+        let runnable =
+            self.script.runs.iter().filter(|it| obstacle(self.tools, it, false).is_none());
         self.confirm(runnable.flat_map(|it| it.commands.iter().flatten()))?;
         let mut all = Vec::new();
         for run in runs {
             let commands = before_checks(run);
             let Some(output) = runner.run(run, commands)? else {
-                return Err(failed("there is no output to check", std::mem::take(&mut runner.marks)));
+                return Err(failed(
+                    "there is no output to check",
+                    std::mem::take(&mut runner.marks),
+                ));
             };
             let Some(check) = wanted(run) else { continue };
             let is_plain = commands.last().is_some_and(|it| it.is_piped)
                 && check.arguments.iter().any(|it| it == "%s")
                 && run.file_checks().count() == 1;
             if !is_plain {
-                return Err("only the checks of a line `… | FileCheck %s` can be written".to_owned().into());
+                return Err("only the checks of a line `… | FileCheck %s` can be written"
+                    .to_owned()
+                    .into());
             }
             if output.trim().is_empty() {
                 return Err("the test prints nothing that could be checked".to_owned().into());
@@ -95,7 +106,13 @@ impl LitFile<'_> {
     }
 
     /// `old` without the directives of `prefixes`, and with each block above its symbol.
-    fn with_blocks(&self, range: TextRange, old: &str, prefixes: &[&str], all: Vec<Vec<Block>>) -> String {
+    fn with_blocks(
+        &self,
+        range: TextRange,
+        old: &str,
+        prefixes: &[&str],
+        all: Vec<Vec<Block>>,
+    ) -> String {
         let lines = lines_of(old).collect_vec();
         let line_at = |offset: TextSize| lines.partition_point(|it| it.0 <= offset) - 1;
         let stale = directives(old, prefixes).into_iter().map(|it| it.range.start());
@@ -111,7 +128,8 @@ impl LitFile<'_> {
         let is_code = |it: &(TextSize, &str)| !is_trivia(it.1);
         let first = above(lines.iter().position(is_code).unwrap_or_default());
         let symbols = self.document.listed_symbols().filter(|it| range.contains_range(it.op_range));
-        let places = symbols.filter_map(|it| Some((it.name?, line_at(it.op_range.start() - range.start()))));
+        let places =
+            symbols.filter_map(|it| Some((it.name?, line_at(it.op_range.start() - range.start()))));
         let places = places.into_group_map();
         let mut added = BTreeMap::<usize, Vec<String>>::new();
         for blocks in all {
@@ -133,7 +151,8 @@ impl LitFile<'_> {
             }
             match stale.get(&index).map(|&at| without_directive(line, (at - start).into())) {
                 None => new += whole,
-                Some(Some(rest)) => new.extend([rest, &whole[TextRange::new(size(line.len()), TextSize::of(whole))]]),
+                Some(Some(rest)) => new
+                    .extend([rest, &whole[TextRange::new(size(line.len()), TextSize::of(whole))]]),
                 Some(None) => {}
             }
         }
@@ -149,11 +168,14 @@ fn choose_prefixes<'a>(
     let users = |prefix| all.iter().filter(move |it| it.check.prefixes().contains(&prefix));
     let mut chosen: Vec<(&str, &Checked<'_>)> = Vec::new();
     for call in all {
-        let is_served = |it: &Checked<'_>| chosen.iter().any(|(prefix, _)| it.check.prefixes().contains(prefix));
+        let is_served = |it: &Checked<'_>| {
+            chosen.iter().any(|(prefix, _)| it.check.prefixes().contains(prefix))
+        };
         if is_served(call) {
             continue;
         }
-        let fits = |&prefix: &&'a str| users(prefix).all(|it| it.output == call.output && !is_served(it));
+        let fits =
+            |&prefix: &&'a str| users(prefix).all(|it| it.output == call.output && !is_served(it));
         let fitting = call.check.prefixes().into_iter().filter(fits);
         let prefix = fitting.min_by_key(|it| directives(text, &[it]).is_empty()).ok_or_else(|| {
             let shared = call.check.prefixes().join("`, `");

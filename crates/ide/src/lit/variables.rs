@@ -30,15 +30,19 @@ struct Mention<'a> {
 /// The mentions in a text, and the index of each use with that of its definition. Under several
 /// `RUN:` lines a use may have several.
 fn resolve<'a>(text: &'a str, script: &Script) -> (Vec<Mention<'a>>, Vec<(usize, usize)>) {
-    let mut calls = script.commands().map(Command::prefixes).filter(|it| !it.is_empty()).unique().collect_vec();
+    let mut calls =
+        script.commands().map(Command::prefixes).filter(|it| !it.is_empty()).unique().collect_vec();
     if calls.is_empty() {
         calls.push(vec!["CHECK"]);
     }
     let mut mentions = Vec::new();
     for directive in directives(text, &calls.concat()).into_iter().filter(|it| !it.is_literal) {
         let start = directive.range.end() - TextSize::of(directive.pattern);
-        let blocks = BLOCK.captures_iter(directive.pattern).filter_map(|it| it.get(1).or(it.get(2)));
-        for (block, parts) in blocks.flat_map(|it| NAME.captures_iter(it.as_str()).map(move |parts| (it, parts))) {
+        let blocks =
+            BLOCK.captures_iter(directive.pattern).filter_map(|it| it.get(1).or(it.get(2)));
+        for (block, parts) in
+            blocks.flat_map(|it| NAME.captures_iter(it.as_str()).map(move |parts| (it, parts)))
+        {
             let after = parts.get(2).map_or("", |it| it.as_str().trim());
             let Some(name) = parts.get(1).filter(|_| after != "(") else { continue };
             let range = TextRange::at(start + size(block.start() + name.start()), size(name.len()));
@@ -49,7 +53,9 @@ fn resolve<'a>(text: &'a str, script: &Script) -> (Vec<Mention<'a>>, Vec<(usize,
     let mut links = Vec::new();
     for prefixes in calls {
         let mut latest = FxHashMap::default();
-        for (index, it) in mentions.iter().enumerate().filter(|(_, it)| prefixes.contains(&it.prefix)) {
+        for (index, it) in
+            mentions.iter().enumerate().filter(|(_, it)| prefixes.contains(&it.prefix))
+        {
             match it.at.is_definition {
                 true => _ = latest.insert(it.name, index),
                 false => links.extend(latest.get(it.name).map(|&definition| (index, definition))),
@@ -89,7 +95,11 @@ pub(crate) fn variable_at(document: &Document, offset: TextSize) -> Option<Varia
 }
 
 /// It is refused if any use would then stand for another definition.
-pub(crate) fn rename_variable(document: &Document, variable: &Variable, name: &str) -> Result<Vec<Edit>, String> {
+pub(crate) fn rename_variable(
+    document: &Document,
+    variable: &Variable,
+    name: &str,
+) -> Result<Vec<Edit>, String> {
     // A `$` lets a variable outlive its label, so it stays.
     let sigil = if document.slice(variable.range).starts_with('$') { "$" } else { "" };
     let name = format!("{sigil}{}", name.trim().trim_start_matches(sigil));

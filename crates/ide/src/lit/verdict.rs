@@ -41,7 +41,12 @@ pub struct Outcome {
 }
 
 /// Gives each of FileCheck's errors the output at which it points, in the place of its notes.
-pub(super) fn add_nearest_output(document: &Document, marks: &mut [Mark], errors: &str, input: &str) {
+pub(super) fn add_nearest_output(
+    document: &Document,
+    marks: &mut [Mark],
+    errors: &str,
+    input: &str,
+) {
     let (errors, output) = (errors.lines().collect_vec(), input.lines().collect_vec());
     for mark in marks {
         let message = mark.message.lines().next().unwrap_or_default().to_owned();
@@ -51,7 +56,8 @@ pub(super) fn add_nearest_output(document: &Document, marks: &mut [Mark], errors
         let notes = notes.take_while(|it| !it.contains(": error: ")).collect_vec();
         let pointers = notes.iter().filter_map(|it| POINTER.captures(it));
         let nearest = pointers.min_by_key(|it| it[3].starts_with("scanning")).and_then(|it| {
-            let (line, column) = (it[1].parse::<usize>().ok()?.checked_sub(1)?, it[2].parse().ok()?);
+            let (line, column) =
+                (it[1].parse::<usize>().ok()?.checked_sub(1)?, it[2].parse().ok()?);
             // A scan that starts at the end of a line is about the next one.
             let line = line + usize::from(output.get(line)?.len() < column);
             Some(line.min(output.len() - 1))
@@ -59,7 +65,8 @@ pub(super) fn add_nearest_output(document: &Document, marks: &mut [Mark], errors
         let Some(nearest) = nearest else { continue };
         let quoted = |line: usize| shortened(output[line].to_owned(), LONGEST_QUOTED);
         let around = nearest.saturating_sub(CONTEXT)..output.len().min(nearest + CONTEXT + 1);
-        let listed = around.map(|it| format!("\n{} {}", if it == nearest { '>' } else { ' ' }, quoted(it)));
+        let listed =
+            around.map(|it| format!("\n{} {}", if it == nearest { '>' } else { ' ' }, quoted(it)));
         let values = notes.iter().filter_map(|it| it.split_once(": note: with "));
         let values = values.map(|(_, it)| format!("\nwith {it}")).join("");
         let own = quoted(nearest).trim().to_owned();
@@ -83,7 +90,8 @@ impl LitFile<'_> {
         }
         if outcome.status == Status::Failed {
             for condition in &self.script.conditions {
-                outcome.log += &format!("lit may skip this test or expect it to fail: {condition}\n");
+                outcome.log +=
+                    &format!("lit may skip this test or expect it to fail: {condition}\n");
             }
             if self.script.conditions.iter().any(|it| it == "XFAIL: *") {
                 let status = Status::Skipped("it fails, as `XFAIL: *` expects".into());
@@ -97,7 +105,8 @@ impl LitFile<'_> {
         if self.script.runs.is_empty() {
             return Err("the file has no `RUN:` line".to_owned().into());
         }
-        let runs = self.script.runs.iter().map(|it| (it, obstacle(self.tools, it, false))).collect_vec();
+        let runs =
+            self.script.runs.iter().map(|it| (it, obstacle(self.tools, it, false))).collect_vec();
         let runnable = runs.iter().filter(|(_, obstacle)| obstacle.is_none());
         self.confirm(runnable.flat_map(|(it, _)| it.commands.iter().flatten()))?;
         let (mut runner, mut status) = (Runner::new(self, range)?, Status::Passed);
@@ -111,7 +120,8 @@ impl LitFile<'_> {
                 may_lack_files |= shares_files;
                 status = if status == Status::Passed { Status::Skipped(why) } else { status };
             } else if may_lack_files && shares_files {
-                runner.log += &format!("not run, since it may need an earlier line: {}\n", run.text);
+                runner.log +=
+                    &format!("not run, since it may need an earlier line: {}\n", run.text);
             } else if runner.run(run, run.commands.as_deref().unwrap_or_default())?.is_none() {
                 status = Status::Failed;
                 break;

@@ -42,7 +42,10 @@ fn references_at(document: &Document, offset: TextSize, within: TextRange) -> Ve
     if let Some(variable) = crate::lit::variable_at(document, offset) {
         return variable.references;
     }
-    document.target_at(offset).and_then(|it| references_to(document, &it, within)).unwrap_or_default()
+    document
+        .target_at(offset)
+        .and_then(|it| references_to(document, &it, within))
+        .unwrap_or_default()
 }
 
 /// Those of [`references`] that are near `offset`.

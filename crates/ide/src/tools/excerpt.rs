@@ -27,13 +27,17 @@ fn symbols_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Excerpt {
-    pub(super) fn new(document: &Document, chunk: TextRange, function: Option<TextRange>) -> Excerpt {
+    pub(super) fn new(
+        document: &Document,
+        chunk: TextRange,
+        function: Option<TextRange>,
+    ) -> Excerpt {
         let is_other = |range| {
             function.is_some_and(|it| it.intersect(range).is_none()) && chunk.contains_range(range)
         };
-        let listed = document.listed_symbols().filter(|it| it.has_code && is_other(it.op_range));
+        let listed = document.listed_symbols().filter(|it| it.has_code && is_other(it.range));
         let mut others: Vec<_> =
-            listed.filter_map(|it| Some((it.name?, whole_lines(document, it.op_range)?))).collect();
+            listed.filter_map(|it| Some((it.name?, whole_lines(document, it.range)?))).collect();
         others.sort_by_key(|(_, range)| range.start());
         others.dedup_by(|inner, outer| outer.1.contains_range(inner.1));
         loop {
@@ -53,7 +57,8 @@ impl Excerpt {
         let mut excerpt = Excerpt { text: String::new(), lines: Vec::new(), omitted, chunk };
         for range in excerpt.kept() {
             let (first, text) = (document.line_column(range.start()).line, document.slice(range));
-            for (line, (_, code)) in (first..).zip(lines_of(&text)).filter(|it| !is_trivia(it.1.1)) {
+            for (line, (_, code)) in (first..).zip(lines_of(&text)).filter(|it| !is_trivia(it.1.1))
+            {
                 excerpt.text.extend([code, "\n"]);
                 excerpt.lines.push(line);
             }
@@ -62,9 +67,14 @@ impl Excerpt {
     }
 
     fn kept(&self) -> Vec<TextRange> {
-        let starts = std::iter::once(self.chunk.start()).chain(self.omitted.iter().map(|it| it.end()));
+        let starts =
+            std::iter::once(self.chunk.start()).chain(self.omitted.iter().map(|it| it.end()));
         let ends = self.omitted.iter().map(|it| it.start()).chain([self.chunk.end()]);
-        starts.zip(ends).filter(|(start, end)| start < end).map(|(a, b)| TextRange::new(a, b)).collect()
+        starts
+            .zip(ends)
+            .filter(|(start, end)| start < end)
+            .map(|(a, b)| TextRange::new(a, b))
+            .collect()
     }
 
     /// Whether a function that is left out refers to this symbol.

@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Body, Op, OpId, Origin, Region, Value, ValueId, index_of};
+use mlir_analyzer_ir::{Body, Form, Op, OpId, Origin, Region, Value, ValueId, index_of};
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::print_excerpt;
 use regex::Regex;
@@ -23,7 +23,8 @@ static NAME: LazyLock<Regex> =
 pub(super) fn headings(body: &Body, registry: &Registry) -> FxHashMap<OpId, String> {
     let printed = print_excerpt(body, registry, false, None, &|_| false);
     let heading = |op: Op<'_>| {
-        let line = printed.lines.get(&op.id()).and_then(|it| printed.text[it.clone()].lines().next());
+        let line =
+            printed.lines.get(&op.id()).and_then(|it| printed.text[it.clone()].lines().next());
         (op.id(), NAME.replace_all(line.unwrap_or(op.name().as_str()).trim(), "%").into_owned())
     };
     body.walk().map(heading).collect()
@@ -33,7 +34,8 @@ pub(super) fn headings(body: &Body, registry: &Registry) -> FxHashMap<OpId, Stri
 fn likenesses(body: &Body, registry: &Registry) -> Vec<(OpId, [u64; 3])> {
     let headings = headings(body, registry);
     let likeness = |op: Op<'_>| {
-        let source = |it: Value<'_>| (it.producer().map(|op| headings.get(&op.id())), it.position());
+        let source =
+            |it: Value<'_>| (it.producer().map(|op| headings.get(&op.id())), it.position());
         let (own, sources) = (&headings[&op.id()], op.operands().map(source).collect_vec());
         let name = (op.name().as_str(), op.symbol_name());
         let hasher = FxBuildHasher;
@@ -79,7 +81,8 @@ fn group(name: &str) -> &str {
 /// Gives the ops of `new` the origins, and its values and blocks the names, that they have in `old`.
 pub(super) fn inherit(old: &Body, new: &mut Body, registry: &Registry) {
     let pairs = pairs(old, new, registry);
-    let mut origins: FxHashMap<_, _> = pairs.iter().map(|&(a, b)| (b, old.op(a).origin())).collect();
+    let mut origins: FxHashMap<_, _> =
+        pairs.iter().map(|&(a, b)| (b, old.op(a).origin())).collect();
     let (mut heirs, mut labels) = (FxHashMap::<ValueId, ValueId>::default(), Vec::new());
     for (theirs, ours) in pairs.iter().map(|&(a, b)| (old.op(a), new.op(b))) {
         if theirs.results().len() == ours.results().len() {
@@ -87,16 +90,22 @@ pub(super) fn inherit(old: &Body, new: &mut Body, registry: &Registry) {
         }
         let [olds, news] =
             [theirs, ours].map(|op| op.regions().flat_map(Region::blocks).collect_vec());
-        for (theirs, ours) in olds.iter().zip(&news).filter(|(it, _)| it.is_entry() || olds.len() == news.len()) {
+        for (theirs, ours) in
+            olds.iter().zip(&news).filter(|(it, _)| it.is_entry() || olds.len() == news.len())
+        {
             labels.extend((olds.len() == news.len()).then(|| (ours.id(), theirs.id())));
             if theirs.arguments().len() == ours.arguments().len() {
-                heirs.extend(ours.argument_ids().iter().copied().zip(theirs.arguments().map(Value::id)));
+                heirs.extend(
+                    ours.argument_ids().iter().copied().zip(theirs.arguments().map(Value::id)),
+                );
             }
         }
     }
     // A value whose op has changed is known by the ops that use it.
     let mut claimed: FxHashSet<_> = heirs.values().copied().collect();
-    for (theirs, ours) in pairs.iter().flat_map(|&(a, b)| old.op(a).operands().zip(new.op(b).operands())) {
+    for (theirs, ours) in
+        pairs.iter().flat_map(|&(a, b)| old.op(a).operands().zip(new.op(b).operands()))
+    {
         let sole = |it: Value<'_>| it.producer().filter(|op| op.results().len() == 1).map(Op::id);
         if let (Some(from), Some(to)) = (sole(theirs), sole(ours))
             && !heirs.contains_key(&ours.id())
@@ -108,7 +117,10 @@ pub(super) fn inherit(old: &Body, new: &mut Body, registry: &Registry) {
     }
     let taken: FxHashSet<_> = old.defined_values().map(|it| group(it.name())).collect();
     let name = |value: Value<'_>| match heirs.get(&value.id()) {
-        _ if value.is_pinned() => None,
+        // A name that unknown syntax binds is a part of that op's text.
+        _ if value.is_pinned() || value.producer().is_some_and(|it| *it.form() == Form::Binder) => {
+            None
+        }
         Some(&theirs) => Some((value.id(), old.value(theirs).name())),
         None => taken.contains(group(value.name())).then_some((value.id(), "")),
     };
@@ -118,6 +130,9 @@ pub(super) fn inherit(old: &Body, new: &mut Body, registry: &Registry) {
     labels.into_iter().for_each(|(block, label)| new.set_label(block, old.block(label).label()));
     for op in new.walk().map(Op::id).collect_vec() {
         let none = Origin { part: NO_PART, op: index_of(op) as u32 };
-        new.set_origin(op, origins.get(&op).copied().filter(|it| it.part != NO_PART).unwrap_or(none));
+        new.set_origin(
+            op,
+            origins.get(&op).copied().filter(|it| it.part != NO_PART).unwrap_or(none),
+        );
     }
 }

@@ -23,9 +23,15 @@ pub(crate) use self::report::{failure_mark, marks_in};
 pub enum Refusal {
     Because(String),
     /// The program has failed, and said this about the file.
-    Failed { reason: String, marks: Vec<Mark> },
+    Failed {
+        reason: String,
+        marks: Vec<Mark>,
+    },
     /// These commands wait for [`Tools::allow`], for this reason.
-    Unconfirmed { reason: String, commands: Vec<String> },
+    Unconfirmed {
+        reason: String,
+        commands: Vec<String>,
+    },
 }
 
 impl From<String> for Refusal {
@@ -81,9 +87,11 @@ impl Tools {
         let path = std::env::var_os("PATH").unwrap_or_default();
         let folders = std::env::split_paths(&path).filter(|it| it.is_absolute());
         let candidates = folders.map(|it| it.join(given));
-        let mut candidates =
-            candidates.flat_map(|it| [it.with_added_extension(std::env::consts::EXE_EXTENSION), it]);
-        candidates.find(|it| it.is_file()).ok_or(format!("`{}` is not on the PATH", given.display()))
+        let mut candidates = candidates
+            .flat_map(|it| [it.with_added_extension(std::env::consts::EXE_EXTENSION), it]);
+        candidates
+            .find(|it| it.is_file())
+            .ok_or(format!("`{}` is not on the PATH", given.display()))
     }
 
     /// Lets a file's commands run, until they or the programs change.

@@ -208,7 +208,8 @@ impl<'a> ToolPreview<'a> {
         }
         let meaning = |output: &str| {
             let body = self.subject_in(output, source)?;
-            let options = mlir_analyzer_syntax::PrintOptions { local_scope: true, ..Default::default() };
+            let options =
+                mlir_analyzer_syntax::PrintOptions { local_scope: true, ..Default::default() };
             Some(mlir_analyzer_syntax::print_ops(&body, self.document.registry(), options).text)
         };
         let side = |stage: usize| {
@@ -221,14 +222,17 @@ impl<'a> ToolPreview<'a> {
                 self.call(&self.invocation(&[]), &input).is_ok_and(|(it, _)| meaning(&it) == wanted)
             };
             let styles = [Style::Kept, Style::Custom].into_iter();
-            styles.map(|it| original.reprint_foreign(&stages[0], &stages[stage], it)).find(is_faithful)
+            styles
+                .map(|it| original.reprint_foreign(&stages[0], &stages[stage], it))
+                .find(is_faithful)
         };
         Some([side(self.shown.start)?, side(self.shown.end)?])
     }
 
     pub fn preview(&self) -> Preview {
         let document = self.document;
-        let function = function_at(document, self.offset).filter(|_| self.is_local).map(|(it, _)| it);
+        let function =
+            function_at(document, self.offset).filter(|_| self.is_local).map(|(it, _)| it);
         let source = match function {
             Some(function) => document.function_body(function).clone(),
             None => document.start_rewrite(document.chunk_at(self.offset)).body,
@@ -240,7 +244,8 @@ impl<'a> ToolPreview<'a> {
             None => {
                 let why = "this is the program's own text, which cannot be applied to the file";
                 remarks.insert(0, (TextRange::empty(original.range.start()), why.into()));
-                let [before, after] = [self.shown.start, self.shown.end].map(|it| &self.outputs[it]);
+                let [before, after] =
+                    [self.shown.start, self.shown.end].map(|it| &self.outputs[it]);
                 let after = crate::renumbered_like(&document.alike(before), &document.alike(after));
                 (Vec::new(), [before.clone(), after])
             }

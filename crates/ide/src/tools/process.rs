@@ -106,9 +106,10 @@ impl Tools {
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
         checkpoint();
-        let mut child = Running(command.spawn().map_err(|error| {
-            format!("cannot run {}: {error}", invocation.program.display())
-        })?);
+        let mut child =
+            Running(command.spawn().map_err(|error| {
+                format!("cannot run {}: {error}", invocation.program.display())
+            })?);
         let start = Instant::now();
         let ending = loop {
             if let Some(status) = child.0.try_wait()? {
@@ -137,7 +138,9 @@ impl Tools {
     ) -> Result<Arc<Finished>, Refusal> {
         let stamp = invocation.program.metadata().ok().map(|it| (it.len(), it.modified().ok()));
         let mut hasher = Xxh3::new();
-        hasher.update(format!("{:?}", (&invocation.program, &invocation.arguments, stamp)).as_bytes());
+        hasher.update(
+            format!("{:?}", (&invocation.program, &invocation.arguments, stamp)).as_bytes(),
+        );
         hasher.update(input.as_bytes());
         let key = hasher.digest128();
         let memos = || self.memos.lock().unwrap_or_else(PoisonError::into_inner);
@@ -149,7 +152,8 @@ impl Tools {
         if !matches!(finished.ending, Ending::Stopped(_)) {
             let mut memos = memos();
             memos.insert(key, finished.clone());
-            let size = |it: &Arc<Finished>| it.output.len() + it.errors.len() + size_of::<Finished>();
+            let size =
+                |it: &Arc<Finished>| it.output.len() + it.errors.len() + size_of::<Finished>();
             let mut bytes: usize = memos.values().map(size).sum();
             while bytes > MOST_MEMOIZED {
                 bytes -= memos.shift_remove_index(0).map_or(bytes, |(_, it)| size(&it));

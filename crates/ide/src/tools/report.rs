@@ -68,7 +68,8 @@ pub(crate) fn marks_in(
         let index = |name| {
             parts.name(name).and_then(|it| it.as_str().parse::<usize>().ok()?.checked_sub(1))
         };
-        let is_ours = parts.name("file").or(parts.name("whole")).is_some_and(|it| it.as_str() == path);
+        let is_ours =
+            parts.name("file").or(parts.name("whole")).is_some_and(|it| it.as_str() == path);
         let line = index("line").filter(|_| is_ours);
         let line = line.and_then(|it| line_of(it.saturating_add(index("split").unwrap_or(0))));
         let range = line.and_then(|it| rest_of_line(document, it, index("column").unwrap_or(0)));
@@ -95,7 +96,8 @@ pub(crate) fn failure_mark(
         Ending::Crashed(status) => format!("crashed, with {status}"),
         Ending::Stopped(reason) => reason.clone(),
     };
-    let noise = ["PLEASE submit", "Stack dump", "Program arguments", "llvm::sys::", "SignalHandler"];
+    let noise =
+        ["PLEASE submit", "Stack dump", "Program arguments", "llvm::sys::", "SignalHandler"];
     let telling = errors.lines().filter(|line| !noise.iter().any(|it| line.contains(it)));
     let quoted = telling.take(MOST_QUOTED_LINES).map(|line| format!("\n{line}")).join("");
     let line = document.line_column(offset).line;

@@ -29,8 +29,10 @@ fn command(file: &OpenFile, lens: &Lens) -> Command {
         LensKind::Dump => Action::DiffDump.command("Compare with the dump before", &at),
         LensKind::Test => Action::RunTest.command("Test", &at),
         LensKind::UpdateChecks => Action::UpdateChecks.command("Update CHECK lines", &at),
-        LensKind::NameTool { tool } => Action::NameTool
-            .command(format!("Name {tool} to run this test"), &ViewParams { tool: Some(tool.clone()), ..at }),
+        LensKind::NameTool { tool } => Action::NameTool.command(
+            format!("Name {tool} to run this test"),
+            &ViewParams { tool: Some(tool.clone()), ..at },
+        ),
         LensKind::Run { index, title } => {
             Action::RunLit.command(format!("Run: {title}"), &ViewParams { run: Some(*index), ..at })
         }
@@ -64,7 +66,8 @@ pub(super) fn chunk_commands(
     let is_over_chunk = |lens: &Lens| {
         !matches!(lens.kind, LensKind::Function { .. }) && lens.range.start() == start
     };
-    let lenses = ide::lenses(&file.document, &context.state.catalog, &context.state.tools).into_iter();
+    let lenses =
+        ide::lenses(&file.document, &context.state.catalog, &context.state.tools).into_iter();
     lenses.filter(is_over_chunk).map(|lens| command(file, &lens)).collect()
 }
 

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use mlir_analyzer_ide::{self as ide, LitFile, Mark, Refusal, Severity, Status, TextSize, ToolPreview};
+use mlir_analyzer_ide::{
+    self as ide, LitFile, Mark, Refusal, Severity, Status, TextSize, ToolPreview,
+};
 use serde::Serialize;
 use serde_json::json;
 use tower_lsp::jsonrpc::{Error, Result};
@@ -74,7 +76,11 @@ impl<'a> Work<'a> {
     }
 }
 
-pub(super) fn passes(context: &Context<'_>, params: &ViewParams, tool: &str) -> Result<Vec<(String, String)>> {
+pub(super) fn passes(
+    context: &Context<'_>,
+    params: &ViewParams,
+    tool: &str,
+) -> Result<Vec<(String, String)>> {
     let work = Work::new(context, params)?;
     ide::tool_passes(&context.state.tools, tool).map_err(|it| work.refuse(it))
 }

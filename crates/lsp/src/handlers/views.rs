@@ -81,8 +81,11 @@ impl ViewParams {
 
     /// The steps of the pipeline, and which of them are shown.
     fn steps(&self, context: &Context<'_>) -> Result<(Vec<Step>, std::ops::Range<usize>)> {
-        let steps =
-            context.state.catalog.parse_pipeline(self.pipeline()?).map_err(Error::invalid_params)?;
+        let steps = context
+            .state
+            .catalog
+            .parse_pipeline(self.pipeline()?)
+            .map_err(Error::invalid_params)?;
         let shown = self.shown(steps.len())?;
         Ok((steps, shown))
     }
@@ -116,7 +119,11 @@ pub(crate) fn passes(context: &Context<'_>, params: ViewParams) -> Result<Vec<Pa
     let all = ide::passes_at(&file.document, &context.state.catalog, offset);
     Ok(all
         .into_iter()
-        .map(|ide::PassChoice { name, summary, changes }| Pass { name: name.into(), summary: summary.into(), changes })
+        .map(|ide::PassChoice { name, summary, changes }| Pass {
+            name: name.into(),
+            summary: summary.into(),
+            changes,
+        })
         .collect())
 }
 
@@ -202,7 +209,6 @@ pub(crate) fn validate(context: &Context<'_>, params: ViewParams) -> Result<Vali
     };
     Ok(Validation { verdict, detail })
 }
-
 
 #[derive(Serialize)]
 pub(crate) struct DumpDiff {

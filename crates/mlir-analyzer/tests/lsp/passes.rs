@@ -232,7 +232,10 @@ func.func @f(%x: i32) -> (i32, i32) {
     let lenses = editor.ask("textDocument/codeLens", "func", json!({}));
     let commands: Vec<_> =
         lenses.as_array().unwrap()[..2].iter().map(|it| it["command"].clone()).collect();
-    assert_eq!([&commands[0]["title"], &commands[1]["title"]], ["Run: cse", "Name tf-opt to run this test"]);
+    assert_eq!(
+        [&commands[0]["title"], &commands[1]["title"]],
+        ["Run: cse", "Name mlir-opt to run this test"]
+    );
     let good = editor.request("mlirAnalyzer/runLit", commands[0]["arguments"][0].clone());
     assert!(text(&good["result"]).contains("return %0, %0 : i32, i32"));
     assert_eq!(

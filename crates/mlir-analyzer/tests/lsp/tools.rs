@@ -24,7 +24,8 @@ func.func @unrelated() {
 ";
 
 /// Our own `opt`, which also records what it is sent.
-const OPT: &str = r#"tee -a "$(dirname "$0")/sent" | "$OURS" opt "$@" $(case "$1" in -*) echo -;; esac)"#;
+const OPT: &str =
+    r#"tee -a "$(dirname "$0")/sent" | "$OURS" opt "$@" $(case "$1" in -*) echo -;; esac)"#;
 
 fn with_tools(text: &str, scripts: &[(&str, &str)]) -> (Editor, TempDir) {
     let (folder, mut tools) = (TempDir::new().unwrap(), json!({}));
@@ -150,7 +151,10 @@ fn a_command_that_writes_a_file_waits_for_the_user() {
     assert_eq!(live["data"]["unconfirmed"][0], "my-opt %s -split-input-file -cse > %S/written");
     for (answer, is_written) in [("Cancel", false), ("Run", true)] {
         let (method, params) = ("mlirAnalyzer/runTest", editor.at("%first"));
-        editor.send(&json!({"jsonrpc": "2.0", "id": answer, "method": method, "params": params}).to_string());
+        editor.send(
+            &json!({"jsonrpc": "2.0", "id": answer, "method": method, "params": params})
+                .to_string(),
+        );
         editor.serve("window/showMessageRequest", json!({"title": answer}));
         editor.wait_for(|message| message["id"] == answer);
         assert_eq!(folder.path().join("written").exists(), is_written);
@@ -167,7 +171,8 @@ fn a_variable_has_a_definition_and_can_be_renamed() {
 // CHECK: four %[[A]] [[#N+1]]
 ",
     );
-    let mut line = |at| editor.ask("textDocument/definition", at, json!({}))["range"]["start"]["line"].take();
+    let mut line =
+        |at| editor.ask("textDocument/definition", at, json!({}))["range"]["start"]["line"].take();
     assert_eq!([line("A]],"), line("A]] [[#"), line("N+1")], [1, 3, 3]);
     let mut rename = |name| editor.ask("textDocument/rename", "A]],", json!({"newName": name}));
     assert_eq!(rename("C")["changes"][crate::URI].as_array().unwrap().len(), 2);

@@ -57,7 +57,8 @@ pub fn serve(catalog: &mlir_analyzer_ide::Catalog, give_back: fn()) -> io::Resul
         while is_shut_down && running.join_next().await.is_some() {}
         is_shut_down
     });
-    runtime.shutdown_background();
+    // The requests are cancelled by now, and need a moment to end the programs that they run.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
     Ok(is_orderly)
 }
 

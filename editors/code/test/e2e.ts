@@ -196,6 +196,7 @@ scene("own tools", async () => {
   await code.pick("convert-linalg-to-loops");
   await diffSide("modified", "mlir-opt --convert-linalg-to-loops").waitFor();
   await diffSide("modified", "scf.for").waitFor();
+  await diffSide("modified", "Same results").waitFor();
   await code.screenshot("own-tools-preview");
 
   await code.open("loops.mlir");
@@ -206,10 +207,14 @@ scene("own tools", async () => {
   await code.page.keyboard.press("Shift+Home");
   await code.page.keyboard.insertText("%twice = arith.mulf %x, %x : f32");
   await code.word("arith.mulf", "%twice").waitFor();
+  await code.page.keyboard.press("Escape");
   await code.lens("Test").click();
   await verdict("failed").waitFor();
   await problems(1).waitFor();
-  await code.word("CHECK: arith.addf", "nearest output").waitFor();
+  const nearest = code.source.getByText(/arith\.mulf.*!= arith\.addf/).first();
+  await nearest.waitFor();
+  const [mark, check] = await Promise.all([nearest.boundingBox(), code.word("CHECK: arith.addf", "CHECK").boundingBox()]);
+  assert.ok(mark && check && Math.abs(mark.y - check.y) < check.height / 2, "the output is beside the CHECK line");
   await code.screenshot("own-tools-failure");
 
   await code.lens("Update CHECK lines").click();

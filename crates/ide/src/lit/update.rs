@@ -52,10 +52,19 @@ impl LitFile<'_> {
         let new = self.with_blocks(range, &old, &prefixes, written);
         let edits = line_edits(range.start(), &old, &new);
         let edited = self.document.alike(&apply_edits(&self.document.text(), &edits));
-        let outcome = LitFile::new(&edited, self.path, self.tools).test(range.start())?;
+        let updated = LitFile::new(&edited, self.path, self.tools);
+        let outcome = updated.test(range.start())?;
         if outcome.status == Status::Failed {
             let why = outcome.marks.first().and_then(|it| it.message.lines().next());
             return Err(format!("the test would still fail: {}", why.unwrap_or_default()).into());
+        }
+        let fails = |it: &LitFile<'_>| {
+            it.test_on(it.document.range()).map(|it| it.status == Status::Failed)
+        };
+        if range != self.document.range() && fails(&updated)? && !fails(self)? {
+            return Err("the checks of another chunk rest on these, and would fail"
+                .to_owned()
+                .into());
         }
         Ok(with_line_ends(self.document, edits))
     }

@@ -35,7 +35,11 @@ impl Excerpt {
         let is_other = |range| {
             function.is_some_and(|it| it.intersect(range).is_none()) && chunk.contains_range(range)
         };
-        let listed = document.listed_symbols().filter(|it| it.has_code && is_other(it.range));
+        // Another kind of op may be meant for the pass itself, as a script of `transform` is.
+        let kind = function.and_then(|it| document.op_at(it.start())).map(|it| it.listed().op);
+        let listed = document
+            .listed_symbols()
+            .filter(|it| it.has_code && Some(it.op) == kind && is_other(it.range));
         let mut others: Vec<_> =
             listed.filter_map(|it| Some((it.name?, whole_lines(document, it.range)?))).collect();
         others.sort_by_key(|(_, range)| range.start());

@@ -20,8 +20,8 @@ pub fn diagnostics(document: &Document) -> Vec<Diagnostic> {
             error.notes.push(note.into());
         }
     }
-    if let Some(hint) = missing_include(document) {
-        all.insert(all.partition_point(|it| it.at.start() <= hint.at.start()), hint);
+    for more in missing_include(document).into_iter().chain(crate::lit::ignored_checks(document)) {
+        all.insert(all.partition_point(|it| it.at.start() <= more.at.start()), more);
     }
     as_configured(document, all)
 }

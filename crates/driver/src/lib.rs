@@ -8,6 +8,7 @@ mod expectations;
 mod folders;
 mod input;
 mod logs;
+pub mod lit;
 mod opt;
 mod project;
 mod reduce;

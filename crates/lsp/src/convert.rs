@@ -18,6 +18,14 @@ pub(crate) enum Encoding {
     Utf16,
 }
 
+/// The diagnostics of one version that come later than the others.
+#[derive(Default)]
+pub(crate) struct Late {
+    pub(crate) tflite: Vec<ide::Diagnostic>,
+    /// What the user's programs have said, by the start of the chunk that they ran on.
+    pub(crate) marks: std::collections::BTreeMap<TextSize, Vec<Diagnostic>>,
+}
+
 pub(crate) struct OpenFile {
     pub(crate) uri: Url,
     pub(crate) version: i32,
@@ -28,6 +36,7 @@ pub(crate) struct OpenFile {
     pub(crate) settings: Settings,
     /// Those of this version, which code actions ask for at each move of the cursor.
     diagnostics: Arc<OnceLock<Vec<ide::Diagnostic>>>,
+    pub(crate) late: Arc<Mutex<Late>>,
     /// The last that were sent for the whole file, against which a delta is made.
     pub(crate) tokens: Arc<Mutex<SemanticTokens>>,
     /// Whether it has had no diagnostics yet.
@@ -42,15 +51,16 @@ impl OpenFile {
         document: Document,
         settings: Settings,
     ) -> OpenFile {
-        let (diagnostics, tokens) = Default::default();
+        let (diagnostics, late, tokens) = Default::default();
         OpenFile {
             uri,
             version,
             encoding,
             document,
-            wrapped: None,
+wrapped: None,
             settings,
             diagnostics,
+            late,
             tokens,
             is_new: true,
         }
@@ -63,6 +73,7 @@ impl OpenFile {
             wrapped: self.wrapped.clone(),
             settings: self.settings.clone(),
             diagnostics: self.diagnostics.clone(),
+            late: self.late.clone(),
             tokens: self.tokens.clone(),
             ..*self
         }
@@ -74,7 +85,7 @@ impl OpenFile {
 
     pub(crate) fn change(&mut self, version: i32, changes: Vec<TextDocumentContentChangeEvent>) {
         self.version = version;
-        self.diagnostics = Arc::default();
+        (self.diagnostics, self.late) = Default::default();
         for change in changes {
             let is_paste = change.text.trim().contains('\n');
             if self.wrapped.is_some() || is_paste && unwrapped(&change.text).is_some() {

@@ -5,6 +5,7 @@ import { Binaries } from "./binaries";
 import { GraphPanel } from "./graph-panel";
 import { LargeFiles } from "./large-files";
 import { adoptLogs, showHistory } from "./logs";
+import { LitTests } from "./lit-tests";
 import { Parts } from "./parts";
 import { paramsAt } from "./place";
 import { Previews } from "./previews";
@@ -12,6 +13,7 @@ import { ViewParams } from "./protocol";
 import { Results } from "./results";
 import { Search } from "./search";
 import { Server, reason } from "./server";
+import { nameTool } from "./tools";
 
 type Show = (params: ViewParams) => Promise<void>;
 
@@ -47,7 +49,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const [graph, largeFiles] = [new GraphPanel(server, context.extensionUri), new LargeFiles(server)];
   const parts = new Parts(server, largeFiles);
   const [search, binaries] = [new Search(server), new Binaries(server)];
+  const tests = new LitTests(server);
+  context.subscriptions.push(tests, vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()));
   const show = {
+    runTest: tests.runAt.bind(tests),
+    updateChecks: tests.updateChecks.bind(tests),
+    nameTool: ({ tool }: ViewParams): Promise<void> => nameTool(tool),
     preview: previews.open.bind(previews),
     runLit: results.runLit.bind(results),
     diffDump: results.diffDump.bind(results),
@@ -67,6 +74,8 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "preview.apply": (uri) => previews.session(uri).apply(),
     showGraph: atCursor(show.graph),
     showNeighbourhood: atCursor(show.graph, { neighbourhood: true }),
+    updateChecks: atCursor(show.updateChecks),
+    nameTool: () => nameTool(),
     extractReproducer: atCursor(show.slice),
     showHistory: atCursor(show.history),
     search: (pattern) => search.run(pattern),

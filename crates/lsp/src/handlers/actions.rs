@@ -141,6 +141,11 @@ fn views(context: &Context<'_>, file: &OpenFile, offset: TextSize) -> Vec<CodeAc
     if ide::has_history(document, offset) {
         let title = "History of this op".into();
         all.push(view(Action::History, title, CodeActionKind::REFACTOR_REWRITE, &at));
+}
+    for tool in context.state.tools.optimizers() {
+        let params = ViewParams { tool: Some(tool.into()), ..at.clone() };
+        let title = format!("Preview a pass of {tool}…");
+        all.push(view(Action::Preview, title, CodeActionKind::REFACTOR_REWRITE, &params));
     }
     if ide::can_slice(document, offset) {
         all.push(view(

@@ -1,6 +1,7 @@
 //! What the editor and the command line share: settings, input, passes over a whole file, running
 //! it, and the diagnostics that a person is shown.
 
+pub mod debug;
 mod diagnostics;
 mod execute;
 mod expectations;
@@ -18,7 +19,7 @@ mod tflite;
 mod weights;
 
 pub use self::diagnostics::{as_configured, diagnostics, with_line};
-pub use self::execute::{Executed, execute};
+pub use self::execute::{Executed, execute, execute_watching};
 pub use self::expectations::{kind_of, unmet_expectations};
 pub use self::input::{Contents, NotText, is_mlir, read_bytes};
 pub use self::opt::{Emit, Optimization, Optimized, Stage, dump_after, optimize, print_chunk};

@@ -28,6 +28,8 @@ pub struct InlayHint {
 pub enum InlayKind {
     Shape,
     OperandName,
+    /// Only [`crate::ranges`] gives these.
+    Range,
 }
 
 /// The hints of those kinds in `range`, in order.
@@ -37,6 +39,7 @@ pub fn inlay_hints(document: &Document, range: TextRange, kinds: &[InlayKind]) -
     for &kind in kinds {
         let hints = match kind {
             InlayKind::Shape => shapes(document, range),
+            InlayKind::Range => Vec::new(),
             InlayKind::OperandName => {
                 document.ops_near(range).filter_map(operand_names).flatten().collect()
             }

@@ -73,6 +73,16 @@ pub fn steps_taken() -> u64 {
     limits.steps.saturating_sub(work_left / ELEMENTS_IN_A_STEP)
 }
 
+/// How many turns loops have taken since the limits began.
+pub(crate) fn turns_taken() -> u64 {
+    BUDGET.get().iterations
+}
+
+/// For looking at a run, which must not use up its limits.
+pub(crate) fn unmetered<R>(run: impl FnOnce() -> R) -> R {
+    within(Limits { steps: u64::MAX, iterations: u64::MAX, bytes: usize::MAX }, run)
+}
+
 /// Pays for one turn of a loop.
 pub fn iteration() -> Result<()> {
     let budget = BUDGET.get();

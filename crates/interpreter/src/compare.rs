@@ -26,7 +26,7 @@ pub enum Number {
 
 impl Number {
     /// The element at `position`, which must be within the tensor.
-    fn at(tensor: &Tensor, position: usize) -> Number {
+    pub(crate) fn at(tensor: &Tensor, position: usize) -> Number {
         let at = if tensor.is_splat() { 0 } else { position };
         let kind = match tensor.kind() {
             Kind::Float(kind) | Kind::Complex(kind) => kind,
@@ -81,15 +81,17 @@ pub fn numbers(tensor: &Tensor) -> impl Iterator<Item = Number> {
 }
 
 /// The first elements in row-major order, and the type. Quantized ones are shown as stored.
+/// A precision, as in `{:.100}`, says how many.
 impl fmt::Display for Tensor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let first = (0..self.len().min(SHOWN)).map(|at| Number::at(self, at)).join(", ");
+        let shown = f.precision().unwrap_or(SHOWN);
+        let first = (0..self.len().min(shown)).map(|at| Number::at(self, at)).join(", ");
         match self.rank() {
             0 => write!(f, "{first} : {}", self.ty()),
             _ => write!(
                 f,
                 "[{first}{}] : {}",
-                if self.len() > SHOWN { ", ..." } else { "" },
+                if self.len() > shown { ", ..." } else { "" },
                 self.ty()
             ),
         }

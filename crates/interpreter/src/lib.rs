@@ -4,6 +4,7 @@
 pub mod budget;
 mod call;
 pub mod compare;
+pub mod debug;
 mod dispatch;
 mod draw;
 mod fault;
@@ -30,7 +31,9 @@ pub use self::list::List;
 pub use self::machine::Machine;
 pub use self::memory::MemRef;
 pub use self::program::path;
-pub use self::run::{FunctionRun, INVENTED_WEIGHTS, RunError, RunOptions, run};
+pub use self::run::{
+    FunctionRun, INVENTED_WEIGHTS, RunError, RunOptions, run, run_observed, wanted_inputs,
+};
 pub use self::tensor::{
     Kind, Tensor, count, dims, known, npy_data, npy_header, ordinal, size, sizes,
 };

@@ -7,6 +7,7 @@ use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
 use crate::call::Call;
+use crate::debug::trace::Tracer;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::kernels::Rounding;
 use crate::program::has_body;
@@ -45,8 +46,16 @@ impl<'a> Machine<'a> {
     /// The results of `op`, as its result types have them.
     pub fn apply(&mut self, op: Op<'a>, operands: Vec<Value>) -> Result<Vec<Value>> {
         let call = Call::new(op, self.registry, operands);
+        self.tracer().inspect(|it| it.begin(op));
         let results = budget::step().and_then(|()| dispatch::run(self, &call));
-        results.and_then(|results| self.finish(op, results)).map_err(|fault| fault.at(op))
+        let results = results.and_then(|results| self.finish(op, results));
+        let shown =
+            self.tracer().map_or(Ok(()), |it| it.end(op, &call.operands, results.as_deref().ok()));
+        shown.and(results).map_err(|fault| fault.at(op))
+    }
+
+    fn tracer(&self) -> Option<&'a Tracer<'a>> {
+        self.world?.tracer.as_ref()
     }
 
     fn finish(&self, op: Op<'a>, mut results: Vec<Value>) -> Result<Vec<Value>> {
@@ -105,6 +114,8 @@ impl<'a> Machine<'a> {
     ) -> Result<Vec<Value>> {
         let mut block =
             region.and_then(Region::entry).ok_or_else(|| Fault::unsupported("an empty region"))?;
+        let traced = self.tracer().zip(region);
+        traced.inspect(|(tracer, region)| tracer.enter(*region));
         loop {
             budget::step()?;
             let Some(terminator) = with_stack(|| self.run_block(block, values))? else {
@@ -112,6 +123,7 @@ impl<'a> Machine<'a> {
             };
             values = self.operands(terminator)?;
             if terminator.successors().len() == 0 {
+                traced.map_or(Ok(()), |(tracer, region)| tracer.leave(region, &values))?;
                 return Ok(values);
             }
             budget::iteration()?;
@@ -122,7 +134,9 @@ impl<'a> Machine<'a> {
 
     /// Runs all but the terminator, and gives that.
     fn run_block(&mut self, block: Block<'a>, arguments: Vec<Value>) -> Result<Option<Op<'a>>> {
-        self.define(block.arguments(), fit_all(arguments, block.arguments())?);
+        let arguments = fit_all(arguments, block.arguments())?;
+        self.tracer().map_or(Ok(()), |it| it.arguments(block.argument_ids(), &arguments))?;
+        self.define(block.arguments(), arguments);
         for op in block.ops() {
             if op.next().is_none() && self.registry.has_trait(op, Trait::Terminator) {
                 return Ok(Some(op));

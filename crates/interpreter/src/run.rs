@@ -1,5 +1,6 @@
 //! Running a file's entry points.
 
+use std::cell::RefCell;
 use std::fmt;
 
 use mlir_analyzer_ir::{Body, Op, Type, closest, count};
@@ -8,6 +9,7 @@ use mlir_analyzer_semantics::types::{Uniform, is_resource};
 
 use crate::budget::{self, Limits};
 use crate::compare::{Disagreement, first_difference};
+use crate::debug::trace::{Event, Observer, Tracer};
 use crate::draw::Draw;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::program::{Program, path};
@@ -62,26 +64,66 @@ pub fn run(
     registry: &Registry,
     options: &RunOptions,
 ) -> Result<Vec<FunctionRun>, RunError> {
+    run_observed(body, registry, options, None)
+}
+
+/// The same, showing each value to `observer`.
+pub fn run_observed(
+    body: &Body,
+    registry: &Registry,
+    options: &RunOptions,
+    mut observer: Option<&mut (dyn Observer + '_)>,
+) -> Result<Vec<FunctionRun>, RunError> {
     let program = Program::new(body, registry);
     let run_one = |function| {
-        check_inputs(&program, function, &options.inputs)?;
-        let wanted = program.input_types(function);
-        let lacks = |ty: &Type| !ty.is_none() && !ty.is("stablehlo.token") && !ty.is("mhlo.token");
-        if !options.may_invent() && wanted[options.inputs.len()..].iter().any(lacks) {
-            return Err(RunError::Misfit(format!(
-                "`{}` takes {}, not {}; give `--seed` to have the rest invented",
-                path(function),
-                count(wanted.len(), "input"),
-                options.inputs.len()
-            )));
-        }
+        check_call(&program, function, options)?;
         let mut invented = frozen_inventions(function);
-        let results = budget::within(options.limits, || {
-            run_function(&program, function, options, &mut invented)
+        let draws = Draw::attempts(function, options.seed.unwrap_or(0));
+        let finished = budget::within(options.limits, || {
+            run_function(&program, function, options, draws, &mut invented, observer.as_deref_mut())
         });
-        Ok(FunctionRun { function: path(function), results, invented })
+        Ok(FunctionRun {
+            function: path(function),
+            results: finished.map(|it| it.results),
+            invented,
+        })
     };
     entries(&program, options.entry.as_deref())?.into_iter().map(run_one).collect()
+}
+
+/// The types of the tensors that the first function to run takes.
+pub fn wanted_inputs(
+    body: &Body,
+    registry: &Registry,
+    entry: Option<&str>,
+) -> Result<Vec<Type>, RunError> {
+    let program = Program::new(body, registry);
+    let functions = entries(&program, entry)?;
+    Ok(functions
+        .into_iter()
+        .take(1)
+        .flat_map(|it| program.input_types(it))
+        .map(given_type)
+        .collect())
+}
+
+pub(crate) fn check_call<'a>(
+    program: &Program<'a>,
+    function: Op<'a>,
+    options: &RunOptions,
+) -> Result<(), RunError> {
+    check_inputs(program, function, &options.inputs)?;
+    let wanted = program.input_types(function);
+    let lacks = |ty: &Type| !ty.is_none() && !ty.is("stablehlo.token") && !ty.is("mhlo.token");
+    if !options.may_invent() && wanted[options.inputs.len()..].iter().any(lacks) {
+        return Err(RunError::Misfit(format!(
+            "`{}` takes {}, not {}; give `--seed` to have the rest invented",
+            path(function),
+            count(wanted.len(), "input"),
+            options.inputs.len()
+        )));
+    }
+    Ok(())
 }
 
 impl RunOptions {
@@ -195,23 +237,41 @@ fn first_misfit(input: &Tensor, element: Type) -> Result<Option<Disagreement>> {
     })
 }
 
+pub(crate) struct Finished {
+    pub(crate) draw: Draw,
+    /// If the run was observed, the inputs before the first that is no tensor.
+    pub(crate) inputs: Vec<Tensor>,
+    pub(crate) results: Vec<Tensor>,
+    /// The last values of the variables and buffers that were written.
+    pub(crate) written: Vec<(String, Tensor)>,
+}
+
 /// If seeded inputs make the function trap, others are tried. The first trap is the one reported.
-fn run_function<'a>(
+pub(crate) fn run_function<'a>(
     program: &Program<'a>,
     function: Op<'a>,
     options: &RunOptions,
+    draws: impl IntoIterator<Item = Draw>,
     invented: &mut Vec<String>,
-) -> Result<Vec<Tensor>> {
+    observer: Option<&mut (dyn Observer + '_)>,
+) -> Result<Finished> {
     let types = program.input_types(function);
     let mut first_trap = None;
-    for draw in Draw::attempts(function, options.seed.unwrap_or(0)) {
+    let observer = observer.map(RefCell::new);
+    let listener =
+        |event: &Event<'_>| observer.as_ref().map_or(Ok(()), |it| it.borrow_mut().see(event));
+    for draw in draws {
         let mut world = World::new(program, &draw);
+        if let Some(observer) = &observer {
+            observer.borrow_mut().start(function);
+            world.tracer = Some(Tracer::new(&listener));
+        }
         world.may_invent = options.may_invent();
         let input = |(index, &ty): (usize, &Type)| match options.inputs.get(index) {
             Some(given) => world.input(input_name(index), ty, given),
             None => world.seeded(&input_name(index), ty),
         };
-        let inputs = types
+        let inputs: Vec<Value> = types
             .iter()
             .enumerate()
             .map(input)
@@ -220,16 +280,35 @@ fn run_function<'a>(
         let is_seeded = |world: &World<'_>| {
             options.inputs.len() < types.len() || !world.drawn.borrow().is_empty()
         };
+        let given = inputs
+            .iter()
+            .map_while(|it| it.tensor().ok().filter(|_| observer.is_some()).cloned())
+            .collect();
         match world.call(function, inputs) {
             Ok(results) => {
                 invented.extend(world.invented.take());
-                return Ok(results.iter().flat_map(|it| it.leaves("")).map(|it| it.1).collect());
+                let variables = world.variables.borrow();
+                let written = variables.iter().filter(|it| it.1.is_written.get());
+                let written = written.flat_map(|(name, it)| {
+                    it.value.borrow().as_ref().map_or(Vec::new(), |it| it.leaves(name))
+                });
+                let results = results.iter().flat_map(|it| it.leaves("")).map(|it| it.1).collect();
+                return Ok(Finished {
+                    draw: draw.clone(),
+                    inputs: given,
+                    results,
+                    written: written.collect(),
+                });
             }
             Err(fault) if fault.is_trap() && is_seeded(&world) => {
                 first_trap = first_trap.or(Some(fault))
             }
             Err(fault) if fault.kind == FaultKind::Limit => return Err(first_trap.unwrap_or(fault)),
-            Err(fault) => return Err(fault),
+            Err(fault) => {
+                // Inputs that are made up may be why a check fails, or a NaN comes.
+                invented.extend(world.invented.take().into_iter().filter(|_| observer.is_some()));
+                return Err(fault);
+            }
         }
     }
     Err(first_trap.unwrap_or_else(|| Fault::trap("there are no inputs to try")))

@@ -12,6 +12,7 @@ use mlir_analyzer_tensor::Shape;
 use rustc_hash::FxHashMap;
 
 use crate::FaultKind;
+use crate::debug::trace::Tracer;
 use crate::draw::Draw;
 use crate::fault::{Fault, Result};
 use crate::list::List;
@@ -39,6 +40,7 @@ pub struct World<'a> {
     /// How many assertions have held.
     pub checks: Cell<usize>,
     pub(crate) precision: Precision,
+    pub(crate) tracer: Option<Tracer<'a>>,
 }
 
 /// The name of a function's input, counting those that a caller gives.
@@ -50,7 +52,18 @@ impl<'a> World<'a> {
     pub(crate) fn new(program: &'a Program<'a>, draw: &'a Draw) -> World<'a> {
         let (variables, drawn, invented, turns, checks, precision) = Default::default();
         let may_invent = true;
-        World { program, draw, variables, drawn, invented, may_invent, turns, checks, precision }
+        World {
+            program,
+            draw,
+            variables,
+            drawn,
+            invented,
+            may_invent,
+            turns,
+            checks,
+            precision,
+            tracer: None,
+        }
     }
 
     /// Calls a function on the inputs that no global is bound to.

@@ -119,7 +119,12 @@ pub(crate) fn offered(encoding: Encoding) -> ServerCapabilities {
         code_action_provider: Some(actions.into()),
         code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(true) }),
         execute_command_provider: Some(ExecuteCommandOptions {
-            commands: Action::ALL.map(|it| it.name().into()).into(),
+            commands: Action::ALL
+                .map(Action::name)
+                .into_iter()
+                .chain([crate::runs::START, crate::runs::CLEAR])
+                .map(String::from)
+                .collect(),
             ..Default::default()
         }),
         ..Default::default()

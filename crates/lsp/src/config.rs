@@ -56,11 +56,12 @@ impl Default for InlayHints {
 pub(crate) struct Lenses {
     pub(crate) passes: bool,
     pub(crate) graph: bool,
+    pub(crate) run: bool,
 }
 
 impl Default for Lenses {
     fn default() -> Lenses {
-        Lenses { passes: true, graph: true }
+        Lenses { passes: true, graph: true, run: true }
     }
 }
 

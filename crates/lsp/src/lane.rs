@@ -117,6 +117,8 @@ fn open(state: &State, item: TextDocumentItem) -> OpenFile {
 }
 
 fn publish(state: &State, file: &OpenFile, more: &[Diagnostic]) {
+    let run = state.runs.ranges(file);
+    let more = more.iter().chain(run.iter().flat_map(|it| &it.diagnostics));
     let mut found: Vec<_> = file.diagnostics().iter().chain(more).collect();
     found.sort_by_key(|diagnostic| !diagnostic.is_error());
     let diagnostics = found.iter().take(MOST_DIAGNOSTICS).map(|it| file.diagnostic(it)).collect();

@@ -14,6 +14,7 @@ mod lane;
 mod markdown;
 mod notices;
 mod routing;
+mod runs;
 mod server;
 mod state;
 mod transport;

@@ -289,6 +289,9 @@ language_server! {
         }
 
         async fn execute_command(&self, params: ExecuteCommandParams) -> Result<Option<Value>> {
+            if [crate::runs::START, crate::runs::CLEAR].contains(&params.command.as_str()) {
+                return crate::runs::execute(&self.workspace, params).map(|()| None);
+            }
             self.presenter.start(params, self.workspace.abilities()).map(|()| None)
         }
     }

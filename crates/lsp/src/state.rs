@@ -29,6 +29,7 @@ pub(crate) struct State {
     pub(crate) give_back: fn(),
     pub(crate) index: Arc<crate::index::Index>,
     pub(crate) awaited: Arc<crate::binary::Awaited>,
+    pub(crate) runs: Arc<crate::runs::Runs>,
     notices: UnboundedSender<Notice>,
 }
 
@@ -58,6 +59,7 @@ impl State {
             give_back,
             index,
             awaited,
+            runs: Arc::default(),
             notices,
         }
     }

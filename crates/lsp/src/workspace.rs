@@ -122,7 +122,17 @@ impl Workspace {
     pub(crate) fn close(&self, uri: Url) {
         let Files { state, open } = &mut *self.files();
         open.remove(&uri);
+        state.runs.forget(&uri);
         state.tell(Notice::Diagnostics(PublishDiagnosticsParams::new(uri, Vec::new(), None)));
+    }
+
+    /// Has the client show the file's diagnostics, lenses and hints anew.
+    pub(crate) fn show_again(&self, uri: &Url) {
+        let Files { state, open } = &mut *self.files();
+        if let Some(file) = open.get_mut(uri) {
+            file.renew(None, state);
+            state.tell(Notice::Refresh(Abilities { refreshes_tokens: false, ..state.abilities }));
+        }
     }
 
     pub(crate) fn state(&self) -> Arc<State> {

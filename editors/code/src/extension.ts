@@ -40,7 +40,11 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   // The server would write these views to files, as it does for other editors.
   const views = new Map<string, Show>();
   const server = new Server(context, {
-    executeCommand: (command, [params]): Promise<void> => reporting(() => views.get(command)?.(params as ViewParams)),
+    executeCommand: (command, args, next): Promise<void> =>
+      reporting(() => {
+        const view = views.get(command);
+        return view ? view(args[0] as ViewParams) : next(command, args);
+      }),
   });
   const [previews, results] = [new Previews(server), new Results(server)];
   const [graph, largeFiles] = [new GraphPanel(server, context.extensionUri), new LargeFiles(server)];

@@ -39,6 +39,15 @@ impl Data {
         }
     }
 
+    /// Whether there is no NaN and no infinity.
+    pub(crate) fn is_finite(&self) -> bool {
+        match self {
+            Data::Floats(items) => items.iter().all(|it| it.is_finite()),
+            Data::Complex(items) => items.iter().all(|it| it.is_finite()),
+            Data::Ints(_) | Data::Text(_) => true,
+        }
+    }
+
     pub fn pick(&self, positions: &[usize]) -> Data {
         fn pick<T: Clone>(items: &[T], positions: &[usize]) -> Vec<T> {
             positions.iter().map(|&at| items[at].clone()).collect()

@@ -202,6 +202,11 @@ impl Tensor {
         self.stored().len() == 1
     }
 
+    /// Tensors that share their elements have one address.
+    pub(crate) fn address(&self) -> usize {
+        Arc::as_ptr(&self.buffer).addr()
+    }
+
     /// One element for a splat, and else all.
     pub fn stored(&self) -> &Data {
         self.buffer.data()

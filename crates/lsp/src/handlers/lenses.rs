@@ -46,6 +46,14 @@ pub(crate) fn list(context: &Context<'_>, _: CodeLensParams) -> Option<Vec<CodeL
         if !is_function || config.graph {
             all.push(CodeLens { range, command: Some(command(file, &lens)), data: None });
         }
+        if is_function && config.run {
+            let commands = context.state.runs.commands(file, &params(file, &lens));
+            all.extend(commands.into_iter().map(|it| CodeLens {
+                range,
+                command: Some(it),
+                data: None,
+            }));
+        }
     }
     Some(all)
 }

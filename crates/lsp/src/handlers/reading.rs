@@ -26,7 +26,7 @@ pub(crate) fn inlay_hints(
         position: file.position(hint.offset),
         label: hint.label.into(),
         kind: Some(match hint.kind {
-            InlayKind::Shape => InlayHintKind::TYPE,
+            InlayKind::Shape | InlayKind::Range => InlayHintKind::TYPE,
             InlayKind::OperandName => InlayHintKind::PARAMETER,
         }),
         text_edits: None,
@@ -35,6 +35,11 @@ pub(crate) fn inlay_hints(
         padding_right: Some(hint.kind == InlayKind::OperandName),
         data: None,
     };
-    let all = ide::inlay_hints(&file.document, file.text_range(params.range), &kinds);
+    let range = file.text_range(params.range);
+    let mut all = ide::inlay_hints(&file.document, range, &kinds);
+    if let Some(run) = context.state.runs.ranges(file) {
+        all.extend(run.hints.iter().filter(|it| range.contains_inclusive(it.offset)).cloned());
+        all.sort_by_key(|it| it.offset);
+    }
     Some(all.into_iter().map(hint).collect())
 }

@@ -55,7 +55,7 @@ impl ViewParams {
         }
     }
 
-    fn place<'a>(&self, context: &'a Context<'_>) -> Result<(&'a OpenFile, TextSize)> {
+    pub(crate) fn place<'a>(&self, context: &'a Context<'_>) -> Result<(&'a OpenFile, TextSize)> {
         let file = context.file.ok_or_else(|| refusal("the file is not open"))?;
         let offset = file.offset(self.position);
         let moved =

@@ -1,6 +1,8 @@
 //! The command line. Each command is a module with its `Arguments` and a `run`.
 
+mod calibrate;
 mod check;
+mod compare;
 mod completions;
 mod deadness;
 mod dialect;
@@ -22,6 +24,7 @@ mod shapes;
 mod slice;
 mod timing;
 mod watch;
+mod watching;
 
 use std::io;
 use std::process::ExitCode;
@@ -48,6 +51,10 @@ enum Command {
     Opt(opt::Arguments),
     /// Run a function, on given or seeded inputs
     Run(run::Arguments),
+    /// Run two programs on the same inputs, and find where they part
+    Compare(compare::Arguments),
+    /// Run a model on samples, and write in it the ranges that quantization needs
+    Calibrate(calibrate::Arguments),
     /// Find ops by their structure, attributes and inferred types
     Query(query::Arguments),
     /// Say when each value of a tf_executor graph is live
@@ -135,6 +142,8 @@ pub fn main_with(settings: &crate::Settings, arguments: Vec<std::ffi::OsString>)
         Command::Check(arguments) => check::run(&arguments),
         Command::Opt(arguments) => opt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Compare(arguments) => compare::run(&arguments),
+        Command::Calibrate(arguments) => calibrate::run(&arguments),
         Command::Query(arguments) => query::run(&arguments),
         Command::Deadness(arguments) => deadness::run(&arguments),
         Command::Lsp { .. } => {

@@ -4,7 +4,6 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use mlir_analyzer_driver::execute;
 use mlir_analyzer_ide::Options;
 use mlir_analyzer_interpreter::{Limits, RunOptions, Tensor};
 
@@ -16,6 +15,18 @@ use crate::Array;
 pub(super) struct Arguments {
     /// A file, or `-` for standard input
     file: PathBuf,
+    #[command(flatten)]
+    given: Given,
+    /// A folder in which to write each result as FUNCTION.N.npy
+    #[arg(long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    watching: super::watching::Watching,
+}
+
+// What every command that runs a program takes.
+#[derive(clap::Args)]
+pub(super) struct Given {
     /// The function to run [default: main, or else each that takes no arguments]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
@@ -25,9 +36,6 @@ pub(super) struct Arguments {
     /// Take the constants that `dense_resource` names from this NumPy archive
     #[arg(long, value_name = "FILE.npz")]
     weights: Option<PathBuf>,
-    /// A folder in which to write each result as FUNCTION.N.npy
-    #[arg(long, value_name = "DIR")]
-    output: Option<PathBuf>,
     /// Invent the values that --input leaves open, from this seed, which also decides random numbers
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -39,20 +47,28 @@ pub(super) struct Arguments {
     max_memory: usize,
 }
 
+impl Given {
+    pub(super) fn open(&self, file: &Path) -> Result<Input> {
+        Input::open_with_weights(file, self.weights.as_deref(), Options::default())
+    }
+
+    pub(super) fn options(&self) -> Result<RunOptions> {
+        let bytes = self.max_memory.saturating_mul(1 << 20);
+        Ok(RunOptions {
+            entry: self.entry.clone(),
+            inputs: self.input.iter().map(|path| read_array(path)).collect::<Result<_>>()?,
+            seed: self.seed,
+            limits: Limits { steps: self.max_steps, bytes, ..Limits::default() },
+        })
+    }
+}
+
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
-    let input = Input::open_with_weights(
-        &arguments.file,
-        arguments.weights.as_deref(),
-        Options::default(),
-    )?;
-    let bytes = arguments.max_memory.saturating_mul(1 << 20);
-    let options = RunOptions {
-        entry: arguments.entry.clone(),
-        inputs: arguments.input.iter().map(|path| read_array(path)).collect::<Result<_>>()?,
-        seed: arguments.seed,
-        limits: Limits { steps: arguments.max_steps, bytes, ..Limits::default() },
-    };
-    let executed = execute(&input.file.document, &options)?;
+    let (watch, input) = (arguments.watching.watch()?, arguments.given.open(&arguments.file)?);
+    let (document, options) = (&input.file.document, arguments.given.options()?);
+    let executed =
+        mlir_analyzer_driver::execute_watching(document, document.chunks(), &options, &watch)?;
+    arguments.watching.report(&input, &executed)?;
     report::show(&input, &executed.diagnostics)?;
     let invented = executed.invented.iter().map(String::as_str).collect();
     report::note_names("the results rest on invented values", invented);
@@ -66,7 +82,11 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
             writeln!(text, "{function} result {index} = {result}")?;
         }
     }
-    output::print(&text)?;
+    if arguments.watching.traces_to_output() {
+        output::log(&text)?
+    } else {
+        output::print(&text)?
+    }
     if let Some(folder) = arguments.output.as_ref().filter(|_| executed.diagnostics.is_empty()) {
         save(folder, &executed.results)?;
     }

@@ -5,6 +5,7 @@ mod editor;
 mod passes;
 mod protocol;
 mod robustness;
+mod running;
 #[cfg(unix)]
 mod workspace;
 

@@ -6,7 +6,7 @@ use mlir_analyzer_ir::checkpoint;
 
 use crate::fault::{Fault, FaultKind, Result};
 
-/// Every number is held in this many bytes, whatever its type.
+/// Every number but an `f32`, which takes half, is held in this many bytes.
 pub const ELEMENT_BYTES: usize = 8;
 /// As many elements as take about the time of one op's overhead.
 const ELEMENTS_IN_A_STEP: u64 = 256;
@@ -116,6 +116,12 @@ fn work_left_after(elements: u64) -> Result<u64> {
 /// Comes before each allocation of that many elements, and gives the number back.
 pub fn room(elements: usize) -> Result<usize> {
     check_memory(elements)?;
+    work(elements).map(|()| elements)
+}
+
+/// The same for elements of which two fit in the room of one.
+pub(crate) fn room_for_halves(elements: usize) -> Result<usize> {
+    check_memory(elements.div_ceil(2))?;
     work(elements).map(|()| elements)
 }
 

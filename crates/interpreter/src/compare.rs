@@ -37,6 +37,9 @@ impl Number {
                 Number::Int(int.widen(values[at]))
             }
             (Data::Ints(values), _) => Number::Bool(values[at] != 0),
+            (Data::Singles(values), _) => {
+                Number::Float(crate::tensor::element::widen(values[at]), kind)
+            }
             (Data::Floats(values), _) => Number::Float(values[at], kind),
             (Data::Complex(values), _) => Number::Complex(values[at], kind),
             (Data::Text(values), _) => Number::Text(values[at].clone()),

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::fault::Result;
 use crate::kernels::{Rounding, is_quantized};
-use crate::tensor::{Data, Kind, Tensor};
+use crate::tensor::{Kind, Tensor};
 
 #[derive(Default)]
 pub(crate) struct Precision {
@@ -25,9 +25,9 @@ pub(crate) struct Precision {
 
 impl Precision {
     pub(crate) fn note_range(&self, result: &Tensor, op: Op<'_>) {
-        if let Data::Floats(values) = result.stored()
+        if result.element().is_float()
             && !op.operand_ids().is_empty()
-            && !values.iter().all(|it| it.is_finite())
+            && !result.stored().is_finite()
         {
             self.has_left_range.set(true);
         }

@@ -6,6 +6,7 @@ use super::special;
 use crate::budget::{room, work};
 use crate::fault::{Fault, Result};
 use crate::tensor::element::round;
+use crate::tensor::element::{narrow, widen};
 use crate::tensor::{Data, Int, Kind, Tensor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,14 +47,6 @@ pub enum Binary {
 /// Gives `None` for a division by zero.
 type OnInts = fn(i128, i128, Int) -> Option<i128>;
 
-fn maximum(a: f64, b: f64) -> f64 {
-    if a > b || a.is_nan() || a == b && b.is_sign_negative() { a } else { b }
-}
-
-fn minimum(a: f64, b: f64) -> f64 {
-    if a < b || a.is_nan() || a == b && a.is_sign_negative() { a } else { b }
-}
-
 fn floor_div(a: i128, b: i128) -> Option<i128> {
     Some(a.checked_div(b)? - i128::from(a % b != 0 && (a < 0) != (b < 0)))
 }
@@ -93,9 +86,9 @@ impl Binary {
                 rest if rest != 0.0 && (rest < 0.0) != (b < 0.0) => rest + b,
                 rest => rest,
             },
-            Binary::Max => maximum,
+            Binary::Max => super::native::maximum,
             Binary::MaxNumber => f64::max,
-            Binary::Min => minimum,
+            Binary::Min => super::native::minimum,
             Binary::MinNumber => f64::min,
             Binary::Mul => |a, b| a * b,
             Binary::Polygamma => special::polygamma,
@@ -166,7 +159,7 @@ impl Binary {
         let last = source.stored().len().saturating_sub(1);
         let moves = moves.map(|(to, from)| (to, from.min(last)));
         match (source.kind(), target, source.stored()) {
-            (Kind::Float(kind), Data::Floats(ours), Data::Floats(theirs)) => {
+            (Kind::Float(kind), ours, theirs) => {
                 let apply = self.on_floats().ok_or_else(missing)?;
                 // A quotient is rounded to its type before it is made whole.
                 let finish: fn(f64) -> f64 = match self {
@@ -175,11 +168,24 @@ impl Binary {
                     _ => |value| value,
                 };
                 let is_series = matches!(self, Binary::Polygamma | Binary::Zeta);
-                for (to, from) in moves {
+                let apply = |a: f64, b: f64| -> Result<f64> {
                     if is_series {
-                        work(special::zeta_terms(theirs[from]) as usize)?;
+                        work(special::zeta_terms(b) as usize)?;
                     }
-                    ours[to] = finish(round(kind, apply(ours[to], theirs[from])));
+                    Ok(finish(round(kind, apply(a, b))))
+                };
+                match (ours, theirs) {
+                    (Data::Singles(ours), Data::Singles(theirs)) => {
+                        for (to, from) in moves {
+                            ours[to] = narrow(apply(widen(ours[to]), widen(theirs[from]))?);
+                        }
+                    }
+                    (Data::Floats(ours), Data::Floats(theirs)) => {
+                        for (to, from) in moves {
+                            ours[to] = apply(ours[to], theirs[from])?;
+                        }
+                    }
+                    _ => return Err(missing()),
                 }
             }
             (Kind::Int(int), Data::Ints(ours), Data::Ints(theirs)) => {
@@ -211,7 +217,14 @@ pub(super) fn zip<T: Clone, R>(ours: &[T], theirs: &[T], apply: impl Fn(T, T) ->
 impl Tensor {
     /// The operands broadcast, and the result has this one's type.
     pub fn binary(&self, function: Binary, other: &Tensor) -> Result<Tensor> {
-        let [ours, theirs] = Tensor::broadcast_all([self, &other.convert(self.element())?])?;
+        let other = other.convert(self.element())?;
+        if let Some(result) = self.native_binary(function, &other)? {
+            return Ok(result);
+        }
+        let [ours, theirs] = Tensor::broadcast_all([self, &other])?;
+        if let Some(result) = ours.native_binary(function, &theirs)? {
+            return Ok(result);
+        }
         let mut data = match theirs.is_splat() {
             true => room(ours.stored().len()).map(|_| ours.stored().clone())?,
             false => ours.data()?.into_owned(),
@@ -247,6 +260,9 @@ impl Tensor {
     }
 
     pub fn clamp_between(&self, low: f64, high: f64) -> Result<Tensor> {
+        if high == f64::INFINITY && matches!(self.stored(), Data::Singles(_)) {
+            return self.binary(Binary::Max, &self.scalar(low)?);
+        }
         self.clamp(&self.scalar(low)?, &self.scalar(high)?)
     }
 }

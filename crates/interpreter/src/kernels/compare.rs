@@ -63,6 +63,7 @@ impl Tensor {
             (Kind::Int(int), Data::Ints(a), Data::Ints(b)) => {
                 zip(a, b, |a, b| test(int.widen(a).partial_cmp(&int.widen(b))))
             }
+            (_, Data::Singles(a), Data::Singles(b)) => zip(a, b, |a, b| test(a.partial_cmp(&b))),
             (_, Data::Floats(a), Data::Floats(b)) => zip(a, b, |a, b| test(a.partial_cmp(&b))),
             (_, Data::Complex(a), Data::Complex(b)) => {
                 zip(a, b, |a, b| test((a.re, a.im).partial_cmp(&(b.re, b.im))))
@@ -75,7 +76,7 @@ impl Tensor {
 
     /// Integers that are ordered as these floats are in IEEE's total order. Others stay.
     pub fn total_order(&self) -> Result<Tensor> {
-        let Data::Floats(values) = self.stored() else { return Ok(self.clone()) };
+        let Data::Floats(values) = &*self.stored().wide() else { return Ok(self.clone()) };
         let key = |value: &f64| match value.to_bits() as i64 {
             bits @ ..0 => bits ^ i64::MAX,
             bits => bits,

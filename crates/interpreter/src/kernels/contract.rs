@@ -5,16 +5,21 @@ use std::ops::{Add, Mul};
 
 use mlir_analyzer_ir::Type;
 use mlir_analyzer_tensor::{self as algebra, DotDims, require};
-use ndarray::ArrayView2;
 use num_complex::Complex;
 
-use crate::budget::{room, work};
+use crate::budget::work;
 use crate::fault::Result;
 use crate::tensor::{Data, Tensor, count, known, signed, sizes};
 
 /// With up to this many terms, a product of `f32` has the very bits that a plain loop gives, as in
-/// StableHLO's reference. A larger one is blocked, and summed as `f64`.
+/// StableHLO's reference. A larger one is blocked.
 const SMALL: usize = 1 << 18;
+
+/// Fewer terms are not worth a thread.
+const TERMS_FOR_A_THREAD: usize = 1 << 22;
+
+static CORES: std::sync::LazyLock<usize> =
+    std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
 
 /// The sizes of `batch` products of `rows` by `depth` and `depth` by `columns`.
 #[derive(Clone, Copy)]
@@ -46,14 +51,41 @@ impl Product {
         all.into_iter()
     }
 
-    fn floats(self, lhs: &[f64], rhs: &[f64]) -> Option<Vec<f64>> {
+    /// Threads share out the elements and never one sum, so their number does not change a bit.
+    fn blocked<T: ndarray::NdFloat>(self, lhs: &[T], rhs: &[T]) -> Option<Vec<T>> {
+        use ndarray::{ArrayView3, ArrayViewMut3, Axis};
+
         let Product { batch, rows, depth, columns } = self;
-        let mut all = Vec::with_capacity(batch * rows * columns);
-        for (ours, theirs) in lhs.chunks(rows * depth).zip(rhs.chunks(depth * columns)) {
-            let ours = ArrayView2::from_shape((rows, depth), ours).ok()?;
-            let product = ours.dot(&ArrayView2::from_shape((depth, columns), theirs).ok()?);
-            all.extend_from_slice(product.as_standard_layout().as_slice()?);
-        }
+        let mut all = vec![T::zero(); batch * rows * columns];
+        let lhs = ArrayView3::from_shape((batch, rows, depth), lhs).ok()?;
+        let rhs = ArrayView3::from_shape((batch, depth, columns), rhs).ok()?;
+        let threads = (all.len().saturating_mul(depth) / TERMS_FOR_A_THREAD).clamp(1, *CORES);
+        let mut whole = ArrayViewMut3::from_shape((batch, rows, columns), &mut all).ok()?;
+        let axis = Axis(if batch >= threads {
+            0
+        } else if rows >= columns {
+            1
+        } else {
+            2
+        });
+        let share = whole.len_of(axis).div_ceil(threads);
+        let multiply = |index: usize, mut part: ArrayViewMut3<'_, T>| {
+            let own = ndarray::Slice::from(index * share..index * share + part.len_of(axis));
+            let lhs = if axis == Axis(2) { lhs.view() } else { lhs.slice_axis(axis, own) };
+            let rhs = if axis == Axis(1) { rhs.view() } else { rhs.slice_axis(axis, own) };
+            for (mut product, a, b) in
+                itertools::izip!(part.outer_iter_mut(), lhs.outer_iter(), rhs.outer_iter())
+            {
+                ndarray::linalg::general_mat_mul(T::one(), &a, &b, T::zero(), &mut product);
+            }
+        };
+        // A pool's thread would take on other work while it waits, and the budget is the thread's.
+        std::thread::scope(|scope| {
+            let mut parts = whole.axis_chunks_iter_mut(axis, share).enumerate();
+            let first = parts.next();
+            parts.for_each(|(index, part)| _ = scope.spawn(move || multiply(index, part)));
+            first.into_iter().for_each(|(index, part)| multiply(index, part));
+        });
         Some(all)
     }
 }
@@ -81,16 +113,18 @@ impl Tensor {
                 .convert(element)?
                 .broadcast_to(&shape);
         }
-        let products = room(count(&shape)?)?.saturating_mul(depth);
+        let products = self.stored().room(count(&shape)?)?.saturating_mul(depth);
         // Blocked multiplication handles many terms in the time of one element.
         work(if element.is_float() { products / 16 } else { products })?;
         let product = Product { batch, rows, depth, columns };
         let is_small_f32 =
             products <= SMALL && element.as_complex().unwrap_or(element) == Type::f32();
         match (&*self.data()?, &*other.data()?) {
-            (Data::Floats(lhs), Data::Floats(rhs)) if is_small_f32 => {
-                let sums = product.in_order(lhs, rhs, |it| it as f32).map(f64::from);
-                Tensor::from_floats(element, &shape, sums.collect())
+            (Data::Singles(lhs), Data::Singles(rhs)) if is_small_f32 => {
+                self.with_data(&shape, Data::Singles(product.in_order(lhs, rhs, |it| it).collect()))
+            }
+            (Data::Singles(lhs), Data::Singles(rhs)) => {
+                self.with_data(&shape, Data::Singles(product.blocked(lhs, rhs).unwrap_or_default()))
             }
             (Data::Complex(lhs), Data::Complex(rhs)) if is_small_f32 => {
                 let sums =
@@ -102,7 +136,7 @@ impl Tensor {
                 )
             }
             (Data::Floats(lhs), Data::Floats(rhs)) => {
-                Tensor::from_floats(element, &shape, product.floats(lhs, rhs).unwrap_or_default())
+                Tensor::from_floats(element, &shape, product.blocked(lhs, rhs).unwrap_or_default())
             }
             (Data::Complex(lhs), Data::Complex(rhs)) => {
                 Tensor::from_complex(element, &shape, product.in_order(lhs, rhs, |it| it).collect())

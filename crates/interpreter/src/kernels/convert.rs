@@ -37,7 +37,10 @@ impl Tensor {
             return self.quantize(element, Rounding::ToEven);
         }
         room(self.stored().len())?;
-        let data = match (self.kind(), self.stored(), Kind::of(element)?) {
+        if element == Type::f64() && matches!(self.stored(), Data::Singles(_)) {
+            return Tensor::new(element, self.shape(), self.stored().wide().into_owned());
+        }
+        let data = match (self.kind(), &*self.stored().wide(), Kind::of(element)?) {
             (Kind::Int(from), Data::Ints(values), to) => {
                 let numbers = values.iter().map(|&it| from.widen(it));
                 match to {
@@ -142,7 +145,9 @@ impl Tensor {
 
     pub fn with_imag(&self, imag: &Tensor) -> Result<Tensor> {
         let [real, imag] = Tensor::broadcast_all([self, imag])?;
-        let (Data::Floats(reals), Data::Floats(imags)) = (real.stored(), imag.stored()) else {
+        let (Data::Floats(reals), Data::Floats(imags)) =
+            (&*real.stored().wide(), &*imag.stored().wide())
+        else {
             return Err(self.wrong_type());
         };
         let values = zip(reals, imags, Complex64::new);

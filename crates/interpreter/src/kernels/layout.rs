@@ -123,7 +123,7 @@ impl Tensor {
         for part in &parts {
             let mut view = View::of(&shape);
             view.narrow(axis, start, part.shape()[axis], 1);
-            data.copy_from(part.stored(), view.positions()?.into_iter().zip(0..))?;
+            view.write(&mut data, part.stored())?;
             start += part.shape()[axis];
         }
         first.with_data(&shape, data)

@@ -1,7 +1,7 @@
 //! The computations on tensors that every dialect shares. Knows no op.
 //!
 //! A kernel checks its shapes, and asks the budget before it allocates. Floats are computed as
-//! `f64` and then rounded to their type.
+//! `f64` and then rounded to their type, except in `native` and in products.
 
 pub mod binary;
 pub mod compare;
@@ -14,6 +14,7 @@ pub mod image;
 mod laws;
 pub mod layout;
 mod matrix;
+mod native;
 mod normalize;
 mod quantize;
 pub mod random;

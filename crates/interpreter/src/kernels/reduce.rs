@@ -76,6 +76,11 @@ pub fn reduce(
     }
     let targets: Vec<_> =
         initial.iter().map(|it| it.broadcast_to(&shape)).collect::<Result<_>>()?;
+    if let (Combine::With(function), [target], [_]) = (&combine, &targets[..], inputs)
+        && let Some(reduced) = target.native_fold(*function, first, &landing)?
+    {
+        return Ok(vec![reduced]);
+    }
     accumulate(&targets, inputs, &landing.positions()?.into_iter().zip(0..).collect(), combine)
 }
 
@@ -94,7 +99,9 @@ impl Tensor {
     /// Floats are rounded once, at the end.
     pub fn reduce(&self, function: Binary, axes: &[i64], keep_dims: bool) -> Result<Tensor> {
         let shape = known(algebra::reduce(&self.dims(), axes, keep_dims)?)?;
-        let wide = self.widened()?;
+        let is_exact = matches!(function, Binary::Max | Binary::Min)
+            && self.element() == mlir_analyzer_ir::Type::f32();
+        let wide = if is_exact { self.clone() } else { self.widened()? };
         let reduced = if self.is_splat() && shape.iter().product::<usize>() > 0 {
             wide.at(0)?
                 .combine_copies(function, self.len() / shape.iter().product::<usize>())?

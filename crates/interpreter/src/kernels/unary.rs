@@ -5,6 +5,7 @@ use num_complex::Complex64;
 use super::special;
 use crate::budget::room;
 use crate::fault::Result;
+use crate::tensor::element::{narrow, widen};
 use crate::tensor::{Data, Int, Kind, Tensor};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -160,7 +161,7 @@ impl Unary {
 impl Tensor {
     pub fn unary(&self, function: Unary) -> Result<Tensor> {
         let missing = || self.wrong_type();
-        room(self.stored().len())?;
+        self.stored().room(self.stored().len())?;
         match (self.kind(), self.stored()) {
             (Kind::Int(int), Data::Ints(values)) => {
                 let apply = function.on_ints().ok_or_else(missing)?;
@@ -177,8 +178,12 @@ impl Tensor {
     }
 
     pub fn map_floats(&self, apply: &dyn Fn(f64) -> f64) -> Result<Tensor> {
+        self.stored().room(self.stored().len())?;
+        if let Data::Singles(values) = self.stored() {
+            let values = values.iter().map(|&it| narrow(apply(widen(it))));
+            return self.with_data(self.shape(), Data::Singles(values.collect()));
+        }
         let Data::Floats(values) = self.stored() else { return Err(self.wrong_type()) };
-        room(values.len())?;
         Tensor::from_floats(
             self.element(),
             self.shape(),
@@ -187,7 +192,7 @@ impl Tensor {
     }
 
     pub fn test_floats(&self, test: fn(f64) -> bool) -> Result<Tensor> {
-        let Data::Floats(values) = self.stored() else { return Err(self.wrong_type()) };
+        let Data::Floats(values) = &*self.stored().wide() else { return Err(self.wrong_type()) };
         Tensor::from_bools(self.shape(), values.iter().map(|&it| test(it)).collect())
     }
 
@@ -198,8 +203,9 @@ impl Tensor {
     ) -> Result<Tensor> {
         let inputs = Tensor::broadcast_all(inputs)?;
         let mut columns = [&[][..]; N];
-        for (column, input) in columns.iter_mut().zip(&inputs) {
-            let Data::Floats(values) = input.stored() else { return Err(input.wrong_type()) };
+        let wide = inputs.each_ref().map(|it| it.stored().wide());
+        for ((column, input), data) in columns.iter_mut().zip(&inputs).zip(&wide) {
+            let Data::Floats(values) = &**data else { return Err(input.wrong_type()) };
             *column = values;
         }
         let count = room(columns.iter().map(|it| it.len()).max().unwrap_or(0))?;

@@ -63,8 +63,28 @@ impl View {
         read
     }
 
+    /// Sets its elements of `data` to those of `update`, which may be a splat.
+    pub(super) fn write(&self, data: &mut Data, update: &Data) -> Result<()> {
+        crate::budget::work(count(&self.shape())?)?;
+        let (mut done, mut outcome) = (0, Ok(()));
+        self.for_each_row(&mut |start, size, stride| {
+            match (&mut *data, update) {
+                (Data::Singles(ours), Data::Singles(theirs)) if stride == 1 && theirs.len() > 1 => {
+                    ours[start..][..size].copy_from_slice(&theirs[done..][..size]);
+                }
+                _ => {
+                    let moves = (0..size)
+                        .map(|at| (start.wrapping_add(at.wrapping_mul(stride)), done + at));
+                    outcome = data.copy_from(update, moves);
+                }
+            }
+            done += size;
+        });
+        outcome
+    }
+
     /// Visits the start, size and stride of each evenly spaced run, in order.
-    fn for_each_row(&self, visit: &mut dyn FnMut(usize, usize, usize)) {
+    pub(super) fn for_each_row(&self, visit: &mut dyn FnMut(usize, usize, usize)) {
         let mut axes: Vec<(usize, usize)> = Vec::new();
         for &(size, stride) in self.axes.iter().filter(|(size, _)| *size != 1) {
             match axes.last_mut() {
@@ -111,7 +131,16 @@ impl Tensor {
         if self.is_splat() {
             return self.with_data(&shape, self.stored().clone());
         }
-        let count = room(count(&shape)?)?;
+        let count = count(&shape)?;
+        let is_in_order =
+            |(ours, whole): (&(usize, usize), (usize, usize))| ours.0 == 1 || *ours == whole;
+        if count == self.len()
+            && view.start == 0
+            && view.axes.iter().zip(View::of(&shape).axes).all(is_in_order)
+        {
+            return self.reshape(&shape);
+        }
+        self.stored().room(count)?;
         self.with_data(&shape, rearranged!(self.stored(), |items| view.read(items, count)))
     }
 
@@ -131,7 +160,7 @@ impl Tensor {
     pub fn write(&self, view: &View, update: &Tensor) -> Result<Tensor> {
         let mut data = self.data()?.into_owned();
         let update = update.convert(self.element())?.broadcast_to(&view.shape())?;
-        data.copy_from(update.stored(), view.positions()?.into_iter().zip(0..))?;
+        view.write(&mut data, update.stored())?;
         self.with_data(self.shape(), data)
     }
 

@@ -91,7 +91,10 @@ impl Tensor {
         let [groups, _, features] = product.sizes()?;
         let split =
             product.reshape(&[groups, plan.output[0], count(&plan.output[2..])?, features])?;
-        into_layout(&split.transpose(&[1, 0, 3, 2])?.reshape(&plan.output)?, &convolution.output)
+        // With the features last, as the product has them, the usual layout takes no copy.
+        let features_last = |sizes: &[usize]| [&sizes[..1], &sizes[2..], &sizes[1..2]].concat();
+        let output = split.transpose(&[1, 2, 0, 3])?.reshape(&features_last(&plan.output))?;
+        output.transpose(&inverse_permutation(&features_last(&order(&convolution.output)?)))
     }
 
     /// The transposed convolution: from the gradient of an output to that of an input of `shape`.
@@ -159,10 +162,16 @@ impl Plan<'_> {
 
     /// `[group, batch and place, place in the window and feature]`.
     fn patches(&self, input: &Tensor, fill: &Tensor) -> Result<Tensor> {
-        let input = input.transpose(&order(&self.convolution.input)?)?;
-        let size = [&[1, 1], &self.kernel[2..]].concat();
-        let windows = [&[Window::default(); 2], &self.convolution.windows[..]].concat();
-        let (padded, View { start, axes }) = input.window_view(&size, &windows, fill)?;
+        let (order, rank) = (order(&self.convolution.input)?, input.rank());
+        let (mut size, mut windows) = (vec![1; rank], vec![Window::default(); rank]);
+        for (&axis, &length, &window) in
+            itertools::izip!(&order[2..], &self.kernel[2..], &self.convolution.windows)
+        {
+            (size[axis], windows[axis]) = (length, window);
+        }
+        let (padded, view) = input.window_view(&size, &windows, fill)?;
+        let View { start, axes } =
+            view.select(order.iter().copied().chain(order.iter().map(|axis| axis + rank)));
         let split = |(size, stride): (usize, usize), groups: usize| {
             [(groups, size / groups * stride), (size / groups, stride)]
         };
@@ -176,12 +185,16 @@ impl Plan<'_> {
 
     /// `[group, place in the window and feature, output feature]`.
     fn weights(&self, kernel: &Tensor) -> Result<Tensor> {
-        let shape = [self.groups, self.kernel[0] / self.groups, count(&self.kernel[1..])?];
-        kernel
-            .transpose(&order(&self.convolution.kernel)?)?
-            .move_axis(1, self.kernel.len() - 1)?
-            .reshape(&shape)?
-            .transpose_matrices()
+        let View { start, axes } = kernel.view().select(order(&self.convolution.kernel)?);
+        let (features, stride) = (self.kernel[0] / self.groups, axes[0].1);
+        let axes =
+            [&[(self.groups, features * stride)], &axes[2..], &[axes[1], (features, stride)]]
+                .concat();
+        kernel.read(&View { start, axes })?.reshape(&[
+            self.groups,
+            count(&self.kernel[1..])?,
+            features,
+        ])
     }
 
     /// `[group, batch and place, output feature]`.

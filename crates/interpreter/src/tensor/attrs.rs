@@ -23,6 +23,12 @@ impl Tensor {
                 _ => Err(unsupported()),
             };
         }
+        if element == Type::f32() {
+            let (words, _) = dense.bytes().as_chunks();
+            crate::budget::room_for_halves(words.len())?;
+            let values = words.iter().map(|&it| f32::from_le_bytes(it)).collect();
+            return Tensor::new(element, &shape, Data::Singles(values));
+        }
         let size = Dense::element_bytes(element.as_complex().unwrap_or(element)).unwrap_or(1);
         room(dense.bytes().len() / size)?;
         let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte));
@@ -80,6 +86,7 @@ impl Tensor {
             (Kind::Int(int), Data::Ints(values)) => {
                 values.iter().map(|&it| int.read_as(false, it.into()) as u64).collect()
             }
+            (_, Data::Singles(values)) => values.iter().map(|it| it.to_bits().into()).collect(),
             (Kind::Float(kind), Data::Floats(values)) => {
                 values.iter().map(|&it| encode(kind, it)).collect()
             }

@@ -1,16 +1,22 @@
 //! Flat lists of elements, and the few ways in which kernels move them.
 
+use std::borrow::Cow;
 use std::sync::Arc;
+
+use super::element::widen;
+use crate::budget::{room, room_for_halves};
 
 use num_complex::Complex64;
 
 use crate::budget::{Held, TENSOR_WEIGHT};
 use crate::fault::{Fault, Result};
 
-/// Each number is held in the widest type of its class, already cut to fit its own.
+/// An `f32` is held as it is. Any other number is held in the widest type of its class, already cut
+/// to fit its own.
 #[derive(Clone, Debug)]
 pub enum Data {
     Ints(Vec<i64>),
+    Singles(Vec<f32>),
     Floats(Vec<f64>),
     Complex(Vec<Complex64>),
     Text(Vec<Arc<[u8]>>),
@@ -21,6 +27,7 @@ macro_rules! rearranged {
     ($data:expr, |$items:ident| $new:expr) => {
         match $data {
             Data::Ints($items) => Data::Ints($new),
+            Data::Singles($items) => Data::Singles($new),
             Data::Floats($items) => Data::Floats($new),
             Data::Complex($items) => Data::Complex($new),
             Data::Text($items) => Data::Text($new),
@@ -33,6 +40,7 @@ impl Data {
     pub fn len(&self) -> usize {
         match self {
             Data::Ints(items) => items.len(),
+            Data::Singles(items) => items.len(),
             Data::Floats(items) => items.len(),
             Data::Complex(items) => items.len(),
             Data::Text(items) => items.len(),
@@ -42,10 +50,27 @@ impl Data {
     /// Whether there is no NaN and no infinity.
     pub(crate) fn is_finite(&self) -> bool {
         match self {
+            // With no early exit, the loop is vectorized.
+            Data::Singles(items) => items.iter().fold(true, |all, it| all & it.is_finite()),
             Data::Floats(items) => items.iter().all(|it| it.is_finite()),
             Data::Complex(items) => items.iter().all(|it| it.is_finite()),
             Data::Ints(_) | Data::Text(_) => true,
         }
+    }
+
+    /// With any `f32` as `f64`.
+    pub(crate) fn wide(&self) -> Cow<'_, Data> {
+        match self {
+            Data::Singles(items) => {
+                Cow::Owned(Data::Floats(items.iter().map(|&it| widen(it)).collect()))
+            }
+            _ => Cow::Borrowed(self),
+        }
+    }
+
+    /// Comes before allocating that many elements of this class.
+    pub(crate) fn room(&self, count: usize) -> Result<usize> {
+        if matches!(self, Data::Singles(_)) { room_for_halves(count) } else { room(count) }
     }
 
     pub fn pick(&self, positions: &[usize]) -> Data {
@@ -78,6 +103,7 @@ impl Data {
         }
         match (self, source) {
             (Data::Ints(ours), Data::Ints(theirs)) => copy(ours, theirs, moves),
+            (Data::Singles(ours), Data::Singles(theirs)) => copy(ours, theirs, moves),
             (Data::Floats(ours), Data::Floats(theirs)) => copy(ours, theirs, moves),
             (Data::Complex(ours), Data::Complex(theirs)) => copy(ours, theirs, moves),
             (Data::Text(ours), Data::Text(theirs)) => copy(ours, theirs, moves),
@@ -97,9 +123,13 @@ pub(super) struct Buffer {
 impl Buffer {
     /// For a tensor of that rank.
     pub(super) fn new(data: Data, rank: usize) -> Result<Arc<Buffer>> {
-        let words = if matches!(data, Data::Ints(_) | Data::Floats(_)) { 1 } else { 2 };
+        let words = match data {
+            Data::Singles(_) => data.len().div_ceil(2),
+            Data::Ints(_) | Data::Floats(_) => data.len(),
+            Data::Complex(_) | Data::Text(_) => 2 * data.len(),
+        };
         let mut held = Held::default();
-        held.grow(data.len() * words + rank + TENSOR_WEIGHT)?;
+        held.grow(words + rank + TENSOR_WEIGHT)?;
         Ok(Arc::new(Buffer { data, _held: held }))
     }
 

@@ -92,6 +92,17 @@ pub(crate) fn round(kind: FloatKind, value: f64) -> f64 {
     }
 }
 
+/// A plain cast would change the bits of a signalling NaN.
+#[inline]
+pub(crate) fn widen(value: f32) -> f64 {
+    if value.is_nan() { decode(FloatKind::F32, value.to_bits().into()) } else { value.into() }
+}
+
+#[inline]
+pub(crate) fn narrow(value: f64) -> f32 {
+    if value.is_nan() { f32::from_bits(encode(FloatKind::F32, value) as u32) } else { value as f32 }
+}
+
 /// The mask of the bits in which the NaNs of `kind` differ, if it has more than one or two.
 fn payload(kind: FloatKind) -> Option<u64> {
     let has_infinity = kind.decode(kind.encode(f64::INFINITY)).is_infinite();

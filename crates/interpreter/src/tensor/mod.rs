@@ -14,7 +14,6 @@ use num_complex::Complex64;
 
 use self::data::Buffer;
 use self::element::round;
-use crate::budget::room;
 use crate::fault::{Fault, FaultKind, Result};
 
 pub(crate) use self::data::Data;
@@ -93,6 +92,10 @@ impl Tensor {
         if wanted == 0 {
             data = data.repeat_first(0);
         }
+        if let (Kind::Float(mlir_analyzer_ir::FloatKind::F32), Data::Floats(values)) = (kind, &data)
+        {
+            data = Data::Singles(values.iter().map(|&it| element::narrow(it)).collect());
+        }
         Ok(Tensor { element, kind, shape: shape.to_vec(), buffer: Buffer::new(data, shape.len())? })
     }
 
@@ -106,7 +109,10 @@ impl Tensor {
         let Some(kind) = element.as_float() else {
             return Tensor::new(Type::f64(), shape, Data::Floats(values))?.convert(element);
         };
-        values.iter_mut().for_each(|value| *value = round(kind, *value));
+        // An `f32` is rounded as it is stored.
+        if kind != mlir_analyzer_ir::FloatKind::F32 {
+            values.iter_mut().for_each(|value| *value = round(kind, *value));
+        }
         Tensor::new(element, shape, Data::Floats(values))
     }
 
@@ -214,7 +220,7 @@ impl Tensor {
 
     /// Every element.
     pub fn data(&self) -> Result<Cow<'_, Data>> {
-        let count = room(self.len())?;
+        let count = self.stored().room(self.len())?;
         Ok(match self.stored() {
             all if all.len() == count => Cow::Borrowed(all),
             one => Cow::Owned(one.repeat_first(count)),
@@ -242,7 +248,7 @@ impl Tensor {
     pub fn to_floats(&self) -> Result<Vec<f64>> {
         let floats =
             if self.element.is_float() { self.clone() } else { self.convert(Type::f64())? };
-        match floats.data()?.into_owned() {
+        match floats.data()?.wide().into_owned() {
             Data::Floats(values) => Ok(values),
             _ => Err(self.wrong_type()),
         }

@@ -84,6 +84,7 @@ pub fn arrays_in(npz: Vec<u8>) -> Result<Vec<(String, Vec<u8>)>, String> {
         allowance = allowance
             .checked_sub(size)
             .ok_or_else(|| std::io::Error::other("its sizes are damaged"))?;
+        let _ = bytes.try_reserve_exact(size as usize + 1);
         // One byte more, so that the end is reached and the checksum compared.
         entry.take(size + 1).read_to_end(&mut bytes)?;
         Ok((name, bytes))

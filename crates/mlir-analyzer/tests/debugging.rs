@@ -122,3 +122,14 @@ fn an_f32_takes_four_bytes() {
     };
     assert_eq!([status(3), status(4)], [1, 0]);
 }
+
+#[test]
+fn a_value_that_equals_another_by_chance_is_not_taken_for_it() {
+    let ops = |op: &str| {
+        format!(
+            "%one = stablehlo.constant dense<1.0> : T\n%0 = stablehlo.subtract %x, %x : T\n%1 = stablehlo.{op} %0 : T\n%2 = stablehlo.add %one, %1 : T\n%r = stablehlo.subtract %one, %2 : T"
+        )
+    };
+    let parted = compared(&ops("exponential"), &ops("sine"));
+    assert!(parted.out.contains("b.mlir:4:1: %1 = stablehlo.sine"), "{parted:?}");
+}

@@ -121,17 +121,14 @@ impl Pairing<'_> {
             let [ours, theirs] = [self.node(0, near), self.node(1, user)];
             let is_alike = own.is_some() && ours.op == theirs.op;
             let earlier = self.earlier(near);
+            let aligned = own.map_or(Vec::new(), |_| self.aligned(ours, theirs));
             let mut found = Vec::new();
             for (index, &operand) in theirs.operands.iter().enumerate() {
                 pending.entry(operand).or_insert(near);
                 if pairs.contains_key(&operand) {
                     continue;
                 }
-                let beside = ours
-                    .operands
-                    .get(index)
-                    .copied()
-                    .filter(|_| own_arity(ours, theirs) && pairs.contains_key(&user));
+                let beside = aligned.get(index).copied();
                 let same_place = located
                     .get(self.locations[1][operand])
                     .map_or(&[][..], |all| &all[..all.partition_point(|&it| it <= near)]);
@@ -164,6 +161,32 @@ impl Pairing<'_> {
     fn pair(&self, first: usize, second: usize) -> Pair {
         let [a, b] = [self.node(0, first), self.node(1, second)].map(|it| &it.moment.tensor);
         Pair { first, distance: Distance::between(a, b, self.tolerance), may_be_blamed: true }
+    }
+
+    /// The operands of `ours` in the order of those of `theirs`, which may have swapped two.
+    fn aligned(&self, ours: &Node, theirs: &Node) -> Vec<usize> {
+        let likeness = |a: usize, b: usize| {
+            let [x, y] = [self.node(0, a), self.node(1, b)];
+            let [ours, theirs] = [x, y].map(|it| &it.moment.tensor);
+            let is_close =
+                || !Distance::between(&sampled(ours), &sampled(theirs), self.tolerance).differs();
+            let signs = [x.op == y.op, self.locations[0][a] == self.locations[1][b]];
+            match ours.shape() == theirs.shape() {
+                true => {
+                    1 + signs.into_iter().filter(|&it| it).count() + 2 * usize::from(is_close())
+                }
+                false => 0,
+            }
+        };
+        match (&ours.operands[..], &theirs.operands[..]) {
+            (&[a, b], &[x, y])
+                if likeness(b, x) + likeness(a, y) > likeness(a, x) + likeness(b, y) =>
+            {
+                vec![b, a]
+            }
+            (all, _) if have_same_arity(ours, theirs) => all.to_vec(),
+            _ => Vec::new(),
+        }
     }
 
     /// A node of the first run and those that it is made from, the nearest first.
@@ -203,28 +226,33 @@ impl Pairing<'_> {
         let closest = |test: &dyn Fn(&usize) -> bool| {
             rough.iter().filter(|it| test(&it.0)).min_by(|a, b| a.1.error.total_cmp(&b.1.error))
         };
-        // Constants and flags are too often equal by chance.
-        let is_telling = !wanted.is_constant && !wanted.moment.tensor.element().is_int(1);
+        // Constants, flags and tensors of one round number are too often equal by chance.
+        let numbers = reals(&sample);
+        let is_telling = !wanted.is_constant
+            && !sample.element().is_int(1)
+            && (!numbers.iter().all_equal()
+                || numbers.first().is_some_and(|it| (it * 16.0).fract().abs() > 0.0));
+        let value = |node: usize| self.node(0, node).moment.value;
+        let is_likely =
+            |node: usize| is_telling || beside.is_none_or(|it| value(it) == value(node));
         let agrees = |it: &&(usize, Distance)| {
             !it.1.differs() && !self.pair(it.0, second).distance.differs()
         };
-        let equal = rough
-            .iter()
-            .filter(|it| is_telling || beside.is_none_or(|beside| it.0 == beside))
-            .find(agrees);
+        let equal = rough.iter().filter(|it| is_likely(it.0)).find(agrees);
         equal
             .map(|it| it.0)
             .or(beside.filter(|it| is_alike && is_same_op(it)))
             .or_else(|| candidates.iter().copied().find(|it| is_same_place(it) && is_same_op(it)))
-            .or(beside
-                .filter(|it| is_alike && !self.is_thorough && own_arity(self.node(0, *it), wanted)))
+            .or(beside.filter(|it| {
+                is_alike && !self.is_thorough && have_same_arity(self.node(0, *it), wanted)
+            }))
             .or_else(|| closest(&|_| true).filter(|it| it.1.error < UNRELATED).map(|it| it.0))
             .or_else(|| closest(&is_same_place).map(|it| it.0))
             .or(beside)
     }
 }
 
-fn own_arity(a: &Node, b: &Node) -> bool {
+fn have_same_arity(a: &Node, b: &Node) -> bool {
     a.operands.len() == b.operands.len()
 }
 

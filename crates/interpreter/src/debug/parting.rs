@@ -76,13 +76,12 @@ pub fn compare(
         if let Some(before) = finished.first() {
             // The very inputs that the first has got, though this one may take other types.
             options.seed = options.seed.or(options.inputs.is_empty().then_some(0));
-            options.inputs.extend(
-                before
-                    .inputs
-                    .iter()
-                    .skip(options.inputs.len())
-                    .filter_map(|it| it.dequantize().ok()),
-            );
+            let real = |(input, ty): (&Tensor, &mlir_analyzer_ir::Type)| {
+                input.convert(ty.element()).unwrap_or(input.clone()).dequantize().ok()
+            };
+            let given = options.inputs.split_off(before.inputs.len().min(options.inputs.len()));
+            options.inputs =
+                before.inputs.iter().zip(&types[0]).map_while(real).chain(given).collect();
             draws = vec![before.draw.clone()];
         }
         for (input, ty) in options.inputs.iter_mut().zip(&types[side]) {

@@ -19,14 +19,7 @@ pub struct Summary {
 
 /// The stored numbers: one for a splat. Strings have none.
 pub(super) fn reals(tensor: &Tensor) -> Vec<f64> {
-    let stored = if tensor.is_splat() && !tensor.is_empty() {
-        tensor.dequantize().and_then(|it| match it.is_splat() {
-            true => it.at(0),
-            false => Ok(it),
-        })
-    } else {
-        tensor.dequantize()
-    };
+    let stored = tensor.dequantize().and_then(|it| if it.is_splat() { it.at(0) } else { Ok(it) });
     let numbers = stored.and_then(|it| match it.kind() {
         Kind::Text => Ok(Vec::new()),
         Kind::Complex(_) => Ok(it.to_complex()?.into_iter().flat_map(|z| [z.re, z.im]).collect()),

@@ -270,3 +270,22 @@ impl Term {
         Ok(Term { tensor: self.tensor.dot_general(&other.tensor, &numbers)?, labels })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn threads_share_batches_rows_or_columns() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for [batch, rows, depth, columns] in
+            [[65, 51, 51, 51], [1, 301, 290, 99], [1, 99, 290, 301]]
+        {
+            let mut numbers =
+                |count| (0..count).map(|_| f32::from(rng.i8(-3..=3))).collect::<Vec<_>>();
+            let (lhs, rhs) = (numbers(batch * rows * depth), numbers(batch * depth * columns));
+            let product = Product { batch, rows, depth, columns };
+            assert!(product.in_order(&lhs, &rhs, |it| it).eq(product.blocked(&lhs, &rhs).unwrap()));
+        }
+    }
+}

@@ -99,7 +99,11 @@ fn first_place(text: &mut String, inputs: &[Input; 2], compared: &Compared) -> R
 }
 
 fn percent(share: f64) -> String {
-    if share.abs() < 100.0 { format!("{:.2}%", 100.0 * share) } else { ">9999%".into() }
+    match share.abs() {
+        ..100.0 => format!("{:.2}%", 100.0 * share),
+        f64::INFINITY => "infinite".into(),
+        _ => ">9999%".into(),
+    }
 }
 
 fn gap(distance: &Distance) -> String {

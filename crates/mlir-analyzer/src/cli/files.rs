@@ -2,7 +2,7 @@
 
 use mlir_analyzer_driver as driver;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};

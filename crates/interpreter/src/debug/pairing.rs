@@ -122,7 +122,7 @@ impl Pairing<'_> {
             let is_alike = own.is_some() && ours.op == theirs.op;
             let earlier = self.earlier(near);
             let aligned = own.map_or(Vec::new(), |_| self.aligned(ours, theirs));
-            let mut found = Vec::new();
+            let may_blame = is_alike && own.is_some_and(|it| it.may_be_blamed);
             for (index, &operand) in theirs.operands.iter().enumerate() {
                 pending.entry(operand).or_insert(near);
                 if pairs.contains_key(&operand) {
@@ -140,15 +140,17 @@ impl Pairing<'_> {
                     self.choose(operand, beside, is_alike, candidates.unique().collect())
                 {
                     pairs.insert(operand, self.pair(first, operand));
-                    found.push(operand);
                 }
             }
             let is_explained = theirs.operands.iter().any(|it| {
                 !self.node(1, *it).is_constant
                     && pairs.get(it).is_none_or(|pair| pair.distance.differs())
             });
-            for operand in found.into_iter().filter(|&it| self.node(1, it).is_constant) {
-                pairs.entry(operand).and_modify(|it| it.may_be_blamed = is_alike && !is_explained);
+            // The earliest user of a constant has the last word.
+            for &operand in theirs.operands.iter().filter(|&&it| self.node(1, it).is_constant) {
+                pairs.entry(operand).and_modify(|it| {
+                    it.may_be_blamed = may_blame && !is_explained && aligned.contains(&it.first)
+                });
             }
         }
         pairs

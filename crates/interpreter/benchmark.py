@@ -47,13 +47,11 @@ def main(program: str, folder: Path) -> None:
     expected = traced(tf.constant(image)).numpy()
     theirs = least_time(lambda: traced(tf.constant(image)).numpy())
     ours = least_time(lambda: call("run resnet50.mlir --weights weights.npz --input image.npy --output results"))
-    loading = least_time(lambda: call("opt resnet50.mlir --weights weights.npz --mlir-elide-elementsattrs-if-larger 8"))
     [result] = (folder / "results").iterdir()
     error = np.abs(np.load(result) - expected).max() / np.abs(expected).max()
     print(f"{os.cpu_count()} cores; the results differ by {error:.1e} of the largest")
-    print(f"TensorFlow, warm:      {theirs:.3f} s")
-    print(f"run, the whole program: {ours:.3f} s, {ours / theirs:.1f} times that")
-    print(f"loading the model alone: {loading:.3f} s")
+    print(f"TensorFlow, warm: {theirs:.3f} s")
+    print(f"run, with loading: {ours:.3f} s, {ours / theirs:.1f} times that")
 
 
 if __name__ == "__main__":

@@ -61,15 +61,44 @@ fn key(index: usize) -> String {
 
 /// Adds each array of an `.npz` under its name.
 pub fn add_npz(weights: &mut Weights, npz: Vec<u8>) -> Result<(), String> {
-    for (key, bytes) in arrays_in(npz)? {
-        let range = npy_data(&bytes)
-            .map_err(|cause| format!("its array `{key}` cannot be read: {cause}"))?
-            ..bytes.len();
-        weights
-            .constants
-            .insert(key.into(), Blob { file: Arc::new(bytes), range, is_packed: false });
+    let arrays: Vec<_> = match stored_in(&npz) {
+        Some(places) => {
+            let file = Arc::new(npz);
+            places.into_iter().map(|(key, range)| (key, range, file.clone())).collect()
+        }
+        None => arrays_in(npz)?
+            .into_iter()
+            .map(|(key, bytes)| (key, 0..bytes.len(), Arc::new(bytes)))
+            .collect(),
+    };
+    for (key, place, file) in arrays {
+        let header = npy_data(&file[place.clone()])
+            .map_err(|cause| format!("its array `{key}` cannot be read: {cause}"))?;
+        let range = place.start + header..place.end;
+        weights.constants.insert(key.into(), Blob { file, range, is_packed: false });
     }
     Ok(())
+}
+
+/// Where the `.npy` files lie, if none is compressed or damaged. They then need no copy.
+fn stored_in(npz: &[u8]) -> Option<Vec<(String, std::ops::Range<usize>)>> {
+    let (mut archive, mut allowance) = (ZipArchive::new(Cursor::new(npz)).ok()?, npz.len());
+    let count = archive.len();
+    let place = |index| {
+        let mut entry = archive
+            .by_index(index)
+            .ok()
+            .filter(|it| it.compression() == CompressionMethod::Stored)?;
+        let start = usize::try_from(entry.data_start()?).ok()?;
+        // Reading it to its end compares the checksum.
+        let size = std::io::copy(&mut entry, &mut std::io::sink())
+            .ok()
+            .filter(|&it| it == entry.size())? as usize;
+        allowance = allowance.checked_sub(size)?;
+        npz.get(start..start.checked_add(size)?)?;
+        Some((entry.name().ok()?.trim_end_matches(".npy").to_owned(), start..start + size))
+    };
+    (0..count).map(place).collect()
 }
 
 /// The `.npy` files of an `.npz`, by their names.

@@ -17,6 +17,9 @@ use crate::{budget, dispatch};
 
 const MOST_NESTED_CALLS: usize = 1000;
 
+/// A constant with more elements waits for its use.
+const MOST_READ_AT_ONCE: usize = 1024;
+
 struct Slot {
     value: Value,
     /// `None` if a use may run more than once. Else the last use frees the value.
@@ -141,11 +144,29 @@ impl<'a> Machine<'a> {
             if op.next().is_none() && self.registry.has_trait(op, Trait::Terminator) {
                 return Ok(Some(op));
             }
+            if self.is_deferred(op) {
+                continue;
+            }
             let operands = self.operands(op)?;
             let results = self.apply(op, operands)?;
             self.define(op.results(), results);
         }
         Ok(None)
+    }
+
+    /// Exporters put all weights first. Each is read when it is used, so that few are live at once.
+    fn is_deferred(&self, op: Op<'a>) -> bool {
+        op.operand_ids().is_empty()
+            && self.tracer().is_none()
+            && op
+                .attr("value")
+                .and_then(Attr::as_dense)
+                .is_some_and(|it| it.len() > MOST_READ_AT_ONCE)
+            && self.registry.has_trait(op, Trait::ConstantLike)
+            && op
+                .result(0)
+                .and_then(ir::Value::sole_user)
+                .is_some_and(|user| user.block() == op.block())
     }
 
     pub fn define(&mut self, names: impl Iterator<Item = ir::Value<'a>>, values: Vec<Value>) {
@@ -162,6 +183,9 @@ impl<'a> Machine<'a> {
 
     /// The value, for one of its uses.
     pub fn take(&mut self, name: ir::Value<'a>) -> Result<Value> {
+        if let Some(op) = name.producer().filter(|&op| self.is_deferred(op)) {
+            return self.apply(op, Vec::new()).map(|mut results| results.swap_remove(0));
+        }
         let undefined = || Fault::unsupported("a value that is used before it is computed");
         let slot = self.frame.get_mut(&name.id()).ok_or_else(undefined)?;
         slot.uses_left = slot.uses_left.map(|left| left - 1);

@@ -19,13 +19,16 @@ pub(crate) struct Precision {
     pub(crate) saturated: RefCell<FxHashSet<Type>>,
     /// Whether an op has given a NaN or an infinity.
     pub(crate) has_left_range: Cell<bool>,
+    /// Saves a look at every element, where nobody asks that.
+    pub(crate) ignores_range: bool,
     /// If set, every result is off by a step of its type, which shows how much such steps matter.
     pub(crate) jitter: RefCell<Option<Rng>>,
 }
 
 impl Precision {
     pub(crate) fn note_range(&self, result: &Tensor, op: Op<'_>) {
-        if result.element().is_float()
+        if !self.ignores_range
+            && result.element().is_float()
             && !op.operand_ids().is_empty()
             && !result.stored().is_finite()
         {

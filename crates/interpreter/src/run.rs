@@ -267,6 +267,7 @@ pub(crate) fn run_function<'a>(
             world.tracer = Some(Tracer::new(&listener));
         }
         world.may_invent = options.may_invent();
+        world.precision.ignores_range = true;
         let input = |(index, &ty): (usize, &Type)| match options.inputs.get(index) {
             Some(given) => world.input(input_name(index), ty, given),
             None => world.seeded(&input_name(index), ty),

@@ -154,19 +154,30 @@ impl<'a> Machine<'a> {
         Ok(None)
     }
 
-    /// Exporters put all weights first. Each is read when it is used, so that few are live at once.
+    /// Exporters put all weights first, often with an identity or a cast after each. Each is read
+    /// when it is used, so that few are live at once.
     fn is_deferred(&self, op: Op<'a>) -> bool {
-        op.operand_ids().is_empty()
-            && self.tracer().is_none()
-            && op
-                .attr("value")
-                .and_then(Attr::as_dense)
-                .is_some_and(|it| it.len() > MOST_READ_AT_ONCE)
-            && self.registry.has_trait(op, Trait::ConstantLike)
-            && op
-                .result(0)
-                .and_then(ir::Value::sole_user)
-                .is_some_and(|user| user.block() == op.block())
+        let is_used_once = |op: Op<'a>| {
+            let user = op.result(0).and_then(ir::Value::sole_user);
+            op.result_ids().len() == 1 && user.is_some_and(|it| it.block() == op.block())
+        };
+        let is_weight = |op: Op<'a>| {
+            op.operand_ids().is_empty()
+                && op
+                    .attr("value")
+                    .and_then(Attr::as_dense)
+                    .is_some_and(|it| it.len() > MOST_READ_AT_ONCE)
+                && self.registry.has_trait(op, Trait::ConstantLike)
+                && is_used_once(op)
+        };
+        let follows_weight = || {
+            op.operand_ids().len() == 1
+                && op.operand(0).and_then(ir::Value::producer).is_some_and(is_weight)
+                && op.regions().len() == 0
+                && self.registry.has_trait(op, Trait::Pure)
+                && is_used_once(op)
+        };
+        self.tracer().is_none() && (is_weight(op) || follows_weight())
     }
 
     pub fn define(&mut self, names: impl Iterator<Item = ir::Value<'a>>, values: Vec<Value>) {
@@ -184,7 +195,8 @@ impl<'a> Machine<'a> {
     /// The value, for one of its uses.
     pub fn take(&mut self, name: ir::Value<'a>) -> Result<Value> {
         if let Some(op) = name.producer().filter(|&op| self.is_deferred(op)) {
-            return self.apply(op, Vec::new()).map(|mut results| results.swap_remove(0));
+            let operands = self.operands(op)?;
+            return self.apply(op, operands).map(|mut results| results.swap_remove(0));
         }
         let undefined = || Fault::unsupported("a value that is used before it is computed");
         let slot = self.frame.get_mut(&name.id()).ok_or_else(undefined)?;

@@ -133,3 +133,24 @@ fn a_value_that_equals_another_by_chance_is_not_taken_for_it() {
     let parted = compared(&ops("exponential"), &ops("sine"));
     assert!(parted.out.contains("b.mlir:4:1: %1 = stablehlo.sine"), "{parted:?}");
 }
+
+#[test]
+fn weights_are_not_all_live_at_once() {
+    let numbers: Vec<_> = (0..1 << 16).map(|it: u32| format!("{}.0", it % 2)).collect();
+    let weight = |at| {
+        format!(
+            "%c{at} = arith.constant dense<[{}]> : T\n%w{at} = stablehlo.negate %c{at} : T\n",
+            numbers.join(",")
+        )
+    };
+    let sum = |at| format!("%s{at} = stablehlo.add %s{}, %w{at} : T\n", at - 1);
+    let ops: String = (1..=5).map(weight).chain((1..=5).map(sum)).collect();
+    let text = format!(
+        "func.func @main() -> T {{\n%s0 = arith.constant dense<0.0> : T\n{ops}return %s5 : T\n}}"
+    );
+    let said = run(
+        folder(&[("a.mlir", &text.replace('T', "tensor<65536xf32>"))]),
+        "run a.mlir --max-memory 1",
+    );
+    assert!(said.out.contains("[0.0, -5.0, 0.0"), "{said:?}");
+}

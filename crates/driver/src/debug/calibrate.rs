@@ -167,7 +167,7 @@ fn activations(document: &Document, body: &Body) -> Vec<ValueId> {
 fn mark(body: &mut Body, id: ValueId, (low, high): (f64, f64)) -> Option<()> {
     let value = body.value(id);
     let bits = [low, high].map(|it| u128::from((it as f32).to_bits()));
-    let bounds = Dense::from_bits(Type::tensor(vec![2], Type::f32()), bits.into_iter());
+    let bounds = Dense::from_bits(Type::tensor(vec![2], Type::f32()), bits);
     let mut new =
         NewOp::new(STATISTICS).operands([id]).results([value.ty()]).attr("layerStats", bounds);
     new.location = value.producer().map_or(value.location(), Op::location).cloned();

@@ -12,13 +12,16 @@ use crate::Diagnostic;
 use crate::execute::{load_errors, located};
 use crate::resources::with_blobs;
 
+/// Loops and calls in words, with their places.
+type Frames = Vec<(TextRange, String)>;
+
 #[derive(Debug, Default)]
 pub struct Compared {
     /// For each file, why it does not load or has stopped.
     pub diagnostics: [Vec<Diagnostic>; 2],
     pub outcome: Outcome,
     /// Those of the first values that differ, each with the loops and calls around it.
-    pub first: Option<[(ValuePlace, Vec<(TextRange, String)>); 2]>,
+    pub first: Option<[(ValuePlace, Frames); 2]>,
     /// Those of each of the outcome's layers.
     pub layers: Vec<[ValuePlace; 2]>,
 }

@@ -2,6 +2,7 @@
 //! it, and the diagnostics that a person is shown.
 
 mod cost;
+pub mod debug;
 mod diagnostics;
 mod execute;
 mod expectations;
@@ -24,7 +25,7 @@ mod weights;
 
 pub use self::cost::{Breakdown, Cost, Grouping, breakdown, cost};
 pub use self::diagnostics::{as_configured, diagnostics, with_line, with_source};
-pub use self::execute::{Executed, execute};
+pub use self::execute::{Executed, execute, execute_watching};
 pub use self::expectations::{kind_of, unannounced, unmet_as_upstream, unmet_expectations};
 pub use self::input::{Contents, NotText, dump_files, is_mlir, read_bytes};
 pub use self::logs::unwrapped;

@@ -7,6 +7,7 @@ use mlir_analyzer_tensor::require;
 use rustc_hash::FxHashMap;
 
 use crate::call::Call;
+use crate::debug::trace::Tracer;
 use crate::fault::{Fault, FaultKind, Result};
 use crate::kernels::Rounding;
 use crate::program::has_body;
@@ -15,6 +16,9 @@ use crate::world::World;
 use crate::{budget, dispatch};
 
 const MOST_NESTED_CALLS: usize = 1000;
+
+/// A constant with more elements waits for its use.
+const MOST_READ_AT_ONCE: usize = 1024;
 
 struct Slot {
     value: Value,
@@ -45,8 +49,16 @@ impl<'a> Machine<'a> {
     /// The results of `op`, as its result types have them.
     pub fn apply(&mut self, op: Op<'a>, operands: Vec<Value>) -> Result<Vec<Value>> {
         let call = Call::new(op, self.registry, operands);
+        self.tracer().inspect(|it| it.begin(op));
         let results = budget::step().and_then(|()| dispatch::run(self, &call));
-        results.and_then(|results| self.finish(op, results)).map_err(|fault| fault.at(op))
+        let results = results.and_then(|results| self.finish(op, results));
+        let shown =
+            self.tracer().map_or(Ok(()), |it| it.end(op, &call.operands, results.as_deref().ok()));
+        shown.and(results).map_err(|fault| fault.at(op))
+    }
+
+    fn tracer(&self) -> Option<&'a Tracer<'a>> {
+        self.world?.tracer.as_ref()
     }
 
     fn finish(&self, op: Op<'a>, mut results: Vec<Value>) -> Result<Vec<Value>> {
@@ -105,6 +117,8 @@ impl<'a> Machine<'a> {
     ) -> Result<Vec<Value>> {
         let mut block =
             region.and_then(Region::entry).ok_or_else(|| Fault::unsupported("an empty region"))?;
+        let traced = self.tracer().zip(region);
+        traced.inspect(|(tracer, region)| tracer.enter(*region));
         loop {
             budget::step()?;
             let Some(terminator) = with_stack(|| self.run_block(block, values))? else {
@@ -112,6 +126,7 @@ impl<'a> Machine<'a> {
             };
             values = self.operands(terminator)?;
             if terminator.successors().len() == 0 {
+                traced.map_or(Ok(()), |(tracer, region)| tracer.leave(region, &values))?;
                 return Ok(values);
             }
             budget::iteration()?;
@@ -122,16 +137,47 @@ impl<'a> Machine<'a> {
 
     /// Runs all but the terminator, and gives that.
     fn run_block(&mut self, block: Block<'a>, arguments: Vec<Value>) -> Result<Option<Op<'a>>> {
-        self.define(block.arguments(), fit_all(arguments, block.arguments())?);
+        let arguments = fit_all(arguments, block.arguments())?;
+        self.tracer().map_or(Ok(()), |it| it.arguments(block.argument_ids(), &arguments))?;
+        self.define(block.arguments(), arguments);
         for op in block.ops() {
             if op.next().is_none() && self.registry.has_trait(op, Trait::Terminator) {
                 return Ok(Some(op));
+            }
+            if self.is_deferred(op) {
+                continue;
             }
             let operands = self.operands(op)?;
             let results = self.apply(op, operands)?;
             self.define(op.results(), results);
         }
         Ok(None)
+    }
+
+    /// Exporters put all weights first, often with an identity or a cast after each. Each is read
+    /// when it is used, so that few are live at once.
+    fn is_deferred(&self, op: Op<'a>) -> bool {
+        let is_used_once = |op: Op<'a>| {
+            let user = op.result(0).and_then(ir::Value::sole_user);
+            op.result_ids().len() == 1 && user.is_some_and(|it| it.block() == op.block())
+        };
+        let is_weight = |op: Op<'a>| {
+            op.operand_ids().is_empty()
+                && op
+                    .attr("value")
+                    .and_then(Attr::as_dense)
+                    .is_some_and(|it| it.len() > MOST_READ_AT_ONCE)
+                && self.registry.has_trait(op, Trait::ConstantLike)
+                && is_used_once(op)
+        };
+        let follows_weight = || {
+            op.operand_ids().len() == 1
+                && op.operand(0).and_then(ir::Value::producer).is_some_and(is_weight)
+                && op.regions().len() == 0
+                && self.registry.has_trait(op, Trait::Pure)
+                && is_used_once(op)
+        };
+        self.tracer().is_none() && (is_weight(op) || follows_weight())
     }
 
     pub fn define(&mut self, names: impl Iterator<Item = ir::Value<'a>>, values: Vec<Value>) {
@@ -148,6 +194,10 @@ impl<'a> Machine<'a> {
 
     /// The value, for one of its uses.
     pub fn take(&mut self, name: ir::Value<'a>) -> Result<Value> {
+        if let Some(op) = name.producer().filter(|&op| self.is_deferred(op)) {
+            let operands = self.operands(op)?;
+            return self.apply(op, operands).map(|mut results| results.swap_remove(0));
+        }
         let undefined = || Fault::unsupported("a value that is used before it is computed");
         let slot = self.frame.get_mut(&name.id()).ok_or_else(undefined)?;
         slot.uses_left = slot.uses_left.map(|left| left - 1);

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use crate::fault::Result;
 use crate::kernels::{Rounding, is_quantized};
-use crate::tensor::{Data, Kind, Tensor};
+use crate::tensor::{Kind, Tensor};
 
 #[derive(Default)]
 pub(crate) struct Precision {
@@ -19,15 +19,18 @@ pub(crate) struct Precision {
     pub(crate) saturated: RefCell<FxHashSet<Type>>,
     /// Whether an op has given a NaN or an infinity.
     pub(crate) has_left_range: Cell<bool>,
+    /// Saves a look at every element, where nobody asks that.
+    pub(crate) ignores_range: bool,
     /// If set, every result is off by a step of its type, which shows how much such steps matter.
     pub(crate) jitter: RefCell<Option<Rng>>,
 }
 
 impl Precision {
     pub(crate) fn note_range(&self, result: &Tensor, op: Op<'_>) {
-        if let Data::Floats(values) = result.stored()
+        if !self.ignores_range
+            && result.element().is_float()
             && !op.operand_ids().is_empty()
-            && !values.iter().all(|it| it.is_finite())
+            && !result.stored().is_finite()
         {
             self.has_left_range.set(true);
         }

@@ -61,11 +61,12 @@ pub(crate) struct Lenses {
     pub(crate) passes: bool,
     pub(crate) graph: bool,
     pub(crate) cost: bool,
+    pub(crate) run: bool,
 }
 
 impl Default for Lenses {
     fn default() -> Lenses {
-        Lenses { passes: true, graph: true, cost: true }
+        Lenses { passes: true, graph: true, cost: true, run: true }
     }
 }
 

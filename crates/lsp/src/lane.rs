@@ -151,7 +151,9 @@ fn publish_with(
     if !change(&mut late) {
         return;
     }
-    let mut found: Vec<_> = own.iter().chain(&late.tflite).collect();
+    let run = state.runs.ranges(file);
+let ran = run.iter().flat_map(|it| &it.diagnostics);
+let mut found: Vec<_> = own.iter().chain(&late.tflite).chain(ran).collect();
     found.sort_by_key(|diagnostic| !diagnostic.is_error());
     let marks = late.marks.values().flatten().cloned();
     let diagnostics =

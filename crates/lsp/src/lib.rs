@@ -15,6 +15,7 @@ mod lane;
 mod markdown;
 mod notices;
 mod routing;
+mod runs;
 mod server;
 mod state;
 mod transport;

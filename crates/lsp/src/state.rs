@@ -30,6 +30,7 @@ pub(crate) struct State {
     pub(crate) give_back: fn(),
     pub(crate) index: Arc<crate::index::Index>,
     pub(crate) awaited: Arc<crate::binary::Awaited>,
+    pub(crate) runs: Arc<crate::runs::Runs>,
     notices: UnboundedSender<Notice>,
 }
 
@@ -60,6 +61,7 @@ impl State {
             give_back,
             index,
             awaited,
+            runs: Arc::default(),
             notices,
         }
     }

@@ -6,6 +6,7 @@ mod logs;
 mod passes;
 mod protocol;
 mod robustness;
+mod running;
 #[cfg(unix)]
 mod tools;
 #[cfg(unix)]

@@ -6,9 +6,9 @@ use serde_json::Value;
 
 /// A crate may depend only on those before it.
 const ORDER: &[&str] = &[
-    "tablegen", "ir", "schema", "syntax", "tensor", "names", "semantics", "analysis", "binary",
-    "interpreter", "rewrite", "upstream", "tf", "hlo", "tflite", "db", "driver", "ide", "lsp",
-    "mlir-analyzer", "python", "xtask",
+    "lapack", "tablegen", "ir", "schema", "syntax", "tensor", "names", "semantics", "analysis",
+    "binary", "interpreter", "rewrite", "upstream", "tf", "hlo", "tflite", "db", "driver", "ide",
+    "lsp", "mlir-analyzer", "python", "xtask",
 ];
 
 /// Crates, and what they must not know even though it comes before them.

@@ -3,6 +3,7 @@
 pub mod dead_code;
 pub mod deadness;
 mod effects;
+pub mod placement;
 pub mod search;
 pub mod shapes;
 mod slice;

@@ -1,6 +1,7 @@
 //! What the editor and the command line share: settings, input, passes over a whole file, running
 //! it, and the diagnostics that a person is shown.
 
+mod arrays;
 mod diagnostics;
 mod execute;
 mod expectations;
@@ -17,6 +18,7 @@ mod skipped;
 mod tflite;
 mod weights;
 
+pub use self::arrays::read_inputs;
 pub use self::diagnostics::{as_configured, diagnostics, with_line};
 pub use self::execute::{Executed, execute};
 pub use self::expectations::{kind_of, unmet_expectations};

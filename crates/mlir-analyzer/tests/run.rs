@@ -192,3 +192,34 @@ fn validation_catches_a_wrong_pattern() {
     "#]]
         .assert_eq(&verdicts.iter().map(|verdict| format!("{verdict}\n")).collect::<String>());
 }
+
+#[test]
+fn an_archive_gives_arguments_by_name_and_narrow_floats() {
+    let text = r#"func.func @main(%a: tensor<bf16> loc("p['w']"), %b: tensor<f8E4M3FN>) -> (tensor<bf16>, tensor<f8E4M3FN>) {
+      return %a, %b : tensor<bf16>, tensor<f8E4M3FN>
+    }"#;
+    let run_with = |names: [&str; 2]| {
+        let root = folder(&[("a.mlir", text)]);
+        let mut archive =
+            zip::ZipWriter::new(std::fs::File::create(root.path().join("a.npz")).unwrap());
+        for (name, data) in names.into_iter().zip([&[0x40][..], &[0xC0, 0x3F]]) {
+            let header =
+                format!("{{'descr': '<V{}', 'fortran_order': False, 'shape': (), }}", data.len());
+            archive
+                .start_file(format!("{name}.npy"), zip::write::SimpleFileOptions::default())
+                .unwrap();
+            std::io::Write::write_all(&mut archive, &npy(&header, data)).unwrap();
+        }
+        archive.finish().unwrap();
+        run(root, "run a.mlir --input a.npz")
+    };
+    expect![[r#"
+        @main result 0 = 1.5 : tensor<bf16>
+        @main result 1 = 2.0 : tensor<f8E4M3FN>
+    "#]]
+    .assert_eq(&run_with(["b", "p['w']"]).out);
+    expect![[r#"
+        2 error: no array is named `p['w']`; no argument is named `w`
+    "#]]
+    .assert_eq(&failure(&run_with(["b", "w"])));
+}

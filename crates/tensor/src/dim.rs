@@ -6,6 +6,7 @@ use std::ops::{Add, Mul, Sub};
 
 use mlir_analyzer_ir::DYNAMIC;
 
+use crate::polynomial::Polynomial;
 use crate::{Axis, Result, ShapeError, Symbol, require};
 
 /// A size. Arithmetic keeps what it can of bounds and symbols, and gives an unknown size on
@@ -57,6 +58,30 @@ impl Dim {
     /// A dynamic size of at most `bound`. A negative bound, such as [`DYNAMIC`], is none.
     pub fn bounded(bound: i64) -> Dim {
         Dim::UNKNOWN.with_bound(Some(bound))
+    }
+
+    /// The size that a program spells with names of its own: `b`, or `2*n + 1`.
+    pub fn named(text: &str) -> Dim {
+        Polynomial::parse(text).filter(|_| !text.is_empty()).map_or(Dim::UNKNOWN, Dim::of_sum)
+    }
+
+    /// Whether it has an identity that means the same in every function.
+    pub fn is_named(self) -> bool {
+        self.symbol().is_some_and(|it| it.factors().iter().all(|factor| factor.name().is_some()))
+    }
+
+    fn of_sum(sum: Polynomial) -> Dim {
+        sum.as_constant().map_or_else(|| Dim::dynamic(None, sum.to_symbol()), Dim::new)
+    }
+
+    fn as_sum(self) -> Option<Polynomial> {
+        self.size().map(Polynomial::constant).or_else(|| Polynomial::of(self.symbol()?))
+    }
+
+    /// This plus `other` that many times, if either is named and the other is too, or is static.
+    fn named_sum(self, other: Dim, times: i64) -> Option<Dim> {
+        (self.is_named() || other.is_named()).then_some(())?;
+        self.as_sum()?.plus(&other.as_sum()?, times).map(Dim::of_sum)
     }
 
     /// The number, if it is static.
@@ -189,6 +214,9 @@ impl Dim {
         if divisor.is(1) {
             return Some(self);
         }
+        if let Some(by) = divisor.size().filter(|_| self.is_named()) {
+            return self.as_sum()?.divided(by).map(Dim::of_sum);
+        }
         let ((scale, factors), (by, removed)) = (self.monomial()?, divisor.monomial()?);
         let mut factors = factors.to_vec();
         for factor in removed {
@@ -247,7 +275,10 @@ impl<T: Into<Dim>> Add<T> for Dim {
             (_, Some(0)) => self,
             (Some(0), _) => other,
             (Some(_), Some(_)) => most.into(),
-            _ => Dim::dynamic(None, self.like_terms(other, i64::checked_add)).with_bound(most),
+            _ => {
+                let like_terms = || Dim::dynamic(None, self.like_terms(other, i64::checked_add));
+                self.named_sum(other, 1).unwrap_or_else(like_terms).with_bound(most)
+            }
         }
     }
 }
@@ -260,7 +291,9 @@ impl<T: Into<Dim>> Sub<T> for Dim {
         match other.size() {
             Some(size) => self.add(size.checked_neg()),
             None if self.must_equal(other) => Dim::new(0),
-            None => Dim::dynamic(None, self.like_terms(other, i64::checked_sub)),
+            None => self
+                .named_sum(other, -1)
+                .unwrap_or_else(|| Dim::dynamic(None, self.like_terms(other, i64::checked_sub))),
         }
     }
 }
@@ -275,6 +308,12 @@ impl<T: Into<Dim>> Mul<T> for Dim {
             (_, Some(1)) | (Some(0), _) => self,
             (Some(1), _) | (_, Some(0)) => other,
             (Some(_), Some(_)) => most.into(),
+            _ if self.is_named() && other.is_static()
+                || other.is_named() && (self.is_static() || self.is_named()) =>
+            {
+                let product = self.as_sum().zip(other.as_sum()).and_then(|(a, b)| a.times(&b));
+                product.map_or(Dim::UNKNOWN, Dim::of_sum).with_bound(most)
+            }
             _ => {
                 let symbol = self.monomial().zip(other.monomial()).and_then(|(a, b)| {
                     Symbol::new(a.0.checked_mul(b.0)?, a.1.iter().chain(b.1).copied().collect())

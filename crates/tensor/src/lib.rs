@@ -12,6 +12,7 @@ mod einsum;
 mod error;
 mod gather;
 mod layout;
+mod polynomial;
 mod shape;
 mod slice;
 mod symbol;

@@ -60,14 +60,33 @@ impl Symbol {
     }
 }
 
+impl Axis {
+    /// The index of a size that the program names, and which belongs to no one value.
+    const NAMED: u32 = u32::MAX;
+
+    pub(crate) fn named(name: &str) -> Axis {
+        Axis { value: name.into(), index: Axis::NAMED }
+    }
+
+    pub(crate) fn name(self) -> Option<&'static str> {
+        (self.index == Axis::NAMED).then(|| self.value.as_str())
+    }
+}
+
 impl fmt::Display for Axis {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "dim(%{}, {})", self.value, self.index)
+        match self.name() {
+            Some(name) => f.write_str(name),
+            None => write!(f, "dim(%{}, {})", self.value, self.index),
+        }
     }
 }
 
 impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let (1, [only]) = (self.scale, self.factors()) {
+            return f.write_str(crate::polynomial::unbracketed(&only.to_string()));
+        }
         if self.scale != 1 {
             write!(f, "{} * ", self.scale)?;
         }

@@ -8,6 +8,7 @@ use mlir_analyzer_ir::{
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::shape::{self, Context, Fact, Flow};
 use mlir_analyzer_semantics::{OpInfo, Registry};
+use mlir_analyzer_tensor::Dim;
 use rustc_hash::FxHashMap;
 
 use super::calls::{Call, references};
@@ -189,8 +190,8 @@ impl Flow for Engine<'_> {
     }
 
     fn note_call(&mut self, op: Op<'_>, callee: &Attr, arguments: &[Fact]) {
-        let anonymous =
-            |fact: &Fact| fact.clone().map_dims(&|dim| dim.with_source(None).with_identity(None));
+        let shared = |dim: Dim| if dim.is_named() { dim } else { dim.with_identity(None) };
+        let anonymous = |fact: &Fact| untraced(fact.clone()).map_dims(&shared);
         let call =
             Call { callee: callee.clone(), arguments: arguments.iter().map(anonymous).collect() };
         self.calls.entry(op.id()).or_default().push(call);

@@ -4,6 +4,7 @@
 mod calls;
 mod conflict;
 mod engine;
+mod exported;
 mod module;
 mod summary;
 #[cfg(test)]
@@ -84,9 +85,15 @@ pub struct Inference {
 /// The facts from which a function is inferred to be shown: `given` where there are such, and an
 /// identity for every size that is still dynamic.
 pub fn entry_facts(function: Op<'_>, given: &[Fact]) -> Vec<Fact> {
+    let names = exported::Names::of(function);
     let identify = |(index, argument): (usize, Value<'_>)| {
         let ty = argument.ty();
         let fact = given.get(index).map_or(Fact::of(ty), |fact| fact.as_type(ty));
+        if let Some(size) =
+            exported::passed_size(function, index).filter(|_| fact.values().is_none())
+        {
+            return fact.with_values(Some(vec![size]));
+        }
         if ty.static_shape().is_some()
             || ty.rank().or(fact.shape().rank()).is_none()
             || argument.name().is_empty()
@@ -94,9 +101,11 @@ pub fn entry_facts(function: Op<'_>, given: &[Fact]) -> Vec<Fact> {
             return fact;
         }
         let value = argument.name().into();
-        let shape = fact
-            .shape()
-            .map(|axis, dim| dim.with_identity(Some(Axis { value, index: axis as u32 })));
+        let shape = fact.shape().map(|axis, dim| match names.size(argument, axis) {
+            _ if dim.is_static() || dim.is_named() => dim,
+            Some(named) => named.with_bound(dim.bound()),
+            None => dim.with_identity(Some(Axis { value, index: axis as u32 })),
+        });
         fact.with_shape(shape)
     };
     function

@@ -34,13 +34,16 @@ fn bytes(count: u128) -> String {
     }
 }
 
-/// Its size in memory, and the real numbers that a quantized type can hold.
-pub(super) fn add_type(section: &mut HoverSection, ty: Type) {
-    let size = ty.element_count().zip(stored_width(ty)).map(|(count, width)| {
+pub(super) fn size(ty: Type) -> Option<String> {
+    ty.element_count().zip(stored_width(ty)).map(|(count, width)| {
         let elements = mlir_analyzer_ir::count(count as usize, "element");
         format!("{}, {elements}", bytes(count as u128 * u128::from(width.div_ceil(8))))
-    });
-    section.add("Size", size);
+    })
+}
+
+/// Its size in memory, and the real numbers that a quantized type can hold.
+pub(super) fn add_type(section: &mut HoverSection, ty: Type) {
+    section.add("Size", size(ty));
     section.add("Real range", Uniform::of(ty).and_then(|it| real_range(&it)));
 }
 

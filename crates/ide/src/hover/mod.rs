@@ -3,6 +3,7 @@
 mod data;
 mod folded;
 mod op;
+mod shard;
 mod value;
 
 use itertools::Itertools;

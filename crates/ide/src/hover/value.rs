@@ -36,6 +36,7 @@ pub(super) fn describe(mention: FileValue<'_>) -> HoverSection {
         other => section.add("Value", other.as_ref().map(Attr::to_string)),
     }
     data::add_type(&mut section, fact.refined_type());
+    super::shard::add_shard(&mut section, value, fact.refined_type());
     section.add("Live when", value.live_when(Length::Readable));
     section.add("Uses", [uses(value)]);
     section

@@ -172,3 +172,21 @@ fn signature_help_follows_the_cursor_in_a_broken_op() {
     check(&function("%c = \"tf.Conv2D\"(%x$0)"), help, expect!["tf.Conv2D input"]);
     check(&function("call @f(%x, $0)"), help, expect!["@f %y: i8"]);
 }
+
+#[test]
+fn a_sharded_value_shows_its_part_on_each_device() {
+    let text = r#"sdy.mesh @mesh = <["a"=2, "b"=4]>
+func.func @f(%x: tensor<8x6xf32> {sdy.sharding = #sdy.sharding<@mesh, [{"a"}, {"b"}]>}) {
+  return
+}"#;
+    check(
+        &at(text, "%x"),
+        hover,
+        expect![[r#"
+        %x: tensor<8x6xf32>
+        Size: 192 B, 48 elements
+        Sharding: <@mesh, [{"a"}, {"b"}]> over 8 devices
+        On each device: tensor<4x2xf32>, 32 B, 8 elements
+        Uses: none"#]],
+    );
+}

@@ -9,11 +9,32 @@ use super::Tensor;
 
 impl Tensor {
     /// `bytes` are those of a whole file.
-    pub fn from_npy(mut bytes: &[u8]) -> Result<Tensor, Box<dyn Error + Send + Sync>> {
+    pub fn from_npy(bytes: &[u8]) -> Result<Tensor, Box<dyn Error + Send + Sync>> {
+        Tensor::from_npy_for(bytes, &|| None)
+    }
+
+    /// NumPy saves most types of one byte without their names, so `wanted` is asked for those.
+    pub fn from_npy_for(
+        mut bytes: &[u8],
+        wanted: &dyn Fn() -> Option<Type>,
+    ) -> Result<Tensor, Box<dyn Error + Send + Sync>> {
+        // It saves `float8_e5m2` as a type that it cannot read itself.
+        const E5M2: &[u8] = b"{'descr': '<f1'";
+        if let Some(at) =
+            [10, 12].into_iter().find(|&at| bytes.get(at..at + E5M2.len()) == Some(E5M2))
+        {
+            let renamed = [&bytes[..at], b"{'descr': '<V1'", &bytes[at + E5M2.len()..]].concat();
+            return Tensor::from_npy_for(&renamed, &|| Some(Type::float(FloatKind::F8E5M2)));
+        }
         let header = NpyHeader::from_reader(&mut bytes)?;
         let DType::Plain(dtype) = header.dtype() else { return Err("it holds records".into()) };
-        let element = element_type(dtype.type_char(), dtype.size_field())
-            .ok_or_else(|| format!("it holds `{dtype}`"))?;
+        let element = match (dtype.type_char(), dtype.size_field()) {
+            (TypeChar::RawData, 1) => wanted()
+                .filter(|it| it.width().is_some_and(|width| width < 8 || width == 8 && it.is_float()))
+                .ok_or("it holds bytes of no stated type, which only an argument of a narrow type can take")?,
+            (TypeChar::RawData, 2) => Type::float(FloatKind::BF16),
+            (class, size) => element_type(class, size).ok_or_else(|| format!("it holds `{dtype}`"))?,
+        };
         let mut shape: Vec<i64> =
             header.shape().iter().map(|&size| size.try_into()).collect::<Result<_, _>>()?;
         let mut axes: Vec<_> = (0..shape.len()).collect();

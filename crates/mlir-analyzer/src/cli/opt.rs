@@ -15,7 +15,7 @@ use mlir_analyzer_rewrite::Step;
 use mlir_analyzer_syntax::PrintOptions;
 
 use super::files::{self, Input};
-use super::run::read_array;
+use super::run::read_inputs;
 use super::timing::Timing;
 use super::{Status, output, report};
 
@@ -139,7 +139,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         arguments.weights.as_deref(),
         Options { split, parallel, ..Options::default() },
     )?;
-    let inputs: Vec<_> = arguments.input.iter().map(|it| read_array(it)).collect::<Result<_>>()?;
+    let inputs = read_inputs(&input, None, &arguments.input)?;
     let asked = Optimization {
         inputs: &inputs,
         steps: &steps,

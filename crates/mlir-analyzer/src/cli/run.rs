@@ -19,7 +19,7 @@ pub(super) struct Arguments {
     /// The function to run [default: main, or else each that takes no arguments]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// A NumPy array for the next argument; without any, all arguments are invented
+    /// A NumPy array for the next argument, or an .npz of arguments by name; without any, all are invented
     #[arg(long, value_name = "FILE.npy")]
     input: Vec<PathBuf>,
     /// Take the constants that `dense_resource` names from this NumPy archive
@@ -45,10 +45,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         arguments.weights.as_deref(),
         Options::default(),
     )?;
+    mlir_analyzer_interpreter::printing::listen(|line| {
+        _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{line}\n"))
+    });
     let bytes = arguments.max_memory.saturating_mul(1 << 20);
     let options = RunOptions {
         entry: arguments.entry.clone(),
-        inputs: arguments.input.iter().map(|path| read_array(path)).collect::<Result<_>>()?,
+        inputs: read_inputs(&input, arguments.entry.as_deref(), &arguments.input)?,
         seed: arguments.seed,
         limits: Limits { steps: arguments.max_steps, bytes, ..Limits::default() },
     };
@@ -73,10 +76,19 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::faulty_if(!executed.diagnostics.is_empty()))
 }
 
-pub(super) fn read_array(path: &Path) -> Result<Tensor> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
-    let array = Array::from_npy(&bytes);
-    Ok(array.with_context(|| format!("cannot read `{}` as a NumPy array", path.display()))?.0)
+pub(super) fn read_inputs(
+    input: &Input,
+    entry: Option<&str>,
+    paths: &[PathBuf],
+) -> Result<Vec<Tensor>> {
+    let read = |path: &PathBuf| {
+        let bytes =
+            std::fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
+        Ok((path.display().to_string(), bytes))
+    };
+    let files = paths.iter().map(read).collect::<Result<_>>()?;
+    mlir_analyzer_driver::read_inputs(&input.file.document, entry, files)
+        .map_err(anyhow::Error::msg)
 }
 
 /// Writes nothing unless every result has a file of its own, and can be an array.

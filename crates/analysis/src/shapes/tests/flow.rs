@@ -193,3 +193,24 @@ fn true_is_the_lesser_signed_bit() {
         expect!["%y: tensor<0xf32>"],
     );
 }
+
+#[test]
+fn an_export_s_names_reach_its_inner_functions() {
+    let text = r#"func.func @main(%x: tensor<?xf32>, %ok: tensor<i1>) {
+      %n = stablehlo.get_dimension_size %x, dim = 0 : (tensor<?xf32>) -> tensor<i32>
+      stablehlo.custom_call @shape_assertion(%ok, %n) {error_message = "'b' = 1 from specification '2*b' for dimension args[0].shape[0] (= {0})"} : (tensor<i1>, tensor<i32>) -> ()
+      call @inner(%x) : (tensor<?xf32>) -> ()
+      return
+    }
+    func.func private @inner(%x: tensor<?xf32>) {
+      %one = stablehlo.constant dense<1.0> : tensor<1xf32>
+      %y = stablehlo.concatenate %x, %one, dim = 0 : (tensor<?xf32>, tensor<1xf32>) -> tensor<?xf32>
+      return
+    }"#;
+    let joined = super::infer(text, |function, inference| {
+        let results =
+            function.walk().filter(|op| op.is("stablehlo.concatenate")).flat_map(|op| op.results());
+        results.map(|value| super::describe(&inference.facts.of(value))).collect()
+    });
+    assert_eq!(joined, "tensor<?xf32>; 2 * b + 1");
+}

@@ -1,17 +1,16 @@
 //! Custom calls, composites, fusions and asynchronous ops.
 
 use itertools::Itertools;
+use mlir_analyzer_interpreter::Runs;
 use mlir_analyzer_interpreter::flow::run_inline;
-use mlir_analyzer_interpreter::{Call, Fault, Machine, Results, Runs, many};
 use mlir_analyzer_ir::{Attr, Code, Type, count, with_stack};
 use mlir_analyzer_semantics::lists::listed_ints;
 use mlir_analyzer_semantics::shape::{Context, Fact, Outcome, rules};
 use mlir_analyzer_semantics::verify::{Check, OrUnchecked, Verdict};
 use mlir_analyzer_semantics::{Hooks, ensure};
-use mlir_analyzer_tensor::{Shape, require};
+use mlir_analyzer_tensor::Shape;
 use mlir_analyzer_upstream::names::func;
 
-use super::check::assertion;
 use super::control::body_of;
 use super::types::{compatible_shapes, require_results};
 use crate::names::hlo::*;
@@ -25,9 +24,6 @@ const ASYNCHRONOUS: [&str; 10] = [
     "all_gather", "all_reduce", "all_to_all", "collective_broadcast", "collective_permute",
     "collective_reduce", "reduce_scatter", "slice", "dynamic_slice", "dynamic_update_slice",
 ];
-
-/// Targets that only annotate their operand.
-const ANNOTATIONS: [&str; 3] = ["Sharding", "LayoutConstraint", "annotate_device_placement"];
 
 pub(crate) fn register(rows: &mut Hooks) {
     rows.row(&[ASYNC_DONE]).kernel_values(|call| call.values(..1));
@@ -45,7 +41,7 @@ pub(crate) fn register(rows: &mut Hooks) {
             let says_so = call.attr("has_side_effect").is_none_or(|it| it.as_bool() == Some(false));
             says_so && call.results().len() > 0
         })
-        .control(run_custom_call);
+        .control(super::targets::run);
     rows.row(&[FUSION]).verify(output_aliases).shape(rules::inline_region).control(run_inline);
     rows.row(&[stablehlo::ASYNC_DONE])
         .verify(|cx| require_results(cx, &held_types(cx.operand(0)?)?));
@@ -349,10 +345,13 @@ fn infer_custom_call(cx: &mut Context<'_>) -> Outcome {
     for callee in cx.attr("called_computations").ok().and_then(Attr::as_array).unwrap_or_default() {
         cx.note_call(callee, &[]);
     }
-    if ANNOTATIONS.contains(&cx.attr_str("call_target_name")?) {
+    let target = cx.attr_str("call_target_name")?;
+    if super::targets::ANNOTATIONS.contains(&target) {
         return rules::pairwise(cx);
     }
-    let operands = cx.attr_ints("indices_of_shape_operands")?;
+    let Ok(operands) = cx.attr_ints("indices_of_shape_operands") else {
+        return super::targets::infer(cx, target);
+    };
     let shape = |operand| usize::try_from(operand).map_or(Shape::UNRANKED, |it| cx.shape_from(it));
     let mut shapes = operands.into_iter().map(shape);
     let facts: Vec<_> =
@@ -366,26 +365,5 @@ fn with_next_shapes(ty: Type, shapes: &mut dyn Iterator<Item = Shape>) -> Fact {
         Some(members) => Fact::of(ty)
             .with_parts(members.iter().map(|&it| with_next_shapes(it, shapes)).collect()),
         None => Fact::of(ty).with_shape(shapes.next().unwrap_or(Shape::UNRANKED)),
-    }
-}
-
-fn run_custom_call<'a>(machine: &mut Machine<'a>, call: &Call<'a>) -> Results {
-    let target = call.text("call_target_name");
-    match target.split_once('.') {
-        Some(("check", name)) => assertion(machine, call, name),
-        Some(("mhlo", "erf" | "tan")) => call.renamed(target).run(),
-        Some(("mhlo", "topk")) => {
-            let k = call.result_shape()?.pop().unwrap_or(0);
-            let is_largest =
-                call.find("mhlo.attributes").and_then(|it| it.as_dict()?.get("largest")?.as_bool());
-            many(call.tensor(0)?.top_k(k, is_largest != Some(false))?)
-        }
-        _ if matches!(target, "Sharding" | "annotate_device_placement") => call.values(..),
-        Some(("stablehlo", "shape_refinement_operand_wrapper")) => call.values(..1),
-        _ if target == "shape_assertion" => {
-            require!(call.int(0)? != 0, "{}", call.text("error_message"));
-            many([])
-        }
-        _ => Err(Fault::unsupported(format!("the custom call `{target}`"))),
     }
 }

@@ -1,11 +1,9 @@
 //! Branches, loops, tuples, tokens and random numbers.
 
 use fastrand::Rng;
-use mlir_analyzer_interpreter::budget::room;
 use mlir_analyzer_interpreter::flow::{case_regions, if_regions, pass_through, while_regions};
-use mlir_analyzer_interpreter::kernels::random::keyed_by;
 use mlir_analyzer_interpreter::{
-    Call, Fault, Result, Results, Runs, Tensor, Value, count, many, one, sizes,
+    Call, Fault, Result, Results, Runs, Tensor, Value, many, one, sizes,
 };
 use mlir_analyzer_ir::{Code, Type};
 use mlir_analyzer_schema::Trait;
@@ -137,17 +135,9 @@ fn random(call: &Call<'_>, rng: &mut Rng) -> Result<Tensor> {
     }
 }
 
-/// The bits depend on the state alone, but are not those of the algorithm that the op names.
 fn random_bits(call: &Call<'_>) -> Results {
-    let state = call.tensor(0)?.expanded()?;
-    let mut rng = keyed_by(state.stored_bits());
-    let mut bits = |ty: Type, shape: &[usize]| {
-        let unused = 64 - ty.element().width().unwrap_or(64).clamp(1, 64);
-        let words = (0..room(count(shape)?)?).map(|_| rng.u64(..) >> unused);
-        Tensor::from_bits(ty.element(), shape, words.collect())
-    };
-    let output = call.op.result_types().next_back().and_then(|ty| Some((ty, ty.static_shape()?)));
-    let (ty, shape) =
-        output.ok_or_else(|| Fault::unsupported("a result whose shape is not static here"))?;
-    many([bits(state.element(), state.shape())?, bits(ty, &sizes(shape)?)?])
+    let shape = call.op.result(1).and_then(|it| it.ty().static_shape());
+    let shape =
+        shape.ok_or_else(|| Fault::unsupported("a result whose shape is not static here"))?;
+    super::bits::generate(call, &sizes(shape)?)
 }

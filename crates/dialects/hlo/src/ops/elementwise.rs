@@ -28,7 +28,18 @@ pub(crate) fn register(hooks: &mut Hooks) {
     hooks.row(&[ACOS]).unary(Unary::Acos);
     hooks.row(&[ACOSH]).unary(Unary::Acosh);
     hooks.row(&[ADD]).shape(|cx| arithmetic(cx, values::add)).binary(Binary::Add);
-    hooks.row(&[AND]).shape(|cx| integers(cx, |a, b| Some(a & b))).binary(Binary::And);
+    hooks
+        .row(&[AND])
+        .shape(|cx| {
+            symbolic(cx, |a, b| {
+                if a.is(0) || b.is(0) {
+                    Dim::new(0)
+                } else {
+                    values::on_static(a, b, |a, b| Some(a & b))
+                }
+            })
+        })
+        .binary(Binary::And);
     hooks.row(&[ASIN]).unary(Unary::Asin);
     hooks.row(&[ASINH]).unary(Unary::Asinh);
     hooks.row(&[ATAN2]).binary(Binary::Atan2);
@@ -75,7 +86,14 @@ pub(crate) fn register(hooks: &mut Hooks) {
     });
     hooks.row(&[COSINE]).verify(result_accuracy).unary(Unary::Cos);
     hooks.row(&[COUNT_LEADING_ZEROS]).unary(Unary::LeadingZeros);
-    hooks.row(&[DIVIDE]).shape(|cx| integers(cx, i64::checked_div)).binary(Binary::Div);
+    hooks
+        .row(&[DIVIDE])
+        .shape(|cx| {
+            symbolic(cx, |a, b| {
+                named_quotient(a, b).unwrap_or_else(|| values::on_static(a, b, i64::checked_div))
+            })
+        })
+        .kernel(|call| divide(call, Binary::Div));
     hooks.row(&[ERF]).unary(Unary::Erf);
     hooks.row(&[EXPONENTIAL]).verify(result_accuracy).unary(Unary::Exp);
     hooks.row(&[EXPONENTIAL_MINUS_ONE]).verify(result_accuracy).unary(Unary::Expm1);
@@ -109,7 +127,15 @@ pub(crate) fn register(hooks: &mut Hooks) {
         let kind = x.element().as_float().ok_or_else(|| x.wrong_type())?;
         x.map_floats(&|value| special::reduce_precision(kind, value, exponent, mantissa))
     });
-    hooks.row(&[REMAINDER]).shape(|cx| integers(cx, i64::checked_rem)).binary(Binary::Rem);
+    hooks
+        .row(&[REMAINDER])
+        .shape(|cx| {
+            symbolic(cx, |a, b| {
+                named_quotient(a, b)
+                    .map_or_else(|| values::on_static(a, b, i64::checked_rem), |_| Dim::new(0))
+            })
+        })
+        .kernel(|call| divide(call, Binary::Rem));
     hooks.row(&[ROUND_NEAREST_AFZ]).unary(Unary::RoundAway);
     hooks.row(&[ROUND_NEAREST_EVEN]).unary(Unary::RoundEven);
     hooks.row(&[RSQRT]).verify(result_accuracy).unary(Unary::Rsqrt);
@@ -154,6 +180,17 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .kernel(|call| call.tensor(0)?.convert(call.element()?));
     hooks.row(&[XOR]).shape(|cx| integers(cx, |a, b| Some(a ^ b))).binary(Binary::Xor);
     hooks.row(&[stablehlo::ADD]).verify(add);
+    hooks.row(&[stablehlo::CONVERT]).verify(|cx| {
+        for ty in [cx.operand(0)?, cx.result(0)?] {
+            ensure!(
+                cx,
+                Uniform::of(ty).is_none(),
+                Code::OperandType,
+                "`{ty}` is quantized, and so needs `uniform_quantize` or `uniform_dequantize`"
+            );
+        }
+        Ok(())
+    });
 }
 
 fn gives_real_element(cx: &Check<'_>) -> Verdict {
@@ -260,8 +297,33 @@ fn arithmetic(cx: &mut Context<'_>, rule: Rule) -> Outcome {
 }
 
 fn integers(cx: &mut Context<'_>, apply: fn(i64, i64) -> Option<i64>) -> Outcome {
+    symbolic(cx, |lhs, rhs| values::on_static(lhs, rhs, apply))
+}
+
+fn symbolic(cx: &mut Context<'_>, apply: impl Fn(Dim, Dim) -> Dim) -> Outcome {
     rules::same_shape(cx)?;
-    values::combine(cx, |lhs, rhs| values::on_static(lhs, rhs, apply))
+    values::combine(cx, apply)
+}
+
+/// The quotient of a size that the program names, where it is whole.
+fn named_quotient(lhs: Dim, rhs: Dim) -> Option<Dim> {
+    lhs.checked_div(rhs).filter(|_| lhs.is_named())
+}
+
+/// As in XLA, an integer divided by zero has every bit set, and leaves all of itself.
+fn divide(call: &Call<'_>, function: Binary) -> Result<Tensor> {
+    let [lhs, rhs] = call.first()?;
+    if !rhs.element().is_integer() {
+        return lhs.binary(function, &rhs);
+    }
+    let is_zero = rhs.compare(Comparison::Equal, &rhs.scalar(0.0)?)?;
+    let result = lhs.binary(function, &is_zero.select(&rhs.scalar(1.0)?, &rhs)?)?;
+    let instead = if function == Binary::Rem {
+        lhs
+    } else {
+        Tensor::from_ints(lhs.element(), &[], vec![-1])?
+    };
+    is_zero.select(&instead, &result)
 }
 
 fn unary(cx: &mut Context<'_>, apply: fn(i64) -> Option<i64>) -> Outcome {

@@ -3,6 +3,7 @@
 
 pub(crate) mod all;
 pub(crate) mod attrs;
+mod bits;
 pub(crate) mod calls;
 pub(crate) mod check;
 pub(crate) mod chlo;
@@ -14,6 +15,7 @@ pub(crate) mod products;
 pub(crate) mod quantized;
 pub(crate) mod reductions;
 pub(crate) mod slices;
+mod targets;
 pub(crate) mod types;
 
 use mlir_analyzer_semantics::Hooks;

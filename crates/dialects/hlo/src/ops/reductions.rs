@@ -48,11 +48,8 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .verify(by_rule)
         .shape(reduce_window)
         .control(|machine, call| {
-            let ((size, windows), half) = (window(call)?, call.operands.len() / 2);
-            let pairs = call.tensors(..half)?.into_iter().zip(call.tensors(half..)?);
-            let inputs: Vec<_> =
-                pairs.map(|(x, fill)| x.windows(&size, &windows, &fill)).collect::<Result<_>>()?;
-            many(Body { machine, call }.reduce(&inputs, &[-1])?)
+            let (size, windows) = window(call)?;
+            many(Body { machine, call }.reduce_windows(&size, &windows)?)
         });
     hooks
         .row(&[SCAN])
@@ -76,7 +73,7 @@ pub(crate) fn register(hooks: &mut Hooks) {
         .verify(|cx| pairwise(cx, cx.op.operand_ids().len()))
         .verify(sort)
         .verify(keeps_bounds)
-        .control(|machine, call| many(Body { machine, call }.sort()?));
+        .control(|machine, call| many(Body { machine, call }.sort(call.int_attr("dimension")?)?));
     hooks.row(&[TOPK]).verify(by_rule).verify(verify_top_k).shape(infer_top_k).kernel_values(
         |call| many(call.tensor(0)?.top_k(call.size_attr("k")?, call.flag("largest"))?),
     );
@@ -323,15 +320,63 @@ fn window(call: &Call<'_>) -> Result<(Vec<usize>, Vec<Window>)> {
     Ok((size, windows(call.op, rank).map_err(|_| Fault::trap("the window is malformed"))?))
 }
 
-/// An op whose regions can be run.
+/// An op whose regions can be run. For a custom call they are the functions that it lists.
 pub(crate) struct Body<'m, 'a> {
     pub(crate) machine: &'m mut Machine<'a>,
     pub(crate) call: &'m Call<'a>,
 }
 
-impl Body<'_, '_> {
+impl<'a> Body<'_, 'a> {
+    fn function(&self, region: usize) -> Option<mlir_analyzer_ir::Op<'a>> {
+        let symbol = self.call.op.attr("called_computations")?.as_array()?.get(region)?;
+        self.machine.world().ok()?.program.resolve(self.call.op, symbol)
+    }
+
+    fn entry(&self, region: usize) -> Option<mlir_analyzer_ir::Block<'a>> {
+        self.call.op.entry(region).or_else(|| self.function(region)?.entry(0))
+    }
+
     fn run(&mut self, region: usize, arguments: Vec<Value>) -> Result<Vec<Value>> {
-        self.machine.run_region(self.call.op.region(region), arguments)
+        match self.call.op.region(region).is_none().then(|| self.function(region)).flatten() {
+            Some(function) => self.machine.call(function, arguments),
+            None => self.machine.run_region(self.call.op.region(region), arguments),
+        }
+    }
+
+    /// XLA adds and multiplies narrow floats as `f32`, and rounds when it is done.
+    fn widened(&self, region: usize, totals: Vec<Tensor>) -> Result<Vec<Tensor>> {
+        let is_arithmetic = matches!(self.plain_function(region), Some(Binary::Add | Binary::Mul));
+        let widen = |it: Tensor| match it.element().as_float() {
+            Some(kind) if is_arithmetic && kind.width() < 32 => it.convert(Type::f32()),
+            _ => Ok(it),
+        };
+        totals.into_iter().map(widen).collect()
+    }
+
+    /// Combines tensors of one shape, element by element.
+    pub(crate) fn fold(&mut self, parts: &[Tensor]) -> Result<Tensor> {
+        let (first, rest) = parts.split_first().ok_or_else(|| Fault::trap("the group is empty"))?;
+        let mut total = self.widened(0, self.promoted(0, vec![first.clone()])?)?;
+        let moves: Moves = (0..room(first.len())?).map(|at| (at, at)).collect();
+        for part in rest {
+            require!(part.shape() == first.shape(), "the devices' shapes differ");
+            total = self.combining(0, |combine| {
+                accumulate(&total, std::slice::from_ref(part), &moves, combine)
+            })?;
+        }
+        total.pop().ok_or_else(|| Fault::trap("the region takes nothing"))
+    }
+
+    pub(crate) fn reduce_windows(
+        &mut self,
+        size: &[usize],
+        windows: &[Window],
+    ) -> Result<Vec<Tensor>> {
+        let half = self.call.operands.len() / 2;
+        let pairs = self.call.tensors(..half)?.into_iter().zip(self.call.tensors(half..)?);
+        let inputs: Vec<_> =
+            pairs.map(|(x, fill)| x.windows(size, windows, &fill)).collect::<Result<_>>()?;
+        self.reduce(&inputs, &[-1])
     }
 
     fn on_tensors(&mut self, region: usize, arguments: Vec<Tensor>) -> Result<Vec<Tensor>> {
@@ -345,7 +390,7 @@ impl Body<'_, '_> {
 
     /// In the element types of the region's arguments, which may be wider.
     fn promoted(&self, region: usize, tensors: Vec<Tensor>) -> Result<Vec<Tensor>> {
-        let types = self.call.op.entry(region).into_iter().flat_map(|block| block.argument_types());
+        let types = self.entry(region).into_iter().flat_map(|block| block.argument_types());
         tensors
             .iter()
             .zip(types)
@@ -355,7 +400,7 @@ impl Body<'_, '_> {
 
     /// The function, if the region does no more than apply one to its two arguments.
     fn plain_function(&self, region: usize) -> Option<Binary> {
-        let block = self.call.op.entry(region)?;
+        let block = self.entry(region)?;
         let (op, last) = (block.first()?, block.last()?);
         let is_plain = op.next() == Some(last)
             && op.name().dialect() == self.call.op.name().dialect()
@@ -376,7 +421,7 @@ impl Body<'_, '_> {
     }
 
     fn reduce(&mut self, inputs: &[Tensor], axes: &[i64]) -> Result<Vec<Tensor>> {
-        let initial = self.promoted(0, self.call.tensors(inputs.len()..)?)?;
+        let initial = self.widened(0, self.promoted(0, self.call.tensors(inputs.len()..)?)?)?;
         self.combining(0, |combine| reduce(inputs, &initial, axes, combine))
     }
 
@@ -435,9 +480,9 @@ impl Body<'_, '_> {
         Tensor::concat(&elements, 0)?.reshape(&shape)
     }
 
-    fn sort(&mut self) -> Result<Vec<Tensor>> {
+    pub(crate) fn sort(&mut self, axis: i64) -> Result<Vec<Tensor>> {
         let (inputs, shape) = self.same_shaped_inputs()?;
-        let (axis, last) = (inputs[0].axis(self.call.int_attr("dimension")?)?, shape.len() - 1);
+        let (axis, last) = (inputs[0].axis(axis)?, shape.len() - 1);
         let lines = Tensor::positions(&shape)?.move_axis(axis, last)?;
         let mut order = sizes(&lines.to_ints()?)?;
         for line in order.chunks_mut(shape[axis].max(1)) {

@@ -57,17 +57,20 @@ const EVALUATED: &[&str] = &[
 
 fn run(run: &mut Run<'_>) -> Fallible {
     let functions = Functions::of(run.body, run.registry);
-    let entry = match *functions.defined {
-        [] => return Ok(()),
-        [only] => Ok(only),
-        [first, ..] => functions.named("main").ok_or_else(|| {
+    let Some(entry) = entry(&functions)? else { return Ok(()) };
+    Refiner { run, functions, states: FxHashMap::default() }.function(entry, Key::default())
+}
+
+pub(super) fn entry(functions: &Functions) -> Fallible<Option<OpId>> {
+    match *functions.defined {
+        [] => Ok(None),
+        [only] => Ok(Some(only)),
+        [first, ..] => functions.named("main").map(Some).ok_or_else(|| {
             let message = "the module must have no more than one function or a `main` function to \
                            clearly identify which function will be refined";
             failure(functions.module.unwrap_or(first), message)
         }),
-    };
-    let mut refiner = Refiner { run, functions, states: FxHashMap::default() };
-    entry.and_then(|entry| refiner.function(entry, Key::default()))
+    }
 }
 
 struct Refiner<'r, 'a> {
@@ -331,6 +334,7 @@ impl fmt::Display for Key {
 
 fn is_hlo(op: Op<'_>) -> bool {
     matches!(op.name().dialect(), "stablehlo" | "chlo")
+        || op.is(crate::names::sdy::SHARDING_CONSTRAINT)
 }
 
 fn takes_refined_operands(op: Op<'_>) -> bool {

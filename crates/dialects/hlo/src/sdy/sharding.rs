@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use mlir_analyzer_ir::Op;
 use mlir_analyzer_ir::display::spell;
 use mlir_analyzer_ir::{Attr, Dict};
 
@@ -17,6 +18,11 @@ impl Axis {
     pub(super) fn to_attr(&self) -> Attr {
         let part = self.part.map(|(before, size)| ("part", Attr::i64_array([before, size])));
         part.into_iter().collect::<Dict>().with("name", Attr::string(&self.name)).into()
+    }
+
+    /// Whether it is one of these whole axes, or a part of one.
+    pub fn is_among(&self, axes: &[Axis]) -> bool {
+        axes.iter().any(|it| it.name == self.name)
     }
 
     pub fn list(attr: &Attr) -> Option<Vec<Axis>> {
@@ -53,6 +59,18 @@ impl Mesh {
             axes: names.zip(attr.param("sizes")?.as_ints()?).collect(),
             device_ids: attr.param("device_ids")?.as_ints()?,
         })
+    }
+
+    pub fn device_count(&self) -> Option<i64> {
+        self.axes.iter().try_fold(1i64, |count, axis| count.checked_mul(axis.1))
+    }
+
+    /// How far apart two devices are that are neighbours along `axis`, and its size.
+    pub fn stride(&self, axis: &Axis) -> Option<(usize, usize)> {
+        let ((before, size), position) = (self.part(axis)?, self.position(&axis.name)?);
+        let rest: i64 = self.axes[position..].iter().map(|it| it.1).product();
+        let stride = rest.checked_div(before.checked_mul(size)?).filter(|&it| it > 0)?;
+        Some((stride as usize, size.try_into().ok()?))
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -95,4 +113,9 @@ impl Sharding {
     pub fn each(attr: &Attr) -> Option<Vec<Sharding>> {
         attr.param("shardings")?.as_array()?.iter().map(Sharding::of).collect()
     }
+}
+
+/// The axes along which the region of `op` sees one device's shards.
+pub(super) fn manual_axes(op: Op<'_>) -> Vec<Axis> {
+    op.attr("manual_axes").and_then(|it| Axis::list(it.param("axes")?)).unwrap_or_default()
 }

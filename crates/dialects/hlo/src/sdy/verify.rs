@@ -20,6 +20,15 @@ pub(super) fn register(hooks: &mut Hooks) {
         })
     });
     hooks.row(&[MANUAL_COMPUTATION, NAMED_COMPUTATION]).verify(computation);
+    hooks.row(&[PROPAGATION_BARRIER]).verify(|cx| {
+        ensure!(
+            cx,
+            cx.case("allowed_direction")? != "BOTH",
+            Code::InvalidAttribute,
+            "a barrier cannot allow both directions"
+        );
+        Ok(())
+    });
 }
 
 fn attached(cx: &Check<'_>, owner: AttrOwner, name: Name, value: &Attr) -> Verdict {
@@ -70,9 +79,17 @@ fn fits(cx: &Check<'_>, name: &str, sharding: &Sharding, ty: Type) -> Verdict<Me
     let is_one_device = mesh.axes.is_empty() && !mesh.device_ids.is_empty();
     let ty =
         ty.as_tuple().and_then(|members| members.iter().exactly_one().ok()).copied().unwrap_or(ty);
+    ensure!(cx at at, !ty.is_tensor() || ty.rank().is_some(), Code::InvalidAttribute, "`{ty}` has no rank, and so cannot be sharded");
+    let names_nothing =
+        sharding.dims.is_empty() && sharding.replicated.is_empty() && sharding.unreduced.is_empty();
+    ensure!(cx at at, names_nothing || !is_one_device, Code::InvalidAttribute, "on a mesh of one device, a sharding lists no dimensions and no axes");
+    ensure!(cx at at, names_nothing || ty.is_shaped() || ty.is_opaque(), Code::InvalidAttribute, "`{ty}` has no shape, so its sharding lists no dimensions and no axes");
     let shape = if ty.is_shaped() { ty.shape().or_unchecked()? } else { &[] };
     let listed = count(sharding.dims.len(), "dimension");
     ensure!(cx at at, is_one_device || sharding.dims.len() == shape.len(), Code::ShapeMismatch, "the sharding has {listed}, but `{ty}` has {}", shape.len());
+    let around =
+        cx.ancestors().filter_map(|it| Axis::list(it.attrs.get("manual_axes")?.param("axes")?));
+    let bound = if names_nothing { Vec::new() } else { around.concat() };
     let mut seen: Vec<(&Axis, i64, i64)> = Vec::new();
     for axis in
         sharding.dims.iter().flatten().chain(&sharding.replicated).chain(&sharding.unreduced)
@@ -90,6 +107,7 @@ fn fits(cx: &Check<'_>, name: &str, sharding: &Sharding, ty: Type) -> Verdict<Me
                 .fold(error, |error, meant| error.note(format!("did you mean \"{meant}\"?")))
                 .into());
         };
+        ensure!(cx at at, !axis.is_among(&bound), Code::InvalidAttribute, "the axis {axis} is manual here, so nothing can be sharded along it");
         let (whole, end) = (mesh.axes[position].1, before.saturating_mul(size));
         let is_part = before >= 1 && size > 1 && size < whole && whole % end == 0;
         ensure!(cx at at, axis.part.is_none() || is_part, Code::InvalidAttribute, "{axis} is no proper part of an axis of size {whole}");
@@ -103,15 +121,14 @@ fn fits(cx: &Check<'_>, name: &str, sharding: &Sharding, ty: Type) -> Verdict<Me
         let is_ordered = axes.is_sorted_by_key(|axis| (mesh.position(&axis.name), axis.part));
         ensure!(cx at at, is_ordered, Code::InvalidAttribute, "{{{}}} is not in the order of the mesh", axes.iter().format(", "));
     }
-    let is_cut = |(axes, &size): (&Vec<Axis>, &i64)| size == 0 && !axes.is_empty();
+    let is_cut = |(axes, &size): (&Vec<Axis>, &i64)| size == 0 && mesh.shards(axes) > Some(1);
     ensure!(cx at at, !sharding.dims.iter().zip(shape).any(is_cut), Code::InvalidAttribute, "a dimension of size 0 cannot be sharded");
     Ok(mesh)
 }
 
 fn computation(cx: &Check<'_>) -> Verdict {
     let body = cx.op.entry(0).or_unchecked()?;
-    let manual =
-        cx.attr("manual_axes").and_then(|it| Axis::list(it.param("axes")?)).unwrap_or_default();
+    let manual = super::sharding::manual_axes(cx.op);
     let sides = [
         (
             "in_shardings",
@@ -126,6 +143,7 @@ fn computation(cx: &Check<'_>) -> Verdict {
             body.last().or_unchecked()?.operand_types().collect_vec(),
         ),
     ];
+    let mut meshes = Vec::new();
     for (name, noun, outer, inner) in sides {
         ensure!(
             cx,
@@ -142,6 +160,8 @@ fn computation(cx: &Check<'_>) -> Verdict {
                 izip!(&mut expected, &all, each_fits(cx, name, &all, &outer)?)
             {
                 *ty = local_type(cx, *ty, sharding, &mesh, &manual)?;
+                meshes.extend(Some(mesh).filter(|it| !it.axes.is_empty()));
+                ensure!(cx at cx.at_attr(name), meshes.first() == meshes.last() || !cx.op.is(MANUAL_COMPUTATION), Code::InvalidAttribute, "all the shardings must be of one mesh");
             }
         }
         for (index, (wanted, found)) in expected.into_iter().zip(inner).enumerate() {
@@ -165,10 +185,20 @@ fn local_type(
     mesh: &Mesh,
     manual: &[Axis],
 ) -> Verdict<Type> {
+    // An empty mesh stands for that of the other shardings.
+    if mesh.axes.is_empty() {
+        return Ok(ty);
+    }
     for axis in manual {
         ensure!(cx at cx.at_attr("manual_axes"), mesh.position(&axis.name).is_some(), Code::InvalidAttribute, "the mesh has no axis {axis}");
     }
-    let is_manual = |axis: &&Axis| manual.iter().any(|it| it.name == axis.name);
+    let is_manual = |axis: &&Axis| axis.is_among(manual);
+    ensure!(
+        cx,
+        sharding.dims.iter().all(|axes| axes.is_sorted_by_key(|axis| !is_manual(&axis))),
+        Code::InvalidAttribute,
+        "in a dimension, the manual axes come before the others"
+    );
     let mut shape = ty.shape().unwrap_or_default().to_vec();
     for (size, axes) in shape.iter_mut().zip(&sharding.dims).filter(|(size, _)| **size != DYNAMIC) {
         let shards = mesh.shards(axes.iter().filter(is_manual)).or_unchecked()?;

@@ -1,5 +1,6 @@
 //! Ops that take their shapes as operands, and become their static kin where those are known.
 
+use mlir_analyzer_ir::Dense;
 use mlir_analyzer_ir::{Attr, Type};
 use mlir_analyzer_rewrite::sizes::is_run_from;
 use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, meet, pattern};
@@ -28,6 +29,21 @@ pub(super) const CANONICAL: &[Pattern] = &[
     pattern!(&[hlo::DYNAMIC_IOTA], iota_as_broadcast),
     pattern!(&[hlo::DYNAMIC_GATHER], static_gather),
     pattern!(&[hlo::DYNAMIC_PAD], static_pad),
+    pattern!(&[hlo::REAL_DYNAMIC_SLICE], static_slice),
+    pattern!(&[hlo::REAL_DYNAMIC_SLICE], slice_of_static_size),
+];
+
+pub(super) const STATIC: &[Pattern] = &[
+    pattern!(&[hlo::CUSTOM_CALL], static_custom_call),
+    pattern!("static_broadcast", &[hlo::DYNAMIC_BROADCAST_IN_DIM], |m| has_constant_shape(m, 1)
+        .and_then(|()| static_broadcast(m))),
+    pattern!(&[hlo::DYNAMIC_CONV], static_convolution),
+    pattern!(&[hlo::DYNAMIC_GATHER], static_gather),
+    pattern!("static_iota", &[hlo::DYNAMIC_IOTA], |m| has_constant_shape(m, 0)
+        .and_then(|()| static_iota(m))),
+    pattern!(&[hlo::DYNAMIC_PAD], static_pad),
+    pattern!("static_reshape", &[hlo::DYNAMIC_RESHAPE], |m| has_constant_shape(m, 1)
+        .and_then(|()| static_reshape(m))),
     pattern!(&[hlo::REAL_DYNAMIC_SLICE], static_slice),
     pattern!(&[hlo::REAL_DYNAMIC_SLICE], slice_of_static_size),
 ];
@@ -157,4 +173,41 @@ fn slice_of_static_size(m: Match<'_>) -> Matched {
         operands.push(m.with_shape(start, &[])?);
     }
     m.becomes(m.hlo(hlo::DYNAMIC_SLICE, operands).attr("slice_sizes", m.dims(sizes)))
+}
+
+/// Whether the result's shape is static, and a constant operand spells it.
+fn has_constant_shape(m: Match<'_>, operand: usize) -> Matched {
+    require!(m.operand(operand)?.sizes()? == m.result()?.static_shape()?);
+    Ok(())
+}
+
+fn static_convolution(m: Match<'_>) -> Matched {
+    let [input, kernel, padding] = m.operands()?;
+    let padding = Dense::from_ints(padding.ty().with_element(Type::int(64)), padding.ints()?);
+    m.hlo(hlo::CONVOLUTION, [input, kernel]).attrs_of(m).attr("padding", padding).replacing(m)
+}
+
+/// Drops the operands that spell what the results' types say.
+fn static_custom_call(m: Match<'_>) -> Matched {
+    const SHAPES: &str = "indices_of_shape_operands";
+    let (listed, results) = (m.ints(SHAPES)?, m.all_results());
+    require!(listed.len() == results.len());
+    for (&operand, result) in listed.iter().zip(&results) {
+        require!(m.operand(operand as usize)?.sizes()? == result.static_shape()?);
+    }
+    let is_kept = |at: usize| !listed.contains(&(at as i64));
+    let count = m.all_operands().len();
+    require!(
+        m.op.attr("output_operand_aliases").is_none()
+            || (0..count).map(is_kept).is_sorted_by(|a, b| a >= b),
+        "dropping the shapes would move an aliased operand"
+    );
+    let operands =
+        m.all_operands().into_iter().enumerate().filter(|it| is_kept(it.0)).map(|it| it.1);
+    let mut call = m.rebuild(operands).without(SHAPES);
+    if let Some(layouts) = m.op.attr("operand_layouts").and_then(Attr::as_array) {
+        let kept = layouts.iter().enumerate().filter(|it| is_kept(it.0));
+        call = call.attr("operand_layouts", Attr::array(kept.map(|it| it.1.clone())));
+    }
+    m.replace(call.values(results.iter().map(|it| it.ty())))
 }

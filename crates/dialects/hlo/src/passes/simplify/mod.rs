@@ -93,3 +93,15 @@ pub(crate) const OPTIMIZATION: PassInfo = PassInfo {
     run: |run| run.greedily(&[&EVALUATIONS, &IDENTITIES]),
     ..FOLDER
 };
+
+static STATIC_OPS: Patterns = Patterns::in_dialects(&["stablehlo"], &[dynamic::STATIC]);
+
+pub(crate) const DYNAMISM: PassInfo = PassInfo {
+    name: "stablehlo-canonicalize-dynamism",
+    summary: "Turns dynamic StableHLO ops into static ones, where their shapes are constants.",
+    scope: Scope::Function,
+    is_exact: true,
+    dialects: &["stablehlo"],
+    options: &[],
+    run: |run| run.greedily(&[&STATIC_OPS]),
+};

@@ -40,3 +40,20 @@ func.func @f(%a: tensor<3xf32>) -> tensor<?xf32> {
   %refined = stablehlo.abs %a : (tensor<3xf32>) -> tensor<?xf32>
   return %refined : tensor<?xf32>
 }
+
+// -----
+// PASSES: stablehlo-refine-shapes
+// In JAX's exports, calls that differ get copies.
+module attributes {jax.uses_shape_polymorphism = true} {
+  func.func @main(%a: tensor<2xf32>, %b: tensor<3xf32>) -> (tensor<?xf32>, tensor<?xf32>) {
+    %x = stablehlo.abs %a : (tensor<2xf32>) -> tensor<?xf32>
+    %y = stablehlo.abs %b : (tensor<3xf32>) -> tensor<?xf32>
+    %0 = call @minus(%x) : (tensor<?xf32>) -> tensor<?xf32>
+    %1 = call @minus(%y) : (tensor<?xf32>) -> tensor<?xf32>
+    return %0, %1 : tensor<?xf32>, tensor<?xf32>
+  }
+  func.func private @minus(%x: tensor<?xf32>) -> tensor<?xf32> {
+    %0 = stablehlo.negate %x : tensor<?xf32>
+    return %0 : tensor<?xf32>
+  }
+}

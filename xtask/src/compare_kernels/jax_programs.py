@@ -90,11 +90,17 @@ def plain(draw: Draw) -> Iterator[Program]:
     yield Program("mapped loop", jax.vmap(collatz), [np.array([6, 7, 1], np.int32)])
     yield Program("sorting", lambda x: (jnp.argsort(x), lax.top_k(x, 2), jnp.median(x, 1)), [draw(3, 7)])
     yield Program("approximate top k", lambda x: (lax.approx_max_k(x, 3), lax.approx_min_k(x, 2, 0)), [draw(4, 9)])
-    yield Program("segments", lambda x, i: (jax.ops.segment_sum(x, i, 3), jnp.bincount(i, length=3)), [draw(5, 2), labels])
+    yield Program(
+        "segments", lambda x, i: (jax.ops.segment_sum(x, i, 3), jnp.bincount(i, length=3)), [draw(5, 2), labels]
+    )
     yield Program("fourier", lambda x: (jnp.fft.irfft(jnp.fft.rfft(x) ** 2), jnp.fft.fft2(x)), [draw(4, 8)])
-    yield Program("special functions", lambda x: (jsp.special.gammaln(x), jsp.special.erfinv(x / 9), jnp.sinc(x)), [abs(draw(6))])
+    yield Program(
+        "special functions", lambda x: (jsp.special.gammaln(x), jsp.special.erfinv(x / 9), jnp.sinc(x)), [abs(draw(6))]
+    )
     yield Program("division by zero", lambda a, b: (lax.div(a, b), lax.rem(a, b), a // b, a % b), [integers, divisors])
-    yield Program("bfloat16 bias", jax.grad(narrow_bias), [draw(2).astype(jnp.bfloat16), draw(1000, 2).astype(jnp.bfloat16)])
+    yield Program(
+        "bfloat16 bias", jax.grad(narrow_bias), [draw(2).astype(jnp.bfloat16), draw(1000, 2).astype(jnp.bfloat16)]
+    )
     for kind in [jnp.float8_e4m3fn, jnp.float8_e5m2, jnp.int4]:
         yield Program(f"{kind.__name__} input", lambda x: x.astype(jnp.float32) * 2, [(draw(6) * 2).astype(kind)])
     yield Program("resize", lambda x: jax.image.resize(x, (5, 7), "cubic"), [draw(3, 4)])
@@ -127,20 +133,38 @@ def algebra(draw: Draw) -> Iterator[Program]:
 
     for kind, given in [("real", draw), ("complex", lambda *shape: draw(*shape) + 1j * draw(*shape))]:
         yield Program(f"{kind} cholesky", lambda a: jnp.linalg.cholesky(positive(a)), [given(2, 4, 4)])
-        yield Program(f"{kind} solve", lambda a, b: (jnp.linalg.solve(positive(a), b), jsp.linalg.lu(b)), [given(4, 4), given(4, 2)])
+        yield Program(
+            f"{kind} solve",
+            lambda a, b: (jnp.linalg.solve(positive(a), b), jsp.linalg.lu(b)),
+            [given(4, 4), given(4, 2)],
+        )
         yield Program(f"{kind} triangles", triangles, [given(3, 3), given(3, 3)])
-        yield Program(f"{kind} qr", lambda a: (jnp.linalg.qr(a, "complete"), jnp.linalg.qr(a.mT), jsp.linalg.qr(a, pivoting=True)), [given(2, 5, 3)])
+        yield Program(
+            f"{kind} qr",
+            lambda a: (jnp.linalg.qr(a, "complete"), jnp.linalg.qr(a.mT), jsp.linalg.qr(a, pivoting=True)),
+            [given(2, 5, 3)],
+        )
         yield Program(f"{kind} reflections", reflections, [given(4, 3), given(4, 4)])
         yield Program(f"{kind} eigh", magnitudes(lambda a: jnp.linalg.eigh(a)), [given(2, 4, 4)])
-        yield Program(f"{kind} svd", magnitudes(lambda a: (jnp.linalg.svd(a, False), jnp.linalg.svdvals(a.mT))), [given(5, 3)])
-        yield Program(f"{kind} least squares", lambda a, b: (jnp.linalg.lstsq(a, b)[0], jnp.linalg.pinv(a.mT)), [given(6, 3), given(6)])
+        yield Program(
+            f"{kind} svd", magnitudes(lambda a: (jnp.linalg.svd(a, False), jnp.linalg.svdvals(a.mT))), [given(5, 3)]
+        )
+        yield Program(
+            f"{kind} least squares",
+            lambda a, b: (jnp.linalg.lstsq(a, b)[0], jnp.linalg.pinv(a.mT)),
+            [given(6, 3), given(6)],
+        )
         yield Program(f"{kind} eig", eigen, [given(4, 4)])
         yield Program(f"{kind} hessenberg", lambda a: (lax.linalg.hessenberg(a), tridiagonal(a)), [given(4, 4)])
     singular = np.array([[0, 1, 2], [0, 2, 4], [0, 1, 1]], np.float32)
     yield Program("singular matrices", lambda a: (jnp.linalg.slogdet(a), jnp.linalg.cholesky(a)), [singular])
     yield Program("matrix exponential", jsp.linalg.expm, [draw(3, 3)])
     yield Program("determinant gradient", jax.grad(lambda a: jnp.linalg.slogdet(positive(a))[1]), [draw(4, 4)])
-    yield Program("tridiagonal solve", lax.linalg.tridiagonal_solve, [draw(5) * (np.arange(5) > 0), draw(5), draw(5) * (np.arange(5) < 4), draw(5, 2)])
+    yield Program(
+        "tridiagonal solve",
+        lax.linalg.tridiagonal_solve,
+        [draw(5) * (np.arange(5) > 0), draw(5), draw(5) * (np.arange(5) < 4), draw(5, 2)],
+    )
 
 
 def randomness(draw: Draw) -> Iterator[Program]:
@@ -150,16 +174,26 @@ def randomness(draw: Draw) -> Iterator[Program]:
         return [lax.rng_bit_generator(state, s, k, a) for s in shapes for k in kinds for a in lax.RandomAlgorithm]
 
     def dropout(key: Any, x: Any) -> Any:
-        return lax.scan(lambda x, key: (jnp.where(random.bernoulli(key, 0.8, x.shape), x / 0.8, 0), None), x, random.split(key, 3))[0]
+        return lax.scan(
+            lambda x, key: (jnp.where(random.bernoulli(key, 0.8, x.shape), x / 0.8, 0), None), x, random.split(key, 3)
+        )[0]
 
     key = random.key(int(abs(draw(1)[0]) * 1000))
     yield Program("random normal", lambda k: (random.normal(k, (3, 4)), random.truncated_normal(k, -1, 2, (5,))), [key])
-    yield Program("random integers", lambda k: (random.randint(k, (6,), 0, 50), random.permutation(random.fold_in(k, 3), 9)), [key])
+    yield Program(
+        "random integers",
+        lambda k: (random.randint(k, (6,), 0, 50), random.permutation(random.fold_in(k, 3), 9)),
+        [key],
+    )
     yield Program("random dropout", dropout, [key, draw(4, 5)])
-    yield Program("random choices", lambda k, x: (random.categorical(k, x), random.choice(k, 9, (3,), False)), [key, draw(4, 5)])
+    yield Program(
+        "random choices", lambda k, x: (random.categorical(k, x), random.choice(k, 9, (3,), False)), [key, draw(4, 5)]
+    )
     yield Program("random rejection", lambda k: (random.gamma(k, 2.0, (3,)), random.poisson(k, 3.0, (4,))), [key])
     yield Program("random rbg keys", lambda k: random.uniform(random.split(k)[1], (3, 3)), [random.key(5, impl="rbg")])
-    yield Program("random bit generators", generated, [np.array([1, 2, 2**32 - 2, 2**32 - 1], np.uint32)], is_exact=True)
+    yield Program(
+        "random bit generators", generated, [np.array([1, 2, 2**32 - 2, 2**32 - 1], np.uint32)], is_exact=True
+    )
 
 
 def polymorphic(draw: Draw) -> Iterator[Program]:
@@ -170,13 +204,27 @@ def polymorphic(draw: Draw) -> Iterator[Program]:
         return x + random.normal(key, x.shape)
 
     labels = np.array([0, 2, 1, 1, 0], np.int32)
-    yield Program("polymorphic attention", attention, [draw(2, 3, 4), {it: draw(4, 4) for it in "qkvo"}], ["b, t, 4", None])
+    yield Program(
+        "polymorphic attention", attention, [draw(2, 3, 4), {it: draw(4, 4) for it in "qkvo"}], ["b, t, 4", None]
+    )
     yield Program("polymorphic training step", training_step, [layers(draw), draw(5, 4), labels], [None, "b, 4", "b"])
-    yield Program("polymorphic running sums", lambda x: (jnp.cumsum(x, 0), lax.cummax(x, 1, True)), [draw(5, 3)], ["b, n"])
+    yield Program(
+        "polymorphic running sums", lambda x: (jnp.cumsum(x, 0), lax.cummax(x, 1, True)), [draw(5, 3)], ["b, n"]
+    )
     yield Program("polymorphic top k", lambda x: lax.top_k(x, x.shape[1] - 1), [draw(2, 5)], ["2, n + 1"])
-    yield Program("polymorphic layout", lambda x: jnp.pad(jnp.concatenate([x, x[1:]]), 1).reshape(-1)[::2], [draw(6, 2)], ["2*b, 2"])
+    yield Program(
+        "polymorphic layout",
+        lambda x: jnp.pad(jnp.concatenate([x, x[1:]]), 1).reshape(-1)[::2],
+        [draw(6, 2)],
+        ["2*b, 2"],
+    )
     yield Program("polymorphic convolution", convolved, [draw(2, 2, 9), draw(3, 2, 3)], ["b, 2, n + 4", None])
-    yield Program("polymorphic solve", lambda a: (jnp.linalg.inv(a + 4 * jnp.eye(3)), jnp.linalg.qr(a)), [draw(2, 3, 3)], ["b, 3, 3"])
+    yield Program(
+        "polymorphic solve",
+        lambda a: (jnp.linalg.inv(a + 4 * jnp.eye(3)), jnp.linalg.qr(a)),
+        [draw(2, 3, 3)],
+        ["b, 3, 3"],
+    )
     yield Program("polymorphic noise", noise, [random.key(1), draw(3, 2)], [None, "b, 2"])
     yield Program("polymorphic rbg noise", noise, [random.key(1, impl="rbg"), draw(3, 2)], [None, "b, 2"])
     yield Program("polymorphic scan", lambda x: lax.scan(lambda c, x: (c / 2 + x, c), x[0], x), [draw(4, 2)], ["t, 2"])
@@ -217,7 +265,12 @@ def sharded(draw: Draw) -> Iterator[Program]:
 
     @mapped(in_specs=rows, out_specs=rows, axis_names={"data"})
     def nested(x: Any) -> Any:
-        inner = jax.shard_map(lambda x: x * lax.psum(x, "model"), in_specs=P(None, "model"), out_specs=P(None, "model"), axis_names={"model"})
+        inner = jax.shard_map(
+            lambda x: x * lax.psum(x, "model"),
+            in_specs=P(None, "model"),
+            out_specs=P(None, "model"),
+            axis_names={"model"},
+        )
         return inner(x) - lax.pmean(x, "data")
 
     @mapped(in_specs=(P(), rows), out_specs=rows)
@@ -227,7 +280,9 @@ def sharded(draw: Draw) -> Iterator[Program]:
     yield Program("sharded by constraints", constrained, [draw(8, 3), draw(3, 4)])
     yield Program("sharded gradients", data_parallel, [layers(draw), draw(8, 4), np.arange(8, dtype=np.int32) % 3])
     yield Program("sharded product", product, [draw(8, 4), draw(4, 6)])
-    yield Program("sharded product gradient", jax.grad(lambda x, w: (product(x, w) ** 2).sum(), (0, 1)), [draw(8, 4), draw(4, 6)])
+    yield Program(
+        "sharded product gradient", jax.grad(lambda x, w: (product(x, w) ** 2).sum(), (0, 1)), [draw(8, 4), draw(4, 6)]
+    )
     yield Program("sharded ring", ring, [draw(8, 2)])
     yield Program("sharded exchanges", exchanged, [draw(8, 8)])
     yield Program("sharded branches", branching, [draw(4, 4)])
@@ -270,10 +325,16 @@ def compare(command: list[str], program: Program, folder: pathlib.Path) -> str |
         names = {"float32": "f32", "int32": "i32", "uint32": "ui32"}
         arrays = map(as_array, jax.tree.leaves(program.inputs))
         types = ",".join(f"tensor<{'x'.join([*map(str, it.shape), names[it.dtype.name]])}>" for it in arrays)
-        passes = [f"--stablehlo-refine-arguments=types={types}", "--stablehlo-refine-shapes", "--stablehlo-canonicalize-dynamism"]
+        passes = [
+            f"--stablehlo-refine-arguments=types={types}",
+            "--stablehlo-refine-shapes",
+            "--stablehlo-canonicalize-dynamism",
+        ]
         files.append(folder / "static.mlir")
         steps.append(["opt", str(files[0]), *passes, "-o", str(files[1])])
-    steps += [["run", str(it), "--input", str(folder / "inputs.npz"), "--output", str(folder / it.stem)] for it in files]
+    steps += [
+        ["run", str(it), "--input", str(folder / "inputs.npz"), "--output", str(folder / it.stem)] for it in files
+    ]
     for step in [["check", "--deny", "warnings", str(files[0])], *steps]:
         done = subprocess.run(command + step, capture_output=True, text=True, check=False)
         if done.returncode != 0:

@@ -1,7 +1,8 @@
 //! Makes the shapes of a StableHLO program static, from those of its arguments.
 //!
 //! Arithmetic on shapes is evaluated into constants, which the rules of the dynamic ops then read.
-//! A callee is specialised in place, so all its calls must agree.
+//! A callee is specialised in place, so all its calls must agree. JAX shares one function among calls
+//! that do not, so in its exports each kind of call gets a copy.
 
 use std::fmt;
 
@@ -58,7 +59,22 @@ const EVALUATED: &[&str] = &[
 fn run(run: &mut Run<'_>) -> Fallible {
     let functions = Functions::of(run.body, run.registry);
     let Some(entry) = entry(&functions)? else { return Ok(()) };
-    Refiner { run, functions, states: FxHashMap::default() }.function(entry, Key::default())
+    let is_export = run
+        .body
+        .op(entry)
+        .parent()
+        .is_some_and(|it| it.attr("jax.uses_shape_polymorphism").is_some());
+    let mut refiner = Refiner {
+        run,
+        functions,
+        states: FxHashMap::default(),
+        variants: is_export.then(FxHashMap::default),
+    };
+    let outcome = refiner.function(entry, Key::default());
+    for variants in refiner.variants.into_iter().flat_map(FxHashMap::into_values) {
+        refiner.run.body.erase(variants.template);
+    }
+    outcome
 }
 
 pub(super) fn entry(functions: &Functions) -> Fallible<Option<OpId>> {
@@ -77,7 +93,18 @@ struct Refiner<'r, 'a> {
     run: &'r mut Run<'a>,
     functions: Functions,
     states: FxHashMap<OpId, State>,
+    /// For each callee, if callees may be copied.
+    variants: Option<FxHashMap<OpId, Variants>>,
 }
+
+struct Variants {
+    /// A copy from before the function was specialised.
+    template: OpId,
+    made: Vec<(Key, OpId)>,
+}
+
+/// Without a limit, a chain of calls could make exponentially many.
+const MOST_VARIANTS: usize = 256;
 
 enum State {
     InProgress(Key),
@@ -163,6 +190,7 @@ impl Refiner<'_, '_> {
         let callee = op.attr("callee").and_then(|callee| self.functions.referred(op, callee));
         let Some(callee) = callee else { return Ok(()) };
         let key = Key::of(op);
+        let callee = self.variant(call, callee, &key);
         match self.states.get(&callee) {
             Some(State::InProgress(earlier)) => {
                 let name = self.run.body.op(callee).symbol_name().unwrap_or_default();
@@ -186,6 +214,30 @@ impl Refiner<'_, '_> {
         key.drop_argument_attrs(self.run.body, call);
         self.take_results(call, callee);
         Ok(())
+    }
+
+    /// The version of `callee` for this key, to which the call is redirected.
+    fn variant(&mut self, call: OpId, callee: OpId, key: &Key) -> OpId {
+        let is_recursive = matches!(self.states.get(&callee), Some(State::InProgress(_)));
+        let Some(all) = self.variants.as_mut().filter(|_| !is_recursive) else { return callee };
+        let body = &mut *self.run.body;
+        let name = body.op(callee).symbol_name().unwrap_or_default().to_owned();
+        let variants = all.entry(callee).or_insert_with(|| Variants {
+            template: self.functions.add_copy(body, callee, &format!("{name}_template")),
+            made: vec![(key.clone(), callee)],
+        });
+        let variant = match variants.made.iter().find(|it| it.0 == *key) {
+            Some(&(_, variant)) => variant,
+            None if variants.made.len() == MOST_VARIANTS => return callee,
+            None => {
+                let copy = self.functions.add_copy(body, variants.template, &name);
+                variants.made.push((key.clone(), copy));
+                copy
+            }
+        };
+        let symbol = Attr::symbol(body.op(variant).symbol_name().unwrap_or_default());
+        body.attrs_mut(call).set("callee", symbol);
+        variant
     }
 
     /// Fails at a callee, and at the call too if it passes what the callee no longer takes.

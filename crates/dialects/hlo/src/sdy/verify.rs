@@ -23,7 +23,10 @@ pub(super) fn register(hooks: &mut Hooks) {
     hooks.row(&[PROPAGATION_BARRIER]).verify(|cx| {
         ensure!(
             cx,
-            cx.case("allowed_direction")? != "BOTH",
+            cx.attr("allowed_direction")
+                .and_then(|it| cx.registry.case_of(cx.op, "allowed_direction", it))
+                .as_deref()
+                != Some("BOTH"),
             Code::InvalidAttribute,
             "a barrier cannot allow both directions"
         );
@@ -87,9 +90,7 @@ fn fits(cx: &Check<'_>, name: &str, sharding: &Sharding, ty: Type) -> Verdict<Me
     let shape = if ty.is_shaped() { ty.shape().or_unchecked()? } else { &[] };
     let listed = count(sharding.dims.len(), "dimension");
     ensure!(cx at at, is_one_device || sharding.dims.len() == shape.len(), Code::ShapeMismatch, "the sharding has {listed}, but `{ty}` has {}", shape.len());
-    let around =
-        cx.ancestors().filter_map(|it| Axis::list(it.attrs.get("manual_axes")?.param("axes")?));
-    let bound = if names_nothing { Vec::new() } else { around.concat() };
+    let bound = if names_nothing { Vec::new() } else { bound_axes(cx) };
     let mut seen: Vec<(&Axis, i64, i64)> = Vec::new();
     for axis in
         sharding.dims.iter().flatten().chain(&sharding.replicated).chain(&sharding.unreduced)
@@ -121,14 +122,25 @@ fn fits(cx: &Check<'_>, name: &str, sharding: &Sharding, ty: Type) -> Verdict<Me
         let is_ordered = axes.is_sorted_by_key(|axis| (mesh.position(&axis.name), axis.part));
         ensure!(cx at at, is_ordered, Code::InvalidAttribute, "{{{}}} is not in the order of the mesh", axes.iter().format(", "));
     }
-    let is_cut = |(axes, &size): (&Vec<Axis>, &i64)| size == 0 && mesh.shards(axes) > Some(1);
-    ensure!(cx at at, !sharding.dims.iter().zip(shape).any(is_cut), Code::InvalidAttribute, "a dimension of size 0 cannot be sharded");
     Ok(mesh)
+}
+
+/// The manual axes of the computations around the op.
+fn bound_axes(cx: &Check<'_>) -> Vec<Axis> {
+    cx.ancestors().filter_map(|it| Axis::list(it.attrs.get("manual_axes")?.param("axes")?)).concat()
 }
 
 fn computation(cx: &Check<'_>) -> Verdict {
     let body = cx.op.entry(0).or_unchecked()?;
     let manual = super::sharding::manual_axes(cx.op);
+    for axis in bound_axes(cx) {
+        ensure!(
+            cx,
+            !axis.is_among(&manual),
+            Code::InvalidAttribute,
+            "the axis {axis} is manual already"
+        );
+    }
     let sides = [
         (
             "in_shardings",

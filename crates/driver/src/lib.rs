@@ -1,6 +1,7 @@
 //! What the editor and the command line share: settings, input, passes over a whole file, running
 //! it, and the diagnostics that a person is shown.
 
+mod arrays;
 mod cost;
 pub mod debug;
 mod diagnostics;
@@ -23,6 +24,7 @@ mod skipped;
 mod tflite;
 mod weights;
 
+pub use self::arrays::read_inputs;
 pub use self::cost::{Breakdown, Cost, Grouping, breakdown, cost};
 pub use self::diagnostics::{as_configured, diagnostics, with_line, with_source};
 pub use self::execute::{Executed, execute, execute_watching};

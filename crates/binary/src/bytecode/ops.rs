@@ -23,6 +23,9 @@ enum Slot {
     Defined(ValueId),
 }
 
+/// An op's attributes and opaque properties, and how much text they take.
+type Head = (Dict, Option<Attr>, usize);
+
 struct Reader<'r, 'a> {
     values: &'r mut Values<'a>,
     body: Body,
@@ -32,7 +35,7 @@ struct Reader<'r, 'a> {
     limbo: BlockId,
     depth: usize,
     /// By an op's name as it is stored, its properties and its attributes.
-    known_attrs: FxHashMap<(u64, Option<u64>, Option<u64>), (Dict, Option<Attr>, usize)>,
+    known_attrs: FxHashMap<(u64, Option<u64>, Option<u64>), Head>,
     has_translated: bool,
 }
 

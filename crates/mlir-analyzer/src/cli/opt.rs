@@ -17,7 +17,7 @@ use mlir_analyzer_syntax::PrintOptions;
 
 use super::files::{self, Input};
 use super::pass_log::{self, PassLog};
-use super::run::read_array;
+use super::run::read_inputs;
 use super::timing::Timing;
 use super::{Status, output, report};
 
@@ -210,7 +210,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         let count = mlir_analyzer_ide::count(steps.len(), "step");
         output::log(&format!("Pass Manager with {count}:\n{}\n", pipeline_of(&steps)))?;
     }
-    let inputs: Vec<_> = arguments.input.iter().map(|it| read_array(it)).collect::<Result<_>>()?;
+    let inputs = read_inputs(&input, None, &arguments.input)?;
     let asked = Optimization {
         inputs: &inputs,
         steps: &steps,

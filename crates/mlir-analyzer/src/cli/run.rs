@@ -30,7 +30,7 @@ pub(super) struct Given {
     /// The function to run [default: main, or else each that takes no arguments]
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
-    /// A NumPy array for the next argument; without any, all arguments are invented
+    /// A NumPy array for the next argument, or an .npz of arguments by name; without any, all are invented
     #[arg(long, value_name = "FILE.npy")]
     input: Vec<PathBuf>,
     /// Take the constants that `dense_resource` names from this NumPy archive
@@ -52,11 +52,11 @@ impl Given {
         Input::open_with_weights(file, self.weights.as_deref(), Options::default())
     }
 
-    pub(super) fn options(&self) -> Result<RunOptions> {
+    pub(super) fn options(&self, input: &Input) -> Result<RunOptions> {
         let bytes = self.max_memory.saturating_mul(1 << 20);
         Ok(RunOptions {
             entry: self.entry.clone(),
-            inputs: self.input.iter().map(|path| read_array(path)).collect::<Result<_>>()?,
+            inputs: read_inputs(input, self.entry.as_deref(), &self.input)?,
             seed: self.seed,
             limits: Limits { steps: self.max_steps, bytes, ..Limits::default() },
         })
@@ -64,8 +64,11 @@ impl Given {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+    mlir_analyzer_interpreter::printing::listen(|line| {
+        _ = std::io::Write::write_fmt(&mut std::io::stderr(), format_args!("{line}\n"))
+    });
     let (watch, input) = (arguments.watching.watch()?, arguments.given.open(&arguments.file)?);
-    let (document, options) = (&input.file.document, arguments.given.options()?);
+    let (document, options) = (&input.file.document, arguments.given.options(&input)?);
     let executed =
         mlir_analyzer_driver::execute_watching(document, document.chunks(), &options, &watch)?;
     arguments.watching.report(&input, &executed)?;
@@ -93,10 +96,19 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     Ok(Status::faulty_if(!executed.diagnostics.is_empty()))
 }
 
-pub(super) fn read_array(path: &Path) -> Result<Tensor> {
-    let bytes = std::fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
-    let array = Array::from_npy(&bytes);
-    Ok(array.with_context(|| format!("cannot read `{}` as a NumPy array", path.display()))?.0)
+pub(super) fn read_inputs(
+    input: &Input,
+    entry: Option<&str>,
+    paths: &[PathBuf],
+) -> Result<Vec<Tensor>> {
+    let read = |path: &PathBuf| {
+        let bytes =
+            std::fs::read(path).with_context(|| format!("cannot read `{}`", path.display()))?;
+        Ok((path.display().to_string(), bytes))
+    };
+    let files = paths.iter().map(read).collect::<Result<_>>()?;
+    mlir_analyzer_driver::read_inputs(&input.file.document, entry, files)
+        .map_err(anyhow::Error::msg)
 }
 
 /// Writes nothing unless every result has a file of its own, and can be an array.

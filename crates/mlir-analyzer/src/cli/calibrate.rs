@@ -25,7 +25,7 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let input = arguments.given.open(&arguments.file)?;
-    let options = arguments.given.options()?;
+    let options = arguments.given.options(&input)?;
     ensure!(!options.inputs.is_empty(), "calibration needs samples; give them with `--input`");
     let calibrated = calibrate(&input.file.document, &options)?;
     report::show(&input, &calibrated.diagnostics)?;

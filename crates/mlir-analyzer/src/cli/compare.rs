@@ -36,7 +36,7 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
     let inputs =
         [arguments.given.open(&arguments.first)?, arguments.given.open(&arguments.second)?];
     let documents = inputs.each_ref().map(|it| &it.file.document);
-    let compared = compare(documents, &arguments.given.options()?, arguments.tolerance)?;
+    let compared = compare(documents, &arguments.given.options(&inputs[0])?, arguments.tolerance)?;
     inputs
         .iter()
         .zip(&compared.diagnostics)

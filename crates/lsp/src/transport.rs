@@ -55,6 +55,7 @@ pub fn serve(catalog: &mlir_analyzer_ide::Catalog, give_back: fn()) -> io::Resul
         }
         // A client that has asked for a shutdown may not have waited for the answers.
         while is_shut_down && running.join_next().await.is_some() {}
+        running.shutdown().await;
         is_shut_down
     });
     // The requests are cancelled by now, and need a moment to end the programs that they run.

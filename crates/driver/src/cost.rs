@@ -83,11 +83,13 @@ impl<'a> Program<'a> for Functions<'a> {
 
 type Groups = BTreeMap<String, Cost>;
 
+type Added = Rc<(Groups, Arc<Plan>)>;
+
 struct Adder<'a> {
     document: &'a Document,
     grouping: Option<Grouping>,
     /// `None` while a function is being added up.
-    known: FxHashMap<Function, Option<Rc<(Groups, Arc<Plan>)>>>,
+    known: FxHashMap<Function, Option<Added>>,
     open_ends: Vec<TextRange>,
 }
 
@@ -99,7 +101,7 @@ fn add(groups: &mut Groups, name: String, cost: &Cost, change: impl Fn(&Amount) 
 
 impl<'a> Adder<'a> {
     /// `None` if it calls itself.
-    fn function(&mut self, function: Function) -> Option<Rc<(Groups, Arc<Plan>)>> {
+    fn function(&mut self, function: Function) -> Option<Added> {
         if let Some(known) = self.known.get(&function) {
             return known.clone();
         }

@@ -194,7 +194,7 @@ impl Tensors {
         match (&tensor.data, value.producer().is_some_and(is_constant)) {
             // The number in a quantized state only tells it from others.
             (Some(data), _)
-                if !is_zero(data) && !(data.is_splat() && Uniform::of(tensor.ty).is_some()) =>
+                if !(is_zero(data) || data.is_splat() && Uniform::of(tensor.ty).is_some()) =>
             {
                 return Err("its state starts at other values than 0".into());
             }

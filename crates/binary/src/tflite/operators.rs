@@ -116,7 +116,7 @@ fn enumeration(kind: &str) -> Option<(&'static [&'static str], bool)> {
 impl Field {
     /// A case is a string, and a subgraph its number. With no table, it gives the default.
     pub(super) fn read(self, table: Option<Table<'_>>) -> Result<Attr> {
-        let table = table.unwrap_or_else(|| Table::empty());
+        let table = table.unwrap_or(Table::empty());
         let (at, default) = (self.number, self.default);
         let unknown = |number: i64| format!("`{}` has the unknown value {number}", self.name);
         let case = |number: i64| {

@@ -28,12 +28,7 @@ pub(super) fn location_parts(document: &Document, op: Op<'_>) -> Vec<Location> {
 
 /// The line of the user's program from which `op` was made.
 pub(super) fn source_line(document: &Document, op: Op<'_>) -> Option<String> {
-    location_parts(document, op).into_iter().find_map(|part| match part {
-        Location::File { path, start: (line, column), .. } => {
-            Some(format!("{}:{line}:{column}", String::from_utf8_lossy(&path)))
-        }
-        _ => None,
-    })
+    document.source_op(op)?.source().line().map(|it| format!("{}:{}:{}", it.path, it.line, it.column))
 }
 
 fn layer(document: &Document, op: Op<'_>) -> Option<String> {

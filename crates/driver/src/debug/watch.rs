@@ -105,6 +105,5 @@ fn described(document: &Document, body: &Body, nan: &FirstNan) -> Diagnostic {
             format!("the result is {} at {:?}; in all it is {}", nan.element, nan.index, nan.result)
         }
     });
-    found.notes.extend(source_line(document, op).map(|line| format!("from {line}")));
     found
 }

@@ -96,7 +96,11 @@ fn digest<'db>(
                 for (_, attr) in op.attrs().iter() {
                     attr.walk(&mut |it| {
                         it.as_dense()
-                            .map(|it| it.key().or(it.hex_digits()).map_or_else(|| it.bytes(), str::as_bytes))
+                            .map(|it| {
+                                it.key()
+                                    .or(it.hex_digits())
+                                    .map_or_else(|| it.bytes(), str::as_bytes)
+                            })
                             .hash(&mut state)
                     });
                 }

@@ -40,7 +40,7 @@ impl Action {
         Action::RunTest,
         Action::UpdateChecks,
         Action::NameTool,
-Action::History,
+        Action::History,
     ];
 
     pub(crate) fn name(self) -> &'static str {

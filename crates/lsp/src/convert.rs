@@ -57,7 +57,7 @@ impl OpenFile {
             version,
             encoding,
             document,
-wrapped: None,
+            wrapped: None,
             settings,
             diagnostics,
             late,

@@ -152,12 +152,18 @@ fn publish_with(
         return;
     }
     let run = state.runs.ranges(file);
-let ran = run.iter().flat_map(|it| &it.diagnostics);
-let mut found: Vec<_> = own.iter().chain(&late.tflite).chain(ran).collect();
+    let ran = run.iter().flat_map(|it| &it.diagnostics);
+    let mut found: Vec<_> = own.iter().chain(&late.tflite).chain(ran).collect();
     found.sort_by_key(|diagnostic| !diagnostic.is_error());
     let marks = late.marks.values().flatten().cloned();
-    let diagnostics =
-        marks.chain(found.iter().map(|it| file.diagnostic(&mlir_analyzer_driver::with_source(&file.document, it)))).take(MOST_DIAGNOSTICS).collect();
+    let diagnostics = marks
+        .chain(
+            found
+                .iter()
+                .map(|it| file.diagnostic(&mlir_analyzer_driver::with_source(&file.document, it))),
+        )
+        .take(MOST_DIAGNOSTICS)
+        .collect();
     let (uri, version) = (file.uri.clone(), Some(file.version));
     state.tell(Notice::Diagnostics(PublishDiagnosticsParams { uri, diagnostics, version }));
 }

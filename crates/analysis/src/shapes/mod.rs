@@ -5,8 +5,8 @@ mod calls;
 mod conflict;
 mod cost;
 mod engine;
-mod loops;
 mod exported;
+mod loops;
 mod module;
 mod summary;
 #[cfg(test)]

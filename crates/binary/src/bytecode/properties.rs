@@ -127,7 +127,11 @@ impl Values<'_> {
         reading.search(&fields, cursor.clone(), Dict::default());
         let fault = reading.fault.take();
         if reading.found.is_empty() {
-            reading.search(&fields.iter().copied().filter(|it| it.0 != LATE_ADDITION).collect_vec(), cursor.clone(), Dict::default());
+            reading.search(
+                &fields.iter().copied().filter(|it| it.0 != LATE_ADDITION).collect_vec(),
+                cursor.clone(),
+                Dict::default(),
+            );
         }
         if reading.found.is_empty() && def.is_some() {
             reading.is_lenient = true;

@@ -120,7 +120,8 @@ impl<'a> Reader<'a> {
             let (op, value) = (self.body.op(id), self.body.op(id).result_ids()[0]);
             let is_other = |usage: &Use| {
                 let user = self.body.op(usage.op);
-                !(user.name().ends_with(".return") || usage.operand == 1 && WEIGHTED.contains(&user.name().mnemonic()))
+                !(user.name().ends_with(".return")
+                    || usage.operand == 1 && WEIGHTED.contains(&user.name().mnemonic()))
             };
             let ty = self.body.value(value).ty();
             let narrow = Uniform::of(ty).filter(|it| it.storage.width() == Some(8));

@@ -28,7 +28,11 @@ pub(super) fn location_parts(document: &Document, op: Op<'_>) -> Vec<Location> {
 
 /// The line of the user's program from which `op` was made.
 pub(super) fn source_line(document: &Document, op: Op<'_>) -> Option<String> {
-    document.source_op(op)?.source().line().map(|it| format!("{}:{}:{}", it.path, it.line, it.column))
+    document
+        .source_op(op)?
+        .source()
+        .line()
+        .map(|it| format!("{}:{}:{}", it.path, it.line, it.column))
 }
 
 fn layer(document: &Document, op: Op<'_>) -> Option<String> {

@@ -5,7 +5,7 @@ use mlir_analyzer_interpreter::debug::{FirstNan, Keep, Record, Recorder};
 use mlir_analyzer_interpreter::{RunOptions, path};
 use mlir_analyzer_ir::{Anchor, Body, Code, Value, ValueId};
 
-use super::places::{ValuePlace, frame, function_of, source_line};
+use super::places::{ValuePlace, frame, function_of};
 use crate::Diagnostic;
 use crate::execute::Executed;
 

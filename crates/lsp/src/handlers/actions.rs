@@ -141,7 +141,7 @@ fn views(context: &Context<'_>, file: &OpenFile, offset: TextSize) -> Vec<CodeAc
     if ide::has_history(document, offset) {
         let title = "History of this op".into();
         all.push(view(Action::History, title, CodeActionKind::REFACTOR_REWRITE, &at));
-}
+    }
     for tool in context.state.tools.optimizers() {
         let params = ViewParams { tool: Some(tool.into()), ..at.clone() };
         let title = format!("Preview a pass of {tool}…");

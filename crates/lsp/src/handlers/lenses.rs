@@ -64,7 +64,7 @@ pub(crate) fn list(context: &Context<'_>, _: CodeLensParams) -> Option<Vec<CodeL
                 command: None,
                 data: Some(serde_json::json!({"textDocument": {"uri": file.uri}, "cost": true})),
             });
-}
+        }
         if is_function && config.run {
             let commands = context.state.runs.commands(file, &params(file, &lens));
             all.extend(commands.into_iter().map(|it| CodeLens {

@@ -15,7 +15,11 @@ fn stem(name: Name) -> &'static str {
 }
 
 fn unknown(p: &mut Parser<'_>, name: Name) -> Stop {
-    p.fail(Code::Syntax, name_range(p, name), format!("`{name}` is not known as text; the bytecode of the same program may be read"))
+    p.fail(
+        Code::Syntax,
+        name_range(p, name),
+        format!("`{name}` is not known as text; the bytecode of the same program may be read"),
+    )
 }
 
 fn angled<'a, T>(p: &mut Parser<'a>, parse: impl FnOnce(&mut Parser<'a>) -> Parse<T>) -> Parse<T> {
@@ -114,10 +118,17 @@ fn quantized(p: &mut Parser<'_>, has_axis: bool) -> Parse<Type> {
 /// `<name = value, ...>`, as StableHLO names and holds them.
 fn fields(p: &mut Parser<'_>) -> Parse<Dict> {
     let field = |p: &mut Parser<'_>| {
-        let snake = |letter: char| letter.is_uppercase().then_some('_').into_iter().chain(letter.to_lowercase());
+        let snake = |letter: char| {
+            letter.is_uppercase().then_some('_').into_iter().chain(letter.to_lowercase())
+        };
         let name: String = p.keyword()?.chars().flat_map(snake).collect();
-        let value = after(p, "=", |p| if p.at("[") { p.integer_list().map(Attr::i64_array) } else { p.attr() })?;
-        Ok((Name::new(&name), value.as_str().filter(|_| name == "mesh").map_or_else(|| value.clone(), Attr::symbol)))
+        let value = after(p, "=", |p| {
+            if p.at("[") { p.integer_list().map(Attr::i64_array) } else { p.attr() }
+        })?;
+        Ok((
+            Name::new(&name),
+            value.as_str().filter(|_| name == "mesh").map_or_else(|| value.clone(), Attr::symbol),
+        ))
     };
     Ok(p.delimited("<>", field)?.into_iter().collect())
 }
@@ -148,8 +159,12 @@ pub(super) fn parse_attr(p: &mut Parser<'_>, name: Name) -> Parse<Attr> {
             p.bump();
             Ok(Attr::i32(case as i32))
         }
-        "sub_axis_info" => fields(p).map(|all| Attr::i64_array(all.iter().filter_map(|it| it.1.as_int()))),
-        "output_operand_alias" | "axis_ref" | "replica_group_mesh_axes" | "mesh_axis" => Ok(crate::syntax::values::structure(twin, fields(p)?).into()),
+        "sub_axis_info" => {
+            fields(p).map(|all| Attr::i64_array(all.iter().filter_map(|it| it.1.as_int())))
+        }
+        "output_operand_alias" | "axis_ref" | "replica_group_mesh_axes" | "mesh_axis" => {
+            Ok(crate::syntax::values::structure(twin, fields(p)?).into())
+        }
         "comparison_direction"
         | "comparison_type"
         | "fft_type"

@@ -1,11 +1,10 @@
 //! The inputs of a run, from NumPy's files.
 
-use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use mlir_analyzer_db::Document;
-use mlir_analyzer_interpreter::Tensor;
+use mlir_analyzer_interpreter::{RunError, Tensor};
 use mlir_analyzer_ir::{Location, Type, Value};
 
 /// An argument, and the names by which an archive may call it, of which the first is the best.
@@ -15,38 +14,40 @@ struct Wanted {
 }
 
 /// Each `.npy` file is the first argument that is still open. An `.npz` gives arguments by their
-/// names. `files` has the name and the bytes of each.
+/// names. `files` has the name and the bytes of each. The tokens that come first need none.
 pub fn read_inputs(
     document: &Document,
     entry: Option<&str>,
     files: Vec<(String, Vec<u8>)>,
 ) -> Result<Vec<Tensor>, String> {
-    let wanted = LazyCell::new(|| arguments(document, entry));
+    // A file with errors does not run, and they are what to report.
+    if files.is_empty() || document.load_diagnostics().iter().any(|it| it.is_error()) {
+        return Ok(Vec::new());
+    }
     let (archives, arrays): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|it| it.1.starts_with(b"PK"));
     let (mut given, mut unused) = (BTreeMap::new(), Vec::new());
     let has_archive = !archives.is_empty();
-    // Without a function, running will say what is wrong.
-    if has_archive && wanted.is_none() {
-        return Ok(Vec::new());
-    }
-    let all = || wanted.as_deref().unwrap_or_default();
+    let (tokens, wanted) = match arguments(document, entry) {
+        Err(error) if has_archive => return Err(error.to_string()),
+        found => found.unwrap_or_default(),
+    };
     for (file, bytes) in archives {
         for (key, bytes) in
             crate::arrays_in(bytes).map_err(|cause| format!("cannot read `{file}`: {cause}"))?
         {
             let rank = |it: &Wanted| it.names.iter().position(|name| *name == key);
-            let Some(index) = all()
+            let Some(index) = wanted
                 .iter()
                 .map(rank)
                 .position_min_by_key(|it| it.unwrap_or(usize::MAX))
-                .filter(|&at| rank(&all()[at]).is_some())
+                .filter(|&at| rank(&wanted[at]).is_some())
             else {
                 unused.push(key);
                 continue;
             };
             if given.insert(index, (format!("`{key}` of `{file}`"), bytes)).is_some() {
-                return Err(format!("the argument `{}` is given twice", all()[index].names[0]));
+                return Err(format!("the argument `{}` is given twice", wanted[index].names[0]));
             }
         }
     }
@@ -57,9 +58,9 @@ pub fn read_inputs(
     // JAX drops the arguments that a function does not use, so an array too many is no fault.
     let has_gap = given.keys().copied().ne(0..given.len());
     if has_gap
-        || has_archive && given.len() < all().len() && (given.is_empty() || !unused.is_empty())
+        || has_archive && given.len() < wanted.len() && (given.is_empty() || !unused.is_empty())
     {
-        let missing = all().iter().enumerate().filter(|(index, _)| !given.contains_key(index));
+        let missing = wanted.iter().enumerate().filter(|(index, _)| !given.contains_key(index));
         let mut message =
             format!("no array is named `{}`", missing.map(|(_, it)| &it.names[0]).format("`, `"));
         message.extend(
@@ -69,17 +70,19 @@ pub fn read_inputs(
         return Err(message);
     }
     let read = |(index, (place, bytes)): (usize, (String, Vec<u8>))| {
-        let array = Tensor::from_npy_for(&bytes, &|| Some(all().get(index)?.element));
+        let array = Tensor::from_npy_for(&bytes, &|| Some(wanted.get(index)?.element));
         array.map_err(|cause| format!("cannot read {place} as a NumPy array: {cause}"))
     };
-    given.into_iter().map(read).collect()
+    let placeholder = Tensor::from_size(0).map_err(|fault| fault.message)?;
+    std::iter::repeat_n(Ok(placeholder), tokens).chain(given.into_iter().map(read)).collect()
 }
 
-fn arguments(document: &Document, entry: Option<&str>) -> Option<Vec<Wanted>> {
-    document.chunks().into_iter().find_map(|chunk| {
+/// The number of tokens that come first, and the other arguments.
+fn arguments(document: &Document, entry: Option<&str>) -> Result<(usize, Vec<Wanted>), RunError> {
+    let found = document.chunks().into_iter().map(|chunk| {
         let body = document.start_rewrite(chunk).body;
-        let inputs =
-            mlir_analyzer_interpreter::entry_inputs(&body, document.registry(), entry).ok()?;
+        let inputs = mlir_analyzer_interpreter::entry_inputs(&body, document.registry(), entry)?;
+        let tokens = inputs.iter().take_while(|it| it.ty().is("stablehlo.token")).count();
         let wanted = |(index, value): (usize, Value<'_>)| {
             let parts =
                 value.location().map_or(Vec::new(), |it| document.location_parts(chunk, it));
@@ -95,8 +98,9 @@ fn arguments(document: &Document, entry: Option<&str>) -> Option<Vec<Wanted>> {
                 element: value.ty().element(),
             }
         };
-        Some(inputs.into_iter().enumerate().map(wanted).collect())
-    })
+        Ok((tokens, inputs.into_iter().skip(tokens).enumerate().map(wanted).collect()))
+    });
+    found.find_or_first(Result::is_ok).unwrap_or(Ok((0, Vec::new())))
 }
 
 /// The names in the attributes of TensorFlow's and LiteRT's functions.

@@ -82,6 +82,7 @@ impl<'a> World<'a> {
             Some(held) => self.holding(name, ty, Value::from(given.clone()).fit(held)?),
             None if is_resource(ty) => self.holding(name, ty, given.clone().into()),
             None if ty.is_memref() => self.buffer(name, ty, Some(given.clone()))?.into(),
+            None if ty.is("stablehlo.token") => Value::Nothing,
             None => given.clone().into(),
         })
     }

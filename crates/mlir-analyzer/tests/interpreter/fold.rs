@@ -88,7 +88,7 @@ fn a_shape_needs_only_the_type() {
 #[test]
 fn traps_and_random_numbers_stay() {
     let list = "dense<[2, 0]> : tensor<2xi32>";
-    assert_eq!(fold("stablehlo.divide", &[list, list], "tensor<2xi32>", 99), None);
+    assert_eq!(fold("tf.Div", &[list, list], "tensor<2xi32>", 99), None);
     assert_eq!(fold("tf.Gather", &[list, list], "tensor<2xi32>", 99), None);
     assert_eq!(
         fold("tf.StatelessRandomUniform", &["dense<2> : tensor<1xi32>", list], "tensor<2xf32>", 99),

@@ -107,7 +107,7 @@ fn shard(
     // Of the terms of a sum, the first is all of it.
     if strides(mesh, &sharding.unreduced, manual)?
         .iter()
-        .any(|(stride, count)| place / stride % count > 0)
+        .any(|(stride, count)| !(place / stride).is_multiple_of(*count))
     {
         part = Tensor::splat(part.element(), part.shape(), 0.0)?;
     }

@@ -137,5 +137,7 @@ fn vsix(options: &Options, out: &Path) -> Result<()> {
     if !extension.join("node_modules").exists() {
         complete(npm().args(["ci", "--no-audit", "--no-fund"]))?;
     }
+    std::fs::copy(root().join("LICENSE"), extension.join("LICENSE"))?;
+    std::fs::write(extension.join("ThirdPartyNotices.txt"), crate::notices::notices(npm())?)?;
     complete(npm().args(["run", "package", "--", "--target", &target, "--out"]).arg(&output))
 }

@@ -7,6 +7,7 @@ mod compare_shapes;
 mod compare_tablegen;
 mod dist;
 mod fuzz_seeds;
+mod notices;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};

@@ -3,10 +3,11 @@
 //! A body may be a segment of a file, so what is unused in it is only a suspect: the caller knows
 //! what the other segments use.
 
-use mlir_analyzer_ir::{Anchor, Attr, Block, Code, Diagnostic, Dominance, Op, Value};
+use mlir_analyzer_ir::{Anchor, Attr, Block, Body, Code, Diagnostic, Dominance, Op, Value};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
 
+use crate::deadness::{Deadness, is_graph};
 use crate::is_removable;
 
 /// Whether `op` is there only for its results, and nothing in its body uses them. The effects of
@@ -26,6 +27,20 @@ pub fn unused_results(op: Op<'_>) -> Diagnostic {
         _ => (op.into(), format!("nothing uses what this `{}` gives", op.name())),
     };
     Diagnostic::new(Code::UnusedValue, at, message)
+}
+
+/// The nodes of the executor graphs in a whole function that never run, or that nothing needs.
+pub fn idle_nodes(function: &Body, deadness: &Deadness, registry: &Registry) -> Vec<Diagnostic> {
+    let nodes = function.walk().filter(|&op| is_graph(op)).flat_map(|op| op.entry(0)).flat_map(Block::ops);
+    let hint = |node: Op<'_>| {
+        let is_needless = |op: Op<'_>| registry.has_trait(op, Trait::Terminator) || is_removable(op, registry);
+        if node.results().all(|it| deadness.is_never_live(it.id())) {
+            return Some(Diagnostic::new(Code::UnreachableCode, node, "this node never runs"));
+        }
+        let is_unused = node.is_unused() && node.entry(0)?.ops().all(is_needless);
+        is_unused.then(|| Diagnostic::new(Code::UnusedValue, node, "nothing uses what this island gives"))
+    };
+    nodes.filter(|node| !node.result_ids().is_empty()).filter_map(hint).collect()
 }
 
 /// The name of `op`, if it is a function that only its own module can refer to.

@@ -2,8 +2,9 @@
 //! executor graph is ever spliced for it.
 
 use itertools::Itertools;
+use mlir_analyzer_analysis::dead_code::idle_nodes;
 use mlir_analyzer_analysis::deadness::{Deadness, Length, is_graph};
-use mlir_analyzer_ir::{Anchor, Diagnostic, OpId, Origin, Value, index_of};
+use mlir_analyzer_ir::{Anchor, Diagnostic, OpId, Origin, Value, ValueId, index_of};
 use mlir_analyzer_syntax::TextRange;
 use rustc_hash::FxHashMap;
 
@@ -19,13 +20,15 @@ struct Analysed {
     deadness: Deadness,
     /// The copy of each op in the spliced body.
     copies: FxHashMap<Origin, OpId>,
+    hints: Vec<Diagnostic>,
 }
 
 #[salsa::tracked]
 fn deadness(db: &dyn Db, segment: Segment, index: usize) -> Analysed {
     let spliced = Function { segment, index }.body(db);
     let copies = spliced.walk().map(|op| (op.origin(), op.id())).collect();
-    Analysed { deadness: Deadness::of(spliced), copies }
+    let deadness = Deadness::of(spliced);
+    Analysed { hints: idle_nodes(spliced, &deadness, db.registry()), deadness, copies }
 }
 
 impl Function {
@@ -51,13 +54,19 @@ pub(crate) fn live_when(
     value: Value<'_>,
     length: Length,
 ) -> Option<String> {
+    let (deadness, copy) = analysed_copy(db, segment, value)?;
+    deadness.live_when(copy, length)
+}
+
+/// The analysis of the graph that a value is in, and the value's id there.
+pub(crate) fn analysed_copy<'db>(db: &'db dyn Db, segment: Segment, value: Value<'_>) -> Option<(&'db Deadness, ValueId)> {
     let op = body(db, segment).op(value.producer()?.id());
     let graph = Point { segment, op }.ancestors(db).find(|point| is_graph(point.op))?;
     let function = Function::around(db, graph)?;
-    let Analysed { deadness, copies } = function.analysed(db);
+    let Analysed { deadness, copies, .. } = function.analysed(db);
     let origin = Origin { part: segment.number(db), op: index_of(op.id()) as u32 };
     let copy = function.body(db).op(*copies.get(&origin)?).result(value.position()?)?;
-    deadness.live_when(copy.id(), length)
+    Some((deadness, copy.id()))
 }
 
 impl Document {
@@ -88,6 +97,18 @@ impl Document {
             findings.filter_map(|it| self.show_spliced(function.body(self.db()), it)).collect_vec()
         };
         self.analysed_functions(segments).flat_map(show).collect()
+    }
+
+    /// The first hints about the nodes of those graphs, each on the whole of its node.
+    pub(crate) fn idle_node_hints(&self, segments: impl Iterator<Item = Segment>) -> Vec<Diagnostic<TextRange>> {
+        let db = self.db();
+        let all = self.analysed_functions(segments).flat_map(|(function, _)| {
+            let spliced = function.body(db);
+            function.analysed(db).hints.iter().take(self.options.most_hints).filter_map(move |hint| {
+                Some(hint.locate(self.source_op(spliced.op(hint.at.op()?))?.range(), |_| None))
+            })
+        });
+        all.collect()
     }
 
     fn analysed_functions(

@@ -160,7 +160,7 @@ fn function_around(db: &dyn Db, site: Site) -> Site {
 fn similar_value(db: &dyn Db, site: Site) -> Option<String> {
     let (op, Anchor::Operand(_, index)) = (op_of(db, site)?, site.anchor) else { return None };
     let name = op.operand(index)?.name();
-    if !(3..=40).contains(&name.len()) || name.starts_with(|c: char| c.is_ascii_digit()) {
+    if !(2..=40).contains(&name.len()) || name.starts_with(|c: char| c.is_ascii_digit()) {
         return None;
     }
     let splits = || (0..=name.len()).map(|at| name.split_at(at));
@@ -178,7 +178,8 @@ fn similar_value(db: &dyn Db, site: Site) -> Option<String> {
     });
     let (block, mut finder) = (op.block()?, Finder::new(db, site.segment));
     let may_exist = names_around(db, site.segment);
-    let mut slips = swaps.chain(deletions).chain(others).filter(|slip| may_exist(slip));
+    // Any two short names are a slip apart.
+    let mut slips = swaps.chain(deletions).chain(others).filter(|slip| slip.len().max(name.len()) > 2 && may_exist(slip));
     slips.find(|slip| finder.find(block, slip).is_some_and(|it| it.value.producer() != Some(op)))
 }
 

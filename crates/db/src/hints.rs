@@ -57,6 +57,7 @@ impl Document {
                 break;
             }
         }
+        found.extend(self.idle_node_hints(watched.into_iter()));
         found.sort_by_key(|hint| hint.at.start());
         found.truncate(self.options.most_hints);
         found

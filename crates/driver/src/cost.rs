@@ -55,6 +55,40 @@ pub fn breakdown(document: &Document, function: Function, grouping: Option<Group
     }
 }
 
+/// With each dynamic size and each unknown length taken as 1.
+#[derive(Clone, Copy, Debug)]
+pub struct OpFlops {
+    /// Its own, in all turns of the loops around it.
+    pub flops: u64,
+    /// How often what it calls runs, in one run of its function.
+    pub turns: u64,
+}
+
+/// For the ops that have FLOPs or callees.
+pub fn op_flops(document: &Document, function: Function) -> FxHashMap<FileOp<'_>, OpFlops> {
+    let mut all = FxHashMap::default();
+    let Some((plan, body)) = plan_of(document, function) else { return all };
+    let (ops, mut pending) = (body.walk().collect_vec(), vec![(&plan.work, 1u64)]);
+    while let Some((list, turns)) = pending.pop() {
+        let times = |size: Dim| Amount::from(size).rough().saturating_mul(turns);
+        for work in list {
+            match work {
+                Work::Op(_, flops) if flops.is(0) => {}
+                Work::Op(op, flops) => all.extend(document.source_op(ops[*op]).map(|it| (it, OpFlops { flops: times(*flops), turns }))),
+                Work::Call(op, ..) => all.extend(document.source_op(ops[*op]).map(|it| (it, OpFlops { flops: 0, turns }))),
+                Work::Loop(_, length, inner) => pending.push((inner, if length.is(0) { 0 } else { times(*length).max(turns) })),
+                Work::Either(branches) => pending.extend(branches.iter().map(|it| (it, turns))),
+            }
+        }
+    }
+    all
+}
+
+fn plan_of(document: &Document, function: Function) -> Option<(Arc<Plan>, Op<'_>)> {
+    let body = document.function_body(function).top().first()?;
+    Some((document.memoized(&PLANS, document.function_op(function)?, || plan(&Functions(document), body)), body))
+}
+
 struct Functions<'a>(&'a Document);
 
 impl<'a> Functions<'a> {
@@ -106,10 +140,7 @@ impl<'a> Adder<'a> {
             return known.clone();
         }
         self.known.insert(function, None);
-        let (document, body) =
-            (self.document, self.document.function_body(function).top().first()?);
-        let plan = document
-            .memoized(&PLANS, document.function_op(function)?, || plan(&Functions(document), body));
+        let (plan, body) = plan_of(self.document, function)?;
         let groups = with_stack(|| self.work(&plan.work, &body.walk().collect_vec()));
         self.known.entry(function).or_default().insert(Rc::new((groups, plan))).clone().into()
     }

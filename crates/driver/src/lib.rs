@@ -25,7 +25,7 @@ mod tflite;
 mod weights;
 
 pub use self::arrays::read_inputs;
-pub use self::cost::{Breakdown, Cost, Grouping, breakdown, cost};
+pub use self::cost::{Breakdown, Cost, Grouping, OpFlops, breakdown, cost, op_flops};
 pub use self::diagnostics::{as_configured, diagnostics, with_line, with_source};
 pub use self::execute::{Executed, execute, execute_watching};
 pub use self::expectations::{kind_of, unannounced, unmet_as_upstream, unmet_expectations};

@@ -28,7 +28,7 @@ pub use self::assists::{Assist, AssistKind, assist_edits, assists};
 pub use self::completion::{Completion, CompletionKind, Completions, completions};
 pub use self::dumps::{Comparison, Dump, change_title, compare_dump, dumps};
 pub use self::format::format;
-pub use self::graph::{Graph, GraphEdge, GraphNode, GraphScope, NodeKind, graph};
+pub use self::graph::{Change, Graph, GraphEdge, GraphNode, GraphNotes, GraphScope, Layer, LayerKind, MOST_NODES, NodeKind, PlacedNode, graph, preview_graph};
 pub use self::history::{Event, has_history, history};
 pub use self::hover::{Hover, HoverSection, hover};
 pub use self::inlay::{InlayHint, InlayKind, inlay_hints};

@@ -11,6 +11,8 @@ use crate::handlers::semantic;
 pub(crate) struct Abilities {
     pub(crate) encoding: Encoding,
     pub(crate) snippets: bool,
+    /// Whether it prefers plain text to Markdown in hovers.
+    pub(crate) plain_hovers: bool,
     pub(crate) nested_symbols: bool,
     pub(crate) resolves_edits: bool,
     pub(crate) tokens_by_range: bool,
@@ -34,6 +36,7 @@ impl Abilities {
         Abilities {
             encoding: if is_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
             snippets: has("/textDocument/completion/completionItem/snippetSupport"),
+            plain_hovers: all.pointer("/textDocument/hover/contentFormat/0").is_some_and(|it| it == "plaintext"),
             nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
             resolves_edits: lists("/textDocument/codeAction/resolveSupport/properties", "edit"),
             tokens_by_range: has("/textDocument/semanticTokens/requests/range"),

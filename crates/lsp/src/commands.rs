@@ -120,7 +120,7 @@ impl Action {
                 ("history.txt", views::history(context, params)?.iter().map(entry).collect())
             }
             Action::Slice => ("reproducer.mlir", views::slice(context, params)?),
-            Action::Graph => ("graph.dot", views::dataflow(context, &params)?.1.to_dot()),
+            Action::Graph => ("graph.html", crate::handlers::graph::page(context, &params)?),
         })
     }
 }
@@ -184,7 +184,7 @@ impl Presenter {
             Some(uri) => {
                 let params = ShowDocumentParams {
                     uri,
-                    external: None,
+                    external: (action == Action::Graph).then_some(true),
                     take_focus: Some(true),
                     selection: None,
                 };

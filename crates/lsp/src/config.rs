@@ -76,10 +76,12 @@ impl Config {
             self.tool_time_limit.and_then(|it| std::time::Duration::try_from_secs_f64(it).ok());
         chosen.unwrap_or(std::time::Duration::from_secs(30))
     }
-    /// From the section itself, or from settings that have it. `None` if there are no settings.
+    /// From the section itself, or from settings that have it. `None` if there are no settings, or
+    /// only another server's, which some clients send to all.
     pub(crate) fn read(settings: &Value) -> Option<Result<Config, String>> {
+        const KEYS: [&str; 6] = ["inlayHints", "lenses", "tflite", "previews", "tools", "toolTimeLimit"];
         let section = settings.get(SECTION).unwrap_or(settings);
-        section.as_object().filter(|keys| !keys.is_empty())?;
+        section.as_object().filter(|keys| settings.get(SECTION).is_some() || KEYS.iter().any(|&it| keys.contains_key(it)))?;
         Some(
             Config::deserialize(section)
                 .map_err(|error| format!("a setting of {SECTION}: {error}")),

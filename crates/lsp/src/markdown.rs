@@ -1,4 +1,4 @@
-//! Hovers as Markdown, in which text from the file stays text.
+//! Hovers as plain text, or as Markdown in which text from the file stays text.
 
 use mlir_analyzer_ide::HoverSection;
 
@@ -8,11 +8,35 @@ fn fence(code: &str, fewest: usize) -> String {
     "`".repeat(fewest.max(longest + 1))
 }
 
+/// Some editors show the backslashes, so only what could be markup where it stands gets one.
 fn escaped(text: &str) -> String {
-    let escape = |character: char| {
-        character.is_ascii_punctuation().then_some('\\').into_iter().chain([character])
+    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let mut result = String::new();
+    for (index, character) in text.char_indices() {
+        let (before, after) = (&text[..index], &text[index + character.len_utf8()..]);
+        let is_in_word = || before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+        let is_markup = match character {
+            '\\' | '`' | '*' | '[' | '<' | '~' | '$' => true,
+            '_' => !is_in_word(),
+            '&' => !after.starts_with(' '),
+            '#' | '>' | '-' | '+' | '=' => index == 0,
+            '.' | ')' => index > 0 && before.bytes().all(|it| it.is_ascii_digit()) || before.ends_with("www"),
+            ':' => after.starts_with("//"),
+            '@' => is_in_word(),
+            _ => false,
+        };
+        result.extend(is_markup.then_some('\\').into_iter().chain([character]));
+    }
+    result
+}
+
+pub(crate) fn plain(sections: &[HoverSection]) -> String {
+    let section = |HoverSection { heading, summary, description, facts }: &HoverSection| {
+        let facts = facts.iter().map(|(words, code)| format!("{words}: {code}")).collect::<Vec<_>>().join("\n");
+        let parts = [heading, summary.as_deref().unwrap_or_default(), &facts, description.trim()];
+        parts.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n")
     };
-    text.chars().flat_map(escape).collect()
+    sections.iter().map(section).collect::<Vec<_>>().join("\n\n")
 }
 
 /// Keeps the code, lists and emphasis of Markdown, but no link, image or HTML: a file that was

@@ -34,8 +34,11 @@ const SETTINGS_POLL: Duration = Duration::from_secs(1);
 const INDEX_DELAY: Duration = Duration::from_secs(3);
 
 #[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct QueryParams {
     pattern: String,
+    /// The one open file to search.
+    text_document: Option<TextDocumentIdentifier>,
 }
 
 pub(crate) struct Server {
@@ -82,7 +85,6 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
         "mlirAnalyzer/diffDump" => diff_dump at long,
         "mlirAnalyzer/history" => history at long,
         "mlirAnalyzer/slice" => slice at view,
-        "mlirAnalyzer/graph" => graph at long,
     );
     let builder = with_tools!(builder,
         "mlirAnalyzer/runLit" => run_lit at view,
@@ -91,6 +93,7 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
         "mlirAnalyzer/updateChecks" => update_checks at long,
     );
     builder
+        .custom_method("mlirAnalyzer/graph", Server::graph)
         .custom_method("mlirAnalyzer/query", Server::query)
         .custom_method("mlirAnalyzer/madeBy", Server::made_by)
         .custom_method("mlirAnalyzer/binaryText", Server::binary_text)
@@ -173,7 +176,15 @@ impl Server {
 
     async fn query(&self, params: QueryParams) -> Result<Vec<Location>> {
         let pattern = params.pattern.parse::<mlir_analyzer_ide::Pattern>();
-        self.search(pattern.map_err(|error| crate::handlers::refusal(error.to_string()))?).await
+        let pattern = pattern.map_err(|error| crate::handlers::refusal(error.to_string()))?;
+        let Some(only) = params.text_document else { return self.search(pattern).await };
+        let search = move |it: &Context<'_>| Ok(it.file.map_or(Vec::new(), |file| crate::index::matches(file, &pattern)));
+        self.workspace.ask(Some(&only.uri), Pace::Whole, search).await
+    }
+
+    fn graph(&self, params: ViewParams) -> impl Future<Output = Result<impl serde::Serialize + use<>>> + use<> {
+        let uri = params.text_document.uri.clone();
+        self.workspace.ask(Some(&uri), Pace::Long, move |it| crate::handlers::graph::graph(it, params.clone()))
     }
 
     fn change_folders(&self, added: impl Iterator<Item = Url>, removed: &[WorkspaceFolder]) {

@@ -2,8 +2,10 @@
 //! and outlives `exit` while standard input is open, so its service is driven from here.
 
 use std::io::{self, BufRead, Read, Write};
+use std::sync::LazyLock;
 
 use futures::{SinkExt, StreamExt};
+use regex::{Captures, Regex};
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -20,7 +22,7 @@ pub fn serve(catalog: &mlir_analyzer_ide::Catalog, give_back: fn()) -> io::Resul
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
         while let Ok(Some(frame)) = read_frame(&mut input) {
-            if sender.send(serde_json::from_slice::<Value>(&frame)).is_err() {
+            if sender.send(parse(&frame)).is_err() {
                 return;
             }
         }
@@ -38,6 +40,10 @@ pub fn serve(catalog: &mlir_analyzer_ide::Catalog, give_back: fn()) -> io::Resul
         while let Some(message) = messages.recv().await {
             match message.map_err(|_| (Id::Null, Error::parse_error())).and_then(classify) {
                 Ok(Incoming::Request(request)) if request.method() == "exit" => break,
+                Ok(Incoming::Request(request)) if request.method().starts_with("$/") && request.id().is_some() => {
+                    // tower-lsp would never answer.
+                    request.id().into_iter().for_each(|id| write_frame(&Response::from_error(id.clone(), Error::method_not_found())));
+                }
                 Ok(Incoming::Request(request)) => {
                     is_shut_down |= request.method() == "shutdown";
                     if std::future::poll_fn(|cx| service.poll_ready(cx)).await.is_err() {
@@ -68,7 +74,25 @@ enum Incoming {
     Response(Response),
 }
 
+/// An editor's text may hold half of a surrogate pair, which no Rust string can. It becomes U+FFFD,
+/// which has the same length in UTF-16.
+fn parse(frame: &[u8]) -> serde_json::Result<Value> {
+    static ESCAPES: LazyLock<Regex> = LazyLock::new(|| {
+        let half = |range| format!(r"\\u[dD][{range}][[:xdigit:]]{{2}}");
+        let pattern = format!(r"(\\\\|{}{})|{}", half("89abAB"), half("c-fC-F"), half("89a-fA-F"));
+        Regex::new(&pattern).expect("the pattern is valid")
+    });
+    serde_json::from_slice(frame).or_else(|_| {
+        let kept = |found: &Captures<'_>| found.get(1).map_or(r"\ufffd", |it| it.as_str()).to_owned();
+        serde_json::from_str(&ESCAPES.replace_all(&String::from_utf8_lossy(frame), kept))
+    })
+}
+
 fn classify(mut message: Value) -> Result<Incoming, (Id, Error)> {
+    // The protocol has clients list kinds of their own here, which tower-lsp refuses. None is needed.
+    if let Some(kinds) = message.pointer_mut("/params/capabilities/textDocument/foldingRange/foldingRangeKind") {
+        kinds.take();
+    }
     let id: Option<Id> = message.get("id").and_then(|id| serde_json::from_value(id.clone()).ok());
     let Some(method) = message.get("method").and_then(Value::as_str).map(str::to_owned) else {
         let response = serde_json::from_value(message);

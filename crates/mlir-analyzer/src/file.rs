@@ -125,6 +125,16 @@ impl File {
         Ok(self.optimize(pipeline, false)?.text)
     }
 
+    /// The dataflow graph of a function and its callees, as an HTML page that needs no network.
+    /// Without a name it is of `@main`, or else of the first function.
+    pub fn graph_page(&self, function: Option<&str>) -> Result<String, Error> {
+        Read::Outside.note();
+        let (document, found) = (&self.document, driver::diagnostics(&self.document));
+        let graph = |place| ide::graph(document, place, ide::GraphScope::Program, ide::MOST_NODES, &found);
+        let drawn = ide::find_place(document, function, None).and_then(graph);
+        Ok(drawn.map_err(Error::InvalidArgument)?.into_html(document))
+    }
+
     pub(crate) fn optimize(&self, pipeline: &str, validates: bool) -> Result<Optimized, Error> {
         Read::Outside.note();
         let steps = &self.catalog.parse_pipeline(pipeline).map_err(Error::InvalidArgument)?;

@@ -134,6 +134,11 @@ impl File {
         results.iter().map(|it| convert::to_numpy(inputs.py(), it)).collect()
     }
 
+    #[pyo3(signature = (function = None))]
+    fn graph<'py>(&self, py: Python<'py>, function: Option<String>) -> PyResult<Object<'py>> {
+        record(py, "Graph", (self.0.compute_long(py, |state| state.file.graph_page(function.as_deref()))?,))
+    }
+
     fn run_passes(&self, py: Python<'_>, pipeline: String) -> PyResult<String> {
         self.0.compute_long(py, |state| state.file.run_passes(&pipeline))
     }

@@ -183,3 +183,11 @@ def test_what_a_tensorflow_function_captures_becomes_constants_and_variables():
     assert frozen.query("tf.Mul(*, tf.Const)") and 'inputs = "x"' in frozen.text
     assert frozen.functions["main"].summary().parameters.known == 3
     assert frozen.run([1, 1])[0].tolist() == [13, 14]
+
+
+def test_a_graph_is_a_page_in_which_names_stay_text(tmp_path):
+    graph = ma.File('func.func @f() {\n  "my.</iframe>\\22"() : () -> ()\n  return\n}').graph()
+    graph.save(tmp_path / "f.html")
+    assert (tmp_path / "f.html").read_text(encoding="utf-8") == graph.html
+    assert "my.\\u003c/iframe>" in graph.html
+    assert graph._repr_html_().count("<") == 2

@@ -18,7 +18,7 @@ pub struct PassInfo {
     /// Whether every result stays as it is, with NaN, infinities and -0. Any other pass may round
     /// differently, and promises nothing for what is not finite.
     pub is_exact: bool,
-    /// It changes nothing that has no op of these dialects. Empty if it works on any.
+    /// It is meant only for code that has an op of these dialects. Empty if it is for any.
     pub dialects: &'static [&'static str],
     pub options: &'static [OptionInfo],
     pub run: fn(&mut Run<'_>) -> Fallible,

@@ -31,7 +31,8 @@ async function reporting(action: () => unknown): Promise<void> {
 
 function atCursor(show: Show, more?: Partial<ViewParams>): () => Promise<void> {
   return () => {
-    const editor = vscode.window.activeTextEditor;
+    // A graph or the walkthrough may have the focus.
+    const editor = vscode.window.activeTextEditor ?? vscode.window.visibleTextEditors.find(({ document }) => document.languageId === "mlir");
     if (!editor) {
       throw new Error("no MLIR file is active");
     }
@@ -42,12 +43,18 @@ function atCursor(show: Show, more?: Partial<ViewParams>): () => Promise<void> {
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   // The server would write these views to files, as it does for other editors.
   const views = new Map<string, Show>();
-  const server = new Server(context, {
+  const server: Server = new Server(context, {
     executeCommand: (command, args, next): Promise<void> =>
       reporting(() => {
         const view = views.get(command);
         return view ? view(args[0] as ViewParams) : next(command, args);
       }),
+    // The lenses are how the server tells that a run has ended.
+    provideCodeLenses: async (document, token, next): Promise<vscode.CodeLens[] | null | undefined> => {
+      const lenses = await next(document, token);
+      graph.noteRun(document, lenses?.find(({ command }) => command?.command === "mlir-analyzer.run.clear")?.command?.title);
+      return lenses;
+    },
   });
   const [previews, results] = [new Previews(server), new Results(server)];
   const [graph, largeFiles] = [new GraphPanel(server, context.extensionUri), new LargeFiles(server)];
@@ -75,6 +82,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     "preview.previous": (uri) => previews.session(uri).move(-1),
     "preview.next": (uri) => previews.session(uri).move(1),
     "preview.addPass": (uri) => previews.addPass(previews.session(uri)),
+    "preview.graph": (uri) => graph.open(previews.session(uri).params),
     "preview.apply": (uri) => previews.session(uri).apply(),
     showGraph: atCursor(show.graph),
     showNeighbourhood: atCursor(show.graph, { neighbourhood: true }),
@@ -84,6 +92,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     showHistory: atCursor(show.history),
     search: (pattern) => search.run(pattern),
     madeByLine: () => search.madeByLine(),
+    openExample: async () => {
+      const content = new TextDecoder().decode(await vscode.workspace.fs.readFile(vscode.Uri.joinPath(context.extensionUri, "walkthrough", "example.mlir")));
+      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "mlir", content }), vscode.ViewColumn.Beside);
+    },
     openBinary: (file) => binaries.open(file),
     browseLargeFile: () => parts.browse(),
     restart: () => server.restart(),

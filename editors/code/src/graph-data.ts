@@ -1,32 +1,93 @@
 // The dataflow graph, and the messages between the extension and the page that draws it.
 
+export interface Position {
+  line: number;
+  character: number;
+}
+
+export interface Range {
+  start: Position;
+  end: Position;
+}
+
+export type Change = "added" | "removed" | "changed";
+
+/** docs/protocol.md describes the fields. */
 export interface GraphNode {
   label: string;
   detail: string;
-  /** The line and the layer of the user's program that made it, or nothing. */
-  source: string;
   kind: "argument" | "constant" | "op" | "terminator";
+  range: Range;
   dead: boolean;
   focus: boolean;
+  layer?: number;
+  host?: number;
+  types?: string[];
+  attributes?: string[];
+  holds?: string;
+  source?: string;
+  flops?: number;
+  bytes?: number;
+  device?: string;
+  sharding?: string;
+  callee?: string;
+  change?: Change;
+  tflite?: string;
+  fault?: string;
+  values?: string;
 }
 
 export interface GraphEdge {
-  /** Indices of nodes. */
   from: number;
   to: number;
   label: string;
   control: boolean;
   dead: boolean;
+  branch?: string;
+  change?: Change;
 }
 
-export interface Graph<Node extends GraphNode = GraphNode> {
+export interface GraphLayer {
+  label: string;
+  kind: "scope" | "call" | "region" | "part" | "repeat" | "run" | "weights";
+  parent?: number;
+  node?: number;
+}
+
+export interface Graph {
   title: string;
-  nodes: Node[];
+  symbol: string | null;
+  nodes: GraphNode[];
   edges: GraphEdge[];
+  layers: GraphLayer[];
   cutShort: boolean;
+  symbolic: boolean;
+  tflite: boolean;
+  run: string | null;
+  search: { pattern: string; nodes: number[] } | null;
 }
 
-/** A graph is `fresh` unless it only follows an edit, in which case the view stays where it is. */
-export type ToPage = { graph: Graph; fresh: boolean } | { problem: string };
+/** What a graph is of: the parameters of its request. */
+export interface Subject {
+  textDocument: { uri: string };
+  position: Position;
+  symbol?: string;
+  neighbourhood?: boolean;
+  pipeline?: string;
+  step?: number;
+  tool?: string;
+  tflite?: boolean;
+}
 
-export type FromPage = { type: "ready" } | { type: "reveal" | "focus"; node: number };
+export type ToPage =
+  /** As JSON, which crosses the frames of a webview much faster. It is `fresh` unless it follows an edit. */
+  | { type: "graph"; graph: string; subject: Subject; fresh: boolean }
+  | { type: "problem"; problem: string }
+  | { type: "cursor"; position: Position }
+  | { type: "matches"; pattern: string; places: Position[]; problem?: string };
+
+export type FromPage =
+  | { type: "ready" }
+  | { type: "reveal"; range: Range; focus: boolean }
+  | { type: "show"; subject: Subject; fresh: boolean }
+  | { type: "query"; pattern: string };

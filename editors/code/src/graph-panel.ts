@@ -1,97 +1,176 @@
 // The panel that shows a dataflow graph. Its page gets data alone, and never markup.
 
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
-import { FromPage, ToPage } from "./graph-data";
+import { FromPage, Subject, ToPage } from "./graph-data";
 import { Place } from "./place";
-import { PlacedGraph, ViewParams, requests } from "./protocol";
+import { query, requests } from "./protocol";
 import { Server, reason } from "./server";
 
-function page(webview: vscode.Webview, folder: vscode.Uri): string {
-  const file = (name: string): string => webview.asWebviewUri(vscode.Uri.joinPath(folder, name)).toString();
-  const policy = `default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource}`;
+const VIEW_TYPE = "mlir-analyzer.graph";
+
+/** The script is inline, since it starts a worker from its own text. */
+function page(extension: vscode.Uri): string {
+  const read = (name: string): string => readFileSync(vscode.Uri.joinPath(extension, "out", name).fsPath, "utf8");
+  const nonce = randomUUID();
   return `<!DOCTYPE html>
 <html lang="en">
 <head>
   <meta charset="UTF-8">
-  <meta http-equiv="Content-Security-Policy" content="${policy}">
-  <link rel="stylesheet" href="${file("graph.css")}">
+  <meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'; worker-src blob:">
+  <style nonce="${nonce}">${read("graph.css")}</style>
 </head>
-<body><script src="${file("graph.js")}"></script></body>
+<body><script nonce="${nonce}">${read("graph.js")}</script></body>
 </html>`;
+}
+
+interface Shown {
+  place: Place;
+  subject: Subject;
+  /** Of the document, when the cursor last moved. */
+  version: number;
+  /** What the page has selected in the text, which it need not be told of. */
+  revealed?: vscode.Range;
+  run?: string;
 }
 
 export class GraphPanel implements vscode.Disposable {
   private panel: vscode.WebviewPanel | undefined;
-  private shown: { place: Place; graph: PlacedGraph } | undefined;
+  private shown: Shown | undefined;
+  private isReady = false;
+  private waiting: ToPage | undefined;
+  private readonly subscriptions: vscode.Disposable;
 
   constructor(
     private readonly server: Server,
     private readonly extension: vscode.Uri,
-  ) {}
-
-  dispose(): void {
-    this.panel?.dispose();
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      vscode.window.onDidChangeTextEditorSelection(this.follow.bind(this)),
+      // After a reload of the window, the page asks for what it showed.
+      vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, {
+        deserializeWebviewPanel: (panel) => Promise.resolve(void this.adopt(panel)),
+      }),
+    );
   }
 
-  async open(params: ViewParams): Promise<void> {
-    const [place, graph] = await Promise.all([Place.of(params), this.server.ask(requests.graph, params)]);
+  dispose(): void {
+    this.subscriptions.dispose();
     this.shown?.place.dispose();
-    const shown = (this.shown = { place, graph });
-    this.panel ??= this.createPanel();
-    this.panel.reveal(undefined, true);
-    this.post({ graph, fresh: true });
-    place.follow(async () => {
-      const token = place.renew();
-      try {
-        shown.graph = await this.server.ask(requests.graph, { ...params, ...place.params }, token);
-        this.post({ graph: shown.graph, fresh: false });
-      } catch (error) {
-        if (!token.isCancellationRequested) {
-          this.post({ problem: reason(error) });
-        }
+  }
+
+  async open(subject: Subject): Promise<void> {
+    // The page loads while the server works.
+    const isNew = !this.panel;
+    const beside = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+    const panel = this.panel ?? this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Graph", beside, { retainContextWhenHidden: true }));
+    panel.reveal(undefined, true);
+    await this.show(subject, true).catch((error: unknown) => {
+      if (isNew) {
+        panel.dispose();
       }
+      throw error;
     });
   }
 
-  private createPanel(): vscode.WebviewPanel {
-    const folder = vscode.Uri.joinPath(this.extension, "out");
-    const panel = vscode.window.createWebviewPanel(
-      "mlir-analyzer.graph",
-      "Dataflow graph",
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
-      { enableScripts: true, localResourceRoots: [folder] },
-    );
-    panel.webview.html = page(panel.webview, folder);
+  /** `state` changes when a run of the document starts, ends or is hidden. */
+  noteRun(document: vscode.TextDocument, state: string | undefined): void {
+    if (this.shown?.place.document === document && this.shown.run !== state) {
+      this.shown.run = state;
+      void this.refresh();
+    }
+  }
+
+  private async refresh(): Promise<void> {
+    const { shown } = this;
+    const token = shown?.place.renew();
+    try {
+      if (shown) {
+        shown.subject = { ...shown.subject, ...shown.place.params };
+        const graph = await this.server.ask(requests.graph, { ...shown.subject, live: true }, token);
+        this.post({ type: "graph", graph: JSON.stringify(graph), subject: shown.subject, fresh: false });
+      }
+    } catch (error) {
+      if (!token?.isCancellationRequested) {
+        this.post({ type: "problem", problem: reason(error) });
+      }
+    }
+  }
+
+  private async show(asked: Subject, fresh: boolean): Promise<void> {
+    await this.server.settled();
+    const place = await Place.of(asked);
+    await place.reopen();
+    const graph = await this.server.ask(requests.graph, asked);
+    if (!this.panel) {
+      return;
+    }
+    const subject = { ...asked, symbol: graph.symbol ?? undefined };
+    this.shown?.place.dispose();
+    this.shown = { place, subject, version: place.document.version, run: this.shown?.run };
+    this.panel.title = `Graph of ${graph.title}`;
+    this.post({ type: "graph", graph: JSON.stringify(graph), subject, fresh });
+    place.follow(() => this.refresh());
+  }
+
+  private adopt(panel: vscode.WebviewPanel): vscode.WebviewPanel {
+    this.panel?.dispose();
+    [this.panel, this.isReady] = [panel, false];
+    panel.webview.options = { enableScripts: true, localResourceRoots: [] };
     panel.webview.onDidReceiveMessage((message: FromPage) =>
       this.receive(message).catch((error: unknown) => {
-        this.post({ problem: reason(error) });
+        this.post({ type: "problem", problem: reason(error) });
       }),
     );
+    panel.webview.html = page(this.extension);
     panel.onDidDispose(() => {
       this.shown?.place.dispose();
-      this.panel = this.shown = undefined;
+      this.panel = this.shown = this.waiting = undefined;
     });
     return panel;
   }
 
   private post(message: ToPage): void {
-    void this.panel?.webview.postMessage(message);
+    if (this.isReady) {
+      void this.panel?.webview.postMessage(message);
+    } else if (message.type === "graph") {
+      this.waiting = message;
+    }
+  }
+
+  /** A cursor that an edit has moved leaves the view where it is. */
+  private follow({ textEditor: { document, selection } }: vscode.TextEditorSelectionChangeEvent): void {
+    const { shown } = this;
+    if (shown?.place.document !== document) {
+      return;
+    }
+    if (shown.version === document.version && !shown.revealed?.isEqual(selection)) {
+      const { line, character } = selection.active;
+      this.post({ type: "cursor", position: { line, character } });
+    }
+    shown.version = document.version;
   }
 
   private async receive(message: FromPage): Promise<void> {
-    if (!this.shown) {
-      return;
-    }
-    const { place, graph } = this.shown;
+    const { shown, waiting } = this;
     if (message.type === "ready") {
-      this.post({ graph, fresh: true });
-      return;
-    }
-    const range = graph.nodes[message.node]?.range;
-    if (range && message.type === "reveal") {
-      await place.reveal(this.server.client.protocol2CodeConverter.asRange(range));
-    } else if (range) {
-      await this.open({ ...place.params, position: range.start, neighbourhood: true });
+      [this.isReady, this.waiting] = [true, undefined];
+      if (waiting) {
+        this.post(waiting);
+      }
+    } else if (message.type === "show") {
+      await this.show(message.subject, message.fresh);
+    } else if (shown && message.type === "reveal") {
+      shown.revealed = this.server.client.protocol2CodeConverter.asRange(message.range);
+      await shown.place.reveal(shown.revealed, !message.focus);
+    } else if (shown && message.type === "query") {
+      const { pattern } = message;
+      const found = await this.server.client.sendRequest(query, { pattern, textDocument: shown.subject.textDocument }).then(
+        (all) => ({ places: all.map(({ range }) => range.start) }),
+        (error: unknown) => ({ places: [], problem: reason(error) }),
+      );
+      this.post({ type: "matches", pattern, ...found });
     }
   }
 }

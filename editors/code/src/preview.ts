@@ -9,6 +9,8 @@ import { Texts, resultColumn } from "./texts";
 /** The rest are marked in the source alone, so that the diff stays in sight. */
 const MOST_LISTED_REMARKS = 3;
 
+const LONGEST_STATUS = 60;
+
 const VERDICTS: Record<Validation["verdict"], string> = {
   same: "Same results",
   different: "DIFFERENT results",
@@ -20,6 +22,8 @@ export class PreviewSession {
   private readonly remarks = vscode.languages.createDiagnosticCollection();
   /** The one step that is shown; undefined for the whole pipeline. */
   private step: number | undefined;
+  /** What the status bar says of it, where scrolling does not hide that. */
+  status = { text: "", detail: "", isAlarming: false };
 
   constructor(
     private readonly server: Server,
@@ -28,6 +32,7 @@ export class PreviewSession {
     private pipeline: string,
     private readonly tool: string | undefined,
     private preview: Preview,
+    private readonly onChange: () => void,
     onClose: () => void,
   ) {
     const close = (): void => {
@@ -78,12 +83,23 @@ export class PreviewSession {
     if (edits.length === 0 && before !== after && this.step === undefined) {
       throw new Error("this output cannot be applied to the file");
     }
+    if (edits.length > 0 && !(await this.isWanted())) {
+      return;
+    }
     const { document } = this.place;
     const edit = new vscode.WorkspaceEdit();
     edit.set(document.uri, await this.server.client.protocol2CodeConverter.asTextEdits(edits));
     if (document.version !== version || !(await vscode.workspace.applyEdit(edit))) {
       throw new Error("the file changed while the passes ran");
     }
+  }
+
+  /** Asks, if the steps up to the one that is shown change the function's results. */
+  private async isWanted(): Promise<boolean> {
+    const pipeline = this.step === undefined ? this.pipeline : this.preview.steps.slice(0, this.step + 1).join(",");
+    const { verdict, detail } = await this.server.ask(requests.validate, { ...this.params, pipeline, step: undefined });
+    const question = `These passes change the results of ${this.preview.subject}.`;
+    return verdict !== "different" || (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Apply Anyway")) !== undefined;
   }
 
   /** The diff does not wait for the verdict. */
@@ -93,18 +109,17 @@ export class PreviewSession {
       this.preview = await this.server.ask(requests.preview, params, token);
       this.showPreview();
       if (this.preview.before !== this.preview.after) {
-        const { verdict, detail } = await this.server.ask(requests.validate, params, token);
-        this.showPreview(`${VERDICTS[verdict]}: ${detail}`);
+        this.showPreview(await this.server.ask(requests.validate, params, token));
       }
     } catch (error) {
       if (!token.isCancellationRequested) {
         this.remarks.clear();
-        this.show([`Out of date: ${reason(error)}`]);
+        this.show({ verdict: "Out of date", detail: reason(error), isAlarming: true }, []);
       }
     }
   }
 
-  private showPreview(verdict = "Comparing the results…"): void {
+  private showPreview(validation?: Validation): void {
     const { before, after, remarks, patterns, commands } = this.preview;
     const marks = remarks.map(({ range, message }) => {
       const at = this.server.client.protocol2CodeConverter.asRange(range);
@@ -116,14 +131,20 @@ export class PreviewSession {
     const more = rest > 0 ? [`${String(rest)} more remarks are marked in the file.`] : [];
     const names = patterns.map(({ name, count }) => (count > 1 ? `${name} × ${String(count)}` : name));
     const applied = names.length > 0 ? [`Patterns: ${names.join(", ")}`] : [];
-    this.show([...commands.map((it) => `$ ${it}`), before === after ? "No change." : verdict, ...applied, ...listed, ...more]);
+    const verdict = validation ? VERDICTS[validation.verdict] : before === after ? "No change" : "Comparing the results…";
+    const outcome = { verdict, detail: validation?.detail, isAlarming: validation?.verdict === "different" };
+    this.show(outcome, [...commands.map((it) => `$ ${it}`), ...applied, ...listed, ...more]);
   }
 
   /** Both sides get the same heading, so it is no part of the diff. */
-  private show(notes: string[]): void {
+  private show({ verdict, detail, isAlarming }: { verdict: string; detail?: string; isAlarming: boolean }, notes: string[]): void {
     const { steps, before, after } = this.preview;
     const step = this.step === undefined ? undefined : `Step ${String(this.step + 1)} of ${String(steps.length)}: ${steps[this.step] ?? ""}`;
-    const heading = [step ?? steps.join(", "), ...notes].map((line) => `// ${line.replace(/[\r\n]+/g, " ")}\n`).join("");
+    const lines = [step ?? steps.join(", "), detail ? `${verdict}: ${detail}` : verdict, ...notes];
+    const passes = step ?? (steps.length > 2 ? `${String(steps.length)} passes` : steps.join(", "));
+    this.status = { text: `${passes.slice(0, LONGEST_STATUS)} · ${verdict}`, detail: lines.join("\n"), isAlarming };
+    this.onChange();
+    const heading = lines.map((line) => `// ${line.replace(/[\r\n]+/g, " ")}\n`).join("");
     this.texts.update(this.sides.before, heading + before);
     this.texts.update(this.sides.after, heading + after);
   }

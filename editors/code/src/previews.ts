@@ -29,10 +29,17 @@ export class Previews implements vscode.Disposable {
   private sessions: PreviewSession[] = [];
   private lastPipeline = "";
 
-  constructor(private readonly server: Server) {}
+  private readonly status = vscode.window.createStatusBarItem("mlir-analyzer.preview", vscode.StatusBarAlignment.Left);
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(private readonly server: Server) {
+    Object.assign(this.status, { name: "Pass preview", command: "mlir-analyzer.preview.next" });
+    const [{ tabGroups }, renew] = [vscode.window, this.showStatus.bind(this)];
+    this.subscriptions = vscode.Disposable.from(this.texts, this.status, tabGroups.onDidChangeTabs(renew), tabGroups.onDidChangeTabGroups(renew));
+  }
 
   dispose(): void {
-    this.texts.dispose();
+    this.subscriptions.dispose();
   }
 
   /** Asks for a pass if `params` names none. */
@@ -48,7 +55,7 @@ export class Previews implements vscode.Disposable {
     const preview = await (tool === undefined
       ? vscode.window.withProgress(progress, () => this.server.ask(requests.preview, asked))
       : this.server.askPatiently(requests.preview, asked, `Running ${pipeline} with ${tool}`));
-    const session: PreviewSession = new PreviewSession(this.server, this.texts, place, pipeline, tool, preview, () => {
+    const session: PreviewSession = new PreviewSession(this.server, this.texts, place, pipeline, tool, preview, this.showStatus.bind(this), () => {
       this.setSessions(this.sessions.filter((it) => it !== session));
     });
     this.setSessions([...this.sessions, session]);
@@ -79,14 +86,32 @@ export class Previews implements vscode.Disposable {
     }
   }
 
-  /** The preview whose button was pressed, or else the one in front. */
-  session(uri: unknown): PreviewSession {
+  /** Those of the first kind that there are: that show `uri`, are in the active group's front, or in any group's. */
+  private inFront(uri?: unknown): PreviewSession[] | undefined {
     const { activeTabGroup, all } = vscode.window.tabGroups;
     const showing = (uris: unknown[]): PreviewSession[] =>
       this.sessions.filter(({ sides }) => uris.map(String).includes(String(sides.after)));
-    const inFront = (groups: readonly vscode.TabGroup[]): PreviewSession[] =>
+    const leading = (groups: readonly vscode.TabGroup[]): PreviewSession[] =>
       showing(groups.flatMap(({ activeTab }) => (activeTab ? urisOf(activeTab) : [])));
-    const [session, ...others] = [showing([uri]), inFront([activeTabGroup]), inFront(all)].find((it) => it.length > 0) ?? this.sessions;
+    return [showing([uri]), leading([activeTabGroup]), leading(all)].find((it) => it.length > 0);
+  }
+
+  private showStatus(): void {
+    const shown = this.inFront()?.[0]?.status;
+    if (!shown) {
+      this.status.hide();
+      return;
+    }
+    // `$(name)` would become an icon.
+    this.status.text = `$(diff) ${shown.text.replaceAll("$(", "$ (")}`;
+    this.status.tooltip = shown.detail;
+    this.status.backgroundColor = shown.isAlarming ? new vscode.ThemeColor("statusBarItem.errorBackground") : undefined;
+    this.status.show();
+  }
+
+  /** The preview whose button was pressed, or else the one in front. */
+  session(uri: unknown): PreviewSession {
+    const [session, ...others] = this.inFront(uri) ?? this.sessions;
     if (others.length > 0) {
       throw new Error("several previews are open; click the one that is meant");
     }

@@ -1,7 +1,7 @@
 // The server's own requests, which docs/protocol.md describes.
 
 import { Location, Range, RequestType, TextDocumentPositionParams, TextEdit } from "vscode-languageclient/node";
-import { Graph, GraphNode } from "./graph-data";
+import { Graph } from "./graph-data";
 
 /** What each request takes, and each of the server's commands as its one argument. */
 export interface ViewParams extends TextDocumentPositionParams {
@@ -12,6 +12,7 @@ export interface ViewParams extends TextDocumentPositionParams {
   neighbourhood?: boolean;
   tool?: string;
   live?: boolean;
+  tflite?: boolean;
 }
 
 export interface Pass {
@@ -67,8 +68,6 @@ export interface HistoryEvent {
   text: string;
 }
 
-export type PlacedGraph = Graph<GraphNode & { range: Range }>;
-
 export type View<Answer> = RequestType<ViewParams, Answer, void>;
 
 function view<Answer>(name: string): View<Answer> {
@@ -86,10 +85,10 @@ export const requests = {
   diffDump: view<DumpDiff>("diffDump"),
   history: view<HistoryEvent[]>("history"),
   slice: view<string>("slice"),
-  graph: view<PlacedGraph>("graph"),
+  graph: view<Graph>("graph"),
 };
 
-export const query = new RequestType<{ pattern: string }, Location[], void>("mlirAnalyzer/query");
+export const query = new RequestType<{ pattern: string; textDocument?: { uri: string } }, Location[], void>("mlirAnalyzer/query");
 
 /** `mlir-binary:/a/model.tflite.mlir` is the text of the file `/a/model.tflite`. */
 export const BINARY_SCHEME = "mlir-binary";

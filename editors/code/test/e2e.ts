@@ -4,10 +4,12 @@
 // LLVM's mlir-opt and FileCheck must be on the PATH, or where Debian puts them.
 
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { FrameLocator, Locator } from "playwright-core";
-import { FILES, TWINS } from "./fixtures";
+import { FILES, TWINS, resnet } from "./fixtures";
 import { Workbench } from "./workbench";
 
 const code = new Workbench();
@@ -34,6 +36,24 @@ function diffSide(side: "original" | "modified", text: string): Locator {
 
 function graph(): FrameLocator {
   return code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+}
+
+function box(text: string, kind = ""): Locator {
+  return graph().locator(`.node${kind}`, { hasText: text }).first();
+}
+
+function status(text: string): Locator {
+  return code.page.locator(".statusbar-item", { hasText: text });
+}
+
+function atLine(line: number): Locator {
+  return status(`Ln ${String(line)},`);
+}
+
+/** Whether it is drawn within the panel, and large enough to be read. */
+async function isReadable(node: Locator): Promise<boolean> {
+  const [own, all] = await Promise.all([node.boundingBox(), graph().locator(".canvas").boundingBox()]);
+  return !!own && !!all && own.height > 24 && own.x >= all.x && own.y >= all.y && own.x + own.width <= all.x + all.width && own.y + own.height <= all.y + all.height;
 }
 
 /** Puts the cursor at the end of the line that has `text`. */
@@ -84,14 +104,28 @@ scene("preview", async () => {
   await code.page.keyboard.type(" It has ten classes.");
   await diffSide("modified", "It has ten classes.").waitFor();
   await diffSide("modified", "Same results").waitFor();
+  await status("tf-fused-kernel-matcher · Same results").waitFor();
+});
+
+scene("preview as a graph", async () => {
+  await code.run("MLIR: Preview: Show as a Graph");
+  await box("tf._FusedMatMul", ".added").waitFor();
+  assert.deepEqual(await graph().locator(".node.removed .name").allTextContents(), ["tf.MatMul", "tf.BiasAdd", "tf.Relu"]);
 });
 
 scene("graph", async () => {
   await code.lens("Graph").click();
+  await box("tf._FusedMatMul").waitFor({ state: "detached" });
   await graph().locator(".edge", { hasText: "?x10xf32" }).first().waitFor({ state: "attached" });
   assert.deepEqual(await graph().locator(".node.dead .detail").allTextContents(), ["%unused"]);
-  await graph().locator(".node", { hasText: "tf.Relu" }).click();
-  await code.page.locator("#status\\.editor\\.selection", { hasText: "Ln 5," }).waitFor();
+  await box("tf.Relu").click();
+  await atLine(5).waitFor();
+  await code.lens("Run").click();
+  await graph().getByLabel("Colour by").selectOption("run");
+  await graph().locator(".legend", { hasText: "no op makes a NaN" }).waitFor();
+  await graph().getByLabel("Colour by").selectOption("tflite");
+  await graph().locator(".legend", { hasText: "No op blocks" }).waitFor();
+  await code.lens("Hide ranges").click();
 });
 
 scene("stepping and applying", async () => {
@@ -157,6 +191,83 @@ scene("text stays text", async () => {
   await code.run("MLIR: Show Dataflow Graph");
   await graph().locator(".node", { hasText: "my.<img src=x>[a](b)" }).waitFor();
   assert.equal(await graph().locator("img").count(), 0);
+});
+
+scene("a whole network", async () => {
+  const lines = resnet().split("\n");
+  const last = lines.map((it) => it.includes("tf.Conv2D")).lastIndexOf(true);
+  const name = lines[last]?.trim().split(" ")[0] ?? "";
+  code.write("resnet50.mlir", lines.join("\n"));
+  await code.open("resnet50.mlir");
+  await code.lens("Graph").click();
+  await box("tf.Conv2D").waitFor();
+  assert.ok(await isReadable(box("tf.Conv2D")), "the first convolution is in sight");
+  assert.equal(await graph().locator(".node", { hasText: "ReadVariableOp" }).count(), 0);
+  assert.deepEqual(await graph().locator(".node.repeat .name").allTextContents(), [2, 3, 5, 2].map((it) => `${String(it)} × Conv2D block`));
+  await code.screenshot("a-whole-network-at-first");
+
+  const search = graph().getByLabel("Search");
+  await search.fill("tf.Relu(tf.AddV2(_, tf.AddV2))");
+  await graph().getByText("16 found").waitFor();
+  await search.fill("conv2d");
+  await search.press("Shift+Enter");
+  await graph().getByText("53 of 53").waitFor();
+  await box(name, ".selected").waitFor();
+  // Its layer is closed and opened again by hand.
+  await graph().locator(".frame.part .toggle").last().dispatchEvent("click", { detail: 1 });
+  await box(name).waitFor({ state: "detached" });
+  await box("Conv2D block", ".selected").locator(".toggle").click();
+  await box(name).waitFor({ state: "attached" });
+  await search.press("Shift+Enter");
+  await search.press("Enter");
+  await box(name, ".selected").click();
+  await atLine(last + 1).waitFor();
+  await graph().locator("aside", { hasText: "strides = [1, 1, 1, 1]" }).waitFor();
+  await search.fill("");
+  await graph().getByLabel("Colour by").selectOption("flops");
+  await graph().locator(".legend", { hasText: "GFLOPs" }).waitFor();
+  await code.screenshot("a-whole-network-found");
+
+  const before = await box(name).boundingBox();
+  const stays = async (): Promise<void> => {
+    const now = await box(name).boundingBox();
+    assert.ok(before && now && Math.hypot(now.x - before.x, now.y - before.y) < 30, "the view stays where it was");
+  };
+  code.write("resnet50.mlir", `// A new first line.\n${lines.join("\n")}`);
+  await graph().locator("aside", { hasText: `line ${String(last + 2)}` }).waitFor();
+  await stays();
+  // The page saves its view after a pause.
+  await code.page.waitForTimeout(1000);
+  await code.page.reload();
+  await box(name, ".selected").waitFor();
+  await stays();
+
+  await code.source.locator(".view-line", { hasText: "tf.BiasAdd" }).last().click();
+  await box("tf.BiasAdd", ".selected").waitFor();
+  await graph().locator(".canvas").press("ArrowDown");
+  await box("tf.Mul", ".selected").waitFor();
+});
+
+scene("the graph as a file", async () => {
+  const path = join(code.folder, "resnet50.html");
+  writeFileSync(path, execFileSync("server/mlir-analyzer", ["graph", "-", "--format", "html"], { input: resnet(), maxBuffer: 1 << 26 }));
+  const page = await code.otherPage();
+  await page.goto(`file://${path}`);
+  await page.getByLabel("Search").fill("tf.Softmax");
+  await page.getByLabel("Search").press("Enter");
+  await page.locator("aside", { hasText: "tensor<1x1000xf32>" }).waitFor();
+  assert.equal(page.workers().length, 1);
+  await page.close();
+});
+
+scene("walkthrough", async () => {
+  await code.run("View: Close All Editor Groups");
+  await code.run("Welcome: Open Walkthrough");
+  await code.pick("Get started with MLIR");
+  await code.page.getByRole("button", { name: "Open the Example" }).click();
+  await code.page.locator(".view-line", { hasText: "tensor<?x13x13x8xf32>" }).first().waitFor();
+  await code.screenshot("walkthrough-example");
+  await code.run("View: Revert and Close Editor");
 });
 
 scene("lit test", async () => {
@@ -248,6 +359,23 @@ scene("own tools", async () => {
   await problems(0).waitFor();
   await code.word("The body becomes", "The body becomes").waitFor();
   await code.screenshot("own-tools-updated");
+  await code.run("File: Revert File");
+});
+
+scene("applying different results is asked about", async () => {
+  code.write("wrong-opt", "#!/bin/sh\nsed s/addi/subi/\n");
+  chmodSync(join(code.folder, "wrong-opt"), 0o755);
+  code.configure({ "mlir-analyzer.tools": { "wrong-opt": join(code.folder, "wrong-opt") } });
+  code.write("sum.mlir", "func.func @sum(%x: i32, %y: i32) -> i32 {\n  %sum = arith.addi %x, %y : i32\n  return %sum : i32\n}\n");
+  await code.open("sum.mlir");
+  await code.lens("Graph").waitFor();
+  await code.run("MLIR: Preview Pipeline");
+  await code.answer("spoil");
+  await code.pick("wrong-opt");
+  await status("DIFFERENT results").waitFor();
+  await code.run("MLIR: Preview: Apply to the File");
+  await code.page.locator(".monaco-dialog-box", { hasText: "change the results" }).getByRole("button", { name: "Apply Anyway" }).click();
+  await code.word("arith.subi", "%sum").click();
   await code.run("File: Revert File");
 });
 

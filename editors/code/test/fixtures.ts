@@ -11,6 +11,49 @@ const MODEL = `func.func @dense(%x: tensor<?x64xf32>, %w: tensor<64x10xf32>, %bi
 }
 `;
 
+/** ResNet-50 as TensorFlow exports it: variables, batch norms spelled out, and no locations. */
+export function resnet(): string {
+  const [lines, variables] = [[] as string[], [] as string[]];
+  interface Value {
+    name: string;
+    type: string;
+  }
+  const tensor = (...sizes: number[]): string => `tensor<${sizes.join("x")}xf32>`;
+  const op = (name: string, inputs: Value[], type = inputs[0]?.type ?? "", attributes = ""): Value => {
+    const [result, list] = [`%${String(lines.length)}`, (field: keyof Value): string => inputs.map((it) => it[field]).join(", ")];
+    lines.push(`  ${result} = "tf.${name}"(${list("name")})${attributes && ` {${attributes}}`} : (${list("type")}) -> ${type}`);
+    return { name: result, type };
+  };
+  const weight = (...sizes: number[]): Value => {
+    const handle = { name: `%w${String(variables.length)}`, type: `tensor<!tf_type.resource<${tensor(...sizes)}>>` };
+    variables.push(`${handle.name}: ${handle.type}`);
+    return op("ReadVariableOp", [handle], tensor(...sizes));
+  };
+  const sizes = ({ type }: Value): number[] => type.slice("tensor<".length).split("x").map(Number);
+  const convolve = (x: Value, window: number, channels: number, stride = 1): Value => {
+    const [, side = 0, , depth = 0] = sizes(x);
+    const attributes = `padding = "SAME", strides = [1, ${String(stride)}, ${String(stride)}, 1]`;
+    const y = op("Conv2D", [x, weight(window, window, depth, channels)], tensor(1, side / stride, side / stride, channels), attributes);
+    const biased = op("BiasAdd", [y, weight(channels)]);
+    const scale = op("Mul", [weight(channels), op("Rsqrt", [op("AddV2", [weight(channels), epsilon])])]);
+    return op("AddV2", [op("Mul", [biased, scale]), op("Sub", [weight(channels), op("Mul", [weight(channels), scale])])]);
+  };
+  const relu = (x: Value): Value => op("Relu", [x]);
+  const epsilon = op("Const", [], "tensor<f32>", "value = dense<1.0e-5> : tensor<f32>");
+  let x = relu(convolve({ name: "%image", type: tensor(1, 224, 224, 3) }, 7, 64, 2));
+  x = op("MaxPool", [x], tensor(1, 56, 56, 64), 'ksize = [1, 3, 3, 1], padding = "SAME", strides = [1, 2, 2, 1]');
+  [3, 4, 6, 3].forEach((blocks, stage) => {
+    for (let block = 0; block < blocks; block++) {
+      const [width, stride] = [64 << stage, block === 0 && stage > 0 ? 2 : 1];
+      const skip = block === 0 ? convolve(x, 1, 4 * width, stride) : x;
+      x = relu(op("AddV2", [skip, convolve(relu(convolve(relu(convolve(x, 1, width, stride)), 3, width)), 1, 4 * width)]));
+    }
+  });
+  x = op("Mean", [x, op("Const", [], "tensor<2xi32>", "value = dense<[1, 2]> : tensor<2xi32>")], tensor(1, 2048));
+  x = op("Softmax", [op("MatMul", [x, weight(2048, 1000)], tensor(1, 1000))]);
+  return `func.func @resnet50(%image: ${tensor(1, 224, 224, 3)}, ${variables.join(", ")}) -> ${x.type} {\n${lines.join("\n")}\n  return ${x.name} : ${x.type}\n}\n`;
+}
+
 const MARKUP = `func.func @markup(%x: f32) {
   "my.<img src=x>[a](b)"(%x) : (f32) -> ()
   return

@@ -50,14 +50,14 @@ async function addressOf(server: ChildProcess): Promise<string> {
 
 export class Workbench {
   private readonly home = mkdtempSync(join(tmpdir(), "mlir-analyzer-e2e-"));
-  private readonly folder = join(this.home, "models");
+  readonly folder = join(this.home, "models");
   private server: ChildProcess | undefined;
   private browser: Browser | undefined;
   page!: Page;
 
   async start(files: Record<string, string>): Promise<void> {
     mkdirSync(join(this.home, "data/User"), { recursive: true });
-    writeFileSync(join(this.home, "data/User/settings.json"), JSON.stringify(SETTINGS));
+    this.configure({});
     mkdirSync(this.folder);
     for (const [name, text] of Object.entries(files)) {
       this.write(name, text);
@@ -70,6 +70,11 @@ export class Workbench {
     await this.page.goto(`${address}/?folder=${encodeURIComponent(this.folder)}`);
     await this.page.locator(".explorer-item").first().waitFor();
     await this.run("View: Close Primary Side Bar");
+  }
+
+  /** Replaces the user's settings. */
+  configure(more: object): void {
+    writeFileSync(join(this.home, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...more }));
   }
 
   private async serve(): Promise<string> {
@@ -96,6 +101,14 @@ export class Workbench {
       await ended;
     }
     rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  /** A tab of the browser beside the editor's. */
+  async otherPage(): Promise<Page> {
+    if (!this.browser) {
+      throw new Error("the browser has not started");
+    }
+    return this.browser.newPage();
   }
 
   /** Types into the open quick input, and picks the row that has `text`. */

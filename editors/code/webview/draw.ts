@@ -1,62 +1,68 @@
-// A laid-out graph as SVG. Text from the file only ever becomes a text node.
+// A scene as SVG.
 
-import { Layout, Point } from "./layout";
+import { Colouring, apply } from "./colours";
+import { classes, svg } from "./dom";
+import { Point } from "./layout";
+import { Placed, Scene } from "./scene";
+import { Tree, at } from "./tree";
 
-type Attributes = Record<string, string | number>;
+/** A curve that is upright at each point. */
+function curve(points: Point[]): string {
+  const spell = (x: number, y: number): string => `${x.toFixed(1)},${y.toFixed(1)}`;
+  const step = ({ x, y }: Point, index: number): string => {
+    const last = points[index - 1];
+    if (!last) {
+      return `M${spell(x, y)}`;
+    }
+    const middle = (last.y + y) / 2;
+    return last.x === x && last.y === y ? "" : `C${spell(last.x, middle)} ${spell(x, middle)} ${spell(x, y)}`;
+  };
+  return points.map(step).join("");
+}
 
-function svg<Name extends keyof SVGElementTagNameMap>(
-  name: Name,
-  attributes: Attributes,
-  ...children: (Node | string)[]
-): SVGElementTagNameMap[Name] {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", name);
-  for (const [key, value] of Object.entries(attributes)) {
-    element.setAttribute(key, String(value));
+function drawLink({ from, to, edges, points, label }: Scene["links"][number]): SVGElement {
+  const { branch, change } = at(edges, 0);
+  const side = branch === "true" || branch === "false" ? branch : undefined;
+  const kinds = classes("edge", edges.every((it) => it.control) && "control", edges.every((it) => it.dead) && "dead", side, change);
+  return svg(
+    "g",
+    { class: kinds, "data-from": from.id, "data-to": to.id },
+    svg("path", { d: curve(points), "marker-end": "url(#arrow)" }),
+    label && svg("text", { x: label.x, y: label.y }, label.text),
+  );
+}
+
+function drawBox(tree: Tree, { item, isOpen, x, y, width, height, title, detail, weights }: Placed, { paint }: Colouring): SVGElement {
+  const [node, isLayer] = [tree.node(item), item.layer !== undefined && !item.isFolded];
+  const isDead = isLayer ? tree.nodesIn(item).every((index) => at(tree.graph.nodes, index).dead) : node?.dead;
+  const kinds = classes(isOpen ? "frame" : "node", isLayer || isOpen ? classes("layer", item.layer?.kind) : node?.kind, isDead && !isOpen && "dead", node?.change);
+  const middle = (width - (item.layer ? 18 : 0)) / 2;
+  const hasDetail = detail + weights !== "";
+  const element = svg(
+    "g",
+    { class: kinds, "data-id": item.id, transform: `translate(${x.toFixed(1)},${y.toFixed(1)})`, role: "treeitem" },
+    item.layer?.kind === "repeat" && !isOpen && svg("rect", { class: "copy", x: 4, y: 4, width, height, rx: 4 }),
+    svg("rect", { width, height, rx: node?.kind === "argument" ? height / 2 : 4 }),
+    node?.source && svg("title", {}, node.source),
+    isOpen ? svg("text", { x: 8, y: 11, class: "name" }, item.isFolded ? "weights" : title) : svg("text", { x: middle, y: 12, class: "name" }, title),
+    !isOpen && hasDetail && svg("text", { x: middle, y: 26, class: "detail" }, svg("tspan", {}, detail), svg("tspan", { class: "used" }, weights)),
+    item.layer && svg("g", { class: "toggle", transform: `translate(${(width - 20).toFixed(1)},4)` }, svg("rect", { width: 16, height: 16, rx: 3 }), svg("text", { x: 8, y: 8 }, isOpen ? "−" : "+")),
+  );
+  if (item.layer) {
+    element.setAttribute("aria-expanded", String(isOpen));
   }
-  element.append(...children);
+  if (paint) {
+    apply(element, isOpen ? ["grey", 5] : paint(item));
+  }
   return element;
 }
 
-function classes(...names: (string | false)[]): string {
-  return names.filter(Boolean).join(" ");
-}
-
-/** A curve that starts and ends at the outer points, and is drawn towards the others. */
-function curve(points: Point[]): string {
-  const spell = ({ x, y }: Point): string => `${x.toFixed(1)},${y.toFixed(1)}`;
-  const step = (point: Point, index: number): string => {
-    const next = points[index + 1];
-    if (index === 0 || !next) {
-      return `${index === 0 ? "M" : "L"}${spell(point)}`;
-    }
-    return `Q${spell(point)} ${spell({ x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 })}`;
-  };
-  return points.map(step).join(" ");
-}
-
-function drawEdge({ points, label, labelAt, control, dead }: Layout["edges"][number]): SVGElement {
-  return svg(
-    "g",
-    { class: classes("edge", control && "control", dead && "dead") },
-    svg("path", { d: curve(points), "marker-end": "url(#arrow)" }),
-    ...(label ? [svg("text", { ...labelAt }, label)] : []),
-  );
-}
-
-function drawNode(node: Layout["nodes"][number], index: number): SVGElement {
-  const { x, y, width, height, label, detail, source, kind } = node;
-  return svg(
-    "g",
-    { class: classes("node", kind, node.dead && "dead", node.focus && "focus"), "data-index": index, tabindex: 0, role: "link" },
-    svg("rect", { x: x - width / 2, y: y - height / 2, width, height, rx: kind === "argument" ? height / 2 : 4 }),
-    ...(source ? [svg("title", {}, source)] : []),
-    svg("text", { x, y: detail ? y - 7 : y }, label),
-    ...(detail ? [svg("text", { x, y: y + 8, class: "detail" }, detail)] : []),
-  );
-}
-
-export function draw({ width, height, nodes, edges }: Layout): SVGSVGElement {
-  const marker = { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" };
-  const arrow = svg("marker", marker, svg("path", { d: "M0,0 L8,4 L0,8 Z" }));
-  return svg("svg", { viewBox: [0, 0, width, height].join(" ") }, arrow, ...edges.map(drawEdge), ...nodes.map(drawNode));
+export function draw(tree: Tree, scene: Scene, colouring: Colouring): SVGGElement {
+  const marker = { id: "arrow", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 7, markerHeight: 7, markerUnits: "userSpaceOnUse", orient: "auto" };
+  const drawing = svg("g", {}, svg("marker", marker, svg("path", { d: "M0,0 L8,4 L0,8 Z" })));
+  const boxes = (areOpen: boolean): SVGElement[] => [...scene.boxes.values()].filter(({ isOpen }) => isOpen === areOpen).map((box) => drawBox(tree, box, colouring));
+  for (const element of [...boxes(true), ...scene.links.map(drawLink), ...boxes(false)]) {
+    drawing.append(element);
+  }
+  return drawing;
 }

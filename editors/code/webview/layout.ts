@@ -1,50 +1,99 @@
-// Where the nodes and edges of a graph go.
+// Where the boxes and the edges of each open layer go. This runs in a worker.
 
 import * as dagre from "@dagrejs/dagre";
-import { Graph, GraphEdge, GraphNode } from "../src/graph-data";
 
-/** The style sheet's font is monospaced, so a text's width follows from its length. */
-const CHARACTER_WIDTH = { node: 7.3, edge: 6.2 };
-const NODE_PADDING = 20;
+/** The ends of the edges that enter a layer, and of those that leave it. */
+export const [TOP, BOTTOM] = [-1, -2];
+const HEADER = 14;
+const MOST_KEPT = 500;
 
 export interface Point {
   x: number;
   y: number;
 }
 
-interface Size {
+export interface Size {
   width: number;
   height: number;
 }
 
-/** Boxes are given by their centres. */
-export interface Layout extends Size {
-  nodes: (GraphNode & Point & Size)[];
-  edges: (GraphEdge & { points: Point[]; labelAt: Point })[];
+export type Box = Point & Size;
+
+/** One open layer. A number among its boxes is the index of an earlier job, which gives the size. */
+export interface Job {
+  leastWidth: number;
+  boxes: (Size | number)[];
+  routes: { from: number; to: number; labelWidth: number }[];
 }
 
-export function layOut({ nodes, edges }: Graph): Layout {
+/** The first two points of a route lie one above the other, and so do the last two. */
+export interface Layout extends Size {
+  boxes: Box[];
+  routes: { points: Point[]; label: Point }[];
+}
+
+const kept = new Map<string, Layout>();
+
+export function layOutAll(jobs: Job[]): Layout[] {
+  const done: Layout[] = [];
+  if (kept.size > MOST_KEPT) {
+    kept.clear();
+  }
+  for (const job of jobs) {
+    const sizes = job.boxes.map((box) => (typeof box === "number" ? done[box] : box)).map((box) => ({ width: box?.width ?? 0, height: box?.height ?? 0 }));
+    const key = JSON.stringify([sizes, job.routes, job.leastWidth]);
+    const layout = kept.get(key) ?? layOut(job, sizes);
+    kept.set(key, layout);
+    done.push(layout);
+  }
+  return done;
+}
+
+function layOut({ routes, leastWidth }: Job, sizes: Size[]): Layout {
   const graph = new dagre.graphlib.Graph({ multigraph: true });
-  const whole = { ranksep: 22, nodesep: 18, edgesep: 10, marginx: 12, marginy: 12, width: 0, height: 0 };
+  const whole = { ranksep: 18, nodesep: 20, edgesep: 12, marginx: 12, marginy: 0, width: 0, height: 0 };
   graph.setGraph(whole);
-  // The library writes its results into the objects that it is given.
-  const boxes = nodes.map((node, index) => {
-    const width = Math.max(node.label.length, node.detail.length) * CHARACTER_WIDTH.node + NODE_PADDING;
-    const box = { x: 0, y: 0, width, height: node.detail ? 38 : 24 };
-    graph.setNode(String(index), box);
-    return { node, box };
+  // The library writes its results into the objects that it is given, with the centres of boxes.
+  const boxes = new Map([...sizes.entries(), ...[TOP, BOTTOM].map((end): [number, Size] => [end, { width: 1, height: 1 }])].map(([index, size]) => [index, { x: 0, y: 0, ...size }]));
+  boxes.forEach((box, index) => graph.setNode(String(index), box));
+  const lines = routes.map(({ from, to, labelWidth }, index) => {
+    const line = { x: 0, y: 0, points: [] as Point[], labelpos: "c", width: labelWidth, height: labelWidth > 0 ? 12 : 0, weight: from < 0 || to < 0 ? 1 : 2 };
+    graph.setEdge(String(from), String(to), line, String(index));
+    return { from, to, line };
   });
-  const routes = edges.map((edge, index) => {
-    const size = edge.label ? { width: edge.label.length * CHARACTER_WIDTH.edge, height: 12 } : {};
-    const route = { x: 0, y: 0, points: [], labelpos: "c", ...size };
-    graph.setEdge(String(edge.from), String(edge.to), route, String(index));
-    return { edge, route };
+  // Unseen edges keep every box between the top and the bottom.
+  sizes.forEach((_, index) => {
+    if (!routes.some(({ from, to }) => to === index && from < index)) {
+      graph.setEdge(String(TOP), String(index), { weight: 0 }, "top");
+    }
+    if (!routes.some(({ from, to }) => from === index && (to > index || to === BOTTOM))) {
+      graph.setEdge(String(index), String(BOTTOM), { weight: 0 }, "bottom");
+    }
   });
   dagre.layout(graph);
-  return {
-    width: whole.width,
-    height: whole.height,
-    nodes: boxes.map(({ node, box }) => ({ ...node, ...box })),
-    edges: routes.map(({ edge, route: { x, y, points } }) => ({ ...edge, points, labelAt: { x, y } })),
+
+  const rows = new Map<number, number>();
+  for (const { y, height } of boxes.values()) {
+    rows.set(y, Math.max(rows.get(y) ?? 0, height / 2));
+  }
+  const [width, height] = [Math.max(whole.width, leastWidth), whole.height + HEADER];
+  const moved = ({ x, y }: Point): Point => ({ x: x + (width - whole.width) / 2, y: y + HEADER });
+  const route = ({ from, to, line }: (typeof lines)[number]): Layout["routes"][number] => {
+    const inner = line.points.slice(1, -1);
+    const [start, end] = [boxes.get(from), boxes.get(to)];
+    const way = start && end && end.y < start.y ? -1 : 1;
+    // An edge crosses a row straight, so that it passes by the tall boxes in it.
+    const across = ({ x, y }: Point): Point[] => (rows.has(y) ? [-way, way] : [0]).map((side) => ({ x, y: y + side * (rows.get(y) ?? 0) }));
+    const stub = (index: number, box: Box | undefined, next: Point | undefined, side: number): Point[] => {
+      if (!box || !next || index < 0) {
+        return [0, 1].map(() => ({ x: next?.x ?? 0, y: index === TOP ? -HEADER : whole.height }));
+      }
+      const x = box.x + Math.max(-box.width / 3, Math.min(box.width / 3, (next.x - box.x) / 2));
+      return [box.height / 2, rows.get(box.y) ?? 0].map((reach) => ({ x, y: box.y + side * reach }));
+    };
+    const points = [...stub(from, start, inner[0], way), ...inner.flatMap(across), ...stub(to, end, inner.at(-1), -way).reverse()];
+    return { points: points.map(moved), label: moved(line) };
   };
+  const corner = (box: Box): Box => ({ width: box.width, height: box.height, ...moved({ x: box.x - box.width / 2, y: box.y - box.height / 2 }) });
+  return { width, height, boxes: [...boxes.values()].slice(0, sizes.length).map(corner), routes: lines.map(route) };
 }

@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use super::{FileBlock, FileOp, FileValue};
 use crate::affected::{affected, importers};
 use crate::database::Db;
-use crate::deadness::live_when;
+use crate::deadness::{analysed_copy, live_when};
 use crate::document::Document;
 use crate::inputs::Segment;
 use crate::interface::name_hash;
@@ -132,6 +132,11 @@ impl<'a> FileValue<'a> {
     /// What is inferred of a definition.
     pub fn fact(self) -> Fact {
         shown_facts(self.db(), self.segment).of(self.ir)
+    }
+
+    /// Whether a result of a node of an executor graph is dead in every run.
+    pub fn is_never_live(self) -> bool {
+        analysed_copy(self.db(), self.segment, self.ir).is_some_and(|(deadness, copy)| deadness.is_never_live(copy))
     }
 
     /// The predicate of a definition in an executor graph.

@@ -1,5 +1,7 @@
 //! A graph in the language of Graphviz.
 
+use itertools::Itertools;
+
 use super::{Graph, NodeKind};
 
 const DIMMED: &str = ", color=gray70, fontcolor=gray60";
@@ -42,7 +44,7 @@ impl Graph {
                 "  n{} -> n{} [label={}{style}]\n",
                 edge.from,
                 edge.to,
-                quoted(&edge.label)
+                quoted(&[&edge.branch, &edge.label].into_iter().filter(|it| !it.is_empty()).join(": "))
             );
         }
         text + "}\n"

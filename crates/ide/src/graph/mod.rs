@@ -1,220 +1,282 @@
-//! The dataflow graph of a function, or of the neighbourhood of a value. A huge function is never
-//! put together for it.
+//! The dataflow graph of a function, or of the neighbourhood of a value: first flat (`flat`), then
+//! with its weights folded (`weights`) and its ops in layers (`layers`).
 
+mod changes;
+mod describe;
 mod dot;
+mod flat;
+mod layers;
+mod page;
 mod select;
+mod weights;
 
-use mlir_analyzer_analysis::deadness::{Length, is_graph};
-use mlir_analyzer_analysis::is_removable;
-use mlir_analyzer_db::{Document, FileOp, FileValue};
-use mlir_analyzer_ir::{Attr, Code, Op, Type};
-use mlir_analyzer_schema::Trait;
-use mlir_analyzer_semantics::types::is_data;
+use mlir_analyzer_analysis::search::Pattern;
+use mlir_analyzer_db::Document;
 use mlir_analyzer_syntax::{TextRange, TextSize};
-use rustc_hash::FxHashMap;
+use serde::Serialize;
 
-use self::select::{Vertex, function_vertices, neighbourhood};
-use crate::Diagnostic;
-use crate::text::shortened;
+use self::flat::flat;
+use crate::{Diagnostic, Preview, Ranges};
 
-const LONGEST_LABEL: usize = 48;
+/// A browser cannot hold many more.
+pub const MOST_NODES: usize = 250_000;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Graph {
+/// `docs/protocol.md` describes its JSON.
+#[derive(Clone, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Graph<Node = GraphNode> {
     pub title: String,
-    /// In the order of the text.
-    pub nodes: Vec<GraphNode>,
+    /// The path of the function.
+    pub symbol: Option<String>,
+    /// The function's own in the order of the text, and then those of each call.
+    pub nodes: Vec<Node>,
     pub edges: Vec<GraphEdge>,
-    /// Whether a limit on the number of nodes has left some out.
-    pub is_cut_short: bool,
+    /// Each comes after those in it.
+    pub layers: Vec<Layer>,
+    #[serde(flatten)]
+    pub notes: GraphNotes,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct GraphNotes {
+    /// Whether a limit on the number of nodes has left some out.
+    #[serde(rename = "cutShort")]
+    pub is_cut_short: bool,
+    /// Whether some FLOPs or bytes take a dynamic size as 1.
+    #[serde(rename = "symbolic")]
+    is_symbolic: bool,
+    #[serde(rename = "tflite")]
+    has_tflite: bool,
+    /// How the last run went.
+    run: Option<String>,
+    search: Option<Matches>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Matches {
+    pattern: String,
+    nodes: Vec<usize>,
+}
+
+fn is_default<T: Default + PartialEq>(it: &T) -> bool {
+    *it == T::default()
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct GraphNode {
     /// The op's name, or the argument's.
     pub label: String,
     /// The name of an op's first result.
     pub detail: String,
-    /// The line and the layer of the user's program that made it, if its location says so.
-    pub source: String,
     pub kind: NodeKind,
+    /// Of its name.
+    #[serde(skip)]
     pub range: TextRange,
+    #[serde(rename = "dead")]
     pub is_dead: bool,
+    #[serde(rename = "focus")]
     pub is_focus: bool,
+    /// The layer that it is in, or that it is.
+    #[serde(skip_serializing_if = "is_default")]
+    pub layer: Option<usize>,
+    /// For weights and what is computed from them alone, the node into which they fold.
+    #[serde(skip_serializing_if = "is_default")]
+    pub host: Option<usize>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub types: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub attributes: Vec<String>,
+    /// The names of the ops in its regions, if those are too small to be a layer.
+    #[serde(skip_serializing_if = "is_default")]
+    pub holds: String,
+    /// The line and the layer of the user's program that made it, if its location says so.
+    #[serde(skip_serializing_if = "is_default")]
+    pub source: String,
+    /// In all turns of the loops around it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub flops: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub bytes: u64,
+    #[serde(skip_serializing_if = "is_default")]
+    pub device: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub sharding: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub callee: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub change: Option<Change>,
+    /// Why it would not convert.
+    #[serde(skip_serializing_if = "is_default")]
+    pub tflite: String,
+    /// What went wrong here in the last run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fault: String,
+    /// The ranges of its results in the last run.
+    #[serde(skip_serializing_if = "is_default")]
+    pub values: String,
+    #[serde(skip)]
+    standing: Standing,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What decides where a node goes.
+#[derive(Clone, Debug, Default)]
+struct Standing {
+    /// Its text, with the names of its results and the ops that it holds.
+    extent: TextRange,
+    /// The op in whose region or callee it is.
+    owner: Option<usize>,
+    /// Which of the owner's regions, blocks or callees that is.
+    section: String,
+    /// As its location has it: `encoder/layer_3`.
+    scope: String,
+    /// Whether it is a weight or a constant, or is computed from such alone.
+    is_fixed: bool,
+    /// Whether it is there only for what uses it.
+    is_removable: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum NodeKind {
     Argument,
     Constant,
+    #[default]
     Op,
     Terminator,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Added,
+    Removed,
+    Changed,
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
 pub struct GraphEdge {
     /// Indices of nodes.
     pub from: usize,
     pub to: usize,
     /// The inferred type, without its `tensor<>`.
     pub label: String,
-    /// It orders two ops, or leads from a region's end to its op, and carries no data.
+    /// It orders two ops, is a jump, or leads from a region's end to its op, and carries no data.
+    #[serde(rename = "control")]
     pub is_control: bool,
+    #[serde(rename = "dead")]
     pub is_dead: bool,
+    /// The side of a Switch or of a jump: `true`, `false` or a number.
+    #[serde(skip_serializing_if = "is_default")]
+    pub branch: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub change: Option<Change>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Layer {
+    pub label: String,
+    pub kind: LayerKind,
+    #[serde(skip_serializing_if = "is_default")]
+    pub parent: Option<usize>,
+    /// The op whose regions or callees it shows.
+    #[serde(skip_serializing_if = "is_default")]
+    pub node: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LayerKind {
+    Scope,
+    Call,
+    Region,
+    /// With one way in and one way out.
+    Part,
+    Repeat,
+    /// A stretch of what has no other structure.
+    Run,
+    Weights,
+}
+
+/// A node with its range as its reader counts.
+#[derive(Serialize)]
+pub struct PlacedNode<Range> {
+    #[serde(flatten)]
+    node: GraphNode,
+    range: Range,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GraphScope {
+    /// With the ops of its callees at each call.
+    Program,
     Function,
     /// The ops a few steps from the value or op at the place.
     Neighbourhood,
 }
 
-/// `diagnostics` are the file's, and tell what is dead. `None` outside a function.
+/// Of the function at `offset`; outside any, of the main one nearby. `diagnostics` are the file's,
+/// and tell what is dead.
 pub fn graph(
     document: &Document,
     offset: TextSize,
     scope: GraphScope,
     most_nodes: usize,
     diagnostics: &[Diagnostic],
-) -> Option<Graph> {
-    let op = document.function_op(document.op_at(offset)?.function()?)?;
-    let mut title = Attr::symbol(op.symbol_name().unwrap_or_default()).to_string();
-    let focus = Vertex::at(document, offset).filter(|_| scope == GraphScope::Neighbourhood);
-    let one_more = most_nodes.saturating_add(1);
-    let mut vertices = match focus {
-        Some(focus) => neighbourhood(focus, one_more),
-        None => function_vertices(op, one_more),
-    };
-    let is_cut_short = vertices.len() > most_nodes;
-    vertices.truncate(most_nodes);
-    vertices.sort_by_cached_key(|vertex| vertex.range().start());
+) -> Result<Graph, String> {
+    Ok(flat(document, offset, scope, most_nodes, diagnostics)?.layered())
+}
 
-    let mut nodes: Vec<_> = vertices.iter().map(|&it| node(it, Some(it) == focus)).collect();
-    if let Some(node) = nodes.iter().find(|node| node.is_focus) {
-        title += &format!(
-            ", around {}",
-            if node.detail.is_empty() { &node.label } else { &node.detail }
-        );
+/// Both sides of a preview as one graph, in which nodes and edges say how they have changed.
+pub fn preview_graph(document: &Document, offset: TextSize, preview: &Preview) -> Result<Graph, String> {
+    Ok(changes::between(document, offset, preview)?.layered())
+}
+
+impl Graph {
+    fn layered(mut self) -> Graph {
+        weights::fold(&mut self);
+        layers::arrange(&mut self);
+        self
     }
-    let indices: FxHashMap<Vertex<'_>, usize> = vertices.iter().copied().zip(0..).collect();
-    mark_dead(&vertices, &indices, diagnostics, &mut nodes);
-    let edges = edges(&vertices, &indices, &nodes);
-    Some(Graph { title, nodes, edges, is_cut_short })
-}
 
-fn node(vertex: Vertex<'_>, is_focus: bool) -> GraphNode {
-    let (label, detail, kind) = match vertex {
-        Vertex::Argument(value) => {
-            (format!("%{}", value.name()), String::new(), NodeKind::Argument)
-        }
-        Vertex::Op(op) => {
-            let shown = wrapped(*op).unwrap_or(*op);
-            let has = |wanted| op.document().registry().has_trait(shown, wanted);
-            let kind = match (has(Trait::ConstantLike), has(Trait::Terminator)) {
-                (true, _) => NodeKind::Constant,
-                (_, true) => NodeKind::Terminator,
-                _ => NodeKind::Op,
-            };
-            let callee = shown.attrs().iter().find_map(|(_, attr)| attr.as_symbol());
-            let callee = callee.map_or(String::new(), |name| format!(" {}", Attr::symbol(name)));
-            let result = op.result(0).map(|it| it.key()).filter(|name| !name.is_empty());
-            (
-                format!("{}{callee}", shown.name()),
-                result.map_or(String::new(), |it| format!("%{it}")),
-                kind,
-            )
-        }
-    };
-    let [label, detail] = [label, detail].map(|text| shortened(text, LONGEST_LABEL));
-    let source = match vertex {
-        Vertex::Op(op) => op
-            .entry(0)
-            .filter(|_| wrapped(*op).is_some())
-            .and_then(|it| it.ops().next())
-            .unwrap_or(op)
-            .source()
-            .to_string(),
-        Vertex::Argument(_) => String::new(),
-    };
-    GraphNode { label, detail, source, kind, range: vertex.range(), is_dead: false, is_focus }
-}
-
-/// The one op of an island.
-fn wrapped(op: Op<'_>) -> Option<Op<'_>> {
-    let block = op
-        .entry(0)
-        .filter(|_| op.parent().is_none_or(is_graph) && op.name().dialect() == "tf_executor")?;
-    block.first().filter(|first| first.next() == block.last() && !is_graph(op))
-}
-
-fn is_never_live(value: FileValue<'_>) -> bool {
-    value.live_when(Length::Readable).is_some_and(|it| it == "#false")
-}
-
-/// An op is dead if it never runs, or has no effect and gives only what dead ops use.
-fn mark_dead(
-    vertices: &[Vertex<'_>],
-    indices: &FxHashMap<Vertex<'_>, usize>,
-    diagnostics: &[Diagnostic],
-    nodes: &mut [GraphNode],
-) {
-    let unreachable: Vec<_> =
-        diagnostics.iter().filter(|it| it.code == Code::UnreachableCode).collect();
-    for (index, vertex) in vertices.iter().enumerate().rev() {
-        let Vertex::Op(op) = *vertex else { continue };
-        let is_dead_user =
-            |user| indices.get(&Vertex::of_op(user)).is_some_and(|&it| nodes[it].is_dead);
-        let is_useless = || {
-            let binds_names = |user: FileOp<'_>| user.bound_names().next().is_some();
-            let mut users = op.users().flat_map(|user| match binds_names(user) {
-                true => op.results().flat_map(FileValue::uses).map(|(user, _)| user).collect(),
-                false => vec![user],
-            });
-            is_removable(*op, op.document().registry()) && users.all(is_dead_user)
-        };
-        let never_runs = op.results().len() > 0 && op.results().all(is_never_live)
-            || unreachable.iter().any(|it| it.at.contains_range(nodes[index].range));
-        nodes[index].is_dead = never_runs || is_useless();
-    }
-}
-
-fn type_label(ty: Type) -> String {
-    let text = if ty.is_unknown() { String::new() } else { ty.to_string() };
-    let inner = text.strip_prefix("tensor<").and_then(|it| it.strip_suffix('>')).unwrap_or(&text);
-    let storage = inner
-        .split_once("!quant.uniform<")
-        .and_then(|(sizes, rest)| Some(format!("{sizes}q{}", rest.split([':', '<']).next()?)));
-    shortened(storage.unwrap_or_else(|| inner.into()), LONGEST_LABEL)
-}
-
-fn edges(
-    vertices: &[Vertex<'_>],
-    indices: &FxHashMap<Vertex<'_>, usize>,
-    nodes: &[GraphNode],
-) -> Vec<GraphEdge> {
-    let mut edges = Vec::new();
-    for (to, vertex) in vertices.iter().enumerate() {
-        for value in vertex.inputs() {
-            let Some(&from) = Vertex::of_value(value).and_then(|it| indices.get(&it)) else {
-                continue;
-            };
-            let ty = value.fact().refined_type();
-            let is_control = !is_data(ty);
-            let is_dead = nodes[from].is_dead || nodes[to].is_dead || is_never_live(value);
-            let label = if is_control { String::new() } else { type_label(ty) };
-            edges.push(GraphEdge { from, to, label, is_control, is_dead });
-        }
-        if let Some(&parent) = vertex.ended_op().and_then(|it| indices.get(&it)) {
-            let is_dead = nodes[to].is_dead || nodes[parent].is_dead;
-            edges.push(GraphEdge {
-                from: to,
-                to: parent,
-                label: String::new(),
-                is_control: true,
-                is_dead,
-            });
+    /// Calls `note` with the innermost node at each offset, in each copy of its function.
+    fn at_offsets<T>(&mut self, all: impl IntoIterator<Item = (TextSize, T)>, mut note: impl FnMut(usize, &mut GraphNode, &T)) {
+        let extent = |index: usize| self.nodes[index].standing.extent;
+        let mut order: Vec<_> = (0..self.nodes.len()).map(|it| (extent(it), it)).collect();
+        order.sort_by_key(|(range, _)| range.start());
+        for (offset, it) in all {
+            let before = &order[..order.partition_point(|(range, _)| range.start() <= offset)];
+            let copies = before.chunk_by(|a, b| a.0 == b.0).next_back().unwrap_or_default();
+            for &(_, index) in copies.iter().filter(|(range, _)| range.contains_inclusive(offset)) {
+                note(index, &mut self.nodes[index], &it);
+            }
         }
     }
-    edges
+
+    pub fn mark_tflite(&mut self, report: &[Diagnostic]) {
+        self.notes.has_tflite = true;
+        let blocking = report.iter().filter(|it| it.is_error()).map(|it| (it.at.start(), it));
+        self.at_offsets(blocking, |_, node, it| node.tflite = it.message_with_notes());
+    }
+
+    pub fn mark_run(&mut self, run: &Ranges) {
+        self.notes.run = Some(run.verdict.clone());
+        let faults = run.diagnostics.iter().map(|it| (it.at.start(), it));
+        self.at_offsets(faults, |_, node, it| node.fault = it.message_with_notes());
+        let hints = run.hints.iter().map(|it| (it.offset, it));
+        self.at_offsets(hints, |_, node, it| node.values += &it.label[usize::from(node.values.is_empty())..]);
+    }
+
+    /// `text` is how the user wrote `pattern`.
+    pub fn mark_matches(&mut self, document: &Document, pattern: &Pattern, text: &str) {
+        let (found, mut nodes) = (document.search(pattern, |it| (it.op.name_range().start(), ())), Vec::new());
+        self.at_offsets(found, |index, _, ()| nodes.push(index));
+        nodes.dedup();
+        self.notes.search = Some(Matches { pattern: text.trim().into(), nodes });
+    }
+
+    pub fn placed<Range>(self, mut place: impl FnMut(TextRange) -> Range) -> Graph<PlacedNode<Range>> {
+        let Graph { title, symbol, nodes, edges, layers, notes } = self;
+        let nodes = nodes.into_iter().map(|node| PlacedNode { range: place(node.range), node }).collect();
+        Graph { title, symbol, nodes, edges, layers, notes }
+    }
 }

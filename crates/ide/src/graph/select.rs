@@ -1,10 +1,9 @@
 //! Which ops and arguments a graph shows.
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 use mlir_analyzer_analysis::deadness::is_graph;
 use mlir_analyzer_db::{Document, FileBlock, FileOp, FileRegion, FileValue, Kind, Target};
 use mlir_analyzer_ir::Form;
-use mlir_analyzer_schema::Trait;
 use mlir_analyzer_syntax::TextSize;
 use rustc_hash::FxHashSet;
 
@@ -22,11 +21,11 @@ pub(super) enum Vertex<'a> {
 }
 
 /// Whether one node stands for the op and all that is in it.
-fn is_closed(op: FileOp<'_>) -> bool {
+pub(super) fn is_closed(op: FileOp<'_>) -> bool {
     let is_small = |region: FileRegion<'_>| {
         region.blocks().flat_map(FileBlock::ops).flat_map(FileOp::walk).nth(SMALL_REGION).is_none()
     };
-    !op.is_function() && !is_graph(*op) && op.regions().all(is_small)
+    op.regions().len() == 0 || !op.is_function() && !is_graph(*op) && op.regions().all(is_small)
 }
 
 impl<'a> Vertex<'a> {
@@ -67,11 +66,18 @@ impl<'a> Vertex<'a> {
         values.filter(|&it| Vertex::of_value(it) != Some(self)).unique().collect()
     }
 
-    /// The op whose region this one ends.
-    pub(super) fn ended_op(self) -> Option<Vertex<'a>> {
-        let Vertex::Op(op) = self else { return None };
-        let leaves = op.has_trait(Trait::Terminator) && op.successors().len() == 0;
-        op.parent().filter(|_| leaves).map(Vertex::Op)
+    pub(super) fn outputs(self) -> impl Iterator<Item = FileValue<'a>> {
+        match self {
+            Vertex::Op(op) => Either::Left(op.results()),
+            Vertex::Argument(value) => Either::Right(std::iter::once(value)),
+        }
+    }
+
+    pub(super) fn block(self) -> Option<FileBlock<'a>> {
+        match self {
+            Vertex::Op(op) => op.block(),
+            Vertex::Argument(value) => value.block(),
+        }
     }
 
     fn users(self) -> impl Iterator<Item = Vertex<'a>> {
@@ -83,19 +89,29 @@ impl<'a> Vertex<'a> {
     }
 }
 
-/// The first `most` of a function, in the order of the text.
-pub(super) fn function_vertices(function: FileOp<'_>, most: usize) -> Vec<Vertex<'_>> {
+/// The function at `offset`; outside any, `@main` or the first with a body in the module there, or else in the file.
+pub(super) fn function_near(document: &Document, offset: TextSize) -> Option<FileOp<'_>> {
+    let has_body = |op: &FileOp<'_>| op.entry(0).is_some();
+    let here = document.op_at(offset);
+    here.and_then(|it| document.function_op(it.function()?)).filter(has_body).or_else(|| {
+        let around = here.map_or(document.chunk_at(offset).range, FileOp::range);
+        let all = document.functions().into_iter().filter_map(|it| document.function_op(it)).filter(has_body);
+        all.min_by_key(|it| (!around.contains_range(it.range()), it.symbol_name() != Some("main"), it.range().start()))
+    })
+}
+
+/// In the order of the text.
+pub(super) fn function_vertices(function: FileOp<'_>) -> Vec<Vertex<'_>> {
     let (mut all, mut pending) = (Vec::new(), vec![function]);
-    while let Some(op) = pending.pop().filter(|_| all.len() < most) {
+    while let Some(op) = pending.pop() {
         if op != function {
             pending.extend(op.next());
+            if op.previous().is_none() {
+                all.extend(op.block().into_iter().flat_map(FileBlock::arguments).map(Vertex::Argument));
+            }
             all.extend(op.is_written().then_some(Vertex::Op(op)));
         }
         if !is_closed(op) {
-            // A function may have thousands of weights, which must leave room for its ops.
-            all.extend(
-                op.blocks().flat_map(FileBlock::arguments).take(most / 4).map(Vertex::Argument),
-            );
             pending.extend(op.blocks().rev().filter_map(FileBlock::first));
         }
     }

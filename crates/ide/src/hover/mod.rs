@@ -16,6 +16,7 @@ use crate::text::shortened;
 
 pub(crate) use self::data::brief;
 pub(crate) use self::op::parameter;
+pub(crate) use self::shard::shard;
 
 /// A per-axis quantized type runs to thousands of characters.
 const LONGEST_CODE: usize = 400;

@@ -16,7 +16,7 @@ pub(super) fn add_shard(section: &mut HoverSection, value: FileValue<'_>, ty: Ty
 }
 
 /// From where the value is defined, or else from the result of a function that it becomes.
-fn shard(value: FileValue<'_>, ty: Type) -> Option<Shard> {
+pub(crate) fn shard(value: FileValue<'_>, ty: Type) -> Option<Shard> {
     let owner = value.owner()?;
     let Placement(place) = owner.document().registry().extension("sdy")?;
     let symbols = |name: &str| Some(owner.symbol(name)?.attrs().clone());

@@ -2,6 +2,7 @@
 
 mod completion;
 mod editing;
+mod graph;
 mod navigation;
 mod reading;
 mod views;

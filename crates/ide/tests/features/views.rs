@@ -1,11 +1,11 @@
 use expect_test::expect;
 use itertools::Itertools;
 use mlir_analyzer_driver as driver;
-use mlir_analyzer_ide::{self as ide, Document, GraphScope, TextSize};
+use mlir_analyzer_ide::{self as ide, Document, TextSize};
 
 use crate::{MODEL, at, check};
 
-const BRANCHES: &str = r#"func.func @main(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
+pub(crate) const BRANCHES: &str = r#"func.func @main(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
   %out = tf_executor.graph {
     %no, %yes, %c0 = tf_executor.Switch %x, %p : tensor<f32>
     %neg, %c1 = tf_executor.island wraps "tf.Neg"(%no) : (tensor<f32>) -> tensor<f32>
@@ -75,78 +75,6 @@ func.func private @unused()
     );
 }
 
-fn graph(scope: GraphScope, most: usize) -> impl Fn(&Document, TextSize) -> String {
-    move |document, offset| {
-        let graph =
-            ide::graph(document, offset, scope, most, &driver::diagnostics(document)).unwrap();
-        let edge = |it: &ide::GraphEdge| {
-            let (from, to) = (&graph.nodes[it.from].label, &graph.nodes[it.to].label);
-            format!("{from} -> {to} [{}]{}", it.label, if it.is_dead { " dead" } else { "" })
-        };
-        let title =
-            format!("{}{}", graph.title, if graph.is_cut_short { " (cut short)" } else { "" });
-        [title].into_iter().chain(graph.edges.iter().map(edge)).join("\n")
-    }
-}
-
-#[test]
-fn a_graph_has_shapes_on_its_edges_and_marks_dead_paths() {
-    check(
-        MODEL,
-        graph(GraphScope::Function, 99),
-        expect![[r#"
-        @main
-        %x -> tf.MatMul [?x3xf32]
-        %w -> tf.MatMul [3x5xf32]
-        tf.Const -> tf.Mul [3xf32] dead
-        tf.MatMul -> tf.Relu [?x5xf32]
-        tf.Relu -> func.return [?x5xf32]"#]],
-    );
-    check(
-        BRANCHES,
-        graph(GraphScope::Function, 99),
-        expect![[r#"
-        @main
-        %x -> tf_executor.Switch [f32]
-        %p -> tf_executor.Switch [i1]
-        tf_executor.Switch -> tf.Neg [f32]
-        tf.Neg -> tf.Abs [] dead
-        tf_executor.Switch -> tf.Abs [f32] dead
-        tf.Neg -> tf_executor.Merge [f32]
-        tf_executor.Switch -> tf_executor.Merge [f32]
-        tf_executor.Merge -> tf_executor.fetch [f32]
-        tf_executor.fetch -> tf_executor.graph []
-        tf_executor.graph -> func.return [f32]"#]],
-    );
-    check(
-        &at(MODEL, "%out"),
-        graph(GraphScope::Neighbourhood, 3),
-        expect![[r#"
-        @main, around %out (cut short)
-        tf.MatMul -> tf.Relu [?x5xf32]
-        tf.Relu -> func.return [?x5xf32]"#]],
-    );
-}
-
-#[test]
-fn text_from_the_file_stays_text_in_graphviz() {
-    let text = "func.func @\"a\\22b\"() {\n  \"my.<b>&amp;\\22\"() : () -> ()\n  return\n}";
-    let dot = |it: &Document, offset| {
-        ide::graph(it, offset, GraphScope::Function, 9, &[]).unwrap().to_dot()
-    };
-    check(
-        text,
-        dot,
-        expect![[r#"
-        digraph "@\"a\\22b\"" {
-          node [fontname=monospace, fontsize=11]
-          edge [fontname=monospace, fontsize=9]
-          n0 [label="my.<b>&amp;amp;\"", shape=box]
-          n1 [label="func.return", shape=invhouse]
-        }
-    "#]],
-    );
-}
 
 #[test]
 fn a_diff_shows_no_renumbering() {

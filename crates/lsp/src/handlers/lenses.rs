@@ -9,8 +9,8 @@ use super::views::{self, ViewParams};
 use crate::commands::Action;
 use crate::convert::OpenFile;
 
-/// How many passes a lens names.
-const MOST_NAMED: usize = 3;
+/// A lens names passes in this many characters, but for its first.
+const LONGEST_NAMED: usize = 40;
 
 fn params(file: &OpenFile, lens: &Lens) -> ViewParams {
     match &lens.kind {
@@ -51,10 +51,6 @@ pub(crate) fn list(context: &Context<'_>, _: CodeLensParams) -> Option<Vec<CodeL
     for lens in ide::lenses(&file.document, &context.state.catalog, &context.state.tools) {
         let (range, is_function) =
             (file.range(lens.range), matches!(lens.kind, LensKind::Function { .. }));
-        if is_function && config.passes {
-            let data = serde_json::to_value(params(file, &lens)).ok();
-            all.push(CodeLens { range, command: None, data });
-        }
         if !is_function || config.graph {
             all.push(CodeLens { range, command: Some(command(file, &lens)), data: None });
         }
@@ -72,6 +68,11 @@ pub(crate) fn list(context: &Context<'_>, _: CodeLensParams) -> Option<Vec<CodeL
                 command: Some(it),
                 data: None,
             }));
+        }
+        // The longest comes last, so that it pushes no other out of sight.
+        if is_function && config.passes {
+            let data = serde_json::to_value(params(file, &lens)).ok();
+            all.push(CodeLens { range, command: None, data });
         }
     }
     Some(all)
@@ -102,7 +103,8 @@ pub(crate) fn resolve(context: &Context<'_>, mut lens: CodeLens) -> Result<CodeL
     let passes = views::passes(context, at.clone()).unwrap_or_default();
     let names: Vec<_> =
         passes.iter().filter(|it| it.changes == Some(true)).map(|it| it.name.as_str()).collect();
-    let title = match names.split_at_checked(MOST_NAMED) {
+    let named = (1..=names.len()).take_while(|&it| names[..it].join(", ").len() <= LONGEST_NAMED).count();
+    let title = match names.split_at_checked(named.max(1)) {
         _ if names.is_empty() => "Preview a pass…".into(),
         Some((first, rest @ [_, ..])) => {
             format!("Preview: {} and {} more", first.join(", "), rest.len())

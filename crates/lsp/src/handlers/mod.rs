@@ -2,6 +2,7 @@
 
 pub(crate) mod actions;
 mod cost;
+pub(crate) mod graph;
 pub(crate) mod lenses;
 pub(crate) mod navigation;
 pub(crate) mod reading;

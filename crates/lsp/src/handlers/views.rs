@@ -1,15 +1,12 @@
 //! The requests beyond the protocol, which `docs/protocol.md` describes.
 
-use mlir_analyzer_ide::{self as ide, GraphScope, NodeKind, Step, TextSize, Verdict};
+use mlir_analyzer_ide::{self as ide, Step, TextSize, Verdict};
 use serde::{Deserialize, Serialize};
 use tower_lsp::jsonrpc::{Error, Result};
 use tower_lsp::lsp_types::{Position, Range, TextDocumentIdentifier, TextEdit};
 
 use super::{Context, refusal};
 use crate::convert::OpenFile;
-
-/// Laying out more takes a browser too long, and nobody could read it.
-const MOST_NODES: usize = 400;
 
 /// What each of the requests takes, and each command as its one argument.
 #[derive(Clone, Serialize, Deserialize)]
@@ -36,6 +33,9 @@ pub(crate) struct ViewParams {
     /// Whether the request follows an edit and no click, so that the user is asked nothing.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) live: Option<bool>,
+    /// Whether a graph is to say which ops would not convert.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) tflite: Option<bool>,
 }
 
 impl ViewParams {
@@ -60,6 +60,7 @@ impl ViewParams {
             neighbourhood: None,
             tool: None,
             live: None,
+            tflite: None,
         }
     }
 
@@ -110,13 +111,21 @@ pub(crate) struct Pass {
     pub(crate) changes: Option<bool>,
 }
 
+/// With a pipeline, they are tried on what that makes.
 pub(crate) fn passes(context: &Context<'_>, params: ViewParams) -> Result<Vec<Pass>> {
     if let Some(tool) = &params.tool {
         let all = super::tools::passes(context, &params, tool)?.into_iter();
         return Ok(all.map(|(name, summary)| Pass { name, summary, changes: None }).collect());
     }
     let (file, offset) = params.place(context)?;
-    let all = ide::passes_at(&file.document, &context.state.catalog, offset);
+    let all = match params.pipeline {
+        Some(_) => {
+            let (whole, ..) = previewed(context, &ViewParams { step: None, ..params.clone() })?;
+            let (document, offset) = whole.side(&file.document, offset, &whole.after);
+            ide::passes_at(&document, &context.state.catalog, offset)
+        }
+        None => ide::passes_at(&file.document, &context.state.catalog, offset),
+    };
     Ok(all
         .into_iter()
         .map(|ide::PassChoice { name, summary, changes }| Pass {
@@ -154,11 +163,12 @@ pub(crate) struct Remark {
     pub(crate) message: String,
 }
 
-pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Preview> {
+/// With the names of the steps, and the commands that were run.
+pub(super) fn previewed(context: &Context<'_>, params: &ViewParams) -> Result<(ide::Preview, Vec<String>, Vec<String>)> {
     let (file, offset) = params.place(context)?;
     let _progress = context.state.progress("Running passes", file.document.len().into());
-    let (preview, steps, commands) = match &params.tool {
-        Some(tool) => super::tools::with_preview(context, &params, tool, |it, steps| {
+    Ok(match &params.tool {
+        Some(tool) => super::tools::with_preview(context, params, tool, |it, steps| {
             (it.preview(), steps.to_vec(), it.commands())
         })?,
         None => {
@@ -166,7 +176,11 @@ pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Previ
             let preview = ide::preview(&file.document, offset, &steps, shown).map_err(refusal)?;
             (preview, steps.iter().map(Step::to_string).collect(), Vec::new())
         }
-    };
+    })
+}
+
+pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Preview> {
+    let ((file, offset), (preview, steps, commands)) = (params.place(context)?, previewed(context, &params)?);
     let ide::Preview { subject, range, before, after, edits, remarks, patterns } = preview;
     let remark = |(range, message)| Remark { range: file.range(range), message };
     Ok(Preview {
@@ -255,73 +269,3 @@ pub(crate) fn slice(context: &Context<'_>, params: ViewParams) -> Result<String>
     ide::slice(&file.document, offset).map_err(refusal)
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Graph {
-    title: String,
-    nodes: Vec<Node>,
-    edges: Vec<Edge>,
-    cut_short: bool,
-}
-
-#[derive(Serialize)]
-struct Node {
-    label: String,
-    detail: String,
-    source: String,
-    kind: &'static str,
-    range: Range,
-    dead: bool,
-    focus: bool,
-}
-
-#[derive(Serialize)]
-struct Edge {
-    from: usize,
-    to: usize,
-    label: String,
-    control: bool,
-    dead: bool,
-}
-
-pub(crate) fn dataflow<'a>(
-    context: &'a Context<'_>,
-    params: &ViewParams,
-) -> Result<(&'a OpenFile, ide::Graph)> {
-    let (file, offset) = params.place(context)?;
-    let scope = if params.neighbourhood == Some(true) {
-        GraphScope::Neighbourhood
-    } else {
-        GraphScope::Function
-    };
-    let graph = ide::graph(&file.document, offset, scope, MOST_NODES, file.diagnostics());
-    Ok((file, graph.ok_or_else(|| refusal("the position is not in a function"))?))
-}
-
-pub(crate) fn graph(context: &Context<'_>, params: ViewParams) -> Result<Graph> {
-    let (file, ide::Graph { title, nodes, edges, is_cut_short }) = dataflow(context, &params)?;
-    let node = |it: ide::GraphNode| Node {
-        label: it.label,
-        detail: it.detail,
-        source: it.source,
-        kind: match it.kind {
-            NodeKind::Argument => "argument",
-            NodeKind::Constant => "constant",
-            NodeKind::Op => "op",
-            NodeKind::Terminator => "terminator",
-        },
-        range: file.range(it.range),
-        dead: it.is_dead,
-        focus: it.is_focus,
-    };
-    let edge = |it: ide::GraphEdge| Edge {
-        from: it.from,
-        to: it.to,
-        label: it.label,
-        control: it.is_control,
-        dead: it.is_dead,
-    };
-    let (nodes, edges) =
-        (nodes.into_iter().map(node).collect(), edges.into_iter().map(edge).collect());
-    Ok(Graph { title, nodes, edges, cut_short: is_cut_short })
-}

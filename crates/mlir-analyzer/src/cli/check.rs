@@ -50,7 +50,7 @@ pub(super) struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Target {
+pub(super) enum Target {
     Tflite,
 }
 

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
-use mlir_analyzer_driver::diagnostics;
-use mlir_analyzer_ide::{GraphScope, Options, find_place, graph};
+use anyhow::{Result, anyhow};
+use mlir_analyzer_driver::{diagnostics, tflite_report};
+use mlir_analyzer_ide::{Catalog, GraphScope, MOST_NODES, Options, Pattern, find_place, graph, preview, preview_graph};
 
+use super::check::Target;
 use super::files::Input;
 use super::{Status, output, report};
 
@@ -22,18 +23,61 @@ pub(super) struct Arguments {
     /// Where to write the graph
     #[arg(short, default_value = "-", value_name = "FILE")]
     output: PathBuf,
+    /// [default: html for a file that ends in .html, and else dot]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
+    /// In HTML, show what this pipeline removes and adds
+    #[arg(long, value_name = "PIPELINE", conflicts_with = "around")]
+    passes: Option<String>,
+    /// In HTML, start with the matches of this pattern in the search box
+    #[arg(long, value_name = "PATTERN")]
+    query: Option<String>,
+    /// In HTML, offer to colour the ops that would not convert to this runtime's own
+    #[arg(long, value_enum)]
+    target: Option<Target>,
 }
 
-pub(super) fn run(arguments: &Arguments) -> Result<Status> {
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    /// A page with layers and a search, which needs no network
+    Html,
+    /// For Graphviz
+    Dot,
+}
+
+pub(super) fn run(arguments: &Arguments, catalog: &Catalog) -> Result<Status> {
+    let Arguments { around, passes, query, target, .. } = arguments;
+    let is_named_html = arguments.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
+    let is_html = arguments.format.map_or(is_named_html, |it| it == Format::Html);
+    anyhow::ensure!(
+        is_html || passes.is_none() && query.is_none() && target.is_none(),
+        "`--passes`, `--query` and `--target` are for a page: add `-o FILE.html`"
+    );
+    let pattern = query.as_deref().map(str::parse::<Pattern>).transpose().map_err(|why| anyhow!("{why}"))?;
+    let steps = passes.as_deref().map(|it| catalog.parse_pipeline(it)).transpose().map_err(|why| anyhow!(why))?;
+
     let input = Input::open_text(&arguments.file, Options::default())?;
     let (document, found) = (&input.file.document, diagnostics(&input.file.document));
     let errors: Vec<_> = found.iter().filter(|it| it.is_error()).cloned().collect();
     report::show(&input, &errors)?;
-    let place = find_place(document, arguments.function.as_deref(), arguments.around.as_deref());
-    let scope =
-        if arguments.around.is_some() { GraphScope::Neighbourhood } else { GraphScope::Function };
-    let drawn = graph(document, place.map_err(|why| anyhow!(why))?, scope, usize::MAX, &found);
-    let dot = drawn.context("there is no function to draw")?.to_dot();
-    output::write(&arguments.output, &report::printable_lines(&dot))?;
+    let place = find_place(document, arguments.function.as_deref(), around.as_deref()).map_err(|why| anyhow!(why))?;
+    let (scope, most) = match (around, is_html) {
+        (Some(_), _) => (GraphScope::Neighbourhood, if is_html { MOST_NODES } else { usize::MAX }),
+        (None, true) => (GraphScope::Program, MOST_NODES),
+        (None, false) => (GraphScope::Function, usize::MAX),
+    };
+    let drawn = match steps {
+        Some(steps) => preview(document, place, &steps, 0..steps.len()).and_then(|it| preview_graph(document, place, &it)),
+        None => graph(document, place, scope, most, &found),
+    };
+    let mut drawn = drawn.map_err(|why| anyhow!(why))?;
+    if let Some((pattern, text)) = pattern.zip(query.as_ref()) {
+        drawn.mark_matches(document, &pattern, text);
+    }
+    if target.is_some() {
+        drawn.mark_tflite(&tflite_report(document, catalog, &input.tflite.clone().unwrap_or_default()));
+    }
+    let text = if is_html { drawn.into_html(document) } else { drawn.to_dot() };
+    output::write(&arguments.output, &report::printable_lines(&text))?;
     Ok(Status::faulty_if(!errors.is_empty()))
 }

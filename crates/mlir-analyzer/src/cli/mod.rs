@@ -78,7 +78,7 @@ enum Command {
     Slice(slice::Arguments),
     /// Shrink a file while a command keeps succeeding on it, or keeps crashing
     Reduce(reduce::Arguments),
-    /// Print a function's dataflow graph for Graphviz
+    /// Draw a function's dataflow, as a page to explore or for Graphviz
     Graph(graph::Arguments),
     /// Work with definitions of your own dialects
     #[command(subcommand)]
@@ -162,7 +162,7 @@ pub fn main_with(settings: &crate::Settings, arguments: Vec<std::ffi::OsString>)
         Command::Diff(arguments) => diff::run(&arguments),
         Command::Slice(arguments) => slice::run(&arguments),
         Command::Reduce(arguments) => reduce::run(&arguments),
-        Command::Graph(arguments) => graph::run(&arguments),
+        Command::Graph(arguments) => graph::run(&arguments, catalog()),
         Command::Dialect(command) => dialect::run(&command),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Completions(arguments) => completions::run(&arguments),

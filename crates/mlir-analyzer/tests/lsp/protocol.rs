@@ -42,6 +42,69 @@ fn the_editors_settings_take_effect_when_they_change() {
     let settings = json!({"mlir-analyzer": {"inlayHints": {"shapes": false}}});
     editor.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
     assert_eq!(hints(&mut editor), json!([]));
+    editor.notify("workspace/didChangeConfiguration", json!({"settings": {"python": {"lint": true}}}));
+    assert_eq!(hints(&mut editor), json!([]), "another server's settings");
+}
+
+#[test]
+fn hovers_have_the_clients_format_and_no_needless_escapes() {
+    let text = "func.func @f(%x: i32) {\n  %y = arith.addi %x, %x : i32\n  return\n}";
+    let hover = |format| {
+        let kinds = json!({"foldingRangeKind": {"valueSet": ["comment", "cell"]}});
+        let abilities = json!({"textDocument": {"hover": {"contentFormat": [format]}, "foldingRange": kinds}});
+        Editor::with(abilities, URI, text).ask("textDocument/hover", "arith.addi", json!({}))["contents"].take()
+    };
+    let plain = "arith.addi(lhs, rhs) -> (result)\n\nAdds integers.";
+    assert_eq!((&hover("plaintext")["kind"], &hover("plaintext")["value"].as_str().unwrap()[..plain.len()]), (&json!("plaintext"), plain));
+    assert!(hover("markdown")["value"].as_str().unwrap().contains("```\n\nAdds integers."));
+}
+
+#[test]
+fn an_unknown_optional_request_is_answered() {
+    assert_eq!(Editor::open(MODEL).request("$/unheardOf", json!({}))["error"]["code"], -32601);
+}
+
+#[test]
+fn half_a_surrogate_pair_keeps_its_place_in_the_document() {
+    let mut editor = Editor::open(MODEL);
+    let document = json!({"uri": "untitled:half", "languageId": "mlir", "version": 1, "text": "\"my.op\"() {a = \"HALF\\\\ud800\", b = #missing} : () -> ()"});
+    let message = json!({"jsonrpc": "2.0", "method": "textDocument/didOpen", "params": {"textDocument": document}});
+    editor.send(&message.to_string().replace("HALF", r"\ud83d\ud83d\ude42\ude42"));
+    let published = editor.wait_for(|it| it["params"]["uri"] == "untitled:half");
+    assert_eq!(published["params"]["diagnostics"][0]["range"]["start"]["character"], 34);
+}
+
+#[test]
+fn a_name_of_two_letters_is_mended_too() {
+    let mut editor = Editor::open(MODEL);
+    editor.replace("return %sum", "return %sm");
+    assert!(editor.diagnostics()[0]["message"].as_str().unwrap().contains("`%sum`"));
+}
+
+#[test]
+fn nodes_that_never_run_and_unused_islands_are_greyed() {
+    let mut editor = Editor::open(MODEL);
+    let nodes = [
+        r#"%never, %c2 = tf_executor.island wraps "tf.AddV2"(%no, %yes) : (tensor<f32>, tensor<f32>) -> tensor<f32>"#,
+        r#"%unused, %c3 = tf_executor.island wraps "tf.Neg"(%x) : (tensor<f32>) -> tensor<f32>"#,
+        r#"%c4 = tf_executor.island wraps "tf.Assert"(%p) : (tensor<i1>) -> ()"#,
+    ];
+    editor.replace("tf_executor.fetch", &format!("{}\ntf_executor.fetch", nodes.join("\n")));
+    let all = editor.diagnostics();
+    let greyed: Vec<_> = all.as_array().unwrap().iter().filter(|it| it["tags"] == json!([1])).map(|it| it["range"].clone()).collect();
+    assert_eq!(greyed, [editor.range_of(nodes[0]), editor.range_of(nodes[1])]);
+}
+
+#[test]
+fn passes_are_offered_for_the_codes_dialects_and_for_the_last_step() {
+    let mut editor = Editor::open("func.func @f(%x: i32) -> i32 {\n  %a = arith.muli %x, %x : i32\n  %b = arith.muli %x, %x : i32\n  %c = arith.subi %a, %b : i32\n  return %c : i32\n}");
+    let mut offered = |more| {
+        let all = editor.ask("mlirAnalyzer/passes", "%c =", more);
+        all.as_array().unwrap().iter().filter(|it| it["changes"] == true).map(|it| it["name"].to_string()).collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(offered(json!({})), r#""cse""#);
+    let next = offered(json!({"pipeline": "cse"}));
+    assert!(next.contains("canonicalize") && !next.contains("cse"), "{next}");
 }
 
 #[test]

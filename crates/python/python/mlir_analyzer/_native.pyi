@@ -4,7 +4,7 @@ from typing import Any, Generic, Literal, TypeVar, final
 
 from numpy.typing import ArrayLike, NDArray
 
-from ._records import Diagnostics, Finding, Match, Severity, SourceLine, Summary, Validation
+from ._records import Diagnostics, Finding, Graph, Match, Severity, SourceLine, Summary, Validation
 
 __all__ = ["Attribute", "Block", "File", "Function", "Op", "Query", "Region", "Type", "Value", "main"]
 
@@ -42,6 +42,8 @@ class File:
         """The same, with what the pattern's `$names` stand for."""
     def run(self, *inputs: Any, function: str | None = None) -> list[NDArray[Any]]:
         """Runs `function`, or else the only one, or `main`. bfloat16 and float8 results come as float32."""
+    def graph(self, function: str | None = None) -> Graph:
+        """The dataflow of a function and its callees; by default of `@main`, or else of the first."""
     def run_passes(self, pipeline: str) -> str:
         """The text after the passes. The file stays as it is."""
     def validate_passes(self, pipeline: str) -> list[Validation]: ...

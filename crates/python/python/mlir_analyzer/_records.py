@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import html
 import io
+import os
+import pathlib
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -110,6 +112,22 @@ class Match(NamedTuple):
 
     op: Op
     captures: dict[str, Value]
+
+
+class Graph(NamedTuple):
+    """A dataflow graph, which a notebook shows. `html` is a whole page that needs no network."""
+
+    html: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        pathlib.Path(path).write_text(self.html, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return "<Graph: show it in a notebook, or save(path) it as a page>"
+
+    def _repr_html_(self) -> str:
+        style = "width: 100%; height: 640px; border: 1px solid #8884; resize: vertical"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'
 
 
 class Validation(NamedTuple):

@@ -20,7 +20,7 @@ pub(crate) const OPEN: PassInfo = PassInfo {
     summary: "Turns branches, loops and composites into plain calls, and lets `inline` take every call.",
     scope: Scope::Module,
     is_exact: true,
-    dialects: &[],
+    dialects: &["tf", "tf_executor", "tfl", "stablehlo", "mhlo"],
     options: &[],
     run: open,
 };

@@ -24,7 +24,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Marks large weights to be stored as int8, or stores all constants as f16.",
     scope: Scope::Function,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tfl"],
     options: &[LEAST_ELEMENTS, PER_CHANNEL, DENSE_PER_CHANNEL, HALF, CUSTOM],
     run: |run| with_neutral_ops(run, prepare),
 };

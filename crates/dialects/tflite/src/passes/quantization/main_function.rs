@@ -13,7 +13,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Adds a `@main` that calls every exported function of a saved model.",
     scope: Scope::Module,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tf", "tf_executor", "tfl", "stablehlo", "mhlo"],
     options: &[],
     run,
 };

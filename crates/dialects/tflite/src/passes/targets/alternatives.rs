@@ -13,7 +13,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Adds a copy of each subgraph for every device that can run it, rewritten to suit that device.",
     scope: Scope::Module,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tfl"],
     options: &[DEVICES],
     run,
 };

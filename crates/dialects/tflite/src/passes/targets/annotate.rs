@@ -10,7 +10,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Marks each op with the first of the given devices that supports it, or else the CPU.",
     scope: Scope::Function,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tfl"],
     options: &[DEVICES],
     run,
 };

@@ -12,7 +12,7 @@ pub(crate) const OP_PASS: PassInfo = PassInfo {
     summary: "Marks each op that has a device with its cost there.",
     scope: Scope::Function,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tfl"],
     options: &[],
     run: price_ops,
 };
@@ -22,7 +22,7 @@ pub(crate) const FUNCTION_PASS: PassInfo = PassInfo {
     summary: "Marks each subgraph with the cost of all its ops on its device.",
     scope: Scope::Module,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tfl"],
     options: &[],
     run: price_functions,
 };

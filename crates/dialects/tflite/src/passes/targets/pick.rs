@@ -16,7 +16,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Sends each call to the cheapest copy of its subgraph, counting what it costs to switch devices.",
     scope: Scope::Module,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tfl"],
     options: &[],
     run,
 };

@@ -27,7 +27,7 @@ pub(crate) const TFL_PASS: PassInfo = PassInfo {
     summary: "Turns statistics into quantization parameters, and spreads those over a TFLite function.",
     scope: Scope::Function,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tf", "tfl", "quantfork"],
     options: &[
         SIGNED, BITS, POST_TRAINING, LEGACY, PER_TENSOR, ALLOWLIST, INPUT_RANGES, KEEP_INPUTS, MODE,
     ],
@@ -39,7 +39,7 @@ pub(crate) const TF_PASS: PassInfo = PassInfo {
     summary: "Turns statistics into int8 parameters, and spreads those over a TensorFlow function.",
     scope: Scope::Function,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tf", "tfl", "quantfork"],
     options: &[POST_TRAINING, PER_CHANNEL],
     run: |run| for_each_function(run, prepare_for_tensorflow),
 };

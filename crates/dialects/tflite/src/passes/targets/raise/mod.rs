@@ -21,7 +21,7 @@ pub(crate) const PASS: PassInfo = PassInfo {
     summary: "Outlines each run of ops with one device and kind of numbers into a function.",
     scope: Scope::Module,
     is_exact: false,
-    dialects: &[],
+    dialects: &["tfl"],
     options: &[SKIP_CPU, ANY_INFERENCE],
     run,
 };

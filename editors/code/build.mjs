@@ -17,5 +17,11 @@ buildSync({
   banner: { js: `/* Generated from mlir-analyzer's editors/code/webview. It includes dagre and graphlib:\n\n${licence}*/` },
 });
 if (!isForProgram) {
-  buildSync({ entryPoints: ["src/extension.ts"], outfile: "out/extension.js", bundle: true, external: ["vscode"], platform: "node" });
+  buildSync({
+    entryPoints: ["src/extension.ts"],
+    outfile: "out/extension.js",
+    bundle: true,
+    external: ["vscode"],
+    platform: "node",
+  });
 }

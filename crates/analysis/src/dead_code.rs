@@ -31,14 +31,18 @@ pub fn unused_results(op: Op<'_>) -> Diagnostic {
 
 /// The nodes of the executor graphs in a whole function that never run, or that nothing needs.
 pub fn idle_nodes(function: &Body, deadness: &Deadness, registry: &Registry) -> Vec<Diagnostic> {
-    let nodes = function.walk().filter(|&op| is_graph(op)).flat_map(|op| op.entry(0)).flat_map(Block::ops);
+    let nodes =
+        function.walk().filter(|&op| is_graph(op)).flat_map(|op| op.entry(0)).flat_map(Block::ops);
     let hint = |node: Op<'_>| {
-        let is_needless = |op: Op<'_>| registry.has_trait(op, Trait::Terminator) || is_removable(op, registry);
+        let is_needless =
+            |op: Op<'_>| registry.has_trait(op, Trait::Terminator) || is_removable(op, registry);
         if node.results().all(|it| deadness.is_never_live(it.id())) {
             return Some(Diagnostic::new(Code::UnreachableCode, node, "this node never runs"));
         }
         let is_unused = node.is_unused() && node.entry(0)?.ops().all(is_needless);
-        is_unused.then(|| Diagnostic::new(Code::UnusedValue, node, "nothing uses what this island gives"))
+        is_unused.then(|| {
+            Diagnostic::new(Code::UnusedValue, node, "nothing uses what this island gives")
+        })
     };
     nodes.filter(|node| !node.result_ids().is_empty()).filter_map(hint).collect()
 }

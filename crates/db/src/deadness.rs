@@ -59,7 +59,11 @@ pub(crate) fn live_when(
 }
 
 /// The analysis of the graph that a value is in, and the value's id there.
-pub(crate) fn analysed_copy<'db>(db: &'db dyn Db, segment: Segment, value: Value<'_>) -> Option<(&'db Deadness, ValueId)> {
+pub(crate) fn analysed_copy<'db>(
+    db: &'db dyn Db,
+    segment: Segment,
+    value: Value<'_>,
+) -> Option<(&'db Deadness, ValueId)> {
     let op = body(db, segment).op(value.producer()?.id());
     let graph = Point { segment, op }.ancestors(db).find(|point| is_graph(point.op))?;
     let function = Function::around(db, graph)?;
@@ -100,13 +104,18 @@ impl Document {
     }
 
     /// The first hints about the nodes of those graphs, each on the whole of its node.
-    pub(crate) fn idle_node_hints(&self, segments: impl Iterator<Item = Segment>) -> Vec<Diagnostic<TextRange>> {
+    pub(crate) fn idle_node_hints(
+        &self,
+        segments: impl Iterator<Item = Segment>,
+    ) -> Vec<Diagnostic<TextRange>> {
         let db = self.db();
         let all = self.analysed_functions(segments).flat_map(|(function, _)| {
             let spliced = function.body(db);
-            function.analysed(db).hints.iter().take(self.options.most_hints).filter_map(move |hint| {
-                Some(hint.locate(self.source_op(spliced.op(hint.at.op()?))?.range(), |_| None))
-            })
+            function.analysed(db).hints.iter().take(self.options.most_hints).filter_map(
+                move |hint| {
+                    Some(hint.locate(self.source_op(spliced.op(hint.at.op()?))?.range(), |_| None))
+                },
+            )
         });
         all.collect()
     }

@@ -179,7 +179,10 @@ fn similar_value(db: &dyn Db, site: Site) -> Option<String> {
     let (block, mut finder) = (op.block()?, Finder::new(db, site.segment));
     let may_exist = names_around(db, site.segment);
     // Any two short names are a slip apart.
-    let mut slips = swaps.chain(deletions).chain(others).filter(|slip| slip.len().max(name.len()) > 2 && may_exist(slip));
+    let mut slips = swaps
+        .chain(deletions)
+        .chain(others)
+        .filter(|slip| slip.len().max(name.len()) > 2 && may_exist(slip));
     slips.find(|slip| finder.find(block, slip).is_some_and(|it| it.value.producer() != Some(op)))
 }
 

@@ -55,7 +55,17 @@ pub fn read_inputs(
         let open = (0..).find(|index| !given.contains_key(index)).unwrap_or_default();
         given.insert(open, (format!("`{file}`"), bytes));
     }
-    // JAX drops the arguments that a function does not use, so an array too many is no fault.
+    // JAX drops the arguments that a function does not use. So a name too many is no fault, but a
+    // position too many leaves it open which array is meant for which argument.
+    if let Some(extra) = unused
+        .iter()
+        .find(|key| key.strip_prefix("arr_").is_some_and(|it| it.parse::<usize>().is_ok()))
+    {
+        let takes = mlir_analyzer_ir::count(wanted.len(), "argument");
+        return Err(format!(
+            "`{extra}` is too many for a function of {takes}; JAX leaves out those that are not used, so give the arrays by name"
+        ));
+    }
     let has_gap = given.keys().copied().ne(0..given.len());
     if has_gap
         || has_archive && given.len() < wanted.len() && (given.is_empty() || !unused.is_empty())

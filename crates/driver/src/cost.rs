@@ -74,9 +74,17 @@ pub fn op_flops(document: &Document, function: Function) -> FxHashMap<FileOp<'_>
         for work in list {
             match work {
                 Work::Op(_, flops) if flops.is(0) => {}
-                Work::Op(op, flops) => all.extend(document.source_op(ops[*op]).map(|it| (it, OpFlops { flops: times(*flops), turns }))),
-                Work::Call(op, ..) => all.extend(document.source_op(ops[*op]).map(|it| (it, OpFlops { flops: 0, turns }))),
-                Work::Loop(_, length, inner) => pending.push((inner, if length.is(0) { 0 } else { times(*length).max(turns) })),
+                Work::Op(op, flops) => all.extend(
+                    document
+                        .source_op(ops[*op])
+                        .map(|it| (it, OpFlops { flops: times(*flops), turns })),
+                ),
+                Work::Call(op, ..) => all.extend(
+                    document.source_op(ops[*op]).map(|it| (it, OpFlops { flops: 0, turns })),
+                ),
+                Work::Loop(_, length, inner) => {
+                    pending.push((inner, if length.is(0) { 0 } else { times(*length).max(turns) }))
+                }
                 Work::Either(branches) => pending.extend(branches.iter().map(|it| (it, turns))),
             }
         }
@@ -86,7 +94,11 @@ pub fn op_flops(document: &Document, function: Function) -> FxHashMap<FileOp<'_>
 
 fn plan_of(document: &Document, function: Function) -> Option<(Arc<Plan>, Op<'_>)> {
     let body = document.function_body(function).top().first()?;
-    Some((document.memoized(&PLANS, document.function_op(function)?, || plan(&Functions(document), body)), body))
+    Some((
+        document
+            .memoized(&PLANS, document.function_op(function)?, || plan(&Functions(document), body)),
+        body,
+    ))
 }
 
 struct Functions<'a>(&'a Document);

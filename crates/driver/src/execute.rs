@@ -2,13 +2,14 @@
 
 use mlir_analyzer_db::{Chunk, Document};
 use mlir_analyzer_interpreter::{Fault, RunError, RunOptions, Tensor};
-use mlir_analyzer_ir::{Anchor, Body, Code};
+use mlir_analyzer_ir::{Anchor, Body, Code, Op};
 
 use mlir_analyzer_interpreter::debug::{Observer, Recorder};
 use mlir_analyzer_interpreter::run_observed;
 
 use crate::Diagnostic;
 use crate::debug::ValuePlace;
+use crate::debug::places::source_line;
 use crate::debug::watch::{Seen, Watch, collect, values_named};
 use crate::resources::with_blobs;
 
@@ -48,7 +49,8 @@ pub fn execute_watching(
     let mut chunks = chunks.into_iter().peekable();
     while let Some(chunk) = chunks.next() {
         let body = with_blobs(document, chunk, document.start_rewrite(chunk).body);
-        let mut recorder = Recorder::new(document.registry(), watch.keep);
+        let source_of = |op: Op<'_>| source_line(document, op);
+        let mut recorder = Recorder::new(document.registry(), &source_of, watch.keep);
         recorder.stops_at_nan = watch.stops_at_nan;
         for name in &watch.chosen {
             let values = values_named(document, &body, name, options);
@@ -68,11 +70,12 @@ pub fn execute_watching(
         };
         has_run = true;
         for (index, run) in runs.into_iter().enumerate() {
-            let has_nan = recorder.first_nans.get(index).is_some_and(Option::is_some);
+            let has_nan =
+                recorder.settle(index, run.results.as_deref().unwrap_or_default()).is_some();
             executed.invented.extend(run.invented);
             match run.results {
+                _ if has_nan && watch.stops_at_nan => {}
                 Ok(results) => executed.results.push((run.function, results)),
-                Err(_) if has_nan && watch.stops_at_nan => {}
                 Err(fault) => executed.diagnostics.push(located(document, chunk, &body, &fault)),
             }
         }

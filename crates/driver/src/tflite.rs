@@ -274,6 +274,7 @@ fn stands_alone(function: &Body) -> bool {
     let is_settled = |op: Op<'_>| {
         !is_on_lists(op)
             && references(op).is_empty()
+            && !op.is("tfl.call_once")
             && op.operand_types().chain(op.result_types()).all(is_sized)
     };
     !function.top().ops().any(is_private) && function.walk().all(is_settled)

@@ -72,9 +72,10 @@ pub fn add_npz(weights: &mut Weights, npz: Vec<u8>) -> Result<(), String> {
             .collect(),
     };
     for (key, place, file) in arrays {
-        let header = npy_data(&file[place.clone()])
+        let (header, ty) = npy_data(&file[place.clone()])
             .map_err(|cause| format!("its array `{key}` cannot be read: {cause}"))?;
         let range = place.start + header..place.end;
+        weights.arrays.insert(key.as_str().into(), ty);
         weights.constants.insert(key.into(), Blob { file, range, is_packed: false });
     }
     Ok(())

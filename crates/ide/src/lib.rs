@@ -28,7 +28,10 @@ pub use self::assists::{Assist, AssistKind, assist_edits, assists};
 pub use self::completion::{Completion, CompletionKind, Completions, completions};
 pub use self::dumps::{Comparison, Dump, change_title, compare_dump, dumps};
 pub use self::format::format;
-pub use self::graph::{Change, Graph, GraphEdge, GraphNode, GraphNotes, GraphScope, Layer, LayerKind, MOST_NODES, NodeKind, PlacedNode, graph, preview_graph};
+pub use self::graph::{
+    Change, Graph, GraphEdge, GraphNode, GraphNotes, GraphScope, Layer, LayerKind, MOST_NODES,
+    NodeKind, PlacedNode, graph, preview_graph,
+};
 pub use self::history::{Event, has_history, history};
 pub use self::hover::{Hover, HoverSection, hover};
 pub use self::inlay::{InlayHint, InlayKind, inlay_hints};
@@ -38,7 +41,7 @@ pub use self::navigation::*;
 pub use self::places::{find_place, function_path, place_in_function};
 pub use self::preview::{PassChoice, Preview, passes_at, preview, preview_range};
 pub use self::ranges::{Ranges, ranges};
-pub use self::renumber::renumbered_like;
+pub use self::renumber::{renumbered_like, with_digests};
 pub use self::semantic::{MOST_HIGHLIGHTED_BYTES, SemanticToken, TokenKind, semantic_tokens};
 pub use self::signature::{Signature, signature_help};
 pub use self::slice::{can_slice, slice};

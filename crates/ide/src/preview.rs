@@ -14,8 +14,8 @@ use rustc_hash::FxHashSet;
 
 use crate::Diagnostic;
 use crate::guard::checked;
-use crate::reprint::{Original, Style};
 use crate::places::{function_path, place_in_function};
+use crate::reprint::{Original, Style};
 use crate::text::{Edit, apply_edits, line_edits, with_line_ends};
 
 /// Passes are tried unasked on no function or module longer than this.
@@ -43,7 +43,10 @@ pub struct Preview {
 impl Preview {
     /// The file with `text`, which is one of the two sides, and the place there of the function at `offset`.
     pub fn side(&self, document: &Document, offset: TextSize, text: &str) -> (Document, TextSize) {
-        let edited = document.alike(&apply_edits(&document.text(), &[Edit { range: self.range, text: text.into() }]));
+        let edited = document.alike(&apply_edits(
+            &document.text(),
+            &[Edit { range: self.range, text: text.into() }],
+        ));
         let moved = |path: String| place_in_function(&edited, offset.min(edited.len()), &path).ok();
         let place = function_path(document, offset).and_then(moved).unwrap_or(self.range.start());
         (edited, place)

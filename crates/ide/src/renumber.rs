@@ -109,6 +109,21 @@ fn matching_lines(old: &Side, new: &Side) -> Vec<(usize, usize)> {
     pairs
 }
 
+/// The text, with a digest of its bytes for the key of each constant whose bytes are elsewhere.
+pub fn with_digests(document: &Document) -> String {
+    const START: &str = "dense_resource<";
+    let (text, weights) = (document.text(), document.registry().weights());
+    let digested = |rest: &str| {
+        let (key, rest) = rest.split_once('>')?;
+        let key = key.trim_matches('"');
+        let blob = weights.constants.get(key).or_else(|| Some(&weights.resources.get(key)?.1))?;
+        Some(format!("hash_{:016x}>{rest}", xxhash_rust::xxh3::xxh3_64(blob.bytes())))
+    };
+    let mut parts = text.split(START);
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |all, rest| all + START + digested(rest).as_deref().unwrap_or(rest))
+}
+
 /// The text of `new`, with the names that `old` has for the same values, blocks and aliases.
 pub fn renumbered_like(old: &Document, new: &Document) -> String {
     let (old, new) = (Side::new(old), Side::new(new));

@@ -28,15 +28,27 @@ impl Blob {
 pub struct Weights {
     /// Each stands for a `dense<...>`, and is printed as one in a file of its own.
     pub constants: FxHashMap<SmolStr, Blob>,
+    /// The types of those constants that came with one.
+    pub arrays: FxHashMap<SmolStr, Type>,
     /// Each stands for an entry of the resource section, and has its alignment.
     pub resources: FxHashMap<SmolStr, (u32, Blob)>,
 }
 
 impl Weights {
-    /// `None` if there is no such constant, or if its size is not that of `ty`.
+    /// `None` if there is no such constant, or if it does not fit `ty`.
     pub fn constant(&self, key: &str, ty: Type) -> Option<Dense> {
         let (key, blob) = self.constants.get_key_value(key)?;
+        // Integers may hold the bits of a float that NumPy lacks.
+        let is_ordinary = |it: Type| it.is_float() && it.width() >= Some(32) || it == Type::f16();
+        let fits = |array: &Type| {
+            let (given, wanted) = (array.element(), ty.element());
+            array.shape() == ty.shape()
+                && (given == wanted
+                    || given.is_unknown()
+                    || !is_ordinary(given) && !is_ordinary(wanted))
+        };
         Dense::from_blob(ty, key.clone(), blob.clone())
+            .filter(|_| self.arrays.get(key).is_none_or(fits))
     }
 
     /// Of `blob`'s elements. If they are many, they stay where they are, and get the key `key`.

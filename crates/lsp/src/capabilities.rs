@@ -36,7 +36,9 @@ impl Abilities {
         Abilities {
             encoding: if is_utf8 { Encoding::Utf8 } else { Encoding::Utf16 },
             snippets: has("/textDocument/completion/completionItem/snippetSupport"),
-            plain_hovers: all.pointer("/textDocument/hover/contentFormat/0").is_some_and(|it| it == "plaintext"),
+            plain_hovers: all
+                .pointer("/textDocument/hover/contentFormat/0")
+                .is_some_and(|it| it == "plaintext"),
             nested_symbols: has("/textDocument/documentSymbol/hierarchicalDocumentSymbolSupport"),
             resolves_edits: lists("/textDocument/codeAction/resolveSupport/properties", "edit"),
             tokens_by_range: has("/textDocument/semanticTokens/requests/range"),

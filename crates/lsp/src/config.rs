@@ -79,9 +79,12 @@ impl Config {
     /// From the section itself, or from settings that have it. `None` if there are no settings, or
     /// only another server's, which some clients send to all.
     pub(crate) fn read(settings: &Value) -> Option<Result<Config, String>> {
-        const KEYS: [&str; 6] = ["inlayHints", "lenses", "tflite", "previews", "tools", "toolTimeLimit"];
+        const KEYS: [&str; 6] =
+            ["inlayHints", "lenses", "tflite", "previews", "tools", "toolTimeLimit"];
         let section = settings.get(SECTION).unwrap_or(settings);
-        section.as_object().filter(|keys| settings.get(SECTION).is_some() || KEYS.iter().any(|&it| keys.contains_key(it)))?;
+        section.as_object().filter(|keys| {
+            settings.get(SECTION).is_some() || KEYS.iter().any(|&it| keys.contains_key(it))
+        })?;
         Some(
             Config::deserialize(section)
                 .map_err(|error| format!("a setting of {SECTION}: {error}")),

@@ -14,13 +14,16 @@ fn escaped(text: &str) -> String {
     let mut result = String::new();
     for (index, character) in text.char_indices() {
         let (before, after) = (&text[..index], &text[index + character.len_utf8()..]);
-        let is_in_word = || before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
+        let is_in_word =
+            || before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric);
         let is_markup = match character {
             '\\' | '`' | '*' | '[' | '<' | '~' | '$' => true,
             '_' => !is_in_word(),
             '&' => !after.starts_with(' '),
             '#' | '>' | '-' | '+' | '=' => index == 0,
-            '.' | ')' => index > 0 && before.bytes().all(|it| it.is_ascii_digit()) || before.ends_with("www"),
+            '.' | ')' => {
+                index > 0 && before.bytes().all(|it| it.is_ascii_digit()) || before.ends_with("www")
+            }
             ':' => after.starts_with("//"),
             '@' => is_in_word(),
             _ => false,
@@ -32,7 +35,11 @@ fn escaped(text: &str) -> String {
 
 pub(crate) fn plain(sections: &[HoverSection]) -> String {
     let section = |HoverSection { heading, summary, description, facts }: &HoverSection| {
-        let facts = facts.iter().map(|(words, code)| format!("{words}: {code}")).collect::<Vec<_>>().join("\n");
+        let facts = facts
+            .iter()
+            .map(|(words, code)| format!("{words}: {code}"))
+            .collect::<Vec<_>>()
+            .join("\n");
         let parts = [heading, summary.as_deref().unwrap_or_default(), &facts, description.trim()];
         parts.into_iter().filter(|it| !it.is_empty()).collect::<Vec<_>>().join("\n\n")
     };

@@ -178,13 +178,20 @@ impl Server {
         let pattern = params.pattern.parse::<mlir_analyzer_ide::Pattern>();
         let pattern = pattern.map_err(|error| crate::handlers::refusal(error.to_string()))?;
         let Some(only) = params.text_document else { return self.search(pattern).await };
-        let search = move |it: &Context<'_>| Ok(it.file.map_or(Vec::new(), |file| crate::index::matches(file, &pattern)));
+        let search = move |it: &Context<'_>| {
+            Ok(it.file.map_or(Vec::new(), |file| crate::index::matches(file, &pattern)))
+        };
         self.workspace.ask(Some(&only.uri), Pace::Whole, search).await
     }
 
-    fn graph(&self, params: ViewParams) -> impl Future<Output = Result<impl serde::Serialize + use<>>> + use<> {
+    fn graph(
+        &self,
+        params: ViewParams,
+    ) -> impl Future<Output = Result<impl serde::Serialize + use<>>> + use<> {
         let uri = params.text_document.uri.clone();
-        self.workspace.ask(Some(&uri), Pace::Long, move |it| crate::handlers::graph::graph(it, params.clone()))
+        self.workspace.ask(Some(&uri), Pace::Long, move |it| {
+            crate::handlers::graph::graph(it, params.clone())
+        })
     }
 
     fn change_folders(&self, added: impl Iterator<Item = Url>, removed: &[WorkspaceFolder]) {

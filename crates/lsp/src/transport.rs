@@ -40,9 +40,13 @@ pub fn serve(catalog: &mlir_analyzer_ide::Catalog, give_back: fn()) -> io::Resul
         while let Some(message) = messages.recv().await {
             match message.map_err(|_| (Id::Null, Error::parse_error())).and_then(classify) {
                 Ok(Incoming::Request(request)) if request.method() == "exit" => break,
-                Ok(Incoming::Request(request)) if request.method().starts_with("$/") && request.id().is_some() => {
+                Ok(Incoming::Request(request))
+                    if request.method().starts_with("$/") && request.id().is_some() =>
+                {
                     // tower-lsp would never answer.
-                    request.id().into_iter().for_each(|id| write_frame(&Response::from_error(id.clone(), Error::method_not_found())));
+                    request.id().into_iter().for_each(|id| {
+                        write_frame(&Response::from_error(id.clone(), Error::method_not_found()))
+                    });
                 }
                 Ok(Incoming::Request(request)) => {
                     is_shut_down |= request.method() == "shutdown";
@@ -83,14 +87,17 @@ fn parse(frame: &[u8]) -> serde_json::Result<Value> {
         Regex::new(&pattern).expect("the pattern is valid")
     });
     serde_json::from_slice(frame).or_else(|_| {
-        let kept = |found: &Captures<'_>| found.get(1).map_or(r"\ufffd", |it| it.as_str()).to_owned();
+        let kept =
+            |found: &Captures<'_>| found.get(1).map_or(r"\ufffd", |it| it.as_str()).to_owned();
         serde_json::from_str(&ESCAPES.replace_all(&String::from_utf8_lossy(frame), kept))
     })
 }
 
 fn classify(mut message: Value) -> Result<Incoming, (Id, Error)> {
     // The protocol has clients list kinds of their own here, which tower-lsp refuses. None is needed.
-    if let Some(kinds) = message.pointer_mut("/params/capabilities/textDocument/foldingRange/foldingRangeKind") {
+    if let Some(kinds) =
+        message.pointer_mut("/params/capabilities/textDocument/foldingRange/foldingRangeKind")
+    {
         kinds.take();
     }
     let id: Option<Id> = message.get("id").and_then(|id| serde_json::from_value(id.clone()).ok());

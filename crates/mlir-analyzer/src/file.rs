@@ -130,7 +130,8 @@ impl File {
     pub fn graph_page(&self, function: Option<&str>) -> Result<String, Error> {
         Read::Outside.note();
         let (document, found) = (&self.document, driver::diagnostics(&self.document));
-        let graph = |place| ide::graph(document, place, ide::GraphScope::Program, ide::MOST_NODES, &found);
+        let graph =
+            |place| ide::graph(document, place, ide::GraphScope::Program, ide::MOST_NODES, &found);
         let drawn = ide::find_place(document, function, None).and_then(graph);
         Ok(drawn.map_err(Error::InvalidArgument)?.into_html(document))
     }

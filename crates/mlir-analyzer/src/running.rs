@@ -67,10 +67,19 @@ impl File {
     /// A unified diff from this file to a later one, without regard to renumbering. It is empty if
     /// nothing else differs. `names` are for its first two lines.
     pub fn diff(&self, later: &File, names: [&str; 2]) -> String {
-        ide::unified_diff(
-            &self.text(),
-            &ide::renumbered_like(&self.document, &later.document),
-            names,
-        )
+        let digested = |file: &File| {
+            (!file.document.registry().weights().is_empty())
+                .then(|| file.document.alike(&file.text_with_digests()))
+        };
+        let (old, new) = (digested(self), digested(later));
+        let (old, new) =
+            (old.as_ref().unwrap_or(&self.document), new.as_ref().unwrap_or(&later.document));
+        ide::unified_diff(&old.text(), &ide::renumbered_like(old, new), names)
+    }
+
+    /// The text as [`File::diff`] compares it: a binary file's large constants are named by a hash of their bytes.
+    pub fn text_with_digests(&self) -> String {
+        Read::Outside.note();
+        ide::with_digests(&self.document)
     }
 }

@@ -106,6 +106,58 @@ fn weights_stay_out_of_the_text_and_go_to_an_archive_and_back() {
 }
 
 #[test]
+fn weights_must_have_their_constants_type_and_a_diff_sees_their_bytes() {
+    let constant = |first: u32| {
+        let rows = [first, 7].map(|it| format!("[{}{it}.0]", "1.0, ".repeat(59))).join(", ");
+        format!(
+            "func.func @main() -> tensor<2x60xf32> {{\n%0 = arith.constant dense<[{rows}]> : tensor<2x60xf32>\nreturn %0 : tensor<2x60xf32>\n}}"
+        )
+    };
+    succeeds(
+        &constant(5),
+        "m opt a.mlir --extract-weights w.npz -o b; for other in s/2x60/60x2/g s/f32/i32/g; do sed $other b > c; if m opt c --weights w.npz 2> said; then exit 1; fi; grep -q 'they are a `tensor<2x60xf32>`' said; done",
+    );
+    succeeds(
+        &constant(5),
+        "m opt a.mlir --emit-tflite -o a; sed s/5.0/6.0/ a.mlir | m opt - --emit-tflite -o b; m diff a a; if m diff a b; then exit 1; fi",
+    );
+}
+
+#[test]
+fn integer_division_by_zero_and_ties_convert_to_what_hlo_computes() {
+    let text = "func.func @main(%x: tensor<4xi32>, %f: tensor<4xf32>) -> (tensor<4xi32>, tensor<4xi32>, tensor<4xf32>) {
+      %some = stablehlo.constant dense<[0, 0, -3, 2]> : tensor<4xi32>
+      %q = stablehlo.divide %x, %some : tensor<4xi32>
+      %r = stablehlo.remainder %x, %some : tensor<4xi32>
+      %ties = stablehlo.constant dense<[0.5, -2.5, 1.5, 0.49999997]> : tensor<4xf32>
+      %zero = stablehlo.subtract %f, %f : tensor<4xf32>
+      %sum = stablehlo.add %zero, %ties : tensor<4xf32>
+      %n = stablehlo.round_nearest_afz %sum : tensor<4xf32>
+      return %q, %r, %n : tensor<4xi32>, tensor<4xi32>, tensor<4xf32>
+    }";
+    succeeds(
+        text,
+        "m opt a.mlir -hlo-to-tfl --emit-tflite -o b; for seed in 1 2 3; do m compare a.mlir b --seed $seed; done",
+    );
+}
+
+#[test]
+fn activations_of_16_bits_have_the_zero_point_that_kernels_need() {
+    let text = r#"func.func @main(%a: tensor<2xf32>) -> tensor<2xf32> {
+      %0 = "quantfork.stats"(%a) {layerStats = dense<[-1.0, 3.0]> : tensor<2xf32>} : (tensor<2xf32>) -> tensor<2xf32>
+      %1 = "tfl.logistic"(%0) : (tensor<2xf32>) -> tensor<2xf32>
+      return %1 : tensor<2xf32>
+    }"#;
+    let quantize = "m opt a.mlir -tfl-prepare-quantize='post-training-quantize=true quantize-signed=true activation-number-of-bits=16' -tfl-quantize";
+    succeeds(
+        text,
+        &format!(
+            "{quantize} -o b; grep -q i16 b; m check --target tflite b; {quantize} --fast-math -o b; if m check --target tflite b; then exit 1; fi"
+        ),
+    );
+}
+
+#[test]
 fn what_cannot_be_written_is_an_error_at_its_op_and_no_file() {
     let elided = "func.func @main() -> tensor<9xf32> {\n%0 = arith.constant dense_resource<__elided__> : tensor<9xf32>\nreturn %0 : tensor<9xf32>\n}";
     for (text, flag) in [(elided, "tflite"), ("module {\ntoy.op 1, 2\n}", "bytecode")] {

@@ -154,3 +154,31 @@ fn weights_are_not_all_live_at_once() {
     );
     assert!(said.out.contains("[0.0, -5.0, 0.0"), "{said:?}");
 }
+
+#[test]
+fn a_nan_that_is_dropped_stops_nothing_and_hides_no_other() {
+    let guarded = "%zero = stablehlo.subtract %x, %x : T\n%log = stablehlo.log %zero : T\n%p = stablehlo.compare GT, %zero, %zero : (T, T) -> tensor<2xi1>\n%safe = stablehlo.select %p, %log, %zero : tensor<2xi1>, T\n";
+    assert_eq!(stopped(&format!("{guarded}%r = stablehlo.abs %safe : T")).status, 0);
+    assert!(
+        stopped(&format!("{guarded}%r = stablehlo.divide %safe, %zero : T"))
+            .err
+            .contains("`stablehlo.divide` makes a NaN")
+    );
+    assert!(
+        stopped(&format!("{guarded}%r = stablehlo.add %safe, %log : T"))
+            .err
+            .contains("`stablehlo.log` makes an infinity")
+    );
+    let overflow = |line| {
+        format!(
+            "%big = stablehlo.constant dense<200.0> : T\n%e = stablehlo.exponential %big : T loc(\"a.py\":1:4)\n%r = stablehlo.divide %x, %e : T loc(\"a.py\":{line}:4)"
+        )
+    };
+    assert_eq!([stopped(&overflow(1)).status, stopped(&overflow(2)).status], [0, 1]);
+}
+
+#[test]
+fn a_mask_widens_no_tolerance() {
+    let masked = |first| format!("%r = stablehlo.constant dense<[{first}, -1.0e9]> : T");
+    assert_eq!(compared(&masked("1.0"), &masked("2.0")).status, 1);
+}

@@ -136,7 +136,11 @@ impl File {
 
     #[pyo3(signature = (function = None))]
     fn graph<'py>(&self, py: Python<'py>, function: Option<String>) -> PyResult<Object<'py>> {
-        record(py, "Graph", (self.0.compute_long(py, |state| state.file.graph_page(function.as_deref()))?,))
+        record(
+            py,
+            "Graph",
+            (self.0.compute_long(py, |state| state.file.graph_page(function.as_deref()))?,),
+        )
     }
 
     fn run_passes(&self, py: Python<'_>, pipeline: String) -> PyResult<String> {
@@ -173,7 +177,7 @@ impl File {
 
     fn diff(&self, py: Python<'_>, later: &File) -> PyResult<String> {
         // Holding both locks could deadlock with a thread that compares them the other way.
-        let text = later.text(py)?;
+        let text = later.0.compute(py, |state| Ok(state.file.text_with_digests()))?;
         self.0.compute(py, |state| {
             Ok(state.file.diff(&state.file.alike(&text)?, ["before", "after"]))
         })

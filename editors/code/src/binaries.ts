@@ -8,9 +8,7 @@ import { Server, reason } from "./server";
 
 const EDITOR = "mlir-analyzer.binary";
 
-export class Binaries
-  implements vscode.CustomReadonlyEditorProvider, vscode.TextDocumentContentProvider, vscode.Disposable
-{
+export class Binaries implements vscode.CustomReadonlyEditorProvider, vscode.TextDocumentContentProvider, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   readonly onDidChange = this.changed.event;
   private readonly watchers = new Map<string, vscode.Disposable>();

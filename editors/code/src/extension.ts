@@ -32,7 +32,8 @@ async function reporting(action: () => unknown): Promise<void> {
 function atCursor(show: Show, more?: Partial<ViewParams>): () => Promise<void> {
   return () => {
     // A graph or the walkthrough may have the focus.
-    const editor = vscode.window.activeTextEditor ?? vscode.window.visibleTextEditors.find(({ document }) => document.languageId === "mlir");
+    const editor =
+      vscode.window.activeTextEditor ?? vscode.window.visibleTextEditors.find(({ document }) => document.languageId === "mlir");
     if (!editor) {
       throw new Error("no MLIR file is active");
     }
@@ -61,7 +62,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const parts = new Parts(server, largeFiles);
   const [search, binaries] = [new Search(server), new Binaries(server)];
   const tests = new LitTests(server);
-  context.subscriptions.push(tests, vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()));
+  context.subscriptions.push(
+    tests,
+    vscode.workspace.onDidGrantWorkspaceTrust(() => server.restart()),
+  );
   const show = {
     runTest: tests.runAt.bind(tests),
     updateChecks: tests.updateChecks.bind(tests),
@@ -93,8 +97,13 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     search: (pattern) => search.run(pattern),
     madeByLine: () => search.madeByLine(),
     openExample: async () => {
-      const content = new TextDecoder().decode(await vscode.workspace.fs.readFile(vscode.Uri.joinPath(context.extensionUri, "walkthrough", "example.mlir")));
-      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "mlir", content }), vscode.ViewColumn.Beside);
+      const content = new TextDecoder().decode(
+        await vscode.workspace.fs.readFile(vscode.Uri.joinPath(context.extensionUri, "walkthrough", "example.mlir")),
+      );
+      await vscode.window.showTextDocument(
+        await vscode.workspace.openTextDocument({ language: "mlir", content }),
+        vscode.ViewColumn.Beside,
+      );
     },
     openBinary: (file) => binaries.open(file),
     browseLargeFile: () => parts.browse(),

@@ -64,7 +64,8 @@ export class GraphPanel implements vscode.Disposable {
     // The page loads while the server works.
     const isNew = !this.panel;
     const beside = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
-    const panel = this.panel ?? this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Graph", beside, { retainContextWhenHidden: true }));
+    const panel =
+      this.panel ?? this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Graph", beside, { retainContextWhenHidden: true }));
     panel.reveal(undefined, true);
     await this.show(subject, true).catch((error: unknown) => {
       if (isNew) {

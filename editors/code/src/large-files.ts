@@ -82,14 +82,19 @@ export class LargeFiles implements vscode.Disposable {
 
   /** The server has a large file open as long as a tab shows it, or a part of it. */
   private async matchTabs(): Promise<void> {
-    const shown = openUris().map(wholeUri).filter(({ scheme, path }) => scheme === "file" && path.endsWith(".mlir"));
+    const shown = openUris()
+      .map(wholeUri)
+      .filter(({ scheme, path }) => scheme === "file" && path.endsWith(".mlir"));
     for (const [key, { watcher }] of [...this.files].filter(([it]) => !shown.map(String).includes(it))) {
       watcher.dispose();
       this.files.delete(key);
       await this.server.client.sendNotification(DidCloseTextDocumentNotification.type, { textDocument: { uri: key } });
     }
     for (const uri of this.server.isRunning ? shown : []) {
-      const size = await vscode.workspace.fs.stat(uri).then((it) => it.size, () => 0);
+      const size = await vscode.workspace.fs.stat(uri).then(
+        (it) => it.size,
+        () => 0,
+      );
       const isSynced = vscode.workspace.textDocuments.some((it) => String(it.uri) === String(uri));
       if (size > SYNC_LIMIT && !isSynced && !this.get(uri)) {
         await this.load(uri);
@@ -109,7 +114,9 @@ export class LargeFiles implements vscode.Disposable {
   }
 
   private watch(uri: vscode.Uri): vscode.Disposable {
-    const watcher = vscode.workspace.createFileSystemWatcher(new vscode.RelativePattern(vscode.Uri.joinPath(uri, ".."), "*.mlir"));
+    const watcher = vscode.workspace.createFileSystemWatcher(
+      new vscode.RelativePattern(vscode.Uri.joinPath(uri, ".."), "*.mlir"),
+    );
     const reload = (changed: vscode.Uri): void => {
       this.enqueue(async () => (String(changed) === String(uri) && this.get(uri) ? this.load(uri) : undefined));
     };

@@ -87,7 +87,9 @@ export class LitTests implements vscode.Disposable {
   };
 
   private fileItem(uri: vscode.Uri): vscode.TestItem {
-    const item = this.controller.items.get(String(uri)) ?? this.controller.createTestItem(String(uri), vscode.workspace.asRelativePath(uri), uri);
+    const item =
+      this.controller.items.get(String(uri)) ??
+      this.controller.createTestItem(String(uri), vscode.workspace.asRelativePath(uri), uri);
     item.canResolveChildren = true;
     this.controller.items.add(item);
     return item;
@@ -168,7 +170,8 @@ export class LitTests implements vscode.Disposable {
   }
 
   private message(uri: vscode.Uri, { range, message, expected, actual }: Failure): vscode.TestMessage {
-    const shown = expected === null || actual === null ? new vscode.TestMessage(message) : vscode.TestMessage.diff(message, expected, actual);
+    const shown =
+      expected === null || actual === null ? new vscode.TestMessage(message) : vscode.TestMessage.diff(message, expected, actual);
     shown.location = new vscode.Location(uri, this.server.client.protocol2CodeConverter.asRange(range));
     return shown;
   }

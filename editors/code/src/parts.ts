@@ -58,7 +58,9 @@ export class Parts implements vscode.Disposable {
     if (!file) {
       throw new Error("the active tab has no .mlir file of over 50 MB");
     }
-    const problem = vscode.languages.getDiagnostics(file.uri).find(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning);
+    const problem = vscode.languages
+      .getDiagnostics(file.uri)
+      .find(({ severity }) => severity <= vscode.DiagnosticSeverity.Warning);
     const line = await vscode.window.showInputBox({
       prompt: "The line to go to",
       value: String((problem?.range.start.line ?? 0) + 1),
@@ -74,7 +76,11 @@ export class Parts implements vscode.Disposable {
     return new TextDecoder().decode(this.files.get(uri)?.parts.find(({ line }) => line === Number(uri.query))?.bytes);
   }
 
-  private async hover(part: vscode.TextDocument, at: vscode.Position, token: vscode.CancellationToken): Promise<vscode.Hover | undefined> {
+  private async hover(
+    part: vscode.TextDocument,
+    at: vscode.Position,
+    token: vscode.CancellationToken,
+  ): Promise<vscode.Hover | undefined> {
     const { client } = this.server;
     const hover = await client.sendRequest(lsp.HoverRequest.type, inWhole(part, at), token);
     return client.protocol2CodeConverter.asHover(hover && { contents: hover.contents });
@@ -89,7 +95,11 @@ export class Parts implements vscode.Disposable {
     return file ? locate(file, found.range.start) : this.server.client.protocol2CodeConverter.asLocation(found);
   }
 
-  private async hints(part: vscode.TextDocument, range: vscode.Range, token: vscode.CancellationToken): Promise<vscode.InlayHint[]> {
+  private async hints(
+    part: vscode.TextDocument,
+    range: vscode.Range,
+    token: vscode.CancellationToken,
+  ): Promise<vscode.InlayHint[]> {
     const { client } = this.server;
     const [{ textDocument, position: start }, { position: end }] = [inWhole(part, range.start), inWhole(part, range.end)];
     const hints = (await client.sendRequest(lsp.InlayHintRequest.type, { textDocument, range: { start, end } }, token)) ?? [];
@@ -104,9 +114,16 @@ export class Parts implements vscode.Disposable {
     }
     const lens = (at: number, title: string, line: number): vscode.CodeLens => {
       const { uri, range } = locate(file, { line, character: 0 });
-      return new vscode.CodeLens(new vscode.Range(at, 0, at, 0), { title, command: "vscode.open", arguments: [uri, { selection: range }] });
+      return new vscode.CodeLens(new vscode.Range(at, 0, at, 0), {
+        title,
+        command: "vscode.open",
+        arguments: [uri, { selection: range }],
+      });
     };
     const isLast = file.parts.at(-1)?.line === first;
-    return [...(first > 0 ? [lens(0, "Previous part", first - 1)] : []), ...(isLast ? [] : [lens(last, "Next part", first + last)])];
+    return [
+      ...(first > 0 ? [lens(0, "Previous part", first - 1)] : []),
+      ...(isLast ? [] : [lens(last, "Next part", first + last)]),
+    ];
   }
 }

@@ -71,7 +71,11 @@ export class Place implements vscode.Disposable {
   /** Shows a range of the document, where that is open already if it is. */
   async reveal(selection?: vscode.Range, preserveFocus = false): Promise<void> {
     const editor = vscode.window.visibleTextEditors.find(({ document }) => document === this.document);
-    await vscode.window.showTextDocument(this.document, { viewColumn: editor?.viewColumn ?? vscode.ViewColumn.One, selection, preserveFocus });
+    await vscode.window.showTextDocument(this.document, {
+      viewColumn: editor?.viewColumn ?? vscode.ViewColumn.One,
+      selection,
+      preserveFocus,
+    });
   }
 
   dispose(): void {

@@ -43,7 +43,13 @@ export class PreviewSession {
   }
 
   get params(): ViewParams {
-    return { ...this.place.params, symbol: this.preview.symbol ?? undefined, pipeline: this.pipeline, step: this.step, tool: this.tool };
+    return {
+      ...this.place.params,
+      symbol: this.preview.symbol ?? undefined,
+      pipeline: this.pipeline,
+      step: this.step,
+      tool: this.tool,
+    };
   }
 
   async open(): Promise<void> {
@@ -99,7 +105,10 @@ export class PreviewSession {
     const pipeline = this.step === undefined ? this.pipeline : this.preview.steps.slice(0, this.step + 1).join(",");
     const { verdict, detail } = await this.server.ask(requests.validate, { ...this.params, pipeline, step: undefined });
     const question = `These passes change the results of ${this.preview.subject}.`;
-    return verdict !== "different" || (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Apply Anyway")) !== undefined;
+    return (
+      verdict !== "different" ||
+      (await vscode.window.showWarningMessage(question, { modal: true, detail }, "Apply Anyway")) !== undefined
+    );
   }
 
   /** The diff does not wait for the verdict. */
@@ -137,9 +146,13 @@ export class PreviewSession {
   }
 
   /** Both sides get the same heading, so it is no part of the diff. */
-  private show({ verdict, detail, isAlarming }: { verdict: string; detail?: string; isAlarming: boolean }, notes: string[]): void {
+  private show(
+    { verdict, detail, isAlarming }: { verdict: string; detail?: string; isAlarming: boolean },
+    notes: string[],
+  ): void {
     const { steps, before, after } = this.preview;
-    const step = this.step === undefined ? undefined : `Step ${String(this.step + 1)} of ${String(steps.length)}: ${steps[this.step] ?? ""}`;
+    const step =
+      this.step === undefined ? undefined : `Step ${String(this.step + 1)} of ${String(steps.length)}: ${steps[this.step] ?? ""}`;
     const lines = [step ?? steps.join(", "), detail ? `${verdict}: ${detail}` : verdict, ...notes];
     const passes = step ?? (steps.length > 2 ? `${String(steps.length)} passes` : steps.join(", "));
     this.status = { text: `${passes.slice(0, LONGEST_STATUS)} · ${verdict}`, detail: lines.join("\n"), isAlarming };

@@ -35,7 +35,12 @@ export class Previews implements vscode.Disposable {
   constructor(private readonly server: Server) {
     Object.assign(this.status, { name: "Pass preview", command: "mlir-analyzer.preview.next" });
     const [{ tabGroups }, renew] = [vscode.window, this.showStatus.bind(this)];
-    this.subscriptions = vscode.Disposable.from(this.texts, this.status, tabGroups.onDidChangeTabs(renew), tabGroups.onDidChangeTabGroups(renew));
+    this.subscriptions = vscode.Disposable.from(
+      this.texts,
+      this.status,
+      tabGroups.onDidChangeTabs(renew),
+      tabGroups.onDidChangeTabGroups(renew),
+    );
   }
 
   dispose(): void {
@@ -44,7 +49,10 @@ export class Previews implements vscode.Disposable {
 
   /** Asks for a pass if `params` names none. */
   async open(params: ViewParams): Promise<void> {
-    const chosen = params.pipeline === undefined ? await this.choosePass(params, params.tool ? [params.tool] : [undefined, ...optimizers()]) : undefined;
+    const chosen =
+      params.pipeline === undefined
+        ? await this.choosePass(params, params.tool ? [params.tool] : [undefined, ...optimizers()])
+        : undefined;
     const [pipeline, tool] = [params.pipeline ?? chosen?.label, params.tool ?? chosen?.tool];
     if (pipeline === undefined) {
       return;
@@ -55,9 +63,18 @@ export class Previews implements vscode.Disposable {
     const preview = await (tool === undefined
       ? vscode.window.withProgress(progress, () => this.server.ask(requests.preview, asked))
       : this.server.askPatiently(requests.preview, asked, `Running ${pipeline} with ${tool}`));
-    const session: PreviewSession = new PreviewSession(this.server, this.texts, place, pipeline, tool, preview, this.showStatus.bind(this), () => {
-      this.setSessions(this.sessions.filter((it) => it !== session));
-    });
+    const session: PreviewSession = new PreviewSession(
+      this.server,
+      this.texts,
+      place,
+      pipeline,
+      tool,
+      preview,
+      this.showStatus.bind(this),
+      () => {
+        this.setSessions(this.sessions.filter((it) => it !== session));
+      },
+    );
     this.setSessions([...this.sessions, session]);
     await session.open();
   }

@@ -18,9 +18,13 @@ export class Results implements vscode.Disposable {
   /** The output follows edits to the test. */
   async runLit(params: ViewParams): Promise<void> {
     const place = await Place.of(params);
-    const uri = this.texts.create("output", await this.server.askPatiently(requests.runLit, params, "Running the RUN line"), () => {
-      place.dispose();
-    });
+    const uri = this.texts.create(
+      "output",
+      await this.server.askPatiently(requests.runLit, params, "Running the RUN line"),
+      () => {
+        place.dispose();
+      },
+    );
     await vscode.window.showTextDocument(uri, { viewColumn: await resultColumn() });
     await place.reveal();
     place.follow(async () => {

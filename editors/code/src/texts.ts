@@ -39,7 +39,10 @@ export class Texts implements vscode.TextDocumentContentProvider, vscode.Disposa
       // A document outlives its tab by minutes, so it is the tabs that are watched.
       vscode.window.tabGroups.onDidChangeTabs(({ closed }) => {
         const open = new Set(openUris().map(String));
-        for (const key of closed.flatMap(urisOf).map(String).filter((it) => !open.has(it))) {
+        for (const key of closed
+          .flatMap(urisOf)
+          .map(String)
+          .filter((it) => !open.has(it))) {
           this.texts.get(key)?.onClose?.();
           this.texts.delete(key);
         }

@@ -47,7 +47,8 @@ async function isProgram(path: string): Promise<boolean> {
 /** The folders in which a build under `folder` may have put its programs. */
 async function buildFolders(folder: string, depth = 0, isInBuild = false): Promise<string[]> {
   const leadsOn = (name: string): boolean =>
-    BUILD_FOLDER.test(name) || (isInBuild ? depth < 2 || name === "bin" || name === "tools" : depth < 2 && /^(llvm|python|third_party)/.test(name));
+    BUILD_FOLDER.test(name) ||
+    (isInBuild ? depth < 2 || name === "bin" || name === "tools" : depth < 2 && /^(llvm|python|third_party)/.test(name));
   const children = depth < DEEPEST ? (await entries(folder)).filter(leadsOn) : [];
   const deeper = children.map((name) => buildFolders(join(folder, name), depth + 1, isInBuild || BUILD_FOLDER.test(name)));
   return [...(isInBuild ? [folder] : []), ...(await Promise.all(deeper)).flat()];

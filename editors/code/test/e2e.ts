@@ -53,7 +53,15 @@ function atLine(line: number): Locator {
 /** Whether it is drawn within the panel, and large enough to be read. */
 async function isReadable(node: Locator): Promise<boolean> {
   const [own, all] = await Promise.all([node.boundingBox(), graph().locator(".canvas").boundingBox()]);
-  return !!own && !!all && own.height > 24 && own.x >= all.x && own.y >= all.y && own.x + own.width <= all.x + all.width && own.y + own.height <= all.y + all.height;
+  return (
+    !!own &&
+    !!all &&
+    own.height > 24 &&
+    own.x >= all.x &&
+    own.y >= all.y &&
+    own.x + own.width <= all.x + all.width &&
+    own.y + own.height <= all.y + all.height
+  );
 }
 
 /** Puts the cursor at the end of the line that has `text`. */
@@ -203,7 +211,10 @@ scene("a whole network", async () => {
   await box("tf.Conv2D").waitFor();
   assert.ok(await isReadable(box("tf.Conv2D")), "the first convolution is in sight");
   assert.equal(await graph().locator(".node", { hasText: "ReadVariableOp" }).count(), 0);
-  assert.deepEqual(await graph().locator(".node.repeat .name").allTextContents(), [2, 3, 5, 2].map((it) => `${String(it)} × Conv2D block`));
+  assert.deepEqual(
+    await graph().locator(".node.repeat .name").allTextContents(),
+    [2, 3, 5, 2].map((it) => `${String(it)} × Conv2D block`),
+  );
   await code.screenshot("a-whole-network-at-first");
 
   const search = graph().getByLabel("Search");
@@ -234,7 +245,9 @@ scene("a whole network", async () => {
     assert.ok(before && now && Math.hypot(now.x - before.x, now.y - before.y) < 30, "the view stays where it was");
   };
   code.write("resnet50.mlir", `// A new first line.\n${lines.join("\n")}`);
-  await graph().locator("aside", { hasText: `line ${String(last + 2)}` }).waitFor();
+  await graph()
+    .locator("aside", { hasText: `line ${String(last + 2)}` })
+    .waitFor();
   await stays();
   // The page saves its view after a pause.
   await code.page.waitForTimeout(1000);
@@ -250,7 +263,10 @@ scene("a whole network", async () => {
 
 scene("the graph as a file", async () => {
   const path = join(code.folder, "resnet50.html");
-  writeFileSync(path, execFileSync("server/mlir-analyzer", ["graph", "-", "--format", "html"], { input: resnet(), maxBuffer: 1 << 26 }));
+  writeFileSync(
+    path,
+    execFileSync("server/mlir-analyzer", ["graph", "-", "--format", "html"], { input: resnet(), maxBuffer: 1 << 26 }),
+  );
   const page = await code.otherPage();
   await page.goto(`file://${path}`);
   await page.getByLabel("Search").fill("tf.Softmax");
@@ -374,7 +390,10 @@ scene("applying different results is asked about", async () => {
   await code.pick("wrong-opt");
   await status("DIFFERENT results").waitFor();
   await code.run("MLIR: Preview: Apply to the File");
-  await code.page.locator(".monaco-dialog-box", { hasText: "change the results" }).getByRole("button", { name: "Apply Anyway" }).click();
+  await code.page
+    .locator(".monaco-dialog-box", { hasText: "change the results" })
+    .getByRole("button", { name: "Apply Anyway" })
+    .click();
   await code.word("arith.subi", "%sum").click();
   await code.run("File: Revert File");
 });

@@ -33,7 +33,12 @@ export function resnet(): string {
   const convolve = (x: Value, window: number, channels: number, stride = 1): Value => {
     const [, side = 0, , depth = 0] = sizes(x);
     const attributes = `padding = "SAME", strides = [1, ${String(stride)}, ${String(stride)}, 1]`;
-    const y = op("Conv2D", [x, weight(window, window, depth, channels)], tensor(1, side / stride, side / stride, channels), attributes);
+    const y = op(
+      "Conv2D",
+      [x, weight(window, window, depth, channels)],
+      tensor(1, side / stride, side / stride, channels),
+      attributes,
+    );
     const biased = op("BiasAdd", [y, weight(channels)]);
     const scale = op("Mul", [weight(channels), op("Rsqrt", [op("AddV2", [weight(channels), epsilon])])]);
     return op("AddV2", [op("Mul", [biased, scale]), op("Sub", [weight(channels), op("Mul", [weight(channels), scale])])]);

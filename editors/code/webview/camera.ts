@@ -35,7 +35,10 @@ export class Camera {
       event.preventDefault();
       const { left, top } = this.canvas.getBoundingClientRect();
       if (event.ctrlKey || event.metaKey) {
-        this.zoom(Math.exp(-Math.max(-25, Math.min(25, event.deltaY)) / 100), { x: event.clientX - left, y: event.clientY - top });
+        this.zoom(Math.exp(-Math.max(-25, Math.min(25, event.deltaY)) / 100), {
+          x: event.clientX - left,
+          y: event.clientY - top,
+        });
       } else {
         this.pan(event.shiftKey ? -event.deltaY : -event.deltaX, event.shiftKey ? 0 : -event.deltaY);
       }
@@ -45,7 +48,10 @@ export class Camera {
       this.minimap.addEventListener(type, ({ buttons, clientX, clientY }) => {
         const { left, top, width, height } = this.minimap.getBoundingClientRect();
         if (buttons === 1) {
-          this.put({ x: ((clientX - left) / width) * this.size.width, y: ((clientY - top) / height) * this.size.height }, this.middle);
+          this.put(
+            { x: ((clientX - left) / width) * this.size.width, y: ((clientY - top) / height) * this.size.height },
+            this.middle,
+          );
         }
       });
     }
@@ -65,14 +71,21 @@ export class Camera {
     this.minimap.setAttribute("viewBox", [0, 0, width, height].join(" "));
     this.minimap.setAttribute("width", String(Math.max(MINIMAP.least, width * scale)));
     this.minimap.setAttribute("height", String(Math.max(MINIMAP.least, height * scale)));
-    const boxes = [...scene.boxes.values()].map(({ x, y, width, height, isOpen }) => svg("rect", { x, y, width, height, class: isOpen ? "open" : "closed" }));
+    const boxes = [...scene.boxes.values()].map(({ x, y, width, height, isOpen }) =>
+      svg("rect", { x, y, width, height, class: isOpen ? "open" : "closed" }),
+    );
     this.minimap.replaceChildren(...boxes, this.window);
   }
 
   moveTo(view: View): void {
     const { x, y, scale } = (this.view = view);
     this.world.setAttribute("transform", `translate(${String(x)},${String(y)}) scale(${String(scale)})`);
-    const seen = { x: -x / scale, y: -y / scale, width: this.canvas.clientWidth / scale, height: this.canvas.clientHeight / scale };
+    const seen = {
+      x: -x / scale,
+      y: -y / scale,
+      width: this.canvas.clientWidth / scale,
+      height: this.canvas.clientHeight / scale,
+    };
     for (const [key, value] of Object.entries(seen)) {
       this.window.setAttribute(key, String(value));
     }
@@ -95,11 +108,18 @@ export class Camera {
 
   zoom(factor: number, around = this.middle): void {
     const { x, y, scale } = this.view;
-    this.put({ x: (around.x - x) / scale, y: (around.y - y) / scale }, around, Math.min(ZOOM.most, Math.max(ZOOM.least, scale * factor)));
+    this.put(
+      { x: (around.x - x) / scale, y: (around.y - y) / scale },
+      around,
+      Math.min(ZOOM.most, Math.max(ZOOM.least, scale * factor)),
+    );
   }
 
   private get fitting(): number {
-    return Math.max(ZOOM.least, Math.min(1, this.canvas.clientWidth / this.size.width, this.canvas.clientHeight / this.size.height));
+    return Math.max(
+      ZOOM.least,
+      Math.min(1, this.canvas.clientWidth / this.size.width, this.canvas.clientHeight / this.size.height),
+    );
   }
 
   fit(): void {
@@ -120,7 +140,12 @@ export class Camera {
 
   private sees({ x, y, width, height }: Box, margin: number): boolean {
     const [start, end] = [this.onScreen({ x, y }), this.onScreen({ x: x + width, y: y + height })];
-    return start.x >= margin && start.y >= margin && end.x <= this.canvas.clientWidth - margin && end.y <= this.canvas.clientHeight - margin;
+    return (
+      start.x >= margin &&
+      start.y >= margin &&
+      end.x <= this.canvas.clientWidth - margin &&
+      end.y <= this.canvas.clientHeight - margin
+    );
   }
 
   /** Moves only if the box, or the top of a tall one, is out of sight. */

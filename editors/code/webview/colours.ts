@@ -32,7 +32,10 @@ const NONE: Paint = ["grey", 6];
 function heat(tree: Tree, closed: Item[], measure: "flops" | "bytes"): Colouring {
   const [most, spell] = [closed.reduce((most, item) => Math.max(most, item[measure]), 0), measure === "flops" ? flops : bytes];
   if (most === 0) {
-    return { paint: () => NONE, legend: [{ text: measure === "flops" ? "No product or convolution has a known size." : "No value has a known size." }] };
+    return {
+      paint: () => NONE,
+      legend: [{ text: measure === "flops" ? "No product or convolution has a known size." : "No value has a known size." }],
+    };
   }
   const paint = (amount: number): Paint => (amount > 0 ? ["red", 8 + 52 * (amount / most)] : NONE);
   const steps = [most / 8, most / 2, most].map((amount) => ({ paint: paint(amount), text: spell(Math.round(amount)) }));
@@ -41,7 +44,12 @@ function heat(tree: Tree, closed: Item[], measure: "flops" | "bytes"): Colouring
 }
 
 /** With `ranked` colours, a layer has that of the first group that it holds. With none, one that holds several is mixed. */
-function groups(tree: Tree, groupOf: (node: GraphNode) => string | false | undefined, nothing: string, ranked?: Record<string, string>): Colouring {
+function groups(
+  tree: Tree,
+  groupOf: (node: GraphNode) => string | false | undefined,
+  nothing: string,
+  ranked?: Record<string, string>,
+): Colouring {
   const [counts, held] = [new Map<string, number>(), new Map<Item, Set<string>>()];
   tree.graph.nodes.forEach((node, index) => {
     const group = groupOf(node);
@@ -52,7 +60,9 @@ function groups(tree: Tree, groupOf: (node: GraphNode) => string | false | undef
       }
     }
   });
-  const names = ranked ? Object.keys(ranked).filter((name) => counts.has(name)) : [...counts.keys()].sort((a, b) => (counts.get(b) ?? 0) - (counts.get(a) ?? 0));
+  const names = ranked
+    ? Object.keys(ranked).filter((name) => counts.has(name))
+    : [...counts.keys()].sort((a, b) => (counts.get(b) ?? 0) - (counts.get(a) ?? 0));
   const several: Paint = ["grey", 45];
   const paintOf = (name: string): Paint => {
     const colour = ranked?.[name] ?? PALETTE[names.indexOf(name)];
@@ -63,21 +73,33 @@ function groups(tree: Tree, groupOf: (node: GraphNode) => string | false | undef
     const name = own && names.find((it) => own.has(it));
     return name ? (ranked || own.size === 1 ? paintOf(name) : several) : NONE;
   };
-  const legend = names.slice(0, PALETTE.length).map((name) => ({ paint: paintOf(name), text: `${name}: ${count(counts.get(name) ?? 0, "node")}` }));
-  const mixed = !ranked && names.length > 1 ? [{ paint: several, text: names.length > PALETTE.length ? "several, or another" : "several" }] : [];
+  const legend = names
+    .slice(0, PALETTE.length)
+    .map((name) => ({ paint: paintOf(name), text: `${name}: ${count(counts.get(name) ?? 0, "node")}` }));
+  const mixed =
+    !ranked && names.length > 1
+      ? [{ paint: several, text: names.length > PALETTE.length ? "several, or another" : "several" }]
+      : [];
   return { paint, legend: names.length > 0 ? [...legend, ...mixed] : [{ text: nothing }] };
 }
 
 function lastRun(tree: Tree): Colouring {
-  const outcome = ({ fault, values }: GraphNode): string | undefined => (fault ? "went wrong" : values && (/nan|inf/i.test(values) ? "not finite" : "ran"));
-  const { paint, legend } = groups(tree, outcome, "Run the function from its lens first.", { "went wrong": "red", "not finite": "orange", ran: "green" });
+  const outcome = ({ fault, values }: GraphNode): string | undefined =>
+    fault ? "went wrong" : values && (/nan|inf/i.test(values) ? "not finite" : "ran");
+  const { paint, legend } = groups(tree, outcome, "Run the function from its lens first.", {
+    "went wrong": "red",
+    "not finite": "orange",
+    ran: "green",
+  });
   return { paint, legend: tree.graph.run === null ? legend : [...legend.filter((it) => it.paint), { text: tree.graph.run }] };
 }
 
 export function colouring(tree: Tree, mode: Mode, closed: Item[]): Colouring {
   switch (mode) {
     case "kind":
-      return tree.graph.nodes.some(({ change }) => change) ? groups(tree, ({ change }) => change, "", { added: "green", removed: "red", changed: "yellow" }) : { legend: [] };
+      return tree.graph.nodes.some(({ change }) => change)
+        ? groups(tree, ({ change }) => change, "", { added: "green", removed: "red", changed: "yellow" })
+        : { legend: [] };
     case "flops":
     case "bytes":
       return heat(tree, closed, mode);
@@ -87,7 +109,12 @@ export function colouring(tree: Tree, mode: Mode, closed: Item[]): Colouring {
     case "dead":
       return groups(tree, ({ dead }) => dead && "dead", "No op is dead.", { dead: "red" });
     case "tflite":
-      return groups(tree, ({ tflite }) => tflite && "blocks conversion", tree.graph.tflite ? "No op blocks the conversion." : "Converting…", { "blocks conversion": "red" });
+      return groups(
+        tree,
+        ({ tflite }) => tflite && "blocks conversion",
+        tree.graph.tflite ? "No op blocks the conversion." : "Converting…",
+        { "blocks conversion": "red" },
+      );
     case "run":
       return lastRun(tree);
   }

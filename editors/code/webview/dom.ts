@@ -13,11 +13,19 @@ function fill<T extends Element>(element: T, attributes: Attributes, children: C
   return element;
 }
 
-export function svg<Name extends keyof SVGElementTagNameMap>(name: Name, attributes: Attributes, ...children: Child[]): SVGElementTagNameMap[Name] {
+export function svg<Name extends keyof SVGElementTagNameMap>(
+  name: Name,
+  attributes: Attributes,
+  ...children: Child[]
+): SVGElementTagNameMap[Name] {
   return fill(document.createElementNS("http://www.w3.org/2000/svg", name), attributes, children);
 }
 
-export function html<Name extends keyof HTMLElementTagNameMap>(name: Name, attributes: Attributes, ...children: Child[]): HTMLElementTagNameMap[Name] {
+export function html<Name extends keyof HTMLElementTagNameMap>(
+  name: Name,
+  attributes: Attributes,
+  ...children: Child[]
+): HTMLElementTagNameMap[Name] {
   return fill(document.createElement(name), attributes, children);
 }
 

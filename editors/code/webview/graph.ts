@@ -20,10 +20,14 @@ function serveLayouts(): void {
 }
 
 function startWorker(): LayOut {
-  const worker = new Worker(URL.createObjectURL(new Blob([document.currentScript?.textContent ?? ""], { type: "text/javascript" })));
+  const worker = new Worker(
+    URL.createObjectURL(new Blob([document.currentScript?.textContent ?? ""], { type: "text/javascript" })),
+  );
   // The policy of a page around this one, such as a notebook's, may forbid workers.
   const failure = new Promise<void>((resolve) => {
-    worker.addEventListener("error", () => { resolve(); });
+    worker.addEventListener("error", () => {
+      resolve();
+    });
   });
   const ask: LayOut = (jobs) =>
     new Promise((resolve, reject) => {

@@ -40,7 +40,9 @@ export function layOutAll(jobs: Job[]): Layout[] {
     kept.clear();
   }
   for (const job of jobs) {
-    const sizes = job.boxes.map((box) => (typeof box === "number" ? done[box] : box)).map((box) => ({ width: box?.width ?? 0, height: box?.height ?? 0 }));
+    const sizes = job.boxes
+      .map((box) => (typeof box === "number" ? done[box] : box))
+      .map((box) => ({ width: box?.width ?? 0, height: box?.height ?? 0 }));
     const key = JSON.stringify([sizes, job.routes, job.leastWidth]);
     const layout = kept.get(key) ?? layOut(job, sizes);
     kept.set(key, layout);
@@ -54,10 +56,23 @@ function layOut({ routes, leastWidth }: Job, sizes: Size[]): Layout {
   const whole = { ranksep: 18, nodesep: 20, edgesep: 12, marginx: 12, marginy: 0, width: 0, height: 0 };
   graph.setGraph(whole);
   // The library writes its results into the objects that it is given, with the centres of boxes.
-  const boxes = new Map([...sizes.entries(), ...[TOP, BOTTOM].map((end): [number, Size] => [end, { width: 1, height: 1 }])].map(([index, size]) => [index, { x: 0, y: 0, ...size }]));
+  const boxes = new Map(
+    [...sizes.entries(), ...[TOP, BOTTOM].map((end): [number, Size] => [end, { width: 1, height: 1 }])].map(([index, size]) => [
+      index,
+      { x: 0, y: 0, ...size },
+    ]),
+  );
   boxes.forEach((box, index) => graph.setNode(String(index), box));
   const lines = routes.map(({ from, to, labelWidth }, index) => {
-    const line = { x: 0, y: 0, points: [] as Point[], labelpos: "c", width: labelWidth, height: labelWidth > 0 ? 12 : 0, weight: from < 0 || to < 0 ? 1 : 2 };
+    const line = {
+      x: 0,
+      y: 0,
+      points: [] as Point[],
+      labelpos: "c",
+      width: labelWidth,
+      height: labelWidth > 0 ? 12 : 0,
+      weight: from < 0 || to < 0 ? 1 : 2,
+    };
     graph.setEdge(String(from), String(to), line, String(index));
     return { from, to, line };
   });
@@ -83,7 +98,8 @@ function layOut({ routes, leastWidth }: Job, sizes: Size[]): Layout {
     const [start, end] = [boxes.get(from), boxes.get(to)];
     const way = start && end && end.y < start.y ? -1 : 1;
     // An edge crosses a row straight, so that it passes by the tall boxes in it.
-    const across = ({ x, y }: Point): Point[] => (rows.has(y) ? [-way, way] : [0]).map((side) => ({ x, y: y + side * (rows.get(y) ?? 0) }));
+    const across = ({ x, y }: Point): Point[] =>
+      (rows.has(y) ? [-way, way] : [0]).map((side) => ({ x, y: y + side * (rows.get(y) ?? 0) }));
     const stub = (index: number, box: Box | undefined, next: Point | undefined, side: number): Point[] => {
       if (!box || !next || index < 0) {
         return [0, 1].map(() => ({ x: next?.x ?? 0, y: index === TOP ? -HEADER : whole.height }));
@@ -91,9 +107,17 @@ function layOut({ routes, leastWidth }: Job, sizes: Size[]): Layout {
       const x = box.x + Math.max(-box.width / 3, Math.min(box.width / 3, (next.x - box.x) / 2));
       return [box.height / 2, rows.get(box.y) ?? 0].map((reach) => ({ x, y: box.y + side * reach }));
     };
-    const points = [...stub(from, start, inner[0], way), ...inner.flatMap(across), ...stub(to, end, inner.at(-1), -way).reverse()];
+    const points = [
+      ...stub(from, start, inner[0], way),
+      ...inner.flatMap(across),
+      ...stub(to, end, inner.at(-1), -way).reverse(),
+    ];
     return { points: points.map(moved), label: moved(line) };
   };
-  const corner = (box: Box): Box => ({ width: box.width, height: box.height, ...moved({ x: box.x - box.width / 2, y: box.y - box.height / 2 }) });
+  const corner = (box: Box): Box => ({
+    width: box.width,
+    height: box.height,
+    ...moved({ x: box.x - box.width / 2, y: box.y - box.height / 2 }),
+  });
   return { width, height, boxes: [...boxes.values()].slice(0, sizes.length).map(corner), routes: lines.map(route) };
 }

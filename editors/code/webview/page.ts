@@ -28,7 +28,8 @@ export interface Editor {
 }
 
 function isSame(a: Subject | undefined, b: Subject | undefined): boolean {
-  const name = (it: Subject | undefined): string => JSON.stringify([it?.textDocument, it?.symbol, it?.pipeline, it?.step, it?.neighbourhood && it.position]);
+  const name = (it: Subject | undefined): string =>
+    JSON.stringify([it?.textDocument, it?.symbol, it?.pipeline, it?.step, it?.neighbourhood && it.position]);
   return name(a) === name(b);
 }
 
@@ -36,7 +37,11 @@ export class Page {
   private readonly viewer: Viewer;
   private readonly search: Search;
   private readonly back = button("←", "Back (Backspace)", this.goBack.bind(this));
-  private readonly modes = html("select", { title: "Colour by", "aria-label": "Colour by" }, ...Object.entries(MODES).map(([value, name]) => html("option", { value }, name)));
+  private readonly modes = html(
+    "select",
+    { title: "Colour by", "aria-label": "Colour by" },
+    ...Object.entries(MODES).map(([value, name]) => html("option", { value }, name)),
+  );
   private readonly crumbs = html("nav", { "aria-label": "Breadcrumbs" });
   private readonly note = html("p", { class: "note", role: "status" }, "Loading…");
   private readonly panel = html("aside", {});
@@ -54,10 +59,25 @@ export class Page {
     const query = (pattern: string): void => editor?.postMessage({ type: "query", pattern });
     this.search = new Search(viewer.mark.bind(viewer), this.jump.bind(this), editor && query);
     const { camera } = viewer;
-    const zoom = [button("−", "Zoom out (-)", () => { camera.zoom(1 / ZOOM_STEP); }), button("+", "Zoom in (+)", () => { camera.zoom(ZOOM_STEP); })];
-    const whole = [button("Fit", "Show the whole graph (0)", camera.fit.bind(camera)), button("Reset", "Fold the layers as at first (Home)", this.reset.bind(this))];
+    const zoom = [
+      button("−", "Zoom out (-)", () => {
+        camera.zoom(1 / ZOOM_STEP);
+      }),
+      button("+", "Zoom in (+)", () => {
+        camera.zoom(ZOOM_STEP);
+      }),
+    ];
+    const whole = [
+      button("Fit", "Show the whole graph (0)", camera.fit.bind(camera)),
+      button("Reset", "Fold the layers as at first (Home)", this.reset.bind(this)),
+    ];
     const stage = html("div", { class: "stage" }, camera.canvas, viewer.legend, camera.minimap);
-    document.body.append(html("header", {}, this.back, this.search.element, this.modes, ...zoom, ...whole), this.crumbs, this.note, html("main", {}, stage, this.panel));
+    document.body.append(
+      html("header", {}, this.back, this.search.element, this.modes, ...zoom, ...whole),
+      this.crumbs,
+      this.note,
+      html("main", {}, stage, this.panel),
+    );
     this.crumbs.title = KEYS;
     this.listen();
 
@@ -99,7 +119,10 @@ export class Page {
       const isFind = (event.ctrlKey || event.metaKey) && event.key === "f";
       if (isTyping && event.key === "Escape") {
         canvas.focus();
-      } else if ((isFind || !(isTyping || event.ctrlKey || event.metaKey || event.altKey)) && this.press(isFind ? "/" : event.key)) {
+      } else if (
+        (isFind || !(isTyping || event.ctrlKey || event.metaKey || event.altKey)) &&
+        this.press(isFind ? "/" : event.key)
+      ) {
         event.preventDefault();
       }
     });
@@ -133,9 +156,15 @@ export class Page {
       Backspace: this.goBack.bind(this),
       Home: this.reset.bind(this),
       "/": this.search.input.select.bind(this.search.input),
-      "+": () => { camera.zoom(ZOOM_STEP); },
-      "=": () => { camera.zoom(ZOOM_STEP); },
-      "-": () => { camera.zoom(1 / ZOOM_STEP); },
+      "+": () => {
+        camera.zoom(ZOOM_STEP);
+      },
+      "=": () => {
+        camera.zoom(ZOOM_STEP);
+      },
+      "-": () => {
+        camera.zoom(1 / ZOOM_STEP);
+      },
       0: camera.fit.bind(camera),
     };
     keys[key]?.();
@@ -167,7 +196,9 @@ export class Page {
 
   show(graph: Graph, snapshot?: Snapshot): void {
     const tree = new Tree(graph);
-    this.note.textContent = graph.cutShort ? `Only the ${count(graph.nodes.length, "node")} nearest to the cursor are shown. Ask for the graph elsewhere to see the others.` : "";
+    this.note.textContent = graph.cutShort
+      ? `Only the ${count(graph.nodes.length, "node")} nearest to the cursor are shown. Ask for the graph elsewhere to see the others.`
+      : "";
     for (const option of this.modes.options) {
       option.hidden = !this.editor && (option.value === "run" || (option.value === "tflite" && !graph.tflite));
     }
@@ -242,12 +273,17 @@ export class Page {
     const [{ subject, editor }, node, box] = [this, tree.node(item), this.viewer.box(item)];
     const other = (more: Partial<Subject>) => (): void => {
       if (subject && node) {
-        editor?.postMessage({ type: "show", subject: { textDocument: subject.textDocument, position: node.range.start, ...more }, fresh: true });
+        editor?.postMessage({
+          type: "show",
+          subject: { textDocument: subject.textDocument, position: node.range.start, ...more },
+          fresh: true,
+        });
       }
     };
     const isInFile = editor && node?.change !== "added";
     const all = [
-      box?.item.layer && button(box.isOpen ? "Close" : box.item.isFolded ? "Show weights" : "Open", "Space", this.toggle.bind(this, box.item)),
+      box?.item.layer &&
+        button(box.isOpen ? "Close" : box.item.isFolded ? "Show weights" : "Open", "Space", this.toggle.bind(this, box.item)),
       isInFile && button("Go to text", "Enter", this.reveal.bind(this, item, true)),
       isInFile && node && button("Neighbours", "The ops within three steps", other({ neighbourhood: true })),
       isInFile && node?.callee && button(`Graph of ${node.callee}`, "The callee alone", other({ symbol: node.callee })),
@@ -261,11 +297,18 @@ export class Page {
       return;
     }
     const path = (selected?.path ?? []).filter((item) => !item.isFolded || item === selected);
-    const totals = [count(tree.root.ops, "op"), tree.root.flops > 0 && !tree.graph.symbolic && flops(tree.root.flops)].filter(Boolean).join(" · ");
+    const totals = [count(tree.root.ops, "op"), tree.root.flops > 0 && !tree.graph.symbolic && flops(tree.root.flops)]
+      .filter(Boolean)
+      .join(" · ");
     const crumbs = path.flatMap((item) => ["›", button(title(tree, item), "Show it", this.jump.bind(this, item))]);
-    this.crumbs.replaceChildren(button(tree.graph.title, "Back to the start", this.reset.bind(this)), ...(selected ? crumbs : [html("small", {}, totals)]));
+    this.crumbs.replaceChildren(
+      button(tree.graph.title, "Back to the start", this.reset.bind(this)),
+      ...(selected ? crumbs : [html("small", {}, totals)]),
+    );
     const close = button("×", "Close", this.viewer.select.bind(this.viewer, undefined));
-    this.panel.replaceChildren(...(selected ? [close, ...describe(tree, selected, this.actions(tree, selected), this.jump.bind(this))] : []));
+    this.panel.replaceChildren(
+      ...(selected ? [close, ...describe(tree, selected, this.actions(tree, selected), this.jump.bind(this))] : []),
+    );
     this.back.disabled = this.history.length === 0;
     this.save();
   }

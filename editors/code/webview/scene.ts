@@ -38,39 +38,65 @@ export async function compose(tree: Tree, isOpen: (item: Item) => boolean, layOu
   const order = new Map(innerFirst.map((layer, index) => [layer, index]));
   const captions = new Map(open.flatMap(({ children }) => children.map((item) => [item, caption(tree, item)])));
   const size = (item: Item): Size => sizeOf(captions.get(item) ?? { title: "", detail: "", weights: "" }, item);
-  const jobs = innerFirst.map((layer): Job => ({ leastWidth: size(layer).width, boxes: layer.children.map((item) => order.get(item) ?? size(item)), routes: [] }));
+  const jobs = innerFirst.map((layer): Job => ({
+    leastWidth: size(layer).width,
+    boxes: layer.children.map((item) => order.get(item) ?? size(item)),
+    routes: [],
+  }));
 
   const known = new Map<string, number>();
   const piece = (layer: Item, from: Item | number, to: Item | number, label = "", variant = ""): Piece => {
     const end = (it: Item | number): number => (typeof it === "number" ? it : layer.children.indexOf(it));
     const [{ routes }, key] = [at(jobs, order.get(layer) ?? -1), [layer.id, end(from), end(to), variant].join()];
-    const route = known.get(key) ?? routes.push({ from: end(from), to: end(to), labelWidth: label.length * CHARACTER_WIDTH.detail }) - 1;
+    const route =
+      known.get(key) ?? routes.push({ from: end(from), to: end(to), labelWidth: label.length * CHARACTER_WIDTH.detail }) - 1;
     known.set(key, route);
     return [layer, route];
   };
   const labelled = new Set<string>();
   const plans = tree.links(isOpen).map((link) => {
-    const [up, down] = [[tree.root, ...link.from.path], [tree.root, ...link.to.path]];
+    const [up, down] = [
+      [tree.root, ...link.from.path],
+      [tree.root, ...link.to.path],
+    ];
     let depth = 1;
     while (up[depth] && up[depth] === down[depth] && (link.from !== link.to || depth < up.length - 1)) {
       depth++;
     }
     const [layer, from, to, { branch, change }] = [at(up, depth - 1), up[depth], down[depth], at(link.edges, 0)];
-    const inside = (path: Item[], make: (outer: Item, item: Item) => Piece): Piece[] => path.slice(depth + 1).map((item, index) => make(at(path, depth + index), item));
+    const inside = (path: Item[], make: (outer: Item, item: Item) => Piece): Piece[] =>
+      path.slice(depth + 1).map((item, index) => make(at(path, depth + index), item));
     const leaving = inside(up, (outer, item) => piece(outer, item, BOTTOM)).reverse();
     const text = from && to ? linkLabel(link) : "";
     const middle = piece(layer, from ?? TOP, to ?? BOTTOM, text, [branch, change].join());
     const isFirst = labelled.size < labelled.add([layer.id, middle[1]].join()).size;
-    return { link, middle, text: isFirst ? text : "", pieces: [...leaving, middle, ...inside(down, (outer, item) => piece(outer, TOP, item))] };
+    return {
+      link,
+      middle,
+      text: isFirst ? text : "",
+      pieces: [...leaving, middle, ...inside(down, (outer, item) => piece(outer, TOP, item))],
+    };
   });
 
   const layouts = await layOut(jobs);
   const layoutOf = (layer: Item): Layout => at(layouts, order.get(layer) ?? -1);
   const boxes = new Map<Item, Placed>();
-  const within = <T extends Point>(layer: Item, point: T): T => ({ ...point, x: point.x + (boxes.get(layer)?.x ?? 0), y: point.y + (boxes.get(layer)?.y ?? 0) });
+  const within = <T extends Point>(layer: Item, point: T): T => ({
+    ...point,
+    x: point.x + (boxes.get(layer)?.x ?? 0),
+    y: point.y + (boxes.get(layer)?.y ?? 0),
+  });
   for (const layer of open) {
     layer.children.forEach((item, index) => {
-      boxes.set(item, { ...within(layer, at(layoutOf(layer).boxes, index)), title: "", detail: "", weights: "", ...captions.get(item), item, isOpen: order.has(item) });
+      boxes.set(item, {
+        ...within(layer, at(layoutOf(layer).boxes, index)),
+        title: "",
+        detail: "",
+        weights: "",
+        ...captions.get(item),
+        item,
+        isOpen: order.has(item),
+      });
     });
   }
   const links = plans.map(({ link, middle, text, pieces }) => {

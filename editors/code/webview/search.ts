@@ -12,7 +12,14 @@ const PATTERN = /[([{|]/;
 export class Search {
   readonly input = html("input", { type: "search", "aria-label": "Search", placeholder: "Search ( / )" });
   private readonly tally = html("output", {});
-  readonly element = html("div", { class: "search" }, this.input, this.tally, button("↑", "Previous match (Shift+Enter)", this.step.bind(this, -1)), button("↓", "Next match (Enter)", this.step.bind(this, 1)));
+  readonly element = html(
+    "div",
+    { class: "search" },
+    this.input,
+    this.tally,
+    button("↑", "Previous match (Shift+Enter)", this.step.bind(this, -1)),
+    button("↓", "Next match (Enter)", this.step.bind(this, 1)),
+  );
   matches: Item[] = [];
   private current: number | undefined;
   private tree: Tree | undefined;
@@ -23,7 +30,9 @@ export class Search {
     private readonly visit: (item: Item) => void,
     private readonly query: ((pattern: string) => void) | undefined,
   ) {
-    this.input.title = query ? "An op, a value, a layer, a Python line, or a pattern such as tf.Relu(tf.BiasAdd)" : "An op, a value, a layer or a Python line";
+    this.input.title = query
+      ? "An op, a value, a layer, a Python line, or a pattern such as tf.Relu(tf.BiasAdd)"
+      : "An op, a value, a layer or a Python line";
     this.input.addEventListener("input", this.run.bind(this));
     this.input.addEventListener("keydown", ({ key, shiftKey }) => {
       if (key === "Enter") {
@@ -45,7 +54,10 @@ export class Search {
     if (pattern === this.input.value.trim() && this.tree) {
       const all = this.tree.graph.nodes.map(({ range }) => wanted.has(spell(range.start)));
       const named = this.named(pattern);
-      this.show(places.length > 0 ? all.flatMap((isMatch, index) => (isMatch ? [index] : [])) : named, named.length > 0 ? undefined : problem);
+      this.show(
+        places.length > 0 ? all.flatMap((isMatch, index) => (isMatch ? [index] : [])) : named,
+        named.length > 0 ? undefined : problem,
+      );
     }
   }
 
@@ -54,9 +66,9 @@ export class Search {
     const [wanted, nodes] = [text.toLowerCase(), (text && this.tree?.graph.nodes) || []];
     const has = (it: string | undefined): boolean => it?.toLowerCase().includes(wanted) ?? false;
     const tests: ((node: (typeof nodes)[number]) => boolean)[] = [
-      ({ label, detail }) => wanted.startsWith("%") && (label === text || detail === text),
-      ({ label, detail, holds }) => has(label) || has(detail) || has(holds),
-      ({ source, attributes, types }) => has(source) || [...(attributes ?? []), ...(types ?? [])].some(has),
+      ({ label, detail }): boolean => wanted.startsWith("%") && (label === text || detail === text),
+      ({ label, detail, holds }): boolean => has(label) || has(detail) || has(holds),
+      ({ source, attributes, types }): boolean => has(source) || [...(attributes ?? []), ...(types ?? [])].some(has),
     ];
     const test = tests.find((it) => nodes.some(it));
     return nodes.flatMap((node, index) => (test?.(node) ? [index] : []));

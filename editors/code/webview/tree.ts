@@ -80,7 +80,12 @@ export class Tree {
     this.items = nodes.map((node, index) => {
       const layer = node.layer === undefined ? this.root : at(this.layers, node.layer);
       const item = layer.layer?.node === index ? layer : new Item(index, undefined, index);
-      Object.assign(item, { first: index, shown: Number(node.host === undefined), flops: node.flops ?? 0, bytes: node.bytes ?? 0 });
+      Object.assign(item, {
+        first: index,
+        shown: Number(node.host === undefined),
+        flops: node.flops ?? 0,
+        bytes: node.bytes ?? 0,
+      });
       item.ops = Number(node.kind !== "argument");
       if (item !== layer) {
         layer.index ??= layer.layer?.kind === "weights" && node.host === undefined ? index : undefined;
@@ -94,6 +99,7 @@ export class Tree {
       const parent = item.layer?.parent;
       Tree.attach(item, parent === undefined ? this.root : at(this.layers, parent));
     }
+    this.root.children.sort((a, b) => a.first - b.first);
     this.inputs = nodes.map(() => []);
     for (const edge of edges) {
       at(this.inputs, edge.to).push(edge);
@@ -155,7 +161,8 @@ export class Tree {
     const onLine = this.graph.nodes.flatMap(({ range, change }, index) =>
       range.start.line === position.line && change !== "added" ? [{ start: range.start, item: at(this.items, index) }] : [],
     );
-    const best = onLine.filter(({ start }) => compare(start, position) <= 0).sort((a, b) => compare(b.start, a.start))[0] ?? onLine[0];
+    const best =
+      onLine.filter(({ start }) => compare(start, position) <= 0).sort((a, b) => compare(b.start, a.start))[0] ?? onLine[0];
     return onLine.find(({ start, item }) => best && compare(start, best.start) === 0 && isNear(item))?.item ?? best?.item;
   }
 
@@ -173,12 +180,15 @@ export class Tree {
     };
     for (;;) {
       const [largest] = closed.filter(({ layer }) => layer && layer.kind !== "weights").sort((a, b) => b.shown - a.shown);
-      const isWanted = largest && (this.root.shown <= FEW_OPS || closed.length < FEWEST_SHOWN || largest.shown > this.root.shown / 2);
+      const isWanted =
+        largest && (this.root.shown <= FEW_OPS || closed.length < FEWEST_SHOWN || largest.shown > this.root.shown / 2);
       if (!isWanted || open.size >= MOST_SHOWN || !opens(largest)) {
         break;
       }
     }
-    const changed = this.graph.nodes.flatMap(({ change, host }, index) => (change && host === undefined ? [at(this.items, index)] : []));
+    const changed = this.graph.nodes.flatMap(({ change, host }, index) =>
+      change && host === undefined ? [at(this.items, index)] : [],
+    );
     for (const item of changed.slice(0, MOST_SHOWN)) {
       item.path.slice(0, -1).every((layer) => layer.isFolded || opens(layer));
     }

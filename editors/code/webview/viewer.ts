@@ -57,7 +57,8 @@ export class Viewer {
     if (!tree || !scene) {
       return undefined;
     }
-    const distance = (box: Placed): number => Math.hypot(camera.onScreen(box).x - camera.middle.x, camera.onScreen(box).y - camera.middle.y);
+    const distance = (box: Placed): number =>
+      Math.hypot(camera.onScreen(box).x - camera.middle.x, camera.onScreen(box).y - camera.middle.y);
     const [nearest] = [...scene.boxes.values()].filter(({ isOpen }) => !isOpen).sort((a, b) => distance(a) - distance(b));
     return {
       open: [...this.open, ...this.visited].map((item) => tree.key(item)),
@@ -75,7 +76,8 @@ export class Viewer {
     const keys = new Set(snapshot?.open);
     const kept = keys.size > 0 ? tree.layers.filter((layer) => keys.has(tree.key(layer))) : [];
     // An edit may have put the anchor into other layers, or have left nothing that was known.
-    this.open = snapshot && (anchor ?? kept.length > 0) ? new Set([...kept, ...(anchor?.path.slice(0, -1) ?? [])]) : tree.opening();
+    this.open =
+      snapshot && (anchor ?? kept.length > 0) ? new Set([...kept, ...(anchor?.path.slice(0, -1) ?? [])]) : tree.opening();
     [this.tree, this.selected, this.visited] = [tree, focus, snapshot ? new Set() : Viewer.around(focus)];
     await this.render(() => {
       const box = this.box(anchor);
@@ -84,7 +86,10 @@ export class Viewer {
       } else if (snapshot) {
         this.camera.moveTo(snapshot.view);
       } else {
-        const [changed, first] = [nodes.findIndex(({ change, host }) => change && host === undefined), nodes.findIndex(({ kind, host }) => kind === "op" && host === undefined)];
+        const [changed, first] = [
+          nodes.findIndex(({ change, host }) => change && host === undefined),
+          nodes.findIndex(({ kind, host }) => kind === "op" && host === undefined),
+        ];
         this.camera.start(this.box(focus ?? tree.items[changed] ?? tree.items[first] ?? tree.root.children[0]));
       }
     });
@@ -136,7 +141,10 @@ export class Viewer {
   /** Selects `item`, and keeps the top of its box where it is on the screen. */
   private async renderAround(item: Item, then: () => void): Promise<void> {
     const top = ({ x, y, width }: Placed): Point => ({ x: x + width / 2, y });
-    const known = item.path.reverse().map((it) => this.scene?.boxes.get(it)).find(Boolean);
+    const known = item.path
+      .reverse()
+      .map((it) => this.scene?.boxes.get(it))
+      .find(Boolean);
     const screen = known && this.camera.onScreen(top(known));
     this.selected = item;
     await this.render(() => {
@@ -165,7 +173,11 @@ export class Viewer {
     if (!tree || !scene || [...scene.boxes.keys()][0]?.parent !== tree.root) {
       return;
     }
-    const colours = colouring(tree, this.mode, [...scene.boxes.values()].filter(({ isOpen }) => !isOpen).map(({ item }) => item));
+    const colours = colouring(
+      tree,
+      this.mode,
+      [...scene.boxes.values()].filter(({ isOpen }) => !isOpen).map(({ item }) => item),
+    );
     this.camera.show(scene, draw(tree, scene, colours));
     const entries = colours.legend.map(({ paint, text }) => {
       const swatch = html("i", {});
@@ -194,7 +206,9 @@ export class Viewer {
       return closed.sort((a, b) => a.y - b.y)[0]?.item;
     }
     const centre = ({ x, y, width, height, isOpen }: Placed): Point => ({ x: x + width / 2, y: isOpen ? y : y + height / 2 });
-    const linked = new Set(this.scene?.links.flatMap((link) => (link.from === from.item ? [link.to] : link.to === from.item ? [link.from] : [])));
+    const linked = new Set(
+      this.scene?.links.flatMap((link) => (link.from === from.item ? [link.to] : link.to === from.item ? [link.from] : [])),
+    );
     const ranked = closed.flatMap((box) => {
       const [x, y] = [centre(box).x - centre(from).x, centre(box).y - centre(from).y];
       const [along, aside] = [x * way.x + y * way.y, Math.abs(x * way.y + y * way.x)];

@@ -51,7 +51,9 @@ export function caption(tree: Tree, item: Item): Caption {
     return { title: title(tree, item), detail: parts.filter(Boolean).join(" · "), weights: "" };
   }
   const isInSight = item.parent?.layer?.kind === "weights";
-  const used = (tree.inputs[item.index ?? -1] ?? []).filter((edge) => at(nodes, edge.from).host !== undefined && (!isInSight || tree.isShared(edge)));
+  const used = (tree.inputs[item.index ?? -1] ?? []).filter(
+    (edge) => at(nodes, edge.from).host !== undefined && (!isInSight || tree.isShared(edge)),
+  );
   const [largest] = used.sort((a, b) => (at(nodes, b.from).bytes ?? 0) - (at(nodes, a.from).bytes ?? 0));
   const weights = largest ? ` ⟨${largest.label || "constant"}${used.length > 1 ? ` +${String(used.length - 1)}` : ""}⟩` : "";
   return { title: title(tree, item), detail: node?.detail ?? "", weights };

@@ -558,13 +558,16 @@ fn settle_weights(tensors: &mut Tensors, op: Op<'_>, inputs: &[i32]) -> Outcome<
     {
         return Err("its weights are integers that have no scales; scales for blocks are in the locations, which `--mlir-print-debuginfo` keeps".into());
     }
-    // No kernel takes a narrow bias. It is one of 64 bits, which no quantized type has.
+    // No kernel takes a narrow bias. It is one of 64 bits, which no quantized type has, as is that
+    // of 16-bit activations unless the op says otherwise.
+    let is_short = |ty| Uniform::of(ty).is_some_and(|it| it.storage.width() == Some(16));
+    let is_wide = op.result_types().any(is_short) && op.attr("quantized_bias_type").is_none();
     if let Some(bias) = inputs
         .last()
         .filter(|_| inputs.len() > 2)
         .and_then(|&it| tensors.get(it))
         .filter(|it| it.data.is_some())
-        && Uniform::of(bias.ty).is_some_and(|it| it.storage.width() < Some(32))
+        && Uniform::of(bias.ty).is_some_and(|it| is_wide || it.storage.width() < Some(32))
     {
         bias.stored_as = Some(Type::int(64));
     }

@@ -136,7 +136,8 @@ impl<'a> FileValue<'a> {
 
     /// Whether a result of a node of an executor graph is dead in every run.
     pub fn is_never_live(self) -> bool {
-        analysed_copy(self.db(), self.segment, self.ir).is_some_and(|(deadness, copy)| deadness.is_never_live(copy))
+        analysed_copy(self.db(), self.segment, self.ir)
+            .is_some_and(|(deadness, copy)| deadness.is_never_live(copy))
     }
 
     /// The predicate of a definition in an executor graph.

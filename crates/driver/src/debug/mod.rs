@@ -3,7 +3,7 @@
 
 mod calibrate;
 mod compare;
-mod places;
+pub(crate) mod places;
 pub(crate) mod watch;
 
 pub use self::calibrate::{Calibrated, calibrate};

@@ -27,7 +27,7 @@ pub(super) fn location_parts(document: &Document, op: Op<'_>) -> Vec<Location> {
 }
 
 /// The line of the user's program from which `op` was made.
-pub(super) fn source_line(document: &Document, op: Op<'_>) -> Option<String> {
+pub(crate) fn source_line(document: &Document, op: Op<'_>) -> Option<String> {
     document
         .source_op(op)?
         .source()
@@ -77,5 +77,9 @@ pub(super) fn frame(document: &Document, body: &Body, frame: &Frame) -> (TextRan
         None => "in this call".into(),
     };
     let from = source_line(document, op).map_or(String::new(), |line| format!(", from {line}"));
-    (document.source_range(body, op.into()).unwrap_or_default(), what + &from)
+    // Within a callee, JAX names scopes from the call on.
+    let scope =
+        document.source_op(op).and_then(|it| it.source().scope).filter(|_| frame.turn.is_none());
+    let layer = scope.map_or(String::new(), |scope| format!(", in {scope}"));
+    (document.source_range(body, op.into()).unwrap_or_default(), what + &from + &layer)
 }

@@ -18,13 +18,21 @@ fn counterparts(one: &Graph, other: &Graph) -> Vec<Option<usize>> {
     let mut found: Vec<Option<usize>> = Vec::new();
     for node in &one.nodes {
         let owner = node.standing.owner.map_or(Some(None), |it| found[it].map(Some));
-        found.push(owner.and_then(|owner| named.get_mut(&(owner, &node.label, &node.detail))?.pop()));
+        found.push(
+            owner.and_then(|owner| named.get_mut(&(owner, &node.label, &node.detail))?.pop()),
+        );
     }
     found
 }
 
-pub(super) fn between(document: &Document, offset: TextSize, preview: &Preview) -> Result<Graph, String> {
-    let of = |document: &Document, offset| flat(document, offset, GraphScope::Program, MOST_NODES / 2, &[]);
+pub(super) fn between(
+    document: &Document,
+    offset: TextSize,
+    preview: &Preview,
+) -> Result<Graph, String> {
+    let of = |document: &Document, offset| {
+        flat(document, offset, GraphScope::Program, MOST_NODES / 2, &[])
+    };
     let written = of(document, offset)?;
     let side = |text: &String| {
         let (edited, place) = preview.side(document, offset, text);
@@ -32,7 +40,9 @@ pub(super) fn between(document: &Document, offset: TextSize, preview: &Preview) 
         let same = counterparts(&graph, &written);
         for (node, same) in graph.nodes.iter_mut().zip(same) {
             let nowhere = TextRange::empty(preview.range.start());
-            (node.range, node.standing.extent) = same.map_or((nowhere, nowhere), |it| (written.nodes[it].range, written.nodes[it].standing.extent));
+            (node.range, node.standing.extent) = same.map_or((nowhere, nowhere), |it| {
+                (written.nodes[it].range, written.nodes[it].standing.extent)
+            });
         }
         Ok::<_, String>(graph)
     };
@@ -48,14 +58,23 @@ fn merged(before: &Graph, after: Graph) -> Graph {
     let mut add_removed = |nodes: &mut Vec<GraphNode>, end: usize| {
         for index in (done..end).filter(|&it| later[it].is_none()) {
             old[index] = nodes.len();
-            nodes.push(GraphNode { change: Some(Change::Removed), flops: 0, bytes: 0, ..before.nodes[index].clone() });
+            nodes.push(GraphNode {
+                change: Some(Change::Removed),
+                flops: 0,
+                bytes: 0,
+                ..before.nodes[index].clone()
+            });
         }
         done = done.max(end);
     };
     for (node, same) in after.nodes.into_iter().zip(earlier) {
         add_removed(&mut nodes, same.unwrap_or(0));
-        let differs = |it: &GraphNode| (&it.types, &it.attributes, &it.holds) != (&node.types, &node.attributes, &node.holds);
-        let change = same.map_or(Some(Change::Added), |it| differs(&before.nodes[it]).then_some(Change::Changed));
+        let differs = |it: &GraphNode| {
+            (&it.types, &it.attributes, &it.holds) != (&node.types, &node.attributes, &node.holds)
+        };
+        let change = same.map_or(Some(Change::Added), |it| {
+            differs(&before.nodes[it]).then_some(Change::Changed)
+        });
         new.push(nodes.len());
         nodes.push(GraphNode { change, ..node });
     }
@@ -67,7 +86,10 @@ fn merged(before: &Graph, after: Graph) -> Graph {
     }
 
     let moved = |edges: &[GraphEdge], indices: &[usize]| -> Vec<_> {
-        edges.iter().map(|it| GraphEdge { from: indices[it.from], to: indices[it.to], ..it.clone() }).collect()
+        edges
+            .iter()
+            .map(|it| GraphEdge { from: indices[it.from], to: indices[it.to], ..it.clone() })
+            .collect()
     };
     let key = |edge: &GraphEdge| (edge.from, edge.to, edge.branch.clone());
     let (old, mut edges) = (moved(&before.edges, &old), moved(&after.edges, &new));

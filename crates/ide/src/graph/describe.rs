@@ -37,15 +37,21 @@ struct Spelling {
 
 /// The one op of an island, or else the op itself.
 pub(super) fn unwrapped(op: FileOp<'_>) -> FileOp<'_> {
-    let is_island = op.regions().len() > 0 && op.name().dialect() == "tf_executor" && !is_graph(*op);
+    let is_island =
+        op.regions().len() > 0 && op.name().dialect() == "tf_executor" && !is_graph(*op);
     let block = is_island.then(|| op.entry(0)).flatten();
-    block.and_then(|it| it.first().filter(|first| first.next() == it.last() && is_closed(op))).unwrap_or(op)
+    block
+        .and_then(|it| it.first().filter(|first| first.next() == it.last() && is_closed(op)))
+        .unwrap_or(op)
 }
 
 /// Which side of a Switch the value is.
 pub(super) fn branch(value: FileValue<'_>) -> Option<String> {
-    let op = value.producer().filter(|op| op.results().len() > 1 && op.name().mnemonic().contains("Switch"))?;
-    let (position, results) = (value.position().filter(|_| is_data(value.ty()))?, &op.def()?.results);
+    let op = value
+        .producer()
+        .filter(|op| op.results().len() > 1 && op.name().mnemonic().contains("Switch"))?;
+    let (position, results) =
+        (value.position().filter(|_| is_data(value.ty()))?, &op.def()?.results);
     Some(match results.first()?.arity {
         Arity::One => (position == 1).to_string(),
         _ => position.to_string(),
@@ -68,16 +74,22 @@ impl Describer {
     fn spelling(&mut self, ty: Type) -> &Spelling {
         self.types.entry(ty).or_insert_with(|| {
             let text = if ty.is_unknown() { String::new() } else { ty.to_string() };
-            let inner = text.strip_prefix("tensor<").and_then(|it| it.strip_suffix('>')).unwrap_or(&text);
-            let storage = inner
-                .split_once("!quant.uniform<")
-                .and_then(|(sizes, rest)| Some(format!("{sizes}q{}", rest.split([':', '<']).next()?)));
+            let inner =
+                text.strip_prefix("tensor<").and_then(|it| it.strip_suffix('>')).unwrap_or(&text);
+            let storage = inner.split_once("!quant.uniform<").and_then(|(sizes, rest)| {
+                Some(format!("{sizes}q{}", rest.split([':', '<']).next()?))
+            });
             let sizes = ty.shape().unwrap_or_default();
             self.is_symbolic |= sizes.iter().any(|&it| it < 0);
-            let width = stored_width(ty).filter(|_| ty.shape().is_some() || !ty.is_shaped()).unwrap_or(0).div_ceil(8);
+            let width = stored_width(ty)
+                .filter(|_| ty.shape().is_some() || !ty.is_shaped())
+                .unwrap_or(0)
+                .div_ceil(8);
             Spelling {
                 label: shortened(storage.unwrap_or_else(|| inner.into()), LONGEST_LABEL),
-                bytes: sizes.iter().fold(width.into(), |all: u64, &it| all.saturating_mul(it.try_into().unwrap_or(1))),
+                bytes: sizes.iter().fold(width.into(), |all: u64, &it| {
+                    all.saturating_mul(it.try_into().unwrap_or(1))
+                }),
                 full: shortened(text, LONGEST_DETAIL),
             }
         })
@@ -94,22 +106,41 @@ impl Describer {
                 let range = value.range().unwrap_or_default();
                 let standing = Standing { extent: range, ..Standing::default() };
                 let label = shortened(format!("%{}", value.name()), LONGEST_LABEL);
-                GraphNode { label, kind: NodeKind::Argument, range, standing, ..GraphNode::default() }
+                GraphNode {
+                    label,
+                    kind: NodeKind::Argument,
+                    range,
+                    standing,
+                    ..GraphNode::default()
+                }
             }
         };
         let all = attributes(vertex);
-        let text = |attr: &Attr| shortened(attr.as_str().map_or_else(|| brief(attr), Into::into), LONGEST_DETAIL);
-        let first = |names: &[&str]| all.iter().filter(|it| names.contains(&it.0)).map(|it| text(it.1)).find(|it| !it.is_empty());
-        (node.device, node.sharding) = (first(&DEVICES).unwrap_or_default(), first(&SHARDINGS).unwrap_or_default());
+        let text = |attr: &Attr| {
+            shortened(attr.as_str().map_or_else(|| brief(attr), Into::into), LONGEST_DETAIL)
+        };
+        let first = |names: &[&str]| {
+            all.iter()
+                .filter(|it| names.contains(&it.0))
+                .map(|it| text(it.1))
+                .find(|it| !it.is_empty())
+        };
+        (node.device, node.sharding) =
+            (first(&DEVICES).unwrap_or_default(), first(&SHARDINGS).unwrap_or_default());
         let said = all.iter().filter(|(_, attr)| attr.as_str() != Some(""));
-        node.attributes = said.map(|(name, attr)| shortened(format!("{name} = {}", brief(attr)), LONGEST_DETAIL)).collect();
+        node.attributes = said
+            .map(|(name, attr)| shortened(format!("{name} = {}", brief(attr)), LONGEST_DETAIL))
+            .collect();
         let may_be_sharded = all.iter().any(|it| it.0.contains("sharding"));
         for value in vertex.outputs().filter(|it| is_data(it.ty())) {
             let ty = value.fact().refined_type();
             let Spelling { full, bytes, .. } = self.spelling(ty);
             node.bytes = node.bytes.saturating_add(*bytes);
-            node.types.extend((node.types.len() < MOST_TYPES && !full.is_empty()).then(|| full.clone()));
-            if let Some(it) = (may_be_sharded && node.types.len() == 1).then(|| shard(value, ty)).flatten() {
+            node.types
+                .extend((node.types.len() < MOST_TYPES && !full.is_empty()).then(|| full.clone()));
+            if let Some(it) =
+                (may_be_sharded && node.types.len() == 1).then(|| shard(value, ty)).flatten()
+            {
                 node.sharding = shortened(it.sharding.to_string(), LONGEST_DETAIL);
             }
         }
@@ -126,8 +157,11 @@ fn op_node(op: FileOp<'_>) -> GraphNode {
     };
     let callee = references(*shown).first().map_or(String::new(), |it| format!(" {it}"));
     let result = op.result(0).map(|it| it.key()).filter(|name| !name.is_empty());
-    let held = (shown.regions().len() > 0 && is_closed(op)).then(|| shown.walk().skip(1).map(|it| it.name()).join(", "));
-    let source = Some(shown.source()).filter(|it| !it.is_empty() || shown == op).unwrap_or_else(|| op.source());
+    let held = (shown.regions().len() > 0 && is_closed(op))
+        .then(|| shown.walk().skip(1).map(|it| it.name()).join(", "));
+    let source = Some(shown.source())
+        .filter(|it| !it.is_empty() || shown == op)
+        .unwrap_or_else(|| op.source());
     GraphNode {
         label: shortened(format!("{}{callee}", shown.name()), LONGEST_LABEL),
         detail: result.map_or(String::new(), |it| shortened(format!("%{it}"), LONGEST_LABEL)),

@@ -44,7 +44,9 @@ impl Graph {
                 "  n{} -> n{} [label={}{style}]\n",
                 edge.from,
                 edge.to,
-                quoted(&[&edge.branch, &edge.label].into_iter().filter(|it| !it.is_empty()).join(": "))
+                quoted(
+                    &[&edge.branch, &edge.label].into_iter().filter(|it| !it.is_empty()).join(": ")
+                )
             );
         }
         text + "}\n"

@@ -56,7 +56,8 @@ pub(super) fn flat(
     diagnostics: &[Diagnostic],
 ) -> Result<Graph, String> {
     let function = function_near(document, offset).ok_or("no function here has a body")?;
-    let focus = Vertex::at(document, offset).filter(|_| scope == GraphScope::Neighbourhood && function.range().contains(offset));
+    let focus = Vertex::at(document, offset)
+        .filter(|_| scope == GraphScope::Neighbourhood && function.range().contains(offset));
     let mut vertices = match focus {
         Some(focus) => neighbourhood(focus, most_nodes.saturating_add(1)),
         None => function_vertices(function),
@@ -71,13 +72,21 @@ pub(super) fn flat(
         vertices.sort_by_cached_key(|vertex| vertex.range().start());
     }
 
-    let unreachable = diagnostics.iter().filter(|it| it.code == Code::UnreachableCode).map(|it| it.at).collect();
+    let unreachable =
+        diagnostics.iter().filter(|it| it.code == Code::UnreachableCode).map(|it| it.at).collect();
     let (graph, describer, pending, replaced, known) = Default::default();
     let mut builder = Builder { document, graph, describer, unreachable, pending, replaced, known };
-    builder.add(&Copy { function, call: None, callers: Vec::new(), arguments: Vec::new(), turns: 1 }, &vertices);
+    builder.add(
+        &Copy { function, call: None, callers: Vec::new(), arguments: Vec::new(), turns: 1 },
+        &vertices,
+    );
     let most = most_nodes.min(vertices.len() + MOST_COPIED);
     while let Some(copy) = builder.pending.pop_front().filter(|_| scope == GraphScope::Program) {
-        let all = builder.known.entry(copy.function).or_insert_with(|| function_vertices(copy.function).into()).clone();
+        let all = builder
+            .known
+            .entry(copy.function)
+            .or_insert_with(|| function_vertices(copy.function).into())
+            .clone();
         if builder.graph.nodes.len() + all.len() <= most {
             builder.add(&copy, &all);
         }
@@ -92,19 +101,27 @@ pub(super) fn flat(
     graph.symbol = function_path(document, function.name_range().start());
     graph.notes.is_cut_short = is_cut_short;
     graph.notes.is_symbolic = describer.is_symbolic;
-    if let Some(node) = vertices.iter().position(|&it| Some(it) == focus).map(|it| &mut graph.nodes[it]) {
+    if let Some(node) =
+        vertices.iter().position(|&it| Some(it) == focus).map(|it| &mut graph.nodes[it])
+    {
         node.is_focus = true;
-        graph.title += &format!(", around {}", if node.detail.is_empty() { &node.label } else { &node.detail });
+        graph.title += &format!(
+            ", around {}",
+            if node.detail.is_empty() { &node.label } else { &node.detail }
+        );
     }
     Ok(graph)
 }
 
 /// What tells a block from the others of its op.
 fn section(block: FileBlock<'_>, owner: FileOp<'_>) -> String {
-    let region = owner.regions().position(|it| it.blocks().next() == block.scope().next()).unwrap_or(0);
+    let region =
+        owner.regions().position(|it| it.blocks().next() == block.scope().next()).unwrap_or(0);
     let named = owner.def().and_then(|def| def.regions.get(region).filter(|it| !it.variadic));
     let name = match named {
-        _ if owner.is_function() => Attr::symbol(owner.symbol_name().unwrap_or_default()).to_string(),
+        _ if owner.is_function() => {
+            Attr::symbol(owner.symbol_name().unwrap_or_default()).to_string()
+        }
         Some(def) => def.name.to_string(),
         None => format!("region {region}"),
     };
@@ -119,17 +136,23 @@ impl<'a> Builder<'a> {
     fn add(&mut self, copy: &Copy<'a>, vertices: &[Vertex<'a>]) {
         let first = self.graph.nodes.len();
         let indices: FxHashMap<Vertex<'a>, usize> = vertices.iter().copied().zip(first..).collect();
-        let costs = copy.function.function().map(|it| op_flops(self.document, it)).unwrap_or_default();
-        let weights = if copy.call.is_none() { weight_arguments(copy.function) } else { Default::default() };
+        let costs =
+            copy.function.function().map(|it| op_flops(self.document, it)).unwrap_or_default();
+        let weights =
+            if copy.call.is_none() { weight_arguments(copy.function) } else { Default::default() };
         let mut sections = FxHashMap::default();
         for (&vertex, index) in vertices.iter().zip(first..) {
             checkpoint();
             let mut node = self.describer.node(vertex);
             let block = vertex.block();
             let parent = block.and_then(FileBlock::parent_op);
-            node.standing.owner = parent.and_then(|it| indices.get(&Vertex::Op(it)).copied()).or(copy.call);
+            node.standing.owner =
+                parent.and_then(|it| indices.get(&Vertex::Op(it)).copied()).or(copy.call);
             if let Some((block, parent)) = block.zip(parent) {
-                node.standing.section = sections.entry(block.to_key()).or_insert_with(|| section(block, parent)).clone();
+                node.standing.section = sections
+                    .entry(block.to_key())
+                    .or_insert_with(|| section(block, parent))
+                    .clone();
             }
             if let Some(owner) = node.standing.owner.and_then(|it| self.graph.nodes.get(it)) {
                 node.is_dead = owner.is_dead;
@@ -143,13 +166,25 @@ impl<'a> Builder<'a> {
             match vertex {
                 Vertex::Op(op) => {
                     let inputs = vertex.inputs();
-                    let edges: Vec<_> = inputs.iter().map(|&value| self.connect(value, index, &indices)).collect();
-                    let is_known = |edge: &GraphEdge| self.graph.nodes.get(edge.from).is_some_and(|it| it.standing.is_fixed);
-                    node.standing.is_fixed = self.graph.edges[first_edge..].iter().all(is_known) && edges.iter().all(Option::is_some) && is_fixed(op, inputs.is_empty());
-                    node.is_dead |= op.results().len() > 0 && op.results().all(FileValue::is_never_live);
+                    let edges: Vec<_> =
+                        inputs.iter().map(|&value| self.connect(value, index, &indices)).collect();
+                    let is_known = |edge: &GraphEdge| {
+                        self.graph.nodes.get(edge.from).is_some_and(|it| it.standing.is_fixed)
+                    };
+                    node.standing.is_fixed = self.graph.edges[first_edge..].iter().all(is_known)
+                        && edges.iter().all(Option::is_some)
+                        && is_fixed(op, inputs.is_empty());
+                    node.is_dead |=
+                        op.results().len() > 0 && op.results().all(FileValue::is_never_live);
                     let within = op.walk().take(if is_closed(op) { usize::MAX } else { 1 });
-                    node.flops = within.filter_map(|it| costs.get(&it)).fold(0u64, |sum, it| sum.saturating_add(it.flops)).saturating_mul(copy.turns);
-                    let turns = costs.get(&unwrapped(op)).map_or(1, |it| it.turns).saturating_mul(copy.turns);
+                    node.flops = within
+                        .filter_map(|it| costs.get(&it))
+                        .fold(0u64, |sum, it| sum.saturating_add(it.flops))
+                        .saturating_mul(copy.turns);
+                    let turns = costs
+                        .get(&unwrapped(op))
+                        .map_or(1, |it| it.turns)
+                        .saturating_mul(copy.turns);
                     self.follow(op, (index, &mut node), copy, turns, inputs.into_iter().zip(edges));
                     self.leave(op, index, copy, &indices);
                 }
@@ -159,7 +194,11 @@ impl<'a> Builder<'a> {
                     node.standing.is_fixed = weights.contains(&value);
                     if let Some(edge) = passed {
                         let brought = GraphEdge { to: index, ..self.graph.edges[edge].clone() };
-                        node.standing.is_fixed = self.graph.nodes.get(brought.from).is_some_and(|it| it.standing.is_fixed);
+                        node.standing.is_fixed = self
+                            .graph
+                            .nodes
+                            .get(brought.from)
+                            .is_some_and(|it| it.standing.is_fixed);
                         self.graph.edges.push(brought);
                         self.replaced.push(edge);
                     }
@@ -170,13 +209,26 @@ impl<'a> Builder<'a> {
     }
 
     /// The index of the new edge, if the value's node is in the graph.
-    fn connect(&mut self, value: FileValue<'a>, to: usize, indices: &FxHashMap<Vertex<'a>, usize>) -> Option<usize> {
+    fn connect(
+        &mut self,
+        value: FileValue<'a>,
+        to: usize,
+        indices: &FxHashMap<Vertex<'a>, usize>,
+    ) -> Option<usize> {
         let from = *indices.get(&Vertex::of_value(value)?)?;
         let ty = value.fact().refined_type();
         let is_control = !is_data(ty);
         let label = if is_control { String::new() } else { self.describer.label(ty) };
         let branch = branch(value).unwrap_or_default();
-        self.graph.edges.push(GraphEdge { from, to, label, is_control, is_dead: value.is_never_live(), branch, change: None });
+        self.graph.edges.push(GraphEdge {
+            from,
+            to,
+            label,
+            is_control,
+            is_dead: value.is_never_live(),
+            branch,
+            change: None,
+        });
         Some(self.graph.edges.len() - 1)
     }
 
@@ -195,7 +247,8 @@ impl<'a> Builder<'a> {
             inner.iter().try_fold(call.symbol(outer)?, |table, name| table.member(name))
         };
         let callees = references(*call).into_iter().filter_map(find);
-        let callees = callees.filter(|it| it.is_function() && it.entry(0).is_some()).unique().collect_vec();
+        let callees =
+            callees.filter(|it| it.is_function() && it.entry(0).is_some()).unique().collect_vec();
         let Some(&first) = callees.first() else { return };
         node.callee = function_path(self.document, first.name_range().start()).unwrap_or_default();
         let is_plain = callees.len() == 1
@@ -203,21 +256,36 @@ impl<'a> Builder<'a> {
             && !node.standing.is_fixed
             && first.entry(0).is_some_and(|it| it.arguments().count() == call.operands().count());
         let edges: FxHashMap<_, _> = inputs.collect();
-        let arguments = call.operands().filter(|_| is_plain).map(|it| *edges.get(&it.definition()?)?).collect_vec();
+        let arguments = call
+            .operands()
+            .filter(|_| is_plain)
+            .map(|it| *edges.get(&it.definition()?)?)
+            .collect_vec();
         let callers = copy.callers.iter().copied().chain([copy.function]).collect_vec();
-        for function in callees.into_iter().filter(|it| callers.len() <= DEEPEST_CALL && !callers.contains(it)) {
+        for function in
+            callees.into_iter().filter(|it| callers.len() <= DEEPEST_CALL && !callers.contains(it))
+        {
             let (callers, arguments) = (callers.clone(), arguments.clone());
             self.pending.push_back(Copy { function, call: Some(index), callers, arguments, turns });
         }
     }
 
     /// The edges from a terminator: to the blocks that it jumps to, or to the op whose region it ends.
-    fn leave(&mut self, op: FileOp<'a>, from: usize, copy: &Copy<'a>, indices: &FxHashMap<Vertex<'a>, usize>) {
-        let edge = |to, branch| GraphEdge { from, to, is_control: true, branch, ..GraphEdge::default() };
+    fn leave(
+        &mut self,
+        op: FileOp<'a>,
+        from: usize,
+        copy: &Copy<'a>,
+        indices: &FxHashMap<Vertex<'a>, usize>,
+    ) {
+        let edge =
+            |to, branch| GraphEdge { from, to, is_control: true, branch, ..GraphEdge::default() };
         let sides = op.successors().len();
         if sides == 0 {
             let parent = op.has_trait(Trait::Terminator).then(|| op.parent()).flatten();
-            let owner = parent.and_then(|it| indices.get(&Vertex::Op(it)).copied().or(copy.call.filter(|_| it == copy.function)));
+            let owner = parent.and_then(|it| {
+                indices.get(&Vertex::Op(it)).copied().or(copy.call.filter(|_| it == copy.function))
+            });
             return self.graph.edges.extend(owner.map(|it| edge(it, String::new())));
         }
         for (side, block) in op.block().into_iter().flat_map(FileBlock::successors).enumerate() {
@@ -226,8 +294,10 @@ impl<'a> Builder<'a> {
                 2 if op.has_trait(Trait::IfElse) => (side == 0).to_string(),
                 _ => side.to_string(),
             };
-            let starts = block.arguments().map(Vertex::Argument).chain(block.first().map(Vertex::Op));
-            let starts = starts.take(block.arguments().count().max(1)).filter_map(|it| indices.get(&it));
+            let starts =
+                block.arguments().map(Vertex::Argument).chain(block.first().map(Vertex::Op));
+            let starts =
+                starts.take(block.arguments().count().max(1)).filter_map(|it| indices.get(&it));
             self.graph.edges.extend(starts.map(|&to| edge(to, branch.clone())));
         }
     }
@@ -243,15 +313,22 @@ fn mark_unused(graph: &mut Graph, is_partial: bool) {
         users[edge.from] += usize::from(!nodes[edge.to].is_dead);
         inputs[edge.to].push(edge.from);
     }
-    let fetches_nothing = |(node, inputs): (&GraphNode, &Vec<usize>)| node.kind == NodeKind::Terminator && node.label == "tf_executor.fetch" && inputs.is_empty();
+    let fetches_nothing = |(node, inputs): (&GraphNode, &Vec<usize>)| {
+        node.kind == NodeKind::Terminator && node.label == "tf_executor.fetch" && inputs.is_empty()
+    };
     let is_told = !is_partial && !nodes.iter().zip(&inputs).any(fetches_nothing);
     let mut pending = (0..nodes.len()).filter(|_| is_told).collect_vec();
     while let Some(index) = pending.pop() {
         let node = &mut nodes[index];
-        if users[index] == 0 && node.standing.is_removable && !std::mem::replace(&mut node.is_dead, true) {
+        if users[index] == 0
+            && node.standing.is_removable
+            && !std::mem::replace(&mut node.is_dead, true)
+        {
             inputs[index].iter().for_each(|&it| users[it] -= 1);
             pending.extend(&inputs[index]);
         }
     }
-    edges.iter_mut().for_each(|edge| edge.is_dead |= nodes[edge.from].is_dead || nodes[edge.to].is_dead);
+    edges
+        .iter_mut()
+        .for_each(|edge| edge.is_dead |= nodes[edge.from].is_dead || nodes[edge.to].is_dead);
 }

@@ -50,7 +50,10 @@ pub(super) fn arrange(graph: &mut Graph) {
     let Graph { nodes, edges, .. } = graph;
     let lists = || vec![Vec::new(); nodes.len()];
     let (mut users, mut contents, mut folded, mut top) = (lists(), lists(), lists(), Vec::new());
-    let mut prints = nodes.iter().map(|it| hash((op_name(it), &it.types, it.change.map(|it| it as u8)))).collect_vec();
+    let mut prints = nodes
+        .iter()
+        .map(|it| hash((op_name(it), &it.types, it.change.map(|it| it as u8))))
+        .collect_vec();
     for GraphEdge { from, to, label, .. } in edges.iter() {
         users[*from].push(*to);
         prints[*to] = prints[*to].wrapping_add(hash(label));
@@ -73,11 +76,22 @@ fn hash(it: impl Hash) -> u64 {
 }
 
 fn op_name(node: &GraphNode) -> &str {
-    if node.kind == NodeKind::Argument { "" } else { node.label.split(' ').next().unwrap_or_default() }
+    if node.kind == NodeKind::Argument {
+        ""
+    } else {
+        node.label.split(' ').next().unwrap_or_default()
+    }
 }
 
 fn name(node: &GraphNode) -> &str {
     if node.detail.is_empty() { &node.label } else { &node.detail }
+}
+
+/// `layer` for `layer_3`.
+fn unnumbered(name: &str) -> &str {
+    Some(name.trim_end_matches(|it: char| it.is_ascii_digit() || "_.-".contains(it)))
+        .filter(|it| !it.is_empty())
+        .unwrap_or(name)
 }
 
 /// For each position, how many items up to there have a user after it.
@@ -119,12 +133,22 @@ impl Arranger<'_> {
     /// A node with its contents and its weights. Those of an op that is a layer stand beside it.
     fn items_of(&mut self, index: usize) -> Vec<Item> {
         checkpoint();
-        let mut item = Item { member: Member::Node(index), nodes: vec![index], print: self.prints[index] };
-        let (contents, folded) = (std::mem::take(&mut self.contents[index]), std::mem::take(&mut self.folded[index]));
+        let mut item =
+            Item { member: Member::Node(index), nodes: vec![index], print: self.prints[index] };
+        let (contents, folded) =
+            (std::mem::take(&mut self.contents[index]), std::mem::take(&mut self.folded[index]));
         if !contents.is_empty() {
-            let kind = if self.nodes[index].callee.is_empty() { LayerKind::Region } else { LayerKind::Call };
+            let kind = if self.nodes[index].callee.is_empty() {
+                LayerKind::Region
+            } else {
+                LayerKind::Call
+            };
             let inner = with_stack(|| self.sections(contents));
-            item = self.wrap([item].into_iter().chain(inner).collect(), kind, self.nodes[index].label.clone());
+            item = self.wrap(
+                [item].into_iter().chain(inner).collect(),
+                kind,
+                self.nodes[index].label.clone(),
+            );
             self.layers.last_mut().into_iter().for_each(|it| it.node = Some(index));
         }
         if folded.is_empty() {
@@ -145,7 +169,10 @@ impl Arranger<'_> {
     fn sections(&mut self, nodes: Vec<usize>) -> Vec<Item> {
         let mut sections = IndexMap::<String, Vec<usize>>::new();
         for index in nodes {
-            sections.entry(std::mem::take(&mut self.nodes[index].standing.section)).or_default().push(index);
+            sections
+                .entry(std::mem::take(&mut self.nodes[index].standing.section))
+                .or_default()
+                .push(index);
         }
         let (is_alone, mut all) = (sections.len() == 1, Vec::new());
         for (label, nodes) in sections {
@@ -163,16 +190,22 @@ impl Arranger<'_> {
         let (mut arguments, mut body, mut ends) = (Vec::new(), Vec::new(), Vec::new());
         for index in nodes {
             let scope = std::mem::take(&mut self.nodes[index].standing.scope);
-            let path = scope.splitn(DEEPEST_SCOPE, '/').filter(|it| !it.is_empty()).map(String::from).collect_vec();
+            let path = scope
+                .splitn(DEEPEST_SCOPE, '/')
+                .filter(|it| !it.is_empty())
+                .map(String::from)
+                .collect_vec();
             match (self.nodes[index].kind, self.items_of(index)) {
                 (NodeKind::Argument, items) => arguments.extend(items),
                 (NodeKind::Terminator, items) => ends.extend(items),
-                (_, items) => body.extend(items.into_iter().map(|it| (it, path.iter().rev().cloned().collect()))),
+                (_, items) => body
+                    .extend(items.into_iter().map(|it| (it, path.iter().rev().cloned().collect()))),
             }
         }
         let mut body = self.scopes(body, &arguments).1;
         if arguments.len() > MOST_ARGUMENTS {
-            let (label, runs) = (format!("{} arguments", arguments.len()), self.plain_runs(arguments));
+            let (label, runs) =
+                (format!("{} arguments", arguments.len()), self.plain_runs(arguments));
             arguments = vec![self.wrap(runs, LayerKind::Run, label)];
         }
         body.splice(..0, arguments);
@@ -182,7 +215,11 @@ impl Arranger<'_> {
 
     /// Each item comes with the scopes that are left of it, the outermost last. It also gives the
     /// scopes that all share, which get no layer.
-    fn scopes(&mut self, mut all: Vec<(Item, Vec<String>)>, inputs: &[Item]) -> (Vec<String>, Vec<Item>) {
+    fn scopes(
+        &mut self,
+        mut all: Vec<(Item, Vec<String>)>,
+        inputs: &[Item],
+    ) -> (Vec<String>, Vec<Item>) {
         let mut shared = Vec::new();
         while let Ok(Some(common)) = all.iter().map(|it| it.1.last()).all_equal_value() {
             shared.push(common.clone());
@@ -213,7 +250,10 @@ impl Arranger<'_> {
     }
 
     fn structure(&mut self, items: Vec<Item>, inputs: &[Item]) -> Vec<Item> {
-        let named = items.iter().filter(|it| self.layer(it).is_some_and(|it| it.kind == LayerKind::Scope)).count();
+        let named = items
+            .iter()
+            .filter(|it| self.layer(it).is_some_and(|it| it.kind == LayerKind::Scope))
+            .count();
         let is_long = items.len() > if named * 4 >= items.len() { MANY } else { FEW };
         let items = if is_long { self.parts(items, inputs) } else { items };
         let items = self.repeats(items);
@@ -222,7 +262,10 @@ impl Arranger<'_> {
 
     /// For each of `sources`, the positions of the items that use it, in order.
     fn uses(&self, sources: &[Item], items: &[Item]) -> Vec<Vec<usize>> {
-        let all = items.iter().enumerate().flat_map(|(position, it)| it.nodes.iter().map(move |&node| (node, position)));
+        let all = items
+            .iter()
+            .enumerate()
+            .flat_map(|(position, it)| it.nodes.iter().map(move |&node| (node, position)));
         let positions: rustc_hash::FxHashMap<usize, usize> = all.collect();
         let of = |item: &Item| {
             let users = item.nodes.iter().flat_map(|&it| &self.users[it]);
@@ -233,11 +276,18 @@ impl Arranger<'_> {
 
     /// Cuts wherever just one value is live. A value that lives very long, as a mask does, is not counted.
     fn parts(&mut self, items: Vec<Item>, inputs: &[Item]) -> Vec<Item> {
-        let (length, inner, outer) = (items.len(), self.uses(&items, &items), self.uses(inputs, &items));
-        let own = inner.iter().enumerate().filter_map(|(first, users)| Some((first, *users.iter().rfind(|&&it| it <= first + length / 2)?)));
-        let given = outer.iter().filter_map(|users| Some((*users.first()?, *users.last()?))).filter(|(first, last)| last - first <= length / 2);
+        let (length, inner, outer) =
+            (items.len(), self.uses(&items, &items), self.uses(inputs, &items));
+        let own = inner.iter().enumerate().filter_map(|(first, users)| {
+            Some((first, *users.iter().rfind(|&&it| it <= first + length / 2)?))
+        });
+        let given = outer
+            .iter()
+            .filter_map(|users| Some((*users.first()?, *users.last()?)))
+            .filter(|(first, last)| last - first <= length / 2);
         let live = live_counts(own.chain(given), length);
-        let (mut all, mut piece, mut rest) = (Vec::new(), Vec::new(), items.into_iter().zip(live).peekable());
+        let (mut all, mut piece, mut rest) =
+            (Vec::new(), Vec::new(), items.into_iter().zip(live).peekable());
         while let Some((item, live)) = rest.next() {
             piece.push(item);
             if live > 1 && rest.peek().is_some() {
@@ -250,7 +300,10 @@ impl Arranger<'_> {
             }
             // An activation after a residual sum belongs to its block.
             let last = piece.last().and_then(|it| it.nodes.last()).map(|&it| &self.nodes[it].types);
-            let is_tail = |(next, live): &(Item, usize)| *live <= 1 && matches!(next.nodes[..], [it] if self.nodes[it].flops == 0 && Some(&self.nodes[it].types) == last);
+            let is_tail = |(next, live): &(Item, usize)| {
+                *live <= 1
+                    && matches!(next.nodes[..], [it] if self.nodes[it].flops == 0 && Some(&self.nodes[it].types) == last)
+            };
             piece.extend(rest.next_if(is_tail).map(|it| it.0));
             all.push(self.part(std::mem::take(&mut piece)));
         }
@@ -262,17 +315,36 @@ impl Arranger<'_> {
         self.wrap(inner, LayerKind::Part, label)
     }
 
-    /// What the names of its layers share, or else its chief op.
+    /// What the names of its layers share, or else its chief layer or op.
     fn part_label(&self, items: &[Item]) -> String {
-        let scopes = items.iter().filter_map(|it| self.layer(it)).filter(|it| it.kind == LayerKind::Scope);
-        let names = scopes.map(|it| it.label.as_str()).collect_vec();
-        if let [first, .., last] = names[..] {
+        let scopes = items
+            .iter()
+            .filter_map(|it| {
+                Some((self.layer(it).filter(|it| it.kind == LayerKind::Scope)?.label.as_str(), it))
+            })
+            .collect_vec();
+        let names = scopes.iter().map(|it| it.0).collect_vec();
+        if let [first, _, ..] = names[..] {
             let ends = first.match_indices(['_', '/', '.']).map(|it| it.0).filter(|&end| end > 2);
-            let shared = ends.filter(|&end| names.iter().all(|it| it.starts_with(&first[..=end]))).last();
-            return shared.map_or_else(|| format!("{first} to {last}"), |end| first[..end].into());
+            let shared =
+                ends.filter(|&end| names.iter().all(|it| it.starts_with(&first[..=end]))).last();
+            let cost = |item: &Item| {
+                (item.nodes.iter().map(|&it| self.nodes[it].flops).max(), item.nodes.len())
+            };
+            let chief = scopes
+                .iter()
+                .max_by_key(|it| (cost(it.1).0 > Some(0), cost(it.1).1))
+                .map_or(first, |it| it.0);
+            return shared
+                .map_or_else(|| format!("{} block", unnumbered(chief)), |end| first[..end].into());
         }
         let mut totals = IndexMap::<&str, (u64, usize)>::new();
-        for node in items.iter().flat_map(|it| &it.nodes).map(|&it| &self.nodes[it]).filter(|it| it.kind == NodeKind::Op) {
+        for node in items
+            .iter()
+            .flat_map(|it| &it.nodes)
+            .map(|&it| &self.nodes[it])
+            .filter(|it| it.kind == NodeKind::Op)
+        {
             let total = totals.entry(op_name(node)).or_default();
             *total = (total.0.saturating_add(node.flops), total.1 + 1);
         }
@@ -282,16 +354,24 @@ impl Arranger<'_> {
 
     fn repeats(&mut self, items: Vec<Item>) -> Vec<Item> {
         let prints = items.iter().map(|it| it.print).collect_vec();
-        let is_layer = items.iter().map(|it| self.layer(it).is_some() && it.nodes.len() > 3).collect_vec();
+        let is_layer =
+            items.iter().map(|it| self.layer(it).is_some() && it.nodes.len() > 3).collect_vec();
         let (mut all, mut rest, mut start) = (Vec::new(), items.into_iter(), 0);
         while start < prints.len() {
             let ahead = &prints[start..];
-            let count = |period: usize| 1 + ahead.iter().zip(&ahead[period..]).take_while(|(a, b)| a == b).count() / period;
-            let is_worthwhile = |&(period, count): &(usize, usize)| {
-                count > 1 && (is_layer[start..start + period].contains(&true) || prints.len() > 2 * FEW && period * count >= FEW)
+            let count = |period: usize| {
+                1 + ahead.iter().zip(&ahead[period..]).take_while(|(a, b)| a == b).count() / period
             };
-            let found = (1..=LONGEST_PERIOD.min(ahead.len() / 2)).map(|it| (it, count(it))).filter(is_worthwhile);
-            let Some((period, count)) = found.min_by_key(|(period, count)| Reverse(period * count)) else {
+            let is_worthwhile = |&(period, count): &(usize, usize)| {
+                count > 1
+                    && (is_layer[start..start + period].contains(&true)
+                        || prints.len() > 2 * FEW && period * count >= FEW)
+            };
+            let found = (1..=LONGEST_PERIOD.min(ahead.len() / 2))
+                .map(|it| (it, count(it)))
+                .filter(is_worthwhile);
+            let Some((period, count)) = found.min_by_key(|(period, count)| Reverse(period * count))
+            else {
                 all.extend(rest.next());
                 start += 1;
                 continue;
@@ -308,10 +388,17 @@ impl Arranger<'_> {
     }
 
     fn repeat(&mut self, copies: Vec<Item>) -> Item {
-        let label_of = |item: &Item| self.layer(item).map_or(&self.nodes[item.nodes[0]].label, |it| &it.label);
-        let names = copies.iter().map(label_of).all_equal_value().cloned();
-        let ends = || [copies.first(), copies.last()].into_iter().flatten().map(label_of).join(" to ");
-        let label = format!("{} × {}", copies.len(), names.unwrap_or_else(|_| ends()));
+        let label_of =
+            |item: &Item| self.layer(item).map_or(&self.nodes[item.nodes[0]].label, |it| &it.label);
+        let label = match copies.iter().map(label_of).all_equal_value() {
+            Ok(same) => same,
+            Err(_) => copies
+                .iter()
+                .map(|it| unnumbered(label_of(it)))
+                .all_equal_value()
+                .unwrap_or("block"),
+        };
+        let label = format!("{} × {label}", copies.len());
         let inner = self.runs(copies, |arranger, run| vec![arranger.repeat(run)]);
         self.wrap(inner, LayerKind::Repeat, label)
     }
@@ -321,17 +408,27 @@ impl Arranger<'_> {
     }
 
     /// Cuts too long a list where few values are live. `inside` arranges each run.
-    fn runs(&mut self, items: Vec<Item>, inside: fn(&mut Self, Vec<Item>) -> Vec<Item>) -> Vec<Item> {
+    fn runs(
+        &mut self,
+        items: Vec<Item>,
+        inside: fn(&mut Self, Vec<Item>) -> Vec<Item>,
+    ) -> Vec<Item> {
         let length = items.len();
         if length <= FEW {
             return items;
         }
         let uses = self.uses(&items, &items);
-        let lengths = uses.iter().enumerate().flat_map(|(from, users)| users.iter().map(move |to| to.abs_diff(from)));
+        let lengths = uses
+            .iter()
+            .enumerate()
+            .flat_map(|(from, users)| users.iter().map(move |to| to.abs_diff(from)));
         if length <= MANY && lengths.sum::<usize>() <= LONGEST_EDGES {
             return items;
         }
-        let live = live_counts(uses.iter().enumerate().filter_map(|(first, users)| Some((first, *users.last()?))), length);
+        let live = live_counts(
+            uses.iter().enumerate().filter_map(|(first, users)| Some((first, *users.last()?))),
+            length,
+        );
         let count = length.div_ceil(2 * FEW).clamp(2, MOST_RUNS);
         let (mut all, mut rest, mut start) = (Vec::new(), items.into_iter(), 0);
         for index in 1..=count {
@@ -339,7 +436,9 @@ impl Arranger<'_> {
             let near = (even - reach..=even + reach).filter(|&end| index < count && end < length);
             let end = near.min_by_key(|&end| (live[end - 1], end.abs_diff(even))).unwrap_or(length);
             let run = rest.by_ref().take(end - start).collect_vec();
-            let label = [&run[0], &run[run.len() - 1]].map(|it| name(&self.nodes[it.nodes[0]])).join(" to ");
+            let label = [&run[0], &run[run.len() - 1]]
+                .map(|it| name(&self.nodes[it.nodes[0]]))
+                .join(" to ");
             all.push(match with_stack(|| inside(self, run)) {
                 mut only if only.len() == 1 => only.remove(0),
                 several => self.wrap(several, LayerKind::Run, label),

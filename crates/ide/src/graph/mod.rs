@@ -227,7 +227,11 @@ pub fn graph(
 }
 
 /// Both sides of a preview as one graph, in which nodes and edges say how they have changed.
-pub fn preview_graph(document: &Document, offset: TextSize, preview: &Preview) -> Result<Graph, String> {
+pub fn preview_graph(
+    document: &Document,
+    offset: TextSize,
+    preview: &Preview,
+) -> Result<Graph, String> {
     Ok(changes::between(document, offset, preview)?.layered())
 }
 
@@ -239,7 +243,11 @@ impl Graph {
     }
 
     /// Calls `note` with the innermost node at each offset, in each copy of its function.
-    fn at_offsets<T>(&mut self, all: impl IntoIterator<Item = (TextSize, T)>, mut note: impl FnMut(usize, &mut GraphNode, &T)) {
+    fn at_offsets<T>(
+        &mut self,
+        all: impl IntoIterator<Item = (TextSize, T)>,
+        mut note: impl FnMut(usize, &mut GraphNode, &T),
+    ) {
         let extent = |index: usize| self.nodes[index].standing.extent;
         let mut order: Vec<_> = (0..self.nodes.len()).map(|it| (extent(it), it)).collect();
         order.sort_by_key(|(range, _)| range.start());
@@ -263,20 +271,27 @@ impl Graph {
         let faults = run.diagnostics.iter().map(|it| (it.at.start(), it));
         self.at_offsets(faults, |_, node, it| node.fault = it.message_with_notes());
         let hints = run.hints.iter().map(|it| (it.offset, it));
-        self.at_offsets(hints, |_, node, it| node.values += &it.label[usize::from(node.values.is_empty())..]);
+        self.at_offsets(hints, |_, node, it| {
+            node.values += &it.label[usize::from(node.values.is_empty())..]
+        });
     }
 
     /// `text` is how the user wrote `pattern`.
     pub fn mark_matches(&mut self, document: &Document, pattern: &Pattern, text: &str) {
-        let (found, mut nodes) = (document.search(pattern, |it| (it.op.name_range().start(), ())), Vec::new());
+        let (found, mut nodes) =
+            (document.search(pattern, |it| (it.op.name_range().start(), ())), Vec::new());
         self.at_offsets(found, |index, _, ()| nodes.push(index));
         nodes.dedup();
         self.notes.search = Some(Matches { pattern: text.trim().into(), nodes });
     }
 
-    pub fn placed<Range>(self, mut place: impl FnMut(TextRange) -> Range) -> Graph<PlacedNode<Range>> {
+    pub fn placed<Range>(
+        self,
+        mut place: impl FnMut(TextRange) -> Range,
+    ) -> Graph<PlacedNode<Range>> {
         let Graph { title, symbol, nodes, edges, layers, notes } = self;
-        let nodes = nodes.into_iter().map(|node| PlacedNode { range: place(node.range), node }).collect();
+        let nodes =
+            nodes.into_iter().map(|node| PlacedNode { range: place(node.range), node }).collect();
         Graph { title, symbol, nodes, edges, layers, notes }
     }
 }

@@ -28,7 +28,8 @@ impl Graph {
             Position { line: at.line, character: at.column }
         };
         let title = self.title.replace('&', "&amp;").replace('<', "&lt;");
-        let placed = self.placed(|it| Range { start: position(it.start()), end: position(it.end()) });
+        let placed =
+            self.placed(|it| Range { start: position(it.start()), end: position(it.end()) });
         // In JSON a `<` stands only in strings, and without one nothing ends a script.
         let data = serde_json::to_string(&placed).unwrap_or_default().replace('<', "\\u003c");
         format!(

@@ -95,8 +95,18 @@ pub(super) fn function_near(document: &Document, offset: TextSize) -> Option<Fil
     let here = document.op_at(offset);
     here.and_then(|it| document.function_op(it.function()?)).filter(has_body).or_else(|| {
         let around = here.map_or(document.chunk_at(offset).range, FileOp::range);
-        let all = document.functions().into_iter().filter_map(|it| document.function_op(it)).filter(has_body);
-        all.min_by_key(|it| (!around.contains_range(it.range()), it.symbol_name() != Some("main"), it.range().start()))
+        let all = document
+            .functions()
+            .into_iter()
+            .filter_map(|it| document.function_op(it))
+            .filter(has_body);
+        all.min_by_key(|it| {
+            (
+                !around.contains_range(it.range()),
+                it.symbol_name() != Some("main"),
+                it.range().start(),
+            )
+        })
     })
 }
 
@@ -107,7 +117,9 @@ pub(super) fn function_vertices(function: FileOp<'_>) -> Vec<Vertex<'_>> {
         if op != function {
             pending.extend(op.next());
             if op.previous().is_none() {
-                all.extend(op.block().into_iter().flat_map(FileBlock::arguments).map(Vertex::Argument));
+                all.extend(
+                    op.block().into_iter().flat_map(FileBlock::arguments).map(Vertex::Argument),
+                );
             }
             all.extend(op.is_written().then_some(Vertex::Op(op)));
         }

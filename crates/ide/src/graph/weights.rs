@@ -15,7 +15,8 @@ use super::{Graph, NodeKind};
 /// A function with more arguments that may be weights is taken to have its weights among them.
 const MOST_INPUTS: usize = 8;
 /// What JAX's names for arguments have, if those are weights or an optimizer's state.
-const WEIGHT_WORDS: [&str; 7] = ["param", "weight", "kernel", "bias", "variables", "opt_state", "batch_stats"];
+const WEIGHT_WORDS: [&str; 7] =
+    ["param", "weight", "kernel", "bias", "variables", "opt_state", "batch_stats"];
 
 /// Whether `op` may fold into its user, if its inputs do.
 pub(super) fn is_fixed(op: FileOp<'_>, has_no_inputs: bool) -> bool {
@@ -23,7 +24,8 @@ pub(super) fn is_fixed(op: FileOp<'_>, has_no_inputs: bool) -> bool {
     let is_source = || {
         shown.has_trait(Trait::ConstantLike)
             || shown.result_types().any(is_resource)
-            || is_pure(*shown, op.document().registry()) && shown.result_types().all(|it| it.is_shaped())
+            || is_pure(*shown, op.document().registry())
+                && shown.result_types().all(|it| it.is_shaped())
     };
     op.results().len() > 0 && is_closed(op) && (!has_no_inputs || is_source())
 }
@@ -31,19 +33,25 @@ pub(super) fn is_fixed(op: FileOp<'_>, has_no_inputs: bool) -> bool {
 fn is_named_weight(function: FileOp<'_>, argument: FileValue<'_>) -> bool {
     let attrs = || function.attr("arg_attrs")?.as_array()?.get(argument.position()?)?.as_dict();
     let document = function.document();
-    let parts = |it: &Attr| document.location_parts(document.chunk_at(function.range().start()), it);
+    let parts =
+        |it: &Attr| document.location_parts(document.chunk_at(function.range().start()), it);
     let is_weight = |part: Location| matches!(part, Location::Name { name, .. } if WEIGHT_WORDS.iter().any(|it| String::from_utf8_lossy(&name).contains(it)));
     is_resource(argument.ty())
         || attrs().is_some_and(|it| it.contains("tf_saved_model.bound_input"))
-        || argument.ty().is_tensor() && argument.location().map(parts).into_iter().flatten().any(is_weight)
+        || argument.ty().is_tensor()
+            && argument.location().map(parts).into_iter().flatten().any(is_weight)
 }
 
 /// Those that are variables or are named as weights. If many tensors of floats remain, all of them
 /// but those at the start of the longest paths.
 pub(super) fn weight_arguments(function: FileOp<'_>) -> FxHashSet<FileValue<'_>> {
     let all = function.entry(0).into_iter().flat_map(FileBlock::arguments);
-    let (mut weights, rest): (FxHashSet<_>, FxHashSet<_>) = all.partition(|&it| is_named_weight(function, it));
-    let floats = rest.into_iter().filter(|it| it.ty().is_tensor() && it.ty().element().is_float()).collect_vec();
+    let (mut weights, rest): (FxHashSet<_>, FxHashSet<_>) =
+        all.partition(|&it| is_named_weight(function, it));
+    let floats = rest
+        .into_iter()
+        .filter(|it| it.ty().is_tensor() && it.ty().element().is_float())
+        .collect_vec();
     if floats.len() <= MOST_INPUTS {
         return weights;
     }
@@ -66,7 +74,8 @@ pub(super) fn fold(Graph { nodes, edges, .. }: &mut Graph) {
     for edge in edges.iter() {
         users[edge.from].push(edge.to);
         // A jump is no input, but its target must stay in sight.
-        nodes[edge.to].standing.is_fixed &= nodes[edge.from].kind != NodeKind::Terminator || nodes[edge.from].standing.owner == Some(edge.to);
+        nodes[edge.to].standing.is_fixed &= nodes[edge.from].kind != NodeKind::Terminator
+            || nodes[edge.from].standing.owner == Some(edge.to);
     }
     // Where all is constant, that computation is what there is to see.
     let has_input = nodes.iter().any(|it| it.kind == NodeKind::Op && !it.standing.is_fixed);
@@ -75,9 +84,14 @@ pub(super) fn fold(Graph { nodes, edges, .. }: &mut Graph) {
         if !node.standing.is_fixed || node.is_focus || !has_input && node.kind == NodeKind::Op {
             continue;
         }
-        let is_decided = |&&user: &&usize| user > index || user < index && !nodes[user].standing.is_fixed;
-        let ops = users[index].iter().filter(is_decided).filter(|&&it| nodes[it].kind != NodeKind::Terminator);
-        let host = ops.map(|&it| nodes[it].host.unwrap_or(it)).min_by_key(|&it| (nodes[it].is_dead, it));
+        let is_decided =
+            |&&user: &&usize| user > index || user < index && !nodes[user].standing.is_fixed;
+        let ops = users[index]
+            .iter()
+            .filter(is_decided)
+            .filter(|&&it| nodes[it].kind != NodeKind::Terminator);
+        let host =
+            ops.map(|&it| nodes[it].host.unwrap_or(it)).min_by_key(|&it| (nodes[it].is_dead, it));
         nodes[index].host = host;
     }
 }

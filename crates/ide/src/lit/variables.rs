@@ -18,12 +18,13 @@ static BLOCK: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 static NAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?:^|[^@\w$])(\$?[A-Za-z_]\w*)(\s*[:(])?").expect("the pattern is valid")
+    Regex::new(r"@\w+|(\$?\b[A-Za-z_]\w*)(\s*[:(])?").expect("the pattern is valid")
 });
 
 struct Mention<'a> {
     name: &'a str,
     prefix: &'a str,
+    is_numeric: bool,
     at: Reference,
 }
 
@@ -47,7 +48,12 @@ fn resolve<'a>(text: &'a str, script: &Script) -> (Vec<Mention<'a>>, Vec<(usize,
             let Some(name) = parts.get(1).filter(|_| after != "(") else { continue };
             let range = TextRange::at(start + size(block.start() + name.start()), size(name.len()));
             let at = Reference { range, is_definition: after == ":" };
-            mentions.push(Mention { name: name.as_str(), prefix: directive.prefix, at });
+            mentions.push(Mention {
+                name: name.as_str(),
+                prefix: directive.prefix,
+                is_numeric: !directive.pattern[..block.start()].ends_with("[["),
+                at,
+            });
         }
     }
     let mut links = Vec::new();
@@ -103,7 +109,9 @@ pub(crate) fn rename_variable(
     // A `$` lets a variable outlive its label, so it stays.
     let sigil = if document.slice(variable.range).starts_with('$') { "$" } else { "" };
     let name = format!("{sigil}{}", name.trim().trim_start_matches(sigil));
-    if !name.is_ascii() || NAME.captures(&name).is_none_or(|it| it[1] != name) {
+    if !name.is_ascii()
+        || NAME.captures(&name).and_then(|it| it.get(1)).is_none_or(|it| it.as_str() != name)
+    {
         return Err(format!("`{name}` is not a valid name"));
     }
     let edits = variable.references.iter().map(|it| Edit { range: it.range, text: name.clone() });
@@ -111,7 +119,12 @@ pub(crate) fn rename_variable(
     if script.text.len() < document.len().into() {
         return Err("the file is too long for all of its directives to be read".into());
     }
-    if resolve(&script.text, &script).1 != resolve(&apply_edits(&script.text, &edits), &script).1 {
+    let renamed = apply_edits(&script.text, &edits);
+    let (mentions, links) = resolve(&renamed, &script);
+    // No name may be both a number's and a string's.
+    let is_of_one_kind =
+        mentions.iter().filter(|it| it.name == name).map(|it| it.is_numeric).all_equal();
+    if !is_of_one_kind || links != resolve(&script.text, &script).1 {
         return Err(format!("`{name}` is in use already"));
     }
     Ok(with_line_ends(document, edits))

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 use mlir_analyzer_db::Document;
+use mlir_analyzer_driver::lit::directives;
 use mlir_analyzer_ir::Severity;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use regex::Regex;
@@ -86,6 +87,26 @@ impl LitFile<'_> {
             if whole.status != Status::Failed {
                 let log = format!("It fails alone, but the whole file passes.\n{}", whole.log);
                 outcome = Outcome { range, log, marks: Vec::new(), ..whole };
+            }
+        }
+        // Some faults show only in the whole file: those of a `RUN:` line, and what a last `CHECK-NOT` forbids in the next chunk.
+        let reaches_out = || {
+            let (own, prefixes) = (
+                self.document.slice(range),
+                self.script.commands().flat_map(|it| it.prefixes()).collect_vec(),
+            );
+            let last = directives(&own, &prefixes)
+                .pop()
+                .map(|it| own[..it.range.end().into()].lines().next_back().unwrap_or_default());
+            self.script.runs.iter().any(|it| range.contains_range(it.range))
+                || last.is_some_and(|it| it.contains("-NOT"))
+        };
+        if outcome.status == Status::Passed && range != self.document.range() && reaches_out() {
+            let whole = self.test_on(self.document.range())?;
+            let errors = || whole.marks.iter().filter(|it| it.severity == Severity::Error);
+            if whole.status == Status::Failed && errors().all(|it| range.contains_range(it.range)) {
+                let log = format!("It passes alone, but fails in the whole file.\n{}", whole.log);
+                outcome = Outcome { range, log, ..whole };
             }
         }
         if outcome.status == Status::Failed {

@@ -1,13 +1,15 @@
 //! Putting a text together from the user's lines and printed ones, op by op.
 
+use itertools::Itertools;
 use mlir_analyzer_ir::{Body, Op, OpId, Origin, checkpoint, with_stack};
 use mlir_analyzer_syntax::Excerpt;
 use rustc_hash::FxHashMap;
+use similar::DiffTag;
 
 use super::layout::{Layout, Statement, comments_in};
 use super::names::home;
 use super::{Original, Style};
-use crate::text::{indentation, reindented};
+use crate::text::{diff, indentation, reindented};
 
 pub(super) struct Merge<'a> {
     style: Style,
@@ -151,6 +153,33 @@ impl<'a> Merge<'a> {
             self.block(run, &originals, &inner.map_or_else(|| format!("{indent}  "), Into::into));
         }
     }
+}
+
+/// `text`, with each comment of `source` that it lacks where that comment's lines have gone. Those
+/// are the comments within an op that is gone.
+pub(super) fn with_lost_comments(source: &str, text: String) -> String {
+    let mut missing = comments_in(source).counts();
+    for comment in comments_in(&text) {
+        missing.entry(comment).and_modify(|count| *count = count.saturating_sub(1));
+    }
+    if missing.values().all(|&count| count == 0) {
+        return text;
+    }
+    let [old, new] = [source, &text].map(|it| it.split_inclusive('\n').collect_vec());
+    let mut result = String::new();
+    for change in diff(&old, &new) {
+        let (gone, start) = (&old[change.old_range()], change.new_range().start);
+        for line in gone.iter().filter(|_| change.tag() != DiffTag::Equal) {
+            for comment in comments_in(line) {
+                if let Some(count @ 1..) = missing.get_mut(comment) {
+                    *count -= 1;
+                    result.extend([indentation(new.get(start).unwrap_or(line)), comment, "\n"]);
+                }
+            }
+        }
+        result.extend(new[change.new_range()].iter().copied());
+    }
+    result
 }
 
 fn aliases_in(text: &str) -> String {

@@ -12,7 +12,7 @@ use mlir_analyzer_ir::{Body, Name, Op, OpId};
 use mlir_analyzer_syntax::{Excerpt, TextRange, print_excerpt};
 use rustc_hash::FxHashMap;
 
-use self::merge::Merge;
+use self::merge::{Merge, with_lost_comments};
 use crate::text::whole_lines;
 
 /// Some ops of a file, which are about to be replaced.
@@ -75,7 +75,7 @@ impl<'a> Original<'a> {
         {
             text = merge(Style::Custom);
         }
-        self.with_own_line_ends(text)
+        self.with_own_line_ends(with_lost_comments(&source, text))
     }
 
     /// The same for another program's output. An op is unchanged if it prints as in `unchanged`,
@@ -85,8 +85,9 @@ impl<'a> Original<'a> {
         let own: FxHashMap<_, _> = self.body.walk().map(|op| (op.origin(), op.id())).collect();
         let as_own = |(op, lines)| Some((*own.get(&unchanged.op(op).origin())?, lines));
         old.lines = old.lines.into_iter().filter_map(as_own).collect();
-        let text = Merge::new(self, &self.plain_text(), &old, (changed, &new), style).run();
-        self.with_own_line_ends(text)
+        let source = self.plain_text();
+        let text = Merge::new(self, &source, &old, (changed, &new), style).run();
+        self.with_own_line_ends(with_lost_comments(&source, text))
     }
 
     /// With a `\n` alone after each line.

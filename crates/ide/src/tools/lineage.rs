@@ -4,7 +4,8 @@ use std::hash::BuildHasher;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
-use mlir_analyzer_ir::{Body, Form, Op, OpId, Origin, Region, Value, ValueId, index_of};
+use mlir_analyzer_ir::{Attr, Body, Form, Op, OpId, Origin, Region, Value, ValueId, index_of};
+use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::Registry;
 use mlir_analyzer_syntax::print_excerpt;
 use regex::Regex;
@@ -15,6 +16,7 @@ use crate::text::diff;
 
 /// Tells the ops that descend from none.
 const NO_PART: u32 = u32::MAX;
+const LEVELS: usize = 4;
 
 static NAME: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[%^][\w$.#-]+").expect("the pattern is valid"));
@@ -30,24 +32,37 @@ pub(super) fn headings(body: &Body, registry: &Registry) -> FxHashMap<OpId, Stri
     body.walk().map(heading).collect()
 }
 
-/// The ops in order, each with three hashes: of it and its operands, of it alone, and of its name.
-fn likenesses(body: &Body, registry: &Registry) -> Vec<(OpId, [u64; 3])> {
+/// The ops in order, each with four hashes: of it and its operands, of it alone, of its name, and of
+/// that without its dialect.
+fn likenesses(body: &Body, registry: &Registry) -> Vec<(OpId, [u64; LEVELS])> {
     let headings = headings(body, registry);
     let likeness = |op: Op<'_>| {
         let source =
             |it: Value<'_>| (it.producer().map(|op| headings.get(&op.id())), it.position());
         let (own, sources) = (&headings[&op.id()], op.operands().map(source).collect_vec());
-        let name = (op.name().as_str(), op.symbol_name());
+        // One constant does not descend from another.
+        let value = registry
+            .has_trait(op, Trait::ConstantLike)
+            .then(|| op.attr("value").map(Attr::to_string));
+        let name = |name| FxBuildHasher.hash_one((name, op.symbol_name(), &value));
         let hasher = FxBuildHasher;
-        (op.id(), [hasher.hash_one((own, sources)), hasher.hash_one(own), hasher.hash_one(name)])
+        (
+            op.id(),
+            [
+                hasher.hash_one((own, sources)),
+                hasher.hash_one(own),
+                name(op.name().as_str()),
+                name(op.name().mnemonic()),
+            ],
+        )
     };
     body.walk().map(likeness).collect()
 }
 
 /// Pairs the ops that are most alike, and then between those the ones that are less so.
 fn pair(
-    old: &[(OpId, [u64; 3])],
-    new: &[(OpId, [u64; 3])],
+    old: &[(OpId, [u64; LEVELS])],
+    new: &[(OpId, [u64; LEVELS])],
     level: usize,
     pairs: &mut Vec<(OpId, OpId)>,
 ) {
@@ -56,7 +71,7 @@ fn pair(
         let (old, new) = (&old[change.old_range()], &new[change.new_range()]);
         match change.tag() {
             DiffTag::Equal => pairs.extend(old.iter().zip(new).map(|(a, b)| (a.0, b.0))),
-            DiffTag::Replace if level < 2 => pair(old, new, level + 1, pairs),
+            DiffTag::Replace if level + 1 < LEVELS => pair(old, new, level + 1, pairs),
             _ => {}
         }
     }

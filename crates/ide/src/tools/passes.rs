@@ -42,6 +42,15 @@ fn nested(step: &str) -> Option<(&str, &str)> {
     step.strip_suffix(')')?.split_once('(').filter(|(op, _)| !op.contains('{'))
 }
 
+/// A pasted command line has other flags too. One that shortens the output would shorten the file.
+fn is_pass(flag: &str) -> bool {
+    let others = [
+        "mlir-", "split-input-file", "verify-diagnostics", "verify-each",
+        "allow-unregistered-dialect",
+    ];
+    !others.iter().any(|it| flag.starts_with(it))
+}
+
 /// Each pass of a pipeline or of a list of flags, within the ops that it is nested in.
 pub fn tool_steps(pipeline: &str) -> Result<Vec<String>, String> {
     const DEEPEST: usize = 64;
@@ -49,6 +58,7 @@ pub fn tool_steps(pipeline: &str) -> Result<Vec<String>, String> {
     if pipeline.trim_start().starts_with('-') {
         for flag in shlex::split(pipeline).ok_or("a quote is not closed")? {
             match flag.trim_start_matches('-').split_once('=') {
+                _ if !is_pass(flag.trim_start_matches('-')) => {}
                 Some(("pass-pipeline" | "p", list)) => steps.extend(tool_steps(list)?),
                 Some((name, options)) => steps.push(format!("{name}{{{options}}}")),
                 None => steps.push(flag.trim_start_matches('-').into()),
@@ -65,6 +75,7 @@ pub fn tool_steps(pipeline: &str) -> Result<Vec<String>, String> {
                 let around = [&around[..], &[op.trim()]].concat();
                 pending.extend(items(list)?.into_iter().rev().map(|it| (around.clone(), it)));
             }
+            None if !is_pass(item) => {}
             None => {
                 let around = match &around[..] {
                     ["builtin.module", "builtin.module", ..] => &around[..],

@@ -218,6 +218,17 @@ impl<'a> ToolPreview<'a> {
                 return Some(original.text.clone());
             }
             let is_faithful = |text: &String| {
+                // The program numbers `distinct[0]` anew, and the rest of the file has its own numbers.
+                let numbered = |text: &str| {
+                    text.lines()
+                        .filter(|it| it.contains("distinct["))
+                        .map(|it| it.trim().to_owned())
+                        .collect()
+                };
+                let [new, old]: [FxHashSet<_>; 2] = [numbered(text), numbered(&original.text)];
+                if !new.is_subset(&old) {
+                    return false;
+                }
                 let input = self.excerpt.with(self.document, original.range, text);
                 self.call(&self.invocation(&[]), &input).is_ok_and(|(it, _)| meaning(&it) == wanted)
             };

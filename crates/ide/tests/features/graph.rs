@@ -13,7 +13,11 @@ fn graph(scope: GraphScope, most: usize) -> impl Fn(&Document, TextSize) -> Stri
             ide::graph(document, offset, scope, most, &driver::diagnostics(document)).unwrap();
         let edge = |it: &ide::GraphEdge| {
             let (from, to) = (&graph.nodes[it.from].label, &graph.nodes[it.to].label);
-            format!("{from} -> {to} [{}]{}", format!("{} {}", it.branch, it.label).trim(), if it.is_dead { " dead" } else { "" })
+            format!(
+                "{from} -> {to} [{}]{}",
+                format!("{} {}", it.branch, it.label).trim(),
+                if it.is_dead { " dead" } else { "" }
+            )
         };
         let title =
             format!("{}{}", graph.title, if graph.is_cut_short { " (cut short)" } else { "" });
@@ -87,16 +91,25 @@ fn whole(document: &Document, offset: TextSize) -> Graph {
 /// What is in a layer, in the order of the text. Folded nodes are in angle brackets.
 fn outline(graph: &Graph, layer: Option<usize>) -> (usize, String) {
     let is_own = |index| layer.is_some_and(|it| graph.layers[it].node == Some(index));
-    let nodes = graph.nodes.iter().enumerate().filter(|(index, it)| it.layer == layer && !is_own(*index));
+    let nodes =
+        graph.nodes.iter().enumerate().filter(|(index, it)| it.layer == layer && !is_own(*index));
     let nodes = nodes.map(|(index, it)| {
         let name = if it.detail.is_empty() { &it.label } else { &it.detail };
         let name = it.change.map_or(name.clone(), |change| format!("{name}:{change:?}"));
         if it.host.is_some() { (usize::MAX, format!("<{name}>")) } else { (index, name) }
     });
-    let layers = graph.layers.iter().enumerate().filter(|(_, it)| it.parent == layer).map(|(index, it)| {
-        let (first, inner) = outline(graph, Some(index));
-        (it.node.unwrap_or(first), if it.kind == LayerKind::Weights { inner } else { format!("{}({inner})", it.label) })
-    });
+    let layers =
+        graph.layers.iter().enumerate().filter(|(_, it)| it.parent == layer).map(|(index, it)| {
+            let (first, inner) = outline(graph, Some(index));
+            (
+                it.node.unwrap_or(first),
+                if it.kind == LayerKind::Weights {
+                    inner
+                } else {
+                    format!("{}({inner})", it.label)
+                },
+            )
+        });
     let all = nodes.chain(layers).sorted_by_key(|it| it.0).collect_vec();
     (all[0].0, all.into_iter().map(|it| it.1).join(" "))
 }
@@ -145,16 +158,24 @@ fn scopes_regions_and_blocks_are_layers_and_flops_count_each_turn() {
     check(text, layers, expect![]);
     let graph = whole(&open(text, Grain::default()), 0.into());
     assert_eq!(graph.nodes.iter().map(|it| it.flops).sum::<u64>(), 5 * 16);
-    assert_eq!(graph.edges.iter().map(|it| &it.branch).filter(|it| !it.is_empty()).collect_vec(), ["true", "false"]);
+    assert_eq!(
+        graph.edges.iter().map(|it| &it.branch).filter(|it| !it.is_empty()).collect_vec(),
+        ["true", "false"]
+    );
 }
 
 #[test]
 fn without_names_residual_blocks_are_found_and_counted() {
     let block = |n: usize| {
         let m = n + 1;
-        format!("%a{n} = stablehlo.dot %x{n}, %x{n} : (!t, !t) -> !t\n%b{n} = stablehlo.tanh %a{n} : !t\n%c{n} = stablehlo.sine %b{n} : !t\n%d{n} = stablehlo.add %c{n}, %x{n} : !t\n%x{m} = stablehlo.abs %d{n} : !t\n")
+        format!(
+            "%a{n} = stablehlo.dot %x{n}, %x{n} : (!t, !t) -> !t\n%b{n} = stablehlo.tanh %a{n} : !t\n%c{n} = stablehlo.sine %b{n} : !t\n%d{n} = stablehlo.add %c{n}, %x{n} : !t\n%x{m} = stablehlo.abs %d{n} : !t\n"
+        )
     };
-    let text = format!("!t = tensor<2x2xf32>\nfunc.func @main(%x0: !t) -> !t {{\n{}return %x3 : !t\n}}", (0..3).map(block).join(""));
+    let text = format!(
+        "!t = tensor<2x2xf32>\nfunc.func @main(%x0: !t) -> !t {{\n{}return %x3 : !t\n}}",
+        (0..3).map(block).join("")
+    );
     check(&text, layers, expect![]);
 }
 
@@ -176,9 +197,15 @@ fn a_preview_shows_what_is_removed_and_added() {
 
 #[test]
 fn text_from_the_file_stays_text_in_a_page() {
-    let document = open("func.func @\"</title><b>\"() {\n  \"my.</script><!--\"() : () -> ()\n  return\n}", Grain::default());
+    let document = open(
+        "func.func @\"</title><b>\"() {\n  \"my.</script><!--\"() : () -> ()\n  return\n}",
+        Grain::default(),
+    );
     let page = whole(&document, 0.into()).into_html(&document);
-    assert_eq!(["</script", "</title", "<b>", "<!--"].map(|it| page.matches(it).count()), [2, 1, 0, 0]);
+    assert_eq!(
+        ["</script", "</title", "<b>", "<!--"].map(|it| page.matches(it).count()),
+        [2, 1, 0, 0]
+    );
     assert!(page.contains(r"my.\u003c/script>\u003c!--"));
 }
 
@@ -189,21 +216,47 @@ fn in_any_graph_every_op_and_edge_is_kept_and_no_layer_is_too_full() {
         let (ops, reach, scopes) = (rng.usize(1..700), 1 << rng.usize(..9), rng.usize(..3) * 40);
         let (mut text, mut uses) = ("func.func @main(%v0: f32) {\n".to_owned(), 0);
         for index in 1..=ops {
-            let inputs = (0..rng.usize(..3)).map(|_| rng.usize(index.saturating_sub(reach)..index)).unique().collect_vec();
-            let (names, types) = (inputs.iter().map(|it| format!("%v{it}")).join(", "), vec!["f32"; inputs.len()].join(", "));
+            let inputs = (0..rng.usize(..3))
+                .map(|_| rng.usize(index.saturating_sub(reach)..index))
+                .unique()
+                .collect_vec();
+            let (names, types) = (
+                inputs.iter().map(|it| format!("%v{it}")).join(", "),
+                vec!["f32"; inputs.len()].join(", "),
+            );
             text += &match inputs.len() {
                 0 => format!("%v{index} = arith.constant 1.0 : f32"),
                 _ => format!("%v{index} = \"my.op{}\"({names}) : ({types}) -> f32", rng.usize(..2)),
             };
-            text += &format!(" loc(\"{}op\")\n", (0..rng.usize(..3).min(scopes)).map(|_| format!("s{}/", rng.usize(..scopes))).join(""));
+            text += &format!(
+                " loc(\"{}op\")\n",
+                (0..rng.usize(..3).min(scopes))
+                    .map(|_| format!("s{}/", rng.usize(..scopes)))
+                    .join("")
+            );
             uses += inputs.len();
         }
         let graph = whole(&open(&(text + "return\n}"), Grain::default()), 0.into());
         assert_eq!((graph.nodes.len(), graph.edges.len()), (ops + 2, uses), "seed {seed}");
-        let sizes = graph.nodes.iter().map(|it| it.layer).chain(graph.layers.iter().map(|it| it.parent)).counts();
+        let sizes = graph
+            .nodes
+            .iter()
+            .map(|it| it.layer)
+            .chain(graph.layers.iter().map(|it| it.parent))
+            .counts();
         assert_eq!(sizes.len(), graph.layers.len() + 1, "seed {seed}: a layer is empty");
         assert!(sizes.values().all(|&it| it <= 64), "seed {seed}: {sizes:?}");
-        assert!(graph.layers.iter().enumerate().all(|(index, it)| it.parent.is_none_or(|it| it > index)), "seed {seed}");
-        assert!(graph.nodes.iter().filter_map(|it| it.host).all(|it| graph.nodes[it].host.is_none()), "seed {seed}");
+        assert!(
+            graph
+                .layers
+                .iter()
+                .enumerate()
+                .all(|(index, it)| it.parent.is_none_or(|it| it > index)),
+            "seed {seed}"
+        );
+        assert!(
+            graph.nodes.iter().filter_map(|it| it.host).all(|it| graph.nodes[it].host.is_none()),
+            "seed {seed}"
+        );
     }
 }

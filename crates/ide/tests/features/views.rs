@@ -75,7 +75,6 @@ func.func private @unused()
     );
 }
 
-
 #[test]
 fn a_diff_shows_no_renumbering() {
     let old = "#map = affine_map<(d0) -> (d0)>

@@ -6,6 +6,7 @@ mod pairing;
 mod parting;
 mod record;
 mod summary;
+mod suspects;
 pub(crate) mod trace;
 
 pub use self::dataflow::Moment;

@@ -20,6 +20,9 @@ const SAMPLES: usize = 512;
 /// With a greater error, two tensors are not taken to be one unless their places say so.
 const UNRELATED: f64 = 0.5;
 
+/// An element of this size that both tensors have is taken for a mask, and widens no tolerance.
+const LEAST_MASK: f64 = 1e4;
+
 /// How far two tensors are apart.
 #[derive(Clone, Debug, Default)]
 pub struct Distance {
@@ -53,7 +56,12 @@ impl Distance {
             return if a.is_empty() { Distance::default() } else { unlike };
         }
         let finite = ours.iter().filter(|it| it.is_finite());
-        let typical = finite.clone().map(|it| it.abs() / ours.len() as f64).sum::<f64>();
+        let is_mask = |x: f64, y: f64| x == y && x.abs() >= LEAST_MASK;
+        let telling = ours
+            .iter()
+            .zip(theirs.iter().cycle())
+            .filter(|&(&x, &y)| x.is_finite() && !is_mask(x, y));
+        let typical = telling.map(|(x, _)| x.abs() / ours.len() as f64).sum::<f64>();
         let scale = finite.fold(f64::MIN_POSITIVE, |most, it| most.max(it.abs()));
         let (mut found, mut noise, mut signal, mut widest) = (Distance::default(), 0.0, 0.0, 0.0);
         let mut worst = None;

@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::nan::{Class, FirstNan, worst};
 use super::summary::{Summary, tensors};
+use super::suspects::{SourceOf, Suspects};
 use super::trace::{Event, Observer};
 use crate::fault::{Fault, FaultKind, Result};
 use crate::tensor::Tensor;
@@ -34,7 +35,10 @@ pub struct Record {
 
 pub struct Recorder<'a> {
     registry: &'a Registry,
+    source_of: SourceOf<'a>,
     keep: Keep,
+    /// For each function that has run.
+    suspects: Vec<Suspects>,
     /// The values whose tensors are kept in any case.
     pub chosen: FxHashSet<ValueId>,
     pub stops_at_nan: bool,
@@ -48,12 +52,14 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(registry: &'a Registry, keep: Keep) -> Recorder<'a> {
+    pub fn new(registry: &'a Registry, source_of: SourceOf<'a>, keep: Keep) -> Recorder<'a> {
         let (chosen, stops_at_nan, records, first_nans, first_with_nan, last_started) =
             Default::default();
         Recorder {
             registry,
+            source_of,
             keep,
+            suspects: Vec::new(),
             chosen,
             stops_at_nan,
             records,
@@ -62,6 +68,13 @@ impl<'a> Recorder<'a> {
             last_started,
         }
     }
+
+    /// The first NaN of the function of that index, which has ended with `results`.
+    pub fn settle(&mut self, index: usize, results: &[Tensor]) -> Option<&FirstNan> {
+        let first = self.first_nans.get_mut(index)?;
+        *first = first.take().or_else(|| self.suspects[index].left(results));
+        first.as_ref()
+    }
 }
 
 impl Observer for Recorder<'_> {
@@ -69,9 +82,11 @@ impl Observer for Recorder<'_> {
         if self.last_started.replace(function.id()) == Some(function.id()) {
             self.records.pop();
             self.first_nans.pop();
+            self.suspects.pop();
         }
         self.records.push(IndexMap::new());
         self.first_nans.push(None);
+        self.suspects.push(Suspects::default());
         self.first_with_nan = None;
     }
 
@@ -108,7 +123,10 @@ impl Observer for Recorder<'_> {
             record.times += 1;
         }
         if first_nan.is_none() {
-            *first_nan = FirstNan::made_in(event, self.registry);
+            *first_nan = self
+                .suspects
+                .last_mut()
+                .and_then(|it| it.see(event, self.registry, self.source_of));
         }
         match first_nan.is_some() && self.stops_at_nan {
             true => Err(Fault::new(FaultKind::Mismatch, "it makes a NaN or an infinity")),

@@ -208,6 +208,11 @@ impl Tensor {
         self.stored().len() == 1
     }
 
+    /// Whether another tensor has its elements too.
+    pub(crate) fn is_shared(&self) -> bool {
+        Arc::strong_count(&self.buffer) > 1
+    }
+
     /// Tensors that share their elements have one address.
     pub(crate) fn address(&self) -> usize {
         Arc::as_ptr(&self.buffer).addr()

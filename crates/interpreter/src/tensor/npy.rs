@@ -72,15 +72,21 @@ fn element_type(class: TypeChar, bytes: u64) -> Option<Type> {
     })
 }
 
-/// Where the elements of an `.npy` file start, if they lie as a constant's do.
-pub fn npy_data(file: &[u8]) -> Result<usize, Box<dyn Error + Send + Sync>> {
+/// Where the elements of an `.npy` file start, if they lie as a constant's do, and its type. That of a void has no known element.
+pub fn npy_data(file: &[u8]) -> Result<(usize, Type), Box<dyn Error + Send + Sync>> {
     let mut rest = file;
     let header = NpyHeader::from_reader(&mut rest)?;
     let is_little =
         matches!(header.dtype(), DType::Plain(dtype) if dtype.endianness() != Endianness::Big);
+    let element = match header.dtype() {
+        DType::Plain(dtype) => element_type(dtype.type_char(), dtype.size_field()),
+        _ => None,
+    };
+    let sizes =
+        header.shape().iter().map(|&size| i64::try_from(size)).collect::<Result<Vec<_>, _>>()?;
     match is_little && (header.order() == Order::C || header.shape().len() < 2) {
-        true => Ok(file.len() - rest.len()),
-        false => Err("it is not in C's order, with its low bytes first".into()),
+        true => Ok((file.len() - rest.len(), Type::tensor(sizes, element.unwrap_or(Type::unknown())))),
+        false => Err("it is not in C's order, with its low bytes first, as `numpy.ascontiguousarray` would make it".into()),
     }
 }
 

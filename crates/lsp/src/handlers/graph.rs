@@ -17,7 +17,13 @@ fn dataflow<'a>(context: &'a Context<'_>, params: &ViewParams) -> Result<(&'a Op
     let _progress = context.state.progress("Drawing a graph", document.len().into());
     let graph = match (&params.pipeline, params.neighbourhood) {
         (Some(_), _) => ide::preview_graph(document, offset, &previewed(context, params)?.0),
-        (_, Some(true)) => ide::graph(document, offset, GraphScope::Neighbourhood, MOST_NEIGHBOURS, file.diagnostics()),
+        (_, Some(true)) => ide::graph(
+            document,
+            offset,
+            GraphScope::Neighbourhood,
+            MOST_NEIGHBOURS,
+            file.diagnostics(),
+        ),
         _ => ide::graph(document, offset, GraphScope::Program, ide::MOST_NODES, file.diagnostics()),
     };
     let mut graph = graph.map_err(refusal)?;
@@ -26,7 +32,11 @@ fn dataflow<'a>(context: &'a Context<'_>, params: &ViewParams) -> Result<(&'a Op
     }
     if params.tflite == Some(true) {
         let target = context.state.config.tflite.target().or(file.settings.tflite.clone());
-        graph.mark_tflite(&tflite_report(document, &context.state.catalog, &target.unwrap_or_default()));
+        graph.mark_tflite(&tflite_report(
+            document,
+            &context.state.catalog,
+            &target.unwrap_or_default(),
+        ));
     }
     Ok((file, graph))
 }

@@ -103,7 +103,8 @@ pub(crate) fn resolve(context: &Context<'_>, mut lens: CodeLens) -> Result<CodeL
     let passes = views::passes(context, at.clone()).unwrap_or_default();
     let names: Vec<_> =
         passes.iter().filter(|it| it.changes == Some(true)).map(|it| it.name.as_str()).collect();
-    let named = (1..=names.len()).take_while(|&it| names[..it].join(", ").len() <= LONGEST_NAMED).count();
+    let named =
+        (1..=names.len()).take_while(|&it| names[..it].join(", ").len() <= LONGEST_NAMED).count();
     let title = match names.split_at_checked(named.max(1)) {
         _ if names.is_empty() => "Preview a pass…".into(),
         Some((first, rest @ [_, ..])) => {

@@ -10,8 +10,12 @@ pub(crate) fn hover(context: &Context<'_>, params: HoverParams) -> Option<Hover>
     let (file, offset) = context.place(&params.text_document_position_params)?;
     let hover = ide::hover(&file.document, offset)?;
     let content = match context.state.abilities.plain_hovers {
-        true => MarkupContent { kind: MarkupKind::PlainText, value: markdown::plain(&hover.sections) },
-        false => MarkupContent { kind: MarkupKind::Markdown, value: markdown::render(&hover.sections) },
+        true => {
+            MarkupContent { kind: MarkupKind::PlainText, value: markdown::plain(&hover.sections) }
+        }
+        false => {
+            MarkupContent { kind: MarkupKind::Markdown, value: markdown::render(&hover.sections) }
+        }
     };
     Some(Hover { contents: HoverContents::Markup(content), range: Some(file.range(hover.range)) })
 }

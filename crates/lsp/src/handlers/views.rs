@@ -164,7 +164,10 @@ pub(crate) struct Remark {
 }
 
 /// With the names of the steps, and the commands that were run.
-pub(super) fn previewed(context: &Context<'_>, params: &ViewParams) -> Result<(ide::Preview, Vec<String>, Vec<String>)> {
+pub(super) fn previewed(
+    context: &Context<'_>,
+    params: &ViewParams,
+) -> Result<(ide::Preview, Vec<String>, Vec<String>)> {
     let (file, offset) = params.place(context)?;
     let _progress = context.state.progress("Running passes", file.document.len().into());
     Ok(match &params.tool {
@@ -180,7 +183,8 @@ pub(super) fn previewed(context: &Context<'_>, params: &ViewParams) -> Result<(i
 }
 
 pub(crate) fn preview(context: &Context<'_>, params: ViewParams) -> Result<Preview> {
-    let ((file, offset), (preview, steps, commands)) = (params.place(context)?, previewed(context, &params)?);
+    let ((file, offset), (preview, steps, commands)) =
+        (params.place(context)?, previewed(context, &params)?);
     let ide::Preview { subject, range, before, after, edits, remarks, patterns } = preview;
     let remark = |(range, message)| Remark { range: file.range(range), message };
     Ok(Preview {
@@ -268,4 +272,3 @@ pub(crate) fn slice(context: &Context<'_>, params: ViewParams) -> Result<String>
     let _progress = context.state.progress("Extracting a reproducer", file.document.len().into());
     ide::slice(&file.document, offset).map_err(refusal)
 }
-

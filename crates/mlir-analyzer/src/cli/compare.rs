@@ -15,6 +15,9 @@ use super::{Status, output, report};
 /// Of the results that differ.
 const MOST_LISTED: usize = 10;
 
+/// The tolerance of narrow floats lets an error of this size pass, which may still be a mistake.
+const NOTABLE_ERROR: f64 = 1e-3;
+
 #[derive(clap::Args)]
 pub(super) struct Arguments {
     /// The program that is taken to be right
@@ -59,7 +62,13 @@ pub(super) fn run(arguments: &Arguments) -> Result<Status> {
         mlir_analyzer_ide::count(outcome.results.len(), "result"),
         Summary::brief(outcome.tolerance),
     );
+    let worst =
+        outcome.results.iter().filter_map(|it| Some(it.1.as_ref()?.error)).fold(0.0, f64::max);
     let mut text = match differing.len() {
+        0 if worst > NOTABLE_ERROR => format!(
+            "same: {all}, within {tolerance}; the greatest error is {:.2} %\n",
+            worst * 100.0
+        ),
         0 => format!("same: {all}, within {tolerance}\n"),
         count => format!("different: {count} of {all}, by more than {tolerance}\n"),
     };

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use mlir_analyzer_driver::{diagnostics, tflite_report};
-use mlir_analyzer_ide::{Catalog, GraphScope, MOST_NODES, Options, Pattern, find_place, graph, preview, preview_graph};
+use mlir_analyzer_ide::{
+    Catalog, GraphScope, MOST_NODES, Options, Pattern, find_place, graph, preview, preview_graph,
+};
 
 use super::check::Target;
 use super::files::Input;
@@ -47,27 +49,37 @@ enum Format {
 
 pub(super) fn run(arguments: &Arguments, catalog: &Catalog) -> Result<Status> {
     let Arguments { around, passes, query, target, .. } = arguments;
-    let is_named_html = arguments.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
+    let is_named_html = arguments
+        .output
+        .extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
     let is_html = arguments.format.map_or(is_named_html, |it| it == Format::Html);
     anyhow::ensure!(
         is_html || passes.is_none() && query.is_none() && target.is_none(),
         "`--passes`, `--query` and `--target` are for a page: add `-o FILE.html`"
     );
-    let pattern = query.as_deref().map(str::parse::<Pattern>).transpose().map_err(|why| anyhow!("{why}"))?;
-    let steps = passes.as_deref().map(|it| catalog.parse_pipeline(it)).transpose().map_err(|why| anyhow!(why))?;
+    let pattern =
+        query.as_deref().map(str::parse::<Pattern>).transpose().map_err(|why| anyhow!("{why}"))?;
+    let steps = passes
+        .as_deref()
+        .map(|it| catalog.parse_pipeline(it))
+        .transpose()
+        .map_err(|why| anyhow!(why))?;
 
     let input = Input::open_text(&arguments.file, Options::default())?;
     let (document, found) = (&input.file.document, diagnostics(&input.file.document));
     let errors: Vec<_> = found.iter().filter(|it| it.is_error()).cloned().collect();
     report::show(&input, &errors)?;
-    let place = find_place(document, arguments.function.as_deref(), around.as_deref()).map_err(|why| anyhow!(why))?;
+    let place = find_place(document, arguments.function.as_deref(), around.as_deref())
+        .map_err(|why| anyhow!(why))?;
     let (scope, most) = match (around, is_html) {
         (Some(_), _) => (GraphScope::Neighbourhood, if is_html { MOST_NODES } else { usize::MAX }),
         (None, true) => (GraphScope::Program, MOST_NODES),
         (None, false) => (GraphScope::Function, usize::MAX),
     };
     let drawn = match steps {
-        Some(steps) => preview(document, place, &steps, 0..steps.len()).and_then(|it| preview_graph(document, place, &it)),
+        Some(steps) => preview(document, place, &steps, 0..steps.len())
+            .and_then(|it| preview_graph(document, place, &it)),
         None => graph(document, place, scope, most, &found),
     };
     let mut drawn = drawn.map_err(|why| anyhow!(why))?;
@@ -75,7 +87,11 @@ pub(super) fn run(arguments: &Arguments, catalog: &Catalog) -> Result<Status> {
         drawn.mark_matches(document, &pattern, text);
     }
     if target.is_some() {
-        drawn.mark_tflite(&tflite_report(document, catalog, &input.tflite.clone().unwrap_or_default()));
+        drawn.mark_tflite(&tflite_report(
+            document,
+            catalog,
+            &input.tflite.clone().unwrap_or_default(),
+        ));
     }
     let text = if is_html { drawn.into_html(document) } else { drawn.to_dot() };
     output::write(&arguments.output, &report::printable_lines(&text))?;

@@ -42,7 +42,10 @@ fn the_editors_settings_take_effect_when_they_change() {
     let settings = json!({"mlir-analyzer": {"inlayHints": {"shapes": false}}});
     editor.notify("workspace/didChangeConfiguration", json!({"settings": settings}));
     assert_eq!(hints(&mut editor), json!([]));
-    editor.notify("workspace/didChangeConfiguration", json!({"settings": {"python": {"lint": true}}}));
+    editor.notify(
+        "workspace/didChangeConfiguration",
+        json!({"settings": {"python": {"lint": true}}}),
+    );
     assert_eq!(hints(&mut editor), json!([]), "another server's settings");
 }
 
@@ -51,11 +54,18 @@ fn hovers_have_the_clients_format_and_no_needless_escapes() {
     let text = "func.func @f(%x: i32) {\n  %y = arith.addi %x, %x : i32\n  return\n}";
     let hover = |format| {
         let kinds = json!({"foldingRangeKind": {"valueSet": ["comment", "cell"]}});
-        let abilities = json!({"textDocument": {"hover": {"contentFormat": [format]}, "foldingRange": kinds}});
+        let abilities =
+            json!({"textDocument": {"hover": {"contentFormat": [format]}, "foldingRange": kinds}});
         Editor::with(abilities, URI, text).ask("textDocument/hover", "arith.addi", json!({}))["contents"].take()
     };
     let plain = "arith.addi(lhs, rhs) -> (result)\n\nAdds integers.";
-    assert_eq!((&hover("plaintext")["kind"], &hover("plaintext")["value"].as_str().unwrap()[..plain.len()]), (&json!("plaintext"), plain));
+    assert_eq!(
+        (
+            &hover("plaintext")["kind"],
+            &hover("plaintext")["value"].as_str().unwrap()[..plain.len()]
+        ),
+        (&json!("plaintext"), plain)
+    );
     assert!(hover("markdown")["value"].as_str().unwrap().contains("```\n\nAdds integers."));
 }
 
@@ -91,16 +101,30 @@ fn nodes_that_never_run_and_unused_islands_are_greyed() {
     ];
     editor.replace("tf_executor.fetch", &format!("{}\ntf_executor.fetch", nodes.join("\n")));
     let all = editor.diagnostics();
-    let greyed: Vec<_> = all.as_array().unwrap().iter().filter(|it| it["tags"] == json!([1])).map(|it| it["range"].clone()).collect();
+    let greyed: Vec<_> = all
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|it| it["tags"] == json!([1]))
+        .map(|it| it["range"].clone())
+        .collect();
     assert_eq!(greyed, [editor.range_of(nodes[0]), editor.range_of(nodes[1])]);
 }
 
 #[test]
 fn passes_are_offered_for_the_codes_dialects_and_for_the_last_step() {
-    let mut editor = Editor::open("func.func @f(%x: i32) -> i32 {\n  %a = arith.muli %x, %x : i32\n  %b = arith.muli %x, %x : i32\n  %c = arith.subi %a, %b : i32\n  return %c : i32\n}");
+    let mut editor = Editor::open(
+        "func.func @f(%x: i32) -> i32 {\n  %a = arith.muli %x, %x : i32\n  %b = arith.muli %x, %x : i32\n  %c = arith.subi %a, %b : i32\n  return %c : i32\n}",
+    );
     let mut offered = |more| {
         let all = editor.ask("mlirAnalyzer/passes", "%c =", more);
-        all.as_array().unwrap().iter().filter(|it| it["changes"] == true).map(|it| it["name"].to_string()).collect::<Vec<_>>().join(" ")
+        all.as_array()
+            .unwrap()
+            .iter()
+            .filter(|it| it["changes"] == true)
+            .map(|it| it["name"].to_string())
+            .collect::<Vec<_>>()
+            .join(" ")
     };
     assert_eq!(offered(json!({})), r#""cse""#);
     let next = offered(json!({"pipeline": "cse"}));

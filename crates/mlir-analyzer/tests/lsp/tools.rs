@@ -178,3 +178,43 @@ fn a_variable_has_a_definition_and_can_be_renamed() {
     assert_eq!(rename("C")["changes"][crate::URI].as_array().unwrap().len(), 2);
     assert_eq!(rename("B")["message"], "`B` is in use already");
 }
+
+#[test]
+fn a_preview_loses_no_comment_and_takes_no_printing_flag() {
+    let text = "func.func @f(%p: i1) {\n  // Before.\n  scf.if %p { // Beside.\n    %first = arith.constant 1 : i32 // Within.\n    // Last.\n  }\n  return\n}\n";
+    let (mut editor, _folder) = with_tools(text, &[("my-opt", OPT)]);
+    let params = json!({"tool": "my-opt", "pipeline": "-canonicalize -mlir-elide-elementsattrs-if-larger=1"});
+    let preview = editor.ask("mlirAnalyzer/preview", "%first", params);
+    let after = preview["after"].as_str().unwrap();
+    assert!(
+        !after.contains("scf.if")
+            && ["Before", "Beside", "Within", "Last"].iter().all(|it| after.contains(it)),
+        "{after}"
+    );
+    assert_eq!(preview["steps"], json!(["canonicalize"]));
+}
+
+#[test]
+fn a_fault_of_the_whole_file_fails_the_chunk_that_has_it() {
+    let text = "// RUN: my-opt %s -split-input-file | FileCheck %s\n// CHECK: @f\nfunc.func private @f()\n// -----\n// CHECK: @g\nfunc.func private @g()\n";
+    let (mut editor, _folder) = with_tools(
+        text,
+        &[("my-opt", "true"), ("FileCheck", r#"case "$*" in *allow-empty*) ;; *) exit 2;; esac"#)],
+    );
+    let statuses = ["private @f", "private @g"]
+        .map(|it| editor.ask("mlirAnalyzer/runTest", it, json!({}))["status"].take());
+    assert_eq!(statuses, ["failed", "passed"]);
+}
+
+#[test]
+fn a_numeric_variable_is_renamed_within_another_ones_definition() {
+    let mut editor = Editor::open("// CHECK: [[#NUM:]] [[#M:NUM+1]] [[X:.*]]\n");
+    let mut renamed = |name| {
+        let mut params = editor.at("NUM:");
+        params["newName"] = json!(name);
+        editor.request("textDocument/rename", params)["result"]["changes"][crate::URI]
+            .as_array()
+            .map(Vec::len)
+    };
+    assert_eq!([renamed("K"), renamed("X")], [Some(2), None]);
+}

@@ -65,7 +65,12 @@ impl Parser<'_> {
                 match weights.constant(&key, ty) {
                     Some(dense) => AttrKind::Dense(dense),
                     None if weights.constants.contains_key(&*key) => {
-                        let message = format!("the weights named `{key}` do not make a `{ty}`");
+                        let given = weights
+                            .arrays
+                            .get(&*key)
+                            .map_or(String::new(), |it| format!(": they are a `{it}`"));
+                        let message =
+                            format!("the weights named `{key}` do not make a `{ty}`{given}");
                         return Err(self.fail(Code::InvalidLiteral, self.range_since(at), message));
                     }
                     None => AttrKind::Resource { key: key.into(), ty },

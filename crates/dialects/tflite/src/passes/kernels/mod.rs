@@ -38,6 +38,7 @@ pub(crate) fn check_kernel(op: Op<'_>, registry: &Registry) -> Result<(), String
     };
     elements::check(op, info.def())
         .and_then(|()| check_mixing(op))
+        .and_then(|()| check_zero_points(op))
         .and_then(|()| check_rank(op))
         .and_then(|()| check_broadcast(op))
         .and_then(|()| fault_in_operands(op).map_or(Ok(()), |fault| Err(fault.into())))
@@ -86,6 +87,14 @@ fn check_mixing(op: Op<'_>) -> Result<(), String> {
             Err("its result's element type is not that of `x`".into())
         }
         _ => Ok(()),
+    }
+}
+
+fn check_zero_points(op: Op<'_>) -> Result<(), String> {
+    let mut all = op.result_types().filter_map(Uniform::of);
+    match all.any(|it| it.storage == Type::int(16) && it.zero_points.iter().any(|&it| it != 0)) {
+        true => Err("16-bit quantized values must have the zero point 0".into()),
+        false => Ok(()),
     }
 }
 

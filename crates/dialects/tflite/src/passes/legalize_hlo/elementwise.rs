@@ -186,9 +186,42 @@ pub(super) fn binary<'a>(
 ) -> Matched<Building<'a>> {
     Ok(match binary_name(mnemonic, operands[0].element())? {
         tfl::POW if may_be_negative(m, operands[1]) => integer_power(m, operands),
+        tfl::DIV if may_be_zero(m, operands[1]) => {
+            let (is_zero, divisor) = without_zeros(m, operands[1]);
+            let quotient = m.unfused(tfl::DIV, [operands[0], divisor]).inferred();
+            m.build(tfl::SELECT_V2, [is_zero, m.scalar(divisor.element(), -1.0), quotient])
+        }
         name @ (tfl::ADD | tfl::SUB | tfl::MUL | tfl::DIV) => m.unfused(name, operands),
         name => m.build(name, operands),
     })
+}
+
+/// Of an integer divisor, at which TFLite's kernels stop. XLA's quotient is then -1, and its
+/// remainder the dividend. Fast math takes it that one which is not constant never is.
+fn may_be_zero(m: Match<'_>, divisor: Val<'_>) -> bool {
+    let has_zero = |known| stored_indices(known).any(|at| Dense::int(known, at) == Some(0));
+    divisor.element().is_integer() && divisor.source_elements().map_or(!m.has_fast_math(), has_zero)
+}
+
+/// Where it is 0, and itself with 1 there.
+fn without_zeros<'a>(m: Match<'a>, divisor: Val<'a>) -> (Val<'a>, Val<'a>) {
+    let is_zero = against_zero(m, tfl::EQUAL, divisor);
+    (
+        is_zero,
+        m.build(tfl::SELECT_V2, [is_zero, m.scalar(divisor.element(), 1.0), divisor])
+            .value(divisor.ty()),
+    )
+}
+
+/// TFLite rounds a tie to the even side, so ties are moved away from zero by themselves.
+pub(super) fn round_away_from_zero(m: Match<'_>) -> Matched {
+    let x = plain_operand(m)?;
+    let (half, apply) = (m.scalar(x.element(), 0.5), |name, it| m.build(name, [it]).value(x.ty()));
+    let even = apply(tfl::ROUND, x);
+    let distance = apply(tfl::ABS, m.unfused(tfl::SUB, [x, even]).value(x.ty()));
+    let is_tie = m.build(tfl::EQUAL, [distance, half]).value(x.ty().with_element(Type::int(1)));
+    let step = m.unfused(tfl::MUL, [apply(tfl::SIGN, x), half]).value(x.ty());
+    m.build(tfl::SELECT, [is_tie, m.unfused(tfl::ADD, [x, step]).value(x.ty()), even]).replacing(m)
 }
 
 /// Of an integer exponent. Fast math takes it that one which is not constant never is.
@@ -242,14 +275,22 @@ fn remainder(m: Match<'_>) -> Matched {
         return m.unfused(tfl::MUL, [size, m.build(tfl::SIGN, [x]).value(x.ty())]).replacing(m);
     }
     require!(x.element().is_integer(), "TFLite has no remainder of {}", x.element());
+    let guarded = may_be_zero(m, y).then(|| without_zeros(m, y));
+    let y = guarded.map_or(y, |it| it.1);
     let floored = m.build(tfl::FLOOR_MOD, [x, y]).value(ty);
+    let floored = guarded
+        .map_or(floored, |(is_zero, _)| m.build(tfl::SELECT, [is_zero, x, floored]).value(ty));
     if x.element().is_unsigned() {
         return m.replace([floored]);
     }
     let is_inexact = against_zero(m, tfl::NOT_EQUAL, floored);
     let are_negative = [x, y].map(|it| against_zero(m, tfl::LESS, it));
     let signs_differ = m.build(tfl::NOT_EQUAL, are_negative).value(is_inexact.ty());
-    let has_wrapped = m.build(tfl::LOGICAL_AND, [is_inexact, signs_differ]).value(is_inexact.ty());
+    let both = |it: [_; 2]| m.build(tfl::LOGICAL_AND, it).value(is_inexact.ty());
+    let has_wrapped = both([is_inexact, signs_differ]);
+    let has_wrapped = guarded.map_or(has_wrapped, |(is_zero, _)| {
+        both([has_wrapped, m.build(tfl::LOGICAL_NOT, [is_zero]).value(is_zero.ty())])
+    });
     let unwrapped = m.unfused(tfl::SUB, [floored, y]).value(ty);
     m.build(tfl::SELECT, [has_wrapped, unwrapped, floored]).replacing(m)
 }

@@ -11,6 +11,7 @@ use mlir_analyzer_rewrite::{Match, Matched, OrMiss, Pattern, Val, pattern};
 use mlir_analyzer_tensor::{ConvDims, Padding, Window, require};
 
 use super::dot::merged_size;
+use super::elementwise::round_away_from_zero;
 use super::reduce::reduction;
 use super::windows::{is_still, sweeps};
 use crate::names::tfl;
@@ -45,6 +46,7 @@ pub(super) const LAST: &[Pattern] = &[
         require!(m.ty()?.element().is_int(1));
         m.build(tfl::NOT_EQUAL, m.all_operands()).replacing(m)
     }),
+    pattern!(&[hlo::ROUND_NEAREST_AFZ], round_away_from_zero),
     pattern!(&[hlo::PAD], pad_in_steps),
     pattern!(&[hlo::REDUCE_WINDOW], pool_any_axes),
     pattern!(&[hlo::REDUCE], reduce_halves),

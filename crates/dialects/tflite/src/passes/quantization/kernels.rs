@@ -167,6 +167,8 @@ pub(crate) fn fixed_output(op: Op<'_>, format: Format) -> Option<Uniform> {
     let half = 1i64 << (format.bits - 1);
     let (steps_in_one, zero_point) = match tfl_name(op) {
         "softmax" if format.bits > 8 => (half, 0),
+        "logistic" if format.bits > 8 && format.is_centred => (half, 0),
+        "log_softmax" if format.bits > 8 && format.is_centred => return None,
         "softmax" | "logistic" => (2 * half, -half),
         "tanh" | "l2_normalization" => (half, 0),
         "log_softmax" => (16, 127),

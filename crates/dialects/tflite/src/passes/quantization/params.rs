@@ -55,11 +55,13 @@ pub(crate) struct Format {
     pub(crate) is_narrow: bool,
     /// Computes scales in `f32`, as TFLite's first quantizer did.
     pub(crate) is_legacy: bool,
+    /// Gives values of 16 bits the zero point 0, without which no kernel takes them.
+    pub(crate) is_centred: bool,
 }
 
 impl Format {
     pub(crate) const fn signed(bits: u32) -> Format {
-        Format { bits, is_signed: true, is_narrow: false, is_legacy: false }
+        Format { bits, is_signed: true, is_narrow: false, is_legacy: false, is_centred: false }
     }
 
     pub(crate) const fn narrow(self) -> Format {
@@ -94,7 +96,13 @@ impl Format {
     ) -> Option<Type> {
         let shell = self.with_scale(expressed, 1.0, 0);
         let bounds = Range { min: shell.min as f64, max: shell.max as f64 };
-        let fit = if self.is_legacy { fit_in_f32 } else { fit };
+        let fit = match self.is_legacy {
+            _ if self.is_centred && self.bits == 16 => {
+                |real: Range, stored: Range| (real.magnitude() / stored.max, 0)
+            }
+            true => fit_in_f32,
+            false => fit,
+        };
         let (scales, zero_points) = ranges.iter().map(|&range| fit(range, bounds)).unzip();
         checked(&Uniform { axis, scales, zero_points, ..shell })
     }

@@ -102,7 +102,13 @@ mod tests {
             let values = Dense::from_floats(ty, reals.collect::<Vec<_>>());
             let axis = rng.bool().then(|| rng.i64(0..shape.len() as i64));
             let [is_signed, is_narrow, is_legacy] = [(); 3].map(|()| rng.bool());
-            let format = Format { bits: 4 << rng.u32(..3), is_signed, is_narrow, is_legacy };
+            let format = Format {
+                bits: 4 << rng.u32(..3),
+                is_signed,
+                is_narrow,
+                is_legacy,
+                is_centred: false,
+            };
 
             let to = Uniform::of(covering(&values, format, axis).unwrap()).unwrap();
             let stored = quantize(&values, &to, is_legacy).unwrap();

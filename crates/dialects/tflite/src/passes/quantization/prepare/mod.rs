@@ -155,7 +155,13 @@ fn prepare_for_tflite(run: &mut Run<'_>, function: OpId) -> Fallible {
     let mut settings = Settings {
         runtime: Runtime::TfLite,
         casts: Casts::QUANTFORK,
-        activations: Format { bits, is_signed, is_narrow: false, is_legacy: options.flag(&LEGACY) },
+        activations: Format {
+            bits,
+            is_signed,
+            is_narrow: false,
+            is_legacy: options.flag(&LEGACY),
+            is_centred: !run.has_fast_math(),
+        },
         is_per_channel: !options.flag(&PER_TENSOR),
         infers_ranges: is_calibrated || is_signed || !allowed.is_empty(),
         follows_casts: options.text(&MODE) != "None",

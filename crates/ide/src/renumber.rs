@@ -112,7 +112,7 @@ fn matching_lines(old: &Side, new: &Side) -> Vec<(usize, usize)> {
 /// The text, with a digest of its bytes for the key of each constant whose bytes are elsewhere.
 pub fn with_digests(document: &Document) -> String {
     const START: &str = "dense_resource<";
-    let (text, weights) = (document.text(), document.registry().weights());
+    let (text, weights) = (document.text(), document.registry().shared_weights());
     let digested = |rest: &str| {
         let (key, rest) = rest.split_once('>')?;
         let key = key.trim_matches('"');

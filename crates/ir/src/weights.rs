@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use crate::{Dense, Type};
+use crate::{Dense, FloatKind, Type};
 
 /// A stretch of a file's bytes.
 #[derive(Clone, Debug)]
@@ -39,7 +39,9 @@ impl Weights {
     pub fn constant(&self, key: &str, ty: Type) -> Option<Dense> {
         let (key, blob) = self.constants.get_key_value(key)?;
         // Integers may hold the bits of a float that NumPy lacks.
-        let is_ordinary = |it: Type| it.is_float() && it.width() >= Some(32) || it == Type::f16();
+        let is_ordinary = |it: Type| {
+            it.is_float() && it.width() >= Some(32) || it.as_float() == Some(FloatKind::F16)
+        };
         let fits = |array: &Type| {
             let (given, wanted) = (array.element(), ty.element());
             array.shape() == ty.shape()

@@ -68,7 +68,7 @@ impl File {
     /// nothing else differs. `names` are for its first two lines.
     pub fn diff(&self, later: &File, names: [&str; 2]) -> String {
         let digested = |file: &File| {
-            (!file.document.registry().weights().is_empty())
+            (!file.document.registry().shared_weights().is_empty())
                 .then(|| file.document.alike(&file.text_with_digests()))
         };
         let (old, new) = (digested(self), digested(later));

@@ -46,7 +46,7 @@ pub fn calibrate(document: &Document, options: &RunOptions) -> Result<Calibrated
     result.samples = samples.len();
     let mut ranges = IndexMap::<ValueId, (f64, f64)>::new();
     for (index, inputs) in samples.into_iter().enumerate() {
-        let mut recorder = Recorder::new(registry, Keep::Ranges);
+        let mut recorder = Recorder::new(registry, &|_| None, Keep::Ranges);
         let options = RunOptions { inputs, ..options.clone() };
         for run in run_observed(&runnable, registry, &options, Some(&mut recorder))? {
             result.invented = run.invented;

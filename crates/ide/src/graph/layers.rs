@@ -325,9 +325,9 @@ impl Arranger<'_> {
             .collect_vec();
         let names = scopes.iter().map(|it| it.0).collect_vec();
         if let [first, _, ..] = names[..] {
-            let ends = first.match_indices(['_', '/', '.']).map(|it| it.0).filter(|&end| end > 2);
-            let shared =
-                ends.filter(|&end| names.iter().all(|it| it.starts_with(&first[..=end]))).last();
+            let mut ends =
+                first.match_indices(['_', '/', '.']).map(|it| it.0).filter(|&end| end > 2);
+            let shared = ends.rfind(|&end| names.iter().all(|it| it.starts_with(&first[..=end])));
             let cost = |item: &Item| {
                 (item.nodes.iter().map(|&it| self.nodes[it].flops).max(), item.nodes.len())
             };

@@ -19,8 +19,11 @@ fn graph(scope: GraphScope, most: usize) -> impl Fn(&Document, TextSize) -> Stri
                 if it.is_dead { " dead" } else { "" }
             )
         };
-        let title =
-            format!("{}{}", graph.title, if graph.is_cut_short { " (cut short)" } else { "" });
+        let title = format!(
+            "{}{}",
+            graph.title,
+            if graph.notes.is_cut_short { " (cut short)" } else { "" }
+        );
         [title].into_iter().chain(graph.edges.iter().map(edge)).join("\n")
     }
 }

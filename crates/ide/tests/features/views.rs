@@ -1,6 +1,5 @@
 use expect_test::expect;
 use itertools::Itertools;
-use mlir_analyzer_driver as driver;
 use mlir_analyzer_ide::{self as ide, Document, TextSize};
 
 use crate::{MODEL, at, check};

@@ -17,7 +17,7 @@ use crate::tensor::Tensor;
 const MOST_OPEN: usize = 1000;
 
 /// The place in the user's program from which an op was made.
-pub type SourceOf<'a> = &'a dyn Fn(Op<'_>) -> Option<String>;
+pub(super) type SourceOf<'a> = &'a dyn Fn(Op<'_>) -> Option<String>;
 
 struct Suspect {
     nan: FirstNan,

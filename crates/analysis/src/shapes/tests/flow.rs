@@ -141,7 +141,7 @@ fn deeply_nested_loops_take_no_exponential_time() {
 }
 
 #[test]
-fn a_summary_counts_parameters_products_and_live_bytes() {
+fn a_summary_counts_parameters_and_live_bytes() {
     let text = r#"func.func @f(%x: tensor<4x8xf32>, %v: tensor<!tf_type.resource<tensor<5xf32>>>) {
       %w = "tf.Const"() {value = dense<1.0> : tensor<8x2xf32>} : () -> tensor<8x2xf32>
       %a = "tf.MatMul"(%x, %w) : (tensor<4x8xf32>, tensor<8x2xf32>) -> tensor<*xf32>
@@ -149,13 +149,11 @@ fn a_summary_counts_parameters_products_and_live_bytes() {
       return
     }"#;
     let found = infer(text, |function, inference| {
-        let it = summarize(function, mlir_analyzer::bundled().registry(), &|value| {
-            inference.facts.of(value)
-        });
-        let totals = [it.parameters, it.flops, it.peak_bytes].map(|total| total.known);
+        let it = summarize(function, &|value| inference.facts.of(value));
+        let totals = [it.parameters, it.peak_bytes].map(|total| total.known);
         vec![format!("{} {totals:?}", it.ops.len())]
     });
-    assert_eq!(found, format!("4 {:?}", [5 + 16, 2 * (8 * 8 + 16 * 2), 4 * (32 + 8)]));
+    assert_eq!(found, format!("4 {:?}", [5 + 16, 4 * (32 + 8)]));
 }
 
 #[test]

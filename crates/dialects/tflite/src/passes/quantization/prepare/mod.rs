@@ -160,7 +160,7 @@ fn prepare_for_tflite(run: &mut Run<'_>, function: OpId) -> Fallible {
             is_signed,
             is_narrow: false,
             is_legacy: options.flag(&LEGACY),
-            is_centred: !run.has_fast_math(),
+            is_centred: !run.catalog.has_fast_math(),
         },
         is_per_channel: !options.flag(&PER_TENSOR),
         infers_ranges: is_calibrated || is_signed || !allowed.is_empty(),

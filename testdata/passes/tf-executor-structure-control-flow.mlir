@@ -39,6 +39,7 @@ func.func @main(%x: tensor<f32>) -> tensor<f32> attributes {tf.entry_function = 
 func.func @main(%x: tensor<f32>, %p: tensor<i1>) -> tensor<f32> {
   %y = tf_executor.graph {
     %no, %yes, %c0 = tf_executor.Switch %x, %p : tensor<f32>
+    // expected-warning @+1 {{may be dead}}
     tf_executor.fetch %yes : tensor<f32>
   }
   return %y : tensor<f32>

@@ -117,7 +117,7 @@ mod tests {
         );
         assert_eq!(
             render(&[section]),
-            "````mlir\n@\"```\"\n````\n\n\\[a\\]\\(b\\)\n\nLive when: `` `<b>` ``"
+            "````mlir\n@\"```\"\n````\n\n\\[a](b)\n\nLive when: `` `<b>` ``"
         );
     }
 }

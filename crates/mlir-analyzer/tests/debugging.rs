@@ -157,7 +157,7 @@ fn weights_are_not_all_live_at_once() {
 
 #[test]
 fn a_nan_that_is_dropped_stops_nothing_and_hides_no_other() {
-    let guarded = "%zero = stablehlo.subtract %x, %x : T\n%log = stablehlo.log %zero : T\n%p = stablehlo.compare GT, %zero, %zero : (T, T) -> tensor<2xi1>\n%safe = stablehlo.select %p, %log, %zero : tensor<2xi1>, T\n";
+    let guarded = "%zero = stablehlo.subtract %x, %x : T\n%log = stablehlo.log %zero : T\n%p = stablehlo.compare NE, %zero, %zero : (T, T) -> tensor<2xi1>\n%safe = stablehlo.select %p, %log, %zero : tensor<2xi1>, T\n";
     assert_eq!(stopped(&format!("{guarded}%r = stablehlo.abs %safe : T")).status, 0);
     assert!(
         stopped(&format!("{guarded}%r = stablehlo.divide %safe, %zero : T"))

@@ -72,7 +72,10 @@ fn a_search_gets_past_loops_and_pipes() {
 fn endless_and_huge_inputs_are_refused_unread() {
     let folder = folder(&[]);
     assert!(run(&folder, "check /dev/zero").err.contains("binary file"));
-    let huge = shell(&folder, "truncate -s 5G a.mlir; mlir-analyzer check a.mlir");
+    let huge = shell(
+        &folder,
+        "yes // | head -c 99999 > a.mlir; truncate -s 5G a.mlir; mlir-analyzer check a.mlir",
+    );
     assert!(huge.status == 1 && huge.err.contains("4 GiB"), "{huge:?}");
 }
 

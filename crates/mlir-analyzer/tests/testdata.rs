@@ -15,7 +15,9 @@ fn open(text: &str, registry: &Arc<Registry>) -> Document {
 }
 
 fn unmet(document: &Document) -> Vec<String> {
-    let unmet = unmet_expectations(document, &document.diagnostics()).into_iter();
+    let found =
+        [document.diagnostics(), mlir_analyzer_driver::lit::ignored_checks(document)].concat();
+    let unmet = unmet_expectations(document, &found).into_iter();
     // A hint needs no announcing, but may have one.
     let unmet = unmet.filter(|it| !it.message.starts_with("unexpected remark"));
     unmet.map(|it| format!("line {}: {}", document.position(it.at.start()).0, it.message)).collect()

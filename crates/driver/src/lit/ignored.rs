@@ -105,7 +105,7 @@ fn misspelt(comment: &Comment<'_>, written: &str, right: &str) -> Diagnostic {
         .suggest(comment.range, format!("{right}{modifier}:"))
 }
 
-pub(crate) fn ignored_checks(document: &Document) -> Vec<Diagnostic> {
+pub fn ignored_checks(document: &Document) -> Vec<Diagnostic> {
     let script = Script::of(document);
     let is_whole = TextSize::of(&script.text) == document.len();
     if script.runs.is_empty() || !is_whole || !is_transparent(&script) {

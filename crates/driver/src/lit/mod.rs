@@ -6,6 +6,6 @@ mod script;
 mod shell;
 
 pub use self::directives::{Directive, directives, lines_of};
-pub(crate) use self::ignored::ignored_checks;
+pub use self::ignored::ignored_checks;
 pub use self::script::{RunLine, Script};
 pub use self::shell::{Command, Redirect};

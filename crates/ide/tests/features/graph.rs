@@ -45,17 +45,17 @@ fn a_graph_has_shapes_on_its_edges_and_marks_dead_paths() {
         BRANCHES,
         graph(GraphScope::Function, 99),
         expect![[r#"
-        @main
-        %x -> tf_executor.Switch [f32]
-        %p -> tf_executor.Switch [i1]
-        tf_executor.Switch -> tf.Neg [f32]
-        tf.Neg -> tf.Abs [] dead
-        tf_executor.Switch -> tf.Abs [f32] dead
-        tf.Neg -> tf_executor.Merge [f32]
-        tf_executor.Switch -> tf_executor.Merge [f32]
-        tf_executor.Merge -> tf_executor.fetch [f32]
-        tf_executor.fetch -> tf_executor.graph []
-        tf_executor.graph -> func.return [f32]"#]],
+            @main
+            %x -> tf_executor.Switch [f32]
+            %p -> tf_executor.Switch [i1]
+            tf_executor.Switch -> tf.Neg [false f32]
+            tf.Neg -> tf.Abs [] dead
+            tf_executor.Switch -> tf.Abs [true f32] dead
+            tf.Neg -> tf_executor.Merge [f32]
+            tf_executor.Switch -> tf_executor.Merge [true f32]
+            tf_executor.Merge -> tf_executor.fetch [f32]
+            tf_executor.fetch -> tf_executor.graph []
+            tf_executor.graph -> func.return [f32]"#]],
     );
     check(
         &at(MODEL, "%out"),
@@ -137,7 +137,13 @@ func.func @layer(%in: tensor<2x2xf32>, %kernel: tensor<2x2xf32>) -> tensor<2x2xf
 }
 }"#;
     // The cursor is on `module`.
-    check(text, layers, expect![]);
+    check(
+        text,
+        layers,
+        expect![
+            "%x func.call @layer(%in %out <%v> <%w> <%kernel> <%half> %again func.return) func.return"
+        ],
+    );
 }
 
 #[test]
@@ -158,7 +164,13 @@ fn scopes_regions_and_blocks_are_layers_and_flops_count_each_turn() {
 ^no(%z: tensor<2x2xf32>):
   return %z : tensor<2x2xf32>
 }"#;
-    check(text, layers, expect![]);
+    check(
+        text,
+        layers,
+        expect![
+            "@main(%x %p scf.for(%i %h cell/dense(%a %b) %c scf.yield) cf.cond_br <%c0> <%c1> <%c5>) ^yes(func.return) ^no(%z func.return)"
+        ],
+    );
     let graph = whole(&open(text, Grain::default()), 0.into());
     assert_eq!(graph.nodes.iter().map(|it| it.flops).sum::<u64>(), 5 * 16);
     assert_eq!(
@@ -179,7 +191,13 @@ fn without_names_residual_blocks_are_found_and_counted() {
         "!t = tensor<2x2xf32>\nfunc.func @main(%x0: !t) -> !t {{\n{}return %x3 : !t\n}}",
         (0..3).map(block).join("")
     );
-    check(&text, layers, expect![]);
+    check(
+        &text,
+        layers,
+        expect![
+            "%x0 3 × dot block(dot block(%a0 %b0 %c0 %d0 %x1) dot block(%a1 %b1 %c1 %d1 %x2) dot block(%a2 %b2 %c2 %d2 %x3)) func.return"
+        ],
+    );
 }
 
 #[test]
@@ -195,7 +213,7 @@ fn a_preview_shows_what_is_removed_and_added() {
         let preview = ide::preview(document, offset, &steps, 0..1).unwrap();
         outline(&ide::preview_graph(document, offset, &preview).unwrap(), None).1
     };
-    check(text, changes, expect![]);
+    check(text, changes, expect!["%x %b %s:Added %p:Removed %s:Removed %t func.return"]);
 }
 
 #[test]

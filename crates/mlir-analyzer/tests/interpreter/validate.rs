@@ -120,8 +120,12 @@ fn quantization_may_cost_a_step_but_no_more() {
     let scaled = "%c = arith.constant dense<50.0> : $T\n%y = arith.mulf %x, %c : $T";
     assert_eq!(on_floats(scaled, &quantized(0.07, 50.0)), "same @f: on 3 inputs");
     assert!(on_floats(scaled, &quantized(0.07, 60.0)).starts_with("different @f: result 0"));
+    // Inputs are drawn from the range that they are quantized to, however narrow.
+    assert_eq!(on_floats(scaled, &quantized(1e-7, 50.0)), "same @f: on 3 inputs");
+    assert!(on_floats(scaled, &quantized(1e-7, 60.0)).starts_with("different @f: result 0"));
+    let of_exponential = |ops: &str| format!("%e = math.exp %x : $T\n{}", ops.replace("%x", "%e"));
     assert_eq!(
-        on_floats(scaled, &quantized(1e-7, 50.0)),
+        on_floats(&of_exponential(scaled), &of_exponential(&quantized(1e-7, 50.0))),
         "not checked @f, which has changed: on every input tried, values exceed a quantized range"
     );
 }

@@ -152,11 +152,9 @@ fn a_lens_names_the_passes_that_would_change_its_function() {
         "module attributes {{tf.versions = {{producer = 9 : i32}}}} {{\n{MODEL}}}"
     ));
     let lenses = editor.ask("textDocument/codeLens", "func", json!({}));
-    assert_eq!(
-        (&lenses[0]["command"], &lenses[1]["command"]["title"]),
-        (&Value::Null, &json!("Graph"))
-    );
-    let resolved = editor.request("codeLens/resolve", lenses[0].clone());
+    let last = lenses.as_array().unwrap().last().unwrap();
+    assert_eq!((&lenses[0]["command"]["title"], &last["command"]), (&json!("Graph"), &Value::Null));
+    let resolved = editor.request("codeLens/resolve", last.clone());
     assert!(text(&resolved["result"]["command"]["title"]).starts_with("Preview: "));
     let passes = editor.ask("mlirAnalyzer/passes", "%sum", json!({}));
     let changes = |name: &str| {

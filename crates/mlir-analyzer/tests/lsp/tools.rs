@@ -208,7 +208,8 @@ fn a_fault_of_the_whole_file_fails_the_chunk_that_has_it() {
 
 #[test]
 fn a_numeric_variable_is_renamed_within_another_ones_definition() {
-    let mut editor = Editor::open("// CHECK: [[#NUM:]] [[#M:NUM+1]] [[X:.*]]\n");
+    let mut editor =
+        Editor::open("// RUN: FileCheck %s\n// CHECK: [[#NUM:]] [[#M:NUM+1]] [[X:.*]]\n");
     let mut renamed = |name| {
         let mut params = editor.at("NUM:");
         params["newName"] = json!(name);

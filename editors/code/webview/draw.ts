@@ -5,6 +5,7 @@ import { classes, svg } from "./dom";
 import { Point } from "./layout";
 import { Placed, Scene } from "./scene";
 import { Tree, at } from "./tree";
+import { linkLabel } from "./words";
 
 /** A curve that is upright at each point. */
 function curve(points: Point[]): string {
@@ -20,7 +21,8 @@ function curve(points: Point[]): string {
   return points.map(step).join("");
 }
 
-function drawLink({ from, to, edges, points, label }: Scene["links"][number]): SVGElement {
+function drawLink(link: Scene["links"][number]): SVGElement {
+  const { from, to, edges, points, label } = link;
   const { branch, change } = at(edges, 0);
   const side = branch === "true" || branch === "false" ? branch : undefined;
   const kinds = classes(
@@ -34,7 +36,7 @@ function drawLink({ from, to, edges, points, label }: Scene["links"][number]): S
     "g",
     { class: kinds, "data-from": from.id, "data-to": to.id },
     svg("path", { d: curve(points), "marker-end": "url(#arrow)" }),
-    label && svg("text", { x: label.x, y: label.y }, label.text),
+    label ? svg("text", { x: label.x, y: label.y }, label.text) : svg("title", {}, linkLabel(link)),
   );
 }
 

@@ -107,7 +107,8 @@ export async function compose(tree: Tree, isOpen: (item: Item) => boolean, layOu
       const [inner, outer] = index < pieces.indexOf(middle) ? [end, start] : [start, end];
       outer.forEach((point) => (point.x = at(inner, 0).x));
     });
-    const label = text ? { ...within(middle[0], at(layoutOf(middle[0]).routes, middle[1]).label), text } : undefined;
+    const place = at(layoutOf(middle[0]).routes, middle[1]).label;
+    const label = text && place ? { ...within(middle[0], place), text } : undefined;
     return { ...link, points: parts.flat(), label };
   });
   const { width, height } = layoutOf(tree.root);

@@ -436,9 +436,13 @@ impl Arranger<'_> {
             let near = (even - reach..=even + reach).filter(|&end| index < count && end < length);
             let end = near.min_by_key(|&end| (live[end - 1], end.abs_diff(even))).unwrap_or(length);
             let run = rest.by_ref().take(end - start).collect_vec();
-            let label = [&run[0], &run[run.len() - 1]]
-                .map(|it| name(&self.nodes[it.nodes[0]]))
-                .join(" to ");
+            let firsts = || run.iter().map(|it| &self.nodes[it.nodes[0]]);
+            let is_named = |it: &&GraphNode| !it.detail.is_empty();
+            let ends = [
+                firsts().find(is_named).or(firsts().next()),
+                firsts().rfind(is_named).or(firsts().next_back()),
+            ];
+            let label = ends.into_iter().flatten().map(name).join(" to ");
             all.push(match with_stack(|| inside(self, run)) {
                 mut only if only.len() == 1 => only.remove(0),
                 several => self.wrap(several, LayerKind::Run, label),

@@ -8,6 +8,10 @@ fn acts(c: char) -> bool {
 
 /// One line, with each character that would act on a terminal replaced by as many bytes.
 pub(in crate::cli) fn printable(text: &str) -> String {
+    // A fold has no early exit, so it is vectorized.
+    if text.bytes().fold(true, |is_plain, it| is_plain & matches!(it, b' '..=b'~')) {
+        return text.into();
+    }
     let mut shown = String::with_capacity(text.len());
     for c in text.chars() {
         if acts(c) { shown.extend(std::iter::repeat_n('?', c.len_utf8())) } else { shown.push(c) }

@@ -183,7 +183,7 @@ pub fn preview(
 }
 
 /// Each pass and pipeline, with whether it would change the function at `offset`. Of those that
-/// would, the most distinctive come first.
+/// would, the most distinctive come first, and last those that are named after another dialect.
 pub fn passes_at(document: &Document, catalog: &Catalog, offset: TextSize) -> Vec<PassChoice> {
     let can_try = |range: TextRange| {
         range.len() <= LONGEST_TRIED.into() && document.first_error(range).is_none()
@@ -205,7 +205,10 @@ pub fn passes_at(document: &Document, catalog: &Catalog, offset: TextSize) -> Ve
     // Most passes also fold and remove dead ops. Where many do just that, a general one comes first.
     let makers = tried.iter().filter_map(|(_, outcome)| outcome.flatten()).counts();
     tried.sort_by_key(|(info, outcome)| {
-        outcome.flatten().map(|it| (makers[&it], info.dialects.is_empty() == (makers[&it] == 1)))
+        let is_general = info.dialects.is_empty();
+        let is_foreign =
+            !is_general && !info.name.split('-').next().is_some_and(|it| dialects.contains(it));
+        outcome.flatten().map(|it| (is_foreign, makers[&it], is_general == (makers[&it] == 1)))
     });
     let passes =
         tried.iter().map(|(it, outcome)| (it.name, it.summary, outcome.map(|it| it.is_some())));

@@ -71,9 +71,8 @@ export class PreviewSession {
   }
 
   async addPass(name: string): Promise<void> {
-    // A program's pipeline may have been given as flags.
-    const first = this.tool === undefined ? [this.pipeline] : this.preview.steps;
-    [this.pipeline, this.step] = [[...first, name].join(","), this.preview.steps.length];
+    const separator = this.pipeline.trimStart().startsWith("-") ? " -" : ",";
+    [this.pipeline, this.step] = [this.pipeline + separator + name, this.preview.steps.length];
     await this.refresh();
   }
 

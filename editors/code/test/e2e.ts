@@ -47,7 +47,7 @@ function status(text: string): Locator {
 }
 
 function atLine(line: number): Locator {
-  return status(`Ln ${String(line)},`);
+  return code.source.locator(".active-line-number").getByText(String(line), { exact: true });
 }
 
 /** Whether it is drawn within the panel, and large enough to be read. */
@@ -118,7 +118,12 @@ scene("preview", async () => {
 scene("preview as a graph", async () => {
   await code.run("MLIR: Preview: Show as a Graph");
   await box("tf._FusedMatMul", ".added").waitFor();
-  assert.deepEqual(await graph().locator(".node.removed .name").allTextContents(), ["tf.MatMul", "tf.BiasAdd", "tf.Relu"]);
+  assert.deepEqual(await graph().locator(".node.removed .name").allTextContents(), [
+    "tf.MatMul",
+    "tf.BiasAdd",
+    "tf.Relu",
+    "tf.Tanh",
+  ]);
 });
 
 scene("graph", async () => {
@@ -218,7 +223,7 @@ scene("a whole network", async () => {
   await code.screenshot("a-whole-network-at-first");
 
   const search = graph().getByLabel("Search");
-  await search.fill("tf.Relu(tf.AddV2(_, tf.AddV2))");
+  await search.fill("tf.Relu(tf.AddV2(*, tf.AddV2))");
   await graph().getByText("16 found").waitFor();
   await search.fill("conv2d");
   await search.press("Shift+Enter");
@@ -251,7 +256,7 @@ scene("a whole network", async () => {
   await stays();
   // The page saves its view after a pause.
   await code.page.waitForTimeout(1000);
-  await code.page.reload();
+  await Promise.all([code.page.waitForEvent("load"), code.run("Developer: Reload Window")]);
   await box(name, ".selected").waitFor();
   await stays();
 
@@ -316,7 +321,7 @@ scene("binary file", async () => {
   code.write("scale.tflite", readFileSync("../../testdata/models/scale.tflite"));
   await code.open("scale.tflite");
   await code.page.locator(".tab.active", { hasText: "scale.tflite.mlir" }).waitFor();
-  await code.lens("16 FLOPs").waitFor();
+  await code.source.locator(".codelens-decoration", { hasText: "16 FLOPs" }).waitFor();
   await code.word("tfl.fully_connected", "%arg0").hover();
   await hover("tensor<1x4xf32>").waitFor();
   await code.run("MLIR: Show Dataflow Graph");
@@ -328,9 +333,7 @@ scene("ops of a python line", async () => {
   code.write("net.mlir", 'func.func @f(%x: f32) {\n  %y = arith.negf %x : f32 loc("/elsewhere/net.py":1:4)\n  return\n}\n');
   await code.open("net.mlir");
   await code.run("View: Keep Editor");
-  await code.page.keyboard.press("F1");
-  await code.pick("net.py");
-  await code.page.locator(".tab.active", { hasText: "net.py" }).waitFor();
+  await code.openToo("net.py");
   await code.run("MLIR: Find the Ops That This Line Made");
   await code.page.locator(".view-line", { hasText: "arith.negf" }).first().waitFor();
 });
@@ -379,12 +382,16 @@ scene("own tools", async () => {
 });
 
 scene("applying different results is asked about", async () => {
-  code.write("wrong-opt", "#!/bin/sh\nsed s/addi/subi/\n");
+  code.write("wrong-opt", '#!/bin/sh\ncase "$*" in *spoil*) sed s/addi/subi/;; *) cat;; esac\n');
   chmodSync(join(code.folder, "wrong-opt"), 0o755);
-  code.configure({ "mlir-analyzer.tools": { "wrong-opt": join(code.folder, "wrong-opt") } });
-  code.write("sum.mlir", "func.func @sum(%x: i32, %y: i32) -> i32 {\n  %sum = arith.addi %x, %y : i32\n  return %sum : i32\n}\n");
+  code.configure("Machine", { "mlir-analyzer.tools": { "wrong-opt": join(code.folder, "wrong-opt") } });
+  code.write(
+    "sum.mlir",
+    "// RUN: wrong-opt %s -spoil\nfunc.func @sum(%x: i32, %y: i32) -> i32 {\n  %sum = arith.addi %x, %y : i32\n  return %sum : i32\n}\n",
+  );
   await code.open("sum.mlir");
-  await code.lens("Graph").waitFor();
+  await code.lens("Run: spoil").waitFor();
+  await goToEnd("%sum = ");
   await code.run("MLIR: Preview Pipeline");
   await code.answer("spoil");
   await code.pick("wrong-opt");

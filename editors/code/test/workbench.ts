@@ -56,8 +56,8 @@ export class Workbench {
   page!: Page;
 
   async start(files: Record<string, string>): Promise<void> {
-    mkdirSync(join(this.home, "data/User"), { recursive: true });
-    this.configure({});
+    this.configure("User", SETTINGS);
+    this.configure("Machine", {});
     mkdirSync(this.folder);
     for (const [name, text] of Object.entries(files)) {
       this.write(name, text);
@@ -72,9 +72,10 @@ export class Workbench {
     await this.run("View: Close Primary Side Bar");
   }
 
-  /** Replaces the user's settings. */
-  configure(more: object): void {
-    writeFileSync(join(this.home, "data/User/settings.json"), JSON.stringify({ ...SETTINGS, ...more }));
+  /** Replaces the settings of that scope. */
+  configure(scope: "User" | "Machine", settings: object): void {
+    mkdirSync(join(this.home, "data", scope), { recursive: true });
+    writeFileSync(join(this.home, "data", scope, "settings.json"), JSON.stringify(settings));
   }
 
   private async serve(): Promise<string> {
@@ -137,14 +138,19 @@ export class Workbench {
   /** Opens a file, alone. */
   async open(name: string): Promise<void> {
     await this.run("View: Close All Editor Groups");
+    await this.openToo(name);
+  }
+
+  /** By its whole path, since the editor's list of files may not have a new one yet. */
+  async openToo(name: string): Promise<void> {
     await this.page.keyboard.press("F1");
-    await this.pick(name);
+    await this.pick(name, `${this.folder}/`);
     await this.page.locator(".tab.active", { hasText: name }).waitFor();
   }
 
   /** The text editor of the first group. */
   get source(): Locator {
-    return this.page.locator(".editor-group-container").first().locator(".monaco-editor").first();
+    return this.page.locator(".editor-group-container").first().locator(".monaco-editor:visible").first();
   }
 
   /** A word in the source editor's line that has `line` in it. */

@@ -105,7 +105,11 @@ export class Page {
         clicked = undefined;
       } else {
         viewer.select((clicked = item));
-        this.reveal(item && !viewer.isOpen(item) ? item : undefined, false);
+        const box = viewer.box(item);
+        if (box && !box.isOpen) {
+          viewer.camera.bring(box);
+          this.reveal(item, false);
+        }
       }
     });
     this.modes.addEventListener("change", () => {

@@ -82,10 +82,14 @@ impl ViewParams {
 
     /// The steps of the pipeline, and which of them are shown.
     fn steps(&self, context: &Context<'_>) -> Result<(Vec<Step>, std::ops::Range<usize>)> {
-        let steps = context
-            .state
-            .catalog
-            .parse_pipeline(self.pipeline()?)
+        let steps = match self.pipeline()? {
+            flags if flags.trim_start().starts_with('-') => {
+                ide::tool_steps(flags).map(|it| it.join(","))
+            }
+            pipeline => Ok(pipeline.into()),
+        };
+        let steps = steps
+            .and_then(|it| context.state.catalog.parse_pipeline(&it))
             .map_err(Error::invalid_params)?;
         let shown = self.shown(steps.len())?;
         Ok((steps, shown))

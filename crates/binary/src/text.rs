@@ -10,8 +10,6 @@ use rustc_hash::FxHashMap;
 
 /// Locations go to a table at the end, as MLIR's do.
 pub(crate) fn text_of(mut body: Body, registry: &Registry) -> String {
-    // Only the generic form is sure to show all of an op that is not valid.
-    let generic = verify_whole(&body, registry, None).iter().any(Diagnostic::is_error);
     let mut table = LocationTable::default();
     for op in body.walk().map(Op::id).collect::<Vec<_>>() {
         body.set_location(op, body.op(op).location().map(|it| table.alias(it)));
@@ -23,8 +21,15 @@ pub(crate) fn text_of(mut body: Body, registry: &Registry) -> String {
             );
         }
     }
-    print_as_source(&body, registry, PrintOptions { generic, ..PrintOptions::default() }).text
-        + &table.text
+    let print = |generic| {
+        print_as_source(&body, registry, PrintOptions { generic, ..PrintOptions::default() }).text
+    };
+    let (custom, faults) = rayon::join(|| print(false), || verify_whole(&body, registry, None));
+    // Only the generic form is sure to show all of an op that is not valid.
+    let text =
+        if faults.iter().any(Diagnostic::is_error) { print(true) } else { custom } + &table.text;
+    rayon::spawn(|| drop((body, table)));
+    text
 }
 
 #[derive(Default)]

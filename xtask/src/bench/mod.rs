@@ -53,13 +53,23 @@ fn time(command: &mut Command, runs: usize) -> Result<f64> {
 }
 
 /// `check` and `opt` are the arguments for each, before the file.
-fn cold(program: &Path, [check, opt]: [&[&str]; 2], file: &Path, runs: usize) -> Result<Figures> {
-    let run = |first: &[&str], last: &[&str]| {
+fn cold(program: &Path, [check, opt]: [&[&str]; 2], text: &Path, runs: usize) -> Result<Figures> {
+    let bytecode = tempfile::NamedTempFile::with_suffix(".mlirbc")?;
+    time(
+        Command::new(program)
+            .args(opt)
+            .arg(text)
+            .args(["--emit-bytecode", "-o"])
+            .arg(bytecode.path()),
+        1,
+    )?;
+    let run = |first: &[&str], file: &Path, last: &[&str]| {
         time(Command::new(program).args(first).arg(file).args(last), runs)
     };
     Ok(vec![
-        ("check, ms", run(check, &[])?),
-        ("canonicalize and cse, ms", run(opt, &["--canonicalize", "--cse"])?),
+        ("check, ms", run(check, text, &[])?),
+        ("check of bytecode, ms", run(check, bytecode.path(), &[])?),
+        ("canonicalize and cse, ms", run(opt, text, &["--canonicalize", "--cse"])?),
     ])
 }
 

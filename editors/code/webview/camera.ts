@@ -151,7 +151,9 @@ export class Camera {
   /** Moves only if the box, or the top of a tall one, is out of sight. */
   bring(box: Box): void {
     const height = Math.min(box.height, this.middle.y / this.view.scale);
-    if (!this.sees({ ...box, height }, box.y < 2 * MARGIN ? 0 : MARGIN)) {
+    // The legend and the minimap cover the foot of the canvas.
+    const foot = Math.min(this.middle.y / 3 / this.view.scale, this.size.height - box.y - height);
+    if (!this.sees({ ...box, height: height + foot }, box.y < 2 * MARGIN ? 0 : MARGIN)) {
       this.put({ x: box.x + box.width / 2, y: box.y + height / 2 }, this.middle, Math.max(this.view.scale, ZOOM.readable));
     }
   }

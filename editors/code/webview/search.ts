@@ -71,7 +71,8 @@ export class Search {
       ({ source, attributes, types }): boolean => has(source) || [...(attributes ?? []), ...(types ?? [])].some(has),
     ];
     const test = tests.find((it) => nodes.some(it));
-    return nodes.flatMap((node, index) => (test?.(node) ? [index] : []));
+    const isWeight = (index: number): number => Number(at(nodes, index).host !== undefined);
+    return nodes.flatMap((node, index) => (test?.(node) ? [index] : [])).sort((a, b) => isWeight(a) - isWeight(b));
   }
 
   private run(): void {

@@ -15,17 +15,19 @@ pub(super) fn resolve(context: &Context<'_>, lens: CodeLens) -> CodeLens {
         let function = file.document.op_at(file.offset(lens.range.start))?.function()?;
         Some(cost(&file.document, function))
     });
-    let flops = flops.unwrap_or_default();
-    let units = [(1e12, "T"), (1e9, "G"), (1e6, "M")]
-        .into_iter()
-        .find(|it| flops.constant() as f64 >= it.0 && !flops.is_symbolic());
-    let title = match units {
-        Some((unit, prefix)) => format!(
-            "{}{:.2} {prefix}FLOPs",
-            if flops.is_partial { "at least " } else { "" },
-            flops.constant() as f64 / unit
-        ),
-        None => format!("{flops} FLOPs"),
+    let rounded = |word: &str| {
+        let count = word.parse::<u64>().ok()? as f64;
+        let (unit, prefix) =
+            [(1e12, 'T'), (1e9, 'G'), (1e6, 'M')].into_iter().find(|it| count >= it.0)?;
+        Some(format!("{:.2} {prefix}", count / unit))
     };
+    let exact = flops.unwrap_or_default().to_string();
+    let total = exact
+        .split(' ')
+        .map(|word| rounded(word).unwrap_or_else(|| word.into()))
+        .collect::<Vec<_>>()
+        .join(" ");
+    let gap = if exact.rsplit(' ').next().and_then(rounded).is_some() { "" } else { " " };
+    let title = format!("{total}{gap}FLOPs");
     CodeLens { command: Some(Command::new(title, String::new(), None)), data: None, ..lens }
 }

@@ -157,10 +157,21 @@ pub(crate) fn entries<'a>(
             "there is no function `{name}` with a body{hint}"
         )));
     }
-    let closed = matching(&|function| program.parameters(function).is_empty());
-    let public = matching(&|function| {
+    let is_public = |function: Op<'a>| {
         function.attr("sym_visibility").is_none_or(|it| it.as_str() == Some("public"))
-    });
+    };
+    // An initializer or a branch takes no arguments either. `tfl.call_once` names one in a string.
+    let ops = program.functions.iter().flat_map(|it| it.walk().skip(1));
+    let mentioned: rustc_hash::FxHashSet<_> = ops
+        .flat_map(|op| op.attrs().iter())
+        .filter_map(|(_, it)| it.as_symbol().or_else(|| it.as_str()))
+        .collect();
+    let is_helper = |function: Op<'a>| {
+        !is_public(function) && function.symbol_name().is_some_and(|it| mentioned.contains(it))
+    };
+    let closed =
+        matching(&|function| program.parameters(function).is_empty() && !is_helper(function));
+    let public = matching(&is_public);
     match (closed.is_empty(), public.len()) {
         (false, _) => Ok(closed),
         (true, 1) => Ok(public),

@@ -182,3 +182,14 @@ fn a_mask_widens_no_tolerance() {
     let masked = |first| format!("%r = stablehlo.constant dense<[{first}, -1.0e9]> : T");
     assert_eq!(compared(&masked("1.0"), &masked("2.0")).status, 1);
 }
+
+#[test]
+fn a_private_initializer_is_not_taken_for_the_entry() {
+    let text = r#"func.func @serve(%x: f32) -> f32 {
+      "tfl.call_once"() {session_init_function = "init"} : () -> ()
+      return %x : f32
+    }
+    func.func private @init() { return }"#;
+    let said = run(folder(&[("a.mlir", text)]), "run a.mlir");
+    assert!(said.out.starts_with("@serve result 0"), "{said:?}");
+}

@@ -62,6 +62,7 @@ pub struct OpFlops {
     pub flops: u64,
     /// How often what it calls runs, in one run of its function.
     pub turns: u64,
+    pub is_product: bool,
 }
 
 /// For the ops that have FLOPs or callees.
@@ -77,10 +78,12 @@ pub fn op_flops(document: &Document, function: Function) -> FxHashMap<FileOp<'_>
                 Work::Op(op, flops) => all.extend(
                     document
                         .source_op(ops[*op])
-                        .map(|it| (it, OpFlops { flops: times(*flops), turns })),
+                        .map(|it| (it, OpFlops { flops: times(*flops), turns, is_product: true })),
                 ),
                 Work::Call(op, ..) => all.extend(
-                    document.source_op(ops[*op]).map(|it| (it, OpFlops { flops: 0, turns })),
+                    document
+                        .source_op(ops[*op])
+                        .map(|it| (it, OpFlops { flops: 0, turns, is_product: false })),
                 ),
                 Work::Loop(_, length, inner) => {
                     pending.push((inner, if length.is(0) { 0 } else { times(*length).max(turns) }))

@@ -80,3 +80,21 @@ fn a_diagnostic_names_the_python_line() {
             .contains(r#""source":{"file":"net.py","line":3,"scope":"cell"}"#)
     );
 }
+
+#[test]
+fn a_structured_op_counts_its_loops_if_it_sums_products() {
+    let text = "func.func @main(%a: memref<8x16xf32>, %b: memref<16x4xf32>, %c: memref<8x4xf32>) {
+      linalg.matmul ins(%a, %b : memref<8x16xf32>, memref<16x4xf32>) outs(%c : memref<8x4xf32>)
+      linalg.mul ins(%c, %c : memref<8x4xf32>, memref<8x4xf32>) outs(%c : memref<8x4xf32>)
+      linalg.generic {indexing_maps = [affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i, k)>, affine_map<(i, k) -> (i, 0)>], iterator_types = [\"parallel\", \"reduction\"]}
+        ins(%a, %a : memref<8x16xf32>, memref<8x16xf32>) outs(%c : memref<8x4xf32>) {
+      ^bb0(%x: f32, %y: f32, %sum: f32):
+        %p = arith.mulf %x, %y : f32
+        %s = arith.addf %sum, %p : f32
+        linalg.yield %s : f32
+      }
+      return
+    }";
+    let said = run(folder(&[("a.mlir", text)]), "shapes a.mlir --summary");
+    assert!(said.out.contains(&format!("FLOPs: {}", 2 * (8 * 16 * 4 + 8 * 16))), "{said:?}");
+}

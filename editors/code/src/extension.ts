@@ -8,6 +8,7 @@ import { adoptLogs, showHistory } from "./logs";
 import { LitTests } from "./lit-tests";
 import { Parts } from "./parts";
 import { paramsAt } from "./place";
+import { PreviewSession } from "./preview";
 import { Previews } from "./previews";
 import { ViewParams } from "./protocol";
 import { Results } from "./results";
@@ -80,12 +81,19 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   for (const [name, view] of Object.entries(show)) {
     views.set(`mlir-analyzer.show.${name}`, view);
   }
+  const stepping =
+    (step: (session: PreviewSession) => Promise<void>) =>
+    async (uri: unknown): Promise<void> => {
+      const session = previews.session(uri);
+      await step(session);
+      await graph.notePreview(session.params);
+    };
   const commands: Record<string, (argument: unknown) => unknown> = {
     previewPass: atCursor(show.preview),
     previewPipeline: atCursor(previews.openPipeline.bind(previews)),
-    "preview.previous": (uri) => previews.session(uri).move(-1),
-    "preview.next": (uri) => previews.session(uri).move(1),
-    "preview.addPass": (uri) => previews.addPass(previews.session(uri)),
+    "preview.previous": stepping((session) => session.move(-1)),
+    "preview.next": stepping((session) => session.move(1)),
+    "preview.addPass": stepping(previews.addPass.bind(previews)),
     "preview.graph": (uri) => graph.open(previews.session(uri).params),
     "preview.apply": (uri) => previews.session(uri).apply(),
     showGraph: atCursor(show.graph),

@@ -16,6 +16,7 @@ export type Change = "added" | "removed" | "changed";
 export interface GraphNode {
   label: string;
   detail: string;
+  name?: string;
   kind: "argument" | "constant" | "op" | "terminator";
   range: Range;
   dead: boolean;
@@ -62,6 +63,8 @@ export interface Graph {
   layers: GraphLayer[];
   cutShort: boolean;
   symbolic: boolean;
+  partial: boolean;
+  unchecked?: string;
   tflite: boolean;
   run: string | null;
   search: { pattern: string; nodes: number[] } | null;
@@ -83,7 +86,7 @@ export type ToPage =
   /** As JSON, which crosses the frames of a webview much faster. It is `fresh` unless it follows an edit. */
   | { type: "graph"; graph: string; subject: Subject; fresh: boolean }
   | { type: "problem"; problem: string }
-  | { type: "cursor"; position: Position }
+  | { type: "cursor"; position: Position; isOnCode: boolean }
   | { type: "matches"; pattern: string; places: Position[]; problem?: string };
 
 export type FromPage =

@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
-import { FromPage, Subject, ToPage } from "./graph-data";
+import { FromPage, Graph, Subject, ToPage } from "./graph-data";
 import { Place } from "./place";
 import { query, requests } from "./protocol";
 import { Server, reason } from "./server";
@@ -63,7 +63,10 @@ export class GraphPanel implements vscode.Disposable {
   async open(subject: Subject): Promise<void> {
     // The page loads while the server works.
     const isNew = !this.panel;
-    const beside = { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true };
+    // Beside what has the focus, such as the walkthrough, it could hide the text.
+    const source = vscode.window.visibleTextEditors.find(({ document }) => String(document.uri) === subject.textDocument.uri);
+    const column = vscode.window.activeTextEditor ? undefined : source?.viewColumn;
+    const beside = { viewColumn: column === undefined ? vscode.ViewColumn.Beside : column + 1, preserveFocus: true };
     const panel =
       this.panel ?? this.adopt(vscode.window.createWebviewPanel(VIEW_TYPE, "Graph", beside, { retainContextWhenHidden: true }));
     panel.reveal(undefined, true);
@@ -73,6 +76,14 @@ export class GraphPanel implements vscode.Disposable {
       }
       throw error;
     });
+  }
+
+  /** If it shows that function's preview, it moves on to the same step. */
+  async notePreview(subject: Subject): Promise<void> {
+    const own = this.shown?.subject;
+    if (own?.pipeline !== undefined && own.symbol === subject.symbol && own.textDocument.uri === subject.textDocument.uri) {
+      await this.show(subject, true);
+    }
   }
 
   /** `state` changes when a run of the document starts, ends or is hidden. */
@@ -88,9 +99,12 @@ export class GraphPanel implements vscode.Disposable {
     const token = shown?.place.renew();
     try {
       if (shown) {
-        shown.subject = { ...shown.subject, ...shown.place.params };
-        const graph = await this.server.ask(requests.graph, { ...shown.subject, live: true }, token);
-        this.post({ type: "graph", graph: JSON.stringify(graph), subject: shown.subject, fresh: false });
+        const subject = { ...shown.subject, ...shown.place.params };
+        const ask = (symbol: string | undefined): Promise<Graph> =>
+          this.server.ask(requests.graph, { ...subject, symbol, live: true }, token);
+        // The function may have been renamed.
+        const graph = await ask(subject.symbol).catch(() => ask(undefined));
+        this.present(graph, (shown.subject = { ...subject, symbol: graph.symbol ?? undefined }), false);
       }
     } catch (error) {
       if (!token?.isCancellationRequested) {
@@ -110,9 +124,16 @@ export class GraphPanel implements vscode.Disposable {
     const subject = { ...asked, symbol: graph.symbol ?? undefined };
     this.shown?.place.dispose();
     this.shown = { place, subject, version: place.document.version, run: this.shown?.run };
-    this.panel.title = `Graph of ${graph.title}`;
-    this.post({ type: "graph", graph: JSON.stringify(graph), subject, fresh });
+    this.present(graph, subject, fresh);
     place.follow(() => this.refresh());
+  }
+
+  private present(graph: Graph, subject: Subject, fresh: boolean): void {
+    const step = subject.step === undefined ? "" : `step ${String(subject.step + 1)} of `;
+    if (this.panel) {
+      this.panel.title = `Graph of ${graph.title}${subject.pipeline === undefined ? "" : `, ${step}${subject.pipeline}`}`;
+    }
+    this.post({ type: "graph", graph: JSON.stringify(graph), subject, fresh });
   }
 
   private adopt(panel: vscode.WebviewPanel): vscode.WebviewPanel {
@@ -148,7 +169,11 @@ export class GraphPanel implements vscode.Disposable {
     }
     if (shown.version === document.version && !shown.revealed?.isEqual(selection)) {
       const { line, character } = selection.active;
-      this.post({ type: "cursor", position: { line, character } });
+      this.post({
+        type: "cursor",
+        position: { line, character },
+        isOnCode: /^\s*(%|func\.func|return)/.test(document.lineAt(line).text),
+      });
     }
     shown.version = document.version;
   }

@@ -146,6 +146,12 @@ scene("stepping and applying", async () => {
   await code.pick("canonicalize");
   await diffSide("modified", "Step 2 of 2: canonicalize").waitFor();
   await diffSide("original", "tf._FusedMatMul").waitFor();
+  await code.run("MLIR: Preview: Show as a Graph");
+  await code.page.locator(".tab", { hasText: "step 2 of" }).waitFor();
+  await code.run("MLIR: Preview: Previous Step");
+  await code.page.locator(".tab", { hasText: "step 1 of" }).waitFor();
+  await code.run("MLIR: Preview: Next Step");
+  await code.page.locator(".tab", { hasText: "step 2 of" }).waitFor();
   await code.page.locator(".tab", { hasText: "Preview of" }).click();
   await code.page.getByRole("button", { name: "Preview: Apply to the File" }).click();
   await code.word("tf._FusedMatMul", "%bias").waitFor();
@@ -194,6 +200,16 @@ scene("applying opens the file again", async () => {
   await code.page.locator(".tab", { hasText: "twins.mlir" }).click({ button: "middle" });
   await code.page.locator(".tab", { hasText: "twins.mlir" }).waitFor({ state: "detached" });
   await applyTo("second", "first");
+});
+
+scene("the graph follows the cursor to another function, and a new name", async () => {
+  await code.open("twins.mlir");
+  await code.lens("Graph").click();
+  await box("%first_kept").waitFor();
+  await goToEnd("%second_kept = ");
+  await box("%second_kept").waitFor();
+  code.write("twins.mlir", TWINS.replace("@second", "@renamed"));
+  await code.page.locator(".tab", { hasText: "Graph of @renamed" }).waitFor();
 });
 
 scene("text stays text", async () => {
@@ -287,7 +303,17 @@ scene("walkthrough", async () => {
   await code.pick("Get started with MLIR");
   await code.page.getByRole("button", { name: "Open the Example" }).click();
   await code.page.locator(".view-line", { hasText: "tensor<?x13x13x8xf32>" }).first().waitFor();
+  const step = async (title: string, action: string): Promise<void> => {
+    await code.page.locator(".getting-started-step", { hasText: title }).click();
+    await code.page.getByRole("button", { name: action }).first().click();
+  };
+  await step("See its graph", "Show Dataflow Graph");
+  await box("tf.Conv2D").waitFor();
+  await step("Preview a pass", "Preview Pass");
+  await code.pick("tf-fused-kernel-matcher");
+  await status("Same results").waitFor();
   await code.screenshot("walkthrough-example");
+  await code.page.locator(".tab", { hasText: "Untitled" }).click();
   await code.run("View: Revert and Close Editor");
 });
 

@@ -2,7 +2,7 @@
 
 import { GraphNode } from "../src/graph-data";
 import { Item, Tree, at } from "./tree";
-import { bytes, count, flops } from "./words";
+import { bytes, count, flops, totalFlops } from "./words";
 
 export const MODES = {
   kind: "Kind",
@@ -32,14 +32,14 @@ const NONE: Paint = ["grey", 6];
 function heat(tree: Tree, closed: Item[], measure: "flops" | "bytes"): Colouring {
   const [most, spell] = [closed.reduce((most, item) => Math.max(most, item[measure]), 0), measure === "flops" ? flops : bytes];
   if (most === 0) {
-    return {
-      paint: () => NONE,
-      legend: [{ text: measure === "flops" ? "No product or convolution has a known size." : "No value has a known size." }],
-    };
+    const why = tree.graph.partial
+      ? "The file does not give the sizes of its products. If it has variables, freeze them."
+      : "There is no product or convolution.";
+    return { paint: () => NONE, legend: [{ text: measure === "flops" ? why : "No value has a known size." }] };
   }
   const paint = (amount: number): Paint => (amount > 0 ? ["red", 8 + 52 * (amount / most)] : NONE);
   const steps = [most / 8, most / 2, most].map((amount) => ({ paint: paint(amount), text: spell(Math.round(amount)) }));
-  const total = `In all ${spell(tree.root[measure])}${tree.graph.symbolic ? ", with dynamic sizes as 1" : ""}`;
+  const total = `In all ${measure === "flops" ? totalFlops(tree) : bytes(tree.root.bytes)}${tree.graph.symbolic ? ", with dynamic sizes as 1" : ""}`;
   return { paint: (item) => paint(item[measure]), legend: [...steps, { text: total }] };
 }
 
@@ -112,7 +112,7 @@ export function colouring(tree: Tree, mode: Mode, closed: Item[]): Colouring {
       return groups(
         tree,
         ({ tflite }) => tflite && "blocks conversion",
-        tree.graph.tflite ? "No op blocks the conversion." : "Converting…",
+        tree.graph.tflite ? (tree.graph.unchecked ?? "No op blocks the conversion.") : "Converting…",
         { "blocks conversion": "red" },
       );
     case "run":

@@ -52,6 +52,7 @@ export function describe(tree: Tree, item: Item, actions: HTMLElement[], visit: 
       {},
       [
         node?.detail,
+        node?.name,
         first && first.change !== "added" && `line ${String(first.range.start.line + 1)}`,
         node?.change,
         node?.dead && "dead",

@@ -8,7 +8,7 @@ import { LayOut } from "./scene";
 import { Search } from "./search";
 import { Item, Tree } from "./tree";
 import { Snapshot, Viewer } from "./viewer";
-import { count, flops, title } from "./words";
+import { count, title, totalFlops } from "./words";
 
 const ZOOM_STEP = 1.25;
 const SAVING_PAUSE_MS = 200;
@@ -194,6 +194,13 @@ export class Page {
       const item = viewer.tree?.itemAt(message.position, (it) => viewer.box(it)?.item.index === it.index);
       if (item && item !== viewer.selected) {
         this.attempt(viewer.visit(item));
+      } else if (!item && message.isOnCode && this.subject && !this.subject.pipeline && !this.subject.neighbourhood) {
+        // It may be in another function.
+        this.editor?.postMessage({
+          type: "show",
+          subject: { ...this.subject, symbol: undefined, position: message.position },
+          fresh: true,
+        });
       }
     }
   }
@@ -301,7 +308,7 @@ export class Page {
       return;
     }
     const path = (selected?.path ?? []).filter((item) => !item.isFolded || item === selected);
-    const totals = [count(tree.root.ops, "op"), tree.root.flops > 0 && !tree.graph.symbolic && flops(tree.root.flops)]
+    const totals = [count(tree.root.ops, "op"), tree.root.flops > 0 && !tree.graph.symbolic && totalFlops(tree)]
       .filter(Boolean)
       .join(" · ");
     const crumbs = path.flatMap((item) => ["›", button(title(tree, item), "Show it", this.jump.bind(this, item))]);

@@ -1,6 +1,6 @@
 // The search box: by name, or by a pattern that the server matches.
 
-import { Position } from "../src/graph-data";
+import { GraphNode, Position } from "../src/graph-data";
 import { button, html } from "./dom";
 import { Item, Tree, at } from "./tree";
 
@@ -52,32 +52,42 @@ export class Search {
     const spell = ({ line, character }: Position): string => [line, character].join();
     const wanted = new Set(places.map(spell));
     if (pattern === this.input.value.trim() && this.tree) {
-      const all = this.tree.graph.nodes.map(({ range }) => wanted.has(spell(range.start)));
-      const named = this.named(pattern);
-      this.show(
-        places.length > 0 ? all.flatMap((isMatch, index) => (isMatch ? [index] : [])) : named,
-        named.length > 0 ? undefined : problem,
-      );
+      const { items, graph } = this.tree;
+      const found =
+        places.length > 0
+          ? items.filter((_, index) => wanted.has(spell(at(graph.nodes, index).range.start)))
+          : this.named(pattern);
+      this.show(found, found.length > 0 ? undefined : problem);
     }
   }
 
-  /** Ops, values and arguments that have the text in their names; failing that, in their layers, lines or attributes. */
-  private named(text: string): number[] {
-    const [wanted, nodes] = [text.toLowerCase(), (text && this.tree?.graph.nodes) || []];
+  /** Ops, values and arguments that have the text in their names; failing that layers, and then lines or attributes. */
+  private named(text: string): Item[] {
+    const [{ tree }, wanted] = [this, text.toLowerCase()];
+    if (!tree || !text) {
+      return [];
+    }
     const has = (it: string | undefined): boolean => it?.toLowerCase().includes(wanted) ?? false;
-    const tests: ((node: (typeof nodes)[number]) => boolean)[] = [
-      ({ label, detail }): boolean => wanted.startsWith("%") && (label === text || detail === text),
-      ({ label, detail, holds }): boolean => has(label) || has(detail) || has(holds),
-      ({ source, attributes, types }): boolean => has(source) || [...(attributes ?? []), ...(types ?? [])].some(has),
+    const nodes = (test: (node: GraphNode) => boolean): Item[] =>
+      tree.items.filter((_, index) => test(at(tree.graph.nodes, index)));
+    const ways: (() => Item[])[] = [
+      (): Item[] =>
+        nodes(({ label, detail, name }) => (wanted.startsWith("%") && (label === text || detail === text)) || name === text),
+      (): Item[] => nodes(({ label, detail, holds }) => has(label) || has(detail) || has(holds)),
+      (): Item[] => [
+        ...tree.layers.filter(({ layer }) => layer?.kind === "scope" && has(layer.label)),
+        ...nodes(({ name }) => has(name)),
+      ],
+      (): Item[] => nodes(({ source, attributes, types }) => has(source) || [...(attributes ?? []), ...(types ?? [])].some(has)),
     ];
-    const test = tests.find((it) => nodes.some(it));
-    const isWeight = (index: number): number => Number(at(nodes, index).host !== undefined);
-    return nodes.flatMap((node, index) => (test?.(node) ? [index] : [])).sort((a, b) => isWeight(a) - isWeight(b));
+    const found = ways.reduce<Item[]>((all, way) => (all.length > 0 ? all : way()), []);
+    // Weights come last.
+    return found.sort((a, b) => Number(a.shown === 0) - Number(b.shown === 0) || a.first - b.first);
   }
 
   private run(): void {
-    const [text, given] = [this.input.value.trim(), this.tree?.graph.search];
-    const found = given?.pattern === text ? given.nodes : this.named(text);
+    const [text, given, items] = [this.input.value.trim(), this.tree?.graph.search, this.tree?.items ?? []];
+    const found = given?.pattern === text ? given.nodes.map((index) => at(items, index)) : this.named(text);
     clearTimeout(this.timer);
     this.show(found);
     if (PATTERN.test(text) && this.query) {
@@ -87,10 +97,9 @@ export class Search {
     }
   }
 
-  private show(nodes: number[], problem?: string): void {
-    const { tree } = this;
-    [this.matches, this.current] = [tree ? nodes.map((index) => at(tree.items, index)) : [], undefined];
-    this.tally.textContent = problem ?? (this.input.value.trim() && `${nodes.length.toLocaleString("en")} found`);
+  private show(found: Item[], problem?: string): void {
+    [this.matches, this.current] = [found, undefined];
+    this.tally.textContent = problem ?? (this.input.value.trim() && `${found.length.toLocaleString("en")} found`);
     this.tally.title = problem ?? "";
     this.onChange();
   }

@@ -26,6 +26,10 @@ export function bytes(number: number): string {
   return `${scaled(number, 1024, ["", "Ki", "Mi", "Gi", "Ti"])}B`;
 }
 
+export function totalFlops({ root, graph }: Tree): string {
+  return `${graph.partial ? "at least " : ""}${flops(root.flops)}`;
+}
+
 /** The names of its ops, with the dearest first and then the most frequent. */
 export function census(tree: Tree, item: Item): { name: string; count: number; flops: number }[] {
   const all = new Map<string, { name: string; count: number; flops: number }>();
@@ -47,7 +51,7 @@ export function caption(tree: Tree, item: Item): Caption {
   if (item.layer && !item.isFolded) {
     const [dearest] = item.flops > 0 ? census(tree, item) : [];
     const main = dearest && `${dearest.count.toLocaleString("en")} ${dearest.name.replace(/^\w+\./, "")}`;
-    const parts = [node?.detail, main, item.ops > 0 && count(item.ops, "op")];
+    const parts = [node?.name ?? node?.detail, main, item.ops > 0 && count(item.ops, "op")];
     return { title: title(tree, item), detail: parts.filter(Boolean).join(" · "), weights: "" };
   }
   const isInSight = item.parent?.layer?.kind === "weights";
@@ -56,7 +60,7 @@ export function caption(tree: Tree, item: Item): Caption {
   );
   const [largest] = used.sort((a, b) => (at(nodes, b.from).bytes ?? 0) - (at(nodes, a.from).bytes ?? 0));
   const weights = largest ? ` ⟨${largest.label || "constant"}${used.length > 1 ? ` +${String(used.length - 1)}` : ""}⟩` : "";
-  return { title: title(tree, item), detail: node?.detail ?? "", weights };
+  return { title: title(tree, item), detail: [node?.detail, node?.name].filter(Boolean).join(" "), weights };
 }
 
 export function linkLabel({ edges }: Link): string {

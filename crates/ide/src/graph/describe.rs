@@ -4,8 +4,8 @@ use itertools::Itertools;
 use mlir_analyzer_analysis::deadness::is_graph;
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_analysis::shapes::references;
-use mlir_analyzer_db::{FileOp, FileValue};
-use mlir_analyzer_ir::{Attr, Type};
+use mlir_analyzer_db::{FileOp, FileValue, Source};
+use mlir_analyzer_ir::{Attr, Location, Type};
 use mlir_analyzer_schema::{Arity, Trait};
 use mlir_analyzer_semantics::types::{is_data, stored_width};
 use rustc_hash::FxHashMap;
@@ -15,7 +15,7 @@ use super::{GraphNode, NodeKind, Standing};
 use crate::hover::{brief, shard};
 use crate::text::shortened;
 
-const LONGEST_LABEL: usize = 48;
+pub(super) const LONGEST_LABEL: usize = 48;
 const LONGEST_DETAIL: usize = 200;
 const MOST_TYPES: usize = 16;
 const DEVICES: [&str; 2] = ["device", "tac.device"];
@@ -106,7 +106,11 @@ impl Describer {
                 let range = value.range().unwrap_or_default();
                 let standing = Standing { extent: range, ..Standing::default() };
                 let label = shortened(format!("%{}", value.name()), LONGEST_LABEL);
+                let (document, location) = (value.document(), value.location());
+                let parts = location
+                    .map(|it| document.location_parts(document.chunk_at(range.start()), it));
                 GraphNode {
+                    name: parts.and_then(|it| name_in(&it)).unwrap_or_default(),
                     label,
                     kind: NodeKind::Argument,
                     range,
@@ -148,6 +152,17 @@ impl Describer {
     }
 }
 
+/// TensorFlow's first name, which ends in a colon, is the op's type.
+fn name_in(location: &[Location]) -> Option<String> {
+    location.iter().find_map(|part| match part {
+        Location::Name { name, .. } if !name.ends_with(b":") => {
+            let name = String::from_utf8_lossy(name);
+            Some(shortened(name.split('@').next()?.into(), LONGEST_LABEL))
+        }
+        _ => None,
+    })
+}
+
 fn op_node(op: FileOp<'_>) -> GraphNode {
     let shown = unwrapped(op);
     let kind = match (shown.has_trait(Trait::ConstantLike), shown.has_trait(Trait::Terminator)) {
@@ -159,12 +174,23 @@ fn op_node(op: FileOp<'_>) -> GraphNode {
     let result = op.result(0).map(|it| it.key()).filter(|name| !name.is_empty());
     let held = (shown.regions().len() > 0 && is_closed(op))
         .then(|| shown.walk().skip(1).map(|it| it.name()).join(", "));
-    let source = Some(shown.source())
+    let location = Some(shown.location_parts())
         .filter(|it| !it.is_empty() || shown == op)
-        .unwrap_or_else(|| op.source());
+        .unwrap_or_else(|| op.location_parts());
+    let source = Source::new(&location);
+    // Frameworks name most ops after their type.
+    let is_telling = |name: &String| {
+        let stem =
+            name.trim_end_matches(|it: char| it.is_ascii_digit() || it == '_').to_lowercase();
+        !name.contains('/')
+            && source.scope.is_none()
+            && !shown.name().as_str().to_lowercase().contains(&stem)
+    };
+    let name = name_in(&location).filter(is_telling).unwrap_or_default();
     GraphNode {
         label: shortened(format!("{}{callee}", shown.name()), LONGEST_LABEL),
         detail: result.map_or(String::new(), |it| shortened(format!("%{it}"), LONGEST_LABEL)),
+        name,
         kind,
         range: if shown.is_written() { shown } else { op }.name_range(),
         holds: held.unwrap_or_default(),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use itertools::Itertools;
 use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_db::{Document, FileBlock, FileOp, FileValue};
-use mlir_analyzer_driver::op_flops;
+use mlir_analyzer_driver::{cost, op_flops};
 use mlir_analyzer_ir::{Attr, Code, checkpoint};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::types::is_data;
@@ -101,6 +101,7 @@ pub(super) fn flat(
     graph.symbol = function_path(document, function.name_range().start());
     graph.notes.is_cut_short = is_cut_short;
     graph.notes.is_symbolic = describer.is_symbolic;
+    graph.notes.is_partial = function.function().is_some_and(|it| cost(document, it).is_partial);
     if let Some(node) =
         vertices.iter().position(|&it| Some(it) == focus).map(|it| &mut graph.nodes[it])
     {
@@ -132,6 +133,16 @@ fn section(block: FileBlock<'_>, owner: FileOp<'_>) -> String {
     }
 }
 
+/// The arguments of an op's one region with the operands that they stand for, if those match one for one.
+fn handed_in(op: FileOp<'_>) -> Vec<(FileValue<'_>, FileValue<'_>)> {
+    let entry = (op.regions().len() == 1 && !is_closed(op)).then(|| op.entry(0)).flatten();
+    let fits = |it: &FileBlock<'_>| {
+        it.arguments().map(|it| it.ty().element()).eq(op.operand_types().map(|it| it.element()))
+    };
+    let pairs = entry.filter(fits).into_iter().flat_map(FileBlock::arguments).zip(op.operands());
+    pairs.filter_map(|(argument, operand)| Some((argument, operand.definition()?))).collect()
+}
+
 impl<'a> Builder<'a> {
     fn add(&mut self, copy: &Copy<'a>, vertices: &[Vertex<'a>]) {
         let first = self.graph.nodes.len();
@@ -140,7 +151,7 @@ impl<'a> Builder<'a> {
             copy.function.function().map(|it| op_flops(self.document, it)).unwrap_or_default();
         let weights =
             if copy.call.is_none() { weight_arguments(copy.function) } else { Default::default() };
-        let mut sections = FxHashMap::default();
+        let (mut sections, mut handed) = (FxHashMap::default(), FxHashMap::default());
         for (&vertex, index) in vertices.iter().zip(first..) {
             checkpoint();
             let mut node = self.describer.node(vertex);
@@ -176,6 +187,12 @@ impl<'a> Builder<'a> {
                         && is_fixed(op, inputs.is_empty());
                     node.is_dead |=
                         op.results().len() > 0 && op.results().all(FileValue::is_never_live);
+                    for (argument, operand) in handed_in(op) {
+                        let position = inputs.iter().position(|&it| it == operand);
+                        handed.extend(position.and_then(|it| Some((argument, edges[it]?))));
+                    }
+                    node.standing.is_product =
+                        costs.get(&unwrapped(op)).is_some_and(|it| it.is_product);
                     let within = op.walk().take(if is_closed(op) { usize::MAX } else { 1 });
                     node.flops = within
                         .filter_map(|it| costs.get(&it))
@@ -192,13 +209,11 @@ impl<'a> Builder<'a> {
                     let position = value.position().filter(|_| block == copy.function.entry(0));
                     let passed = position.and_then(|it| *copy.arguments.get(it)?);
                     node.standing.is_fixed = weights.contains(&value);
-                    if let Some(edge) = passed {
+                    if let Some(edge) = passed.or_else(|| handed.remove(&value)) {
                         let brought = GraphEdge { to: index, ..self.graph.edges[edge].clone() };
-                        node.standing.is_fixed = self
-                            .graph
-                            .nodes
-                            .get(brought.from)
-                            .is_some_and(|it| it.standing.is_fixed);
+                        let from = self.graph.nodes.get(brought.from);
+                        node.standing.is_fixed =
+                            passed.is_some() && from.is_some_and(|it| it.standing.is_fixed);
                         self.graph.edges.push(brought);
                         self.replaced.push(edge);
                     }
@@ -220,6 +235,8 @@ impl<'a> Builder<'a> {
         let is_control = !is_data(ty);
         let label = if is_control { String::new() } else { self.describer.label(ty) };
         let branch = branch(value).unwrap_or_default();
+        // The token only pairs the two ends of a loop's back edge.
+        let (from, to) = if ty.is("tf_executor.token") { (to, from) } else { (from, to) };
         self.graph.edges.push(GraphEdge {
             from,
             to,

@@ -12,6 +12,7 @@ mod weights;
 
 use mlir_analyzer_analysis::search::Pattern;
 use mlir_analyzer_db::Document;
+use mlir_analyzer_ir::Code;
 use mlir_analyzer_syntax::{TextRange, TextSize};
 use serde::Serialize;
 
@@ -45,8 +46,14 @@ pub struct GraphNotes {
     /// Whether some FLOPs or bytes take a dynamic size as 1.
     #[serde(rename = "symbolic")]
     is_symbolic: bool,
+    /// Whether some FLOPs are missing, since a size or the length of a loop is not known.
+    #[serde(rename = "partial")]
+    is_partial: bool,
     #[serde(rename = "tflite")]
     has_tflite: bool,
+    /// Why the conversion could not be judged.
+    #[serde(skip_serializing_if = "is_default")]
+    unchecked: Option<String>,
     /// How the last run went.
     run: Option<String>,
     search: Option<Matches>,
@@ -68,6 +75,9 @@ pub struct GraphNode {
     pub label: String,
     /// The name of an op's first result.
     pub detail: String,
+    /// What the user's program calls it, if no layer has that name.
+    #[serde(skip_serializing_if = "is_default")]
+    pub name: String,
     pub kind: NodeKind,
     /// Of its name.
     #[serde(skip)]
@@ -131,6 +141,8 @@ struct Standing {
     scope: String,
     /// Whether it is a weight or a constant, or is computed from such alone.
     is_fixed: bool,
+    /// Whether it is a product or a convolution, even of unknown size.
+    is_product: bool,
     /// Whether it is there only for what uses it.
     is_removable: bool,
 }
@@ -264,6 +276,8 @@ impl Graph {
         self.notes.has_tflite = true;
         let blocking = report.iter().filter(|it| it.is_error()).map(|it| (it.at.start(), it));
         self.at_offsets(blocking, |_, node, it| node.tflite = it.message_with_notes());
+        self.notes.unchecked =
+            report.iter().find(|it| it.code == Code::TfliteUnchecked).map(|it| it.message.clone());
     }
 
     pub fn mark_run(&mut self, run: &Ranges) {

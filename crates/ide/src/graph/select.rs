@@ -2,6 +2,7 @@
 
 use itertools::{Either, Itertools};
 use mlir_analyzer_analysis::deadness::is_graph;
+use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_db::{Document, FileBlock, FileOp, FileRegion, FileValue, Kind, Target};
 use mlir_analyzer_ir::Form;
 use mlir_analyzer_syntax::TextSize;
@@ -23,7 +24,11 @@ pub(super) enum Vertex<'a> {
 /// Whether one node stands for the op and all that is in it.
 pub(super) fn is_closed(op: FileOp<'_>) -> bool {
     let is_small = |region: FileRegion<'_>| {
-        region.blocks().flat_map(FileBlock::ops).flat_map(FileOp::walk).nth(SMALL_REGION).is_none()
+        let ops = || region.blocks().flat_map(FileBlock::ops).flat_map(FileOp::walk);
+        // An island shows as the op that it wraps, with that one's callees.
+        let hides_call =
+            || op.name().dialect() != "tf_executor" && ops().any(|it| !references(*it).is_empty());
+        ops().nth(SMALL_REGION).is_none() && !hides_call() || ops().all(|it| !it.is_written())
     };
     op.regions().len() == 0 || !op.is_function() && !is_graph(*op) && op.regions().all(is_small)
 }

@@ -281,3 +281,58 @@ fn in_any_graph_every_op_and_edge_is_kept_and_no_layer_is_too_full() {
         );
     }
 }
+
+#[test]
+fn a_small_region_hides_no_call_and_an_implied_one_is_no_layer() {
+    let text = r#"!t = tensor<2x2xf32>
+func.func @main(%p: i1, %x: !t) -> !t {
+  %r = scf.if %p -> !t {
+    %c = func.call @square(%x) : (!t) -> !t
+    scf.yield %c : !t
+  } else {
+    scf.yield %x : !t
+  }
+  return %r : !t
+}
+func.func private @square(%a: !t) -> !t {
+  %m = linalg.matmul ins(%a, %a : !t, !t) outs(%a : !t) -> !t
+  return %m : !t
+}"#;
+    check(text, layers, expect!["%p %x scf.if(thenRegion(func.call @square(%a %m func.return) scf.yield) elseRegion(scf.yield)) func.return"]);
+    let graph = whole(&open(text, Grain::default()), 0.into());
+    assert_eq!(graph.nodes.iter().map(|it| it.flops).sum::<u64>(), 16);
+}
+
+#[test]
+fn arguments_and_lone_ops_keep_their_names() {
+    let text = r#"func.func @main(%x: f32 loc("tokens")) -> f32 {
+  %a = math.exp %x : f32 loc("net/first/exp")
+  %b = math.sin %a : f32 loc("sin_2")
+  %c = math.cos %b : f32 loc("logits")
+  return %c : f32
+}"#;
+    let names = whole(&open(text, Grain::default()), 0.into()).nodes.into_iter().map(|it| it.name);
+    assert_eq!(names.collect_vec(), ["tokens", "net/first", "", "logits", ""]);
+}
+
+#[test]
+fn operands_lead_to_their_regions_arguments_and_a_loop_has_its_back_edge() {
+    let text = r#"func.func @main(%x: tensor<f32>, %y: tensor<f32>) {
+  "my.map"(%y, %x) ({
+  ^bb0(%first: tensor<f32>, %second: tensor<f32>):
+    tf_executor.graph {
+      %last, %token, %done = tf_executor.NextIteration.Source : tensor<f32>
+      tf_executor.NextIteration.Sink [%token] %last : tensor<f32>
+      tf_executor.fetch
+    }
+  }) : (tensor<f32>, tensor<f32>) -> ()
+  return
+}"#;
+    check(text, graph(GraphScope::Function, 99), expect![[r#"
+        @main
+        %y -> %first [f32]
+        %x -> %second [f32]
+        tf_executor.NextIteration.Sink -> tf_executor.NextIteration.Source []
+        tf_executor.NextIteration.Source -> tf_executor.NextIteration.Sink [f32]
+        tf_executor.fetch -> tf_executor.graph []"#]]);
+}

@@ -49,11 +49,15 @@ enum Format {
 
 pub(super) fn run(arguments: &Arguments, catalog: &Catalog) -> Result<Status> {
     let Arguments { around, passes, query, target, .. } = arguments;
-    let is_named_html = arguments
-        .output
-        .extension()
-        .is_some_and(|it| it.eq_ignore_ascii_case("html") || it.eq_ignore_ascii_case("htm"));
-    let is_html = arguments.format.map_or(is_named_html, |it| it == Format::Html);
+    let extension =
+        arguments.output.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_html = match (arguments.format, extension.as_str()) {
+        (Some(format), _) => format == Format::Html,
+        (None, "svg" | "png" | "pdf") => anyhow::bail!(
+            "no picture is drawn: write a `.html` file, or pipe the output to `dot -T{extension}`"
+        ),
+        (None, other) => matches!(other, "html" | "htm"),
+    };
     anyhow::ensure!(
         is_html || passes.is_none() && query.is_none() && target.is_none(),
         "`--passes`, `--query` and `--target` are for a page: add `-o FILE.html`"

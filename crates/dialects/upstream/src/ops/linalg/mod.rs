@@ -8,14 +8,14 @@ use mlir_analyzer_interpreter::{
     one,
 };
 use mlir_analyzer_ir::{AffineExpr, AffineMap, Attr, Code, DYNAMIC, Diagnostic, Type, count};
-use mlir_analyzer_semantics::shape::{Context, Known, Outcome, products, rules};
+use mlir_analyzer_semantics::shape::{Context, Known, Outcome, rules};
 use mlir_analyzer_semantics::verify::{self, Check, OrUnchecked, Verdict};
 use mlir_analyzer_semantics::{Hooks, ensure};
 use mlir_analyzer_tensor::{self as tensor, Dim, Shape, require, without};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use self::named::indexing_maps;
+use self::named::{fixed_maps, indexing_maps};
 use super::affine::{actual_evaluate, index};
 use super::regions::{difference, takes};
 use super::rules::{
@@ -26,12 +26,9 @@ use crate::names::linalg::*;
 use crate::syntax::linalg::{MEMOIZED_MAPS, output_count};
 
 pub(crate) fn register(rows: &mut Hooks) {
-    rows.row(&[BATCH_MATMUL, BATCH_MATVEC, DOT, MATMUL, MATVEC]).products(products::matmul);
     rows.row(&[BROADCAST])
         .verify(|cx| drops_dimensions(cx, cx.operand(1)?, "the input", cx.operand(0)?))
         .verify(|cx| same_element(cx, cx.operand(0)?, cx.operand(1)?));
-    rows.row(&[CONV_2D_NCHW_FCHW, CONV_2D_NHWC_FHWC]).products(products::kernel::<0>);
-    rows.row(&[CONV_2D_NHWC_HWCF, DEPTHWISE_CONV_2D_NHWC_HWC]).products(products::kernel::<-1>);
     rows.row(&[INDEX])
         .verify(|cx| {
             let parent = cx.ancestors().next().filter(|parent| parent.is_exact).or_unchecked()?;
@@ -83,12 +80,12 @@ pub(crate) fn register(rows: &mut Hooks) {
         .verify(|cx| packing(cx, cx.operand(1)?, cx.operand(0)?))
         .shape(rules::like::<1>);
     rows.row(&[YIELD]).verify(yields_outputs).shape(rules::nothing);
-    rows.every_op().verify(verify_structured).shape(infer_structured).control(|machine, call| {
-        match indexing_maps(call.op, call.registry).zip(output_count(call.op)) {
+    rows.every_op().verify(verify_structured).shape(infer_structured).products(products).control(
+        |machine, call| match indexing_maps(call.op, call.registry).zip(output_count(call.op)) {
             Some((maps, outputs)) => run_structured(machine, call, &maps, outputs),
             None => Err(Fault::unsupported("this op")),
-        }
-    });
+        },
+    );
 }
 
 /// A vector is one element to a structured op.
@@ -315,6 +312,39 @@ fn infer_structured(cx: &mut Context<'_>) -> Outcome {
     }
     let size = |expr: &AffineExpr| expr.as_dim().map_or(Dim::UNKNOWN, |index| loops[&index]);
     cx.set_each(maps[first..].iter().map(|map| map.results.iter().map(size).collect::<Shape>()))
+}
+
+/// One at each point of the loops, if the op multiplies its inputs and sums along some of those.
+fn products(cx: &Context<'_>) -> Outcome<Dim> {
+    let op = cx.op();
+    let multiplies =
+        op.walk().any(|it| ["mulf", "muli", "mul"].contains(&it.name().mnemonic()) && it != op);
+    let maps = cx
+        .attr("indexing_maps")
+        .ok()
+        .cloned()
+        .or_else(|| fixed_maps(op.name().mnemonic(), op.attrs()));
+    let maps = maps
+        .iter()
+        .filter_map(Attr::as_array)
+        .flatten()
+        .filter_map(Attr::as_affine_map)
+        .collect_vec();
+    let output = maps.last().filter(|it| {
+        multiplies
+            && maps.len() > 2
+            && it.results.iter().filter(|it| it.as_dim().is_some()).count() < it.dims as usize
+    });
+    let size = |index| {
+        let operands = maps.iter().zip(cx.shapes(0..cx.operand_count()));
+        let sizes = operands.filter_map(|(map, shape)| {
+            Some(shape.dim(map.results.iter().position(|it| it.as_dim() == Some(index))?))
+        });
+        sizes.min_by_key(|it| (!it.is_static(), it.symbol().is_none())).unwrap_or(Dim::UNKNOWN)
+    };
+    Ok(output.map_or(Dim::new(0), |it| {
+        (0..it.dims).map(|index| size(index as _)).fold(Dim::ONE, |all, it| all * it)
+    }))
 }
 
 /// An operand as memory. A tensor gets its own, which becomes the result if it is an output.

@@ -1,6 +1,8 @@
 //! Puts nodes into layers: by regions and calls, then by scopes, and then by the shape of the
 //! graph, until no layer has more in it than can be read and laid out at once.
 
+mod labels;
+
 use std::cmp::Reverse;
 use std::hash::{BuildHasher, Hash};
 
@@ -9,7 +11,9 @@ use itertools::Itertools;
 use mlir_analyzer_ir::{checkpoint, with_stack};
 use rustc_hash::FxBuildHasher;
 
+use super::describe::LONGEST_LABEL;
 use super::{Graph, GraphEdge, GraphNode, Layer, LayerKind, NodeKind};
+use crate::text::shortened;
 
 /// A layer with no more in it is left as it is.
 const FEW: usize = 12;
@@ -81,17 +85,6 @@ fn op_name(node: &GraphNode) -> &str {
     } else {
         node.label.split(' ').next().unwrap_or_default()
     }
-}
-
-fn name(node: &GraphNode) -> &str {
-    if node.detail.is_empty() { &node.label } else { &node.detail }
-}
-
-/// `layer` for `layer_3`.
-fn unnumbered(name: &str) -> &str {
-    Some(name.trim_end_matches(|it: char| it.is_ascii_digit() || "_.-".contains(it)))
-        .filter(|it| !it.is_empty())
-        .unwrap_or(name)
 }
 
 /// For each position, how many items up to there have a user after it.
@@ -192,7 +185,8 @@ impl Arranger<'_> {
             let scope = std::mem::take(&mut self.nodes[index].standing.scope);
             let path = scope
                 .splitn(DEEPEST_SCOPE, '/')
-                .filter(|it| !it.is_empty())
+                // JAX writes `jvp()` for the gradient of what is in no scope.
+                .filter(|it| !it.is_empty() && !it.contains("()"))
                 .map(String::from)
                 .collect_vec();
             match (self.nodes[index].kind, self.items_of(index)) {
@@ -237,7 +231,12 @@ impl Arranger<'_> {
         }
         for (scope, (last, mut group)) in groups {
             let item = match group.len() == 1 {
-                true => group.remove(0).0,
+                true => {
+                    let (item, path) = group.remove(0);
+                    let name = [scope].into_iter().chain(path.into_iter().rev()).join("/");
+                    self.nodes[item.nodes[0]].name = shortened(name, LONGEST_LABEL);
+                    item
+                }
                 false => {
                     let (shared, inner) = self.scopes(group, &[]);
                     self.wrap(inner, LayerKind::Scope, [scope].into_iter().chain(shared).join("/"))
@@ -315,43 +314,6 @@ impl Arranger<'_> {
         self.wrap(inner, LayerKind::Part, label)
     }
 
-    /// What the names of its layers share, or else its chief layer or op.
-    fn part_label(&self, items: &[Item]) -> String {
-        let scopes = items
-            .iter()
-            .filter_map(|it| {
-                Some((self.layer(it).filter(|it| it.kind == LayerKind::Scope)?.label.as_str(), it))
-            })
-            .collect_vec();
-        let names = scopes.iter().map(|it| it.0).collect_vec();
-        if let [first, _, ..] = names[..] {
-            let mut ends =
-                first.match_indices(['_', '/', '.']).map(|it| it.0).filter(|&end| end > 2);
-            let shared = ends.rfind(|&end| names.iter().all(|it| it.starts_with(&first[..=end])));
-            let cost = |item: &Item| {
-                (item.nodes.iter().map(|&it| self.nodes[it].flops).max(), item.nodes.len())
-            };
-            let chief = scopes
-                .iter()
-                .max_by_key(|it| (cost(it.1).0 > Some(0), cost(it.1).1))
-                .map_or(first, |it| it.0);
-            return shared
-                .map_or_else(|| format!("{} block", unnumbered(chief)), |end| first[..end].into());
-        }
-        let mut totals = IndexMap::<&str, (u64, usize)>::new();
-        for node in items
-            .iter()
-            .flat_map(|it| &it.nodes)
-            .map(|&it| &self.nodes[it])
-            .filter(|it| it.kind == NodeKind::Op)
-        {
-            let total = totals.entry(op_name(node)).or_default();
-            *total = (total.0.saturating_add(node.flops), total.1 + 1);
-        }
-        let chief = totals.iter().min_by_key(|it| Reverse(it.1)).map_or("", |it| it.0);
-        format!("{} block", chief.split_once('.').map_or(chief, |it| it.1)).trim_start().into()
-    }
-
     fn repeats(&mut self, items: Vec<Item>) -> Vec<Item> {
         let prints = items.iter().map(|it| it.print).collect_vec();
         let is_layer =
@@ -388,17 +350,7 @@ impl Arranger<'_> {
     }
 
     fn repeat(&mut self, copies: Vec<Item>) -> Item {
-        let label_of =
-            |item: &Item| self.layer(item).map_or(&self.nodes[item.nodes[0]].label, |it| &it.label);
-        let label = match copies.iter().map(label_of).all_equal_value() {
-            Ok(same) => same,
-            Err(_) => copies
-                .iter()
-                .map(|it| unnumbered(label_of(it)))
-                .all_equal_value()
-                .unwrap_or("block"),
-        };
-        let label = format!("{} × {label}", copies.len());
+        let label = self.repeat_label(&copies);
         let inner = self.runs(copies, |arranger, run| vec![arranger.repeat(run)]);
         self.wrap(inner, LayerKind::Repeat, label)
     }
@@ -436,13 +388,7 @@ impl Arranger<'_> {
             let near = (even - reach..=even + reach).filter(|&end| index < count && end < length);
             let end = near.min_by_key(|&end| (live[end - 1], end.abs_diff(even))).unwrap_or(length);
             let run = rest.by_ref().take(end - start).collect_vec();
-            let firsts = || run.iter().map(|it| &self.nodes[it.nodes[0]]);
-            let is_named = |it: &&GraphNode| !it.detail.is_empty();
-            let ends = [
-                firsts().find(is_named).or(firsts().next()),
-                firsts().rfind(is_named).or(firsts().next_back()),
-            ];
-            let label = ends.into_iter().flatten().map(name).join(" to ");
+            let label = self.run_label(&run);
             all.push(match with_stack(|| inside(self, run)) {
                 mut only if only.len() == 1 => only.remove(0),
                 several => self.wrap(several, LayerKind::Run, label),

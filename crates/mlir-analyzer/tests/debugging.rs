@@ -7,7 +7,7 @@ use std::path::Path;
 
 use self::common::{Run, folder, run, shell};
 
-/// Each line that the page shows must be in the output, in order. `...` stands for lines left out.
+/// Each line that the page shows must be in the output, in order. `...` stands for what is left out.
 #[test]
 fn the_commands_of_the_manual_say_what_it_shows() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
@@ -22,9 +22,11 @@ fn the_commands_of_the_manual_say_what_it_shows() {
         let said = shell(&copy, &format!("exec 2>&1\n{command}"));
         assert!(said.status < 2, "{command}\n{}", said.out);
         let mut lines = said.out.lines();
-        for wanted in shown.lines().map(|it| it.trim_end_matches("...").trim_end()) {
+        for wanted in shown.lines().filter(|&it| it != "...") {
+            let start = wanted.strip_suffix("...").map(str::trim_end);
             assert!(
-                lines.any(|it| it.starts_with(wanted)),
+                lines
+                    .any(|it| start.map_or(it.trim_end() == wanted, |start| it.starts_with(start))),
                 "{command}\nlacks `{wanted}` in\n{}",
                 said.out
             );

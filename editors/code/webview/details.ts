@@ -35,13 +35,11 @@ export function describe(tree: Tree, item: Item, actions: HTMLElement[], visit: 
   const [{ edges, nodes, symbolic }, node] = [tree.graph, tree.node(item)];
   const isLayer = item.layer !== undefined && !item.isFolded;
   const inside = new Set(isLayer ? tree.nodesIn(item) : [item.index]);
-  const crossing = (end: "from" | "to", other: "from" | "to"): Node[] =>
-    ends(
-      tree,
-      edges.filter((edge) => !inside.has(edge[end]) && inside.has(edge[other]) && !(isLayer && tree.isShared(edge))),
-      end,
-      visit,
-    );
+  const crossing = (end: "from" | "to", other: "from" | "to"): Node[] => {
+    const all = edges.filter((edge) => !inside.has(edge[end]) && inside.has(edge[other]) && !(isLayer && tree.isShared(edge)));
+    const distinct = new Map(all.map((edge) => [[edge[end], edge.label, edge.branch, edge.change].join(), edge]));
+    return ends(tree, [...distinct.values()], end, visit);
+  };
   const share = tree.root.flops > 0 ? `, ${((100 * item.flops) / tree.root.flops).toFixed(1)} % of all` : "";
   const size = isLayer ? item.bytes : (node?.bytes ?? 0);
   const first = node ?? nodes[item.first];

@@ -79,6 +79,10 @@ impl Describer {
             let storage = inner.split_once("!quant.uniform<").and_then(|(sizes, rest)| {
                 Some(format!("{sizes}q{}", rest.split([':', '<']).next()?))
             });
+            // A layout would make the label wider than several boxes.
+            let storage = storage.or_else(|| {
+                Some(format!("{}, …>", text.split_once(", ").filter(|_| ty.is_memref())?.0))
+            });
             let sizes = ty.shape().unwrap_or_default();
             self.is_symbolic |= sizes.iter().any(|&it| it < 0);
             let width = stored_width(ty)
@@ -186,7 +190,9 @@ fn op_node(op: FileOp<'_>) -> GraphNode {
             && source.scope.is_none()
             && !shown.name().as_str().to_lowercase().contains(&stem)
     };
-    let name = name_in(&location).filter(is_telling).unwrap_or_default();
+    let name = name_in(&location)
+        .filter(|it| kind != NodeKind::Terminator && is_telling(it))
+        .unwrap_or_default();
     GraphNode {
         label: shortened(format!("{}{callee}", shown.name()), LONGEST_LABEL),
         detail: result.map_or(String::new(), |it| shortened(format!("%{it}"), LONGEST_LABEL)),

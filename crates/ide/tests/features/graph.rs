@@ -298,7 +298,13 @@ func.func private @square(%a: !t) -> !t {
   %m = linalg.matmul ins(%a, %a : !t, !t) outs(%a : !t) -> !t
   return %m : !t
 }"#;
-    check(text, layers, expect!["%p %x scf.if(thenRegion(func.call @square(%a %m func.return) scf.yield) elseRegion(scf.yield)) func.return"]);
+    check(
+        text,
+        layers,
+        expect![
+            "%p %x scf.if(thenRegion(func.call @square(%a %m func.return) scf.yield) elseRegion(scf.yield)) func.return"
+        ],
+    );
     let graph = whole(&open(text, Grain::default()), 0.into());
     assert_eq!(graph.nodes.iter().map(|it| it.flops).sum::<u64>(), 16);
 }
@@ -328,11 +334,15 @@ fn operands_lead_to_their_regions_arguments_and_a_loop_has_its_back_edge() {
   }) : (tensor<f32>, tensor<f32>) -> ()
   return
 }"#;
-    check(text, graph(GraphScope::Function, 99), expect![[r#"
+    check(
+        text,
+        graph(GraphScope::Function, 99),
+        expect![[r#"
         @main
         %y -> %first [f32]
         %x -> %second [f32]
         tf_executor.NextIteration.Sink -> tf_executor.NextIteration.Source []
         tf_executor.NextIteration.Source -> tf_executor.NextIteration.Sink [f32]
-        tf_executor.fetch -> tf_executor.graph []"#]]);
+        tf_executor.fetch -> tf_executor.graph []"#]],
+    );
 }

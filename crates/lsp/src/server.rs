@@ -93,7 +93,12 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
         "mlirAnalyzer/updateChecks" => update_checks at long,
     );
     builder
-        .custom_method("mlirAnalyzer/graph", Server::graph)
+        .custom_method("mlirAnalyzer/graph", |it: &Server, params| {
+            it.graph(params, crate::handlers::graph::graph)
+        })
+        .custom_method("mlirAnalyzer/packedGraph", |it: &Server, params| {
+            it.graph(params, crate::handlers::graph::packed)
+        })
         .custom_method("mlirAnalyzer/query", Server::query)
         .custom_method("mlirAnalyzer/madeBy", Server::made_by)
         .custom_method("mlirAnalyzer/binaryText", Server::binary_text)
@@ -184,14 +189,13 @@ impl Server {
         self.workspace.ask(Some(&only.uri), Pace::Whole, search).await
     }
 
-    fn graph(
+    fn graph<T: Send + 'static>(
         &self,
         params: ViewParams,
-    ) -> impl Future<Output = Result<impl serde::Serialize + use<>>> + use<> {
+        handler: fn(&crate::handlers::Context<'_>, ViewParams) -> Result<T>,
+    ) -> impl Future<Output = Result<T>> + use<T> {
         let uri = params.text_document.uri.clone();
-        self.workspace.ask(Some(&uri), Pace::Long, move |it| {
-            crate::handlers::graph::graph(it, params.clone())
-        })
+        self.workspace.ask(Some(&uri), Pace::Long, move |it| handler(it, params.clone()))
     }
 
     fn change_folders(&self, added: impl Iterator<Item = Url>, removed: &[WorkspaceFolder]) {

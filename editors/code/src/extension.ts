@@ -108,10 +108,9 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
       const content = new TextDecoder().decode(
         await vscode.workspace.fs.readFile(vscode.Uri.joinPath(context.extensionUri, "walkthrough", "example.mlir")),
       );
-      await vscode.window.showTextDocument(
-        await vscode.workspace.openTextDocument({ language: "mlir", content }),
-        vscode.ViewColumn.Beside,
-      );
+      // The later steps need the cursor in the function.
+      const options = { viewColumn: vscode.ViewColumn.Beside, selection: new vscode.Range(1, 0, 1, 0) };
+      await vscode.window.showTextDocument(await vscode.workspace.openTextDocument({ language: "mlir", content }), options);
     },
     openBinary: (file) => binaries.open(file),
     browseLargeFile: () => parts.browse(),

@@ -70,6 +70,32 @@ export interface Graph {
   search: { pattern: string; nodes: number[] } | null;
 }
 
+export interface PackedGraph {
+  title: string;
+  symbol: string | null;
+  packed: string;
+}
+
+type Place = [line: number, character: number];
+type NodeRow = [common: number, detail: string, layer: number | null, host: number | null, start: Place, end: Place];
+
+/** Undoes the server's `Graph::packed`. */
+export function unpack(packed: string): Graph {
+  const [graph, common, nodes, edges] = JSON.parse(packed) as [Graph, unknown[], NodeRow[], number[]];
+  const position = ([line, character]: Place): Position => ({ line, character });
+  graph.nodes = nodes.map(([rest, detail, layer, host, start, end]) =>
+    Object.assign({ range: { start: position(start), end: position(end) } }, common[rest] as Omit<GraphNode, "range">, {
+      detail,
+      layer: layer ?? undefined,
+      host: host ?? undefined,
+    }),
+  );
+  for (let index = 0; index < edges.length; index += 3) {
+    graph.edges.push({ ...(common[edges[index + 2] ?? 0] as GraphEdge), from: edges[index] ?? 0, to: edges[index + 1] ?? 0 });
+  }
+  return graph;
+}
+
 /** What a graph is of: the parameters of its request. */
 export interface Subject {
   textDocument: { uri: string };
@@ -83,7 +109,7 @@ export interface Subject {
 }
 
 export type ToPage =
-  /** As JSON, which crosses the frames of a webview much faster. It is `fresh` unless it follows an edit. */
+  /** Still packed, since a string crosses the frames of a webview much faster. It is `fresh` unless it follows an edit. */
   | { type: "graph"; graph: string; subject: Subject; fresh: boolean }
   | { type: "problem"; problem: string }
   | { type: "cursor"; position: Position; isOnCode: boolean }

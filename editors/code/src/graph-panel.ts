@@ -3,7 +3,7 @@
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
 import * as vscode from "vscode";
-import { FromPage, Graph, Subject, ToPage } from "./graph-data";
+import { FromPage, PackedGraph, Subject, ToPage } from "./graph-data";
 import { Place } from "./place";
 import { query, requests } from "./protocol";
 import { Server, reason } from "./server";
@@ -100,7 +100,7 @@ export class GraphPanel implements vscode.Disposable {
     try {
       if (shown) {
         const subject = { ...shown.subject, ...shown.place.params };
-        const ask = (symbol: string | undefined): Promise<Graph> =>
+        const ask = (symbol: string | undefined): Promise<PackedGraph> =>
           this.server.ask(requests.graph, { ...subject, symbol, live: true }, token);
         // The function may have been renamed.
         const graph = await ask(subject.symbol).catch(() => ask(undefined));
@@ -128,12 +128,12 @@ export class GraphPanel implements vscode.Disposable {
     place.follow(() => this.refresh());
   }
 
-  private present(graph: Graph, subject: Subject, fresh: boolean): void {
+  private present(graph: PackedGraph, subject: Subject, fresh: boolean): void {
     const step = subject.step === undefined ? "" : `step ${String(subject.step + 1)} of `;
     if (this.panel) {
       this.panel.title = `Graph of ${graph.title}${subject.pipeline === undefined ? "" : `, ${step}${subject.pipeline}`}`;
     }
-    this.post({ type: "graph", graph: JSON.stringify(graph), subject, fresh });
+    this.post({ type: "graph", graph: graph.packed, subject, fresh });
   }
 
   private adopt(panel: vscode.WebviewPanel): vscode.WebviewPanel {

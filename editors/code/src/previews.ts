@@ -146,7 +146,7 @@ export class Previews implements vscode.Disposable {
   /** Among the passes of `tools`, where `undefined` stands for the built-in ones. */
   private async choosePass(params: ViewParams, tools: (string | undefined)[]): Promise<Choice | undefined> {
     const items = Promise.all(tools.map((tool) => this.passesOf(params, tool))).then((all) => all.flat());
-    return vscode.window.showQuickPick(items, { placeHolder: "Pass to preview", matchOnDescription: true });
+    return vscode.window.showQuickPick(items, { placeHolder: "Pass to preview", matchOnDescription: true, ignoreFocusOut: true });
   }
 
   private async passesOf(params: ViewParams, tool: string | undefined): Promise<Choice[]> {

@@ -1,7 +1,7 @@
 // The server's own requests, which docs/protocol.md describes.
 
 import { Location, Range, RequestType, TextDocumentPositionParams, TextEdit } from "vscode-languageclient/node";
-import { Graph } from "./graph-data";
+import { PackedGraph } from "./graph-data";
 
 /** What each request takes, and each of the server's commands as its one argument. */
 export interface ViewParams extends TextDocumentPositionParams {
@@ -85,7 +85,7 @@ export const requests = {
   diffDump: view<DumpDiff>("diffDump"),
   history: view<HistoryEvent[]>("history"),
   slice: view<string>("slice"),
-  graph: view<Graph>("graph"),
+  graph: view<PackedGraph>("packedGraph"),
 };
 
 export const query = new RequestType<{ pattern: string; textDocument?: { uri: string } }, Location[], void>("mlirAnalyzer/query");

@@ -35,7 +35,7 @@ function diffSide(side: "original" | "modified", text: string): Locator {
 }
 
 function graph(): FrameLocator {
-  return code.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+  return code.page.frameLocator('iframe.webview[src*=".mlir-analyzer"]').frameLocator("#active-frame");
 }
 
 function box(text: string, kind = ""): Locator {
@@ -297,26 +297,6 @@ scene("the graph as a file", async () => {
   await page.close();
 });
 
-scene("walkthrough", async () => {
-  await code.run("View: Close All Editor Groups");
-  await code.run("Welcome: Open Walkthrough");
-  await code.pick("Get started with MLIR");
-  await code.page.getByRole("button", { name: "Open the Example" }).click();
-  await code.page.locator(".view-line", { hasText: "tensor<?x13x13x8xf32>" }).first().waitFor();
-  const step = async (title: string, action: string): Promise<void> => {
-    await code.page.locator(".getting-started-step", { hasText: title }).click();
-    await code.page.getByRole("button", { name: action }).first().click();
-  };
-  await step("See its graph", "Show Dataflow Graph");
-  await box("tf.Conv2D").waitFor();
-  await step("Preview a pass", "Preview Pass");
-  await code.pick("tf-fused-kernel-matcher");
-  await status("Same results").waitFor();
-  await code.screenshot("walkthrough-example");
-  await code.page.locator(".tab", { hasText: "Untitled" }).click();
-  await code.run("View: Revert and Close Editor");
-});
-
 scene("lit test", async () => {
   await code.open("lit.mlir");
   await code.lens("Run: cse").click();
@@ -444,4 +424,22 @@ scene("large file", async () => {
   await code.word("%v1000", ": tensor<7xf32>").waitFor();
   await code.word("%v1000", "%v999").hover();
   await hover("tensor<7xf32>").waitFor();
+});
+
+scene("walkthrough", async () => {
+  await code.run("View: Close All Editor Groups");
+  await code.run("Welcome: Open Walkthrough");
+  await code.pick("Get started with MLIR");
+  await code.page.getByRole("button", { name: "Open the Example" }).click();
+  await code.page.locator(".view-line", { hasText: "tensor<?x13x13x8xf32>" }).first().waitFor();
+  const step = async (title: string, action: string): Promise<void> => {
+    await code.page.locator(".getting-started-step", { hasText: title }).click();
+    await code.page.getByRole("button", { name: action }).first().click();
+  };
+  await step("See its graph", "Show Dataflow Graph");
+  await box("tf.Conv2D").waitFor();
+  await step("Preview a pass", "Preview Pass");
+  await code.pick("tf-fused-kernel-matcher");
+  await status("Same results").waitFor();
+  await code.screenshot("walkthrough-example");
 });

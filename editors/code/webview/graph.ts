@@ -1,6 +1,6 @@
 // The one script of the graph's page, in the editor or as a file. It is its own layout worker too.
 
-import { Graph } from "../src/graph-data";
+import { unpack } from "../src/graph-data";
 import { Job, Layout, layOutAll } from "./layout";
 import { Editor, Page } from "./page";
 import { LayOut } from "./scene";
@@ -51,6 +51,6 @@ if (typeof document === "undefined") {
   const page = new Page(startWorker(), typeof acquireVsCodeApi === "undefined" ? undefined : acquireVsCodeApi());
   const embedded = document.getElementById("graph")?.textContent;
   if (embedded) {
-    page.show(JSON.parse(embedded) as Graph);
+    page.show(unpack(embedded));
   }
 }

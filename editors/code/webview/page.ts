@@ -1,6 +1,6 @@
 // The page around the drawing: its bar, breadcrumbs, side panel and keys, and the editor behind it.
 
-import { FromPage, Graph, Subject, ToPage } from "../src/graph-data";
+import { FromPage, Graph, Subject, ToPage, unpack } from "../src/graph-data";
 import { MODES, Mode } from "./colours";
 import { describe } from "./details";
 import { button, html } from "./dom";
@@ -184,7 +184,7 @@ export class Page {
       }
       const snapshot = this.awaited ?? (stays ? viewer.snapshot() : undefined);
       [this.subject, this.awaited] = [message.subject, undefined];
-      this.show(JSON.parse(message.graph) as Graph, snapshot);
+      this.show(unpack(message.graph), snapshot);
     } else if (message.type === "problem") {
       this.awaited = undefined;
       this.note.textContent = `${viewer.tree ? "Out of date" : "No graph"}: ${message.problem}`;

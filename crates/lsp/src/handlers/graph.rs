@@ -46,6 +46,27 @@ pub(crate) fn graph(context: &Context<'_>, params: ViewParams) -> Result<Graph<P
     Ok(graph.placed(|range| file.range(range)))
 }
 
+#[derive(serde::Serialize)]
+pub(crate) struct Packed {
+    title: String,
+    symbol: Option<String>,
+    packed: String,
+}
+
+/// For the extension's page alone.
+pub(crate) fn packed(context: &Context<'_>, params: ViewParams) -> Result<Packed> {
+    let (file, graph) = dataflow(context, &params)?;
+    let place = |offset| {
+        let at = file.position(offset);
+        [at.line as usize, at.character as usize]
+    };
+    Ok(Packed {
+        title: graph.title.clone(),
+        symbol: graph.symbol.clone(),
+        packed: graph.packed(place),
+    })
+}
+
 pub(crate) fn page(context: &Context<'_>, params: &ViewParams) -> Result<String> {
     let (file, graph) = dataflow(context, params)?;
     Ok(graph.into_html(&file.document))

@@ -26,10 +26,8 @@ pub(crate) fn text_of(mut body: Body, registry: &Registry) -> String {
     };
     let (custom, faults) = rayon::join(|| print(false), || verify_whole(&body, registry, None));
     // Only the generic form is sure to show all of an op that is not valid.
-    let text =
-        if faults.iter().any(Diagnostic::is_error) { print(true) } else { custom } + &table.text;
-    rayon::spawn(|| drop((body, table)));
-    text
+    let text = if faults.iter().any(Diagnostic::is_error) { print(true) } else { custom };
+    text + &table.text
 }
 
 #[derive(Default)]

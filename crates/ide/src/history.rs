@@ -212,12 +212,10 @@ pub fn history(document: &Document, offset: TextSize) -> Result<Vec<Event>, Stri
         }
     };
     let start = || State { dump: own, nodes: nodes(document, function) };
-    let index = start()
-        .nodes
-        .iter()
-        .position(|it| it.range == Some(op.name_range()))
-        .ok_or_else(nothing)?;
-    let (mut events, mut later, mut at) = (Vec::new(), start(), index);
+    let mut later = start();
+    let index =
+        later.nodes.iter().position(|it| it.range == Some(op.name_range())).ok_or_else(nothing)?;
+    let (mut events, mut at) = (Vec::new(), index);
     let mut origin = "first seen";
     for earlier in (0..own).rev().filter_map(state) {
         let pairs = (!earlier.nodes.is_empty()).then(|| Pairs::of(&earlier.nodes, &later.nodes));

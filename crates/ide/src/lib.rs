@@ -46,7 +46,9 @@ pub use self::semantic::{MOST_HIGHLIGHTED_BYTES, SemanticToken, TokenKind, seman
 pub use self::signature::{Signature, signature_help};
 pub use self::slice::{can_slice, slice};
 pub use self::text::{Edit, apply_edits, matches_loosely, unified_diff};
-pub use self::tools::{Mark, Refusal, ToolPreview, Tools, how_to_name, tool_passes, tool_steps};
+pub use self::tools::{
+    Mark, Refusal, ToolPreview, Tools, end_process_group, how_to_name, tool_passes, tool_steps,
+};
 pub use self::trial::Trial;
 pub use mlir_analyzer_analysis::search::Pattern;
 pub use mlir_analyzer_db::{Document, LineColumn, Options, unless_cancelled};

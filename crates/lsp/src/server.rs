@@ -15,7 +15,9 @@ use crate::capabilities::{self, Abilities};
 use crate::commands::Presenter;
 use crate::config::{self, Config};
 use crate::handlers::views::{self, ViewParams};
-use crate::handlers::{Answer, Context, actions, lenses, navigation, reading, semantic, writing};
+use crate::handlers::{
+    Answer, Context, actions, graph, lenses, navigation, reading, semantic, writing,
+};
 use crate::lane::Pace;
 use crate::notices;
 use crate::routing::About;
@@ -47,12 +49,12 @@ pub(crate) struct Server {
     presenter: Presenter,
 }
 
-/// Adds requests beyond the protocol, each answered by the function of that name in `views`.
+/// Adds requests beyond the protocol, each with the function that answers it.
 macro_rules! with_views {
-    ($builder:expr, $($method:literal => $view:ident at $pace:expr,)*) => {
+    ($builder:expr, $($method:literal => $($view:ident)::+ at $pace:expr,)*) => {
         $builder$(.custom_method($method, move |server: &Server, params: ViewParams| {
             let (uri, pace) = (params.text_document.uri.clone(), $pace(&params));
-            server.workspace.ask(Some(&uri), pace, move |context| views::$view(context, params.clone()))
+            server.workspace.ask(Some(&uri), pace, move |context| $($view)::+(context, params.clone()))
         }))*
     };
 }
@@ -79,12 +81,14 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
     let (long, view) =
         (|_: &ViewParams| Pace::Long, |it: &ViewParams| Pace::View(it.clone().into()));
     let builder = with_views!(builder,
-        "mlirAnalyzer/passes" => passes at long,
-        "mlirAnalyzer/preview" => preview at view,
-        "mlirAnalyzer/validate" => validate at view,
-        "mlirAnalyzer/diffDump" => diff_dump at long,
-        "mlirAnalyzer/history" => history at long,
-        "mlirAnalyzer/slice" => slice at view,
+        "mlirAnalyzer/passes" => views::passes at long,
+        "mlirAnalyzer/preview" => views::preview at view,
+        "mlirAnalyzer/validate" => views::validate at view,
+        "mlirAnalyzer/diffDump" => views::diff_dump at long,
+        "mlirAnalyzer/history" => views::history at long,
+        "mlirAnalyzer/slice" => views::slice at view,
+        "mlirAnalyzer/graph" => graph::graph at long,
+        "mlirAnalyzer/packedGraph" => graph::packed at long,
     );
     let builder = with_tools!(builder,
         "mlirAnalyzer/runLit" => run_lit at view,
@@ -93,12 +97,6 @@ pub(crate) fn service(catalog: &Catalog, give_back: fn()) -> (LspService<Server>
         "mlirAnalyzer/updateChecks" => update_checks at long,
     );
     builder
-        .custom_method("mlirAnalyzer/graph", |it: &Server, params| {
-            it.graph(params, crate::handlers::graph::graph)
-        })
-        .custom_method("mlirAnalyzer/packedGraph", |it: &Server, params| {
-            it.graph(params, crate::handlers::graph::packed)
-        })
         .custom_method("mlirAnalyzer/query", Server::query)
         .custom_method("mlirAnalyzer/madeBy", Server::made_by)
         .custom_method("mlirAnalyzer/binaryText", Server::binary_text)
@@ -187,15 +185,6 @@ impl Server {
             Ok(it.file.map_or(Vec::new(), |file| crate::index::matches(file, &pattern)))
         };
         self.workspace.ask(Some(&only.uri), Pace::Whole, search).await
-    }
-
-    fn graph<T: Send + 'static>(
-        &self,
-        params: ViewParams,
-        handler: fn(&crate::handlers::Context<'_>, ViewParams) -> Result<T>,
-    ) -> impl Future<Output = Result<T>> + use<T> {
-        let uri = params.text_document.uri.clone();
-        self.workspace.ask(Some(&uri), Pace::Long, move |it| handler(it, params.clone()))
     }
 
     fn change_folders(&self, added: impl Iterator<Item = Url>, removed: &[WorkspaceFolder]) {

@@ -11,11 +11,11 @@ const SNIFFED_LINES = 5000;
 export async function showHistory(server: Server, params: ViewParams): Promise<void> {
   const events = await server.ask(requests.history, params);
   const editor = await vscode.window.showTextDocument(vscode.Uri.parse(params.textDocument.uri));
-  const items = events.map(({ what, title, text, range: { start, end } }) => ({
+  const items = events.map(({ what, title, text, range }) => ({
     label: title,
     description: what,
     detail: text,
-    range: new vscode.Range(start.line, start.character, end.line, end.character),
+    range: server.client.protocol2CodeConverter.asRange(range),
   }));
   const reveal = (range: vscode.Range): void => {
     editor.selection = new vscode.Selection(range.start, range.end);

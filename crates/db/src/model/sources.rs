@@ -85,6 +85,17 @@ impl Source {
         Source { frames, scope }
     }
 
+    /// What the framework calls the op or the argument, such as `model/conv1/Relu`. TensorFlow starts
+    /// with the op's type, as in `Conv2D:`.
+    pub fn name_in(parts: &[Location]) -> Option<String> {
+        parts.iter().find_map(|part| match part {
+            Location::Name { name, .. } if !name.ends_with(b":") => {
+                Some(String::from_utf8_lossy(name).into())
+            }
+            _ => None,
+        })
+    }
+
     /// The innermost frame that is the user's own or, failing that, a library's.
     pub fn line(&self) -> Option<&SourceLine> {
         let outside = |folders: &[&str]| {

@@ -35,16 +35,6 @@ pub(crate) fn source_line(document: &Document, op: Op<'_>) -> Option<String> {
         .map(|it| format!("{}:{}:{}", it.path, it.line, it.column))
 }
 
-fn layer(document: &Document, op: Op<'_>) -> Option<String> {
-    location_parts(document, op).into_iter().find_map(|part| match part {
-        // TensorFlow starts with the op's type, as in `Conv2D:`.
-        Location::Name { name, .. } if !name.ends_with(b":") => {
-            Some(String::from_utf8_lossy(&name).into())
-        }
-        _ => None,
-    })
-}
-
 pub(super) fn function_of<'a>(document: &Document, value: Value<'a>) -> Option<Op<'a>> {
     value.block()?.parent_op()?.ancestors().find(|&it| document.registry().is_function(it))
 }
@@ -64,7 +54,8 @@ impl ValuePlace {
             op: op.map(Op::name),
             range: own.or_else(|| document.source_range(body, owner?.into())).unwrap_or_default(),
             source: op.and_then(|op| source_line(document, op)),
-            layer: op.and_then(|op| layer(document, op)),
+            layer: op
+                .and_then(|op| mlir_analyzer_db::Source::name_in(&location_parts(document, op))),
         }
     }
 }

@@ -5,7 +5,7 @@ use mlir_analyzer_analysis::deadness::is_graph;
 use mlir_analyzer_analysis::is_removable;
 use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_db::{FileOp, FileValue, Source};
-use mlir_analyzer_ir::{Attr, Location, Type};
+use mlir_analyzer_ir::{Attr, Dict, Location, Type};
 use mlir_analyzer_schema::{Arity, Trait};
 use mlir_analyzer_semantics::types::{is_data, stored_width};
 use rustc_hash::FxHashMap;
@@ -58,14 +58,22 @@ pub(super) fn branch(value: FileValue<'_>) -> Option<String> {
     })
 }
 
+pub(super) fn argument_attrs(value: FileValue<'_>) -> Option<&Dict> {
+    let owner = value.owner().filter(|it| value.block() == it.entry(0))?;
+    owner.attr("arg_attrs")?.as_array()?.get(value.position()?)?.as_dict()
+}
+
+pub(super) fn argument_location(value: FileValue<'_>) -> Vec<Location> {
+    let document = value.document();
+    let chunk = || document.chunk_at(value.range().unwrap_or_default().start());
+    value.location().map_or(Vec::new(), |it| document.location_parts(chunk(), it))
+}
+
 /// The attributes of an op, or those that its function gives an argument.
 fn attributes(vertex: Vertex<'_>) -> Vec<(&str, &Attr)> {
     let own = match vertex {
         Vertex::Op(op) => Some(unwrapped(op).attrs()),
-        Vertex::Argument(value) => value.owner().and_then(|owner| {
-            let all = owner.attr("arg_attrs").filter(|_| value.block() == owner.entry(0))?;
-            all.as_array()?.get(value.position()?)?.as_dict()
-        }),
+        Vertex::Argument(value) => argument_attrs(value),
     };
     own.into_iter().flat_map(|it| it.iter()).map(|(name, attr)| (name.as_str(), attr)).collect()
 }
@@ -110,11 +118,8 @@ impl Describer {
                 let range = value.range().unwrap_or_default();
                 let standing = Standing { extent: range, ..Standing::default() };
                 let label = shortened(format!("%{}", value.name()), LONGEST_LABEL);
-                let (document, location) = (value.document(), value.location());
-                let parts = location
-                    .map(|it| document.location_parts(document.chunk_at(range.start()), it));
                 GraphNode {
-                    name: parts.and_then(|it| name_in(&it)).unwrap_or_default(),
+                    name: name_in(&argument_location(value)).unwrap_or_default(),
                     label,
                     kind: NodeKind::Argument,
                     range,
@@ -156,15 +161,8 @@ impl Describer {
     }
 }
 
-/// TensorFlow's first name, which ends in a colon, is the op's type.
 fn name_in(location: &[Location]) -> Option<String> {
-    location.iter().find_map(|part| match part {
-        Location::Name { name, .. } if !name.ends_with(b":") => {
-            let name = String::from_utf8_lossy(name);
-            Some(shortened(name.split('@').next()?.into(), LONGEST_LABEL))
-        }
-        _ => None,
-    })
+    Some(shortened(Source::name_in(location)?.split('@').next()?.into(), LONGEST_LABEL))
 }
 
 fn op_node(op: FileOp<'_>) -> GraphNode {

@@ -1,12 +1,11 @@
 //! The nodes and edges of a function, with a copy of each callee at its calls.
 
 use std::collections::VecDeque;
-use std::rc::Rc;
 
 use itertools::Itertools;
 use mlir_analyzer_analysis::shapes::references;
 use mlir_analyzer_db::{Document, FileBlock, FileOp, FileValue};
-use mlir_analyzer_driver::{cost, op_flops};
+use mlir_analyzer_driver::{OpFlops, cost, op_flops};
 use mlir_analyzer_ir::{Attr, Code, checkpoint};
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::types::is_data;
@@ -45,7 +44,19 @@ struct Builder<'a> {
     pending: VecDeque<Copy<'a>>,
     /// The edges to calls in whose place others lead to the callees' arguments.
     replaced: Vec<usize>,
-    known: FxHashMap<FileOp<'a>, Rc<Vec<Vertex<'a>>>>,
+}
+
+/// What all copies of a function share.
+struct Contents<'a> {
+    vertices: Vec<Vertex<'a>>,
+    costs: FxHashMap<FileOp<'a>, OpFlops>,
+}
+
+impl<'a> Contents<'a> {
+    fn new(function: FileOp<'a>, vertices: Vec<Vertex<'a>>) -> Contents<'a> {
+        let costs = function.function().map(|it| op_flops(function.document(), it));
+        Contents { vertices, costs: costs.unwrap_or_default() }
+    }
 }
 
 pub(super) fn flat(
@@ -74,21 +85,20 @@ pub(super) fn flat(
 
     let unreachable =
         diagnostics.iter().filter(|it| it.code == Code::UnreachableCode).map(|it| it.at).collect();
-    let (graph, describer, pending, replaced, known) = Default::default();
-    let mut builder = Builder { document, graph, describer, unreachable, pending, replaced, known };
+    let (graph, describer, pending, replaced) = Default::default();
+    let mut builder = Builder { document, graph, describer, unreachable, pending, replaced };
+    let (own, mut known) = (Contents::new(function, vertices), FxHashMap::default());
     builder.add(
         &Copy { function, call: None, callers: Vec::new(), arguments: Vec::new(), turns: 1 },
-        &vertices,
+        &own,
     );
-    let most = most_nodes.min(vertices.len() + MOST_COPIED);
+    let most = most_nodes.min(own.vertices.len() + MOST_COPIED);
     while let Some(copy) = builder.pending.pop_front().filter(|_| scope == GraphScope::Program) {
-        let all = builder
-            .known
+        let contents = known
             .entry(copy.function)
-            .or_insert_with(|| function_vertices(copy.function).into())
-            .clone();
-        if builder.graph.nodes.len() + all.len() <= most {
-            builder.add(&copy, &all);
+            .or_insert_with_key(|&it| Contents::new(it, function_vertices(it)));
+        if builder.graph.nodes.len() + contents.vertices.len() <= most {
+            builder.add(&copy, contents);
         }
     }
 
@@ -103,7 +113,7 @@ pub(super) fn flat(
     graph.notes.is_symbolic = describer.is_symbolic;
     graph.notes.is_partial = function.function().is_some_and(|it| cost(document, it).is_partial);
     if let Some(node) =
-        vertices.iter().position(|&it| Some(it) == focus).map(|it| &mut graph.nodes[it])
+        own.vertices.iter().position(|&it| Some(it) == focus).map(|it| &mut graph.nodes[it])
     {
         node.is_focus = true;
         graph.title += &format!(
@@ -144,11 +154,9 @@ fn handed_in(op: FileOp<'_>) -> Vec<(FileValue<'_>, FileValue<'_>)> {
 }
 
 impl<'a> Builder<'a> {
-    fn add(&mut self, copy: &Copy<'a>, vertices: &[Vertex<'a>]) {
+    fn add(&mut self, copy: &Copy<'a>, Contents { vertices, costs }: &Contents<'a>) {
         let first = self.graph.nodes.len();
         let indices: FxHashMap<Vertex<'a>, usize> = vertices.iter().copied().zip(first..).collect();
-        let costs =
-            copy.function.function().map(|it| op_flops(self.document, it)).unwrap_or_default();
         let weights =
             if copy.call.is_none() { weight_arguments(copy.function) } else { Default::default() };
         let (mut sections, mut handed) = (FxHashMap::default(), FxHashMap::default());

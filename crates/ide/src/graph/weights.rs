@@ -3,12 +3,12 @@
 use itertools::Itertools;
 use mlir_analyzer_analysis::is_pure;
 use mlir_analyzer_db::{FileBlock, FileOp, FileValue};
-use mlir_analyzer_ir::{Attr, Location};
+use mlir_analyzer_ir::Location;
 use mlir_analyzer_schema::Trait;
 use mlir_analyzer_semantics::types::is_resource;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::describe::unwrapped;
+use super::describe::{argument_attrs, argument_location, unwrapped};
 use super::select::is_closed;
 use super::{Graph, NodeKind};
 
@@ -30,16 +30,11 @@ pub(super) fn is_fixed(op: FileOp<'_>, has_no_inputs: bool) -> bool {
     op.results().len() > 0 && is_closed(op) && (!has_no_inputs || is_source())
 }
 
-fn is_named_weight(function: FileOp<'_>, argument: FileValue<'_>) -> bool {
-    let attrs = || function.attr("arg_attrs")?.as_array()?.get(argument.position()?)?.as_dict();
-    let document = function.document();
-    let parts =
-        |it: &Attr| document.location_parts(document.chunk_at(function.range().start()), it);
+fn is_named_weight(argument: FileValue<'_>) -> bool {
     let is_weight = |part: Location| matches!(part, Location::Name { name, .. } if WEIGHT_WORDS.iter().any(|it| String::from_utf8_lossy(&name).contains(it)));
     is_resource(argument.ty())
-        || attrs().is_some_and(|it| it.contains("tf_saved_model.bound_input"))
-        || argument.ty().is_tensor()
-            && argument.location().map(parts).into_iter().flatten().any(is_weight)
+        || argument_attrs(argument).is_some_and(|it| it.contains("tf_saved_model.bound_input"))
+        || argument.ty().is_tensor() && argument_location(argument).into_iter().any(is_weight)
 }
 
 /// Those that are variables or are named as weights. If many tensors of floats remain, all of them
@@ -47,7 +42,7 @@ fn is_named_weight(function: FileOp<'_>, argument: FileValue<'_>) -> bool {
 pub(super) fn weight_arguments(function: FileOp<'_>) -> FxHashSet<FileValue<'_>> {
     let all = function.entry(0).into_iter().flat_map(FileBlock::arguments);
     let (mut weights, rest): (FxHashSet<_>, FxHashSet<_>) =
-        all.partition(|&it| is_named_weight(function, it));
+        all.partition(|&it| is_named_weight(it));
     let floats = rest
         .into_iter()
         .filter(|it| it.ty().is_tensor() && it.ty().element().is_float())

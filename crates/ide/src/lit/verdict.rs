@@ -81,33 +81,27 @@ impl LitFile<'_> {
     pub fn test(&self, offset: TextSize) -> Result<Outcome, Refusal> {
         let range = self.test_range(offset);
         let mut outcome = self.test_on(range)?;
-        // A check may rest on another chunk, as on a variable of it. lit's own verdict counts.
-        if outcome.status == Status::Failed && range != self.document.range() {
-            let whole = self.test_on(self.document.range())?;
-            if whole.status != Status::Failed {
-                let log = format!("It fails alone, but the whole file passes.\n{}", whole.log);
-                outcome = Outcome { range, log, marks: Vec::new(), ..whole };
+        match outcome.status {
+            _ if range == self.document.range() => {}
+            // A check may rest on another chunk, as on a variable of it. lit's own verdict counts.
+            Status::Failed => {
+                let whole = self.test_on(self.document.range())?;
+                if whole.status != Status::Failed {
+                    let log = format!("It fails alone, but the whole file passes.\n{}", whole.log);
+                    outcome = Outcome { range, log, marks: Vec::new(), ..whole };
+                }
             }
-        }
-        // Some faults show only in the whole file: those of a `RUN:` line, and what a last `CHECK-NOT` forbids in the next chunk.
-        let reaches_out = || {
-            let (own, prefixes) = (
-                self.document.slice(range),
-                self.script.commands().flat_map(|it| it.prefixes()).collect_vec(),
-            );
-            let last = directives(&own, &prefixes)
-                .pop()
-                .map(|it| own[..it.range.end().into()].lines().next_back().unwrap_or_default());
-            self.script.runs.iter().any(|it| range.contains_range(it.range))
-                || last.is_some_and(|it| it.contains("-NOT"))
-        };
-        if outcome.status == Status::Passed && range != self.document.range() && reaches_out() {
-            let whole = self.test_on(self.document.range())?;
-            let errors = || whole.marks.iter().filter(|it| it.severity == Severity::Error);
-            if whole.status == Status::Failed && errors().all(|it| range.contains_range(it.range)) {
-                let log = format!("It passes alone, but fails in the whole file.\n{}", whole.log);
-                outcome = Outcome { range, log, ..whole };
+            Status::Passed if self.reaches_out(range) => {
+                let whole = self.test_on(self.document.range())?;
+                let mut errors = whole.marks.iter().filter(|it| it.severity == Severity::Error);
+                if whole.status == Status::Failed && errors.all(|it| range.contains_range(it.range))
+                {
+                    let log =
+                        format!("It passes alone, but fails in the whole file.\n{}", whole.log);
+                    outcome = Outcome { range, log, ..whole };
+                }
             }
+            _ => {}
         }
         if outcome.status == Status::Failed {
             for condition in &self.script.conditions {
@@ -120,6 +114,19 @@ impl LitFile<'_> {
             }
         }
         Ok(outcome)
+    }
+
+    /// Some faults show only in the whole file: those of a `RUN:` line, and what a last `CHECK-NOT` forbids in the next chunk.
+    fn reaches_out(&self, range: TextRange) -> bool {
+        let (own, prefixes) = (
+            self.document.slice(range),
+            self.script.commands().flat_map(|it| it.prefixes()).collect_vec(),
+        );
+        let last = directives(&own, &prefixes)
+            .pop()
+            .map(|it| own[..it.range.end().into()].lines().next_back().unwrap_or_default());
+        self.script.runs.iter().any(|it| range.contains_range(it.range))
+            || last.is_some_and(|it| it.contains("-NOT"))
     }
 
     pub(super) fn test_on(&self, range: TextRange) -> Result<Outcome, Refusal> {

@@ -14,6 +14,7 @@ use std::time::Duration;
 
 pub use self::passes::{tool_passes, tool_steps};
 pub use self::preview::ToolPreview;
+pub use self::process::end_process_group;
 pub(crate) use self::process::{Ending, Finished, Invocation};
 pub use self::report::Mark;
 pub(crate) use self::report::{failure_mark, marks_in};

@@ -64,18 +64,24 @@ pub(crate) struct Finished {
 /// The oldest comes first.
 pub(super) type Memos = IndexMap<u128, Arc<Finished>>;
 
+/// Ends a program that was started in a group of its own, with all that it has started.
+pub fn end_process_group(child: &mut Child) {
+    #[cfg(unix)]
+    {
+        use rustix::process::{Pid, Signal, kill_process_group};
+        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
+    }
+    // These fail only if it has ended.
+    let _ = (child.kill(), child.wait());
+}
+
 /// Ends the program and its children, also when cancellation unwinds.
 struct Running(Child);
 
 impl Drop for Running {
     fn drop(&mut self) {
         if matches!(self.0.try_wait(), Ok(None)) {
-            #[cfg(unix)]
-            {
-                use rustix::process::{Pid, Signal, kill_process_group};
-                let _ = kill_process_group(Pid::from_child(&self.0), Signal::KILL);
-            }
-            let _ = (self.0.kill(), self.0.wait());
+            end_process_group(&mut self.0);
         }
     }
 }

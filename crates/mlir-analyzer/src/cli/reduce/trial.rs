@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::io::{Read, Seek, SeekFrom};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
@@ -49,16 +49,6 @@ fn shell(command: &str, path: &str) -> Result<Command> {
     Ok(shell)
 }
 
-fn end(child: &mut Child) {
-    #[cfg(unix)]
-    {
-        use rustix::process::{Pid, Signal, kill_process_group};
-        let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
-    }
-    // These fail only if it has ended.
-    let _ = (child.kill(), child.wait());
-}
-
 impl Trials<'_> {
     /// `None` if it was stopped.
     pub(super) fn run(&self, text: &str, is_needless: &dyn Fn() -> bool) -> Result<Option<Ended>> {
@@ -76,7 +66,7 @@ impl Trials<'_> {
             }
             let is_late = self.limit.is_some_and(|limit| start.elapsed() > limit);
             if is_late || is_needless() || (self.is_interrupted)() {
-                end(&mut child);
+                mlir_analyzer_ide::end_process_group(&mut child);
                 return Ok(None);
             }
             let pause = start.elapsed() / 10;

@@ -342,9 +342,7 @@ fn products(cx: &Context<'_>) -> Outcome<Dim> {
         });
         sizes.min_by_key(|it| (!it.is_static(), it.symbol().is_none())).unwrap_or(Dim::UNKNOWN)
     };
-    Ok(output.map_or(Dim::new(0), |it| {
-        (0..it.dims).map(|index| size(index as _)).fold(Dim::ONE, |all, it| all * it)
-    }))
+    Ok(output.map_or(Dim::new(0), |it| (0..it.dims).map(|index| size(index as _)).product()))
 }
 
 /// An operand as memory. A tensor gets its own, which becomes the result if it is an output.
